@@ -93,7 +93,7 @@ impl Redis {
 
     /// A `rediss://` URL of the same server.
     pub fn tls_url(&self, certificate: &Path, key: &Path) -> String {
-        let provider = Arc::new(rustls::crypto::aws_lc_rs::default_provider());
+        let provider = Arc::new(rustls::crypto::ring::default_provider());
         let builder =
             ServerConfig::builder_with_provider(provider).with_safe_default_protocol_versions().unwrap();
         let (chain, key) = (
