@@ -25,6 +25,7 @@ mod repair;
 mod reports;
 mod requirement;
 mod search;
+mod snapshots;
 mod store_faults;
 mod supersede;
 mod support;
