@@ -3,10 +3,10 @@
 use serde::Serialize;
 
 use crate::host::resume_command;
-use crate::learning::prerequisites::Prerequisites;
-use crate::learning::{Kind, Learning, LearningId, Origin};
-use crate::redact::Redacted;
-use crate::session::{Host, Outcome, Session, SessionId, State};
+use crate::model::learning::prerequisites::Prerequisites;
+use crate::model::learning::{Kind, Learning, LearningId, Origin};
+use crate::text::redact::Redacted;
+use crate::model::session::{Host, Outcome, Session, SessionId, State};
 
 #[derive(Serialize)]
 pub struct SessionView {

@@ -6,13 +6,13 @@ use std::path::PathBuf;
 use anyhow::Result;
 use serde::{Deserialize, Deserializer, Serialize};
 
-use crate::learning::prerequisites::Prerequisites;
-use crate::learning::{Kind, Learning, Origin};
-use crate::project::ProjectKey;
-use crate::redact::Redacted;
-use crate::session::entry::Speaker;
-use crate::session::verdict::Verdict;
-use crate::session::{Closure, Field, Host, Local, Outcome, Session, SessionId, State};
+use crate::model::learning::prerequisites::Prerequisites;
+use crate::model::learning::{Kind, Learning, Origin};
+use crate::model::project::ProjectKey;
+use crate::text::redact::Redacted;
+use crate::model::session::entry::Speaker;
+use crate::model::session::verdict::Verdict;
+use crate::model::session::{Closure, Field, Host, Local, Outcome, Session, SessionId, State};
 use crate::store::{Tombstone, Turn};
 use crate::time::{Rfc3339, Timestamp};
 

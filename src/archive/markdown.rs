@@ -5,9 +5,10 @@ use std::io::Write;
 
 use anyhow::Result;
 
-use crate::learning::Learning;
-use crate::pipeline::snapshot::Snapshot;
-use crate::session::Session;
+use crate::continuity::threads;
+use crate::model::learning::Learning;
+use crate::history::snapshot::Snapshot;
+use crate::model::session::Session;
 use crate::store::Store;
 use crate::text;
 
@@ -24,7 +25,7 @@ pub fn write(out: &mut dyn Write, store: &Store, snapshot: &Snapshot) -> Result<
         list(
             out,
             "Open threads",
-            sessions.iter().filter(|session| session.is_open_thread()).map(|session| thread(session)),
+            sessions.iter().filter(|session| threads::is_open(session)).map(|session| thread(session)),
         )?;
         list(
             out,

@@ -8,7 +8,7 @@ use std::io::Write;
 
 use anyhow::Result;
 
-use crate::pipeline::snapshot::Snapshot;
+use crate::history::snapshot::Snapshot;
 use crate::store::{Scope, Store};
 use format::{Line, TurnLine};
 

@@ -7,12 +7,14 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 
+use crate::host;
+use crate::git;
 use super::format::{self, Line, TurnLine};
 use crate::config::Config;
-use crate::host::json;
-use crate::host::lines::{self, Lines};
-use crate::learning::Learning;
-use crate::session::{Session, SessionId};
+use crate::host::wire::json;
+use crate::host::wire::lines::{self, Lines};
+use crate::model::learning::Learning;
+use crate::model::session::{Session, SessionId};
 use crate::store::{self, Item, Store, Tombstone, Turn};
 use crate::text::terms::Terms;
 
@@ -126,7 +128,7 @@ impl Merge<'_> {
     }
 
     fn is_excluded(&self, dir: &str) -> bool {
-        !self.config.exclude.is_empty() && self.config.excludes(&self.config.project(dir))
+        !self.config.exclude.is_empty() && git::is_excluded(self.config, &git::project_at(self.config, dir))
     }
 
     fn session(&mut self, exported: Session) -> Result<()> {
@@ -138,7 +140,7 @@ impl Merge<'_> {
             let has_read_transcript = store.cursor(&id)?.bytes > 0;
             match store.session(&id)? {
                 None => store.save_session(&exported)?,
-                Some(stored) if stored.is_alive() || stored.last_heartbeat > exported.last_heartbeat => {}
+                Some(stored) if host::is_alive(&stored) || stored.last_heartbeat > exported.last_heartbeat => {}
                 Some(stored) if stored.last_heartbeat < exported.last_heartbeat => {
                     let transcript = stored.local.transcript.or(exported.local.transcript.clone());
                     let mut newer = exported;

@@ -8,7 +8,7 @@ use super::listing::{self, Coverage};
 use super::output;
 use crate::archive;
 use crate::config::Config;
-use crate::pipeline::snapshot::Snapshot;
+use crate::history::snapshot::Snapshot;
 use crate::text::count;
 
 #[derive(Clone, Copy, clap::ValueEnum)]

@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::output;
 use crate::config::Config;
-use crate::pipeline::spool;
+use crate::dispatch;
 use crate::store::{Item, Store};
 use crate::time::Timestamp;
 
@@ -18,7 +18,7 @@ pub struct Args {
 impl Args {
     pub fn run(self, config: &Config) -> Result<()> {
         let store = Store::open(config)?;
-        spool::replay(&store, config, usize::MAX)?;
+        dispatch::replay_spool(&store, config, usize::MAX)?;
         let items = self.ids.iter().map(|id| store.resolve(Item::ALL, id)).collect::<Result<Vec<_>>>()?;
         let project = |(kind, id): &(Item, String)| match kind {
             Item::Session => anyhow::Ok(store.find_session(id)?.project_key),

@@ -8,10 +8,10 @@ use super::output;
 use crate::archive::restore::{Restored, is_export, restore};
 use crate::config::{Config, ModelExtractor};
 use crate::host;
-use crate::pipeline::extract;
-use crate::pipeline::import::{self, Imported};
+use crate::lessons::extract;
+use crate::ingest::import::{self, Imported};
 use crate::store::Store;
-use crate::system::log;
+use crate::log;
 use crate::text::count;
 
 #[derive(clap::Args)]

@@ -5,8 +5,8 @@ use anyhow::{Context, Result};
 use super::output;
 use super::target::Target;
 use crate::config::{self, Config, DatabaseKind, ExtractorKind};
-use crate::host::settings::{self, CODEX_TRUST_STEP, Plan, Program, Site};
-use crate::session::Host;
+use crate::host::install::{self, CODEX_TRUST_STEP, Plan, Program, Site};
+use crate::model::session::Host;
 use crate::sync;
 
 #[derive(clap::Args)]
@@ -27,7 +27,7 @@ pub struct Args {
 impl Args {
     pub fn run(self, config: &Config) -> Result<()> {
         let ours = Program::current(&config.hosts)?;
-        let found = settings::found_hosts(&config.hosts);
+        let found = install::found_hosts(&config.hosts);
         let sites = self.target.sites(config, if found.is_empty() { &[Host::Claude] } else { &found })?;
         let mut plan = Plan::new(&ours);
         sites.iter().try_for_each(|site| plan.install(site))?;
@@ -79,7 +79,7 @@ impl Args {
     }
 
     fn describe(&self, site: &Site, plan: &Plan, ours: &Program) -> Vec<String> {
-        let host = settings::title(site.host);
+        let host = install::title(site.host);
         let mut lines = Vec::new();
         if !plan.changes().any(|file| file.path == site.hooks_file || file.path == site.mcp_file) {
             lines.push(format!("{host}: already set up in {}", site.hooks_file.display()));

@@ -5,10 +5,10 @@ use anyhow::{Context, Result};
 use super::listing::Coverage;
 use super::output;
 use crate::config::Config;
-use crate::learning::prerequisites::Prerequisites;
-use crate::learning::{Kind, Learning, Lesson, Origin};
-use crate::pipeline::learn;
-use crate::redact::Redacted;
+use crate::model::learning::prerequisites::Prerequisites;
+use crate::model::learning::{Kind, Learning, Lesson, Origin};
+use crate::lessons::learn;
+use crate::text::redact::Redacted;
 use crate::store::Store;
 use crate::view::LearningView;
 

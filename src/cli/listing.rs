@@ -5,13 +5,14 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 
+use crate::git;
 use super::output;
 use crate::config::Config;
-use crate::pipeline::catch_up;
-use crate::project::Project;
-use crate::session::Session;
+use crate::dispatch;
+use crate::model::project::Project;
+use crate::model::session::Session;
 use crate::store::{Scope, Store};
-use crate::system::log;
+use crate::log;
 use crate::time::{DAY, HOUR, MINUTE, Timestamp};
 use crate::view::SessionView;
 
@@ -27,7 +28,7 @@ pub struct Coverage {
 
 impl Coverage {
     pub fn project(&self, config: &Config) -> Project {
-        config.project(self.project.clone().unwrap_or_else(|| ".".into()))
+        git::project_at(config, self.project.clone().unwrap_or_else(|| ".".into()))
     }
 
     pub fn scope(&self, store: &Store, config: &Config) -> Result<Scope> {
@@ -47,7 +48,7 @@ impl Coverage {
 /// Opens the store with dead sessions ended, as far as it can be written to.
 pub fn settled_store(config: &Config) -> Result<Store> {
     let store = Store::open(config)?;
-    store.briefly(|store| catch_up::settle_running(store, config))?.unwrap_or_else(log::warn);
+    store.briefly(|store| dispatch::settle_running(store, config))?.unwrap_or_else(log::warn);
     Ok(store)
 }
 

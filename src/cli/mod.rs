@@ -32,9 +32,9 @@ use clap::{CommandFactory, FromArgMatches, Parser};
 
 use crate::config::Config;
 use crate::hook::{BACKGROUND_INDEX_COMMAND, Hook};
-use crate::pipeline::queue;
-use crate::redact::Redacted;
-use crate::system::log;
+use crate::ingest::queue;
+use crate::text::redact::Redacted;
+use crate::log;
 
 #[derive(Parser)]
 #[command(name = "orion-hook", version, about)]

@@ -10,7 +10,7 @@ use comfy_table::{Table, presets};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 
-use crate::system::files;
+use crate::platform::files;
 use crate::text;
 
 /// Whoever read our output has closed it, as `head` does. That is no failure.

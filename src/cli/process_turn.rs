@@ -3,9 +3,9 @@
 use anyhow::Result;
 
 use crate::config::Config;
-use crate::pipeline::queue;
+use crate::dispatch;
 use crate::store::Store;
-use crate::system::log;
+use crate::log;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -19,10 +19,10 @@ impl Args {
         if self.background {
             // Nobody reads a detached process's stderr, so its errors go to the log.
             Store::open(config)
-                .and_then(|store| queue::drain_in_background(&store, config))
+                .and_then(|store| dispatch::drain_in_background(&store, config))
                 .unwrap_or_else(log::warn);
             return Ok(());
         }
-        queue::drain_now(&Store::open(config)?, config)
+        dispatch::drain_now(&Store::open(config)?, config)
     }
 }

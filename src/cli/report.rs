@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::listing::{self, Coverage};
 use super::output;
 use crate::config::Config;
-use crate::pipeline::snapshot::Snapshot;
+use crate::history::snapshot::Snapshot;
 use crate::report::page::Page;
 use crate::time::Timestamp;
 

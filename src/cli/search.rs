@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::listing::{self, Coverage};
 use super::output;
 use crate::config::Config;
-use crate::search::search;
+use crate::history::search::search;
 use crate::text::short_id;
 use crate::time::Timestamp;
 

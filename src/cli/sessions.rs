@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::listing::{self, Coverage};
 use super::output;
 use crate::config::Config;
-use crate::session::{Outcome, Session};
+use crate::model::session::{Outcome, Session};
 use crate::time::Timestamp;
 
 #[derive(clap::Args)]

@@ -3,10 +3,11 @@
 use anyhow::Result;
 use serde::Serialize;
 
+use crate::git;
 use super::{listing, output};
 use crate::config::Config;
-use crate::learning::Learning;
-use crate::session::{Session, SessionId};
+use crate::model::learning::Learning;
+use crate::model::session::{Session, SessionId};
 use crate::store::{Item, Shown, Store};
 use crate::text::short_id;
 use crate::view::{LearningView, SessionView};
@@ -39,7 +40,7 @@ impl Args {
 
     fn session(&self, store: &Store, config: &Config, session: &Session) -> Result<()> {
         let details = Details {
-            view: SessionView::new(session, &config.project(".").dir),
+            view: SessionView::new(session, &git::project_at(config, ".").dir),
             supersedes: store.predecessors(&session.id)?.into_iter().map(|earlier| earlier.id).collect(),
             shown: store.shown(&session.id)?,
         };

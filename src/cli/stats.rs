@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::listing::{self, Coverage};
 use super::output;
 use crate::config::Config;
-use crate::pipeline::snapshot::Snapshot;
+use crate::history::snapshot::Snapshot;
 use crate::report::stats::{Stats, Tally};
 use crate::text::grouped;
 use crate::time::Timestamp;

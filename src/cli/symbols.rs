@@ -4,10 +4,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
+use crate::git;
 use super::output;
 use crate::config::Config;
 use crate::symbols::{self, Root};
-use crate::system::log;
+use crate::log;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -26,7 +27,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, config: &Config) -> Result<()> {
-        let project = config.project(self.project.as_deref().unwrap_or(Path::new(".")));
+        let project = git::project_at(config, self.project.as_deref().unwrap_or(Path::new(".")));
         let root = Root::enclosing(&project, config)?;
         let found = symbols::find(&root, &self.query, self.limit)?;
         found.index.note.iter().for_each(log::warn);
@@ -58,7 +59,7 @@ pub struct BackgroundArgs {
 
 impl BackgroundArgs {
     pub fn run(self, config: &Config) -> Result<()> {
-        Root::at(&config.project(&self.folder), config)
+        Root::at(&git::project_at(config, &self.folder), config)
             .and_then(|root| symbols::index_in_background(&root))
             // Nobody reads this process's stderr.
             .inspect_err(|error| tracing::warn!("symbol-index: {error:#}"))

@@ -6,8 +6,8 @@ use anyhow::{Context, Result, ensure};
 
 use super::output;
 use crate::config::Config;
-use crate::host::settings::{Plan, Site};
-use crate::session::Host;
+use crate::host::install::{Plan, Site};
+use crate::model::session::Host;
 
 #[derive(clap::Args)]
 pub struct Target {

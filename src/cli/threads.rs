@@ -6,7 +6,7 @@ use super::listing::{self, Coverage};
 use super::output;
 use crate::config::Config;
 use crate::host::resume_command;
-use crate::pipeline::threads;
+use crate::continuity::threads;
 use crate::time::Timestamp;
 
 #[derive(clap::Args)]

@@ -5,8 +5,8 @@ use anyhow::Result;
 use super::output;
 use super::target::Target;
 use crate::config::Config;
-use crate::host::settings::{Plan, Program};
-use crate::session::Host;
+use crate::host::install::{Plan, Program};
+use crate::model::session::Host;
 
 #[derive(clap::Args)]
 pub struct Args {

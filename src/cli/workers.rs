@@ -6,8 +6,9 @@ use anyhow::{Context, Result};
 
 use super::output;
 use crate::config::Config;
-use crate::session::SessionId;
-use crate::system::{detach, log};
+use crate::model::session::SessionId;
+use crate::platform::detach;
+use crate::log;
 use crate::worker::request::{Answer, Message, Read, Request, Start, Target};
 use crate::worker::{self, LOCAL, Outsider, Workers};
 

@@ -11,14 +11,11 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use etcetera::BaseStrategy;
-use globset::Glob;
 use serde::{Deserialize, Serialize};
 use tracing_subscriber::filter::Targets;
 
 use crate::named::named_enum;
-use crate::project::Project;
-use crate::redact::{MASK, Redacted};
-use crate::session::Session;
+use crate::text::redact::{MASK, Redacted};
 use crate::text;
 pub use database::{Address, Database, DatabaseKind, SslMode};
 pub use hosts::HostFolders;
@@ -155,33 +152,6 @@ impl Config {
         self.home.join("orion-hook.log")
     }
 
-    pub fn project(&self, dir: impl AsRef<Path>) -> Project {
-        Project::locate(dir.as_ref(), self.user_home.as_deref())
-    }
-
-    /// Its folder may be gone, or hold another repository by now.
-    pub fn project_of(&self, session: &Session) -> Project {
-        self.project(&session.project).or_that_of(&session.project, &session.project_key)
-    }
-
-    /// Excluding a folder excludes what is below it, and its repository's other work trees.
-    pub fn excludes(&self, project: &Project) -> bool {
-        let folders = [Some(Path::new(&project.dir)), Some(&project.root), project.git_dir.as_deref()];
-        let mut folders = folders.into_iter().flatten().flat_map(Path::ancestors).collect::<Vec<_>>();
-        folders.dedup();
-        self.exclude.iter().any(|pattern| {
-            let text = pattern.to_string_lossy();
-            let glob =
-                text.contains(['*', '?', '[']).then(|| Glob::new(text.trim_end_matches('/')).ok()).flatten();
-            let matcher = glob.map(|glob| glob.compile_matcher());
-            let real = pattern.canonicalize().unwrap_or_else(|_| pattern.clone());
-            folders.iter().any(|folder| {
-                *folder == pattern
-                    || *folder == real
-                    || matcher.as_ref().is_some_and(|glob| glob.is_match(folder))
-            })
-        })
-    }
 }
 
 fn host_name() -> String {

@@ -9,7 +9,7 @@ use std::{env, fs, io};
 use anyhow::{Context, Result, anyhow, ensure};
 use toml_edit::{DocumentMut, Item, Value};
 
-use crate::system::files;
+use crate::platform::files;
 use crate::text;
 
 /// A variable that is set and not blank.

@@ -3,13 +3,14 @@
 use anyhow::{Result, bail};
 
 use super::Hook;
-use super::call::Call;
+use super::context::Call;
 use crate::host::event::Cause;
 use crate::host::reply::Reply;
-use crate::pipeline::supersede::supersede;
-use crate::pipeline::{catch_up, queue};
-use crate::session::SessionId;
-use crate::session::report::Change;
+use crate::continuity::supersede::supersede;
+use crate::ingest::catch_up;
+use crate::ingest::queue;
+use crate::model::session::SessionId;
+use crate::model::session::update::Change;
 
 pub fn run(call: &Call) -> Result<Reply> {
     let id = call.event.session.clone().map_or_else(|| only_unended(call), Ok)?;

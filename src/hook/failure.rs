@@ -5,7 +5,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use crate::config::Config;
-use crate::system::files;
+use crate::platform::files;
 
 fn paths(config: &Config) -> (PathBuf, PathBuf) {
     (config.home.join("failure.new"), config.home.join("failure.said"))

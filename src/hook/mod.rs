@@ -1,6 +1,6 @@
 //! The hooks: an event in, a reply out. Whatever goes wrong, each answers by its deadline.
 
-mod call;
+mod context;
 mod end;
 mod failure;
 mod notify;
@@ -22,15 +22,16 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, anyhow};
 use clap::{Args, Parser};
 
+use crate::git;
 use crate::config::{self, Config};
 use crate::host::event::{Event, Overrides};
-use crate::host::json;
+use crate::host::wire::json;
 use crate::host::reply::{Dialect, Reply};
 use crate::named::named_enum;
-use crate::session::Host;
-use crate::system::log;
+use crate::model::session::Host;
+use crate::log;
 use crate::time::Timestamp;
-use call::Call;
+use context::Call;
 pub use failure::last_failure;
 use responder::Responder;
 pub use symbol_index::BACKGROUND_COMMAND as BACKGROUND_INDEX_COMMAND;
@@ -182,8 +183,8 @@ fn prepare_and_answer(
     }
     let now = Timestamp::now();
     let event = Event::read(&payload.unwrap_or_default(), &dialect, &flags.overrides, now)?;
-    let project = config.project(event.dir.as_deref().unwrap_or("."));
-    if config.excludes(&project) {
+    let project = git::project_at(&config, event.dir.as_deref().unwrap_or("."));
+    if git::is_excluded(&config, &project) {
         return Ok(Reply::saying("This project is excluded"));
     }
     if event.of_subagent {

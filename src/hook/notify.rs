@@ -2,9 +2,9 @@
 
 use anyhow::Result;
 
-use super::call::Call;
+use super::context::Call;
 use crate::host::reply::Reply;
-use crate::session::report::Change;
+use crate::model::session::update::Change;
 
 pub fn run(call: &Call) -> Result<Reply> {
     let change = call.event.request_for_input.clone().map_or(Change::Idled, Change::Waiting);

@@ -4,13 +4,14 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::call::Call;
-use crate::briefing::reminder::{Clash, Reminder};
+use crate::host;
+use super::context::Call;
+use crate::continuity::reminder::{Clash, Reminder};
 use crate::host::reply::Reply;
-use crate::project::tidy;
-use crate::session::entry::Action;
-use crate::session::report::Change;
-use crate::session::{Session, SessionId, State};
+use crate::model::project::tidy;
+use crate::model::session::entry::Action;
+use crate::model::session::update::Change;
+use crate::model::session::{Session, SessionId, State};
 use crate::store::{Note, Store};
 use crate::time::MINUTE;
 
@@ -60,7 +61,7 @@ fn clashes(store: &Store, id: &SessionId, files: &[String]) -> Result<Vec<Clash>
     for file in files {
         let editors = store.sessions_with_note(Note::Edited(file))?;
         for other in editors.iter().filter(|other| *other != id).take(MAX_PEERS) {
-            if let Some(peer) = store.session(other)?.filter(Session::is_alive) {
+            if let Some(peer) = store.session(other)?.filter(host::is_alive) {
                 if !store.has_note(id, Note::Warned(file))? {
                     clashes.push(Clash { file: file.clone(), peer });
                 }

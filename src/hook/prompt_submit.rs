@@ -2,11 +2,11 @@
 
 use anyhow::Result;
 
-use super::call::Call;
+use super::context::Call;
 use super::start_continuity;
-use crate::briefing::reminder::Reminder;
+use crate::continuity::reminder::Reminder;
 use crate::host::reply::Reply;
-use crate::session::report::Change;
+use crate::model::session::update::Change;
 use crate::worker::events;
 
 pub fn run(call: &Call) -> Result<Reply> {

@@ -2,11 +2,11 @@
 
 use anyhow::Result;
 
-use super::call::Call;
+use super::context::Call;
 use crate::host::event::Cause;
 use crate::host::reply::Reply;
-use crate::session::SessionId;
-use crate::session::report::Change;
+use crate::model::session::SessionId;
+use crate::model::session::update::Change;
 
 pub fn run(call: &Call) -> Result<Reply> {
     let id = call.event.session.clone().unwrap_or_else(SessionId::random);

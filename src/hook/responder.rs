@@ -10,11 +10,11 @@ use anyhow::{Result, anyhow};
 use super::{Hook, failure};
 use crate::config::Config;
 use crate::host::reply::{Dialect, Reply};
-use crate::pipeline::spool;
-use crate::redact::Redacted;
-use crate::session::report::Report;
+use crate::ingest::spool;
+use crate::text::redact::Redacted;
+use crate::model::session::update::Report;
 use crate::store;
-use crate::system::log;
+use crate::log;
 
 pub struct Responder {
     hook: Hook,

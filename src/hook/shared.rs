@@ -4,11 +4,13 @@ use std::time::Instant;
 
 use anyhow::{Result, anyhow};
 
-use super::call::Call;
+use crate::model::session::Host;
+use crate::sync::Consent;
+use super::context::Call;
 use crate::host::reply::Reply;
-use crate::project::Project;
-use crate::session::{Session, SessionId};
-use crate::sync::{Visit, errands};
+use crate::model::project::Project;
+use crate::model::session::{Session, SessionId};
+use crate::sync::{Visit, pending};
 
 /// The network's share of the time that is left. The rest is for answering from the store.
 const NETWORK_SHARE: f64 = 0.7;
@@ -18,7 +20,9 @@ impl Call<'_> {
     pub fn read_through(&self, session: Option<&SessionId>) -> Option<Visit<'_>> {
         let database = self.config.database.as_ref()?;
         let until = Instant::now() + self.time_left().mul_f64(NETWORK_SHARE);
-        let caller = (self.event.host, session, &self.project);
+        let is_orion = self.event.host == Host::Orion;
+        let consent = if is_orion { Consent::IfEmpty } else { Consent::IfRecognised };
+        let caller = (consent, session, &self.project);
         self.carry_on(
             self.store().and_then(|store| Visit::begin(self.config, store, database, caller, until)),
         )
@@ -42,7 +46,7 @@ impl Call<'_> {
 
     /// Leaves the sending to the worker, and returns whether one is needed.
     pub fn write_behind(&self, session: Option<&Session>) -> Result<bool> {
-        errands::leave(self.config, self.store()?, Some(&self.project_of(session)))
+        pending::leave(self.config, self.store()?, Some(&self.project_of(session)))
     }
 
     /// A payload need not name the project of a session that is already known.

@@ -2,17 +2,19 @@
 
 use anyhow::Result;
 
-use super::call::Call;
+use crate::host;
+use super::context::Call;
 use super::register;
-use crate::briefing::{Briefing, Thread};
+use crate::continuity::briefing::{Briefing, Thread};
 use crate::host::event::Cause;
 use crate::host::orion::app_db::AppDb;
 use crate::host::reply::Reply;
 use crate::host::resume_command;
-use crate::pipeline::{catch_up, queue};
-use crate::session::Session;
+use crate::ingest::catch_up;
+use crate::ingest::queue;
+use crate::model::session::Session;
 use crate::store::{self, Among, Item, Note, Scope, Store};
-use crate::system::log;
+use crate::log;
 use crate::text::count;
 use crate::time::{DAY, Timestamp};
 
@@ -107,7 +109,7 @@ fn remember(call: &Call, store: &Store, briefing: &mut Briefing) -> Result<()> {
     let scope = store.scope(&call.project)?;
     let is_other = |session: &Session| Some(&session.id) != call.event.session.as_ref();
     briefing.peers = store.running_sessions(&scope, MAX_RUNNING)?;
-    briefing.peers.retain(|session| is_other(session) && session.is_alive());
+    briefing.peers.retain(|session| is_other(session) && host::is_alive(&session));
     // The session itself and its peers may be the newest rows, and must not use up a limit.
     let spare = briefing.peers.len() + 1;
     briefing.peers.truncate(MAX_PEERS);
@@ -116,7 +118,7 @@ fn remember(call: &Call, store: &Store, briefing: &mut Briefing) -> Result<()> {
     } else {
         briefing.threads = threads(call, store, &scope, spare)?;
         let recent = store.recent_sessions(&scope, spare + 1)?;
-        briefing.last = recent.into_iter().find(|session| is_other(session) && !session.is_alive());
+        briefing.last = recent.into_iter().find(|session| is_other(session) && !host::is_alive(&session));
     }
     let recall = call.recall()?;
     (briefing.pinned, briefing.recent) = (recall.pinned()?, recall.recent(call.now)?);
@@ -138,7 +140,7 @@ fn threads(call: &Call, store: &Store, scope: &Scope, spare: usize) -> Result<Ve
         for session in store.recent_open_sessions(scope, among, span, MAX_THREADS + spare)? {
             let is_new = Some(&session.id) != call.event.session.as_ref()
                 && threads.iter().all(|known| known.session.id != session.id);
-            if is_new && !session.is_alive() {
+            if is_new && !host::is_alive(&session) {
                 threads.push(Thread { resume: resume_command(&session, &call.project.dir), session });
             }
             if threads.len() == MAX_THREADS {

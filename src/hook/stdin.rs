@@ -9,8 +9,8 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::Errno;
 
 use crate::config::variable;
-use crate::host::json;
-use crate::system::log;
+use crate::host::wire::json;
+use crate::log;
 use crate::text;
 
 const MAX_PAYLOAD_BYTES: usize = 16 << 20;

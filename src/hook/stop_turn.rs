@@ -2,9 +2,9 @@
 
 use anyhow::Result;
 
-use super::call::Call;
+use super::context::Call;
 use crate::host::reply::Reply;
-use crate::session::report::{Change, TurnEnd};
+use crate::model::session::update::{Change, TurnEnd};
 
 pub fn run(call: &Call) -> Result<Reply> {
     let end = call.event.turn_end.clone().unwrap_or(TurnEnd::Answered(None));

@@ -2,10 +2,10 @@
 
 use anyhow::Result;
 
-use super::call::Call;
+use super::context::Call;
 use crate::host::reply::Reply;
 use crate::symbols::{self, Root};
-use crate::system::detach::spawn_detached;
+use crate::platform::detach::spawn_detached;
 
 /// The hidden command that the detached process runs.
 pub const BACKGROUND_COMMAND: &str = "symbol-index-background";

@@ -5,15 +5,15 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
 
-use super::json::{Object, Value};
+use crate::host::wire::json::{Object, Value};
 use super::reply::Dialect;
 use super::{claude, codex, gemini};
 use crate::config::variable;
-use crate::redact::Redacted;
-use crate::session::entry::{Action, Entry, Speaker};
-use crate::session::report::{Stated, StatedLearning, TurnEnd};
-use crate::session::{Host, SessionId};
-use crate::system::process::Process;
+use crate::text::redact::Redacted;
+use crate::model::session::entry::{Action, Entry, Speaker};
+use crate::model::session::update::{Stated, StatedLearning, TurnEnd};
+use crate::model::session::{Host, SessionId};
+use crate::platform::process::Process;
 use crate::time::Timestamp;
 
 const MAX_PROMPT: usize = 8000;

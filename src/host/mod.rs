@@ -1,22 +1,21 @@
 //! Each host's wire formats become our own types here. Nothing else knows their field names.
 
-mod call;
 pub mod claude;
 mod codex;
 pub mod event;
 mod gemini;
-pub mod json;
-pub mod lines;
 pub mod orion;
-mod prompt;
 pub mod reply;
-pub mod settings;
+pub mod install;
+pub mod wire;
 pub mod transcript;
 
 use std::path::PathBuf;
 
+use crate::model::session::State;
+use crate::platform::process::Process;
 use crate::config::Config;
-use crate::session::{Host, Session};
+use crate::model::session::{Host, Session};
 use crate::text::shell_word;
 
 /// Where the hosts keep their transcripts.
@@ -43,4 +42,9 @@ pub fn resume_command(session: &Session, here: &str) -> Option<String> {
     let change_folder =
         if elsewhere { format!("cd {} && ", shell_word(&session.project)) } else { String::new() };
     Some(format!("{change_folder}{resume} {}", shell_word(id)))
+}
+
+/// Whether the session's host still runs it on this computer.
+pub fn is_alive(session: &Session) -> bool {
+    session.state != State::Ended && !session.remote && session.process.is_some_and(Process::is_alive)
 }

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
-use crate::session::{Host, Session, SessionId};
+use crate::model::session::{Host, Session, SessionId};
 
 #[derive(Clone, Debug)]
 pub struct Dialect {

@@ -5,11 +5,11 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::json::{self, Object};
-use super::lines::{Line, Lines};
+use crate::host::wire::json::{self, Object};
+use crate::host::wire::lines::{Line, Lines};
 use super::{claude, codex, gemini};
-use crate::session::entry::{EXTRACTOR_MARK, Entry, Record, Speaker};
-use crate::session::{Host, SessionId};
+use crate::model::session::entry::{EXTRACTOR_MARK, Entry, Record, Speaker};
+use crate::model::session::{Host, SessionId};
 use crate::time::Timestamp;
 
 /// What must be remembered from one line to the next. It is stored with the cursor.

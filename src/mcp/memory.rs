@@ -8,20 +8,24 @@ use rmcp::{tool, tool_router};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use crate::git;
 use super::Server;
 use super::checked::Checked;
 use crate::config::Config;
-use crate::learning::prerequisites::Prerequisites;
-use crate::learning::{Kind, Lesson, Origin};
-use crate::pipeline::caller::calling_session;
-use crate::pipeline::{catch_up, learn, queue, threads};
-use crate::project::Project;
-use crate::redact::Redacted;
-use crate::search::search;
-use crate::session::{Session, SessionId};
+use crate::model::learning::prerequisites::Prerequisites;
+use crate::model::learning::{Kind, Lesson, Origin};
+use crate::ingest::caller::calling_session;
+use crate::dispatch;
+use crate::lessons::learn;
+use crate::ingest::queue;
+use crate::continuity::threads;
+use crate::model::project::Project;
+use crate::text::redact::Redacted;
+use crate::history::search::search;
+use crate::model::session::{Session, SessionId};
 use crate::store::{Scope, Store};
 use crate::symbols::{self, Root};
-use crate::system::log;
+use crate::log;
 use crate::text::count;
 use crate::view::SessionView;
 
@@ -123,7 +127,7 @@ impl Server {
         self.with_memory(args, |memory, args| {
             memory
                 .store
-                .briefly(|store| catch_up::settle_running(store, memory.config))?
+                .briefly(|store| dispatch::settle_running(store, memory.config))?
                 .unwrap_or_else(log::warn);
             let open = threads::open_threads(&memory.store, &memory.scope(args.all_projects)?)?;
             let view = |thread| {
@@ -252,7 +256,7 @@ impl Server {
             let session = calling_session(&store)?;
             let dir =
                 session.as_ref().map(|session| session.project.as_str()).or(config.launch_dir.as_deref());
-            tool(&Memory { config, project: config.project(dir.unwrap_or(".")), store, session }, args.0?)
+            tool(&Memory { config, project: git::project_at(config, dir.unwrap_or(".")), store, session }, args.0?)
         });
         match answer.await {
             Ok(answer) => CallToolResult::success(vec![ContentBlock::text(answer.to_string())]),

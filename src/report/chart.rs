@@ -6,7 +6,7 @@ use chrono::{Datelike, Days, Months, NaiveDate};
 
 use super::html::{Html, html};
 use super::stats::{Tally, monday};
-use crate::session::Session;
+use crate::model::session::Session;
 
 const MIN_COLUMNS: usize = 14;
 const MAX_COLUMNS: usize = 64;

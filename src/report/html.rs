@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::redact::Redacted;
+use crate::text::redact::Redacted;
 
 #[derive(Default)]
 pub struct Html(pub(super) String);

@@ -2,15 +2,16 @@
 
 use std::collections::BTreeMap;
 
+use crate::continuity::threads;
 use super::chart;
 use super::html::{Html, html, prose};
 use super::stats::{Stats, Tally, status};
 use crate::host::resume_command;
-use crate::learning::{Kind, Learning};
-use crate::pipeline::snapshot::Snapshot;
-use crate::project::{Project, ProjectKey};
-use crate::redact::Redacted;
-use crate::session::Session;
+use crate::model::learning::{Kind, Learning};
+use crate::history::snapshot::Snapshot;
+use crate::model::project::{Project, ProjectKey};
+use crate::text::redact::Redacted;
+use crate::model::session::Session;
 use crate::text::{self, count, grouped};
 use crate::time::Timestamp;
 
@@ -60,7 +61,7 @@ impl Page<'_> {
     }
 
     fn threads(&self) -> Html {
-        let open = self.snapshot.sessions.iter().filter(|session| session.is_open_thread());
+        let open = self.snapshot.sessions.iter().filter(|session| threads::is_open(session));
         let card = |thread: &Session| {
             let running = thread.may_be_running(self.now).then(|| "may still be running".into());
             let resume = resume_command(thread, "");

@@ -6,9 +6,10 @@ use std::collections::{BTreeMap, HashMap};
 use chrono::{NaiveDate, Weekday};
 use serde::Serialize;
 
-use crate::pipeline::snapshot::Snapshot;
-use crate::project::ProjectKey;
-use crate::session::{Outcome, Session};
+use crate::continuity::threads;
+use crate::history::snapshot::Snapshot;
+use crate::model::project::ProjectKey;
+use crate::model::session::{Outcome, Session};
 use crate::store::Counter;
 use crate::time::Timestamp;
 
@@ -105,7 +106,7 @@ impl<'a> Stats<'a> {
         let starts: HashMap<_, _> =
             snapshot.sessions.iter().map(|session| (&session.id, session.started_at)).collect();
         for session in &snapshot.sessions {
-            let is_open = session.is_open_thread();
+            let is_open = threads::is_open(session);
             let closure = session
                 .closure
                 .as_ref()

@@ -6,11 +6,11 @@ use serde::de::DeserializeOwned;
 
 use super::{Counter, Errand, Item};
 use crate::config::DatabaseKind;
-use crate::learning::{Kind, LearningId, Origin};
-use crate::project::ProjectKey;
-use crate::redact::Redacted;
-use crate::session::entry::Speaker;
-use crate::session::{Host, Outcome, SessionId, State};
+use crate::model::learning::{Kind, LearningId, Origin};
+use crate::model::project::ProjectKey;
+use crate::text::redact::Redacted;
+use crate::model::session::entry::Speaker;
+use crate::model::session::{Host, Outcome, SessionId, State};
 use crate::time::Timestamp;
 
 /// For types with `as_str` and `FromStr`.

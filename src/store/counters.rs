@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::Store;
 use super::scope::{IN_SCOPE, Scope};
 use crate::named::named_enum;
-use crate::project::ProjectKey;
+use crate::model::project::ProjectKey;
 use crate::time::{DAY, Timestamp};
 
 named_enum! {

@@ -3,10 +3,10 @@
 use anyhow::{Context, Result, bail, ensure};
 
 use super::{Edits, Store};
-use crate::learning::Learning;
+use crate::model::learning::Learning;
 use crate::named::named_enum;
-use crate::project::ProjectKey;
-use crate::session::{Field, Session, SessionId};
+use crate::model::project::ProjectKey;
+use crate::model::session::{Field, Session, SessionId};
 use crate::time::Timestamp;
 
 named_enum! {

@@ -3,8 +3,8 @@
 use anyhow::Result;
 
 use super::Store;
-use crate::redact::Redacted;
-use crate::session::SessionId;
+use crate::text::redact::Redacted;
+use crate::model::session::SessionId;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Job {

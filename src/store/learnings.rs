@@ -8,8 +8,8 @@ use rusqlite::{Params, Row, params};
 use super::columns::Json;
 use super::scope::{IN_SCOPE, Scope};
 use super::{Edits, Item, Store};
-use crate::learning::{Learning, LearningId};
-use crate::session::SessionId;
+use crate::model::learning::{Learning, LearningId};
+use crate::model::session::SessionId;
 use crate::text::terms::Terms;
 use crate::time::Timestamp;
 

@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::Store;
 use crate::named::named_enum;
-use crate::redact::Redacted;
-use crate::session::SessionId;
+use crate::text::redact::Redacted;
+use crate::model::session::SessionId;
 use crate::time::Timestamp;
 
 #[derive(Clone, Debug, PartialEq)]

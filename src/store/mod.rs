@@ -8,16 +8,16 @@ mod health;
 mod jobs;
 mod learnings;
 mod listeners;
-mod patience;
+mod busy_timeout;
 mod postings;
-mod readings;
+mod checkpoints;
 mod salvage;
 mod schema;
 mod scope;
 mod scratch;
 mod sessions;
 mod shown;
-mod sync_links;
+mod sync_remotes;
 mod sync_outbox;
 mod tombstones;
 mod turns;
@@ -35,20 +35,20 @@ use rusqlite::{
 };
 
 use crate::config::Config;
-use crate::system::files;
+use crate::platform::files;
 pub use counters::{Counter, DailyTotal};
 pub use extractions::Extraction;
 pub use forget::Item;
 pub use jobs::Job;
 pub use listeners::{Event, Listener, Notification};
 pub use postings::{Document, Heading};
-pub use readings::{Cursor, Reading};
+pub use checkpoints::{Cursor, Reading};
 pub use salvage::Salvaged;
 pub use scope::Scope;
 pub use scratch::Note;
 pub use sessions::Among;
 pub use shown::Shown;
-pub use sync_links::{Errand, Failure, Link, Obstacle};
+pub use sync_remotes::{Errand, Failure, Link, Obstacle};
 pub use sync_outbox::{Edits, Owed};
 pub use tombstones::Tombstone;
 pub use turns::Turn;
@@ -84,7 +84,7 @@ impl Store {
         let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
         let mut conn = Connection::open_with_flags(path, flags)?;
         conn.set_prepared_statement_cache_capacity(64);
-        patience::install(&mut conn, patience)?;
+        busy_timeout::install(&mut conn, patience)?;
         conn.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
         // Otherwise a query on a partial index is compiled again for each value bound to it.
         conn.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
@@ -117,9 +117,9 @@ impl Store {
 
     /// For work that is not worth a long wait for another writer.
     pub fn briefly<T>(&self, work: impl FnOnce(&Self) -> T) -> Result<T> {
-        patience::set(self.patience.min(Duration::from_secs(1)));
+        busy_timeout::set(self.patience.min(Duration::from_secs(1)));
         let value = work(self);
-        patience::set(self.patience);
+        busy_timeout::set(self.patience);
         Ok(value)
     }
 
@@ -183,7 +183,7 @@ impl Store {
 
     fn limit_wal(&self, max_bytes: u64) {
         let restart = || {
-            patience::set(Duration::ZERO);
+            busy_timeout::set(Duration::ZERO);
             // The first write to an empty log syncs it to the disk. Making that one here spares the next hook.
             if self.empty_wal()? { self.write(Self::rewrite_version) } else { Ok(()) }
         };
@@ -192,7 +192,7 @@ impl Store {
         {
             restart()
                 .unwrap_or_else(|error| tracing::debug!("the write-ahead log stays long for now: {error:#}"));
-            patience::set(self.patience);
+            busy_timeout::set(self.patience);
         }
     }
 }

@@ -6,8 +6,8 @@ use super::Store;
 use super::columns::Json;
 use super::learnings::LearningNumber;
 use super::scope::{IN_SCOPE, Scope};
-use crate::redact::Redacted;
-use crate::session::SessionId;
+use crate::text::redact::Redacted;
+use crate::model::session::SessionId;
 use crate::time::Timestamp;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]

@@ -11,7 +11,7 @@ use rusqlite::types::Value;
 use rusqlite::{Connection, Row, params_from_iter};
 
 use super::{Item, Store, learnings, sessions, tombstones, turns};
-use crate::session::SessionId;
+use crate::model::session::SessionId;
 use crate::text::terms::Terms;
 
 /// Tables that nothing is derived from. Cursors and sightings are left behind on purpose, so

@@ -2,9 +2,10 @@
 
 use anyhow::Result;
 
+use crate::git;
 use super::Store;
 use super::columns::Json;
-use crate::project::{Project, ProjectKey};
+use crate::model::project::{Project, ProjectKey};
 
 /// The keys under which a project's rows may be stored, or every project.
 #[derive(Clone, Debug)]
@@ -43,7 +44,7 @@ pub(super) const IN_SCOPE: &str = "(?1 ISNULL OR project_key IN (SELECT value FR
 impl Store {
     pub fn scope(&self, project: &Project) -> Result<Scope> {
         let mut keys = project.keys();
-        if let Some(checkout) = project.checkout() {
+        if let Some(checkout) = git::checkout_id(project) {
             keys.extend(self.rows(
                 "SELECT project_key FROM aliases WHERE checkout = ?",
                 [checkout],
@@ -57,7 +58,7 @@ impl Store {
 
     /// Lets the checkout keep what it stores under its present key, should that change.
     pub fn remember_key(&self, project: &Project) -> Result<()> {
-        if let Some(checkout) = project.checkout() {
+        if let Some(checkout) = git::checkout_id(project) {
             self.execute("INSERT OR IGNORE INTO aliases VALUES (?, ?)", (checkout, &project.key))?;
         }
         Ok(())

@@ -3,8 +3,8 @@
 use anyhow::Result;
 
 use super::Store;
-use crate::learning::LearningId;
-use crate::session::SessionId;
+use crate::model::learning::LearningId;
+use crate::model::session::SessionId;
 use crate::text;
 use crate::time::{DAY, Timestamp};
 

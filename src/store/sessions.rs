@@ -8,10 +8,10 @@ use rusqlite::{Params, Row, params};
 use super::columns::Json;
 use super::scope::{IN_SCOPE, Scope};
 use super::{Edits, Item, Store};
-use crate::redact::Redacted;
-use crate::session::verdict::Verdict;
-use crate::session::{Closure, Field, Session, SessionId};
-use crate::system::process::Process;
+use crate::text::redact::Redacted;
+use crate::model::session::verdict::Verdict;
+use crate::model::session::{Closure, Field, Session, SessionId};
+use crate::platform::process::Process;
 use crate::time::Timestamp;
 
 const RUNNING: &str = "pid NOTNULL AND outcome ISNULL";

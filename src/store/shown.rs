@@ -4,7 +4,7 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::{Item, Store};
-use crate::session::SessionId;
+use crate::model::session::SessionId;
 use crate::time::Timestamp;
 
 #[derive(Debug, Serialize)]

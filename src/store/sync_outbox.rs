@@ -7,10 +7,10 @@ use anyhow::Result;
 use rusqlite::Row;
 
 use super::{Item, Link, Store};
-use crate::learning::Learning;
-use crate::project::ProjectKey;
-use crate::redact::Redacted;
-use crate::session::Session;
+use crate::model::learning::Learning;
+use crate::model::project::ProjectKey;
+use crate::text::redact::Redacted;
+use crate::model::session::Session;
 use crate::time::Timestamp;
 
 /// The parts of a learning that were changed here. Only those overwrite the shared row, so that

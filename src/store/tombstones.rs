@@ -10,9 +10,10 @@ use serde::{Deserialize, Serialize};
 
 use super::scope::IN_SCOPE;
 use super::{Item, Scope, Store};
-use crate::learning::Learning;
-use crate::project::ProjectKey;
-use crate::system::{files, log};
+use crate::model::learning::Learning;
+use crate::model::project::ProjectKey;
+use crate::platform::files;
+use crate::log;
 use crate::time::Rfc3339;
 
 /// Also a line of an export.

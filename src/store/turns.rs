@@ -3,9 +3,9 @@
 use anyhow::Result;
 
 use super::Store;
-use crate::redact::Redacted;
-use crate::session::SessionId;
-use crate::session::entry::Speaker;
+use crate::text::redact::Redacted;
+use crate::model::session::SessionId;
+use crate::model::session::entry::Speaker;
 use crate::text::terms::Terms;
 use crate::time::Timestamp;
 

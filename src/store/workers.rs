@@ -6,8 +6,8 @@ use anyhow::Result;
 use rusqlite::{Row, params};
 
 use super::Store;
-use crate::session::SessionId;
-use crate::system::process::Process;
+use crate::model::session::SessionId;
+use crate::platform::process::Process;
 use crate::time::Timestamp;
 
 #[derive(Clone, Debug)]

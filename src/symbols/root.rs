@@ -4,9 +4,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
+use crate::git;
 use super::cache;
 use crate::config::Config;
-use crate::project::Project;
+use crate::model::project::Project;
 
 /// A folder that may be indexed: it exists, is not excluded, and is neither a home folder nor `/`.
 #[derive(Debug)]
@@ -24,7 +25,7 @@ impl Root {
             .with_context(|| format!("cannot index {dir}; name a folder that exists"))?;
         ensure!(path.is_dir(), "cannot index {dir}: it is a file; name its project's folder");
         ensure!(
-            !config.excludes(project),
+            !git::is_excluded(config, project),
             "not indexing {dir}: it is excluded; change `exclude` in {} to get a symbol index",
             config.file.display()
         );

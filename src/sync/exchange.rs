@@ -9,8 +9,8 @@ use super::pull::{self, Page};
 use super::push::Pusher;
 use super::schema::{self, Consent};
 use crate::config::{Config, Database};
-use crate::project::Project;
-use crate::session::SessionId;
+use crate::model::project::Project;
+use crate::model::session::SessionId;
 use crate::store::{Link, Store};
 
 /// Numbers of sessions, learnings and erasures.

@@ -6,7 +6,7 @@ use tokio_postgres::error::SqlState;
 use super::connection::{TimedOut, server_error};
 use super::schema::NotOurs;
 use crate::config::{Address, Database};
-use crate::redact::{MASK, Redacted};
+use crate::text::redact::{MASK, Redacted};
 use crate::store::{Failure, Link, Obstacle, Store};
 use crate::time::Timestamp;
 

@@ -5,11 +5,11 @@ use serde_json::{Value, json};
 
 use super::schema::LearningKey;
 use super::wire::{MAX_FETCHED_CHARS, lenient, text, time};
-use crate::learning::prerequisites::Prerequisites;
-use crate::learning::{Kind, Learning, Origin};
-use crate::project::ProjectKey;
-use crate::redact::Redacted;
-use crate::session::SessionId;
+use crate::model::learning::prerequisites::Prerequisites;
+use crate::model::learning::{Kind, Learning, Origin};
+use crate::model::project::ProjectKey;
+use crate::text::redact::Redacted;
+use crate::model::session::SessionId;
 use crate::store::{Edits, Owed};
 use crate::time::Timestamp;
 

@@ -3,7 +3,7 @@
 mod certificate;
 mod connection;
 mod cursor;
-pub mod errands;
+pub mod pending;
 mod exchange;
 mod failure;
 mod learning_row;
@@ -12,7 +12,7 @@ mod push;
 mod schema;
 mod session_row;
 mod tls;
-mod visit;
+mod inline;
 mod wire;
 
 use anyhow::{Context, Result, anyhow, bail};
@@ -24,9 +24,9 @@ use connection::{Connection, Patience};
 pub use exchange::Tally;
 use exchange::{Exchange, Progress};
 pub use failure::notice;
-use schema::Consent;
+pub use schema::Consent;
 pub use schema::Readiness;
-pub use visit::Visit;
+pub use inline::Visit;
 
 pub fn configured(config: &Config) -> Result<&Database> {
     config.database.as_ref().context(

@@ -4,14 +4,15 @@ use anyhow::Result;
 use serde::Deserialize;
 use tokio_postgres::types::Type;
 
+use crate::host;
 use super::connection::Connection;
 use super::cursor::{Cursor, Position, Snapshot};
 use super::learning_row::{self, LearningRow};
 use super::schema::{self, LearningKey};
 use super::session_row::{self, OurCopy, SessionRow};
 use super::wire::lenient;
-use crate::project::{Project, ProjectKey};
-use crate::session::SessionId;
+use crate::model::project::{Project, ProjectKey};
+use crate::model::session::SessionId;
 use crate::store::{Edits, Item, Link, Store};
 use crate::time::Timestamp;
 
@@ -202,7 +203,7 @@ fn merge_session(store: &Store, link: &Link, row: &SessionRow, running: Option<&
     let is_owed = store.owed(link, Item::Session, &row.id)?.is_some();
     let copy = stored.clone().map(|session| OurCopy {
         is_owed,
-        is_running: running == Some(&id) || session.is_alive(),
+        is_running: running == Some(&id) || host::is_alive(&session),
         session,
     });
     match row.merged(copy, &link.writer) {

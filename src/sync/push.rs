@@ -6,11 +6,12 @@ use serde_json::{Value, json};
 use tokio_postgres::error::DbError;
 use tokio_postgres::types::{Json, Type};
 
+use crate::git;
 use super::connection::{Connection, server_error};
 use super::schema::LearningKey;
 use super::{learning_row, session_row};
 use crate::config::Config;
-use crate::redact::Redacted;
+use crate::text::redact::Redacted;
 use crate::store::{Item, Link, Owed, Store};
 
 const BATCH: usize = 200;
@@ -96,7 +97,7 @@ impl Pusher<'_> {
     fn pack(&self, owed: &Owed) -> Result<Option<(Statement, Value)>> {
         let (store, writer) = (self.store, &self.link.writer);
         let may_leave =
-            |dir: &str| self.config.exclude.is_empty() || !self.config.excludes(&self.config.project(dir));
+            |dir: &str| self.config.exclude.is_empty() || !git::is_excluded(self.config, &git::project_at(self.config, dir));
         let tombstone =
             |statement| Ok(store.is_forgotten(owed.kind, &owed.id)?.then(|| (statement, json!(owed.id))));
         match owed.kind {

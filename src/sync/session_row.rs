@@ -4,10 +4,10 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::wire::{MAX_FETCHED_CHARS, lenient, text, time};
-use crate::project::ProjectKey;
-use crate::redact::Redacted;
-use crate::session::verdict::Verdict;
-use crate::session::{Closure, Field, Host, Local, Outcome, Session, State};
+use crate::model::project::ProjectKey;
+use crate::text::redact::Redacted;
+use crate::model::session::verdict::Verdict;
+use crate::model::session::{Closure, Field, Host, Local, Outcome, Session, State};
 use crate::time::Timestamp;
 
 /// A time without a zone was written in the server's, and the cast reads it so.

@@ -3,7 +3,7 @@
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer};
 
-use crate::redact::Redacted;
+use crate::text::redact::Redacted;
 use crate::time::Timestamp;
 
 /// As much as the store keeps of any text.

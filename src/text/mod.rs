@@ -1,6 +1,8 @@
 //! Small, language-neutral helpers for text.
 
+pub mod block;
 pub mod phrases;
+pub mod redact;
 pub mod terms;
 pub mod typed;
 

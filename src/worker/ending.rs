@@ -6,16 +6,17 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, ensure};
 use rustix::process::Signal;
 
+use crate::host;
 use super::keeper::has_reported;
 use super::request::Answer;
 use super::tmux::Terminal;
 use super::workspace::Workspace;
 use super::{Caller, LOCAL, Workers, events};
 use crate::config::WORKER_VARIABLE;
-use crate::redact::Redacted;
-use crate::session::{Session, State};
+use crate::text::redact::Redacted;
+use crate::model::session::{Session, State};
 use crate::store::{Event, Listener, Worker};
-use crate::system::process::Process;
+use crate::platform::process::Process;
 use crate::text;
 use crate::time::{MINUTE, Timestamp};
 
@@ -77,7 +78,7 @@ impl Workers<'_> {
         let ended = self.store.write(|store| {
             // It may have moved to a new session meanwhile, and a person may run that one elsewhere.
             let id = store.worker(&worker.id)?.map_or(worker.session.clone(), |worker| worker.session);
-            let Some(session) = store.session(&id)?.filter(|session| !session.is_alive()) else {
+            let Some(session) = store.session(&id)?.filter(|session| !host::is_alive(&session)) else {
                 return Ok(None);
             };
             let session = Session { state: State::Ended, ..session };

@@ -3,10 +3,10 @@
 use anyhow::Result;
 
 use super::LOCAL;
-use crate::briefing::block::Block;
-use crate::redact::Redacted;
-use crate::session::report::{Change, LiveTurn, Report, TurnEnd};
-use crate::session::{Session, SessionId, State};
+use crate::text::block::Block;
+use crate::text::redact::Redacted;
+use crate::model::session::update::{Change, Report, TurnEnd};
+use crate::model::session::{Session, SessionId, State};
 use crate::store::{Event, Listener, Notification, Store, Worker};
 use crate::text;
 use crate::time::{DAY, Timestamp};
@@ -17,25 +17,31 @@ const UNHEARD_DAYS: u32 = 7;
 const MAX_IN_PROMPT: usize = 5;
 const MAX_PROMPT_LINE_CHARS: usize = 600;
 
-/// A session as it was before a report, which tells a new event from one that is reported twice.
-pub struct Before {
-    state: State,
-    live: LiveTurn,
-    reported_at: Timestamp,
-}
-
-impl Before {
-    pub fn of(session: &Session) -> Self {
-        Self {
-            state: session.state,
-            live: session.local.live.clone(),
-            reported_at: session.local.reported_at,
-        }
+/// Runs in the transaction that applied the update. `before` tells a new event from a repeated one.
+pub fn on_update(store: &Store, report: &Report, before: &Session, session: &mut Session) -> Result<()> {
+    if report.change == Change::Started {
+        connect_to_worker(store, report, session)?;
     }
+    notify_listeners(store, report, before, session)
 }
 
-/// Runs in the transaction that applied `report`.
-pub fn on_report(store: &Store, report: &Report, before: &Before, session: &Session) -> Result<()> {
+fn connect_to_worker(store: &Store, report: &Report, session: &mut Session) -> Result<()> {
+    let unchanged = session.clone();
+    if session.process.is_none() {
+        // A worker's process is known even if its hooks cannot name it.
+        let worker = store.worker(&session.id)?.filter(Worker::is_running);
+        session.process = worker.and_then(|worker| worker.process);
+    }
+    if report.with_clear {
+        go_on_listening(store, session)?;
+    }
+    if *session != unchanged {
+        store.save_session(session)?;
+    }
+    Ok(())
+}
+
+fn notify_listeners(store: &Store, report: &Report, before: &Session, session: &Session) -> Result<()> {
     if matches!(report.change, Change::UsingTool | Change::Continued) {
         return Ok(());
     }
@@ -44,8 +50,8 @@ pub fn on_report(store: &Store, report: &Report, before: &Before, session: &Sess
         Change::TurnEnded(turn) | Change::Ended { turn: Some(turn), .. } => Some(turn),
         _ => None,
     };
-    let is_late = report.made_at < before.reported_at;
-    let mut is_new_turn = before.state != session.state || before.live != session.local.live || is_late;
+    let is_late = report.made_at < before.local.reported_at;
+    let mut is_new_turn = before.state != session.state || before.local.live != session.local.live || is_late;
     if let Some(worker) = worker.as_mut()
         && worker.typed_at.is_some_and(|typed| typed <= report.made_at)
         && matches!(report.change, Change::TurnEnded(_) | Change::Ended { .. } | Change::Idled)
@@ -107,7 +113,7 @@ fn worker_running(store: &Store, session: &Session, is_start: bool) -> Result<Op
 }
 
 /// After `/clear`, a session hears all that the one before it listened to, on whichever computer.
-pub fn go_on_listening(store: &Store, session: &mut Session) -> Result<()> {
+fn go_on_listening(store: &Store, session: &mut Session) -> Result<()> {
     let before = store.session_before(session, session.started_at - DAY * UNHEARD_DAYS)?;
     session.local.listens_as = before.map(|old| old.listener_name().clone());
     Ok(())

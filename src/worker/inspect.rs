@@ -12,12 +12,12 @@ use super::serve::Found;
 use super::tmux::Terminal;
 use super::workspace::Workspace;
 use super::{Caller, Workers};
-use crate::pipeline::catch_up;
-use crate::redact::Redacted;
-use crate::session::digest::abridged;
-use crate::session::entry::Speaker;
-use crate::session::{Session, State};
-use crate::system::log;
+use crate::ingest::catch_up;
+use crate::text::redact::Redacted;
+use crate::model::session::transcript_state::abridged;
+use crate::model::session::entry::Speaker;
+use crate::model::session::{Session, State};
+use crate::log;
 use crate::text;
 use crate::time::Timestamp;
 

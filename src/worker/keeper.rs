@@ -10,9 +10,10 @@ use super::typist::Typist;
 use super::workspace::Workspace;
 use super::{Workers, events};
 use crate::config::inherited_environment;
-use crate::pipeline::queue;
-use crate::session::{Session, SessionId};
-use crate::system::{detach, log};
+use crate::ingest::queue;
+use crate::model::session::{Session, SessionId};
+use crate::platform::detach;
+use crate::log;
 use crate::time::Timestamp;
 
 const TICK: Duration = Duration::from_millis(100);

@@ -24,11 +24,11 @@ use std::os::unix::process::{CommandExt, parent_id};
 use anyhow::{Context, Result, ensure};
 
 use crate::config::Config;
-use crate::pipeline::caller::calling_session;
-use crate::session::SessionId;
+use crate::ingest::caller::calling_session;
+use crate::model::session::SessionId;
 use crate::store::{Listener, Store};
-use crate::system::log;
-use crate::system::process::Process;
+use crate::log;
+use crate::platform::process::Process;
 use crate::time::Timestamp;
 use relay::Endpoint;
 use request::{Answer, Computer, Request};

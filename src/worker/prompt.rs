@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
-use crate::session::entry::AGENT_PREFIX;
+use crate::model::session::entry::AGENT_PREFIX;
 use crate::text;
 
 const MAX_SENDER_CHARS: usize = 120;

@@ -3,8 +3,8 @@
 use rmcp::schemars::{self, JsonSchema};
 use serde::{Deserialize, Serialize};
 
-use crate::redact::Redacted;
-use crate::session::{Outcome, SessionId, State};
+use crate::text::redact::Redacted;
+use crate::model::session::{Outcome, SessionId, State};
 use crate::store::{Event, Notification};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

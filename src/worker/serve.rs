@@ -4,11 +4,12 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 
+use crate::git;
 use super::prompt::Prompt;
 use super::request::{Answer, Message, Request, Start};
 use super::workspace::Workspace;
 use super::{Caller, LOCAL, Workers};
-use crate::session::{Host, Session, SessionId, State};
+use crate::model::session::{Host, Session, SessionId, State};
 use crate::store::{Item, Worker};
 use crate::text;
 
@@ -109,7 +110,7 @@ impl Workers<'_> {
     /// A worker whose session was forgotten can still be listed and ended.
     pub(super) fn found_worker(&self, worker: Worker) -> Result<Found> {
         let blank = || {
-            let project = self.config.project(&worker.dir);
+            let project = git::project_at(self.config, &worker.dir);
             Session::new(
                 worker.session.clone(),
                 Host::Claude,

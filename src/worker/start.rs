@@ -7,20 +7,21 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 
+use crate::git;
 use super::prompt::Prompt;
 use super::request::{Answer, Start};
 use super::tmux::Terminal;
 use super::workspace::{Launch, Workspace};
 use super::{Caller, Workers};
 use crate::config::{WORKER_VARIABLE, inherited_environment, variable};
-use crate::pipeline::threads;
-use crate::project::Project;
-use crate::redact::Redacted;
-use crate::session::verdict::Verdict;
-use crate::session::{Closure, Host, Session, SessionId, State};
+use crate::continuity::threads;
+use crate::model::project::Project;
+use crate::text::redact::Redacted;
+use crate::model::session::verdict::Verdict;
+use crate::model::session::{Closure, Host, Session, SessionId, State};
 use crate::store::Worker;
-use crate::system::detach;
-use crate::system::process::Process;
+use crate::platform::detach;
+use crate::platform::process::Process;
 use crate::time::Timestamp;
 
 const MAX_TITLE_CHARS: usize = 200;
@@ -95,9 +96,9 @@ impl Workers<'_> {
                 || (path.is_absolute() && dir.as_ref().is_some_and(|dir| self.is_shared(dir))),
             "{given:?} is not a folder under ORION_RELAY_ROOTS; give the full path of one that is, or add it there"
         );
-        let project = self.config.project(dir.with_context(|| format!("{given:?} is not a folder"))?);
+        let project = git::project_at(self.config, dir.with_context(|| format!("{given:?} is not a folder"))?);
         ensure!(
-            !self.config.disabled && !self.config.excludes(&project),
+            !self.config.disabled && !git::is_excluded(self.config, &project),
             "hooks are off for {given:?}, so a worker there could not be heard; see ORION_DISABLE and ORION_EXCLUDE"
         );
         Ok(project)

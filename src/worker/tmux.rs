@@ -10,8 +10,8 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 
 use super::screen::{Cursor, Screen};
 use crate::config::{Config, variable};
-use crate::session::SessionId;
-use crate::system::process::Process;
+use crate::model::session::SessionId;
+use crate::platform::process::Process;
 
 const SOCKET: &str = "tmux.sock";
 /// A socket's address holds about this many bytes.

@@ -14,8 +14,8 @@ use serde::{Deserialize, Serialize};
 
 use super::prompt::Prompt;
 use crate::config::{Config, variable};
-use crate::session::SessionId;
-use crate::system::files::Lock;
+use crate::model::session::SessionId;
+use crate::platform::files::Lock;
 
 const MESSAGE_EXTENSION: &str = "message";
 const PASTE_NOTE: &str = "pasted.json";

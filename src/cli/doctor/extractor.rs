@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::{Finding, Subject};
-use crate::pipeline::extract::{self, MAX_ATTEMPTS};
+use crate::lessons::extract::{self, MAX_ATTEMPTS};
 use crate::text::count;
 
 pub fn check(Subject { config, store, .. }: &Subject) -> Result<Vec<Finding>> {

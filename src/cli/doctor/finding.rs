@@ -4,7 +4,7 @@ use std::fmt::{self, Display};
 
 use serde::Serialize;
 
-use crate::redact::Redacted;
+use crate::text::redact::Redacted;
 
 const MAX_CHARS: usize = 1000;
 

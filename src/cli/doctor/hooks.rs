@@ -4,17 +4,18 @@ use std::path::Path;
 
 use anyhow::Result;
 
+use crate::git;
 use super::{Finding, Subject};
-use crate::host::settings::audit::{Audit, Defect, Registration};
-use crate::host::settings::{self, CODEX_TRUST_STEP, Program, Site};
-use crate::session::Host;
+use crate::host::install::audit::{Audit, Defect, Registration};
+use crate::host::install::{self, CODEX_TRUST_STEP, Program, Site};
+use crate::model::session::Host;
 use crate::text::shell_word;
 
 pub fn check(Subject { config, project, .. }: &Subject) -> Result<Vec<Finding>> {
     let (folders, ours) = (&config.hosts, Program::current(&config.hosts)?);
     let mut projects = vec![Path::new(&project.dir), &project.root];
     projects.dedup();
-    let found = settings::found_hosts(folders);
+    let found = install::found_hosts(folders);
     let (mut findings, mut unregistered) = (Vec::new(), Vec::new());
     for &host in Host::ALL {
         let before = findings.len();
@@ -36,7 +37,7 @@ pub fn check(Subject { config, project, .. }: &Subject) -> Result<Vec<Finding>> 
         findings.push(Finding::fail("no hooks are registered with any host", "run `orion-hook install`"));
     } else {
         findings.extend(unregistered.into_iter().map(|host| {
-            let cause = format!("{}: found, but no hooks are registered", settings::title(host));
+            let cause = format!("{}: found, but no hooks are registered", install::title(host));
             Finding::warn(cause, format!("run `orion-hook install --host {host}`"))
         }));
     }
@@ -44,7 +45,7 @@ pub fn check(Subject { config, project, .. }: &Subject) -> Result<Vec<Finding>> 
         let fix = format!("unset ORION_DISABLE, or remove `disable` from {}", config.file.display());
         findings.push(Finding::fail("orion-hook is disabled, so every hook does nothing", fix));
     }
-    if config.excludes(project) {
+    if git::is_excluded(config, project) {
         let fix = format!("to record it, change ORION_EXCLUDE or `exclude` in {}", config.file.display());
         findings.push(Finding::warn(format!("{} is excluded", project.dir), fix));
     }
@@ -60,7 +61,7 @@ fn describe(site: &Site, registration: Registration) -> Vec<Finding> {
     if defects.is_empty() {
         return vec![Finding::ok(format!(
             "{}: {means} in {}",
-            settings::title(site.host),
+            install::title(site.host),
             site.hooks_file.display()
         ))];
     }
@@ -68,7 +69,7 @@ fn describe(site: &Site, registration: Registration) -> Vec<Finding> {
 }
 
 fn explain(site: &Site, defect: Defect) -> Finding {
-    let (host, file) = (settings::title(site.host), site.hooks_file.display());
+    let (host, file) = (install::title(site.host), site.hooks_file.display());
     let scope = site.project.as_ref().map(|dir| format!(" --project {}", shell_word(&dir.to_string_lossy())));
     let run = |verb, host: Host| {
         format!("run `orion-hook {verb} --host {host}{}`", scope.as_deref().unwrap_or_default())

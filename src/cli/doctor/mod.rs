@@ -13,9 +13,10 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 
+use crate::git;
 use super::output;
 use crate::config::Config;
-use crate::project::Project;
+use crate::model::project::Project;
 use crate::store::Store;
 use crate::text::count;
 use crate::time::Timestamp;
@@ -69,7 +70,7 @@ impl Args {
         let repairs = repairs.into_iter().map(|finding| finding.under("repair"));
         let subject = Subject {
             config,
-            project: config.project(self.project.as_deref().unwrap_or(".".as_ref())),
+            project: git::project_at(config, self.project.as_deref().unwrap_or(".".as_ref())),
             store: Store::open_within(config, PATIENCE),
             now: Timestamp::now(),
         };

@@ -8,8 +8,9 @@ use super::Finding;
 use crate::cli::output;
 use crate::config::Config;
 use crate::host;
-use crate::pipeline::repair::Repair;
-use crate::pipeline::{import, spool};
+use crate::ingest::repair::Repair;
+use crate::ingest::import;
+use crate::dispatch;
 use crate::store::{Scope, Store};
 use crate::sync;
 use crate::text::count;
@@ -30,7 +31,7 @@ pub fn run(config: &Config) -> Result<Vec<Finding>> {
             count(salvaged.tombstones, "tombstone")
         )));
     }
-    spool::replay(&store, config, usize::MAX)?;
+    dispatch::replay_spool(&store, config, usize::MAX)?;
     // Before the transcripts, since the database may know of more that was forgotten.
     findings.extend(match sync::pull_everything(config, &store) {
         Ok(tally) => {

@@ -4,9 +4,9 @@ use anyhow::Result;
 
 use super::{Finding, Subject};
 use crate::hook;
-use crate::pipeline::spool;
+use crate::ingest::spool;
 use crate::store;
-use crate::system::log;
+use crate::log;
 use crate::text::count;
 use crate::time::DAY;
 

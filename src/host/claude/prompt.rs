@@ -1,8 +1,8 @@
 //! What a text in the user's place really is. The host wraps its own notices in tags.
 
-use crate::host::prompt::{opens_with, spoken, without_blocks};
-use crate::redact::Redacted;
-use crate::session::entry::{Entry, Speaker};
+use crate::host::wire::prompt::{opens_with, spoken, without_blocks};
+use crate::text::redact::Redacted;
+use crate::model::session::entry::{Entry, Speaker};
 
 /// Blocks that a host, an editor or a hook adds to what was typed.
 const ADDED_BLOCKS: &[&str] = &[
@@ -12,7 +12,7 @@ const ADDED_BLOCKS: &[&str] = &[
     "ide_diagnostics",
     "user-prompt-submit-hook",
     "session-start-hook",
-    crate::session::entry::RECORD_TAG,
+    crate::text::block::RECORD_TAG,
 ];
 const LOCAL_OUTPUT: &[&str] =
     &["<command-name>", "<local-command-", "<bash-", "<user-memory-input>", "Caveat: The messages below"];

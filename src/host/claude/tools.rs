@@ -1,8 +1,8 @@
 //! What Claude Code's tool calls do.
 
-use crate::host::call;
-use crate::host::json::Value;
-use crate::session::entry::Action;
+use crate::host::wire::call;
+use crate::host::wire::json::Value;
+use crate::model::session::entry::Action;
 
 pub fn action(tool: &str, input: Option<Value>) -> Action {
     let input = || input.and_then(Value::object).unwrap_or_default();

@@ -3,11 +3,11 @@
 use std::borrow::Cow;
 
 use super::{prompt, tools};
-use crate::host::call;
-use crate::host::json::{Object, Value};
-use crate::redact::Redacted;
-use crate::session::entry::{CallResult, Entry, Record, Speaker};
-use crate::session::shell;
+use crate::host::wire::call;
+use crate::host::wire::json::{Object, Value};
+use crate::text::redact::Redacted;
+use crate::model::session::entry::{CallResult, Entry, Record, Speaker};
+use crate::model::session::shell;
 
 const REFUSALS: &[&str] = &["The user doesn't want to", "[Request interrupted by user", "User rejected"];
 const BEFORE_REFUSAL_WORDS: &[&str] = &["the user said:", "reason for the rejection:"];

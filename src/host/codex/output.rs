@@ -1,9 +1,9 @@
 //! How a tool call ended. Codex sets no flag on an output: it says so in the text.
 
-use crate::host::call;
-use crate::host::json::{self, Object};
-use crate::host::prompt::opens_with;
-use crate::session::entry::CallResult;
+use crate::host::wire::call;
+use crate::host::wire::json::{self, Object};
+use crate::host::wire::prompt::opens_with;
+use crate::model::session::entry::CallResult;
 
 const BEFORE_EXIT_CODE: &[&str] = &["Process exited with code ", "Exit code: "];
 const BEFORE_PROCESS_ID: &str = "Process running with session ID ";

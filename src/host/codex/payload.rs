@@ -1,9 +1,9 @@
 //! Where Codex's hook payloads differ from Claude Code's, whose field names they share.
 
 use super::tools;
-use crate::host::json::Object;
-use crate::redact::Redacted;
-use crate::session::entry::Action;
+use crate::host::wire::json::Object;
+use crate::text::redact::Redacted;
+use crate::model::session::entry::Action;
 
 pub fn is_its_own(payload: &Object, transcript: &str) -> bool {
     payload.get("turn_id").is_some()

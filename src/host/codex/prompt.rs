@@ -1,7 +1,8 @@
 //! What a text in the user's place really is. Editors put what is open or attached before it.
 
-use crate::host::prompt::{opens_with, spoken, without_blocks};
-use crate::session::entry::{Entry, RECORD_TAG, Speaker};
+use crate::host::wire::prompt::{opens_with, spoken, without_blocks};
+use crate::model::session::entry::{Entry, Speaker};
+use crate::text::block::RECORD_TAG;
 
 const ADDED_BLOCKS: &[&str] = &["environment_context", "user_instructions", "skill", RECORD_TAG];
 const BEFORE_REQUEST: &str = "## My request for Codex:";

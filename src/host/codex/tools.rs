@@ -2,9 +2,9 @@
 
 use std::borrow::Cow;
 
-use crate::host::call;
-use crate::host::json::{Object, Value};
-use crate::session::entry::Action;
+use crate::host::wire::call;
+use crate::host::wire::json::{Object, Value};
+use crate::model::session::entry::Action;
 
 const PATCH_START: &str = "*** Begin Patch";
 const BEFORE_PATH: &[&str] = &["*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: "];

@@ -7,11 +7,11 @@ use serde::{Deserialize, Serialize};
 
 use super::output::{self, Output};
 use super::{prompt, tools};
-use crate::host::call;
-use crate::host::json::{self, Object, Value};
-use crate::redact::Redacted;
-use crate::session::digest::push_bounded;
-use crate::session::entry::{Action, CallResult, Entry, Record, Speaker};
+use crate::host::wire::call;
+use crate::host::wire::json::{self, Object, Value};
+use crate::text::redact::Redacted;
+use crate::model::session::transcript_state::push_bounded;
+use crate::model::session::entry::{Action, CallResult, Entry, Record, Speaker};
 use crate::text::fingerprint;
 
 const MAX_CALLS: usize = 64;

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use sha2::{Digest, Sha256};
 
-use crate::host::json;
+use crate::host::wire::json;
 use crate::text;
 
 const MAX_SEARCHED_BYTES: u64 = 4 << 20;

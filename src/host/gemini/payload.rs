@@ -3,9 +3,9 @@
 use std::borrow::Cow;
 
 use super::tools;
-use crate::host::json::Object;
-use crate::session::entry::Action;
-use crate::system::process::Process;
+use crate::host::wire::json::Object;
+use crate::model::session::entry::Action;
+use crate::platform::process::Process;
 
 pub fn is_its_own(event: &str, transcript: &str) -> bool {
     event.starts_with("Before") || event.starts_with("After") || transcript.contains("/chats/session-")

@@ -1,7 +1,8 @@
 //! What a text in the user's place really is. Gemini CLI records its own additions as the user's.
 
-use crate::host::prompt::{opens_with, spoken, without_blocks};
-use crate::session::entry::{Entry, RECORD_TAG, Speaker};
+use crate::host::wire::prompt::{opens_with, spoken, without_blocks};
+use crate::model::session::entry::{Entry, Speaker};
+use crate::text::block::RECORD_TAG;
 
 const ADDED_BLOCKS: &[&str] = &["hook_context", "session_context", RECORD_TAG];
 /// All that follows is the content of the files named with `@`.

@@ -1,9 +1,9 @@
 //! What Gemini CLI's tool calls do, and how they ended.
 
-use crate::host::call;
-use crate::host::json::Object;
-use crate::redact::Redacted;
-use crate::session::entry::{Action, CallResult};
+use crate::host::wire::call;
+use crate::host::wire::json::Object;
+use crate::text::redact::Redacted;
+use crate::model::session::entry::{Action, CallResult};
 
 const SHELL: &str = "run_shell_command";
 const REFUSALS: &[&str] =

@@ -4,10 +4,10 @@
 use serde::{Deserialize, Serialize};
 
 use super::{prompt, tools};
-use crate::host::json::{Object, Value};
-use crate::redact::Redacted;
-use crate::session::digest::push_bounded;
-use crate::session::entry::{Entry, Record, Speaker};
+use crate::host::wire::json::{Object, Value};
+use crate::text::redact::Redacted;
+use crate::model::session::transcript_state::push_bounded;
+use crate::model::session::entry::{Entry, Record, Speaker};
 use crate::text::fingerprint;
 
 const MAX_REMEMBERED: usize = 128;

@@ -7,8 +7,8 @@ use anyhow::Result;
 use rusqlite::types::ValueRef;
 use rusqlite::{Connection, OpenFlags, Row};
 
-use crate::briefing::{ActiveProject, Contact};
-use crate::redact::Redacted;
+use crate::model::app_context::{ActiveProject, Contact};
+use crate::text::redact::Redacted;
 use crate::time::{DAY, Timestamp};
 
 const MAX_PROJECTS: usize = 5;

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::envelope::{Body, Envelope};
 use super::link::{Link, MAX_CLOCK_GAP, Stream};
-use crate::redact::Redacted;
+use crate::text::redact::Redacted;
 use crate::store::{Listener, Notification, Store};
 use crate::time::Timestamp;
 

@@ -10,10 +10,10 @@ use super::envelope::{Body, Envelope, Progress};
 use super::link::{Endpoint, Link, Stream};
 use super::notifications;
 use crate::config::Config;
-use crate::redact::Redacted;
+use crate::text::redact::Redacted;
 use crate::store::Listener;
-use crate::system::files::Lock;
-use crate::system::log;
+use crate::platform::files::Lock;
+use crate::log;
 use crate::text;
 use crate::worker::{Caller, LOCAL, Workers};
 

@@ -1,0 +1,6 @@
+//! Which threads are open, and what a session is told about earlier ones.
+
+pub mod briefing;
+pub mod reminder;
+pub mod supersede;
+pub mod threads;

@@ -1,0 +1,47 @@
+//! Listing, closing and leaving open threads.
+
+use anyhow::Result;
+
+use crate::host;
+use crate::text::redact::Redacted;
+use crate::model::session::update::MAX_STATED_SUMMARY;
+use crate::model::session::title::MAX_TITLE;
+use crate::model::session::{Closure, Outcome, Session, SessionId};
+use crate::store::{Scope, Store};
+use crate::time::Timestamp;
+
+/// Newest first.
+pub fn open_threads(store: &Store, scope: &Scope) -> Result<Vec<Session>> {
+    Ok(store.open_sessions(scope)?.into_iter().filter(is_open).collect())
+}
+
+/// Closes the thread whose id starts with `prefix`. Closing it again changes nothing.
+pub fn close(store: &Store, prefix: &str) -> Result<Session> {
+    store.write(|store| {
+        let mut session = store.find_session(prefix)?;
+        if session.closure.is_none() {
+            session.closure = Some(Closure { at: Timestamp::now(), successor: None });
+            store.save_session(&session)?;
+        }
+        Ok(session)
+    })
+}
+
+/// States that a session's work is passed on. A later prompt for more work takes that back.
+pub fn hand_off(store: &Store, id: &SessionId, title: Option<Redacted>, summary: Redacted) -> Result<()> {
+    store.write(|store| {
+        let mut session = store.find_session(id.as_str())?;
+        session.working_on.state(title.map(|title| title.line(MAX_TITLE)));
+        if session.working_on.text.is_none() {
+            session.working_on.derive(Some(summary.line(MAX_TITLE)));
+        }
+        session.summary.state(Some(summary.cut(MAX_STATED_SUMMARY)));
+        (session.stated_outcome, session.closure) = (Some(Outcome::Handoff), None);
+        store.save_session(&session)
+    })
+}
+
+/// Whether the session left work unfinished, and is no longer at it.
+pub fn is_open(session: &Session) -> bool {
+    session.has_open_work() && !host::is_alive(session)
+}

@@ -1,0 +1,83 @@
+//! `process-turn`: drains the queue under a file lock, so that there is no resident process and
+//! never more than one at work.
+
+use anyhow::Result;
+
+use super::{replay_spool, settle_running};
+use crate::config::Config;
+use crate::ingest::catch_up;
+use crate::ingest::queue::{MAX_ATTEMPTS, lock_file};
+use crate::lessons::extract;
+use crate::log;
+use crate::platform::files::Lock;
+use crate::store::{Job, Store};
+use crate::sync::pending;
+use crate::text::redact::Redacted;
+
+/// Drains the queue, unless another process is doing so.
+pub fn drain_in_background(store: &Store, config: &Config) -> Result<()> {
+    let mut run = Run { store, config, failed: Vec::new(), max_attempts: MAX_ATTEMPTS };
+    while let Some(lock) = Lock::try_take(&lock_file(config))? {
+        run.drain()?;
+        drop(lock);
+        if run.due()?.is_empty() {
+            break;
+        }
+    }
+    pending::run_due(config, store)?;
+    store.shorten_wal();
+    // A model call can take a minute, so it comes after the sync, and what it finds needs another.
+    if extract::extract(store, config, false)? { pending::run_due(config, store) } else { Ok(()) }
+}
+
+/// Waits for any other worker, then does everything. A job that fails is reported and stays queued.
+pub fn drain_now(store: &Store, config: &Config) -> Result<()> {
+    let mut run = Run { store, config, failed: Vec::new(), max_attempts: u32::MAX };
+    loop {
+        let lock = Lock::wait(&lock_file(config))?;
+        run.drain()?;
+        drop(lock);
+        if run.due()?.is_empty() {
+            break;
+        }
+    }
+    // Lines can trail in after the last hook, or a turn can be interrupted with no hook at all.
+    for session in store.all_running_sessions()? {
+        catch_up::read_all(store, config, &session).unwrap_or_else(log::warn);
+    }
+    settle_running(store, config)?;
+    extract::extract(store, config, true)?;
+    pending::run_all(config, store)
+}
+
+struct Run<'a> {
+    store: &'a Store,
+    config: &'a Config,
+    /// The tickets that failed in this run, which tries each once.
+    failed: Vec<i64>,
+    max_attempts: u32,
+}
+
+impl Run<'_> {
+    fn due(&self) -> Result<Vec<Job>> {
+        let mut jobs = self.store.jobs()?;
+        jobs.retain(|job| job.attempts < self.max_attempts && !self.failed.contains(&job.ticket));
+        Ok(jobs)
+    }
+
+    fn drain(&mut self) -> Result<()> {
+        replay_spool(self.store, self.config, usize::MAX)?;
+        for job in self.due()? {
+            let session = self.store.session(&job.session)?;
+            match session.map_or(Ok(()), |session| catch_up::read_all(self.store, self.config, &session)) {
+                Ok(()) => self.store.finish_job(&job)?,
+                Err(error) => {
+                    self.failed.push(job.ticket);
+                    self.store.fail_job(&job, &Redacted::new(&format!("{error:#}")))?;
+                    log::warn(error);
+                }
+            }
+        }
+        Ok(())
+    }
+}

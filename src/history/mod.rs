@@ -1,0 +1,4 @@
+//! Looking back at what was recorded.
+
+pub mod search;
+pub mod snapshot;

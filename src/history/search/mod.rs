@@ -1,0 +1,248 @@
+//! Search over learnings and over what was asked and answered. A query is only ever words, never syntax.
+
+mod dates;
+mod rank;
+
+use std::collections::HashMap;
+
+use anyhow::Result;
+use serde::Serialize;
+
+use crate::model::learning::{Learning, relevance};
+use crate::text::redact::Redacted;
+use crate::store::{Document, Heading, Item, Scope, Store};
+use crate::text::{self, terms::Terms};
+use crate::time::Timestamp;
+use dates::Period;
+use rank::{Passage, Places};
+
+const MAX_QUERY_CHARS: usize = 2000;
+const MAX_TERMS: usize = 48;
+const MAX_COMPLETIONS: usize = 8;
+const SNIPPET_CHARS: usize = 240;
+const MAX_LEARNING_CHARS: usize = 1000;
+/// What a session on the very day that a query names gains, as a share of the best score.
+const DATE_WEIGHT: f64 = 0.6;
+
+#[derive(Serialize)]
+pub struct Hit {
+    pub kind: Item,
+    pub id: String,
+    /// A learning's content, or the best part of a session's best turn.
+    pub text: String,
+    pub score: f64,
+    pub title: Option<Redacted>,
+    #[serde(serialize_with = "crate::time::as_rfc3339")]
+    pub at: Timestamp,
+}
+
+enum Candidate {
+    Session(Heading),
+    Learning(Box<Learning>),
+}
+
+/// The passages in scope, with where the query's terms occur in them.
+#[derive(Default)]
+struct Collection {
+    items: Vec<Candidate>,
+    passages: Vec<Passage>,
+    /// For each passage that is a turn, its number.
+    turns: Vec<Option<i64>>,
+    places: Vec<Places>,
+}
+
+/// Best first, one hit a session.
+pub fn search(store: &Store, scope: &Scope, query: &str, limit: usize) -> Result<Vec<Hit>> {
+    let query = text::cut(query, MAX_QUERY_CHARS);
+    let telling = Terms::telling(&query);
+    let terms = if telling.count() > 0 { telling } else { Terms::of(&query) };
+    let period = Period::named_in(&query);
+    // A lone digit or character may be all that tells "model 3" from "model 4", unless it is part of a date.
+    let is_lone = |word: &&str| {
+        word.parse().is_ok_and(|c: char| text::is_unspaced(c) || (c.is_ascii_digit() && period.is_none()))
+    };
+    let mut terms = terms.distinct();
+    for word in query.split(|c: char| !c.is_alphanumeric()).filter(is_lone) {
+        if !terms.contains(&word) {
+            terms.push(word);
+        }
+    }
+    terms.truncate(MAX_TERMS);
+    store.read(|store| {
+        let collection = Collection::gather(store, scope, &terms)?;
+        let mut ranked = rank::rank(&collection.passages, &collection.places);
+        let top = ranked.iter().map(|hit| hit.score).fold(0.0, f64::max);
+        for hit in &mut ranked {
+            match &collection.items[hit.item] {
+                Candidate::Session(heading) => {
+                    hit.score +=
+                        period.as_ref().map_or(0.0, |period| period.fit(heading.span) * DATE_WEIGHT * top)
+                }
+                Candidate::Learning(learning) => hit.score *= relevance::standing(learning),
+            }
+        }
+        ranked.sort_by(|a, b| b.score.total_cmp(&a.score).then(b.item.cmp(&a.item)));
+        ranked.iter().take(limit).map(|hit| collection.hit(store, hit, &terms)).collect()
+    })
+}
+
+impl Collection {
+    fn gather(store: &Store, scope: &Scope, terms: &[&str]) -> Result<Self> {
+        let mut all = Self { places: vec![Places::new(); terms.len()], ..Self::default() };
+        let headings = store.headings(scope)?;
+        let lengths =
+            store.turn_lengths(&headings.iter().map(|heading| heading.number).collect::<Vec<_>>())?;
+        let by_session: HashMap<i64, &[(i64, i64, u32)]> =
+            lengths.chunk_by(|a, b| a.0 == b.0).map(|turns| (turns[0].0, turns)).collect();
+        let mut index: HashMap<Document, usize> = HashMap::new();
+        for heading in headings {
+            let turns = by_session.get(&heading.number).copied().unwrap_or_default();
+            let text = heading_text(&heading);
+            all.items.push(Candidate::Session(heading));
+            for (_, number, length) in turns {
+                index.insert(Document::Turn(*number), all.add(*length, Some(*number)));
+            }
+            all.add_heading(&text, terms);
+        }
+        for (which, term) in terms.iter().enumerate() {
+            for (document, at) in postings(store, term)? {
+                if let (Document::Learning(number), false) = (document, index.contains_key(&document))
+                    && let Some(learning) = store
+                        .learning_by_number(number)?
+                        .filter(|learning| scope.contains(&learning.project_key))
+                {
+                    let length = Terms::of(&learning.full_text()).count();
+                    all.items.push(Candidate::Learning(Box::new(learning)));
+                    index.insert(document, all.add(length, None));
+                }
+                all.places[which].extend(index.get(&document).map(|passage| (*passage, at)));
+            }
+        }
+        all.drop_repeated_headings();
+        Ok(all)
+    }
+
+    fn add(&mut self, length: u32, turn: Option<i64>) -> usize {
+        self.passages.push(Passage { item: self.items.len() - 1, length });
+        self.turns.push(turn);
+        self.passages.len() - 1
+    }
+
+    /// A title and summary are all that is known of a session from another computer or program.
+    fn add_heading(&mut self, text: &str, terms: &[&str]) {
+        let own = Terms::of(text);
+        let passage = self.add(own.count(), None);
+        for (at, term) in own.iter().enumerate() {
+            if let Some(which) = terms.iter().position(|wanted| *wanted == term) {
+                self.places[which].push((passage, at as u32));
+            }
+        }
+    }
+
+    /// A heading mostly repeats the turns, and must not make their words count twice.
+    fn drop_repeated_headings(&mut self) {
+        for places in &mut self.places {
+            let in_turns = places.iter().filter(|(passage, _)| self.turns[*passage].is_some());
+            let items: std::collections::HashSet<usize> =
+                in_turns.map(|(passage, _)| self.passages[*passage].item).collect();
+            places.retain(|(passage, _)| {
+                self.turns[*passage].is_some() || !items.contains(&self.passages[*passage].item)
+            });
+        }
+    }
+
+    fn hit(&self, store: &Store, ranked: &rank::Ranked, terms: &[&str]) -> Result<Hit> {
+        let score = (ranked.score * 1000.0).round() / 1000.0;
+        Ok(match &self.items[ranked.item] {
+            Candidate::Learning(learning) => {
+                let text = snippet(&learning.content, terms, MAX_LEARNING_CHARS);
+                Hit {
+                    kind: Item::Learning,
+                    id: learning.id.to_string(),
+                    text,
+                    score,
+                    title: None,
+                    at: learning.seen_at,
+                }
+            }
+            Candidate::Session(heading) => {
+                let turn = self.turns[ranked.best_passage]
+                    .map(|number| store.turn_text(number))
+                    .transpose()?
+                    .flatten();
+                let text = snippet(
+                    &turn.map_or_else(|| heading_text(heading), |turn| turn.to_string()),
+                    terms,
+                    SNIPPET_CHARS,
+                );
+                let title = heading.title.as_ref().map(|title| title.line(SNIPPET_CHARS));
+                Hit {
+                    kind: Item::Session,
+                    id: heading.id.to_string(),
+                    text,
+                    score,
+                    title,
+                    at: heading.span.1,
+                }
+            }
+        })
+    }
+}
+
+/// A word that occurs nowhere may be the start of one that does.
+fn postings(store: &Store, term: &str) -> Result<Vec<(Document, u32)>> {
+    let mut found = store.postings(term)?;
+    if found.is_empty() && term.len() >= 4 {
+        for completion in store.completions(term, MAX_COMPLETIONS)? {
+            found.extend(store.postings(&completion)?);
+        }
+    }
+    Ok(found)
+}
+
+fn heading_text(heading: &Heading) -> String {
+    text::join_sentences(
+        &[&heading.title, &heading.summary]
+            .into_iter()
+            .flatten()
+            .map(ToString::to_string)
+            .collect::<Vec<_>>(),
+    )
+}
+
+/// One line, from a little before the stretch that has the most different terms.
+fn snippet(text: &str, terms: &[&str], max_chars: usize) -> String {
+    const LEAD_CHARS: usize = 40;
+    let line = text::line(text, usize::MAX);
+    if line.chars().count() <= max_chars {
+        return line;
+    }
+    let mut matches: Vec<(usize, usize)> = Vec::new();
+    let mut start = 0;
+    for piece in line.split_inclusive([' ', '，', '。', '、']) {
+        let own = Terms::of(piece);
+        matches.extend(
+            (0..terms.len())
+                .filter(|which| own.iter().any(|term| term.starts_with(terms[*which])))
+                .map(|which| (start, which)),
+        );
+        start += piece.len();
+    }
+    let variety = |from: usize| {
+        let near =
+            matches[from..].iter().take_while(|(at, _)| *at < matches[from].0 + max_chars - LEAD_CHARS);
+        near.fold(0_u64, |seen, (_, which)| seen | 1 << which).count_ones()
+    };
+    let best = (0..matches.len()).rev().max_by_key(|from| variety(*from)).map_or(0, |from| matches[from].0);
+    let lead = text::tail(&line[..best], LEAD_CHARS);
+    if lead.len() == best {
+        return text::cut(&line, max_chars).into_owned();
+    }
+    format!(
+        "…{}",
+        text::cut(
+            &line[best - lead.split_once(' ').map_or(0, |(_, whole_words)| whole_words.len())..],
+            max_chars
+        )
+    )
+}

@@ -1,0 +1,161 @@
+//! One run of a hook, and the steps that hooks share.
+
+use std::cell::{Cell, OnceCell};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+
+use super::Hook;
+use super::responder::Responder;
+use crate::continuity::reminder::Reminder;
+use crate::config::{Config, ModelExtractor};
+use crate::host::event::{Cause, Event};
+use crate::lessons::recall::Recall;
+use crate::dispatch;
+use crate::ingest::queue;
+use crate::ingest::spool;
+use crate::model::project::Project;
+use crate::model::session::update::{Change, Report};
+use crate::model::session::{Session, SessionId};
+use crate::store::{Counter, Item, Store};
+use crate::text;
+use crate::time::Timestamp;
+
+/// A hook replays this many spooled events itself, and leaves the rest to `process-turn`.
+const MAX_REPLAYED: usize = 20;
+
+pub struct Call<'a> {
+    pub hook: Hook,
+    pub config: &'a Config,
+    pub event: Event,
+    pub project: Project,
+    pub now: Timestamp,
+    pub deadline: Instant,
+    responder: &'a Responder,
+    store: OnceCell<Store>,
+    woke_worker: Cell<bool>,
+}
+
+impl<'a> Call<'a> {
+    pub fn new(
+        hook: Hook,
+        config: &'a Config,
+        event: Event,
+        project: Project,
+        now: Timestamp,
+        deadline: Instant,
+        responder: &'a Responder,
+    ) -> Self {
+        let (store, woke_worker) = Default::default();
+        Self { hook, config, event, project, now, deadline, responder, store, woke_worker }
+    }
+
+    pub fn time_left(&self) -> Duration {
+        self.deadline.saturating_duration_since(Instant::now())
+    }
+
+    pub fn store(&self) -> Result<&Store> {
+        match self.store.get() {
+            Some(store) => Ok(store),
+            None => Store::open_within(self.config, self.time_left() / 2)
+                .map(|store| self.store.get_or_init(|| store)),
+        }
+    }
+
+    pub fn session_id(&self) -> Result<&SessionId> {
+        self.event
+            .session
+            .as_ref()
+            .context("no session id was given; pass sessionId in the payload, --session-id or SESSION_ID")
+    }
+
+    /// Reports a change. From here on it is spooled if the hook ends before it is saved.
+    pub fn report(&self, session: &SessionId, change: Change) -> Report {
+        let event = &self.event;
+        let report = Report {
+            session: session.clone(),
+            host: event.host,
+            project: self.project.clone(),
+            computer: self.config.computer.clone(),
+            process: event.process,
+            scripted: event.scripted,
+            transcript: event.transcript.clone(),
+            transcript_bytes: event
+                .transcript
+                .as_ref()
+                .and_then(|path| path.metadata().ok())
+                .map_or(0, |file| file.len()),
+            at: event.at,
+            made_at: self.now,
+            change,
+            awaits_agent: event.awaits_agent,
+            with_clear: event.cause == Cause::Clear,
+            prompt: event.prompt.clone(),
+            stated: event.stated.clone(),
+            extractor: self.config.extractor.as_ref().map(ModelExtractor::concealed),
+        };
+        self.responder.set_unsaved(Some(report.clone()));
+        report
+    }
+
+    /// Records a change, or has it spooled. Returns the session; none if it was forgotten.
+    pub fn record(&self, session: &SessionId, change: Change) -> Result<Option<Session>> {
+        self.save(&self.report(session, change))
+    }
+
+    pub fn save(&self, report: &Report) -> Result<Option<Session>> {
+        let store = self.store()?;
+        let spooled = !spool::waiting(self.config).is_empty();
+        if spooled {
+            dispatch::replay_spool(store, self.config, MAX_REPLAYED)?;
+        }
+        let session = dispatch::publish(store, report)?;
+        self.responder.set_unsaved(None);
+        if spooled {
+            self.carry_on(self.wake_worker());
+        }
+        Ok(session)
+    }
+
+    pub fn wake_worker(&self) -> Result<()> {
+        queue::wake(self.config).inspect(|()| self.woke_worker.set(true))
+    }
+
+    /// For a step whose failure is reported, but does not keep the hook from answering.
+    pub fn carry_on<T>(&self, result: Result<T>) -> Option<T> {
+        result.map_err(|error| self.responder.set_back(error)).ok()
+    }
+
+    pub fn recall(&self) -> Result<Recall<'_>> {
+        Recall::new(self.store()?, self.config, &self.project, self.event.host)
+    }
+
+    /// The context that gives a reminder, audited; none if it is empty.
+    pub fn remind(&self, mut reminder: Reminder) -> Result<Option<String>> {
+        let Some(context) = reminder.render() else { return Ok(None) };
+        let shown: Vec<_> =
+            reminder.learnings.iter().map(|learning| (Item::Learning, learning.id.as_str())).collect();
+        self.audit(&shown, &context)?;
+        Ok(Some(context))
+    }
+
+    /// Audits what the session is about to be shown, and counts its cost.
+    pub fn audit(&self, shown: &[(Item, &str)], context: &str) -> Result<()> {
+        self.store()?.write(|store| {
+            if let Some(session) = &self.event.session {
+                shown
+                    .iter()
+                    .try_for_each(|item| store.mark_shown(session, *item, self.hook.as_str(), self.now))?;
+            }
+            store.count(Counter::TokensInjected, &self.project.key, text::tokens(context) as u32, self.now)
+        })
+    }
+}
+
+impl Drop for Call<'_> {
+    fn drop(&mut self) {
+        if let Some(store) = self.store.take() {
+            store.leave_open(self.woke_worker.get());
+        }
+    }
+}

@@ -1,0 +1,132 @@
+//! One of a host's settings files: read once, edited in memory, then replaced with a backup.
+
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use anyhow::{Context, Result, anyhow, ensure};
+use serde_json::Value;
+use toml_edit::DocumentMut;
+
+use super::json::{Document, Object};
+use crate::platform::files;
+
+const BOM: &str = "\u{feff}";
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Syntax {
+    Json,
+    JsonWithComments,
+    Toml,
+}
+
+pub struct SettingsFile {
+    pub path: PathBuf,
+    syntax: Syntax,
+    /// None if there is no such file.
+    on_disk: Option<String>,
+    text: String,
+}
+
+impl SettingsFile {
+    pub fn read(path: &Path, syntax: Syntax) -> Result<Self> {
+        let on_disk = read_text(path)?;
+        let text = on_disk.as_deref().unwrap_or_default().trim_start_matches(BOM).to_owned();
+        Ok(Self { path: path.to_owned(), syntax, on_disk, text })
+    }
+
+    pub fn syntax(&self) -> Syntax {
+        self.syntax
+    }
+
+    /// Its content as JSON, whatever its syntax.
+    pub fn content(&self) -> Result<Value> {
+        match self.syntax {
+            Syntax::Toml => toml_edit::de::from_document(self.toml()?).with_context(|| self.refusal()),
+            _ => Ok(Value::Object(self.json()?.root)),
+        }
+    }
+
+    pub fn edit_json(&mut self, edit: impl FnOnce(&mut Object) -> Result<()>) -> Result<()> {
+        let document = self.json()?;
+        let mut root = document.root.clone();
+        edit(&mut root).with_context(|| self.refusal())?;
+        if root != document.root {
+            let comments = self.syntax == Syntax::JsonWithComments;
+            self.text = document.with_root(root, comments).with_context(|| self.refusal())?;
+        }
+        Ok(())
+    }
+
+    pub fn edit_toml(&mut self, edit: impl FnOnce(&mut DocumentMut) -> Result<()>) -> Result<()> {
+        let mut document = self.toml()?;
+        let before = document.to_string();
+        edit(&mut document).with_context(|| self.refusal())?;
+        let after = document.to_string();
+        if after != before {
+            let is_crlf = self.text.contains("\r\n");
+            self.text = if is_crlf { after.replace("\r\n", "\n").replace('\n', "\r\n") } else { after };
+        }
+        Ok(())
+    }
+
+    pub fn is_changed(&self) -> bool {
+        self.text != self.on_disk.as_deref().unwrap_or_default().trim_start_matches(BOM)
+    }
+
+    /// Returns where the old content was kept, if there was any.
+    pub fn save(&self) -> Result<Option<PathBuf>> {
+        let backup = self.on_disk.as_deref().map(|old| self.back_up(old)).transpose()?;
+        // A running host rewrites these files too.
+        let path = self.path.display();
+        ensure!(read_text(&self.path)? == self.on_disk, "{path} changed meanwhile; run this command again");
+        let bom = if self.on_disk.as_ref().is_some_and(|old| old.starts_with(BOM)) { BOM } else { "" };
+        files::replace(&self.path, [bom, &self.text].concat().as_bytes())?;
+        Ok(backup)
+    }
+
+    /// Backups are numbered, so that a later run never overwrites the user's original.
+    fn back_up(&self, content: &str) -> Result<PathBuf> {
+        let mut number = 0;
+        loop {
+            number += 1;
+            let backup = self.path.with_added_extension(format!("orion-hook-{number}.bak"));
+            match fs::read(&backup) {
+                Ok(kept) if kept == content.as_bytes() => return Ok(backup),
+                Ok(_) => {}
+                Err(_) => return files::replace(&backup, content.as_bytes()).map(|()| backup),
+            }
+        }
+    }
+
+    fn json(&self) -> Result<Document<'_>> {
+        Document::parse(&self.text, self.syntax == Syntax::JsonWithComments)
+            .map_err(|error| self.invalid("a valid JSON object", error))
+    }
+
+    fn toml(&self) -> Result<DocumentMut> {
+        // The parser's own message would quote the line, which may hold a key.
+        self.text.parse().map_err(|error: toml_edit::TomlError| {
+            let before = error.span().and_then(|span| self.text.get(..span.start)).unwrap_or_default();
+            let line = before.split('\n').count();
+            self.invalid("valid TOML", format_args!("{} at line {line}", error.message().trim()))
+        })
+    }
+
+    fn invalid(&self, expected: &str, cause: impl std::fmt::Display) -> anyhow::Error {
+        anyhow!("{} is not {expected} ({cause}); correct it", self.path.display())
+    }
+
+    fn refusal(&self) -> String {
+        format!("cannot use {}", self.path.display())
+    }
+}
+
+fn read_text(path: &Path) -> Result<Option<String>> {
+    match fs::read_to_string(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        Err(error) if error.kind() == io::ErrorKind::InvalidData => {
+            Err(anyhow!("{} is not UTF-8; save it as that", path.display()))
+        }
+        text => text.map(Some).with_context(|| format!("cannot read {}", path.display())),
+    }
+}

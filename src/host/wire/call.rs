@@ -1,0 +1,59 @@
+//! Builds tool calls and their results from any host's fields, redacted and bounded.
+
+use std::path::Path;
+
+use super::json::Object;
+use crate::model::project;
+use crate::text::redact::Redacted;
+use crate::model::session::entry::{Action, CallResult, Task};
+use crate::model::session::shell;
+
+const MAX_COMMAND: usize = 2000;
+const MAX_TEXT: usize = 500;
+const MAX_OUTPUT: usize = 600;
+
+pub const DONE: CallResult = CallResult::Done { task_id: None, shows_pass: None };
+
+pub fn run(command: &str) -> Action {
+    Action::Run { command: Redacted::head(command, MAX_COMMAND) }
+}
+
+/// Paths are made absolute where `cwd` is known, so that one file has one name in every host.
+pub fn edit(paths: impl IntoIterator<Item = impl AsRef<str>>, cwd: Option<&str>) -> Action {
+    let absolute = |path: &str| project::tidy(&Path::new(cwd.unwrap_or_default()).join(path));
+    let name = |path: &str| Redacted::new(&absolute(path).to_string_lossy()).line(MAX_TEXT).to_string();
+    Action::Edit { paths: paths.into_iter().map(|path| name(path.as_ref())).collect() }
+}
+
+/// The first of a call's `questions`.
+pub fn ask(input: &Object) -> Action {
+    let question = input.objects("questions").first().and_then(|first| text(first, "question"));
+    Action::Ask { question: question.unwrap_or_default() }
+}
+
+/// A whole list of tasks, each with its subject under `key`.
+pub fn set_tasks(items: &[Object], key: &str) -> Action {
+    let task = |item: &Object| Some(Task { id: None, subject: text(item, key)?, open: is_open(item)? });
+    Action::SetTasks(items.iter().filter_map(task).collect())
+}
+
+pub fn text(object: &Object, key: &str) -> Option<Redacted> {
+    Some(Redacted::head(&object.text(key)?, MAX_TEXT))
+}
+
+pub fn is_open(task: &Object) -> Option<bool> {
+    Some(matches!(&*task.text("status")?, "pending" | "in_progress" | "blocked"))
+}
+
+pub fn done(output: &str) -> CallResult {
+    CallResult::Done { task_id: None, shows_pass: shell::shows_pass(output) }
+}
+
+pub fn failed(output: &str) -> CallResult {
+    CallResult::Failed { output: Redacted::head(output, MAX_OUTPUT) }
+}
+
+/// A command's result by its exit code. A failure's output has the shape that Claude Code gives it.
+pub fn exited(code: &str, output: &str) -> CallResult {
+    if code == "0" { done(output) } else { failed(&format!("Exit code {code}\n{output}")) }
+}

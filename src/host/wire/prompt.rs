@@ -1,0 +1,29 @@
+//! What holds for a prompt in every host.
+
+use std::borrow::Cow;
+
+use crate::text::redact::Redacted;
+use crate::model::session::entry::{AGENT_PREFIX, Entry, Speaker};
+
+/// None for a blank text. What another agent sent is a script's, whoever the host says spoke.
+pub fn spoken(text: &str, speaker: Speaker) -> Option<Entry> {
+    let speaker = if text.trim_start().starts_with(AGENT_PREFIX) { Speaker::Script } else { speaker };
+    Some(Entry::Prompt { text: Redacted::non_empty(text)?, speaker })
+}
+
+pub fn opens_with(text: &str, openings: &[&str]) -> bool {
+    openings.iter().any(|opening| text.starts_with(opening))
+}
+
+/// The text without each `<tag>…</tag>`.
+pub fn without_blocks<'a>(text: &'a str, tags: &[&str]) -> Cow<'a, str> {
+    let mut kept = Cow::Borrowed(text);
+    for tag in tags.iter().filter(|tag| text.contains(**tag)) {
+        let (open, close) = (format!("<{tag}>"), format!("</{tag}>"));
+        let mut pieces = kept.split(&open);
+        let mut outside = pieces.next().unwrap_or_default().to_owned();
+        outside.extend(pieces.map(|piece| piece.split_once(&close).map_or(piece, |(_, after)| after)));
+        kept = outside.into();
+    }
+    kept
+}

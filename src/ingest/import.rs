@@ -1,0 +1,138 @@
+//! Reads transcripts that no hook told us about.
+
+use std::collections::BTreeSet;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+
+use crate::host;
+use crate::git;
+use crate::ingest::transcript::{Source, ingest};
+use crate::continuity::supersede::supersede;
+use crate::config::{Config, ModelExtractor};
+use crate::host::wire::lines::{Line, Lines};
+use crate::host::wire::json;
+use crate::host::transcript;
+use crate::model::session::{Session, SessionId, State};
+use crate::store::{self, Item, Store};
+use crate::time::Timestamp;
+
+/// The transcripts at or under a path, in the order of their names.
+pub fn transcripts(path: &Path) -> Result<Vec<PathBuf>> {
+    let path = std::path::absolute(path)?;
+    if !path.metadata().with_context(|| format!("cannot read {}", path.display()))?.is_dir() {
+        // A file that cannot be read at all gets its error later.
+        ensure!(
+            is_json_lines(&path).unwrap_or(true),
+            "{} is not JSON Lines; give a transcript or an export, with one object a line as `jq -c` prints them",
+            path.display()
+        );
+        return Ok(vec![path]);
+    }
+    let mut walk = ignore::WalkBuilder::new(&path);
+    let entries = walk.standard_filters(false).follow_links(true).sort_by_file_name(Ord::cmp).build();
+    let paths = entries
+        .filter_map(|entry| entry.map_err(crate::log::warn).ok())
+        .map(ignore::DirEntry::into_path);
+    Ok(paths
+        .filter(|path| transcript::may_be_one(path) && !transcript::is_superseded(path) && path.is_file())
+        .collect())
+}
+
+/// Whether it has a line that is an object, or no line yet.
+fn is_json_lines(path: &Path) -> io::Result<bool> {
+    let (mut lines, mut is_blank) = (Lines::open(path)?, true);
+    while let Some(line) = lines.next()? {
+        let Line::Text(line) = line else { return Ok(true) };
+        match json::objects(&json::lossy(line)).next() {
+            Some(Ok(_)) => return Ok(true),
+            other => is_blank &= other.is_none(),
+        }
+    }
+    Ok(is_blank)
+}
+
+#[derive(Default)]
+pub struct Imported {
+    pub sessions: BTreeSet<SessionId>,
+    /// Files that hold no session to record.
+    pub skipped: usize,
+    pub failures: Vec<anyhow::Error>,
+}
+
+/// Only a failing store stops it.
+pub fn import_all(
+    store: &Store,
+    config: &Config,
+    files: impl Iterator<Item: AsRef<Path>>,
+    rebuild: bool,
+    extractor: Option<&ModelExtractor>,
+) -> Result<Imported> {
+    let mut imported = Imported::default();
+    for file in files {
+        match import(store, config, file.as_ref(), rebuild, extractor) {
+            Ok(Some(session)) => drop(imported.sessions.insert(session)),
+            Ok(None) => imported.skipped += 1,
+            Err(error) if store::is_failing(&error) => return Err(error),
+            Err(error) => imported.failures.push(error),
+        }
+    }
+    // Only now is every earlier session known.
+    imported.sessions.iter().try_for_each(|session| supersede(store, config, session))?;
+    Ok(imported)
+}
+
+/// Returns the session that the file holds; none if it holds none, or an excluded or forgotten one.
+/// `rebuild` reads it again from the top, and `extractor` is the model that is to read it too.
+fn import(
+    store: &Store,
+    config: &Config,
+    path: &Path,
+    rebuild: bool,
+    extractor: Option<&ModelExtractor>,
+) -> Result<Option<SessionId>> {
+    let identity = transcript::identify(path).with_context(|| format!("cannot read {}", path.display()))?;
+    let Some(identity) = identity.filter(|_| !transcript::is_subagents(path)) else { return Ok(None) };
+    let known = store.session(&identity.session)?;
+    let project = match (&known, &identity.cwd) {
+        (Some(known), _) => git::project_of(config, known),
+        (None, Some(cwd)) => git::project_at(config, cwd),
+        (None, None) => git::project_at(config, path.parent().unwrap_or(path)),
+    };
+    if git::is_excluded(config, &project) || store.is_forgotten(Item::Session, identity.session.as_str())? {
+        return Ok(None);
+    }
+    let size = |path: &Path| path.metadata().map_or(0, |file| file.len());
+    if known
+        .as_ref()
+        .and_then(|known| known.local.transcript.as_deref())
+        .is_some_and(|own| size(own) > size(path) && !transcript::is_superseded(own))
+    {
+        return Ok(Some(identity.session)); // This is an older copy, as in a backup.
+    }
+    let now = Timestamp::now();
+    let at = identity
+        .started_at
+        .or(path.metadata()?.modified().ok().map(Timestamp::from))
+        .map_or(now, |at| at.min(now));
+    let source =
+        Source { session: &identity.session, host: identity.host, path, project: &project, extractor };
+    ingest(store, &source, rebuild, |stored| {
+        let new = || Session::new(identity.session.clone(), identity.host, &project, &config.computer, at);
+        let mut session = stored.unwrap_or_else(new);
+        if session.remote && session.computer.as_ref().is_none_or(|computer| *computer == config.computer) {
+            (session.remote, session.computer) = (false, Some(config.computer.clone()));
+        }
+        if !session.remote && !host::is_alive(&session) {
+            session.state = State::Ended;
+        }
+        session.host = session.host.or(Some(identity.host));
+        session.local.transcript = Some(path.to_owned());
+        Some(session)
+    })?;
+    if known.is_none() {
+        store.remember_key(&project)?;
+    }
+    Ok(Some(identity.session))
+}

@@ -1,0 +1,41 @@
+//! The queue of slow work, and starting the background process that drains it.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use crate::lessons::extract;
+use crate::config::Config;
+use crate::store::Store;
+use crate::sync::pending;
+use crate::platform::files::Lock;
+use crate::platform::detach;
+
+/// After this many failures a job waits for an explicit `process-turn`, or for the session's next turn.
+pub const MAX_ATTEMPTS: u32 = 5;
+
+pub fn lock_file(config: &Config) -> PathBuf {
+    config.home.join("queue.lock")
+}
+
+/// Has the queue drained soon. A worker that holds the lock looks again after it lets go.
+pub fn wake(config: &Config) -> Result<()> {
+    if Lock::try_take(&lock_file(config))?.is_none() {
+        return Ok(());
+    }
+    detach::spawn_detached(&["process-turn".as_ref(), "--background".as_ref()])
+}
+
+/// Has the worker send what a command or a tool changed, if a database is owed that.
+pub fn push_soon(config: &Config) -> Result<()> {
+    if config.database.is_some() && pending::leave(config, &Store::open(config)?, None)? {
+        wake(config)?;
+    }
+    Ok(())
+}
+
+/// Whether a worker would find something to do.
+pub fn has_work(store: &Store, config: &Config) -> Result<bool> {
+    Ok(store.jobs()?.iter().any(|job| job.attempts < MAX_ATTEMPTS) || extract::is_due(store, config)?)
+}
+

@@ -1,0 +1,70 @@
+//! Sets a damaged store aside, and salvages a new one from it. Nothing is ever deleted.
+
+use std::fs;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+
+use crate::config::Config;
+use crate::store::{self, Salvaged, Store};
+use crate::platform::files::{self, Lock};
+use crate::time::Timestamp;
+
+/// Lies in a damaged store's folder until the new store is whole, so that a repair that was cut short goes on.
+const UNFINISHED: &str = "repair-unfinished";
+
+/// A repair under way. It keeps the queue's worker, and any other repair, out.
+pub struct Repair {
+    /// Where the damaged files are.
+    pub folders: Vec<PathBuf>,
+    _lock: Lock,
+}
+
+impl Repair {
+    /// None if the store is not damaged. One that is merely locked, unwritable or too new is not.
+    pub fn begin(config: &Config) -> Result<Option<Self>> {
+        let is_damaged = || {
+            Store::open(config)
+                .and_then(|store| store.examine())
+                .is_err_and(|error| store::is_corrupt(&error))
+        };
+        if unfinished(config).is_empty() && !is_damaged() {
+            return Ok(None);
+        }
+        let lock = Lock::wait(&crate::ingest::queue::lock_file(config))?;
+        if is_damaged() {
+            set_aside(config).context("cannot set the damaged store aside")?;
+        }
+        Ok(Some(Self { folders: unfinished(config), _lock: lock }))
+    }
+
+    pub fn salvage(&self, store: &Store) -> Result<Vec<Salvaged>> {
+        self.folders.iter().map(|folder| store.salvage(&folder.join("store.db"))).collect()
+    }
+
+    pub fn finish(self) -> Result<()> {
+        Ok(self.folders.iter().try_for_each(|folder| fs::remove_file(folder.join(UNFINISHED)))?)
+    }
+}
+
+/// Newest first, since salvage keeps the first version that it meets.
+fn unfinished(config: &Config) -> Vec<PathBuf> {
+    let entries = fs::read_dir(&config.home).into_iter().flatten().flatten();
+    let mut folders: Vec<PathBuf> =
+        entries.map(|entry| entry.path()).filter(|folder| folder.join(UNFINISHED).exists()).collect();
+    folders.sort_by(|a, b| b.cmp(a));
+    folders
+}
+
+fn set_aside(config: &Config) -> std::io::Result<()> {
+    let folder = config.home.join(Timestamp::now().utc().format("damaged-%Y%m%dT%H%M%S%.3fZ").to_string());
+    files::open_private(&folder.join(UNFINISHED))?;
+    // The log goes first: a hook that finds a log beside a new, empty store deletes it.
+    for name in ["store.db-wal", "store.db-shm", "store.db"] {
+        let file = config.home.join(name);
+        if file.exists() {
+            fs::rename(file, folder.join(name))?;
+        }
+    }
+    Ok(())
+}

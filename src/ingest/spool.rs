@@ -1,0 +1,61 @@
+//! Keeps, as files, the reports that the store could not take, until it can.
+
+use std::fs;
+use std::io::Write;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+
+use crate::config::Config;
+use crate::model::session::update::Report;
+use crate::platform::files;
+use crate::log;
+
+const MAX_REPORTS: usize = 5000;
+
+fn folder(config: &Config) -> PathBuf {
+    config.home.join("spool")
+}
+
+/// The waiting reports' files, oldest first.
+pub fn waiting(config: &Config) -> Vec<PathBuf> {
+    let entries = fs::read_dir(folder(config)).into_iter().flatten().flatten();
+    let mut paths: Vec<PathBuf> = entries
+        .map(|entry| entry.path())
+        .filter(|path| path.extension().is_some_and(|e| e == "json"))
+        .collect();
+    paths.sort();
+    paths
+}
+
+pub fn keep(config: &Config, report: &Report) -> Result<()> {
+    ensure!(
+        waiting(config).len() < MAX_REPORTS,
+        "too many events wait for the store; run `orion-hook doctor`"
+    );
+    let draft = folder(config).join(format!("{:015}-{}.draft", report.made_at.0, std::process::id()));
+    let write = || {
+        files::open_private(&draft)?.write_all(&serde_json::to_vec(report)?)?;
+        fs::rename(&draft, draft.with_extension("json"))
+    };
+    write()
+        .inspect_err(|_| drop(fs::remove_file(&draft)))
+        .context("the event could not be kept for later either")
+}
+
+/// Hands over up to `limit` of the oldest, and deletes each once it has been taken.
+pub fn replay(config: &Config, limit: usize, take: impl Fn(&Report) -> Result<()>) -> Result<()> {
+    for path in waiting(config).iter().take(limit) {
+        // Two processes may both replay one update, which does no harm.
+        if let Ok(bytes) = fs::read(path) {
+            match serde_json::from_slice(&bytes) {
+                Ok(update) => take(&update)?,
+                Err(error) => {
+                    log::warn(format_args!("dropped the unreadable event {}: {error}", path.display()));
+                }
+            }
+        }
+        let _ = fs::remove_file(path);
+    }
+    Ok(())
+}

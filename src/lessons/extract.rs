@@ -1,0 +1,182 @@
+//! Has the model read the turns that wait for it. Calls take a lock of their own, so there is one
+//! at a time and none holds up the reading of transcripts.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use crate::git;
+use crate::lessons::learn::{self, Sighting};
+use crate::config::{Config, ModelExtractor};
+use crate::lessons::extractor::answer::{self, Answer};
+use crate::lessons::extractor::excerpt::{self, Excerpt};
+use crate::lessons::extractor::{self, prompt};
+use crate::model::learning::Learning;
+use crate::model::project::Project;
+use crate::text::redact::Redacted;
+use crate::model::session::entry::Speaker;
+use crate::model::session::{Session, SessionId, State};
+use crate::store::{Counter, Extraction, Item, Scope, Store, Turn};
+use crate::platform::files::Lock;
+use crate::log;
+use crate::text::terms::Terms;
+use crate::time::Timestamp;
+
+pub const MAX_ATTEMPTS: u32 = 5;
+/// Smaller transcripts are scripts' and subagents'. Their turns wait, in case the session goes on.
+const MIN_TRANSCRIPT_BYTES: u64 = 10 << 10;
+const MAX_KNOWN: usize = 10;
+const MAX_SHOWN: usize = 20;
+/// Enough lines to hold the earlier context.
+const CONTEXT_LINES: u32 = 400;
+
+fn lock_file(config: &Config) -> PathBuf {
+    config.home.join("extractor.lock")
+}
+
+/// Whether a call could be made now.
+pub fn is_due(store: &Store, config: &Config) -> Result<bool> {
+    Ok(Run { store, config, failed: Vec::new() }.next()?.is_some())
+}
+
+/// Makes every call that is due, trying a failing session once. Unless `wait` is set, it leaves
+/// that to a process that is already doing so, which looks again after it lets go of the lock.
+/// Returns whether it did anything.
+pub fn extract(store: &Store, config: &Config, wait: bool) -> Result<bool> {
+    let mut attempted = false;
+    let mut run = Run { store, config, failed: Vec::new() };
+    while run.next()?.is_some() || (wait && Lock::try_take(&lock_file(config))?.is_none()) {
+        let lock =
+            if wait { Some(Lock::wait(&lock_file(config))?) } else { Lock::try_take(&lock_file(config))? };
+        let Some(_lock) = lock else { break };
+        while let Some((extraction, settings)) = run.next()? {
+            run.attempt(&extraction, &settings)?;
+            attempted = true;
+        }
+    }
+    Ok(attempted)
+}
+
+pub fn calls_today(store: &Store) -> Result<i64> {
+    store.total(Counter::ModelCalls, &Scope::ALL, Timestamp::now())
+}
+
+struct Run<'a> {
+    store: &'a Store,
+    config: &'a Config,
+    failed: Vec<SessionId>,
+}
+
+impl Run<'_> {
+    fn next(&self) -> Result<Option<(Extraction, ModelExtractor)>> {
+        for extraction in self.store.extractions()? {
+            let Some(settings) = extraction.settings.revealed(self.config) else { continue };
+            let Some(session) = self.store.session(&extraction.session)? else { continue };
+            let is_small = self.store.cursor(&session.id)?.bytes < MIN_TRANSCRIPT_BYTES;
+            if is_small && session.state == State::Ended {
+                self.store.advance_extraction(&session.id, extraction.due_line)?;
+            } else if !is_small
+                && !self.failed.contains(&session.id)
+                && calls_today(self.store)? < settings.daily_calls.into()
+            {
+                return Ok(Some((extraction, settings)));
+            }
+        }
+        Ok(None)
+    }
+
+    fn attempt(&mut self, extraction: &Extraction, settings: &ModelExtractor) -> Result<()> {
+        let (store, id) = (self.store, &extraction.session);
+        let Some(session) = store.session(id)? else { return Ok(()) };
+        let excerpt = self.excerpt(&session, extraction)?;
+        if excerpt.turns.is_empty() {
+            return store.advance_extraction(id, excerpt.until);
+        }
+        let project = git::project_of(self.config, &session);
+        let prompt = self.prompt(&project, extraction, &excerpt)?;
+        // Counted first, so that the cap holds even if this process is killed during each call.
+        store.count(Counter::ModelCalls, &project.key, 1, Timestamp::now())?;
+        let output = extractor::ask(settings, &prompt, &self.config.home);
+        match output.and_then(|output| answer::read(&output, &excerpt)) {
+            Ok(answer) => store.write(|store| {
+                if store.session(id)?.is_some() {
+                    take(store, &project, id, answer)?;
+                }
+                store.advance_extraction(id, excerpt.until)
+            }),
+            Err(error) if extraction.attempts + 1 >= MAX_ATTEMPTS => {
+                log::warn(format_args!(
+                    "gave up on some turns of session {} after {MAX_ATTEMPTS} tries: {error:#}",
+                    id.short()
+                ));
+                self.failed.push(id.clone());
+                store.advance_extraction(id, excerpt.until)
+            }
+            Err(error) => {
+                log::warn(format_args!("{error:#}; it will be tried again"));
+                self.failed.push(id.clone());
+                store.fail_extraction(id, &Redacted::new(&format!("{error:#}")))
+            }
+        }
+    }
+
+    fn excerpt(&self, session: &Session, extraction: &Extraction) -> Result<Excerpt> {
+        let mut turns = self.store.turns(&session.id, extraction.read_line, extraction.due_line)?;
+        // Stop often fires before the answer is in the transcript.
+        if let Some(text) = session.local.live.answer()
+            && let Some(last) = turns.last().filter(|last| !last.text.ends_with(crate::text::tail(text, 40)))
+            && extraction.due_line == self.store.cursor(&session.id)?.lines
+        {
+            turns.push(Turn { speaker: Speaker::Agent, text: text.clone(), ..last.clone() });
+        }
+        Ok(Excerpt::first_of(turns, extraction.due_line))
+    }
+
+    fn prompt(&self, project: &Project, extraction: &Extraction, excerpt: &Excerpt) -> Result<String> {
+        let (store, id) = (self.store, &extraction.session);
+        let earlier =
+            store.turns(id, extraction.read_line.saturating_sub(CONTEXT_LINES), extraction.read_line)?;
+        let typed: Vec<&str> = excerpt
+            .turns
+            .iter()
+            .filter(|turn| turn.speaker == Speaker::Person)
+            .map(|turn| &*turn.text)
+            .collect();
+        let known = learn::nearest(
+            store,
+            &store.scope(project)?,
+            &Terms::telling(&typed.join("\n")).distinct(),
+            MAX_KNOWN,
+        )?;
+        let mut shown: Vec<Learning> = Vec::new();
+        let unrated = store
+            .shown(id)?
+            .into_iter()
+            .rev()
+            .filter(|item| item.kind == Item::Learning && item.rating.is_none());
+        for item in unrated.take(MAX_SHOWN) {
+            shown.extend(store.learning(&item.id.parse()?)?);
+        }
+        Ok(prompt::build(excerpt, &excerpt::context(&earlier), &known, &shown))
+    }
+}
+
+fn take(store: &Store, project: &Project, session: &SessionId, answer: Answer) -> Result<()> {
+    for (lesson, turn) in answer.lessons {
+        learn::learn(
+            store,
+            lesson,
+            Sighting::in_turn(project, session, turn.line, turn.uid.as_deref(), turn.at),
+        )?;
+    }
+    let shown = store.shown(session)?;
+    for (prefix, score) in answer.ratings.into_iter().filter(|(prefix, _)| prefix.len() >= 8) {
+        let item = shown.iter().find(|item| item.kind == Item::Learning && item.id.starts_with(&prefix));
+        if let Some(item) = item
+            && store.learning(&item.id.parse()?)?.is_some()
+        {
+            learn::rate(store, Some(session), &item.id, score)?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,81 @@
+//! Cuts a session's new turns into pieces for the model.
+
+use crate::model::session::entry::Speaker;
+use crate::store::Turn;
+use crate::text;
+
+const MAX_PIECE_CHARS: usize = 24_000;
+const MAX_ANSWER_CHARS: usize = 3000;
+const MAX_CONTEXT_CHARS: usize = 2000;
+
+pub struct Excerpt {
+    /// Empty if no person typed in this stretch.
+    pub turns: Vec<Turn>,
+    /// The last line that it accounts for.
+    pub until: u32,
+}
+
+impl Excerpt {
+    /// The first piece of `turns`, which end at line `until`. Answers count only after a typed prompt.
+    pub fn first_of(turns: Vec<Turn>, until: u32) -> Self {
+        let mut piece = Self { turns: Vec::new(), until };
+        let (mut chars, mut after_person) = (0, false);
+        for mut turn in turns {
+            match turn.speaker {
+                Speaker::Agent => turn.text = turn.text.cut(MAX_ANSWER_CHARS),
+                speaker => after_person = speaker == Speaker::Person,
+            }
+            if !after_person {
+                continue;
+            }
+            chars += turn.text.chars().count();
+            match piece.turns.last() {
+                Some(last)
+                    if chars > MAX_PIECE_CHARS
+                        && last.line < turn.line
+                        && turn.speaker == Speaker::Person =>
+                {
+                    piece.until = turn.line - 1;
+                    break;
+                }
+                // Of a very long answer, the end matters most.
+                Some(last)
+                    if chars > MAX_PIECE_CHARS
+                        && last.speaker == Speaker::Agent
+                        && turn.speaker == Speaker::Agent =>
+                {
+                    drop(piece.turns.pop())
+                }
+                _ => {}
+            }
+            piece.turns.push(turn);
+        }
+        piece
+    }
+
+    /// The turn that holds the quote, spacing aside. What a person fenced or quoted is not theirs.
+    pub fn source_of(&self, quote: &str) -> Option<&Turn> {
+        let spaced = |text: &str| text::line(text, usize::MAX);
+        let quote = spaced(quote);
+        let unlabelled =
+            ["PERSON: ", "AGENT: "].iter().find_map(|label| quote.strip_prefix(label)).unwrap_or(&quote);
+        let said = |turn: &Turn| match turn.speaker {
+            Speaker::Person => spaced(&text::prose(&turn.text)),
+            _ => spaced(&turn.text),
+        };
+        let holders =
+            || self.turns.iter().filter(|turn| !unlabelled.is_empty() && said(turn).contains(unlabelled));
+        holders().find(|turn| turn.speaker == Speaker::Person).or(holders().next())
+    }
+}
+
+pub fn dialogue(turns: &[Turn]) -> String {
+    let label = |turn: &Turn| if turn.speaker == Speaker::Agent { "AGENT" } else { "PERSON" };
+    let spoken = turns.iter().filter(|turn| turn.speaker != Speaker::Script);
+    spoken.map(|turn| format!("{}: {}", label(turn), turn.text)).collect::<Vec<_>>().join("\n\n")
+}
+
+/// The end of what came before an excerpt.
+pub fn context(earlier: &[Turn]) -> String {
+    text::tail(&dialogue(earlier), MAX_CONTEXT_CHARS).to_owned()
+}

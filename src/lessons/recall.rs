@@ -1,0 +1,126 @@
+//! Chooses the learnings to show, among those whose prerequisites hold here.
+
+use std::cell::OnceCell;
+use std::path::Path;
+
+use anyhow::Result;
+
+use crate::lessons::learn::nearest;
+use crate::config::Config;
+use crate::host::install;
+use crate::model::learning::prerequisites::Surroundings;
+use crate::model::learning::{Learning, relevance};
+use crate::model::project::Project;
+use crate::model::session::Host;
+use crate::model::session::entry::Action;
+use crate::store::{Scope, Store};
+use crate::text::terms::{Terms, is_commonplace};
+use crate::text::{self};
+use crate::time::{DAY, Timestamp};
+
+const MAX_RECALLED: usize = 3;
+const MAX_CANDIDATES: usize = 12;
+const MAX_PROMPT_CHARS: usize = 1500;
+const MAX_PINNED: usize = 20;
+const MAX_RECENT: usize = 5;
+const RECENT_DAYS: u32 = 7;
+
+pub struct Recall<'a> {
+    store: &'a Store,
+    config: &'a Config,
+    project: &'a Project,
+    host: Host,
+    scope: Scope,
+    mcp_servers: OnceCell<Vec<String>>,
+}
+
+impl<'a> Recall<'a> {
+    pub fn new(store: &'a Store, config: &'a Config, project: &'a Project, host: Host) -> Result<Self> {
+        Ok(Self { store, config, project, host, scope: store.scope(project)?, mcp_servers: OnceCell::new() })
+    }
+
+    pub fn pinned(&self) -> Result<Vec<Learning>> {
+        self.newest(true, Timestamp(i64::MIN), MAX_PINNED)
+    }
+
+    pub fn recent(&self, now: Timestamp) -> Result<Vec<Learning>> {
+        self.newest(false, now - DAY * RECENT_DAYS, MAX_RECENT)
+    }
+
+    /// Reads further only where prerequisites have thinned out the first rows.
+    fn newest(&self, pinned: bool, since: Timestamp, limit: usize) -> Result<Vec<Learning>> {
+        let mut learnings = self.store.recent_learnings(&self.scope, pinned, since, limit)?;
+        if learnings.len() == limit && !learnings.iter().all(|learning| learning.prerequisites.are_met(self))
+        {
+            learnings = self.store.recent_learnings(&self.scope, pinned, since, limit * 20)?;
+        }
+        Ok(learnings
+            .into_iter()
+            .filter(|learning| learning.prerequisites.are_met(self))
+            .take(limit)
+            .collect())
+    }
+
+    /// Best first, without those whose ids are in `shown`.
+    pub fn for_prompt(&self, prompt: &str, shown: &[String]) -> Result<Vec<Learning>> {
+        let terms = Terms::telling(&text::cut(prompt, MAX_PROMPT_CHARS));
+        let mut terms = terms.distinct();
+        terms.sort_by_key(|term| is_commonplace(term));
+        let mut candidates =
+            nearest(self.store, &self.scope, &terms, MAX_CANDIDATES + shown.len().min(MAX_CANDIDATES))?;
+        candidates.retain(|learning| !shown.iter().any(|id| id == learning.id.as_str()));
+        Ok(self.best(candidates, |learning| relevance::to_prompt(learning, &terms)))
+    }
+
+    /// Those tied to a file that is about to be edited, or to a command that is about to run.
+    pub fn for_action(&self, action: &Action) -> Result<Vec<Learning>> {
+        let subjects: Vec<&str> = match action {
+            Action::Edit { paths } => paths.iter().map(|path| self.project.relative(path)).collect(),
+            Action::Run { command } => vec![command],
+            _ => return Ok(Vec::new()),
+        };
+        let is_tied = if matches!(action, Action::Edit { .. }) {
+            relevance::is_tied_to_file
+        } else {
+            relevance::is_tied_to_command
+        };
+        let terms = Terms::telling(&text::line(&subjects.join(" "), MAX_PROMPT_CHARS / 5));
+        let candidates = nearest(self.store, &self.scope, &terms.distinct(), MAX_CANDIDATES)?;
+        let score = |learning: &Learning| {
+            subjects.iter().any(|subject| is_tied(learning, subject)).then(|| relevance::standing(learning))
+        };
+        Ok(self.best(candidates, score))
+    }
+
+    fn best(&self, candidates: Vec<Learning>, score: impl Fn(&Learning) -> Option<f64>) -> Vec<Learning> {
+        let mut scored: Vec<(f64, Learning)> =
+            candidates.into_iter().filter_map(|learning| Some((score(&learning)?, learning))).collect();
+        scored.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let allowed = scored
+            .into_iter()
+            .map(|(_, learning)| learning)
+            .filter(|learning| learning.prerequisites.are_met(self));
+        allowed.take(MAX_RECALLED).collect()
+    }
+}
+
+impl Surroundings for Recall<'_> {
+    fn has_path(&self, path: &str) -> bool {
+        // Of a pattern, the folder before its first wildcard must exist.
+        let fixed = path
+            .find(['*', '?'])
+            .map_or(path, |at| path[..at].rsplit_once('/').map_or("", |(folder, _)| folder));
+        let in_home = Path::new(fixed).strip_prefix("~").ok().zip(self.config.user_home.as_ref());
+        let path = in_home.map_or_else(|| self.project.root.join(fixed), |(rest, home)| home.join(rest));
+        let holds_project =
+            self.project.root.starts_with(&path) || Path::new(&self.project.dir).starts_with(&path);
+        holds_project || (path.starts_with(&self.project.root) && path.exists())
+    }
+
+    fn has_mcp_server(&self, name: &str) -> bool {
+        let configured = self
+            .mcp_servers
+            .get_or_init(|| install::mcp_server_names(self.host, self.project, &self.config.hosts));
+        configured.iter().any(|known| known.eq_ignore_ascii_case(name))
+    }
+}

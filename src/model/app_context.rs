@@ -1,0 +1,16 @@
+//! What a host's own application knows about the person's work, for the briefing.
+
+use crate::text::redact::Redacted;
+use crate::time::Timestamp;
+
+pub struct ActiveProject {
+    pub id: Redacted,
+    pub name: Redacted,
+}
+
+pub struct Contact {
+    pub name: Redacted,
+    pub email: Option<Redacted>,
+    pub last_seen: Timestamp,
+}
+

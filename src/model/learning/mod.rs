@@ -1,0 +1,152 @@
+//! What earlier sessions learned: how lessons are found, merged, ranked and gated. No I/O.
+
+mod error_fix;
+pub mod likeness;
+pub mod prerequisites;
+pub mod relevance;
+mod rules;
+pub mod scanner;
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+use uuid::Uuid;
+
+use crate::named::named_enum;
+use crate::model::project::ProjectKey;
+use crate::text::redact::Redacted;
+use crate::model::session::SessionId;
+use crate::text::{self, terms::Terms};
+use crate::time::Timestamp;
+use prerequisites::Prerequisites;
+
+/// Ratings add up. At this sum a learning is no longer shown: it takes two bad ones at least.
+const RETIRED_AT: i32 = -4;
+const MAX_RATING_SUM: i32 = 6;
+const MAX_INDEXED_CHARS: usize = 2000;
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct LearningId(String);
+
+impl LearningId {
+    /// The same lesson gets the same id on every computer and at every import.
+    pub fn of(project: &ProjectKey, content: &str) -> Self {
+        let name = format!("{}\n{}", project.0, text::line(content, usize::MAX).to_lowercase());
+        Self(Uuid::new_v5(&Uuid::NAMESPACE_OID, name.as_bytes()).to_string())
+    }
+
+    pub fn random() -> Self {
+        Self(Uuid::new_v4().to_string())
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    pub fn short(&self) -> &str {
+        text::short_id(&self.0)
+    }
+}
+
+impl FromStr for LearningId {
+    type Err = anyhow::Error;
+
+    fn from_str(text: &str) -> anyhow::Result<Self> {
+        anyhow::ensure!(!text.is_empty() && !text.contains(char::is_control), "{text:?} is no learning id");
+        Ok(Self(text.into()))
+    }
+}
+
+impl fmt::Display for LearningId {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.pad(&self.0)
+    }
+}
+
+named_enum! {
+    pub enum Kind as "kind" {
+        Correction = "correction",
+        Preference = "preference",
+        Convention = "convention",
+        Decision = "decision",
+        FailedApproach = "failed_approach",
+        ErrorFix = "error_fix",
+    }
+}
+
+named_enum! {
+    pub enum Origin as "origin" {
+        Rule = "rule",
+        Model = "model",
+        Manual = "manual",
+        Payload = "payload",
+    }
+}
+
+/// Something worth remembering, before it is compared with what is known.
+#[derive(Clone, Debug)]
+pub struct Lesson {
+    pub content: Redacted,
+    pub context: Option<Redacted>,
+    pub kind: Kind,
+    pub origin: Origin,
+    pub prerequisites: Prerequisites,
+}
+
+impl Lesson {
+    pub fn new(content: Redacted, kind: Kind, origin: Origin) -> Self {
+        Self { content, context: None, kind, origin, prerequisites: Prerequisites::default() }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Learning {
+    pub id: LearningId,
+    /// The folder as it was given.
+    pub project: String,
+    pub project_key: ProjectKey,
+    pub content: Redacted,
+    /// What was going on when it was learned.
+    pub context: Option<Redacted>,
+    pub kind: Kind,
+    pub origin: Origin,
+    pub pinned: bool,
+    pub times_seen: u32,
+    pub session: Option<SessionId>,
+    /// In that session's transcript, from 1.
+    pub line: Option<u32>,
+    pub prerequisites: Prerequisites,
+    pub rating: i32,
+    /// A newer learning that says the reverse.
+    pub replaced_by: Option<LearningId>,
+    pub created_at: Timestamp,
+    pub seen_at: Timestamp,
+    /// When any field last changed, by this computer's clock.
+    pub updated_at: Timestamp,
+}
+
+impl Learning {
+    pub fn is_active(&self) -> bool {
+        self.replaced_by.is_none() && (self.pinned || self.rating > RETIRED_AT)
+    }
+
+    /// `score` runs from -3, wrong and harmful, to 3.
+    pub fn rate(&mut self, score: i32) {
+        self.rating = self.rating.saturating_add(score.clamp(-3, 3)).min(MAX_RATING_SUM);
+    }
+
+    pub fn full_text(&self) -> String {
+        format!("{}\n{}", self.content, self.context.as_deref().unwrap_or_default())
+    }
+
+    /// What hooks find it by.
+    pub fn index_terms(&self) -> Vec<String> {
+        let content = text::cut(&self.content, MAX_INDEXED_CHARS);
+        Terms::telling(&format!("{content} {}", self.prerequisites.paths.join(" ")))
+            .distinct()
+            .into_iter()
+            .map(str::to_owned)
+            .collect()
+    }
+}

@@ -1,0 +1,115 @@
+//! What happened in a session, in terms that hold for every host. All text is already redacted.
+
+use serde::{Deserialize, Serialize};
+
+use crate::named::named_enum;
+use crate::text::redact::Redacted;
+use crate::time::Timestamp;
+
+/// Opens every message that one agent sends to another.
+pub const AGENT_PREFIX: &str = "[orion-hook message from ";
+
+/// Opens the model extractor's prompt, so that a nested agent's transcript is never imported.
+pub const EXTRACTOR_MARK: &str = "[orion-hook lesson extraction]";
+
+/// One object of a transcript.
+#[derive(Debug, Default)]
+pub struct Record {
+    /// The host's id for it, which a fork's copy shares.
+    pub uid: Option<String>,
+    pub at: Option<Timestamp>,
+    pub session_id: Option<String>,
+    pub cwd: Option<String>,
+    pub branch: Option<String>,
+    pub entries: Vec<Entry>,
+}
+
+impl Record {
+    pub fn is_conversation(&self) -> bool {
+        self.entries.iter().any(|entry| {
+            !matches!(entry, Entry::Title(_) | Entry::Synopsis(_) | Entry::Recap(_) | Entry::PullRequest(_))
+        })
+    }
+}
+
+named_enum! {
+    pub enum Speaker as "speaker" {
+        Person = "person",
+        /// A script, another agent or the host, in the person's place. Never a source of lessons.
+        Script = "script",
+        Agent = "agent",
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Entry {
+    /// Starts a turn.
+    Prompt {
+        text: Redacted,
+        speaker: Speaker,
+    },
+    /// Typed by the person while the agent worked.
+    Aside(Redacted),
+    /// The host woke the agent, for instance because a background task ended.
+    Wake,
+    /// `more_follows` if the host says that a tool call comes next.
+    Say {
+        text: Redacted,
+        more_follows: bool,
+    },
+    Call {
+        id: String,
+        action: Action,
+    },
+    Result {
+        id: String,
+        result: CallResult,
+    },
+    Interrupt,
+    /// The turn died on an API or host error.
+    Failure(Redacted),
+    /// The host's own title for the session.
+    Title(Redacted),
+    /// A title that the host wrote for this session or for another.
+    Synopsis(Redacted),
+    /// The host's own account of where the work stands.
+    Recap(Redacted),
+    PullRequest(Redacted),
+}
+
+/// What a tool call does.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Action {
+    Edit { paths: Vec<String> },
+    Run { command: Redacted },
+    ProposePlan,
+    Ask { question: Redacted },
+    SetTasks(Vec<Task>),
+    AddTask { subject: Redacted },
+    UpdateTask { id: String, open: bool },
+    Other,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum CallResult {
+    Done {
+        /// The id that the host gave to an added task.
+        task_id: Option<String>,
+        /// What its output ends on, read as a check's.
+        shows_pass: Option<bool>,
+    },
+    Failed {
+        output: Redacted,
+    },
+    /// The person refused or stopped the call, perhaps saying what to do instead.
+    Refused {
+        words: Option<Redacted>,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Task {
+    pub id: Option<String>,
+    pub subject: Redacted,
+    pub open: bool,
+}

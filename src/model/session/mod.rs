@@ -1,0 +1,261 @@
+//! What a session is, and how reports from hooks and evidence from transcripts change it. No I/O.
+
+pub mod transcript_state;
+pub mod entry;
+pub mod update;
+pub mod request;
+pub mod shell;
+pub mod succession;
+pub mod summary;
+pub mod title;
+pub mod verdict;
+
+use std::fmt;
+use std::path::PathBuf;
+use std::str::FromStr;
+
+use anyhow::ensure;
+use serde::{Deserialize, Serialize};
+
+use crate::config::ModelExtractor;
+use crate::named::named_enum;
+use crate::model::project::{Project, ProjectKey};
+use crate::text::redact::Redacted;
+use crate::platform::process::Process;
+use crate::time::{MINUTE, Timestamp};
+use transcript_state::Digest;
+use update::LiveTurn;
+use verdict::Verdict;
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct SessionId(String);
+
+impl SessionId {
+    const MAX_BYTES: usize = 256;
+
+    pub fn random() -> Self {
+        Self(uuid::Uuid::new_v4().to_string())
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    pub fn short(&self) -> &str {
+        crate::text::short_id(&self.0)
+    }
+}
+
+impl FromStr for SessionId {
+    type Err = anyhow::Error;
+
+    fn from_str(text: &str) -> anyhow::Result<Self> {
+        ensure!(
+            !text.trim().is_empty() && text.len() <= Self::MAX_BYTES && !text.contains(char::is_control),
+            "a session id takes 1 to {} bytes and no control character",
+            Self::MAX_BYTES
+        );
+        Ok(Self(text.into()))
+    }
+}
+
+impl fmt::Display for SessionId {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.pad(&self.0)
+    }
+}
+
+named_enum! {
+    pub enum Host as "host" {
+        Claude = "claude",
+        Codex = "codex",
+        Gemini = "gemini",
+        Orion = "orion",
+    }
+}
+
+named_enum! {
+    pub enum Outcome as "outcome" {
+        Completed = "completed",
+        Abandoned = "abandoned",
+        Error = "error",
+        Handoff = "handoff",
+    }
+}
+
+named_enum! {
+    pub enum State as "state" {
+        Working = "working",
+        Waiting = "waiting",
+        Idle = "idle",
+        Ended = "ended",
+    }
+}
+
+/// A value that is derived from the transcript until a payload or a person states it.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Field {
+    pub text: Option<Redacted>,
+    pub stated: bool,
+}
+
+impl Field {
+    pub fn state(&mut self, text: Option<Redacted>) {
+        if text.is_some() {
+            *self = Self { text, stated: true };
+        }
+    }
+
+    pub fn derive(&mut self, text: Option<Redacted>) {
+        if text.is_some() && !self.stated {
+            self.text = text;
+        }
+    }
+}
+
+/// Why a thread is no longer offered.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Closure {
+    pub at: Timestamp,
+    /// The session that took the work up; none if a person or an agent closed it.
+    pub successor: Option<SessionId>,
+}
+
+/// What only the session's own computer knows.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Local {
+    pub transcript: Option<PathBuf>,
+    pub live: LiveTurn,
+    /// When the newest applied report was made, so that an older, spooled one cannot undo it.
+    pub reported_at: Timestamp,
+    /// It ended with `/clear`.
+    pub cleared: bool,
+    /// A script gives its prompts, which not every host's transcript shows.
+    pub scripted: bool,
+    /// Its transcript has prompts, and no person typed any of them.
+    pub unattended: bool,
+    /// The session that its host ran before a `/clear`, under whose name it goes on listening.
+    pub listens_as: Option<SessionId>,
+    /// The extractor that its hooks were configured with, secrets removed.
+    pub extractor: Option<ModelExtractor>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Session {
+    pub id: SessionId,
+    /// The folder as it was given.
+    pub project: String,
+    pub project_key: ProjectKey,
+    pub computer: Option<String>,
+    pub host: Option<Host>,
+    pub branch: Option<Redacted>,
+    /// Another computer or program owns the row.
+    pub remote: bool,
+    pub state: State,
+    pub working_on: Field,
+    pub summary: Field,
+    /// How it would end if it ended now; none without evidence.
+    pub verdict: Option<Verdict>,
+    pub stated_outcome: Option<Outcome>,
+    pub closure: Option<Closure>,
+    /// When it last got a prompt, which voids any closure from before, on whichever computer.
+    pub prompted_at: Timestamp,
+    pub started_at: Timestamp,
+    pub last_heartbeat: Timestamp,
+    /// The host's process on this computer.
+    pub process: Option<Process>,
+    pub local: Local,
+}
+
+impl Session {
+    pub fn new(id: SessionId, host: Host, project: &Project, computer: &str, at: Timestamp) -> Self {
+        Self {
+            id,
+            project: project.dir.clone(),
+            project_key: project.key.clone(),
+            computer: Some(computer.to_owned()),
+            host: Some(host),
+            branch: None,
+            remote: false,
+            state: State::Idle,
+            working_on: Field::default(),
+            summary: Field::default(),
+            verdict: None,
+            stated_outcome: None,
+            closure: None,
+            prompted_at: Timestamp::default(),
+            started_at: at,
+            last_heartbeat: at,
+            process: None,
+            local: Local::default(),
+        }
+    }
+
+    /// None until the session has ended.
+    pub fn outcome(&self) -> Option<Outcome> {
+        let derived = match self.verdict.as_ref().map_or(Outcome::Completed, |verdict| verdict.outcome) {
+            Outcome::Abandoned if self.local.cleared => Outcome::Handoff,
+            outcome => outcome,
+        };
+        (self.state == State::Ended).then(|| self.stated_outcome.unwrap_or(derived))
+    }
+
+    /// Why it counts as finished or not, for a person.
+    pub fn reason(&self) -> Option<String> {
+        let verdict = self.verdict.as_ref();
+        match self.stated_outcome {
+            Some(stated) if verdict.is_none_or(|verdict| verdict.outcome != stated) => {
+                Some(format!("its outcome was stated as {stated}"))
+            }
+            _ if self.outcome() == Some(Outcome::Handoff) && self.local.cleared => {
+                verdict.map(|verdict| format!("cleared with work unfinished: {}", verdict.reason))
+            }
+            _ => verdict.map(|verdict| verdict.reason.to_string()),
+        }
+    }
+
+    /// What remains to be done, if it is unfinished and that is known.
+    pub fn left(&self) -> Option<&Redacted> {
+        self.verdict.as_ref()?.left.as_ref().filter(|_| self.stated_outcome != Some(Outcome::Completed))
+    }
+
+    pub fn listener_name(&self) -> &SessionId {
+        self.local.listens_as.as_ref().unwrap_or(&self.id)
+    }
+
+    /// Whether it has not ended, cannot be shown to be alive or dead, and was heard from lately.
+    pub fn may_be_running(&self, now: Timestamp) -> bool {
+        self.state != State::Ended && self.process.is_none() && self.last_heartbeat > now - MINUTE * 5
+    }
+
+    /// Whether it is an open thread, unless it turns out to be alive.
+    pub fn has_open_work(&self) -> bool {
+        let expected =
+            self.outcome().or(self.stated_outcome).or(self.verdict.as_ref().map(|verdict| verdict.outcome));
+        self.working_on.text.is_some() && self.closure.is_none() && expected != Some(Outcome::Completed)
+    }
+
+    /// Takes on what the transcript shows, with the part of the turn that only hooks have told of.
+    pub fn absorb(&mut self, digest: &Digest, project: &Project) {
+        self.local.unattended = digest.lineage.is_some() && !digest.attended;
+        let digest = self.local.live.laid_over(digest, self.working_on.text.as_ref());
+        self.working_on.derive(digest.subject.title());
+        if let Some(verdict) = verdict::judge(&digest) {
+            if !self.summary.stated {
+                self.summary.text = summary::summarize(&digest, &verdict, project);
+            }
+            self.verdict = Some(verdict);
+        }
+    }
+
+    /// Widens its span to the transcript's. The branch counts only where no hook has told it.
+    pub fn take_times(&mut self, digest: &Digest, now: Timestamp) {
+        self.started_at = digest.first_at.map_or(self.started_at, |first| first.min(self.started_at));
+        self.last_heartbeat =
+            digest.last_at.map_or(self.last_heartbeat, |last| last.min(now).max(self.last_heartbeat));
+        if self.branch.is_none() || self.local.reported_at == Timestamp::default() {
+            self.branch = digest.branch.clone().or(self.branch.take());
+        }
+    }
+}

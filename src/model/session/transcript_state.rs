@@ -1,0 +1,289 @@
+//! A fold over a transcript's entries. Its size is bounded, whatever the transcript's.
+
+use serde::{Deserialize, Serialize};
+
+use super::entry::{Action, CallResult, Entry, Record, Speaker, Task};
+use super::title::Subject;
+use super::{request, shell, verdict};
+use crate::text::redact::Redacted;
+use crate::text;
+use crate::text::phrases::is_among;
+use crate::time::Timestamp;
+
+const QUITTING: &str = "exit|quit|:q|:wq";
+const MAX_FILES: usize = 100;
+const MAX_COMMITS: usize = 20;
+const MAX_TASKS: usize = 50;
+const MAX_PENDING_CALLS: usize = 32;
+const MAX_REQUEST: usize = 400;
+const MAX_ITEM: usize = 160;
+const ANSWER_HEAD: usize = 300;
+const ANSWER_TAIL: usize = 1200;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Digest {
+    pub branch: Option<Redacted>,
+    pub first_at: Option<Timestamp>,
+    pub last_at: Option<Timestamp>,
+    /// The id of the first prompt, which a session shares with its forks.
+    pub lineage: Option<String>,
+    /// A person typed in it.
+    pub attended: bool,
+    /// Where the newest prompt, wake-up or interrupt begins in the file.
+    pub input_offset: Option<u64>,
+    pub subject: Subject,
+    pub turn: Turn,
+    /// Edited files, the most recent last.
+    pub files: Vec<String>,
+    pub commits: Vec<Redacted>,
+    pub pull_request: Option<Redacted>,
+    pub check: Option<Check>,
+    pub tasks: Vec<Task>,
+    /// The newest prompt was a farewell or a try at quitting, which says nothing of the work; nor does its answer.
+    leaving: bool,
+    pending: Vec<(String, Action)>,
+}
+
+/// The newest turn.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Turn {
+    pub request: Redacted,
+    pub phase: Phase,
+    /// The start and end of the agent's last words, or the error that it died on.
+    pub answer: Redacted,
+    pub recap: Option<Redacted>,
+    pub calls: u32,
+    /// It changed a file, committed, or did something else that lasts.
+    pub delivered: bool,
+    pub touched_tasks: bool,
+    pub ran_check: bool,
+    /// Tests that failed with no edit since, which a linter that passes does not make up for.
+    pub failing_tests: Option<Redacted>,
+    /// The check that the turn before, on the same task, left failing.
+    pub earlier_failure: Option<Redacted>,
+    /// It ended while an agent that it had started was still at work.
+    pub awaits_agent: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum Phase {
+    #[default]
+    Unstarted,
+    Asked,
+    Working,
+    Answered,
+    Refused,
+    Interrupted,
+    Failed,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Check {
+    pub command: Redacted,
+    /// None if a pipe hid its exit code, and its output did not tell.
+    pub passed: Option<bool>,
+}
+
+impl Check {
+    fn of(command: &Redacted, result: &CallResult) -> Self {
+        let passed = match (shell::exit_code_hidden_by(command), result) {
+            (Some(_), CallResult::Done { shows_pass, .. }) => *shows_pass,
+            (None, CallResult::Done { .. }) => Some(true),
+            // These fail when they find nothing, which may well be good news.
+            (Some("grep" | "rg"), _) => None,
+            _ => Some(false),
+        };
+        Self { command: command.line(MAX_ITEM / 2), passed }
+    }
+
+    /// Its command, if it failed.
+    pub fn failed(&self) -> Option<&Redacted> {
+        Some(&self.command).filter(|_| self.passed == Some(false))
+    }
+}
+
+impl Turn {
+    pub fn began_with(&self, prompt: &Redacted) -> bool {
+        self.request == prompt.cut(MAX_REQUEST)
+    }
+
+    pub fn ended_with(&self, answer: &Redacted) -> bool {
+        self.phase == Phase::Answered && self.answer == *answer
+    }
+}
+
+/// Keeps what says the most about an answer: how it opens and how it closes.
+pub fn abridged(answer: &Redacted) -> Redacted {
+    let prose = text::prose(answer);
+    let tail = text::tail(&prose, ANSWER_TAIL);
+    match &prose[..prose.len() - tail.len()] {
+        head if head.chars().nth(ANSWER_HEAD + 1).is_some() => {
+            Redacted::assembled(format!("{}\n{tail}", text::cut(head, ANSWER_HEAD)))
+        }
+        _ => Redacted::assembled(prose),
+    }
+}
+
+impl Digest {
+    /// Takes in what a record says beside its entries.
+    pub fn observe(&mut self, record: &Record) {
+        if !record.is_conversation() {
+            return;
+        }
+        self.first_at = self.first_at.or(record.at);
+        self.last_at = self.last_at.max(record.at);
+        if let Some(branch) = &record.branch
+            && self.branch.as_deref() != Some(branch)
+        {
+            self.branch = Redacted::non_empty(branch).or(self.branch.take());
+        }
+        if self.lineage.is_none() && record.entries.iter().any(|entry| matches!(entry, Entry::Prompt { .. }))
+        {
+            self.lineage = record.uid.clone();
+        }
+    }
+
+    /// For a result, returns the call that it answers.
+    pub fn apply(&mut self, entry: &Entry, offset: u64) -> Option<Action> {
+        self.leaving = match entry {
+            Entry::Prompt { text, .. } => {
+                is_among(text, QUITTING)
+                    || (self.turn.phase != Phase::Unstarted && request::is_farewell(text))
+            }
+            Entry::Call { .. } | Entry::Wake => false,
+            _ => self.leaving,
+        };
+        match entry {
+            Entry::Prompt { .. } | Entry::Interrupt if self.leaving => self.input_offset = Some(offset),
+            Entry::Say { .. } if self.leaving => {}
+            Entry::Prompt { text, speaker } => {
+                self.attended |= *speaker == Speaker::Person;
+                let is_new_task = self.subject.hear(text, &self.turn);
+                let earlier_failure = if is_new_task { None } else { verdict::standing_failure(self) };
+                self.turn = Turn { request: text.cut(MAX_REQUEST), earlier_failure, ..Turn::default() };
+                self.begin(Phase::Asked, offset);
+            }
+            Entry::Wake => self.begin(Phase::Asked, offset),
+            Entry::Interrupt => {
+                self.input_offset = Some(offset);
+                if self.turn.phase != Phase::Refused {
+                    self.turn.phase = Phase::Interrupted;
+                }
+            }
+            Entry::Aside(_) => {}
+            Entry::Say { text, more_follows } => {
+                self.subject.hear_answer(text);
+                self.turn.answer = abridged(text);
+                self.turn.recap = None;
+                self.turn.phase = if *more_follows { Phase::Working } else { Phase::Answered };
+            }
+            Entry::Call { id, action } => {
+                self.turn.phase = Phase::Working;
+                self.turn.calls += 1;
+                push_bounded(&mut self.pending, (id.clone(), action.clone()), MAX_PENDING_CALLS);
+            }
+            Entry::Result { id, result } => return self.finish_call(id, result),
+            Entry::Failure(cause) => {
+                self.turn.phase = Phase::Failed;
+                self.turn.answer = cause.line(MAX_ITEM);
+            }
+            Entry::Title(title) => self.subject.name(title),
+            Entry::Synopsis(title) => self.subject.name_if_it_fits(title),
+            Entry::Recap(recap) => self.turn.recap = Some(recap.line(MAX_REQUEST)),
+            Entry::PullRequest(url) => self.pull_request = Some(url.line(MAX_ITEM)),
+        }
+        None
+    }
+
+    /// The newest call that has no result, or that was refused.
+    pub fn unfinished_call(&self) -> Option<&Action> {
+        self.pending.last().map(|(_, action)| action)
+    }
+
+    /// Whether a proposed plan is the last thing that happened.
+    pub fn awaits_approval(&self) -> bool {
+        self.turn.phase == Phase::Working && self.unfinished_call() == Some(&Action::ProposePlan)
+    }
+
+    pub fn open_tasks(&self) -> impl Iterator<Item = &Task> {
+        self.tasks.iter().filter(|task| task.open)
+    }
+
+    fn begin(&mut self, phase: Phase, offset: u64) {
+        self.turn.phase = phase;
+        self.input_offset = Some(offset);
+        self.pending.clear();
+    }
+
+    fn finish_call(&mut self, id: &str, result: &CallResult) -> Option<Action> {
+        let index = self.pending.iter().rposition(|(pending, _)| pending == id);
+        if let CallResult::Refused { .. } = result {
+            self.turn.phase = Phase::Refused;
+            return index.map(|index| self.pending[index].1.clone());
+        }
+        let (_, action) = self.pending.remove(index?);
+        if let Action::Run { command } = &action
+            && shell::is_check(command)
+        {
+            let check = Check::of(command, result);
+            self.turn.ran_check = true;
+            if shell::runs_tests(command) {
+                self.turn.failing_tests = check.failed().cloned();
+            }
+            self.check = Some(check);
+        }
+        if let CallResult::Done { task_id, .. } = result {
+            self.count(&action, task_id);
+        }
+        Some(action)
+    }
+
+    fn count(&mut self, action: &Action, task_id: &Option<String>) {
+        match action {
+            Action::Edit { paths } => {
+                self.turn.delivered = true;
+                (self.turn.failing_tests, self.turn.earlier_failure) = (None, None);
+                for path in paths {
+                    self.files.retain(|known| known != path);
+                    push_bounded(&mut self.files, path.clone(), MAX_FILES);
+                }
+            }
+            Action::Run { command } => {
+                self.turn.delivered |= shell::has_effect(command);
+                if let Some(subject) = shell::commit_subject(command) {
+                    push_bounded(
+                        &mut self.commits,
+                        Redacted::assembled(subject).line(MAX_ITEM / 2),
+                        MAX_COMMITS,
+                    );
+                }
+            }
+            Action::SetTasks(tasks) => {
+                let shortened = |task: &Task| Task { subject: task.subject.line(MAX_ITEM), ..task.clone() };
+                self.tasks = tasks.iter().take(MAX_TASKS).map(shortened).collect();
+            }
+            Action::AddTask { subject } => {
+                let task = Task { id: task_id.clone(), subject: subject.line(MAX_ITEM), open: true };
+                push_bounded(&mut self.tasks, task, MAX_TASKS);
+            }
+            Action::UpdateTask { id, open } => {
+                self.tasks
+                    .iter_mut()
+                    .filter(|task| task.id.as_ref() == Some(id))
+                    .for_each(|task| task.open = *open);
+            }
+            Action::ProposePlan | Action::Ask { .. } | Action::Other => {}
+        }
+        self.turn.touched_tasks |=
+            matches!(action, Action::SetTasks(_) | Action::AddTask { .. } | Action::UpdateTask { .. });
+    }
+}
+
+pub fn push_bounded<T>(list: &mut Vec<T>, item: T, max: usize) {
+    if list.len() >= max {
+        list.remove(0);
+    }
+    list.push(item);
+}

@@ -1,0 +1,5 @@
+//! All that differs between operating systems.
+
+pub mod detach;
+pub mod files;
+pub mod process;
