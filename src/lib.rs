@@ -5,6 +5,7 @@ mod archive;
 mod cli;
 mod config;
 mod continuity;
+mod crypto;
 mod dispatch;
 mod git;
 mod history;

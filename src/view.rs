@@ -6,14 +6,14 @@ use crate::host::resume_command;
 use crate::model::learning::prerequisites::Prerequisites;
 use crate::model::learning::{Kind, Learning, LearningId, Origin};
 use crate::text::redact::Redacted;
-use crate::model::session::{Host, Outcome, Session, SessionId, State};
+use crate::model::session::{HostName, Outcome, Session, SessionId, State};
 
 #[derive(Serialize)]
 pub struct SessionView {
     pub id: SessionId,
     pub project: String,
     pub computer: Option<String>,
-    pub host: Option<Host>,
+    pub host: Option<HostName>,
     pub branch: Option<Redacted>,
     pub state: State,
     pub outcome: Option<Outcome>,

@@ -12,7 +12,7 @@ use crate::model::project::ProjectKey;
 use crate::text::redact::Redacted;
 use crate::model::session::entry::Speaker;
 use crate::model::session::verdict::Verdict;
-use crate::model::session::{Closure, Field, Host, Local, Outcome, Session, SessionId, State};
+use crate::model::session::{Closure, Field, HostName, Local, Outcome, Session, SessionId, State};
 use crate::store::{Tombstone, Turn};
 use crate::time::{Rfc3339, Timestamp};
 
@@ -60,7 +60,7 @@ pub struct SessionLine {
     project: String,
     project_key: Option<String>,
     computer: Option<String>,
-    host: Option<Host>,
+    host: Option<HostName>,
     branch: Option<Text>,
     state: State,
     outcome: Option<Outcome>,

@@ -6,7 +6,7 @@ use super::output;
 use super::target::Target;
 use crate::config::{self, Config, DatabaseKind, ExtractorKind};
 use crate::host::install::{self, CODEX_TRUST_STEP, Plan, Program, Site};
-use crate::model::session::Host;
+use crate::model::session::HostName;
 use crate::sync;
 
 #[derive(clap::Args)]
@@ -28,7 +28,7 @@ impl Args {
     pub fn run(self, config: &Config) -> Result<()> {
         let ours = Program::current(&config.hosts)?;
         let found = install::found_hosts(&config.hosts);
-        let sites = self.target.sites(config, if found.is_empty() { &[Host::Claude] } else { &found })?;
+        let sites = self.target.sites(config, if found.is_empty() { &[HostName::Claude] } else { &found })?;
         let mut plan = Plan::new(&ours);
         sites.iter().try_for_each(|site| plan.install(site))?;
 
@@ -91,11 +91,11 @@ impl Args {
             lines.push(format!("{host}: registered the hooks and the MCP server"));
         }
         lines.extend(match site.host {
-            Host::Codex => {
+            HostName::Codex => {
                 Some(format!("  Codex skips new or changed hooks until you trust them: {CODEX_TRUST_STEP}."))
             }
-            Host::Orion => Some("  Claude Code reads this file too, and warns of these flat entries.".into()),
-            Host::Claude | Host::Gemini => None,
+            HostName::Orion => Some("  Claude Code reads this file too, and warns of these flat entries.".into()),
+            HostName::Claude | HostName::Gemini => None,
         });
         lines
     }

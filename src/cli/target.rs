@@ -7,13 +7,13 @@ use anyhow::{Context, Result, ensure};
 use super::output;
 use crate::config::Config;
 use crate::host::install::{Plan, Site};
-use crate::model::session::Host;
+use crate::model::session::HostName;
 
 #[derive(clap::Args)]
 pub struct Target {
     /// Only this host: claude, codex, gemini or orion. May be repeated
     #[arg(long = "host", value_name = "HOST", value_delimiter = ',')]
-    hosts: Vec<Host>,
+    hosts: Vec<HostName>,
     /// Edit this project's settings instead of the user's
     #[arg(long, value_name = "DIR")]
     project: Option<PathBuf>,
@@ -23,14 +23,14 @@ pub struct Target {
 }
 
 impl Target {
-    pub fn sites(&self, config: &Config, usual_hosts: &[Host]) -> Result<Vec<Site>> {
+    pub fn sites(&self, config: &Config, usual_hosts: &[HostName]) -> Result<Vec<Site>> {
         let project = self.project.as_ref().map(|dir| {
             ensure!(dir.is_dir(), "{} is not a folder; check --project", dir.display());
             dir.canonicalize().with_context(|| format!("cannot open {}", dir.display()))
         });
         let project = project.transpose()?;
         let chosen = if self.hosts.is_empty() { usual_hosts } else { &self.hosts };
-        let hosts = Host::ALL.iter().filter(|host| chosen.contains(host));
+        let hosts = HostName::ALL.iter().filter(|host| chosen.contains(host));
         hosts.map(|host| Site::locate(*host, project.as_deref(), &config.hosts)).collect()
     }
 

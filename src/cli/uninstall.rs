@@ -6,7 +6,7 @@ use super::output;
 use super::target::Target;
 use crate::config::Config;
 use crate::host::install::{Plan, Program};
-use crate::model::session::Host;
+use crate::model::session::HostName;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -18,7 +18,7 @@ impl Args {
     pub fn run(self, config: &Config) -> Result<()> {
         let ours = Program::current(&config.hosts)?;
         let mut plan = Plan::new(&ours);
-        self.target.sites(config, Host::ALL)?.iter().try_for_each(|site| plan.uninstall(site))?;
+        self.target.sites(config, HostName::ALL)?.iter().try_for_each(|site| plan.uninstall(site))?;
 
         let done = self.target.save(&plan)?;
         if done.is_empty() {

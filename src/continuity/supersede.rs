@@ -5,11 +5,11 @@ use anyhow::Result;
 use crate::host;
 use crate::git;
 use crate::config::Config;
-use crate::model::session::transcript_state::{Digest, Phase};
+use crate::model::session::transcript_state::{TranscriptState, Phase};
 use crate::model::session::entry::Speaker;
 use crate::model::session::succession::{self, Successor};
 use crate::model::session::{Closure, Outcome, Session, SessionId};
-use crate::store::{Among, Item, Store};
+use crate::store::{Filter, Item, Store};
 use crate::time::{DAY, Timestamp};
 
 const MAX_THREADS: usize = 30;
@@ -21,7 +21,7 @@ pub fn supersede(store: &Store, config: &Config, id: &SessionId) -> Result<()> {
     let Some(later) = store.session(id)?.filter(|later| !later.remote) else { return Ok(()) };
     let project = git::project_of(config, &later);
     let span = (later.started_at - DAY * MAX_AGE_DAYS, later.last_heartbeat);
-    let mut threads = store.recent_open_sessions(&store.scope(&project)?, Among::All, span, MAX_THREADS)?;
+    let mut threads = store.recent_open_sessions(&store.scope(&project)?, Filter::All, span, MAX_THREADS)?;
     threads.retain(|thread| thread.id != later.id && !host::is_alive(&thread));
     if threads.is_empty() {
         return Ok(());
@@ -78,7 +78,7 @@ pub fn supersede(store: &Store, config: &Config, id: &SessionId) -> Result<()> {
 }
 
 /// A prompt that was never answered has taken nothing over.
-fn has_done_something(digest: &Digest) -> bool {
+fn has_done_something(digest: &TranscriptState) -> bool {
     !digest.files.is_empty() || !matches!(digest.turn.phase, Phase::Unstarted | Phase::Asked | Phase::Failed)
 }
 

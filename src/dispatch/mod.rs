@@ -8,14 +8,14 @@ use crate::config::Config;
 use crate::ingest::record::{Recorded, record};
 use crate::ingest::{catch_up, spool};
 use crate::model::session::Session;
-use crate::model::session::update::Report;
+use crate::model::session::update::SessionUpdate;
 use crate::store::Store;
 use crate::{host, log, worker};
 pub use drain::{drain_in_background, drain_now};
 
 /// The one way in which a hook's update takes effect. Returns the session as it now is; none if
 /// it was forgotten.
-pub fn publish(store: &Store, update: &Report) -> Result<Option<Session>> {
+pub fn publish(store: &Store, update: &SessionUpdate) -> Result<Option<Session>> {
     store.write(|store| {
         let Some(Recorded { before, mut session }) = record(store, update)? else {
             return Ok(None);
@@ -42,11 +42,11 @@ pub fn replay_spool(store: &Store, config: &Config, limit: usize) -> Result<()> 
 /// For commands that list sessions. A store that cannot be written to is listed as it is.
 pub fn settle_running(store: &Store, config: &Config) -> Result<()> {
     replay_spool(store, config, usize::MAX)?;
-    for session in store.all_running_sessions()?.iter().filter(|session| !host::is_alive(&session)) {
+    for session in store.all_running_sessions()?.iter().filter(|session| !host::is_alive(session)) {
         if let Err(error) = catch_up::read_all(store, config, session) {
             log::warn(error);
         }
-        catch_up::bury_if_dead(store, session)?;
+        catch_up::end_if_dead(store, session)?;
     }
     Ok(())
 }

@@ -15,7 +15,7 @@ use crate::dispatch;
 use crate::ingest::queue;
 use crate::ingest::spool;
 use crate::model::project::Project;
-use crate::model::session::update::{Change, Report};
+use crate::model::session::update::{Transition, SessionUpdate};
 use crate::model::session::{Session, SessionId};
 use crate::store::{Counter, Item, Store};
 use crate::text;
@@ -24,7 +24,7 @@ use crate::time::Timestamp;
 /// A hook replays this many spooled events itself, and leaves the rest to `process-turn`.
 const MAX_REPLAYED: usize = 20;
 
-pub struct Call<'a> {
+pub struct HookContext<'a> {
     pub hook: Hook,
     pub config: &'a Config,
     pub event: Event,
@@ -33,10 +33,10 @@ pub struct Call<'a> {
     pub deadline: Instant,
     responder: &'a Responder,
     store: OnceCell<Store>,
-    woke_worker: Cell<bool>,
+    woke_drainer: Cell<bool>,
 }
 
-impl<'a> Call<'a> {
+impl<'a> HookContext<'a> {
     pub fn new(
         hook: Hook,
         config: &'a Config,
@@ -46,8 +46,8 @@ impl<'a> Call<'a> {
         deadline: Instant,
         responder: &'a Responder,
     ) -> Self {
-        let (store, woke_worker) = Default::default();
-        Self { hook, config, event, project, now, deadline, responder, store, woke_worker }
+        let (store, woke_drainer) = Default::default();
+        Self { hook, config, event, project, now, deadline, responder, store, woke_drainer }
     }
 
     pub fn time_left(&self) -> Duration {
@@ -70,9 +70,9 @@ impl<'a> Call<'a> {
     }
 
     /// Reports a change. From here on it is spooled if the hook ends before it is saved.
-    pub fn report(&self, session: &SessionId, change: Change) -> Report {
+    pub fn update(&self, session: &SessionId, change: Transition) -> SessionUpdate {
         let event = &self.event;
-        let report = Report {
+        let update = SessionUpdate {
             session: session.clone(),
             host: event.host,
             project: self.project.clone(),
@@ -94,35 +94,35 @@ impl<'a> Call<'a> {
             stated: event.stated.clone(),
             extractor: self.config.extractor.as_ref().map(ModelExtractor::concealed),
         };
-        self.responder.set_unsaved(Some(report.clone()));
-        report
+        self.responder.set_unsaved(Some(update.clone()));
+        update
     }
 
     /// Records a change, or has it spooled. Returns the session; none if it was forgotten.
-    pub fn record(&self, session: &SessionId, change: Change) -> Result<Option<Session>> {
-        self.save(&self.report(session, change))
+    pub fn record(&self, session: &SessionId, change: Transition) -> Result<Option<Session>> {
+        self.save(&self.update(session, change))
     }
 
-    pub fn save(&self, report: &Report) -> Result<Option<Session>> {
+    pub fn save(&self, update: &SessionUpdate) -> Result<Option<Session>> {
         let store = self.store()?;
         let spooled = !spool::waiting(self.config).is_empty();
         if spooled {
             dispatch::replay_spool(store, self.config, MAX_REPLAYED)?;
         }
-        let session = dispatch::publish(store, report)?;
+        let session = dispatch::publish(store, update)?;
         self.responder.set_unsaved(None);
         if spooled {
-            self.carry_on(self.wake_worker());
+            self.warn_on_error(self.wake_drainer());
         }
         Ok(session)
     }
 
-    pub fn wake_worker(&self) -> Result<()> {
-        queue::wake(self.config).inspect(|()| self.woke_worker.set(true))
+    pub fn wake_drainer(&self) -> Result<()> {
+        queue::wake(self.config).inspect(|()| self.woke_drainer.set(true))
     }
 
     /// For a step whose failure is reported, but does not keep the hook from answering.
-    pub fn carry_on<T>(&self, result: Result<T>) -> Option<T> {
+    pub fn warn_on_error<T>(&self, result: Result<T>) -> Option<T> {
         result.map_err(|error| self.responder.set_back(error)).ok()
     }
 
@@ -152,10 +152,10 @@ impl<'a> Call<'a> {
     }
 }
 
-impl Drop for Call<'_> {
+impl Drop for HookContext<'_> {
     fn drop(&mut self) {
         if let Some(store) = self.store.take() {
-            store.leave_open(self.woke_worker.get());
+            store.leave_open(self.woke_drainer.get());
         }
     }
 }

@@ -3,45 +3,45 @@
 use anyhow::{Result, bail};
 
 use super::Hook;
-use super::context::Call;
+use super::context::HookContext;
 use crate::host::event::Cause;
 use crate::host::reply::Reply;
 use crate::continuity::supersede::supersede;
 use crate::ingest::catch_up;
 use crate::ingest::queue;
 use crate::model::session::SessionId;
-use crate::model::session::update::Change;
+use crate::model::session::update::Transition;
 
-pub fn run(call: &Call) -> Result<Reply> {
-    let id = call.event.session.clone().map_or_else(|| only_unended(call), Ok)?;
+pub fn run(context: &HookContext) -> Result<Reply> {
+    let id = context.event.session.clone().map_or_else(|| only_unended(context), Ok)?;
     let change =
-        Change::Ended { cleared: call.event.cause == Cause::Clear, turn: call.event.turn_end.clone() };
-    let report = call.report(&id, change);
-    let store = call.store()?;
+        Transition::Ended { cleared: context.event.cause == Cause::Clear, turn: context.event.turn_end.clone() };
+    let update = context.update(&id, change);
+    let store = context.store()?;
     // A session that was begun elsewhere must be read first, or it would get this folder as its project.
-    let is_foreign = call.config.database.is_some() && store.session(&id)?.is_none_or(|known| known.remote);
-    let early_visit = if is_foreign { call.read_through(Some(&id)) } else { None };
-    let Some(session) = call.save(&report)? else {
+    let is_foreign = context.config.database.is_some() && store.session(&id)?.is_none_or(|known| known.remote);
+    let early_visit = if is_foreign { context.read_through(Some(&id)) } else { None };
+    let Some(session) = context.save(&update)? else {
         return Ok(Reply::saying("This session was forgotten"));
     };
-    call.carry_on(catch_up::read_or_queue(store, call.config, &session));
+    context.warn_on_error(catch_up::read_or_queue(store, context.config, &session));
     if session.local.transcript.is_none() && session.working_on.stated {
-        call.carry_on(supersede(store, call.config, &id));
+        context.warn_on_error(supersede(store, context.config, &id));
     }
-    if queue::has_work(store, call.config)? {
-        call.wake_worker()?;
+    if queue::has_work(store, context.config)? {
+        context.wake_drainer()?;
     }
-    let visit = early_visit.or_else(|| call.read_through(Some(&id)));
+    let visit = early_visit.or_else(|| context.read_through(Some(&id)));
     let message = match store.session(&id)?.and_then(|session| session.outcome()) {
-        Some(outcome) if call.hook == Hook::Outcome => format!("Outcome recorded: {outcome}"),
+        Some(outcome) if context.hook == Hook::Outcome => format!("Outcome recorded: {outcome}"),
         _ => "Session cleaned up".into(),
     };
-    Ok(call.write_through(visit, Some(&session), Reply::saying(message)))
+    Ok(context.write_through(visit, Some(&session), Reply::saying(message)))
 }
 
-fn only_unended(call: &Call) -> Result<SessionId> {
-    let store = call.store()?;
-    let mut unended = store.unended_sessions(&store.scope(&call.project)?)?;
+fn only_unended(context: &HookContext) -> Result<SessionId> {
+    let store = context.store()?;
+    let mut unended = store.unended_sessions(&store.scope(&context.project)?)?;
     // Another program's row counts if it names no computer, and no session of our own is there to end.
     let has_own = unended.iter().any(|session| !session.remote);
     unended.retain(|session| !session.remote || (!has_own && session.computer.is_none()));
@@ -49,7 +49,7 @@ fn only_unended(call: &Call) -> Result<SessionId> {
         [only] => Ok(only.id.clone()),
         others => bail!(
             "no session id was given, and {} has {} unended sessions; pass sessionId, --session-id or SESSION_ID",
-            call.project.dir,
+            context.project.dir,
             others.len()
         ),
     }

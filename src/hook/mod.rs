@@ -28,10 +28,10 @@ use crate::host::event::{Event, Overrides};
 use crate::host::wire::json;
 use crate::host::reply::{Dialect, Reply};
 use crate::named::named_enum;
-use crate::model::session::Host;
+use crate::model::session::HostName;
 use crate::log;
 use crate::time::Timestamp;
-use context::Call;
+use context::HookContext;
 pub use failure::last_failure;
 use responder::Responder;
 pub use symbol_index::BACKGROUND_COMMAND as BACKGROUND_INDEX_COMMAND;
@@ -99,16 +99,16 @@ impl Hook {
         Duration::from_secs(if self.event() == "SessionStart" { 2 } else { 1 })
     }
 
-    fn answer(self, call: &Call) -> Result<Reply> {
+    fn answer(self, context: &HookContext) -> Result<Reply> {
         match self {
-            Self::SessionRegister => register::run(call),
-            Self::SessionStartContinuity => start_continuity::run(call),
-            Self::SymbolIndex => symbol_index::run(call),
-            Self::PromptSubmit => prompt_submit::run(call),
-            Self::PreTool => pre_tool::run(call),
-            Self::Notify => notify::run(call),
-            Self::StopTurn => stop_turn::run(call),
-            Self::EndCleanup | Self::Outcome => end::run(call),
+            Self::SessionRegister => register::run(context),
+            Self::SessionStartContinuity => start_continuity::run(context),
+            Self::SymbolIndex => symbol_index::run(context),
+            Self::PromptSubmit => prompt_submit::run(context),
+            Self::PreTool => pre_tool::run(context),
+            Self::Notify => notify::run(context),
+            Self::StopTurn => stop_turn::run(context),
+            Self::EndCleanup | Self::Outcome => end::run(context),
         }
     }
 }
@@ -190,12 +190,12 @@ fn prepare_and_answer(
     if event.of_subagent {
         return Ok(Reply::saying("A subagent's events are not recorded"));
     }
-    let call = Call::new(hook, &config, event, project, now, started + span, responder);
-    if hook.is_in_foreground(args) { symbol_index::run_in_foreground(&call) } else { hook.answer(&call) }
+    let context = HookContext::new(hook, &config, event, project, now, started + span, responder);
+    if hook.is_in_foreground(args) { symbol_index::run_in_foreground(&context) } else { hook.answer(&context) }
 }
 
 /// `--host` among flags that do not parse as a whole.
-fn host_flag(args: &[OsString]) -> Option<Host> {
+fn host_flag(args: &[OsString]) -> Option<HostName> {
     let words = args.iter().filter_map(|arg| arg.to_str()).flat_map(|arg| arg.splitn(2, '='));
     words.skip_while(|word| *word != "--host").nth(1)?.parse().ok()
 }

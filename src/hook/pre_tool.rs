@@ -5,35 +5,35 @@ use std::path::Path;
 use anyhow::Result;
 
 use crate::host;
-use super::context::Call;
+use super::context::HookContext;
 use crate::continuity::reminder::{Clash, Reminder};
 use crate::host::reply::Reply;
 use crate::model::project::tidy;
 use crate::model::session::entry::Action;
-use crate::model::session::update::Change;
+use crate::model::session::update::Transition;
 use crate::model::session::{Session, SessionId, State};
 use crate::store::{Note, Store};
 use crate::time::MINUTE;
 
 const MAX_PEERS: usize = 32;
 
-pub fn run(call: &Call) -> Result<Reply> {
-    let (id, store) = (call.session_id()?, call.store()?);
-    let is_current = |own: Session| own.state == State::Working && own.last_heartbeat > call.now - MINUTE;
-    if !store.session(id)?.is_some_and(is_current) && call.record(id, Change::UsingTool)?.is_none() {
+pub fn run(context: &HookContext) -> Result<Reply> {
+    let (id, store) = (context.session_id()?, context.store()?);
+    let is_current = |own: Session| own.state == State::Working && own.last_heartbeat > context.now - MINUTE;
+    if !store.session(id)?.is_some_and(is_current) && context.record(id, Transition::UsingTool)?.is_none() {
         return Ok(Reply::saying("This session was forgotten"));
     }
-    let Some(action) = &call.event.tool else { return Ok(Reply::saying("Nothing to say")) };
+    let Some(action) = &context.event.tool else { return Ok(Reply::saying("Nothing to say")) };
     let files: Vec<String> = match action {
         Action::Edit { paths } => paths
             .iter()
-            .map(|path| tidy(&Path::new(&call.project.dir).join(path)).display().to_string())
+            .map(|path| tidy(&Path::new(&context.project.dir).join(path)).display().to_string())
             .collect(),
         _ => Vec::new(),
     };
     let (reminder, unnoted) = store.read(|store| {
         let mut reminder = Reminder { clashes: clashes(store, id, &files)?, ..Reminder::default() };
-        for learning in call.recall()?.for_action(action)? {
+        for learning in context.recall()?.for_action(action)? {
             if !store.has_note(id, Note::Told(&learning.id))? {
                 reminder.learnings.push(learning);
             }
@@ -45,14 +45,14 @@ pub fn run(call: &Call) -> Result<Reply> {
     if !unnoted && reminder.is_empty() {
         return Ok(Reply::saying("Nothing to say"));
     }
-    let context = store.write(|store| {
+    let text = store.write(|store| {
         let edited = files.iter().map(|file| Note::Edited(file));
         let warned = reminder.clashes.iter().map(|clash| Note::Warned(&clash.file));
         let told = reminder.learnings.iter().map(|learning| Note::Told(&learning.id));
-        edited.chain(warned).chain(told).try_for_each(|note| store.add_note(id, note, call.now))?;
-        call.remind(reminder)
+        edited.chain(warned).chain(told).try_for_each(|note| store.add_note(id, note, context.now))?;
+        context.remind(reminder)
     })?;
-    Ok(Reply { context, ..Reply::saying("Tool call noted") })
+    Ok(Reply { context: text, ..Reply::saying("Tool call noted") })
 }
 
 /// The files that a live session has edited too, unless this one was warned before.

@@ -2,23 +2,23 @@
 
 use anyhow::Result;
 
-use super::context::Call;
+use super::context::HookContext;
 use crate::host::event::Cause;
 use crate::host::reply::Reply;
 use crate::model::session::SessionId;
-use crate::model::session::update::Change;
+use crate::model::session::update::Transition;
 
-pub fn run(call: &Call) -> Result<Reply> {
-    let id = call.event.session.clone().unwrap_or_else(SessionId::random);
-    let session = call.record(&id, change(call))?;
-    let visit = call.read_through(Some(&id));
-    Ok(call.write_through(
+pub fn run(context: &HookContext) -> Result<Reply> {
+    let id = context.event.session.clone().unwrap_or_else(SessionId::random);
+    let session = context.record(&id, change(context))?;
+    let visit = context.read_through(Some(&id));
+    Ok(context.write_through(
         visit,
         session.as_ref(),
         Reply { registered: Some(id), ..Reply::saying("Session registered") },
     ))
 }
 
-pub fn change(call: &Call) -> Change {
-    if call.event.cause == Cause::Compaction { Change::Continued } else { Change::Started }
+pub fn change(context: &HookContext) -> Transition {
+    if context.event.cause == Cause::Compaction { Transition::Continued } else { Transition::Started }
 }

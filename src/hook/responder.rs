@@ -12,7 +12,7 @@ use crate::config::Config;
 use crate::host::reply::{Dialect, Reply};
 use crate::ingest::spool;
 use crate::text::redact::Redacted;
-use crate::model::session::update::Report;
+use crate::model::session::update::SessionUpdate;
 use crate::store;
 use crate::log;
 
@@ -27,7 +27,7 @@ struct State {
     config: Option<Arc<Config>>,
     dialect: Option<Dialect>,
     /// A report that the store has not taken. It is spooled if the hook ends that way.
-    unsaved: Option<Report>,
+    unsaved: Option<SessionUpdate>,
     /// Something that went wrong without stopping the hook.
     setback: Option<anyhow::Error>,
     answered: Option<u8>,
@@ -46,8 +46,8 @@ impl Responder {
         self.state().dialect = Some(dialect);
     }
 
-    pub fn set_unsaved(&self, report: Option<Report>) {
-        self.state().unsaved = report;
+    pub fn set_unsaved(&self, update: Option<SessionUpdate>) {
+        self.state().unsaved = update;
     }
 
     pub fn set_back(&self, error: anyhow::Error) {
@@ -96,11 +96,11 @@ impl Responder {
             Err(error) => (Reply::default(), Some(state.setback.take().unwrap_or(error))),
         };
         let mut cause = error.as_ref().map(|error| Redacted::new(&format!("{error:#}")).to_string());
-        if let (Some(config), Some(report)) = (&state.config, &state.unsaved) {
-            let fate = spool::keep(config, report)
+        if let (Some(config), Some(update)) = (&state.config, &state.unsaved) {
+            let fate = spool::keep(config, update)
                 .map_or_else(|error| format!("{error:#}"), |()| "the event is kept for later".into());
             cause = cause.map(|cause| format!("{cause}; {fate}"));
-            reply.registered = Some(report.session.clone()).filter(|_| self.hook == Hook::SessionRegister);
+            reply.registered = Some(update.session.clone()).filter(|_| self.hook == Hook::SessionRegister);
         }
         if let Some(cause) = &cause {
             log::warn(format_args!("{}: {cause}", self.hook));

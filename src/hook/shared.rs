@@ -4,41 +4,41 @@ use std::time::Instant;
 
 use anyhow::{Result, anyhow};
 
-use crate::model::session::Host;
+use crate::model::session::HostName;
 use crate::sync::Consent;
-use super::context::Call;
+use super::context::HookContext;
 use crate::host::reply::Reply;
 use crate::model::project::Project;
 use crate::model::session::{Session, SessionId};
-use crate::sync::{Visit, pending};
+use crate::sync::{InlineSync, pending};
 
 /// The network's share of the time that is left. The rest is for answering from the store.
 const NETWORK_SHARE: f64 = 0.7;
 
-impl Call<'_> {
+impl HookContext<'_> {
     /// Brings in what others wrote. None if no database is configured, or the store failed.
-    pub fn read_through(&self, session: Option<&SessionId>) -> Option<Visit<'_>> {
+    pub fn read_through(&self, session: Option<&SessionId>) -> Option<InlineSync<'_>> {
         let database = self.config.database.as_ref()?;
         let until = Instant::now() + self.time_left().mul_f64(NETWORK_SHARE);
-        let is_orion = self.event.host == Host::Orion;
+        let is_orion = self.event.host == HostName::Orion;
         let consent = if is_orion { Consent::IfEmpty } else { Consent::IfRecognised };
         let caller = (consent, session, &self.project);
-        self.carry_on(
-            self.store().and_then(|store| Visit::begin(self.config, store, database, caller, until)),
+        self.warn_on_error(
+            self.store().and_then(|store| InlineSync::begin(self.config, store, database, caller, until)),
         )
     }
 
     /// Sends what the hook recorded, and has the reply say if that was not possible.
-    pub fn write_through(&self, visit: Option<Visit>, session: Option<&Session>, mut reply: Reply) -> Reply {
+    pub fn write_through(&self, visit: Option<InlineSync>, session: Option<&Session>, mut reply: Reply) -> Reply {
         let farewell =
-            visit.and_then(|visit| self.carry_on(visit.end(&self.project_of(session)))).unwrap_or_default();
-        if farewell.needs_worker {
-            self.carry_on(self.wake_worker());
+            visit.and_then(|visit| self.warn_on_error(visit.end(&self.project_of(session)))).unwrap_or_default();
+        if farewell.needs_drainer {
+            self.warn_on_error(self.wake_drainer());
         }
         if let Some(notice) = farewell.notice.as_ref().or(self.config.database_problem.as_ref()) {
             reply.message = format!("{}. {notice}", reply.message);
             if farewell.failed || self.config.database_problem.is_some() {
-                self.carry_on::<()>(Err(anyhow!("{notice}")));
+                self.warn_on_error::<()>(Err(anyhow!("{notice}")));
             }
         }
         reply

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use crate::host;
-use super::context::Call;
+use super::context::HookContext;
 use super::register;
 use crate::continuity::briefing::{Briefing, Thread};
 use crate::host::event::Cause;
@@ -13,7 +13,7 @@ use crate::host::resume_command;
 use crate::ingest::catch_up;
 use crate::ingest::queue;
 use crate::model::session::Session;
-use crate::store::{self, Among, Item, Note, Scope, Store};
+use crate::store::{self, Filter, Item, Note, Scope, Store};
 use crate::log;
 use crate::text::count;
 use crate::time::{DAY, Timestamp};
@@ -23,14 +23,14 @@ const THREAD_DAYS: u32 = 14;
 const MAX_PEERS: usize = 5;
 const MAX_RUNNING: usize = 32;
 
-pub fn run(call: &Call) -> Result<Reply> {
+pub fn run(call: &HookContext) -> Result<Reply> {
     // A store that cannot be written to can still brief, and Orion's file needs no store at all.
-    let recorded = call.carry_on(update(call)).is_some();
+    let recorded = call.warn_on_error(update(call)).is_some();
     let visit = recorded.then(|| call.read_through(call.event.session.as_ref())).flatten();
     let mut briefing = compose(call);
     let context = match &call.event.session {
         Some(id) if recorded && call.event.drops_context => {
-            call.carry_on(call.store()?.add_note(id, Note::Unbriefed, call.now));
+            call.warn_on_error(call.store()?.add_note(id, Note::Unbriefed, call.now));
             None
         }
         _ => render(call, &mut briefing, recorded),
@@ -50,7 +50,7 @@ pub fn run(call: &Call) -> Result<Reply> {
 }
 
 /// The briefing for a prompt, if the host would have dropped it at the start.
-pub fn put_off(call: &Call) -> Result<Option<String>> {
+pub fn deferred_briefing(call: &HookContext) -> Result<Option<String>> {
     let (store, id) = (call.store()?, call.session_id()?);
     if !store.has_note(id, Note::Unbriefed)? {
         return Ok(None);
@@ -59,27 +59,27 @@ pub fn put_off(call: &Call) -> Result<Option<String>> {
     Ok(render(call, &mut compose(call), true))
 }
 
-fn compose(call: &Call) -> Briefing {
+fn compose(call: &HookContext) -> Briefing {
     let mut briefing =
         Briefing { now: call.now, computer: call.config.computer.clone(), ..Briefing::default() };
-    call.carry_on(call.store().and_then(|store| store.read(|store| remember(call, store, &mut briefing))));
+    call.warn_on_error(call.store().and_then(|store| store.read(|store| remember(call, store, &mut briefing))));
     add_orion_sections(call, &mut briefing);
     briefing
 }
 
-fn render(call: &Call, briefing: &mut Briefing, audited: bool) -> Option<String> {
+fn render(call: &HookContext, briefing: &mut Briefing, audited: bool) -> Option<String> {
     let context = briefing.render()?;
     let threads = briefing.threads.iter().map(|thread| (Item::Session, thread.session.id.as_str()));
     let learnings =
         briefing.pinned.iter().chain(&briefing.recent).map(|learning| (Item::Learning, learning.id.as_str()));
     if audited {
-        call.carry_on(call.audit(&threads.chain(learnings).collect::<Vec<_>>(), &context));
+        call.warn_on_error(call.audit(&threads.chain(learnings).collect::<Vec<_>>(), &context));
     }
     Some(context)
 }
 
 /// Registers the session, since hooks run in any order, and reads what other sessions left unread.
-fn update(call: &Call) -> Result<()> {
+fn update(call: &HookContext) -> Result<()> {
     let own =
         call.event.session.as_ref().map(|id| call.record(id, register::change(call))).transpose()?.flatten();
     let store = call.store()?;
@@ -100,12 +100,12 @@ fn update(call: &Call) -> Result<()> {
             Err(error) if store::is_locked(&error) => return Err(error),
             Err(error) => log::warn(error),
         }
-        catch_up::bury_if_dead(store, session)?;
+        catch_up::end_if_dead(store, session)?;
     }
-    if queue::has_work(store, call.config)? { call.wake_worker() } else { Ok(()) }
+    if queue::has_work(store, call.config)? { call.wake_drainer() } else { Ok(()) }
 }
 
-fn remember(call: &Call, store: &Store, briefing: &mut Briefing) -> Result<()> {
+fn remember(call: &HookContext, store: &Store, briefing: &mut Briefing) -> Result<()> {
     let scope = store.scope(&call.project)?;
     let is_other = |session: &Session| Some(&session.id) != call.event.session.as_ref();
     briefing.peers = store.running_sessions(&scope, MAX_RUNNING)?;
@@ -133,10 +133,10 @@ fn remember(call: &Call, store: &Store, briefing: &mut Briefing) -> Result<()> {
 }
 
 /// Those on the current branch come first, and scripts' last.
-fn threads(call: &Call, store: &Store, scope: &Scope, spare: usize) -> Result<Vec<Thread>> {
+fn threads(call: &HookContext, store: &Store, scope: &Scope, spare: usize) -> Result<Vec<Thread>> {
     let span = (call.now - DAY * THREAD_DAYS, Timestamp(i64::MAX));
     let mut threads: Vec<Thread> = Vec::new();
-    for among in call.project.branch.iter().map(Among::PeoplesOn).chain([Among::Peoples, Among::All]) {
+    for among in call.project.branch.iter().map(Filter::PeoplesOn).chain([Filter::Interactive, Filter::All]) {
         for session in store.recent_open_sessions(scope, among, span, MAX_THREADS + spare)? {
             let is_new = Some(&session.id) != call.event.session.as_ref()
                 && threads.iter().all(|known| known.session.id != session.id);
@@ -152,7 +152,7 @@ fn threads(call: &Call, store: &Store, scope: &Scope, spare: usize) -> Result<Ve
 }
 
 /// A missing file or table drops its section alone.
-fn add_orion_sections(call: &Call, briefing: &mut Briefing) {
+fn add_orion_sections(call: &HookContext, briefing: &mut Briefing) {
     let Some(path) = call.config.app_db.iter().find(|path| path.is_file()) else { return };
     let note = |error: anyhow::Error| tracing::info!("left out a section from {}: {error:#}", path.display());
     if let Ok(db) = AppDb::open(path).map_err(note) {

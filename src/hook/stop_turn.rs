@@ -2,17 +2,17 @@
 
 use anyhow::Result;
 
-use super::context::Call;
+use super::context::HookContext;
 use crate::host::reply::Reply;
-use crate::model::session::update::{Change, TurnEnd};
+use crate::model::session::update::{Transition, TurnEnd};
 
-pub fn run(call: &Call) -> Result<Reply> {
-    let end = call.event.turn_end.clone().unwrap_or(TurnEnd::Answered(None));
-    let session = call.record(call.session_id()?, Change::TurnEnded(end))?;
-    if call.write_behind(session.as_ref())?
+pub fn run(context: &HookContext) -> Result<Reply> {
+    let end = context.event.turn_end.clone().unwrap_or(TurnEnd::Answered(None));
+    let session = context.record(context.session_id()?, Transition::TurnEnded(end))?;
+    if context.write_behind(session.as_ref())?
         || session.is_some_and(|session| session.local.transcript.is_some())
     {
-        call.wake_worker()?;
+        context.wake_drainer()?;
     }
     Ok(Reply::saying("Turn recorded"))
 }

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::context::Call;
+use super::context::HookContext;
 use crate::host::reply::Reply;
 use crate::symbols::{self, Root};
 use crate::platform::detach::spawn_detached;
@@ -10,8 +10,8 @@ use crate::platform::detach::spawn_detached;
 /// The hidden command that the detached process runs.
 pub const BACKGROUND_COMMAND: &str = "symbol-index-background";
 
-pub fn run(call: &Call) -> Result<Reply> {
-    match Root::at(&call.project, call.config) {
+pub fn run(context: &HookContext) -> Result<Reply> {
+    match Root::at(&context.project, context.config) {
         Ok(root) => {
             spawn_detached(&[BACKGROUND_COMMAND.as_ref(), root.path().as_os_str()])?;
             Ok(Reply::saying("Symbol indexing started in background"))
@@ -22,7 +22,7 @@ pub fn run(call: &Call) -> Result<Reply> {
 }
 
 /// With `--wait`.
-pub fn run_in_foreground(call: &Call) -> Result<Reply> {
-    let report = symbols::index(&Root::at(&call.project, call.config)?)?;
-    Ok(Reply::saying(report.to_string()))
+pub fn run_in_foreground(context: &HookContext) -> Result<Reply> {
+    let update = symbols::index(&Root::at(&context.project, context.config)?)?;
+    Ok(Reply::saying(update.to_string()))
 }

@@ -12,7 +12,7 @@ use crate::config::variable;
 use crate::text::redact::Redacted;
 use crate::model::session::entry::{Action, Entry, Speaker};
 use crate::model::session::update::{Stated, StatedLearning, TurnEnd};
-use crate::model::session::{Host, SessionId};
+use crate::model::session::{HostName, SessionId};
 use crate::platform::process::Process;
 use crate::time::Timestamp;
 
@@ -23,7 +23,7 @@ const MAX_PROMPT: usize = 8000;
 pub struct Overrides {
     /// The dialect to speak, if the payload is not to decide: claude, codex, gemini or orion
     #[arg(long)]
-    pub host: Option<Host>,
+    pub host: Option<HostName>,
     /// The session's id [default: the payload's, else SESSION_ID]
     #[arg(long, value_name = "ID", allow_hyphen_values = true)]
     pub session_id: Option<String>,
@@ -52,7 +52,7 @@ pub enum Cause {
 
 #[derive(Clone, Debug)]
 pub struct Event {
-    pub host: Host,
+    pub host: HostName,
     pub session: Option<SessionId>,
     /// None if neither a flag, the payload nor the environment names it.
     pub dir: Option<String>,
@@ -80,30 +80,30 @@ pub struct Event {
 
 impl Dialect {
     /// `usual_event` serves where `--host` names a host and the payload no event.
-    pub fn of(payload: &Object, chosen: Option<Host>, usual_event: &str) -> Self {
+    pub fn of(payload: &Object, chosen: Option<HostName>, usual_event: &str) -> Self {
         let event = payload.text("hook_event_name");
         let host =
-            chosen.unwrap_or_else(|| event.as_ref().map_or(Host::Orion, |event| guess_host(payload, event)));
+            chosen.unwrap_or_else(|| event.as_ref().map_or(HostName::Orion, |event| guess_host(payload, event)));
         Self { host, event: event.map_or_else(|| usual_event.into(), Cow::into_owned) }
     }
 
     /// For a payload that is missing or cannot be read. Orion's reply says "allow", which must
     /// never be said of a tool call that nobody has seen.
-    pub fn without_payload(text: &str, chosen: Option<Host>, usual_event: &str) -> Self {
+    pub fn without_payload(text: &str, chosen: Option<HostName>, usual_event: &str) -> Self {
         let from_a_host = usual_event == "PreToolUse" || text.contains("\"hook_event_name\"");
-        let host = chosen.unwrap_or(if from_a_host { Host::Claude } else { Host::Orion });
+        let host = chosen.unwrap_or(if from_a_host { HostName::Claude } else { HostName::Orion });
         Self { host, event: usual_event.into() }
     }
 }
 
-fn guess_host(payload: &Object, event: &str) -> Host {
+fn guess_host(payload: &Object, event: &str) -> HostName {
     let transcript = payload.text("transcript_path").unwrap_or_default();
     if codex::payload::is_its_own(payload, &transcript) {
-        Host::Codex
+        HostName::Codex
     } else if gemini::payload::is_its_own(event, &transcript) {
-        Host::Gemini
+        HostName::Gemini
     } else {
-        Host::Claude
+        HostName::Claude
     }
 }
 
@@ -124,15 +124,15 @@ impl Event {
             |flag, keys| anyhow::Ok(given(flag, keys)?.and_then(|text| Redacted::non_empty(&text)));
         // Claude Code's `cwd` follows the agent's `cd`. Under another host, the variable may be an outer agent's.
         let launch_dir =
-            variable("CLAUDE_PROJECT_DIR").filter(|_| matches!(host, Host::Claude | Host::Orion));
+            variable("CLAUDE_PROJECT_DIR").filter(|_| matches!(host, HostName::Claude | HostName::Orion));
         let dir = given(&flags.project_dir, &["projectDir", "project_dir"])?
             .or(launch_dir)
             .or(given(&None, &["cwd"])?);
         let session =
             given(&flags.session_id, &["sessionId", "session_id"])?.or_else(|| variable("SESSION_ID"));
-        let from_subagent = host == Host::Codex && codex::payload::is_from_subagent(payload);
+        let from_subagent = host == HostName::Codex && codex::payload::is_from_subagent(payload);
         let misnamed =
-            from_subagent || (host == Host::Gemini && gemini::payload::names_another_transcript(payload));
+            from_subagent || (host == HostName::Gemini && gemini::payload::names_another_transcript(payload));
         let transcript = given(&None, &["transcriptPath", "transcript_path"])?.filter(|_| !misnamed);
         let process = process(host);
         let prompt = given(&None, &["userMessage", "user_message", "prompt"])?;
@@ -142,7 +142,7 @@ impl Event {
             dir: dir.map(|dir| dir.replace('\0', "")),
             transcript: transcript.and_then(|path| std::path::absolute(path).ok()),
             process,
-            scripted: process.filter(|_| host == Host::Gemini).map(gemini::payload::is_scripted),
+            scripted: process.filter(|_| host == HostName::Gemini).map(gemini::payload::is_scripted),
             at: payload.time("timestamp").map_or(now, |at| at.min(now)),
             cause: match payload.any(&["source", "reason"]).and_then(Value::text).as_deref() {
                 Some("resume" | "fork") => Cause::Resume,
@@ -150,7 +150,7 @@ impl Event {
                 Some("clear") => Cause::Clear,
                 _ => Cause::Other,
             },
-            drops_context: host == Host::Gemini && gemini::payload::drops_context(payload),
+            drops_context: host == HostName::Gemini && gemini::payload::drops_context(payload),
             of_subagent: dialect.event.starts_with("Subagent")
                 || (from_subagent && payload.get("tool_name").is_none()),
             prompt: match prompt.and_then(|text| classify(host, &text)) {
@@ -164,7 +164,7 @@ impl Event {
                 .any(|task| task.is("type", "subagent") && task.is("status", "running")),
             tool: payload.text("tool_name").map(|tool| action(host, &tool, payload)),
             request_for_input: match host {
-                Host::Codex => codex::payload::request_for_input(payload),
+                HostName::Codex => codex::payload::request_for_input(payload),
                 _ => request_for_input(payload),
             },
             stated: Stated {
@@ -177,30 +177,30 @@ impl Event {
     }
 }
 
-fn process(host: Host) -> Option<Process> {
+fn process(host: HostName) -> Option<Process> {
     match host {
-        Host::Claude => {
+        HostName::Claude => {
             let pid = variable("CLAUDE_PID").and_then(|pid| pid.trim().parse().ok());
             pid.map(Process::identify).or_else(|| Process::caller_named("claude"))
         }
-        Host::Codex | Host::Gemini => Process::caller_named(host.as_str()),
-        Host::Orion => None,
+        HostName::Codex | HostName::Gemini => Process::caller_named(host.as_str()),
+        HostName::Orion => None,
     }
 }
 
-fn classify(host: Host, prompt: &str) -> Option<Entry> {
+fn classify(host: HostName, prompt: &str) -> Option<Entry> {
     match host {
-        Host::Claude | Host::Orion => claude::prompt::classify(prompt, Speaker::Person),
-        Host::Codex => codex::prompt::classify(prompt, Speaker::Person),
-        Host::Gemini => gemini::prompt::classify(prompt, Speaker::Person),
+        HostName::Claude | HostName::Orion => claude::prompt::classify(prompt, Speaker::Person),
+        HostName::Codex => codex::prompt::classify(prompt, Speaker::Person),
+        HostName::Gemini => gemini::prompt::classify(prompt, Speaker::Person),
     }
 }
 
-fn action(host: Host, tool: &str, payload: &Object) -> Action {
+fn action(host: HostName, tool: &str, payload: &Object) -> Action {
     match host {
-        Host::Claude | Host::Orion => claude::tools::action(tool, payload.get("tool_input")),
-        Host::Codex => codex::payload::action(tool, payload),
-        Host::Gemini => gemini::payload::action(tool, payload),
+        HostName::Claude | HostName::Orion => claude::tools::action(tool, payload.get("tool_input")),
+        HostName::Codex => codex::payload::action(tool, payload),
+        HostName::Gemini => gemini::payload::action(tool, payload),
     }
 }
 
@@ -213,7 +213,7 @@ fn turn_end(payload: &Object, dialect: &Dialect) -> Option<TurnEnd> {
         ("AfterAgent", _) => Some(TurnEnd::Answered(
             gemini::payload::answer(payload).and_then(|text| Redacted::non_empty(&text)),
         )),
-        ("Stop", _) | (_, Host::Orion) => Some(TurnEnd::Answered(text(&["last_assistant_message"]))),
+        ("Stop", _) | (_, HostName::Orion) => Some(TurnEnd::Answered(text(&["last_assistant_message"]))),
         _ => None,
     }
 }

@@ -15,7 +15,7 @@ use std::path::PathBuf;
 use crate::model::session::State;
 use crate::platform::process::Process;
 use crate::config::Config;
-use crate::model::session::{Host, Session};
+use crate::model::session::{HostName, Session};
 use crate::text::shell_word;
 
 /// Where the hosts keep their transcripts.
@@ -32,10 +32,10 @@ pub fn transcript_folders(config: &Config) -> Vec<PathBuf> {
 pub fn resume_command(session: &Session, here: &str) -> Option<String> {
     let transcript = session.local.transcript.as_ref().filter(|path| !session.remote && path.is_file())?;
     let resume = match session.host? {
-        Host::Claude => "claude --resume",
-        Host::Codex => "codex resume",
-        Host::Gemini if gemini::chats::can_be_resumed(transcript) => "gemini --resume",
-        Host::Gemini | Host::Orion => return None,
+        HostName::Claude => "claude --resume",
+        HostName::Codex => "codex resume",
+        HostName::Gemini if gemini::chats::can_be_resumed(transcript) => "gemini --resume",
+        HostName::Gemini | HostName::Orion => return None,
     };
     let id = Some(session.id.as_str()).filter(|id| !id.starts_with('-'))?;
     let elsewhere = session.project != here && std::path::Path::new(&session.project).is_dir();

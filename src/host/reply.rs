@@ -2,11 +2,11 @@
 
 use serde_json::{Map, Value, json};
 
-use crate::model::session::{Host, Session, SessionId};
+use crate::model::session::{HostName, Session, SessionId};
 
 #[derive(Clone, Debug)]
 pub struct Dialect {
-    pub host: Host,
+    pub host: HostName,
     /// The host's name for the event.
     pub event: String,
 }
@@ -33,7 +33,7 @@ impl Reply {
     /// None if nothing is to be printed. `is_lifecycle` holds for the start, stop and end hooks.
     pub fn render(&self, dialect: &Dialect, is_lifecycle: bool) -> Option<String> {
         let event = dialect.event.as_str();
-        if dialect.host == Host::Orion {
+        if dialect.host == HostName::Orion {
             return Some(Value::Object(self.orion_keys(self.context.as_deref())).to_string());
         }
         // On Stop, context would make the model take another turn; on SessionEnd it is an error.
@@ -41,7 +41,7 @@ impl Reply {
             matches!(event, "SessionStart" | "UserPromptSubmit" | "PreToolUse" | "BeforeAgent" | "AfterTool");
         let context = self.context.as_deref().filter(|_| takes_context);
         let ignores_orion_keys = matches!(event, "SessionStart" | "Stop" | "StopFailure" | "SessionEnd");
-        let with_orion_keys = dialect.host == Host::Claude && is_lifecycle && ignores_orion_keys;
+        let with_orion_keys = dialect.host == HostName::Claude && is_lifecycle && ignores_orion_keys;
         let mut object = if with_orion_keys { self.orion_keys(context) } else { Map::new() };
         if let Some(context) = context {
             object.insert(

@@ -9,7 +9,7 @@ use crate::host::wire::json::{self, Object};
 use crate::host::wire::lines::{Line, Lines};
 use super::{claude, codex, gemini};
 use crate::model::session::entry::{EXTRACTOR_MARK, Entry, Record, Speaker};
-use crate::model::session::{Host, SessionId};
+use crate::model::session::{HostName, SessionId};
 use crate::time::Timestamp;
 
 /// What must be remembered from one line to the next. It is stored with the cursor.
@@ -25,7 +25,7 @@ pub struct Decoder {
 /// What is known of a transcript from outside it.
 #[derive(Clone, Copy)]
 pub struct Origin<'a> {
-    pub host: Host,
+    pub host: HostName,
     pub dir: Option<&'a str>,
     /// A script gives its prompts, whatever the lines say.
     pub scripted: bool,
@@ -38,9 +38,9 @@ impl Decoder {
         let mut records = Vec::new();
         for object in json::intact_objects(&line) {
             match origin.host {
-                Host::Claude | Host::Orion => records.extend(claude::transcript::record(&object)),
-                Host::Codex => records.extend(self.codex.get_or_insert_default().record(&object)),
-                Host::Gemini => {
+                HostName::Claude | HostName::Orion => records.extend(claude::transcript::record(&object)),
+                HostName::Codex => records.extend(self.codex.get_or_insert_default().record(&object)),
+                HostName::Gemini => {
                     records.extend(self.gemini.get_or_insert_default().records(&object, origin.dir))
                 }
             }
@@ -55,7 +55,7 @@ impl Decoder {
 }
 
 pub struct Identity {
-    pub host: Host,
+    pub host: HostName,
     pub session: SessionId,
     pub cwd: Option<String>,
     pub started_at: Option<Timestamp>,
@@ -81,10 +81,10 @@ pub fn identify(path: &Path) -> io::Result<Option<Identity>> {
                 continue;
             }
             // The lines of a Claude Code session may come from the one that it continues.
-            if host == Host::Claude && uuid::Uuid::try_parse(&stem).is_ok() {
+            if host == HostName::Claude && uuid::Uuid::try_parse(&stem).is_ok() {
                 session = None;
             }
-            let cwd = if host == Host::Gemini { gemini::chats::project(path) } else { cwd };
+            let cwd = if host == HostName::Gemini { gemini::chats::project(path) } else { cwd };
             let session = session.and_then(|id| id.parse().ok()).or(stem.parse().ok());
             return Ok(session.map(|session| Identity { host, session, cwd, started_at: record.at }));
         }
@@ -93,13 +93,13 @@ pub fn identify(path: &Path) -> io::Result<Option<Identity>> {
 }
 
 /// By a file's first object, whatever the file is called.
-fn writer(first: &Object) -> Host {
+fn writer(first: &Object) -> HostName {
     if codex::transcript::is_its_own(first) {
-        Host::Codex
+        HostName::Codex
     } else if gemini::transcript::is_its_own(first) {
-        Host::Gemini
+        HostName::Gemini
     } else {
-        Host::Claude
+        HostName::Claude
     }
 }
 

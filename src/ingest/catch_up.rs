@@ -48,7 +48,7 @@ pub fn read_or_queue(store: &Store, config: &Config, session: &Session) -> Resul
 }
 
 /// Ends the session if its host's process is gone.
-pub fn bury_if_dead(store: &Store, session: &Session) -> Result<()> {
+pub fn end_if_dead(store: &Store, session: &Session) -> Result<()> {
     if session.state == State::Ended || session.remote || session.process.is_none() || host::is_alive(&session) {
         return Ok(());
     }

@@ -5,7 +5,7 @@ use anyhow::Result;
 use crate::lessons::learn::{Sighting, learn};
 use crate::model::learning::{Kind, Lesson, Origin};
 use crate::model::session::Session;
-use crate::model::session::update::{Change, Report};
+use crate::model::session::update::{Transition, SessionUpdate};
 use crate::store::{Item, Store};
 use crate::time::Timestamp;
 
@@ -16,46 +16,46 @@ pub struct Recorded {
 }
 
 /// None if the session was forgotten.
-pub fn record(store: &Store, report: &Report) -> Result<Option<Recorded>> {
+pub fn record(store: &Store, update: &SessionUpdate) -> Result<Option<Recorded>> {
     store.write(|store| {
-        let mut session = match store.session(&report.session)? {
+        let mut session = match store.session(&update.session)? {
             Some(session) => session,
-            None if store.is_forgotten(Item::Session, report.session.as_str())? => return Ok(None),
+            None if store.is_forgotten(Item::Session, update.session.as_str())? => return Ok(None),
             None => {
-                store.remember_key(&report.project)?;
+                store.remember_key(&update.project)?;
                 Session::new(
-                    report.session.clone(),
-                    report.host,
-                    &report.project,
-                    &report.computer,
-                    report.at,
+                    update.session.clone(),
+                    update.host,
+                    &update.project,
+                    &update.computer,
+                    update.at,
                 )
             }
         };
         let before = session.clone();
         // After the clock was set back, every report would count as older than the last one.
         if session.local.reported_at > Timestamp::now() {
-            session.local.reported_at = report.made_at;
+            session.local.reported_at = update.made_at;
         }
-        session.apply(report);
-        if matches!(report.change, Change::Prompted | Change::TurnEnded(_) | Change::Ended { .. }) {
-            session.absorb(&store.digest(&session.id)?.unwrap_or_default(), &report.project);
+        session.apply(update);
+        if matches!(update.change, Transition::Prompted | Transition::TurnEnded(_) | Transition::Ended { .. }) {
+            session.refresh_from(&store.digest(&session.id)?.unwrap_or_default(), &update.project);
         }
         store.save_session(&session)?;
-        if matches!(report.change, Change::TurnEnded(_)) && session.local.transcript.is_some() {
+        if matches!(update.change, Transition::TurnEnded(_)) && session.local.transcript.is_some() {
             store.queue(&session.id)?;
         }
-        for stated in &report.stated.learnings {
+        for stated in &update.stated.learnings {
             let lesson = Lesson {
                 context: stated.context.clone(),
                 ..Lesson::new(stated.content.clone(), Kind::Decision, Origin::Payload)
             };
             // A payload need not name the project of a session that is already known.
-            let project = &report.project.or_that_of(&session.project, &session.project_key);
+            let project = &update.project.or_that_of(&session.project, &session.project_key);
             learn(
                 store,
                 lesson,
-                Sighting { project, session: Some(&session.id), line: None, uid: None, at: report.at },
+                Sighting { project, session: Some(&session.id), line: None, uid: None, at: update.at },
             )?;
         }
         Ok(Some(Recorded { before, session }))

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 
 use crate::config::Config;
-use crate::model::session::update::Report;
+use crate::model::session::update::SessionUpdate;
 use crate::platform::files;
 use crate::log;
 
@@ -28,14 +28,14 @@ pub fn waiting(config: &Config) -> Vec<PathBuf> {
     paths
 }
 
-pub fn keep(config: &Config, report: &Report) -> Result<()> {
+pub fn keep(config: &Config, update: &SessionUpdate) -> Result<()> {
     ensure!(
         waiting(config).len() < MAX_REPORTS,
         "too many events wait for the store; run `orion-hook doctor`"
     );
-    let draft = folder(config).join(format!("{:015}-{}.draft", report.made_at.0, std::process::id()));
+    let draft = folder(config).join(format!("{:015}-{}.draft", update.made_at.0, std::process::id()));
     let write = || {
-        files::open_private(&draft)?.write_all(&serde_json::to_vec(report)?)?;
+        files::open_private(&draft)?.write_all(&serde_json::to_vec(update)?)?;
         fs::rename(&draft, draft.with_extension("json"))
     };
     write()
@@ -44,7 +44,7 @@ pub fn keep(config: &Config, report: &Report) -> Result<()> {
 }
 
 /// Hands over up to `limit` of the oldest, and deletes each once it has been taken.
-pub fn replay(config: &Config, limit: usize, take: impl Fn(&Report) -> Result<()>) -> Result<()> {
+pub fn replay(config: &Config, limit: usize, take: impl Fn(&SessionUpdate) -> Result<()>) -> Result<()> {
     for path in waiting(config).iter().take(limit) {
         // Two processes may both replay one update, which does no harm.
         if let Ok(bytes) = fs::read(path) {

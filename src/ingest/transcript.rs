@@ -14,8 +14,8 @@ use crate::host::transcript::Origin;
 use crate::model::learning::Lesson;
 use crate::model::project::Project;
 use crate::model::session::entry::{Action, CallResult, Entry, Record, Speaker};
-use crate::model::session::{Host, Session, SessionId, State};
-use crate::store::{Cursor, Note, Reading, Store, Turn};
+use crate::model::session::{HostName, Session, SessionId, State};
+use crate::store::{Cursor, Note, Checkpoint, Store, Turn};
 use crate::log;
 use crate::text::terms::Terms;
 use crate::time::Timestamp;
@@ -28,7 +28,7 @@ const MAX_TURN_CHARS: usize = 20_000;
 /// A transcript and whose it is.
 pub struct Source<'a> {
     pub session: &'a SessionId,
-    pub host: Host,
+    pub host: HostName,
     pub path: &'a Path,
     pub project: &'a Project,
     /// The model that is to read the new turns, if any.
@@ -37,7 +37,7 @@ pub struct Source<'a> {
 
 #[derive(Default)]
 struct Batch {
-    reading: Reading,
+    reading: Checkpoint,
     /// It starts at the top of the file, so it replaces whatever was read before.
     from_top: bool,
     at_end: bool,
@@ -63,7 +63,7 @@ pub fn ingest(
     loop {
         let stored = store.reading(source.session)?;
         let before = stored.cursor.clone();
-        let batch = match read_batch(source, origin, if afresh { Reading::default() } else { stored }) {
+        let batch = match read_batch(source, origin, if afresh { Checkpoint::default() } else { stored }) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(has_news),
             batch => {
                 batch.with_context(|| format!("cannot read the transcript {}", source.path.display()))?
@@ -84,10 +84,10 @@ pub fn ingest(
     }
 }
 
-fn read_batch(source: &Source, origin: Origin, mut reading: Reading) -> io::Result<Batch> {
+fn read_batch(source: &Source, origin: Origin, mut reading: Checkpoint) -> io::Result<Batch> {
     let mut lines = Lines::open(source.path)?;
     if lines.mark(reading.cursor.bytes).as_ref() != Some(&reading.cursor.mark) {
-        reading = Reading::default();
+        reading = Checkpoint::default();
     }
     let start = reading.cursor.bytes;
     lines.seek(start, reading.cursor.lines)?;
@@ -123,7 +123,7 @@ impl Batch {
     fn take(&mut self, record: &Record, offset: u64, line: u32) {
         self.reading.digest.observe(record);
         for entry in &record.entries {
-            let Reading { digest, watch, .. } = &mut self.reading;
+            let Checkpoint { digest, watch, .. } = &mut self.reading;
             let call = digest.apply(entry, offset);
             for lesson in watch.apply(entry, call.as_ref()) {
                 let context = digest.subject.title().filter(|title| !title.contains(&*lesson.content));
@@ -172,7 +172,7 @@ fn commit(
     }
     // Halfway through a file, the verdict would be of some earlier turn.
     if !session.remote && batch.at_end {
-        session.absorb(digest, source.project);
+        session.refresh_from(digest, source.project);
         session.take_times(digest, Timestamp::now());
     }
     if store.session(&session.id)?.as_ref() != Some(&session) {

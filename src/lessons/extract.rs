@@ -145,7 +145,7 @@ impl Run<'_> {
         let known = learn::nearest(
             store,
             &store.scope(project)?,
-            &Terms::telling(&typed.join("\n")).distinct(),
+            &Terms::without_stop_words(&typed.join("\n")).distinct(),
             MAX_KNOWN,
         )?;
         let mut shown: Vec<Learning> = Vec::new();

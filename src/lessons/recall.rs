@@ -11,7 +11,7 @@ use crate::host::install;
 use crate::model::learning::prerequisites::Surroundings;
 use crate::model::learning::{Learning, relevance};
 use crate::model::project::Project;
-use crate::model::session::Host;
+use crate::model::session::HostName;
 use crate::model::session::entry::Action;
 use crate::store::{Scope, Store};
 use crate::text::terms::{Terms, is_commonplace};
@@ -29,13 +29,13 @@ pub struct Recall<'a> {
     store: &'a Store,
     config: &'a Config,
     project: &'a Project,
-    host: Host,
+    host: HostName,
     scope: Scope,
     mcp_servers: OnceCell<Vec<String>>,
 }
 
 impl<'a> Recall<'a> {
-    pub fn new(store: &'a Store, config: &'a Config, project: &'a Project, host: Host) -> Result<Self> {
+    pub fn new(store: &'a Store, config: &'a Config, project: &'a Project, host: HostName) -> Result<Self> {
         Ok(Self { store, config, project, host, scope: store.scope(project)?, mcp_servers: OnceCell::new() })
     }
 
@@ -63,7 +63,7 @@ impl<'a> Recall<'a> {
 
     /// Best first, without those whose ids are in `shown`.
     pub fn for_prompt(&self, prompt: &str, shown: &[String]) -> Result<Vec<Learning>> {
-        let terms = Terms::telling(&text::cut(prompt, MAX_PROMPT_CHARS));
+        let terms = Terms::without_stop_words(&text::cut(prompt, MAX_PROMPT_CHARS));
         let mut terms = terms.distinct();
         terms.sort_by_key(|term| is_commonplace(term));
         let mut candidates =
@@ -84,7 +84,7 @@ impl<'a> Recall<'a> {
         } else {
             relevance::is_tied_to_command
         };
-        let terms = Terms::telling(&text::line(&subjects.join(" "), MAX_PROMPT_CHARS / 5));
+        let terms = Terms::without_stop_words(&text::line(&subjects.join(" "), MAX_PROMPT_CHARS / 5));
         let candidates = nearest(self.store, &self.scope, &terms.distinct(), MAX_CANDIDATES)?;
         let score = |learning: &Learning| {
             subjects.iter().any(|subject| is_tied(learning, subject)).then(|| relevance::standing(learning))

@@ -5,9 +5,9 @@ use anyhow::Result;
 use super::Store;
 use super::columns::Json;
 use crate::host::transcript::Decoder;
-use crate::model::learning::scanner::Watch;
+use crate::model::learning::scanner::LessonScanner;
 use crate::model::session::SessionId;
-use crate::model::session::transcript_state::Digest;
+use crate::model::session::transcript_state::TranscriptState;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Cursor {
@@ -19,11 +19,11 @@ pub struct Cursor {
 
 /// A cursor, with the state of the decoder and of both folds at that point.
 #[derive(Debug, Default)]
-pub struct Reading {
+pub struct Checkpoint {
     pub cursor: Cursor,
     pub decoder: Decoder,
-    pub digest: Digest,
-    pub watch: Watch,
+    pub digest: TranscriptState,
+    pub watch: LessonScanner,
 }
 
 impl Store {
@@ -33,18 +33,18 @@ impl Store {
         Ok(cursor.unwrap_or_default())
     }
 
-    pub fn digest(&self, id: &SessionId) -> Result<Option<Digest>> {
+    pub fn digest(&self, id: &SessionId) -> Result<Option<TranscriptState>> {
         self.row("SELECT digest FROM readings WHERE session_id = ?", [id], |row| {
             Ok(row.get::<_, Json<_>>(0)?.0)
         })
     }
 
-    pub fn reading(&self, id: &SessionId) -> Result<Reading> {
+    pub fn reading(&self, id: &SessionId) -> Result<Checkpoint> {
         let reading = self.row(
             "SELECT bytes, lines, mark, digest, watch, decoder FROM readings WHERE session_id = ?",
             [id],
             |row| {
-                Ok(Reading {
+                Ok(Checkpoint {
                     cursor: cursor(row)?,
                     digest: row.get::<_, Json<_>>(3)?.0,
                     watch: row.get::<_, Json<_>>(4)?.0,
@@ -58,7 +58,7 @@ impl Store {
     pub fn save_reading(
         &self,
         id: &SessionId,
-        Reading { cursor, decoder, digest, watch }: &Reading,
+        Checkpoint { cursor, decoder, digest, watch }: &Checkpoint,
     ) -> Result<()> {
         let row =
             (id, cursor.bytes as i64, cursor.lines, &cursor.mark, Json(digest), Json(watch), Json(decoder));

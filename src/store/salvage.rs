@@ -29,7 +29,7 @@ impl Store {
     /// Reads a copy of the damaged file, and adds only what this store lacks, so it is safe to repeat.
     pub fn salvage(&self, damaged: &Path) -> Result<Salvaged> {
         let scratch = tempfile::tempdir_in(damaged.parent().unwrap_or(damaged))?;
-        let wreck = Wreck::copy(damaged, &scratch.path().join("store.db"))
+        let wreck = DamagedStore::copy(damaged, &scratch.path().join("store.db"))
             .with_context(|| format!("cannot copy {} to read it", damaged.display()))?;
         let (mut forgotten, _) = wreck.scan("SELECT * FROM forgotten", tombstones::tombstone);
         forgotten.retain(|tombstone| tombstone.id.parse::<SessionId>().is_ok());
@@ -45,7 +45,7 @@ impl Store {
         self.save_tombstones().map(|()| salvaged)
     }
 
-    fn salvage_table(&self, wreck: &Wreck, table: &str) -> Result<()> {
+    fn salvage_table(&self, wreck: &DamagedStore, table: &str) -> Result<()> {
         let values = |row: &Row| (0..row.as_ref().column_count()).map(|column| row.get(column)).collect();
         for row in wreck.scan::<Vec<Value>>(&format!("SELECT * FROM {table}"), values).0 {
             let slots = vec!["?"; row.len()].join(", ");
@@ -54,7 +54,7 @@ impl Store {
         Ok(())
     }
 
-    fn salvage_sessions(&self, wreck: &Wreck) -> Result<usize> {
+    fn salvage_sessions(&self, wreck: &DamagedStore) -> Result<usize> {
         let mut taken = HashMap::<i64, SessionId>::new();
         wreck.each(
             "sessions",
@@ -83,7 +83,7 @@ impl Store {
         Ok(taken.len())
     }
 
-    fn salvage_learnings(&self, wreck: &Wreck) -> Result<usize> {
+    fn salvage_learnings(&self, wreck: &DamagedStore) -> Result<usize> {
         let mut taken = 0;
         wreck.each("learnings", "*", learnings::learning, |learning| {
             if self.learning(&learning.id)?.is_none() && !self.is_learning_forgotten(&learning)? {
@@ -97,9 +97,9 @@ impl Store {
 }
 
 /// A scratch copy of a damaged store. Whatever cannot be read from it is simply not there.
-struct Wreck(Connection);
+struct DamagedStore(Connection);
 
-impl Wreck {
+impl DamagedStore {
     fn copy(damaged: &Path, to: &Path) -> Result<Self> {
         for suffix in ["db", "db-wal"].into_iter().filter(|suffix| damaged.with_extension(suffix).exists()) {
             fs::copy(damaged.with_extension(suffix), to.with_extension(suffix))?;

@@ -18,9 +18,9 @@ const RUNNING: &str = "pid NOTNULL AND outcome ISNULL";
 
 /// Which sessions count: those in which a person typed, on one branch or on any, or scripts' too.
 #[derive(Clone, Copy)]
-pub enum Among<'a> {
+pub enum Filter<'a> {
     PeoplesOn(&'a Redacted),
-    Peoples,
+    Interactive,
     All,
 }
 
@@ -118,14 +118,14 @@ impl Store {
     pub fn recent_open_sessions(
         &self,
         scope: &Scope,
-        among: Among,
+        among: Filter,
         (since, until): (Timestamp, Timestamp),
         limit: usize,
     ) -> Result<Vec<Session>> {
         let (branch, whose) = match among {
-            Among::PeoplesOn(branch) => (Some(branch), "branch = ?4 AND local->>'unattended' IS NOT 1"),
-            Among::Peoples => (None, "?4 ISNULL AND local->>'unattended' IS NOT 1"),
-            Among::All => (None, "?4 ISNULL"),
+            Filter::PeoplesOn(branch) => (Some(branch), "branch = ?4 AND local->>'unattended' IS NOT 1"),
+            Filter::Interactive => (None, "?4 ISNULL AND local->>'unattended' IS NOT 1"),
+            Filter::All => (None, "?4 ISNULL"),
         };
         let condition = format!("project_key = ?1 AND open AND last_heartbeat BETWEEN ?2 AND ?3 AND {whose}");
         newest(

@@ -6,7 +6,7 @@
 use anyhow::Result;
 use rusqlite::Row;
 
-use super::{Item, Link, Store};
+use super::{Item, Remote, Store};
 use crate::model::learning::Learning;
 use crate::model::project::ProjectKey;
 use crate::text::redact::Redacted;
@@ -39,7 +39,7 @@ impl Edits {
 }
 
 #[derive(Clone, Debug)]
-pub struct Owed {
+pub struct OutboxEntry {
     pub kind: Item,
     pub id: String,
     pub revision: i64,
@@ -88,7 +88,7 @@ impl Store {
 
     /// Owes a database those of its projects' items that it never had. Their revisions rise with
     /// their recency, so that a hook's own come before a long history.
-    pub(super) fn owe_history(&self, link: &Link) -> Result<()> {
+    pub(super) fn owe_history(&self, link: &Remote) -> Result<()> {
         self.next_revision()?;
         let sql = format!(
             "INSERT OR IGNORE INTO shared \
@@ -105,7 +105,7 @@ impl Store {
     }
 
     /// For a database that may have lost what it had. What was owed already stays first in line.
-    pub fn owe_again(&self, link: &Link) -> Result<()> {
+    pub fn owe_again(&self, link: &Remote) -> Result<()> {
         self.next_revision()?;
         let sql = "UPDATE shared SET refusal = NULL, \
                    revision = (SELECT revision FROM databases WHERE number = ?1) + (revision NOTNULL) WHERE database = ?1";
@@ -114,23 +114,23 @@ impl Store {
     }
 
     /// For a database that still has what was forgotten here.
-    pub fn owe_tombstone(&self, link: &Link, kind: Item, id: &str) -> Result<()> {
+    pub fn owe_tombstone(&self, link: &Remote, kind: Item, id: &str) -> Result<()> {
         self.note_held(link, kind, id)?;
         self.note_change((kind, id), None, Edits::NONE)
     }
 
     /// Saves what came from a database without owing it back.
-    pub fn keep_pulled_session(&self, link: &Link, session: &Session) -> Result<()> {
+    pub fn keep_pulled_session(&self, link: &Remote, session: &Session) -> Result<()> {
         self.put_session(session)?;
         self.note_held(link, Item::Session, session.id.as_str())
     }
 
-    pub fn keep_pulled_learning(&self, link: &Link, learning: &Learning) -> Result<()> {
+    pub fn keep_pulled_learning(&self, link: &Remote, learning: &Learning) -> Result<()> {
         self.put_learning(learning)?;
         self.note_held(link, Item::Learning, learning.id.as_str())
     }
 
-    pub fn note_held(&self, link: &Link, kind: Item, id: &str) -> Result<()> {
+    pub fn note_held(&self, link: &Remote, kind: Item, id: &str) -> Result<()> {
         self.execute("INSERT OR IGNORE INTO shared VALUES (?, ?, ?, NULL, 0, NULL)", (link.number, kind, id))
             .map(drop)
     }
@@ -144,12 +144,12 @@ impl Store {
         )
     }
 
-    pub fn owed(&self, link: &Link, kind: Item, id: &str) -> Result<Option<Owed>> {
+    pub fn owed(&self, link: &Remote, kind: Item, id: &str) -> Result<Option<OutboxEntry>> {
         self.row(&format!("{OWED} AND kind = ?2 AND id = ?3"), (link.number, kind, id), owed)
     }
 
     /// The newest changes, so that a hook's own go before any backlog.
-    pub fn outbox(&self, link: &Link, limit: usize) -> Result<Vec<Owed>> {
+    pub fn outbox(&self, link: &Remote, limit: usize) -> Result<Vec<OutboxEntry>> {
         self.rows(
             &format!("{OWED} AND refusal ISNULL ORDER BY revision DESC LIMIT {limit}"),
             [link.number],
@@ -157,7 +157,7 @@ impl Store {
         )
     }
 
-    pub fn backlog(&self, link: &Link) -> Result<usize> {
+    pub fn backlog(&self, link: &Remote) -> Result<usize> {
         let count =
             self.row(&format!("SELECT count(*) FROM ({OWED} AND refusal ISNULL)"), [link.number], |row| {
                 row.get(0)
@@ -165,31 +165,31 @@ impl Store {
         Ok(count.unwrap_or(0_u32) as usize)
     }
 
-    pub fn refused(&self, link: &Link) -> Result<Vec<Owed>> {
+    pub fn refused(&self, link: &Remote) -> Result<Vec<OutboxEntry>> {
         self.rows(&format!("{OWED} AND refusal NOTNULL"), [link.number], owed)
     }
 
     /// An item that has changed again meanwhile stays owed.
-    pub fn settle(&self, link: &Link, owed: &Owed) -> Result<()> {
+    pub fn settle(&self, link: &Remote, owed: &OutboxEntry) -> Result<()> {
         let sql =
             format!("UPDATE shared SET revision = NULL, edits = 0, refusal = NULL WHERE {THIS_REVISION}");
         self.execute(&sql, (link.number, owed.kind, &owed.id, owed.revision)).map(drop)
     }
 
-    pub fn set_aside(&self, link: &Link, owed: &Owed, refusal: &Redacted) -> Result<()> {
+    pub fn set_aside(&self, link: &Remote, owed: &OutboxEntry, refusal: &Redacted) -> Result<()> {
         let sql = format!("UPDATE shared SET refusal = ?5 WHERE {THIS_REVISION}");
         self.execute(&sql, (link.number, owed.kind, &owed.id, owed.revision, refusal)).map(drop)
     }
 
-    pub fn retry_refused(&self, link: &Link) -> Result<()> {
+    pub fn retry_refused(&self, link: &Remote) -> Result<()> {
         let sql =
             "UPDATE shared SET refusal = NULL WHERE database = ? AND revision NOTNULL AND refusal NOTNULL";
         self.execute(sql, [link.number]).map(drop)
     }
 }
 
-fn owed(row: &Row) -> rusqlite::Result<Owed> {
-    Ok(Owed {
+fn owed(row: &Row) -> rusqlite::Result<OutboxEntry> {
+    Ok(OutboxEntry {
         kind: row.get(0)?,
         id: row.get(1)?,
         revision: row.get(2)?,

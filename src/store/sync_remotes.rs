@@ -14,14 +14,14 @@ use crate::time::{HOUR, MINUTE, Timestamp};
 
 /// This store's side of one database.
 #[derive(Clone, Debug)]
-pub struct Link {
+pub struct Remote {
     pub number: i64,
     /// Names this store, which a computer's name cannot: names change and coincide.
     pub writer: String,
     pub kind: DatabaseKind,
     pub address: Address,
     pub needs_password: bool,
-    pub errand: Option<Errand>,
+    pub errand: Option<PendingSync>,
     /// How far it has been pulled, in a form that only `sync` reads.
     pub cursor: Option<String>,
     pub synced_at: Option<Timestamp>,
@@ -32,7 +32,7 @@ pub struct Link {
 
 named_enum! {
     /// A sync that a hook has left to the worker.
-    pub enum Errand as "errand" {
+    pub enum PendingSync as "errand" {
         Due = "due",
         // The hook ran out of time, so the worker tries although hooks now back off.
         Overdue = "overdue",
@@ -41,7 +41,7 @@ named_enum! {
 }
 
 named_enum! {
-    pub enum Obstacle as "obstacle" {
+    pub enum FailureKind as "obstacle" {
         Outage = "outage",
         EmptyDatabase = "empty_database",
         OtherApplication = "other_application",
@@ -50,7 +50,7 @@ named_enum! {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Failure {
-    pub obstacle: Obstacle,
+    pub obstacle: FailureKind,
     pub cause: Redacted,
     pub at: Timestamp,
 }
@@ -58,24 +58,24 @@ pub struct Failure {
 impl Failure {
     /// Whether hooks still leave the database alone. A clock that was set back ends that.
     pub fn holds_at(&self, now: Timestamp) -> bool {
-        let span = if self.obstacle == Obstacle::Outage { MINUTE } else { HOUR };
+        let span = if self.obstacle == FailureKind::Outage { MINUTE } else { HOUR };
         now - span < self.at && self.at <= now
     }
 }
 
 impl Store {
-    pub fn known_link(&self, address: &Address) -> Result<Option<Link>> {
+    pub fn known_link(&self, address: &Address) -> Result<Option<Remote>> {
         self.row("SELECT * FROM databases WHERE fingerprint = ?", [address.fingerprint()], link)
     }
 
-    pub fn links(&self) -> Result<Vec<Link>> {
+    pub fn links(&self) -> Result<Vec<Remote>> {
         self.rows("SELECT * FROM databases", [], link)
     }
 
     /// The link to a configured database. A new one is owed what was stored before it.
-    pub fn link(&self, database: &Database) -> Result<Link> {
+    pub fn link(&self, database: &Database) -> Result<Remote> {
         let settings = (database.kind, &database.address, database.password.is_some());
-        let is_current = |link: &Link| (link.kind, &link.address, link.needs_password) == settings;
+        let is_current = |link: &Remote| (link.kind, &link.address, link.needs_password) == settings;
         if let Some(link) = self.known_link(&database.address)?.filter(is_current) {
             return Ok(link);
         }
@@ -96,7 +96,7 @@ impl Store {
     }
 
     /// Lets a database from `DATABASE_URL` have this project's rows.
-    pub fn share_project(&self, link: &Link, project: &Project) -> Result<()> {
+    pub fn share_project(&self, link: &Remote, project: &Project) -> Result<()> {
         let shared = "SELECT 1 FROM database_projects WHERE database = ? AND project_key = ?";
         if link.kind == DatabaseKind::Dedicated || self.exists(shared, (link.number, &project.key))? {
             return Ok(());
@@ -110,34 +110,34 @@ impl Store {
     }
 
     /// False, and no change, if another process has moved the cursor since `link` was read.
-    pub fn move_cursor(&self, link: &Link, to: Option<&str>) -> Result<bool> {
+    pub fn move_cursor(&self, link: &Remote, to: Option<&str>) -> Result<bool> {
         let sql = "UPDATE databases SET cursor = ? WHERE number = ? AND cursor IS ?";
         Ok(self.execute(sql, (to, link.number, &link.cursor))? == 1)
     }
 
-    pub fn set_errand(&self, link: &Link, errand: Option<Errand>) -> Result<()> {
+    pub fn set_errand(&self, link: &Remote, errand: Option<PendingSync>) -> Result<()> {
         self.execute("UPDATE databases SET errand = ? WHERE number = ?", (errand, link.number)).map(drop)
     }
 
-    pub fn set_failure(&self, link: &Link, failure: Option<&Failure>) -> Result<()> {
+    pub fn set_failure(&self, link: &Remote, failure: Option<&Failure>) -> Result<()> {
         self.execute("UPDATE databases SET failure = ? WHERE number = ?", (failure.map(Json), link.number))
             .map(drop)
     }
 
-    pub fn set_synced(&self, link: &Link, at: Timestamp) -> Result<()> {
+    pub fn set_synced(&self, link: &Remote, at: Timestamp) -> Result<()> {
         let sql =
             "UPDATE databases SET synced_at = ?, failure = NULL, errand = nullif(errand, ?) WHERE number = ?";
-        self.execute(sql, (at, Errand::Failed, link.number)).map(drop)
+        self.execute(sql, (at, PendingSync::Failed, link.number)).map(drop)
     }
 
-    pub fn set_needs_scrub(&self, link: &Link, needs_scrub: bool) -> Result<()> {
+    pub fn set_needs_scrub(&self, link: &Remote, needs_scrub: bool) -> Result<()> {
         self.execute("UPDATE databases SET needs_scrub = ? WHERE number = ?", (needs_scrub, link.number))
             .map(drop)
     }
 }
 
-fn link(row: &Row) -> rusqlite::Result<Link> {
-    Ok(Link {
+fn link(row: &Row) -> rusqlite::Result<Remote> {
+    Ok(Remote {
         number: row.get(0)?,
         writer: row.get(2)?,
         kind: row.get(4)?,

@@ -22,7 +22,7 @@ use rustix::process::{getpid, getsid, setpriority_process};
 use cache::Cache;
 pub use lookup::Match;
 pub use root::Root;
-pub use update::Report;
+pub use update::IndexUpdate;
 
 const MAX_FILES: usize = 200_000;
 /// Not the lowest priority, because a look-up may be waiting for this process.
@@ -31,11 +31,11 @@ const BACKGROUND_NICENESS: i32 = 10;
 pub struct Found {
     pub matches: Vec<Match>,
     /// The index that was searched.
-    pub index: Report,
+    pub index: IndexUpdate,
 }
 
 /// Brings the index up to date, after waiting for any other process that is doing so.
-pub fn index(root: &Root) -> Result<Report> {
+pub fn index(root: &Root) -> Result<IndexUpdate> {
     let cache = Cache::of(root)?;
     let _writing = cache.lock()?;
     update::update(&cache, root, MAX_FILES)

@@ -13,7 +13,7 @@ use crate::text::count;
 
 /// What the index holds after an update.
 #[derive(Debug, PartialEq, Eq)]
-pub struct Report {
+pub struct IndexUpdate {
     pub files: usize,
     pub symbols: usize,
     /// How many of the files this update had to parse.
@@ -22,7 +22,7 @@ pub struct Report {
     pub note: Option<String>,
 }
 
-impl fmt::Display for Report {
+impl fmt::Display for IndexUpdate {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         let (symbols, files) = (count(self.symbols, "symbol"), count(self.files, "file"));
         write!(formatter, "Indexed {symbols} in {files} ({} parsed).", self.parsed)?;
@@ -30,7 +30,7 @@ impl fmt::Display for Report {
     }
 }
 
-pub fn update(cache: &Cache, root: &Root, max_files: usize) -> Result<Report> {
+pub fn update(cache: &Cache, root: &Root, max_files: usize) -> Result<IndexUpdate> {
     let walk::Listing { files, truncated } = walk::list(root, max_files);
     let note = truncated.then(|| {
         format!("Stopped at {max_files} files; list folders in .ignore, or index a smaller folder, to choose which.")
@@ -65,7 +65,7 @@ pub fn update(cache: &Cache, root: &Root, max_files: usize) -> Result<Report> {
         manifest.save(cache, root)?;
     }
     let symbols = manifest.entries().map(|entry| entry.symbols).sum();
-    Ok(Report { files: manifest.entries().count(), symbols, parsed, note })
+    Ok(IndexUpdate { files: manifest.entries().count(), symbols, parsed, note })
 }
 
 #[cfg(test)]
@@ -91,7 +91,7 @@ mod tests {
         );
         assert_eq!(index()["note"].as_str(), report.note.as_deref());
 
-        assert_eq!(update(&cache, &root, 3).unwrap(), Report { files: 3, symbols: 3, parsed: 1, note: None });
+        assert_eq!(update(&cache, &root, 3).unwrap(), IndexUpdate { files: 3, symbols: 3, parsed: 1, note: None });
         assert_eq!(index().get("note"), None);
     }
 }

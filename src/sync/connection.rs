@@ -26,7 +26,7 @@ const USUAL_SOCKET_FOLDERS: &str = "/var/run/postgresql,/tmp";
 pub type Parameters<'a> = [(&'a (dyn ToSql + Sync), Type)];
 
 #[derive(Clone, Copy)]
-pub enum Patience {
+pub enum Timeout {
     /// A hook's: everything is over by then.
     Until(Instant),
     /// A command's or the worker's: only a step that stalls is given up.
@@ -56,7 +56,7 @@ pub struct Connection {
 }
 
 impl Connection {
-    pub fn open(database: &Database, patience: Patience) -> Result<Self> {
+    pub fn open(database: &Database, patience: Timeout) -> Result<Self> {
         let mut driver = Driver {
             runtime: Some(Builder::new_current_thread().enable_all().build()?),
             task: None,
@@ -106,7 +106,7 @@ impl Connection {
 struct Driver {
     runtime: Option<Runtime>,
     task: Option<JoinHandle<()>>,
-    patience: Patience,
+    patience: Timeout,
 }
 
 impl Driver {
@@ -116,8 +116,8 @@ impl Driver {
         step: impl Future<Output = Result<T, tokio_postgres::Error>>,
     ) -> Result<T> {
         let timeout = match self.patience {
-            Patience::Until(deadline) => deadline.saturating_duration_since(Instant::now()).min(timeout),
-            Patience::WhileItAnswers => timeout,
+            Timeout::Until(deadline) => deadline.saturating_duration_since(Instant::now()).min(timeout),
+            Timeout::WhileItAnswers => timeout,
         };
         let runtime = self.runtime.as_ref().context("the connection is closed")?;
         Ok(runtime.block_on(async { tokio::time::timeout(timeout, step).await }).map_err(|_| TimedOut)??)

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, ensure};
 use tokio_postgres::error::SqlState;
 
-use super::connection::{Connection, Patience, server_error};
+use super::connection::{Connection, Timeout, server_error};
 use super::cursor::Cursor;
 use super::pull::{self, Page};
 use super::push::Pusher;
@@ -11,7 +11,7 @@ use super::schema::{self, Consent};
 use crate::config::{Config, Database};
 use crate::model::project::Project;
 use crate::model::session::SessionId;
-use crate::store::{Link, Store};
+use crate::store::{Remote, Store};
 
 /// Numbers of sessions, learnings and erasures.
 #[derive(Clone, Copy, Debug, Default, serde::Serialize)]
@@ -29,10 +29,10 @@ pub enum Progress {
     Again,
 }
 
-pub struct Exchange<'a> {
+pub struct SyncSession<'a> {
     config: &'a Config,
     store: &'a Store,
-    link: Link,
+    link: Remote,
     connection: Connection,
     consent: Consent,
     cursor: Cursor,
@@ -40,13 +40,13 @@ pub struct Exchange<'a> {
     pub tally: Tally,
 }
 
-impl<'a> Exchange<'a> {
+impl<'a> SyncSession<'a> {
     /// A database that has been pulled before is not surveyed again: each pull checks its schema.
     pub fn open(
         config: &'a Config,
         store: &'a Store,
         database: &Database,
-        patience: Patience,
+        patience: Timeout,
         consent: Consent,
     ) -> Result<Self> {
         let consent = Consent::of(database, consent);
@@ -97,7 +97,7 @@ impl<'a> Exchange<'a> {
 
     /// Moves the cursor and does `merge` in one transaction, unless another process has moved it,
     /// whose rows may be newer than ours.
-    fn advance(&mut self, to: Cursor, merge: impl FnOnce(&Store, &Link) -> Result<usize>) -> Result<bool> {
+    fn advance(&mut self, to: Cursor, merge: impl FnOnce(&Store, &Remote) -> Result<usize>) -> Result<bool> {
         let text = serde_json::to_string(&to)?;
         let merged = self.store.write(|store| {
             store.move_cursor(&self.link, Some(&text))?.then(|| merge(store, &self.link)).transpose()
@@ -134,7 +134,7 @@ impl<'a> Exchange<'a> {
     }
 }
 
-fn stored_cursor(link: &Link) -> Option<Cursor> {
+fn stored_cursor(link: &Remote) -> Option<Cursor> {
     serde_json::from_str(link.cursor.as_ref()?).ok()
 }
 

@@ -7,7 +7,7 @@ use super::connection::{TimedOut, server_error};
 use super::schema::NotOurs;
 use crate::config::{Address, Database};
 use crate::text::redact::{MASK, Redacted};
-use crate::store::{Failure, Link, Obstacle, Store};
+use crate::store::{Failure, Remote, FailureKind, Store};
 use crate::time::Timestamp;
 
 /// The cause, with the fix where one is known, and never the password.
@@ -47,15 +47,15 @@ fn cause(error: &anyhow::Error, database: &Database) -> Redacted {
 
 pub fn explain(error: &anyhow::Error, database: &Database) -> Failure {
     let obstacle = match error.downcast_ref() {
-        Some(NotOurs::Empty) => Obstacle::EmptyDatabase,
-        Some(_) => Obstacle::OtherApplication,
-        None => Obstacle::Outage,
+        Some(NotOurs::Empty) => FailureKind::EmptyDatabase,
+        Some(_) => FailureKind::OtherApplication,
+        None => FailureKind::Outage,
     };
     Failure { obstacle, cause: cause(error, database), at: Timestamp::now() }
 }
 
 /// An error of the store itself says nothing about the database, and is returned.
-pub fn record(store: &Store, link: &Link, database: &Database, error: anyhow::Error) -> Result<Failure> {
+pub fn record(store: &Store, link: &Remote, database: &Database, error: anyhow::Error) -> Result<Failure> {
     if error.is::<rusqlite::Error>() {
         return Err(error);
     }
@@ -66,7 +66,7 @@ pub fn record(store: &Store, link: &Link, database: &Database, error: anyhow::Er
 
 pub fn notice(address: &Address, failure: &Failure) -> String {
     match failure.obstacle {
-        Obstacle::Outage => {
+        FailureKind::Outage => {
             format!("PostgreSQL at {address} is unavailable, so changes wait here: {}", failure.cause)
         }
         _ => format!("PostgreSQL at {address} is not used: {}", failure.cause),

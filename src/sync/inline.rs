@@ -4,39 +4,39 @@ use std::time::Instant;
 
 use anyhow::Result;
 
-use super::connection::{Patience, TimedOut};
-use super::exchange::{Exchange, Progress};
+use super::connection::{Timeout, TimedOut};
+use super::exchange::{SyncSession, Progress};
 use super::failure;
 use super::schema::Consent;
 use crate::config::{Config, Database};
 use crate::model::project::Project;
 use crate::model::session::SessionId;
-use crate::store::{Errand, Failure, Link, Obstacle, Store};
+use crate::store::{PendingSync, Failure, Remote, FailureKind, Store};
 use crate::text::count;
 use crate::time::Timestamp;
 
 /// How often a hook pulls again because another process merged first.
 const MAX_PULLS: usize = 4;
 
-pub struct Visit<'a> {
+pub struct InlineSync<'a> {
     store: &'a Store,
     database: &'a Database,
-    link: Link,
-    exchange: Result<Exchange<'a>, Failure>,
+    link: Remote,
+    exchange: Result<SyncSession<'a>, Failure>,
     /// What is left for the worker.
-    errand: Option<Errand>,
+    errand: Option<PendingSync>,
 }
 
 #[derive(Default)]
-pub struct Farewell {
+pub struct SyncOutcome {
     /// Why not everything was sent.
     pub notice: Option<String>,
     /// The notice is of a failure, not of a database that is rightly left alone.
     pub failed: bool,
-    pub needs_worker: bool,
+    pub needs_drainer: bool,
 }
 
-impl<'a> Visit<'a> {
+impl<'a> InlineSync<'a> {
     /// Connects and pulls, unless hooks are backing off. Only the store's errors are returned.
     pub fn begin(
         config: &'a Config,
@@ -49,14 +49,14 @@ impl<'a> Visit<'a> {
 
         let still_holds = |failure: &Failure| {
             failure.holds_at(Timestamp::now())
-                && (failure.obstacle != Obstacle::EmptyDatabase || consent < Consent::IfEmpty)
+                && (failure.obstacle != FailureKind::EmptyDatabase || consent < Consent::IfEmpty)
         };
         if let Some(failure) = link.failure.clone().filter(still_holds) {
             return Ok(Self { store, database, link, exchange: Err(failure), errand: None });
         }
         let mut errand = None;
         let mut pull = || {
-            let mut exchange = Exchange::open(config, store, database, Patience::Until(until), consent)?;
+            let mut exchange = SyncSession::open(config, store, database, Timeout::Until(until), consent)?;
             let mut progress = Progress::Again;
             for _ in 0..MAX_PULLS {
                 if progress == Progress::Again {
@@ -65,7 +65,7 @@ impl<'a> Visit<'a> {
             }
             if progress != Progress::Done {
                 exchange.pull_for_hook(session, project)?;
-                errand = Some(Errand::Due);
+                errand = Some(PendingSync::Due);
             }
             anyhow::Ok(exchange)
         };
@@ -80,12 +80,12 @@ impl<'a> Visit<'a> {
     }
 
     /// Pushes the newest changes, among them the hook's own, and leaves any others to the worker.
-    pub fn end(self, project: &Project) -> Result<Farewell> {
+    pub fn end(self, project: &Project) -> Result<SyncOutcome> {
         let Self { store, database, link, exchange, mut errand } = self;
         store.share_project(&link, project)?;
         let mut refused = 0;
         let push =
-            |mut exchange: Exchange| exchange.push_batch().inspect(|_| refused = exchange.tally.refused);
+            |mut exchange: SyncSession| exchange.push_batch().inspect(|_| refused = exchange.tally.refused);
         let failure = match exchange.map(push) {
             Err(earlier) => Some(earlier),
             Ok(Err(error)) => {
@@ -94,7 +94,7 @@ impl<'a> Visit<'a> {
             }
             Ok(Ok(progress)) => {
                 if progress == Progress::More || store.link(database)?.needs_scrub {
-                    errand = Some(Errand::Due);
+                    errand = Some(PendingSync::Due);
                 }
                 store.set_synced(&link, Timestamp::now())?;
                 None
@@ -105,18 +105,18 @@ impl<'a> Visit<'a> {
         }
         let refusal =
             || format!("PostgreSQL refused {}; `orion-hook doctor` says why", count(refused, "row"));
-        Ok(Farewell {
+        Ok(SyncOutcome {
             notice: failure
                 .as_ref()
                 .map(|failure| failure::notice(&database.address, failure))
                 .or((refused > 0).then(refusal)),
-            failed: refused > 0 || failure.is_some_and(|failure| failure.obstacle == Obstacle::Outage),
-            needs_worker: errand.is_some(),
+            failed: refused > 0 || failure.is_some_and(|failure| failure.obstacle == FailureKind::Outage),
+            needs_drainer: errand.is_some(),
         })
     }
 }
 
 /// The worker has the time for a slow network or a long migration.
-fn errand_after(error: &anyhow::Error) -> Option<Errand> {
-    error.is::<TimedOut>().then_some(Errand::Overdue)
+fn errand_after(error: &anyhow::Error) -> Option<PendingSync> {
+    error.is::<TimedOut>().then_some(PendingSync::Overdue)
 }

@@ -10,7 +10,7 @@ use crate::model::learning::{Kind, Learning, Origin};
 use crate::model::project::ProjectKey;
 use crate::text::redact::Redacted;
 use crate::model::session::SessionId;
-use crate::store::{Edits, Owed};
+use crate::store::{Edits, OutboxEntry};
 use crate::time::Timestamp;
 
 /// Stands in `session_id`, which Continuous Claude requires, for a learning that has no session.
@@ -62,7 +62,7 @@ pub fn upsert(key: LearningKey) -> String {
 }
 
 /// The record that [`upsert`] takes.
-pub fn outgoing(learning: &Learning, writer: &str, owed: &Owed) -> Value {
+pub fn outgoing(learning: &Learning, writer: &str, owed: &OutboxEntry) -> Value {
     let parts: [(Edits, &[&str]); 3] = [
         (Edits::TEXT, &["kind", "origin", "prerequisites"]),
         (Edits::PIN, &["pinned"]),

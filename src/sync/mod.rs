@@ -18,15 +18,15 @@ mod wire;
 use anyhow::{Context, Result, anyhow, bail};
 
 use crate::config::{Config, Database};
-use crate::store::{Failure, Link, Store};
+use crate::store::{Failure, Remote, Store};
 use crate::time::Timestamp;
-use connection::{Connection, Patience};
+use connection::{Connection, Timeout};
 pub use exchange::Tally;
-use exchange::{Exchange, Progress};
+use exchange::{SyncSession, Progress};
 pub use failure::notice;
 pub use schema::Consent;
 pub use schema::Readiness;
-pub use inline::Visit;
+pub use inline::InlineSync;
 
 pub fn configured(config: &Config) -> Result<&Database> {
     config.database.as_ref().context(
@@ -39,7 +39,7 @@ pub fn now(config: &Config, store: &Store, database: &Database) -> Result<Tally>
     let link = store.link(database)?;
     let exchange = || {
         let mut exchange =
-            Exchange::open(config, store, database, Patience::WhileItAnswers, Consent::IfRecognised)?;
+            SyncSession::open(config, store, database, Timeout::WhileItAnswers, Consent::IfRecognised)?;
         while exchange.pull_page(None)? != Progress::Done {}
         while exchange.push_batch()? != Progress::Done {}
         anyhow::Ok(exchange.tally)
@@ -63,7 +63,7 @@ pub fn now(config: &Config, store: &Store, database: &Database) -> Result<Tally>
 }
 
 /// One line for each row that the server would not take.
-pub fn refusals(store: &Store, link: &Link) -> Result<Vec<String>> {
+pub fn refusals(store: &Store, link: &Remote) -> Result<Vec<String>> {
     let refused = store.refused(link)?.into_iter();
     Ok(refused
         .map(|owed| format!("{} {}: {}", owed.kind, owed.id, owed.refusal.unwrap_or_default()))
@@ -79,7 +79,7 @@ pub fn pull_everything(config: &Config, store: &Store) -> Result<Option<Tally>> 
 
 /// Connects and looks, changing nothing here or there.
 pub fn probe(database: &Database) -> Result<Readiness, Failure> {
-    Connection::open(database, Patience::WhileItAnswers)
+    Connection::open(database, Timeout::WhileItAnswers)
         .and_then(|connection| schema::inspect(&connection, Consent::of(database, Consent::IfRecognised)))
         .map(|found| found.readiness)
         .map_err(|error| failure::explain(&error, database))
@@ -87,7 +87,7 @@ pub fn probe(database: &Database) -> Result<Readiness, Failure> {
 
 /// Creates or adopts the tables, wherever the database's name came from. Returns how it was found.
 pub fn migrate(config: &Config, database: &Database) -> Result<Readiness> {
-    let found = Connection::open(database, Patience::WhileItAnswers)
+    let found = Connection::open(database, Timeout::WhileItAnswers)
         .and_then(|connection| schema::adopt(&connection, Consent::Given))
         .map_err(|error| {
             anyhow!(

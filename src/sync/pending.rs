@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use crate::config::{Config, Database};
 use crate::model::project::Project;
-use crate::store::{Errand, Link, Store};
+use crate::store::{PendingSync, Remote, Store};
 use crate::platform::files::Lock;
 use crate::log;
 use crate::time::Timestamp;
@@ -19,17 +19,17 @@ pub fn leave(config: &Config, store: &Store, project: Option<&Project>) -> Resul
     if store.outbox(&link, 1)?.is_empty() {
         return Ok(false);
     }
-    if !matches!(link.errand, Some(Errand::Due | Errand::Overdue)) {
-        store.set_errand(&link, Some(Errand::Due))?;
+    if !matches!(link.errand, Some(PendingSync::Due | PendingSync::Overdue)) {
+        store.set_errand(&link, Some(PendingSync::Due))?;
     }
     Ok(!is_backed_off(&link))
 }
 
 /// Runs those that are due, unless another process is at it, which will then see them.
 pub fn run_due(config: &Config, store: &Store) -> Result<()> {
-    let is_due = |link: Link| {
-        let is_wanted = link.errand == Some(Errand::Due) || has_own_backlog(config, store, &link)?;
-        anyhow::Ok(link.errand == Some(Errand::Overdue) || (is_wanted && !is_backed_off(&link)))
+    let is_due = |link: Remote| {
+        let is_wanted = link.errand == Some(PendingSync::Due) || has_own_backlog(config, store, &link)?;
+        anyhow::Ok(link.errand == Some(PendingSync::Overdue) || (is_wanted && !is_backed_off(&link)))
     };
     for link in store.links()? {
         let Some(database) = database_of(config, &link) else { continue };
@@ -58,17 +58,17 @@ pub fn run_all(config: &Config, store: &Store) -> Result<()> {
     Ok(())
 }
 
-fn run(config: &Config, store: &Store, link: &Link, database: &Database) -> Result<()> {
+fn run(config: &Config, store: &Store, link: &Remote, database: &Database) -> Result<()> {
     store.set_errand(link, None)?;
     let result = super::now(config, store, database);
     if result.is_err() {
-        store.set_errand(link, Some(Errand::Failed))?;
+        store.set_errand(link, Some(PendingSync::Failed))?;
     }
     result.map(drop)
 }
 
 /// None if it needs a password that this process was not given.
-fn database_of(config: &Config, link: &Link) -> Option<Database> {
+fn database_of(config: &Config, link: &Remote) -> Option<Database> {
     if config.uses(&link.address) {
         return config.database.clone();
     }
@@ -80,15 +80,15 @@ fn database_of(config: &Config, link: &Link) -> Option<Database> {
     })
 }
 
-fn has_own_backlog(config: &Config, store: &Store, link: &Link) -> Result<bool> {
+fn has_own_backlog(config: &Config, store: &Store, link: &Remote) -> Result<bool> {
     Ok(config.uses(&link.address) && !store.outbox(link, 1)?.is_empty())
 }
 
-fn is_backed_off(link: &Link) -> bool {
+fn is_backed_off(link: &Remote) -> bool {
     link.failure.as_ref().is_some_and(|failure| failure.holds_at(Timestamp::now()))
 }
 
 /// One for each database and apart from the queue's, so that a silent server holds up nothing else.
-fn lock_file(config: &Config, link: &Link) -> std::path::PathBuf {
+fn lock_file(config: &Config, link: &Remote) -> std::path::PathBuf {
     config.home.join(format!("sync-{}.lock", link.number))
 }

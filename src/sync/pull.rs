@@ -13,7 +13,7 @@ use super::session_row::{self, OurCopy, SessionRow};
 use super::wire::lenient;
 use crate::model::project::{Project, ProjectKey};
 use crate::model::session::SessionId;
-use crate::store::{Edits, Item, Link, Store};
+use crate::store::{Edits, Item, Remote, Store};
 use crate::time::Timestamp;
 
 /// Rows a table. It bounds the time that a hook spends, and that the store stays locked.
@@ -158,7 +158,7 @@ impl Rows {
     }
 
     /// Returns how many items that changed. `running` is the session whose hook this is.
-    pub fn merge_into(&self, store: &Store, link: &Link, running: Option<&SessionId>) -> Result<usize> {
+    pub fn merge_into(&self, store: &Store, link: &Remote, running: Option<&SessionId>) -> Result<usize> {
         let mut changed = 0;
         for row in &self.forgotten {
             changed += usize::from(merge_tombstone(store, link, row)?);
@@ -176,7 +176,7 @@ impl Rows {
     }
 }
 
-fn merge_tombstone(store: &Store, link: &Link, row: &Tombstone) -> Result<bool> {
+fn merge_tombstone(store: &Store, link: &Remote, row: &Tombstone) -> Result<bool> {
     let (kind, project) = match (row.kind, row.id.parse(), row.id.parse()) {
         (Some(kind @ Item::Session), Ok(id), _) => (kind, store.session(&id)?.map(|found| found.project_key)),
         (Some(kind @ Item::Learning), _, Ok(id)) => {
@@ -194,7 +194,7 @@ fn merge_tombstone(store: &Store, link: &Link, row: &Tombstone) -> Result<bool> 
     Ok(project.is_some())
 }
 
-fn merge_session(store: &Store, link: &Link, row: &SessionRow, running: Option<&SessionId>) -> Result<bool> {
+fn merge_session(store: &Store, link: &Remote, row: &SessionRow, running: Option<&SessionId>) -> Result<bool> {
     let Ok(id) = row.id.parse() else { return Ok(false) };
     let stored = store.session(&id)?;
     if stored.is_none() && store.is_forgotten(Item::Session, &row.id)? {
@@ -214,7 +214,7 @@ fn merge_session(store: &Store, link: &Link, row: &SessionRow, running: Option<&
     }
 }
 
-fn merge_learning(store: &Store, link: &Link, row: &LearningRow) -> Result<bool> {
+fn merge_learning(store: &Store, link: &Remote, row: &LearningRow) -> Result<bool> {
     let Ok(id) = row.id.parse() else { return Ok(false) };
     let stored = store.learning(&id)?;
     let source_is_forgotten =
@@ -232,7 +232,7 @@ fn merge_learning(store: &Store, link: &Link, row: &LearningRow) -> Result<bool>
     }
 }
 
-fn rehome_learnings(store: &Store, link: &Link) -> Result<()> {
+fn rehome_learnings(store: &Store, link: &Remote) -> Result<()> {
     for mut learning in store.learnings_to_rehome(&ProjectKey::unknown())? {
         if let Some(session) = learning.session.as_ref().map(|id| store.session(id)).transpose()?.flatten() {
             (learning.project, learning.project_key) = (session.project, session.project_key);

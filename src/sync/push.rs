@@ -12,7 +12,7 @@ use super::schema::LearningKey;
 use super::{learning_row, session_row};
 use crate::config::Config;
 use crate::text::redact::Redacted;
-use crate::store::{Item, Link, Owed, Store};
+use crate::store::{Item, Remote, OutboxEntry, Store};
 
 const BATCH: usize = 200;
 
@@ -50,7 +50,7 @@ impl Statement {
 }
 
 struct Parcel {
-    owed: Owed,
+    owed: OutboxEntry,
     statement: Statement,
     record: Value,
 }
@@ -66,7 +66,7 @@ pub struct Pushed {
 pub struct Pusher<'a> {
     pub config: &'a Config,
     pub store: &'a Store,
-    pub link: &'a Link,
+    pub link: &'a Remote,
     pub connection: &'a Connection,
     pub learning_key: LearningKey,
 }
@@ -94,7 +94,7 @@ impl Pusher<'_> {
         Ok(pushed)
     }
 
-    fn pack(&self, owed: &Owed) -> Result<Option<(Statement, Value)>> {
+    fn pack(&self, owed: &OutboxEntry) -> Result<Option<(Statement, Value)>> {
         let (store, writer) = (self.store, &self.link.writer);
         let may_leave =
             |dir: &str| self.config.exclude.is_empty() || !git::is_excluded(self.config, &git::project_at(self.config, dir));
@@ -149,7 +149,7 @@ impl Pusher<'_> {
         }
     }
 
-    fn settle<'a>(&self, mut entries: impl ExactSizeIterator<Item = &'a Owed>) -> Result<()> {
+    fn settle<'a>(&self, mut entries: impl ExactSizeIterator<Item = &'a OutboxEntry>) -> Result<()> {
         if entries.len() == 0 {
             return Ok(());
         }

@@ -7,7 +7,7 @@ use super::wire::{MAX_FETCHED_CHARS, lenient, text, time};
 use crate::model::project::ProjectKey;
 use crate::text::redact::Redacted;
 use crate::model::session::verdict::Verdict;
-use crate::model::session::{Closure, Field, Host, Local, Outcome, Session, State};
+use crate::model::session::{Closure, Field, HostName, Local, Outcome, Session, State};
 use crate::time::Timestamp;
 
 /// A time without a zone was written in the server's, and the cast reads it so.
@@ -122,7 +122,7 @@ struct Details {
     /// Another program has changed the row since its writer did.
     edited_outside: bool,
     #[serde(deserialize_with = "lenient")]
-    host: Option<Host>,
+    host: Option<HostName>,
     #[serde(deserialize_with = "lenient")]
     state: Option<State>,
     #[serde(deserialize_with = "lenient")]

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, bail, ensure};
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
 use rustls::client::{verify_server_cert_signed_by_trust_anchor, verify_server_name};
-use rustls::crypto::{WebPkiSupportedAlgorithms, ring};
+use rustls::crypto::WebPkiSupportedAlgorithms;
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, CertificateRevocationListDer, PrivateKeyDer, ServerName, UnixTime};
 use rustls::server::ParsedCertificate;
@@ -19,7 +19,7 @@ use super::certificate::Certificate;
 use crate::config::{Address, SslMode};
 
 pub fn connector(address: &Address, mode: SslMode) -> Result<MakeRustlsConnect> {
-    let provider = ring::default_provider();
+    let provider = crate::crypto::provider();
     let keys = provider.key_provider;
     let trusted = trusted(address, mode)?;
     let verifier = Verifier {

@@ -24,7 +24,7 @@ impl Terms {
     }
 
     /// Without the words that any sentence has, and without single characters.
-    pub fn telling(text: &str) -> Self {
+    pub fn without_stop_words(text: &str) -> Self {
         Self::collect(text, |word| word.chars().nth(1).is_some() && !is_stop_word(word))
     }
 
@@ -201,6 +201,6 @@ mod tests {
     #[test]
     fn identifiers_and_unspaced_scripts_are_split() {
         assert_eq!(Terms::of("HTTPServer APIs").as_str(), "http server httpserver api ");
-        assert_eq!(Terms::telling("the 数据库db").as_str(), "数据 据库 db ");
+        assert_eq!(Terms::without_stop_words("the 数据库db").as_str(), "数据 据库 db ");
     }
 }

@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::LOCAL;
 use crate::text::block::Block;
 use crate::text::redact::Redacted;
-use crate::model::session::update::{Change, Report, TurnEnd};
+use crate::model::session::update::{Transition, SessionUpdate, TurnEnd};
 use crate::model::session::{Session, SessionId, State};
 use crate::store::{Event, Listener, Notification, Store, Worker};
 use crate::text;
@@ -18,21 +18,21 @@ const MAX_IN_PROMPT: usize = 5;
 const MAX_PROMPT_LINE_CHARS: usize = 600;
 
 /// Runs in the transaction that applied the update. `before` tells a new event from a repeated one.
-pub fn on_update(store: &Store, report: &Report, before: &Session, session: &mut Session) -> Result<()> {
-    if report.change == Change::Started {
-        connect_to_worker(store, report, session)?;
+pub fn on_update(store: &Store, update: &SessionUpdate, before: &Session, session: &mut Session) -> Result<()> {
+    if update.change == Transition::Started {
+        connect_to_worker(store, update, session)?;
     }
-    notify_listeners(store, report, before, session)
+    notify_listeners(store, update, before, session)
 }
 
-fn connect_to_worker(store: &Store, report: &Report, session: &mut Session) -> Result<()> {
+fn connect_to_worker(store: &Store, update: &SessionUpdate, session: &mut Session) -> Result<()> {
     let unchanged = session.clone();
     if session.process.is_none() {
         // A worker's process is known even if its hooks cannot name it.
         let worker = store.worker(&session.id)?.filter(Worker::is_running);
         session.process = worker.and_then(|worker| worker.process);
     }
-    if report.with_clear {
+    if update.with_clear {
         go_on_listening(store, session)?;
     }
     if *session != unchanged {
@@ -41,20 +41,20 @@ fn connect_to_worker(store: &Store, report: &Report, session: &mut Session) -> R
     Ok(())
 }
 
-fn notify_listeners(store: &Store, report: &Report, before: &Session, session: &Session) -> Result<()> {
-    if matches!(report.change, Change::UsingTool | Change::Continued) {
+fn notify_listeners(store: &Store, update: &SessionUpdate, before: &Session, session: &Session) -> Result<()> {
+    if matches!(update.change, Transition::UsingTool | Transition::Continued) {
         return Ok(());
     }
-    let mut worker = worker_running(store, session, report.change == Change::Started)?;
-    let turn = match &report.change {
-        Change::TurnEnded(turn) | Change::Ended { turn: Some(turn), .. } => Some(turn),
+    let mut worker = worker_running(store, session, update.change == Transition::Started)?;
+    let turn = match &update.change {
+        Transition::TurnEnded(turn) | Transition::Ended { turn: Some(turn), .. } => Some(turn),
         _ => None,
     };
-    let is_late = report.made_at < before.local.reported_at;
+    let is_late = update.made_at < before.local.reported_at;
     let mut is_new_turn = before.state != session.state || before.local.live != session.local.live || is_late;
     if let Some(worker) = worker.as_mut()
-        && worker.typed_at.is_some_and(|typed| typed <= report.made_at)
-        && matches!(report.change, Change::TurnEnded(_) | Change::Ended { .. } | Change::Idled)
+        && worker.typed_at.is_some_and(|typed| typed <= update.made_at)
+        && matches!(update.change, Transition::TurnEnded(_) | Transition::Ended { .. } | Transition::Idled)
     {
         is_new_turn = true;
         worker.typed_at = None;
@@ -72,22 +72,22 @@ fn notify_listeners(store: &Store, report: &Report, before: &Session, session: &
         };
         raise(store, target, Event::TurnEnded, &text, hops)?;
     }
-    match &report.change {
-        Change::Started | Change::Prompted if session.state != State::Ended => {
+    match &update.change {
+        Transition::Started | Transition::Prompted if session.state != State::Ended => {
             store.set_told_end(target, false)
         }
-        Change::Idled if before.state != session.state => raise(
+        Transition::Idled if before.state != session.state => raise(
             store,
             target,
             Event::NeedsInput,
             &Redacted::assembled("Its turn was interrupted, and it waits for a prompt."),
             hops,
         ),
-        Change::Waiting(reason) if session.state == State::Waiting => {
+        Transition::Waiting(reason) if session.state == State::Waiting => {
             raise(store, target, Event::NeedsInput, reason, hops)
         }
         // A worker goes on after /clear, in a new session.
-        Change::Ended { cleared, .. } if session.state == State::Ended && !(*cleared && worker.is_some()) => {
+        Transition::Ended { cleared, .. } if session.state == State::Ended && !(*cleared && worker.is_some()) => {
             raise(store, target, Event::Ended, &ending(session, "It has ended"), 0)
         }
         _ => Ok(()),

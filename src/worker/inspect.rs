@@ -117,7 +117,7 @@ impl Workers<'_> {
         let read = || -> Result<Option<Session>> {
             catch_up::read_all(&self.store, self.config, &session)?;
             if self.store.worker(&session.id)?.is_none() {
-                catch_up::bury_if_dead(&self.store, &session)?;
+                catch_up::end_if_dead(&self.store, &session)?;
             }
             self.store.session(&session.id)
         };

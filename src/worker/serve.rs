@@ -9,7 +9,7 @@ use super::prompt::Prompt;
 use super::request::{Answer, Message, Request, Start};
 use super::workspace::Workspace;
 use super::{Caller, LOCAL, Workers};
-use crate::model::session::{Host, Session, SessionId, State};
+use crate::model::session::{HostName, Session, SessionId, State};
 use crate::store::{Item, Worker};
 use crate::text;
 
@@ -113,7 +113,7 @@ impl Workers<'_> {
             let project = git::project_at(self.config, &worker.dir);
             Session::new(
                 worker.session.clone(),
-                Host::Claude,
+                HostName::Claude,
                 &project,
                 &self.config.computer,
                 worker.started_at,

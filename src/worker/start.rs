@@ -18,7 +18,7 @@ use crate::continuity::threads;
 use crate::model::project::Project;
 use crate::text::redact::Redacted;
 use crate::model::session::verdict::Verdict;
-use crate::model::session::{Closure, Host, Session, SessionId, State};
+use crate::model::session::{Closure, HostName, Session, SessionId, State};
 use crate::store::Worker;
 use crate::platform::detach;
 use crate::platform::process::Process;
@@ -150,7 +150,7 @@ impl Workers<'_> {
     /// The agent's first hook may come before this or after it.
     fn register(&self, id: &SessionId, project: &Project, start: &Start, agent: Process) -> Result<()> {
         let title = Redacted::non_empty(&start.title).or_else(|| Redacted::non_empty(&start.message));
-        let new = Session::new(id.clone(), Host::Claude, project, &self.config.computer, Timestamp::now());
+        let new = Session::new(id.clone(), HostName::Claude, project, &self.config.computer, Timestamp::now());
         self.store.write(|store| {
             let mut session = store.session(id)?.unwrap_or(Session { state: State::Working, ..new });
             session.working_on.state(title.map(|title| title.line(MAX_TITLE_CHARS)));

@@ -8,7 +8,7 @@ use crate::git;
 use super::{Finding, Subject};
 use crate::host::install::audit::{Audit, Defect, Registration};
 use crate::host::install::{self, CODEX_TRUST_STEP, Program, Site};
-use crate::model::session::Host;
+use crate::model::session::HostName;
 use crate::text::shell_word;
 
 pub fn check(Subject { config, project, .. }: &Subject) -> Result<Vec<Finding>> {
@@ -17,7 +17,7 @@ pub fn check(Subject { config, project, .. }: &Subject) -> Result<Vec<Finding>> 
     projects.dedup();
     let found = install::found_hosts(folders);
     let (mut findings, mut unregistered) = (Vec::new(), Vec::new());
-    for &host in Host::ALL {
+    for &host in HostName::ALL {
         let before = findings.len();
         for site in Site::all_over(host, &projects, folders) {
             let audit =
@@ -25,7 +25,7 @@ pub fn check(Subject { config, project, .. }: &Subject) -> Result<Vec<Finding>> 
             match audit.of(&site) {
                 Ok(registration) => findings.extend(describe(&site, registration)),
                 // Orion's files are Claude Code's, so this was said already.
-                Err(_) if host == Host::Orion => {}
+                Err(_) if host == HostName::Orion => {}
                 Err(error) => findings.push(Finding::of_error(&error)),
             }
         }
@@ -71,7 +71,7 @@ fn describe(site: &Site, registration: Registration) -> Vec<Finding> {
 fn explain(site: &Site, defect: Defect) -> Finding {
     let (host, file) = (install::title(site.host), site.hooks_file.display());
     let scope = site.project.as_ref().map(|dir| format!(" --project {}", shell_word(&dir.to_string_lossy())));
-    let run = |verb, host: Host| {
+    let run = |verb, host: HostName| {
         format!("run `orion-hook {verb} --host {host}{}`", scope.as_deref().unwrap_or_default())
     };
     let install = run("install", site.host);
@@ -84,7 +84,7 @@ fn explain(site: &Site, defect: Defect) -> Finding {
         }
         Defect::SharedWithOrion => Finding::warn(
             format!("{host}: it warns at start of Orion's flat entries in {file}"),
-            format!("{}, and install for Orion in its own project alone", run("uninstall", Host::Orion)),
+            format!("{}, and install for Orion in its own project alone", run("uninstall", HostName::Orion)),
         ),
         Defect::Disabled { setting, file } => Finding::fail(
             format!("{host}: hooks are disabled by {setting}"),

@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::{Finding, Status, Subject};
 use crate::config::{Database, DatabaseKind};
-use crate::store::{Link, Obstacle, Store};
+use crate::store::{Remote, FailureKind, Store};
 use crate::sync::{self, Readiness};
 use crate::text::count;
 use crate::time::Timestamp;
@@ -14,7 +14,7 @@ const MAX_REFUSALS_SHOWN: usize = 3;
 pub fn check(Subject { config, store, now, .. }: &Subject) -> Result<Vec<Finding>> {
     // If the store cannot be read, its own check says why.
     let store = store.as_ref().ok();
-    let (own, others): (Vec<Link>, Vec<Link>) = store
+    let (own, others): (Vec<Remote>, Vec<Remote>) = store
         .and_then(|store| store.links().ok())
         .unwrap_or_default()
         .into_iter()
@@ -38,21 +38,21 @@ pub fn check(Subject { config, store, now, .. }: &Subject) -> Result<Vec<Finding
     Ok(findings)
 }
 
-fn is_ours(link: &Link) -> bool {
-    link.failure.as_ref().is_none_or(|failure| failure.obstacle == Obstacle::Outage)
+fn is_ours(link: &Remote) -> bool {
+    link.failure.as_ref().is_none_or(|failure| failure.obstacle == FailureKind::Outage)
 }
 
-fn reach(database: &Database, link: Option<&Link>, now: Timestamp) -> Finding {
+fn reach(database: &Database, link: Option<&Remote>, now: Timestamp) -> Finding {
     let name = format!("PostgreSQL at {}", database.address);
     match (sync::probe(database), link.and_then(|link| link.failure.as_ref())) {
         (Err(failure), _) => {
             let mut finding = Finding::of_message(&sync::notice(&database.address, &failure));
-            if failure.obstacle != Obstacle::Outage && database.kind == DatabaseKind::Ambient {
+            if failure.obstacle != FailureKind::Outage && database.kind == DatabaseKind::Ambient {
                 finding.status = Status::Warn;
             }
             finding
         }
-        (Ok(Readiness::NeedsMigrating), Some(last)) if last.obstacle == Obstacle::Outage => {
+        (Ok(Readiness::NeedsMigrating), Some(last)) if last.obstacle == FailureKind::Outage => {
             Finding::of_message(&format!("{name} is not set up: {}", last.cause))
         }
         (Ok(_), Some(last)) => Finding::warn(
@@ -66,12 +66,12 @@ fn reach(database: &Database, link: Option<&Link>, now: Timestamp) -> Finding {
     }
 }
 
-fn progress(store: &Store, link: &Link, now: Timestamp) -> Result<String> {
+fn progress(store: &Store, link: &Remote, now: Timestamp) -> Result<String> {
     let last = link.synced_at.map_or("never".into(), |at| format!("{} ({at})", at.age(now)));
     Ok(format!("backlog: {} waiting, last sync: {last}", count(store.backlog(link)?, "change")))
 }
 
-fn refused(store: &Store, link: &Link) -> Result<Option<Finding>> {
+fn refused(store: &Store, link: &Remote) -> Result<Option<Finding>> {
     let refusals = sync::refusals(store, link)?;
     let shown = refusals[..refusals.len().min(MAX_REFUSALS_SHOWN)].join("; ");
     Ok((!refusals.is_empty()).then(|| {

@@ -54,8 +54,8 @@ struct Collection {
 /// Best first, one hit a session.
 pub fn search(store: &Store, scope: &Scope, query: &str, limit: usize) -> Result<Vec<Hit>> {
     let query = text::cut(query, MAX_QUERY_CHARS);
-    let telling = Terms::telling(&query);
-    let terms = if telling.count() > 0 { telling } else { Terms::of(&query) };
+    let without_stop_words = Terms::without_stop_words(&query);
+    let terms = if without_stop_words.count() > 0 { without_stop_words } else { Terms::of(&query) };
     let period = Period::named_in(&query);
     // A lone digit or character may be all that tells "model 3" from "model 4", unless it is part of a date.
     let is_lone = |word: &&str| {

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-const SATURATION: f64 = 1.2;
+const K1: f64 = 1.2;
 const SESSION_LENGTH_NORM: f64 = 0.75;
 /// A long turn is more often a full answer than padding, so length costs it less.
 const TURN_LENGTH_NORM: f64 = 0.5;
@@ -42,17 +42,17 @@ pub fn rank(passages: &[Passage], terms: &[Places]) -> Vec<Ranked> {
     for places in terms {
         let in_passages = tally(places.iter().map(|(passage, _)| (*passage, 1.0)));
         let in_items = tally(in_passages.iter().map(|(passage, count)| (passages[*passage].item, *count)));
-        let item_rarity = rarity(in_items.len(), item_lengths.len());
+        let item_rarity = idf(in_items.len(), item_lengths.len());
         for (item, count) in &in_items {
             *item_scores.entry(*item).or_default() +=
-                item_rarity * saturated(*count, item_lengths[item] / mean_item, SESSION_LENGTH_NORM);
+                item_rarity * tf_norm(*count, item_lengths[item] / mean_item, SESSION_LENGTH_NORM);
         }
         // A word that every session has says little, even if few turns have it.
-        let weight = (rarity(in_passages.len(), passages.len()) * item_rarity).sqrt();
+        let weight = (idf(in_passages.len(), passages.len()) * item_rarity).sqrt();
         let mut best: HashMap<usize, f64> = HashMap::new();
         for (&at, count) in &in_passages {
             let own =
-                weight * saturated(*count, f64::from(passages[at].length) / mean_passage, TURN_LENGTH_NORM);
+                weight * tf_norm(*count, f64::from(passages[at].length) / mean_passage, TURN_LENGTH_NORM);
             for (near, share) in
                 [(at, 1.0), (at.wrapping_sub(1), NEIGHBOUR_WEIGHT), (at + 1, NEIGHBOUR_WEIGHT)]
             {
@@ -91,12 +91,12 @@ fn tally(counts: impl Iterator<Item = (usize, f64)>) -> HashMap<usize, f64> {
 }
 
 /// Never negative, unlike SQLite's own, which makes any word of half the documents worthless.
-fn rarity(with_term: usize, all: usize) -> f64 {
+fn idf(with_term: usize, all: usize) -> f64 {
     (1.0 + ((all - with_term) as f64 + 0.5) / (with_term as f64 + 0.5)).ln()
 }
 
-fn saturated(count: f64, relative_length: f64, norm: f64) -> f64 {
-    count * (SATURATION + 1.0) / (count + SATURATION * (1.0 - norm + norm * relative_length))
+fn tf_norm(count: f64, relative_length: f64, norm: f64) -> f64 {
+    count * (K1 + 1.0) / (count + K1 * (1.0 - norm + norm * relative_length))
 }
 
 /// The passages in which the second term closely follows the first.

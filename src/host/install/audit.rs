@@ -9,7 +9,7 @@ use super::hooks::{self, Entry};
 use super::program::{self, NAME, Program};
 use super::{Site, events, mcp};
 use crate::config::HostFolders;
-use crate::model::session::Host;
+use crate::model::session::HostName;
 
 #[derive(PartialEq)]
 pub enum Defect {
@@ -53,7 +53,7 @@ impl Audit<'_> {
         let (entries, others): (Vec<_>, Vec<_>) = hooks::entries(&settings["hooks"], self.ours)
             .into_iter()
             .partition(|entry| entry.serves(site.host));
-        let has_plugin = site.host == Host::Claude && enables_plugin(&settings);
+        let has_plugin = site.host == HostName::Claude && enables_plugin(&settings);
         if entries.is_empty() && !has_plugin {
             return Ok(Registration::None);
         }
@@ -62,7 +62,7 @@ impl Audit<'_> {
             defects.extend(self.program(NAME, &site.hooks_file));
             return Ok(Registration::Plugin(defects));
         }
-        if site.host != Host::Orion && entries.iter().any(|entry| entry.position.1.is_none()) {
+        if site.host != HostName::Orion && entries.iter().any(|entry| entry.position.1.is_none()) {
             defects.push(Defect::Flat);
         }
         defects.extend(missing(site.host, &entries));
@@ -73,7 +73,7 @@ impl Audit<'_> {
         programs.dedup_by_key(|(program, _)| *program);
         defects.extend(programs.into_iter().filter_map(|(program, file)| self.program(program, file)));
         defects.extend(server.is_none().then_some(Defect::NoServer));
-        defects.extend((site.host == Host::Claude && !others.is_empty()).then_some(Defect::SharedWithOrion));
+        defects.extend((site.host == HostName::Claude && !others.is_empty()).then_some(Defect::SharedWithOrion));
         defects.extend(has_plugin.then_some(Defect::AlsoPlugin));
         Ok(Registration::Hooks(defects))
     }
@@ -94,10 +94,10 @@ impl Audit<'_> {
         let project = Site::locate(site.host, Some(self.project), self.folders)?;
         let local = project.hooks_file.with_file_name("settings.local.json");
         let (files, switch, off) = match site.host {
-            Host::Claude => (vec![local, project.hooks_file, user.hooks_file], "/disableAllHooks", true),
-            Host::Codex => (vec![project.mcp_file, user.mcp_file], "/features/hooks", false),
-            Host::Gemini => (vec![project.hooks_file, user.hooks_file], "/hooksConfig/enabled", false),
-            Host::Orion => return Ok(Vec::new()),
+            HostName::Claude => (vec![local, project.hooks_file, user.hooks_file], "/disableAllHooks", true),
+            HostName::Codex => (vec![project.mcp_file, user.mcp_file], "/features/hooks", false),
+            HostName::Gemini => (vec![project.hooks_file, user.hooks_file], "/hooksConfig/enabled", false),
+            HostName::Orion => return Ok(Vec::new()),
         };
         let mut layers = Vec::new();
         for file in files {
@@ -119,7 +119,7 @@ impl Audit<'_> {
             let names = names.filter_map(Value::as_str).filter(is_ours);
             defects.extend(names.map(|name| disabled(format!("{name:?} under hooksConfig.disabled"), file)));
         }
-        if let (Host::Codex, Some((config, file))) = (site.host, layers.last()) {
+        if let (HostName::Codex, Some((config, file))) = (site.host, layers.last()) {
             let states: Vec<_> =
                 entries.iter().map(|entry| codex_state(config, &site.hooks_file, entry)).collect();
             if states.iter().any(|state| state["enabled"] == false) {
@@ -132,7 +132,7 @@ impl Audit<'_> {
     }
 }
 
-fn missing(host: Host, entries: &[Entry]) -> Option<Defect> {
+fn missing(host: HostName, entries: &[Entry]) -> Option<Defect> {
     let absent = events::pairs(host)
         .filter(|(event, hook)| !entries.iter().any(|e| e.event == *event && e.hook == *hook));
     let absent: Vec<String> = absent.map(|(event, hook)| format!("{hook} on {event}")).collect();

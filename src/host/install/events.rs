@@ -1,6 +1,6 @@
 //! Which of our hooks each host runs on which of its events.
 
-use crate::model::session::Host;
+use crate::model::session::HostName;
 
 pub struct Event {
     pub name: &'static str,
@@ -57,20 +57,20 @@ const fn on(name: &'static str, hooks: Hooks) -> Event {
     Event { name, matcher: None, hooks }
 }
 
-pub fn of(host: Host) -> &'static [Event] {
+pub fn of(host: HostName) -> &'static [Event] {
     match host {
-        Host::Claude => CLAUDE,
-        Host::Codex => CODEX,
-        Host::Gemini => GEMINI,
-        Host::Orion => ORION,
+        HostName::Claude => CLAUDE,
+        HostName::Codex => CODEX,
+        HostName::Gemini => GEMINI,
+        HostName::Orion => ORION,
     }
 }
 
 /// Each event's name with each of its hooks.
-pub fn pairs(host: Host) -> impl Iterator<Item = (&'static str, &'static str)> {
+pub fn pairs(host: HostName) -> impl Iterator<Item = (&'static str, &'static str)> {
     of(host).iter().flat_map(|event| event.hooks.iter().map(|(hook, _)| (event.name, *hook)))
 }
 
 pub fn is_hook(subcommand: &str) -> bool {
-    pairs(Host::Claude).any(|(_, hook)| hook == subcommand)
+    pairs(HostName::Claude).any(|(_, hook)| hook == subcommand)
 }

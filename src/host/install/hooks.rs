@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::events::{self, Event};
 use super::json::Object;
 use super::program::{NAME, Program};
-use crate::model::session::Host;
+use crate::model::session::HostName;
 use crate::text::shell_word;
 
 /// One of our hooks, as a file registers it.
@@ -23,8 +23,8 @@ pub struct Entry {
 }
 
 impl Entry {
-    pub fn serves(&self, host: Host) -> bool {
-        self.for_orion == (host == Host::Orion)
+    pub fn serves(&self, host: HostName) -> bool {
+        self.for_orion == (host == HostName::Orion)
     }
 }
 
@@ -45,7 +45,7 @@ pub fn entries(hooks: &Value, ours: &Program) -> Vec<Entry> {
 
 /// Makes `wanted` our only entries for the host. Ours stay where they were, because Codex ties
 /// its trust in everyone's hooks to their positions.
-pub fn register(root: &mut Object, host: Host, wanted: &[Event], ours: &Program) -> Result<()> {
+pub fn register(root: &mut Object, host: HostName, wanted: &[Event], ours: &Program) -> Result<()> {
     let mut old = entries(root.get("hooks").unwrap_or(&Value::Null), ours);
     old.retain(|entry| entry.serves(host));
     if old.is_empty() && wanted.is_empty() {
@@ -94,25 +94,25 @@ pub fn or_insert<'a>(object: &'a mut Object, key: &str, empty: Value) -> &'a mut
     member
 }
 
-pub fn command(host: Host, hook: &str, ours: &Program) -> String {
-    let flag = if host == Host::Claude { String::new() } else { format!(" --host {host}") };
+pub fn command(host: HostName, hook: &str, ours: &Program) -> String {
+    let flag = if host == HostName::Claude { String::new() } else { format!(" --host {host}") };
     format!("{} {hook}{flag}", shell_word(ours.path()))
 }
 
-fn items(host: Host, event: &Event, ours: &Program) -> Vec<Value> {
+fn items(host: HostName, event: &Event, ours: &Program) -> Vec<Value> {
     let handlers = event.hooks.iter().map(|&(hook, seconds)| {
         let (command, millis) = (command(host, hook, ours), seconds * 1000);
         match host {
-            Host::Claude | Host::Codex => json!({"type": "command", "command": command, "timeout": seconds}),
-            Host::Gemini => {
+            HostName::Claude | HostName::Codex => json!({"type": "command", "command": command, "timeout": seconds}),
+            HostName::Gemini => {
                 json!({"name": format!("{NAME}-{hook}"), "type": "command", "command": command, "timeout": millis})
             }
-            Host::Orion => json!({"command": command, "timeout": millis}),
+            HostName::Orion => json!({"command": command, "timeout": millis}),
         }
     });
     let handlers = handlers.collect();
     match (host, event.matcher) {
-        (Host::Orion, _) => handlers,
+        (HostName::Orion, _) => handlers,
         (_, Some(matcher)) => vec![json!({"matcher": matcher, "hooks": handlers})],
         (_, None) => vec![json!({"hooks": handlers})],
     }

@@ -14,7 +14,7 @@ use anyhow::{Context, Result};
 
 use crate::config::HostFolders;
 use crate::model::project::Project;
-use crate::model::session::Host;
+use crate::model::session::HostName;
 use file::{SettingsFile, Syntax};
 pub use program::Program;
 
@@ -22,26 +22,26 @@ pub use program::Program;
 pub const CODEX_TRUST_STEP: &str = "start `codex`, enter /hooks and trust the orion-hook entries";
 
 /// The host's name as people know it.
-pub fn title(host: Host) -> &'static str {
+pub fn title(host: HostName) -> &'static str {
     match host {
-        Host::Claude => "Claude Code",
-        Host::Codex => "Codex",
-        Host::Gemini => "Gemini CLI",
-        Host::Orion => "Orion",
+        HostName::Claude => "Claude Code",
+        HostName::Codex => "Codex",
+        HostName::Gemini => "Gemini CLI",
+        HostName::Orion => "Orion",
     }
 }
 
 /// The hosts that have a settings folder or a program on `PATH`. Orion has neither of its own.
-pub fn found_hosts(folders: &HostFolders) -> Vec<Host> {
-    let is_found = |host: &Host| {
+pub fn found_hosts(folders: &HostFolders) -> Vec<HostName> {
+    let is_found = |host: &HostName| {
         user_folder(*host, folders).is_some_and(Path::is_dir)
             || program::locate(host.as_str(), folders).is_some()
     };
-    [Host::Claude, Host::Codex, Host::Gemini].into_iter().filter(is_found).collect()
+    [HostName::Claude, HostName::Codex, HostName::Gemini].into_iter().filter(is_found).collect()
 }
 
 /// The MCP servers that a host is set up with in a project. A file that cannot be read names none.
-pub fn mcp_server_names(host: Host, project: &Project, folders: &HostFolders) -> Vec<String> {
+pub fn mcp_server_names(host: HostName, project: &Project, folders: &HostFolders) -> Vec<String> {
     let projects = [Path::new(&project.dir), &project.root];
     let names = |site: &Site| {
         site.read(&site.mcp_file).and_then(|file| mcp::names(&file, &projects)).unwrap_or_default()
@@ -52,34 +52,34 @@ pub fn mcp_server_names(host: Host, project: &Project, folders: &HostFolders) ->
     sites.flat_map(|site| names(&site)).collect()
 }
 
-fn user_folder(host: Host, folders: &HostFolders) -> Option<&Path> {
+fn user_folder(host: HostName, folders: &HostFolders) -> Option<&Path> {
     match host {
-        Host::Claude | Host::Orion => folders.claude.as_deref(),
-        Host::Codex => folders.codex.as_deref(),
-        Host::Gemini => folders.gemini.as_deref(),
+        HostName::Claude | HostName::Orion => folders.claude.as_deref(),
+        HostName::Codex => folders.codex.as_deref(),
+        HostName::Gemini => folders.gemini.as_deref(),
     }
 }
 
 /// One host's settings, for the user or for one project.
 pub struct Site {
-    pub host: Host,
+    pub host: HostName,
     pub project: Option<PathBuf>,
     pub hooks_file: PathBuf,
     pub mcp_file: PathBuf,
 }
 
 impl Site {
-    pub fn locate(host: Host, project: Option<&Path>, folders: &HostFolders) -> Result<Self> {
+    pub fn locate(host: HostName, project: Option<&Path>, folders: &HostFolders) -> Result<Self> {
         const NO_HOME: &str = "no home folder was found; set HOME or pass --project";
-        let owner = if host == Host::Orion { Host::Claude } else { host };
+        let owner = if host == HostName::Orion { HostName::Claude } else { host };
         let folder = match project {
             Some(project) => project.join(format!(".{owner}")),
             None => user_folder(host, folders).context(NO_HOME)?.to_owned(),
         };
-        let hooks_file = folder.join(if host == Host::Codex { "hooks.json" } else { "settings.json" });
+        let hooks_file = folder.join(if host == HostName::Codex { "hooks.json" } else { "settings.json" });
         let mcp_file = match (owner, project) {
-            (Host::Codex, _) => folder.join("config.toml"),
-            (Host::Gemini, _) => hooks_file.clone(),
+            (HostName::Codex, _) => folder.join("config.toml"),
+            (HostName::Gemini, _) => hooks_file.clone(),
             (_, Some(project)) => project.join(".mcp.json"),
             (_, None) => folders.claude_state.clone().context(NO_HOME)?,
         };
@@ -87,7 +87,7 @@ impl Site {
     }
 
     /// The user's site and those of the projects, each once: a project may be the home folder.
-    pub fn all_over(host: Host, projects: &[&Path], folders: &HostFolders) -> Vec<Self> {
+    pub fn all_over(host: HostName, projects: &[&Path], folders: &HostFolders) -> Vec<Self> {
         let mut sites: Vec<Self> = Self::locate(host, None, folders).into_iter().collect();
         for site in projects.iter().flat_map(|project| Self::locate(host, Some(project), folders)) {
             if !sites.iter().any(|known| program::is_same_file(&known.hooks_file, &site.hooks_file)) {
@@ -104,8 +104,8 @@ impl Site {
 
     fn read(&self, path: &Path) -> Result<SettingsFile> {
         let syntax = match self.host {
-            Host::Codex if path.ends_with("config.toml") => Syntax::Toml,
-            Host::Gemini => Syntax::JsonWithComments,
+            HostName::Codex if path.ends_with("config.toml") => Syntax::Toml,
+            HostName::Gemini => Syntax::JsonWithComments,
             _ => Syntax::Json,
         };
         SettingsFile::read(path, syntax)

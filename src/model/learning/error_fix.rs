@@ -45,27 +45,27 @@ pub struct Failure {
 impl Failure {
     /// None for a command from which nothing could be learned.
     pub fn new(command: &Redacted, output: &Redacted) -> Option<Self> {
-        let command = essence(command)?;
+        let command = main_command(command)?;
         let lines =
             || output.lines().filter(|line| !line.trim().is_empty() && !line.starts_with("Exit code"));
-        let telling = lines().find(|line| Words::new(line).has(TROUBLE) || line.contains("Error"));
-        let cause = telling
+        let without_stop_words = lines().find(|line| Words::new(line).has(TROUBLE) || line.contains("Error"));
+        let cause = without_stop_words
             .or(lines().next())
             .map(|line| Redacted::assembled(line.replace('`', "'")).line(MAX_CAUSE));
         Some(Self { command: Redacted::assembled(command), cause })
     }
 
     pub fn is_of(&self, command: &str) -> bool {
-        essence(command).is_some_and(|command| *self.command == *command)
+        main_command(command).is_some_and(|command| *self.command == *command)
     }
 
     /// The lesson, if `worked` is a changed form of this command.
-    pub fn mended_by(&self, worked: &Redacted) -> Option<Redacted> {
+    pub fn fixed_by(&self, worked: &Redacted) -> Option<Redacted> {
         // A pipe or a fallback hides a failure; it does not mend it.
         if worked.contains(['|', ';']) {
             return None;
         }
-        let worked = essence(worked)?;
+        let worked = main_command(worked)?;
         let words = |command| BTreeSet::from_iter(str::split_whitespace(command));
         let (old, new) = (words(&self.command), words(&worked));
         let (dropped, added): (Vec<&str>, Vec<&str>) =
@@ -133,7 +133,7 @@ impl Failure {
 }
 
 /// The one command of a line that matters, without `cd` and redirections.
-fn essence(line: &str) -> Option<String> {
+fn main_command(line: &str) -> Option<String> {
     let steps: Vec<&str> = line.split("&&").map(str::trim).filter(|step| !step.starts_with("cd ")).collect();
     let last = steps.last()?;
     let words = shell::commands(last).into_iter().next()?;
@@ -151,7 +151,7 @@ mod tests {
     use super::*;
 
     fn lesson(failed: &str, output: &str, worked: &str) -> Option<Redacted> {
-        Failure::new(&Redacted::new(failed), &Redacted::new(output))?.mended_by(&Redacted::new(worked))
+        Failure::new(&Redacted::new(failed), &Redacted::new(output))?.fixed_by(&Redacted::new(worked))
     }
 
     #[test]

@@ -52,7 +52,7 @@ impl Stance {
             let mut against = false;
             let after = |marks| words.iter().skip_while(move |word| !is_among(word, marks)).copied();
             let terms = |words: Vec<&str>| {
-                Terms::telling(&words.join(" ")).iter().map(str::to_owned).collect::<Vec<_>>()
+                Terms::without_stop_words(&words.join(" ")).iter().map(str::to_owned).collect::<Vec<_>>()
             };
             stance.places.extend(terms(after(PLACES).collect()));
             stance.purposes.extend(terms(after("for").collect()));
@@ -81,7 +81,7 @@ impl Stance {
     fn add(&mut self, word: &str, against: bool) {
         // A lone digit or letter, or a keyword, can be all that tells two lessons apart.
         let is_kept = (word.len() == 1 && !is_among(word, "a|i")) || word == "while";
-        let terms = if is_kept { Terms::of(word) } else { Terms::telling(word) };
+        let terms = if is_kept { Terms::of(word) } else { Terms::without_stop_words(word) };
         for term in terms.iter().map(str::to_owned) {
             if against {
                 self.opposed.insert(term);

@@ -143,7 +143,7 @@ impl Learning {
     /// What hooks find it by.
     pub fn index_terms(&self) -> Vec<String> {
         let content = text::cut(&self.content, MAX_INDEXED_CHARS);
-        Terms::telling(&format!("{content} {}", self.prerequisites.paths.join(" ")))
+        Terms::without_stop_words(&format!("{content} {}", self.prerequisites.paths.join(" ")))
             .distinct()
             .into_iter()
             .map(str::to_owned)

@@ -324,10 +324,10 @@ pub fn find(message: &str, with_refusal: bool) -> Vec<(Kind, String)> {
             let before = index
                 .checked_sub(1)
                 .map(|at| sentences[at])
-                .filter(|before| Terms::telling(before).count() >= 2);
+                .filter(|before| Terms::without_stop_words(before).count() >= 2);
             let lesson = match before {
                 Some(before) if leans_back => format!("{} {written}", typed::capitalized(before)),
-                None if leans_back && Terms::telling(sentence.text).count() < 4 => continue,
+                None if leans_back && Terms::without_stop_words(sentence.text).count() < 4 => continue,
                 _ => sentence.text.to_owned(),
             };
             // "Don't use npm. Use pnpm." is one lesson.

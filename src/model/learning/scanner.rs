@@ -17,14 +17,14 @@ const SELF_EXPLANATORY_TERMS: u32 = 3;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Watch {
+pub struct LessonScanner {
     /// Commands that failed, each with the number run since. An edit may be what mends one, so it clears them.
     failures: Vec<(Failure, u8)>,
     /// The command that the person has just refused without a word.
     refused: Option<Redacted>,
 }
 
-impl Watch {
+impl LessonScanner {
     /// `call` is the call that the entry answers, if it is a result.
     pub fn apply(&mut self, entry: &Entry, call: Option<&Action>) -> Vec<Lesson> {
         let command = match call {
@@ -64,7 +64,7 @@ impl Watch {
             return None;
         }
         // The first form that failed is the one that a later session will try.
-        let content = self.failures.iter().find_map(|(failure, _)| failure.mended_by(command))?;
+        let content = self.failures.iter().find_map(|(failure, _)| failure.fixed_by(command))?;
         self.failures.clear();
         Some(Lesson::new(content, Kind::ErrorFix, Origin::Rule))
     }
@@ -72,7 +72,7 @@ impl Watch {
 
 fn stated(message: &Redacted, with_refusal: bool, refused: Option<&Redacted>) -> Vec<Lesson> {
     let lesson = |(kind, sentence): (Kind, String)| {
-        let content = match refused.filter(|_| Terms::telling(&sentence).count() < SELF_EXPLANATORY_TERMS) {
+        let content = match refused.filter(|_| Terms::without_stop_words(&sentence).count() < SELF_EXPLANATORY_TERMS) {
             Some(command) => format!(
                 "{} (instead of `{}`)",
                 sentence.trim_end_matches('.'),

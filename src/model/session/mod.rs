@@ -23,8 +23,8 @@ use crate::model::project::{Project, ProjectKey};
 use crate::text::redact::Redacted;
 use crate::platform::process::Process;
 use crate::time::{MINUTE, Timestamp};
-use transcript_state::Digest;
-use update::LiveTurn;
+use transcript_state::TranscriptState;
+use update::PendingTurn;
 use verdict::Verdict;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -66,7 +66,7 @@ impl fmt::Display for SessionId {
 }
 
 named_enum! {
-    pub enum Host as "host" {
+    pub enum HostName as "host" {
         Claude = "claude",
         Codex = "codex",
         Gemini = "gemini",
@@ -126,7 +126,7 @@ pub struct Closure {
 #[serde(default)]
 pub struct Local {
     pub transcript: Option<PathBuf>,
-    pub live: LiveTurn,
+    pub live: PendingTurn,
     /// When the newest applied report was made, so that an older, spooled one cannot undo it.
     pub reported_at: Timestamp,
     /// It ended with `/clear`.
@@ -148,7 +148,7 @@ pub struct Session {
     pub project: String,
     pub project_key: ProjectKey,
     pub computer: Option<String>,
-    pub host: Option<Host>,
+    pub host: Option<HostName>,
     pub branch: Option<Redacted>,
     /// Another computer or program owns the row.
     pub remote: bool,
@@ -169,7 +169,7 @@ pub struct Session {
 }
 
 impl Session {
-    pub fn new(id: SessionId, host: Host, project: &Project, computer: &str, at: Timestamp) -> Self {
+    pub fn new(id: SessionId, host: HostName, project: &Project, computer: &str, at: Timestamp) -> Self {
         Self {
             id,
             project: project.dir.clone(),
@@ -237,9 +237,9 @@ impl Session {
     }
 
     /// Takes on what the transcript shows, with the part of the turn that only hooks have told of.
-    pub fn absorb(&mut self, digest: &Digest, project: &Project) {
+    pub fn refresh_from(&mut self, digest: &TranscriptState, project: &Project) {
         self.local.unattended = digest.lineage.is_some() && !digest.attended;
-        let digest = self.local.live.laid_over(digest, self.working_on.text.as_ref());
+        let digest = self.local.live.overlay(digest, self.working_on.text.as_ref());
         self.working_on.derive(digest.subject.title());
         if let Some(verdict) = verdict::judge(&digest) {
             if !self.summary.stated {
@@ -250,7 +250,7 @@ impl Session {
     }
 
     /// Widens its span to the transcript's. The branch counts only where no hook has told it.
-    pub fn take_times(&mut self, digest: &Digest, now: Timestamp) {
+    pub fn take_times(&mut self, digest: &TranscriptState, now: Timestamp) {
         self.started_at = digest.first_at.map_or(self.started_at, |first| first.min(self.started_at));
         self.last_heartbeat =
             digest.last_at.map_or(self.last_heartbeat, |last| last.min(now).max(self.last_heartbeat));

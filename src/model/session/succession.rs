@@ -115,7 +115,7 @@ fn without_what_is_set_aside(prompt: &Redacted) -> Redacted {
 
 /// Its telling terms, and any lone digits, which may be all that tells "step 1" from "step 2".
 fn subject(text: &str) -> Vec<String> {
-    let (terms, words) = (Terms::telling(text), Words::new(text));
+    let (terms, words) = (Terms::without_stop_words(text), Words::new(text));
     let digits: BTreeSet<&str> =
         words.iter().filter(|word| word.len() == 1 && word.parse::<u8>().is_ok()).collect();
     terms.distinct().into_iter().chain(digits).map(str::to_owned).collect()

@@ -1,6 +1,6 @@
 //! What a session did, in a few sentences.
 
-use super::transcript_state::{Digest, Phase};
+use super::transcript_state::{TranscriptState, Phase};
 use super::verdict::Verdict;
 use crate::model::project::Project;
 use crate::text::redact::Redacted;
@@ -10,7 +10,7 @@ const FILES_NAMED: usize = 6;
 const COMMITS_NAMED: usize = 3;
 const MAX_ANSWER: usize = 200;
 
-pub fn summarize(digest: &Digest, verdict: &Verdict, project: &Project) -> Option<Redacted> {
+pub fn summarize(digest: &TranscriptState, verdict: &Verdict, project: &Project) -> Option<Redacted> {
     let mut parts = Vec::new();
     if !digest.files.is_empty() {
         let named: Vec<&str> =

@@ -112,8 +112,8 @@ fn is_bare_command(task: &str) -> bool {
 }
 
 fn shared_words(text: &str, other: &str) -> usize {
-    let other = Terms::telling(other);
-    Terms::telling(text).distinct().iter().filter(|term| other.iter().any(|known| known == **term)).count()
+    let other = Terms::without_stop_words(other);
+    Terms::without_stop_words(text).distinct().iter().filter(|term| other.iter().any(|known| known == **term)).count()
 }
 
 /// The title that a prompt gives by itself; none for "yes" or "commit it".

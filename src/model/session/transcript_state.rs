@@ -22,7 +22,7 @@ const ANSWER_TAIL: usize = 1200;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Digest {
+pub struct TranscriptState {
     pub branch: Option<Redacted>,
     pub first_at: Option<Timestamp>,
     pub last_at: Option<Timestamp>,
@@ -126,7 +126,7 @@ pub fn abridged(answer: &Redacted) -> Redacted {
     }
 }
 
-impl Digest {
+impl TranscriptState {
     /// Takes in what a record says beside its entries.
     pub fn observe(&mut self, record: &Record) {
         if !record.is_conversation() {

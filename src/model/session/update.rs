@@ -5,10 +5,10 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::transcript_state::{Digest, Phase};
+use super::transcript_state::{TranscriptState, Phase};
 use super::entry::{Entry, Speaker};
 use super::verdict::Verdict;
-use super::{Host, Outcome, Session, SessionId, State, request, title};
+use super::{HostName, Outcome, Session, SessionId, State, request, title};
 use crate::config::ModelExtractor;
 use crate::model::project::Project;
 use crate::text::redact::Redacted;
@@ -20,9 +20,9 @@ pub const MAX_STATED_SUMMARY: usize = 20_000;
 const MAX_LIVE_TEXT: usize = 2000;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Report {
+pub struct SessionUpdate {
     pub session: SessionId,
-    pub host: Host,
+    pub host: HostName,
     pub project: Project,
     pub computer: String,
     pub process: Option<Process>,
@@ -33,7 +33,7 @@ pub struct Report {
     pub at: Timestamp,
     /// When the hook ran.
     pub made_at: Timestamp,
-    pub change: Change,
+    pub change: Transition,
     #[serde(default)]
     pub awaits_agent: bool,
     #[serde(default)]
@@ -44,7 +44,7 @@ pub struct Report {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Change {
+pub enum Transition {
     Started,
     /// It goes on as it was, as after a compaction.
     Continued,
@@ -86,14 +86,14 @@ pub struct StatedLearning {
 /// The newest turn as hooks told it, each part with the transcript's size at that moment.
 /// Hosts fire hooks before they write, so this stands in for lines that are not there yet.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct LiveTurn {
+pub struct PendingTurn {
     prompt: Option<(Option<Redacted>, u64)>,
     end: Option<(TurnEnd, u64)>,
     #[serde(default)]
     awaits_agent: bool,
 }
 
-impl LiveTurn {
+impl PendingTurn {
     /// Abridged, and only while no new turn has begun.
     pub fn answer(&self) -> Option<&Redacted> {
         match &self.end {
@@ -109,7 +109,7 @@ impl LiveTurn {
     }
 
     /// `title` is the session's present one, which may be all that is known of earlier prompts.
-    pub fn laid_over<'a>(&self, digest: &'a Digest, title: Option<&Redacted>) -> Cow<'a, Digest> {
+    pub fn overlay<'a>(&self, digest: &'a TranscriptState, title: Option<&Redacted>) -> Cow<'a, TranscriptState> {
         let mut shown = Cow::Borrowed(digest);
         let written_since = |size: u64| digest.input_offset.is_some_and(|offset| offset >= size);
         if let Some((text, size)) = &self.prompt
@@ -144,13 +144,13 @@ impl LiveTurn {
 }
 
 impl Session {
-    pub fn apply(&mut self, report: &Report) {
-        let is_newest = report.made_at >= self.local.reported_at;
+    pub fn apply(&mut self, update: &SessionUpdate) {
+        let is_newest = update.made_at >= self.local.reported_at;
         if is_newest {
-            self.take_over(report);
-            self.change(report);
+            self.take_over(update);
+            self.change(update);
         }
-        let stated = &report.stated;
+        let stated = &update.stated;
         if is_newest || !self.working_on.stated {
             self.working_on.state(stated.working_on.as_ref().map(|text| text.cut(MAX_STATED_TITLE)));
         }
@@ -161,53 +161,53 @@ impl Session {
             self.stated_outcome = stated.outcome;
         }
         if self.working_on.text.is_none() {
-            self.working_on.derive(report.prompt.as_ref().and_then(title::provisional));
+            self.working_on.derive(update.prompt.as_ref().and_then(title::provisional));
         }
-        self.started_at = self.started_at.min(report.at);
-        self.last_heartbeat = self.last_heartbeat.max(report.at);
+        self.started_at = self.started_at.min(update.at);
+        self.last_heartbeat = self.last_heartbeat.max(update.at);
     }
 
     /// A session whose hooks run here is this computer's, wherever its row came from.
-    fn take_over(&mut self, report: &Report) {
+    fn take_over(&mut self, update: &SessionUpdate) {
         self.remote = false;
-        self.computer = Some(report.computer.clone());
-        self.host = self.host.or(Some(report.host));
-        self.process = report.process.or(self.process.filter(|_| report.change != Change::Started));
-        if report.project.dir == self.project {
-            self.project_key = report.project.key.clone();
-            self.branch = report.project.branch.clone().or(self.branch.take());
+        self.computer = Some(update.computer.clone());
+        self.host = self.host.or(Some(update.host));
+        self.process = update.process.or(self.process.filter(|_| update.change != Transition::Started));
+        if update.project.dir == self.project {
+            self.project_key = update.project.key.clone();
+            self.branch = update.project.branch.clone().or(self.branch.take());
         }
-        self.local.transcript = report.transcript.clone().or(self.local.transcript.take());
-        self.local.scripted = report.scripted.unwrap_or(self.local.scripted);
-        self.local.extractor = report.extractor.clone();
-        self.local.reported_at = report.made_at;
+        self.local.transcript = update.transcript.clone().or(self.local.transcript.take());
+        self.local.scripted = update.scripted.unwrap_or(self.local.scripted);
+        self.local.extractor = update.extractor.clone();
+        self.local.reported_at = update.made_at;
     }
 
-    fn change(&mut self, report: &Report) {
-        let size = report.transcript_bytes;
-        match &report.change {
-            Change::Started => self.reopen(State::Idle),
-            Change::Continued if self.state == State::Ended => self.reopen(State::Idle),
-            Change::Continued => {}
-            Change::Prompted => {
+    fn change(&mut self, update: &SessionUpdate) {
+        let size = update.transcript_bytes;
+        match &update.change {
+            Transition::Started => self.reopen(State::Idle),
+            Transition::Continued if self.state == State::Ended => self.reopen(State::Idle),
+            Transition::Continued => {}
+            Transition::Prompted => {
                 self.reopen(State::Working);
-                let is_parting = || report.prompt.as_ref().is_some_and(request::is_parting);
+                let is_parting = || update.prompt.as_ref().is_some_and(request::is_parting);
                 self.stated_outcome.take_if(|stated| *stated != Outcome::Handoff || !is_parting());
                 self.closure = None;
-                self.prompted_at = report.made_at.max(Timestamp(self.prompted_at.0 + 1));
+                self.prompted_at = update.made_at.max(Timestamp(self.prompted_at.0 + 1));
                 self.verdict = Some(Verdict::unanswered());
-                let prompt = report.prompt.as_ref().map(|text| text.cut(MAX_LIVE_TEXT));
-                self.local.live = LiveTurn { prompt: Some((prompt, size)), ..LiveTurn::default() };
+                let prompt = update.prompt.as_ref().map(|text| text.cut(MAX_LIVE_TEXT));
+                self.local.live = PendingTurn { prompt: Some((prompt, size)), ..PendingTurn::default() };
             }
-            Change::UsingTool => self.enter(State::Working),
-            Change::Idled => self.enter(State::Idle),
-            Change::Waiting(_) => self.enter(State::Waiting),
-            Change::TurnEnded(end) => {
+            Transition::UsingTool => self.enter(State::Working),
+            Transition::Idled => self.enter(State::Idle),
+            Transition::Waiting(_) => self.enter(State::Waiting),
+            Transition::TurnEnded(end) => {
                 self.enter(State::Idle);
                 self.end_turn(end, size);
-                self.local.live.awaits_agent = report.awaits_agent;
+                self.local.live.awaits_agent = update.awaits_agent;
             }
-            Change::Ended { cleared, turn } => {
+            Transition::Ended { cleared, turn } => {
                 self.state = State::Ended;
                 self.local.cleared |= cleared;
                 match turn {

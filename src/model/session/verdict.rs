@@ -1,7 +1,7 @@
 //! Whether a session's work is finished, by the first rule of a table that fits.
 
 use super::Outcome;
-use super::transcript_state::{Digest, Phase, Turn};
+use super::transcript_state::{TranscriptState, Phase, Turn};
 use super::entry::Action;
 use super::request;
 use crate::text::redact::Redacted;
@@ -115,7 +115,7 @@ const INQUIRY: &str = "what|whats|why|how|hows|where|when|who|which|is|are|does|
     summarize|summarise|review|check|list|show|tell|walk|give me an overview|compare|question|thanks|thank|great|nice|perfect";
 
 struct Evidence<'a> {
-    digest: &'a Digest,
+    digest: &'a TranscriptState,
     turn: &'a Turn,
     sentences: Vec<&'a str>,
     /// The answer's last few sentences.
@@ -125,7 +125,7 @@ struct Evidence<'a> {
 }
 
 impl<'a> Evidence<'a> {
-    fn new(digest: &'a Digest) -> Self {
+    fn new(digest: &'a TranscriptState) -> Self {
         let turn = &digest.turn;
         let is_item = |line: &&str| {
             line.trim_start().starts_with(|c: char| matches!(c, '-' | '•') || c.is_ascii_digit())
@@ -241,7 +241,7 @@ impl<'a> Evidence<'a> {
     }
 }
 
-fn failed_check(digest: &Digest) -> Option<&Redacted> {
+fn failed_check(digest: &TranscriptState) -> Option<&Redacted> {
     let turn = &digest.turn;
     if turn.ran_check {
         return digest.check.as_ref()?.failed().or(turn.failing_tests.as_ref());
@@ -251,12 +251,12 @@ fn failed_check(digest: &Digest) -> Option<&Redacted> {
 }
 
 /// The check that the newest turn leaves failing, unless the agent excused it.
-pub fn standing_failure(digest: &Digest) -> Option<Redacted> {
+pub fn standing_failure(digest: &TranscriptState) -> Option<Redacted> {
     failed_check(digest).filter(|_| Evidence::new(digest).has_unexcused_failure()).cloned()
 }
 
 /// None if nothing has happened yet.
-pub fn judge(digest: &Digest) -> Option<Verdict> {
+pub fn judge(digest: &TranscriptState) -> Option<Verdict> {
     if digest.turn.phase == Phase::Unstarted {
         return None;
     }

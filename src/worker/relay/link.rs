@@ -79,7 +79,7 @@ impl Endpoint {
 
     pub fn connect(&self) -> Result<Link> {
         // This fails only if a provider is in place already.
-        let _ = rustls::crypto::ring::default_provider().install_default();
+        let _ = crate::crypto::provider().install_default();
         let connection = self.client.get_connection_with_timeout(TIMEOUT).and_then(|connection| {
             connection.set_read_timeout(Some(TIMEOUT))?;
             connection.set_write_timeout(Some(TIMEOUT))?;

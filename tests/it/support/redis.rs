@@ -93,6 +93,7 @@ impl Redis {
 
     /// A `rediss://` URL of the same server.
     pub fn tls_url(&self, certificate: &Path, key: &Path) -> String {
+        #[expect(deprecated, reason = "the product uses ring too")]
         let provider = Arc::new(rustls::crypto::ring::default_provider());
         let builder =
             ServerConfig::builder_with_provider(provider).with_safe_default_protocol_versions().unwrap();
