@@ -39,19 +39,28 @@ fn main() -> Result<()> {
     first.assistant(json!({"type": "text", "text": "I will start with `npm install limiter`."}))?;
     first.prompt(CORRECTION)?;
     let file = home.join("shop/src/login.ts");
-    first.assistant(json!({"type": "tool_use", "id": "t1", "name": "Edit", "input": {"file_path": file}}))?;
-    first.line("user", json!([{"type": "tool_result", "tool_use_id": "t1", "content": "Edited."}]))?;
+    first.assistant(
+        json!({"type": "tool_use", "id": "t1", "name": "Edit", "input": {"file_path": file}}),
+    )?;
+    first.line(
+        "user",
+        json!([{"type": "tool_result", "tool_use_id": "t1", "content": "Edited."}]),
+    )?;
     first.assistant(
         json!({"type": "tool_use", "id": "t2", "name": "Bash", "input": {"command": "pnpm test"}}),
     )?;
     drop(first);
 
     let next = Session::start(&binary, &home, "e92f6a07-31bc-4d85-a6f4-0b7d3c1e8a29")?;
-    let reply = next.hook("session-start-continuity", "SessionStart", json!({"source": "startup"}))?;
+    let reply =
+        next.hook("session-start-continuity", "SessionStart", json!({"source": "startup"}))?;
     let notice = reply["systemMessage"].as_str().context("the hook offered no thread")?;
-    let briefing =
-        reply["hookSpecificOutput"]["additionalContext"].as_str().context("the hook gave no briefing")?;
-    println!("When the next session starts, you see:\n\n{notice}\n\nand the model is told:\n\n{briefing}");
+    let briefing = reply["hookSpecificOutput"]["additionalContext"]
+        .as_str()
+        .context("the hook gave no briefing")?;
+    println!(
+        "When the next session starts, you see:\n\n{notice}\n\nand the model is told:\n\n{briefing}"
+    );
     Ok(())
 }
 
@@ -89,7 +98,10 @@ impl<'a> Session<'a> {
             "timestamp": chrono::Utc::now().to_rfc3339(),
             "message": {"role": role, "content": content},
         });
-        Ok(writeln!(fs::File::options().create(true).append(true).open(self.transcript())?, "{line}")?)
+        Ok(writeln!(
+            fs::File::options().create(true).append(true).open(self.transcript())?,
+            "{line}"
+        )?)
     }
 
     fn transcript(&self) -> PathBuf {
@@ -111,10 +123,17 @@ impl<'a> Session<'a> {
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .spawn()?;
-        hook.stdin.take().context("the hook has no stdin")?.write_all(payload.to_string().as_bytes())?;
+        hook.stdin
+            .take()
+            .context("the hook has no stdin")?
+            .write_all(payload.to_string().as_bytes())?;
         let output = hook.wait_with_output()?;
         ensure!(output.status.success(), "{name} failed");
-        Ok(if output.stdout.is_empty() { Value::Null } else { serde_json::from_slice(&output.stdout)? })
+        Ok(if output.stdout.is_empty() {
+            Value::Null
+        } else {
+            serde_json::from_slice(&output.stdout)?
+        })
     }
 }
 

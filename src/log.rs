@@ -17,7 +17,8 @@ const MAX_FILE_BYTES: u64 = 1 << 20;
 const MAX_EVENT_CHARS: usize = 4000;
 
 pub fn init(path: &Path, filter: Option<Targets>) {
-    let filter = filter.unwrap_or_else(|| Targets::new().with_target(env!("CARGO_CRATE_NAME"), Level::INFO));
+    let filter =
+        filter.unwrap_or_else(|| Targets::new().with_target(env!("CARGO_CRATE_NAME"), Level::INFO));
     // This fails only if a subscriber is already in place, which serves as well.
     let _ = tracing::subscriber::set_global_default(LogFile { path: path.to_owned(), filter });
 }
@@ -31,13 +32,14 @@ pub fn warn(message: impl std::fmt::Display) {
 
 /// The times and messages of the warnings and errors logged since then, oldest first.
 pub fn warnings_since(path: &Path, since: Timestamp) -> Vec<(Timestamp, String)> {
-    let bytes = [rotated(path), path.to_owned()].map(|file| fs::read(file).unwrap_or_default()).concat();
+    let bytes =
+        [rotated(path), path.to_owned()].map(|file| fs::read(file).unwrap_or_default()).concat();
     let warning = |line: &str| {
         let [time, level, _target, message] = line.splitn(4, ' ').collect::<Vec<_>>()[..] else {
             return None;
         };
-        let time =
-            Timestamp::parse(time).filter(|time| *time >= since && ["WARN", "ERROR"].contains(&level))?;
+        let time = Timestamp::parse(time)
+            .filter(|time| *time >= since && ["WARN", "ERROR"].contains(&level))?;
         Some((time, message.to_owned()))
     };
     String::from_utf8_lossy(&bytes).lines().filter_map(warning).collect()
@@ -70,8 +72,12 @@ impl Subscriber for LogFile {
     }
 
     fn event(&self, event: &Event) {
-        let mut line =
-            format!("{} {} {}:", Timestamp::now(), event.metadata().level(), event.metadata().target());
+        let mut line = format!(
+            "{} {} {}:",
+            Timestamp::now(),
+            event.metadata().level(),
+            event.metadata().target()
+        );
         event.record(&mut |field: &Field, value: &dyn Debug| match field.name() {
             "message" => line.push_str(&format!(" {value:?}")),
             name => line.push_str(&format!(" {name}={value:?}")),

@@ -100,7 +100,10 @@ impl fmt::Display for Timestamp {
 }
 
 /// For `serialize_with`, where people and other programs read the JSON.
-pub fn as_rfc3339<S: serde::Serializer>(time: &Timestamp, serializer: S) -> Result<S::Ok, S::Error> {
+pub fn as_rfc3339<S: serde::Serializer>(
+    time: &Timestamp,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
     serializer.collect_str(time)
 }
 
@@ -111,8 +114,9 @@ pub struct Rfc3339(#[serde(serialize_with = "as_rfc3339")] pub Timestamp);
 impl<'de> Deserialize<'de> for Rfc3339 {
     fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let text = String::deserialize(deserializer)?;
-        let unknown =
-            || serde::de::Error::custom(format!("{text:?} is no time such as 2026-03-01T10:00:00Z"));
+        let unknown = || {
+            serde::de::Error::custom(format!("{text:?} is no time such as 2026-03-01T10:00:00Z"))
+        };
         Timestamp::parse(&text).map(Self).ok_or_else(unknown)
     }
 }

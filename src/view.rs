@@ -5,8 +5,8 @@ use serde::Serialize;
 use crate::host::resume_command;
 use crate::model::learning::prerequisites::Prerequisites;
 use crate::model::learning::{Kind, Learning, LearningId, Origin};
-use crate::text::redact::Redacted;
 use crate::model::session::{HostName, Outcome, Session, SessionId, State};
+use crate::text::redact::Redacted;
 
 #[derive(Serialize)]
 pub struct SessionView {

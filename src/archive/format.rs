@@ -9,11 +9,11 @@ use serde::{Deserialize, Deserializer, Serialize};
 use crate::model::learning::prerequisites::Prerequisites;
 use crate::model::learning::{Kind, Learning, Origin};
 use crate::model::project::ProjectKey;
-use crate::text::redact::Redacted;
 use crate::model::session::entry::Speaker;
 use crate::model::session::verdict::Verdict;
 use crate::model::session::{Closure, Field, HostName, Local, Outcome, Session, SessionId, State};
 use crate::store::{Tombstone, Turn};
+use crate::text::redact::Redacted;
 use crate::time::{Rfc3339, Timestamp};
 
 pub const VERSION: u32 = 1;
@@ -50,7 +50,8 @@ fn plain(text: Option<Text>) -> Option<Redacted> {
 
 fn place(project: String, key: Option<String>) -> (String, ProjectKey) {
     let project = project.replace('\0', "");
-    let key = key.map_or_else(|| ProjectKey::of_dir(&project), |key| ProjectKey(key.replace('\0', "")));
+    let key =
+        key.map_or_else(|| ProjectKey::of_dir(&project), |key| ProjectKey(key.replace('\0', "")));
     (project, key)
 }
 
@@ -128,7 +129,10 @@ impl From<Session> for SessionLine {
                 .then_some(Rfc3339(session.prompted_at)),
             last_heartbeat: Rfc3339(session.last_heartbeat),
             closed_at: session.closure.as_ref().map(|closure| Rfc3339(closure.at)),
-            superseded_by: session.closure.and_then(|closure| closure.successor).map(|id| id.to_string()),
+            superseded_by: session
+                .closure
+                .and_then(|closure| closure.successor)
+                .map(|id| id.to_string()),
         }
     }
 }
@@ -182,7 +186,14 @@ pub struct TurnLine {
 
 impl TurnLine {
     pub fn new(session: &SessionId, Turn { line, speaker, uid, at, text }: Turn) -> Self {
-        Self { session_id: session.to_string(), line, speaker, uid, at: at.map(Rfc3339), text: Text(text) }
+        Self {
+            session_id: session.to_string(),
+            line,
+            speaker,
+            uid,
+            at: at.map(Rfc3339),
+            text: Text(text),
+        }
     }
 
     pub fn into_turn(self) -> Turn {

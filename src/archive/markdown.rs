@@ -6,8 +6,8 @@ use std::io::Write;
 use anyhow::Result;
 
 use crate::continuity::threads;
-use crate::model::learning::Learning;
 use crate::history::snapshot::Snapshot;
+use crate::model::learning::Learning;
 use crate::model::session::Session;
 use crate::store::Store;
 use crate::text;
@@ -15,17 +15,25 @@ use crate::text;
 pub fn write(out: &mut dyn Write, store: &Store, snapshot: &Snapshot) -> Result<()> {
     let learnings = || snapshot.learnings.iter().filter(|learning| learning.is_active());
     let keys = snapshot.sessions.iter().map(|session| &session.project_key);
-    let projects: BTreeSet<&str> =
-        keys.chain(learnings().map(|learning| &learning.project_key)).map(|key| key.label()).collect();
+    let projects: BTreeSet<&str> = keys
+        .chain(learnings().map(|learning| &learning.project_key))
+        .map(|key| key.label())
+        .collect();
     writeln!(out, "# orion-hook export")?;
     for project in projects {
         writeln!(out, "\n## {}", inline(project))?;
-        let sessions: Vec<&Session> =
-            snapshot.sessions.iter().filter(|session| session.project_key.label() == project).collect();
+        let sessions: Vec<&Session> = snapshot
+            .sessions
+            .iter()
+            .filter(|session| session.project_key.label() == project)
+            .collect();
         list(
             out,
             "Open threads",
-            sessions.iter().filter(|session| threads::is_open(session)).map(|session| thread(session)),
+            sessions
+                .iter()
+                .filter(|session| threads::is_open(session))
+                .map(|session| thread(session)),
         )?;
         list(
             out,
@@ -82,7 +90,10 @@ fn session(out: &mut dyn Write, store: &Store, session: &Session) -> Result<()> 
         ("Session", Some(session.id.to_string())),
         ("Last active", Some(session.last_heartbeat.to_string())),
         ("Branch", session.branch.as_ref().map(ToString::to_string)),
-        ("Status", Some(session.reason().map_or(status.into(), |reason| format!("{status} ({reason})")))),
+        (
+            "Status",
+            Some(session.reason().map_or(status.into(), |reason| format!("{status} ({reason})"))),
+        ),
         ("Summary", session.summary.text.as_ref().map(ToString::to_string)),
     ];
     for (name, value) in facts {
@@ -102,7 +113,9 @@ fn inline(text: &str) -> String {
     let keeps_code = text::has_paired_backticks(&line);
     let chars: Vec<char> = line.chars().collect();
     let is_in_word = |at: usize| {
-        [at.wrapping_sub(1), at + 1].iter().all(|at| chars.get(*at).is_some_and(|c| c.is_alphanumeric()))
+        [at.wrapping_sub(1), at + 1]
+            .iter()
+            .all(|at| chars.get(*at).is_some_and(|c| c.is_alphanumeric()))
     };
     let (mut escaped, mut in_code) = (String::new(), false);
     for (at, &c) in chars.iter().enumerate() {

@@ -7,10 +7,10 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use crate::host;
-use crate::git;
 use super::format::{self, Line, TurnLine};
 use crate::config::Config;
+use crate::git;
+use crate::host;
 use crate::host::wire::json;
 use crate::host::wire::lines::{self, Lines};
 use crate::model::learning::Learning;
@@ -75,8 +75,12 @@ pub fn restore(store: &Store, config: &Config, path: &Path, restored: &mut Resto
             }
         };
         match taken {
-            Err(error) if store::is_failing(&error) || store::is_locked(&error) => return Err(error),
-            Err(error) => merge.restored.problems.push(format!("skipped {}: {error:#}", at(number))),
+            Err(error) if store::is_failing(&error) || store::is_locked(&error) => {
+                return Err(error);
+            }
+            Err(error) => {
+                merge.restored.problems.push(format!("skipped {}: {error:#}", at(number)))
+            }
             Ok(()) => {}
         }
     }
@@ -128,7 +132,8 @@ impl Merge<'_> {
     }
 
     fn is_excluded(&self, dir: &str) -> bool {
-        !self.config.exclude.is_empty() && git::is_excluded(self.config, &git::project_at(self.config, dir))
+        !self.config.exclude.is_empty()
+            && git::is_excluded(self.config, &git::project_at(self.config, dir))
     }
 
     fn session(&mut self, exported: Session) -> Result<()> {
@@ -140,7 +145,9 @@ impl Merge<'_> {
             let has_read_transcript = store.cursor(&id)?.bytes > 0;
             match store.session(&id)? {
                 None => store.save_session(&exported)?,
-                Some(stored) if host::is_alive(&stored) || stored.last_heartbeat > exported.last_heartbeat => {}
+                Some(stored)
+                    if host::is_alive(&stored)
+                        || stored.last_heartbeat > exported.last_heartbeat => {}
                 Some(stored) if stored.last_heartbeat < exported.last_heartbeat => {
                     let transcript = stored.local.transcript.or(exported.local.transcript.clone());
                     let mut newer = exported;
@@ -159,7 +166,8 @@ impl Merge<'_> {
             Some(_) => drop(self.restored.sessions.insert(id.clone())),
             None => self.restored.skipped += 1,
         }
-        self.current = Some(Conversation { id, to_skip: held.unwrap_or(usize::MAX), pending: Vec::new() });
+        self.current =
+            Some(Conversation { id, to_skip: held.unwrap_or(usize::MAX), pending: Vec::new() });
         Ok(())
     }
 
@@ -184,9 +192,11 @@ impl Merge<'_> {
         };
         let turns = std::mem::take(pending);
         // Meanwhile the session may have been forgotten, or its own transcript read.
-        self.store.write(|store| match store.session(id)?.is_some() && store.cursor(id)?.bytes == 0 {
-            true => store.add_turns(id, &turns),
-            false => Ok(()),
+        self.store.write(|store| {
+            match store.session(id)?.is_some() && store.cursor(id)?.bytes == 0 {
+                true => store.add_turns(id, &turns),
+                false => Ok(()),
+            }
         })
     }
 
@@ -196,7 +206,10 @@ impl Merge<'_> {
             if is_excluded || store.is_learning_forgotten(&exported)? {
                 return Ok(false);
             }
-            if store.learning(&exported.id)?.is_none_or(|stored| stored.updated_at < exported.updated_at) {
+            if store
+                .learning(&exported.id)?
+                .is_none_or(|stored| stored.updated_at < exported.updated_at)
+            {
                 store.save_learning(&exported)?;
             }
             Ok(true)

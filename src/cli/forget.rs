@@ -19,20 +19,26 @@ impl Args {
     pub fn run(self, config: &Config) -> Result<()> {
         let store = Store::open(config)?;
         dispatch::replay_spool(&store, config, usize::MAX)?;
-        let items = self.ids.iter().map(|id| store.resolve(Item::ALL, id)).collect::<Result<Vec<_>>>()?;
+        let items =
+            self.ids.iter().map(|id| store.resolve(Item::ALL, id)).collect::<Result<Vec<_>>>()?;
         let project = |(kind, id): &(Item, String)| match kind {
             Item::Session => anyhow::Ok(store.find_session(id)?.project_key),
             Item::Learning => Ok(store.find_learning(id)?.project_key),
         };
         let projects = items.iter().map(project).collect::<Result<Vec<_>>>()?;
         let learnings = items.iter().filter(|(kind, _)| *kind == Item::Learning);
-        let learnings = learnings.map(|(_, id)| store.find_learning(id)).collect::<Result<Vec<_>>>()?;
+        let learnings =
+            learnings.map(|(_, id)| store.find_learning(id)).collect::<Result<Vec<_>>>()?;
         for ((kind, id), project) in items.iter().zip(&projects) {
             store.forget(*kind, id, project, Timestamp::now())?;
         }
         store.scrub()?;
-        items.iter().try_for_each(|(kind, id)| output::say(format_args!("Forgot the {kind} {id}.")))?;
-        for session in learnings.iter().filter_map(|learning| learning.line.and(learning.session.as_ref())) {
+        items
+            .iter()
+            .try_for_each(|(kind, id)| output::say(format_args!("Forgot the {kind} {id}.")))?;
+        for session in
+            learnings.iter().filter_map(|learning| learning.line.and(learning.session.as_ref()))
+        {
             if store.session(session)?.is_some() {
                 output::say(format_args!(
                     "What was said in its session is kept; `orion-hook forget {}` erases that too.",

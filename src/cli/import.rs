@@ -8,10 +8,10 @@ use super::output;
 use crate::archive::restore::{Restored, is_export, restore};
 use crate::config::{Config, ModelExtractor};
 use crate::host;
-use crate::lessons::extract;
 use crate::ingest::import::{self, Imported};
-use crate::store::Store;
+use crate::lessons::extract;
 use crate::log;
+use crate::store::Store;
 use crate::text::count;
 
 #[derive(clap::Args)]
@@ -30,20 +30,29 @@ pub struct Args {
 impl Args {
     pub fn run(mut self, config: &Config) -> Result<()> {
         if self.paths.is_empty() {
-            self.paths =
-                host::transcript_folders(config).into_iter().filter(|folder| folder.is_dir()).collect();
+            self.paths = host::transcript_folders(config)
+                .into_iter()
+                .filter(|folder| folder.is_dir())
+                .collect();
         }
-        let files =
-            self.paths.iter().map(|path| import::transcripts(path)).collect::<Result<Vec<_>>>()?.concat();
-        let extractor = config.extractor.as_ref().filter(|_| self.extract).map(ModelExtractor::concealed);
+        let files = self
+            .paths
+            .iter()
+            .map(|path| import::transcripts(path))
+            .collect::<Result<Vec<_>>>()?
+            .concat();
+        let extractor =
+            config.extractor.as_ref().filter(|_| self.extract).map(ModelExtractor::concealed);
         ensure!(
             extractor.is_some() || !self.extract,
             "--extract needs a model; set ORION_EXTRACTOR to claude or command"
         );
         let store = Store::open(config)?;
         // Exports go first, since they say what was forgotten.
-        let (exports, files): (Vec<_>, Vec<_>) = files.into_iter().partition(|file| is_export(file));
-        let bad_lines = if exports.is_empty() { 0 } else { import_exports(&store, config, &exports)? };
+        let (exports, files): (Vec<_>, Vec<_>) =
+            files.into_iter().partition(|file| is_export(file));
+        let bad_lines =
+            if exports.is_empty() { 0 } else { import_exports(&store, config, &exports)? };
         if !files.is_empty() || exports.is_empty() {
             self.import_transcripts(&store, config, &files, extractor.as_ref())?;
         }
@@ -58,8 +67,13 @@ impl Args {
         files: &[PathBuf],
         extractor: Option<&ModelExtractor>,
     ) -> Result<()> {
-        let Imported { sessions, skipped, failures } =
-            import::import_all(store, config, output::with_progress(files)?, self.rebuild, extractor)?;
+        let Imported { sessions, skipped, failures } = import::import_all(
+            store,
+            config,
+            output::with_progress(files)?,
+            self.rebuild,
+            extractor,
+        )?;
         failures.iter().for_each(log::warn);
         if self.extract {
             extract::extract(store, config, true)?;
@@ -96,7 +110,10 @@ fn import_exports(store: &Store, config: &Config, exports: &[PathBuf]) -> Result
         output::say(format_args!("Skipped {}: excluded or forgotten.", count(skipped, "item")))?;
     }
     if erased > 0 {
-        output::say(format_args!("Erased {} that had been forgotten there.", count(erased, "item")))?;
+        output::say(format_args!(
+            "Erased {} that had been forgotten there.",
+            count(erased, "item")
+        ))?;
     }
     Ok(problems.len())
 }

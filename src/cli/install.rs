@@ -28,7 +28,9 @@ impl Args {
     pub fn run(self, config: &Config) -> Result<()> {
         let ours = Program::current(&config.hosts)?;
         let found = install::found_hosts(&config.hosts);
-        let sites = self.target.sites(config, if found.is_empty() { &[HostName::Claude] } else { &found })?;
+        let sites = self
+            .target
+            .sites(config, if found.is_empty() { &[HostName::Claude] } else { &found })?;
         let mut plan = Plan::new(&ours);
         sites.iter().try_for_each(|site| plan.install(site))?;
 
@@ -39,7 +41,9 @@ impl Args {
             report.extend(self.describe(site, &plan, &ours));
         }
         if !self.target.dry_run {
-            report.push("This takes effect in new sessions. `orion-hook doctor` checks the set-up.".into());
+            report.push(
+                "This takes effect in new sessions. `orion-hook doctor` checks the set-up.".into(),
+            );
         }
         report.iter().try_for_each(output::say)
     }
@@ -67,14 +71,16 @@ impl Args {
         let mut settings = vec![("extractor", extractor.to_string())];
         if extractor == ExtractorKind::Command {
             let command = self.extractor_command.as_ref().or(config.extractor_command.as_ref());
-            let command = command.context("`--extractor command` needs --extractor-command COMMAND")?;
+            let command =
+                command.context("`--extractor command` needs --extractor-command COMMAND")?;
             settings.push(("extractor_command", command.clone()));
         }
         if !self.target.dry_run {
             config::store_settings(&config.file, &settings)?;
         }
         let verb = if self.target.dry_run { "Would set" } else { "Set" };
-        let cost = if extractor == ExtractorKind::Rules { "" } else { "; its model calls spend tokens" };
+        let cost =
+            if extractor == ExtractorKind::Rules { "" } else { "; its model calls spend tokens" };
         Ok(Some(format!("{verb} extractor = \"{extractor}\" in {}{cost}", config.file.display())))
     }
 
@@ -85,16 +91,19 @@ impl Args {
             lines.push(format!("{host}: already set up in {}", site.hooks_file.display()));
         } else if self.target.dry_run {
             lines.push(format!("{host}: would register"));
-            let commands = site.commands(ours).chain([("MCP server", format!("{} mcp", ours.path()))]);
+            let commands =
+                site.commands(ours).chain([("MCP server", format!("{} mcp", ours.path()))]);
             lines.extend(commands.map(|(event, command)| format!("  {event:<18} {command}")));
         } else {
             lines.push(format!("{host}: registered the hooks and the MCP server"));
         }
         lines.extend(match site.host {
-            HostName::Codex => {
-                Some(format!("  Codex skips new or changed hooks until you trust them: {CODEX_TRUST_STEP}."))
+            HostName::Codex => Some(format!(
+                "  Codex skips new or changed hooks until you trust them: {CODEX_TRUST_STEP}."
+            )),
+            HostName::Orion => {
+                Some("  Claude Code reads this file too, and warns of these flat entries.".into())
             }
-            HostName::Orion => Some("  Claude Code reads this file too, and warns of these flat entries.".into()),
             HostName::Claude | HostName::Gemini => None,
         });
         lines

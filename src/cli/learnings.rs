@@ -5,11 +5,11 @@ use anyhow::{Context, Result};
 use super::listing::Coverage;
 use super::output;
 use crate::config::Config;
+use crate::lessons::learn;
 use crate::model::learning::prerequisites::Prerequisites;
 use crate::model::learning::{Kind, Learning, Lesson, Origin};
-use crate::lessons::learn;
-use crate::text::redact::Redacted;
 use crate::store::Store;
+use crate::text::redact::Redacted;
 use crate::view::LearningView;
 
 #[derive(clap::Args)]
@@ -72,8 +72,10 @@ impl Args {
             None => return self.list(&store, config),
             Some(Verb::Add { text, kind, pin, os, paths, mcp_servers }) => {
                 let prerequisites = Prerequisites { os, paths, mcp_servers };
-                let lesson = Lesson { prerequisites, ..Lesson::new(content(&text)?, kind, Origin::Manual) };
-                let learning = learn::add(&store, config, &self.coverage.project(config), None, lesson, pin)?;
+                let lesson =
+                    Lesson { prerequisites, ..Lesson::new(content(&text)?, kind, Origin::Manual) };
+                let learning =
+                    learn::add(&store, config, &self.coverage.project(config), None, lesson, pin)?;
                 (if learning.times_seen > 1 { "Merged into" } else { "Added" }, learning)
             }
             Some(Verb::Edit { id, text }) => {

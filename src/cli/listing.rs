@@ -5,14 +5,14 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 
-use crate::git;
 use super::output;
 use crate::config::Config;
 use crate::dispatch;
+use crate::git;
+use crate::log;
 use crate::model::project::Project;
 use crate::model::session::Session;
 use crate::store::{Scope, Store};
-use crate::log;
 use crate::time::{DAY, HOUR, MINUTE, Timestamp};
 use crate::view::SessionView;
 
@@ -53,14 +53,18 @@ pub fn settled_store(config: &Config) -> Result<Store> {
 }
 
 pub fn sessions_as_json(sessions: &[Session], here: &Project) -> Result<()> {
-    output::json(&sessions.iter().map(|session| SessionView::new(session, &here.dir)).collect::<Vec<_>>())
+    output::json(
+        &sessions.iter().map(|session| SessionView::new(session, &here.dir)).collect::<Vec<_>>(),
+    )
 }
 
 /// Reads `30m`, `12h`, `7d`, `2w`, or a date or time.
 pub fn since(text: &str) -> Result<Timestamp> {
-    let units = [('s', Duration::from_secs(1)), ('m', MINUTE), ('h', HOUR), ('d', DAY), ('w', DAY * 7)];
-    let span =
-        units.iter().find_map(|(suffix, unit)| Some(*unit * text.strip_suffix(*suffix)?.parse().ok()?));
+    let units =
+        [('s', Duration::from_secs(1)), ('m', MINUTE), ('h', HOUR), ('d', DAY), ('w', DAY * 7)];
+    let span = units
+        .iter()
+        .find_map(|(suffix, unit)| Some(*unit * text.strip_suffix(*suffix)?.parse().ok()?));
     let date = || Timestamp::parse(text).filter(|_| text.contains('-'));
     span.map(|span| Timestamp::now() - span)
         .or_else(date)

@@ -21,7 +21,9 @@ impl Args {
         };
         output::say(format_args!("PostgreSQL at {} {state}.", database.address))?;
         if !config.uses(&database.address) {
-            output::say("To use it, set ORION_DATABASE_URL or run `orion-hook install --postgres URL`.")?;
+            output::say(
+                "To use it, set ORION_DATABASE_URL or run `orion-hook install --postgres URL`.",
+            )?;
         }
         Ok(())
     }

@@ -33,8 +33,8 @@ use clap::{CommandFactory, FromArgMatches, Parser};
 use crate::config::Config;
 use crate::hook::{BACKGROUND_INDEX_COMMAND, Hook};
 use crate::ingest::queue;
-use crate::text::redact::Redacted;
 use crate::log;
+use crate::text::redact::Redacted;
 
 #[derive(Parser)]
 #[command(name = "orion-hook", version, about)]
@@ -124,23 +124,27 @@ pub fn definition() -> clap::Command {
 }
 
 pub fn run(args: &[OsString]) -> ExitCode {
-    let command =
-        match definition().try_get_matches_from(args).and_then(|matches| Command::from_arg_matches(&matches))
-        {
-            Ok(command) => command,
-            // clap's own exit code, 2, would tell a host to block the user.
-            Err(error) => {
-                return if error.print().is_ok() && !error.use_stderr() {
-                    ExitCode::SUCCESS
-                } else {
-                    ExitCode::FAILURE
-                };
-            }
-        };
+    let command = match definition()
+        .try_get_matches_from(args)
+        .and_then(|matches| Command::from_arg_matches(&matches))
+    {
+        Ok(command) => command,
+        // clap's own exit code, 2, would tell a host to block the user.
+        Err(error) => {
+            return if error.print().is_ok() && !error.use_stderr() {
+                ExitCode::SUCCESS
+            } else {
+                ExitCode::FAILURE
+            };
+        }
+    };
     let result = match (Config::load(), command) {
         (Ok(config), command) => {
             log::init(&config.log_file(), config.log.clone());
-            config.problems.iter().for_each(|problem| drop(writeln!(io::stderr(), "orion-hook: {problem}")));
+            config
+                .problems
+                .iter()
+                .for_each(|problem| drop(writeln!(io::stderr(), "orion-hook: {problem}")));
             let shares = command.may_change_what_is_shared();
             command.run(&config).map(|()| {
                 if shares {

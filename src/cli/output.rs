@@ -26,13 +26,19 @@ impl Display for ReaderLeft {
 /// Prints a line. Unlike `println!`, it does not panic on a closed pipe.
 pub fn say(line: impl Display) -> Result<()> {
     match writeln!(io::stdout().lock(), "{line}") {
-        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Err(anyhow::Error::msg(ReaderLeft)),
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => {
+            Err(anyhow::Error::msg(ReaderLeft))
+        }
         result => result.context("cannot write to stdout"),
     }
 }
 
 /// Writes to stdout for `-`, else to a private file that appears only once it is whole.
-pub fn document(path: &Path, what: &str, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
+pub fn document(
+    path: &Path,
+    what: &str,
+    write: impl FnOnce(&mut dyn Write) -> Result<()>,
+) -> Result<()> {
     let buffered = |out: &mut dyn Write| {
         let mut out = BufWriter::new(out);
         write(&mut out).and_then(|()| Ok(out.flush()?))
@@ -41,7 +47,9 @@ pub fn document(path: &Path, what: &str, write: impl FnOnce(&mut dyn Write) -> R
         buffered(&mut io::stdout().lock())
     } else if path.metadata().is_ok_and(|file| !file.is_file()) {
         // A pipe or a device must not be replaced.
-        buffered(&mut File::create(path).with_context(|| format!("cannot write {}", path.display()))?)
+        buffered(
+            &mut File::create(path).with_context(|| format!("cannot write {}", path.display()))?,
+        )
     } else {
         files::replace_with(&std::path::absolute(path)?, buffered)?;
         return say(format_args!("Wrote {what} to {}.", path.display()));
@@ -73,7 +81,9 @@ pub fn table(header: &[&str], rows: Vec<Vec<String>>, when_empty: &str) -> Resul
         table.set_header(header);
     }
     for row in rows {
-        table.add_row(row.iter().map(|cell| text::without_controls(cell).replace(['\n', '\t'], " ")));
+        table.add_row(
+            row.iter().map(|cell| text::without_controls(cell).replace(['\n', '\t'], " ")),
+        );
     }
     for column in table.column_iter_mut() {
         column.set_padding((0, 2));

@@ -4,8 +4,8 @@ use anyhow::Result;
 
 use crate::config::Config;
 use crate::dispatch;
-use crate::store::Store;
 use crate::log;
+use crate::store::Store;
 
 #[derive(clap::Args)]
 pub struct Args {

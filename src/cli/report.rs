@@ -23,8 +23,8 @@ pub struct Args {
 impl Args {
     pub fn run(self, config: &Config) -> Result<()> {
         let store = listing::settled_store(config)?;
-        let snapshot =
-            store.read(|store| Snapshot::take(store, config, &self.coverage.scope(store, config)?))?;
+        let snapshot = store
+            .read(|store| Snapshot::take(store, config, &self.coverage.scope(store, config)?))?;
         let project = (!self.coverage.all).then(|| self.coverage.project(config));
         let page = Page {
             snapshot: &snapshot,
@@ -32,6 +32,8 @@ impl Args {
             computer: &config.computer,
             now: Timestamp::now(),
         };
-        output::document(&self.output, "the report", |out| Ok(out.write_all(page.render().as_bytes())?))
+        output::document(&self.output, "the report", |out| {
+            Ok(out.write_all(page.render().as_bytes())?)
+        })
     }
 }

@@ -27,7 +27,12 @@ pub struct Args {
 impl Args {
     pub fn run(self, config: &Config) -> Result<()> {
         let store = listing::settled_store(config)?;
-        let hits = search(&store, &self.coverage.scope(&store, config)?, &self.query.join(" "), self.limit)?;
+        let hits = search(
+            &store,
+            &self.coverage.scope(&store, config)?,
+            &self.query.join(" "),
+            self.limit,
+        )?;
         if self.json {
             return output::json(&hits);
         }
@@ -36,7 +41,8 @@ impl Args {
         }
         let now = Timestamp::now();
         hits.iter().try_for_each(|hit| {
-            let title = hit.title.as_ref().map(|title| format!("  {}", title.line(80))).unwrap_or_default();
+            let title =
+                hit.title.as_ref().map(|title| format!("  {}", title.line(80))).unwrap_or_default();
             output::say(format_args!(
                 "{}  {}, {}{title}\n    {}",
                 short_id(&hit.id),

@@ -29,8 +29,10 @@ pub struct Args {
 impl Args {
     pub fn run(self, config: &Config) -> Result<()> {
         let store = listing::settled_store(config)?;
-        let mut sessions = store
-            .sessions(&self.coverage.scope(&store, config)?, self.since.unwrap_or(Timestamp(i64::MIN)))?;
+        let mut sessions = store.sessions(
+            &self.coverage.scope(&store, config)?,
+            self.since.unwrap_or(Timestamp(i64::MIN)),
+        )?;
         sessions.retain(|session| self.outcome.is_none() || session.outcome() == self.outcome);
         sessions.truncate(self.limit.unwrap_or(usize::MAX));
         if self.json {
@@ -47,12 +49,26 @@ impl Args {
                 } else {
                     session.branch.as_deref().unwrap_or_default().to_owned()
                 },
-                session.working_on.text.as_ref().map(|title| title.line(70).to_string()).unwrap_or_default(),
+                session
+                    .working_on
+                    .text
+                    .as_ref()
+                    .map(|title| title.line(70).to_string())
+                    .unwrap_or_default(),
             ];
             cells.to_vec()
         };
-        let header =
-            ["ID", "ACTIVE", "STATUS", if self.coverage.all { "PROJECT" } else { "BRANCH" }, "WORKING ON"];
-        output::table(&header, sessions.iter().map(row).collect(), &self.coverage.nothing("sessions"))
+        let header = [
+            "ID",
+            "ACTIVE",
+            "STATUS",
+            if self.coverage.all { "PROJECT" } else { "BRANCH" },
+            "WORKING ON",
+        ];
+        output::table(
+            &header,
+            sessions.iter().map(row).collect(),
+            &self.coverage.nothing("sessions"),
+        )
     }
 }

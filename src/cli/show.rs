@@ -3,9 +3,9 @@
 use anyhow::Result;
 use serde::Serialize;
 
-use crate::git;
 use super::{listing, output};
 use crate::config::Config;
+use crate::git;
 use crate::model::learning::Learning;
 use crate::model::session::{Session, SessionId};
 use crate::store::{Item, Shown, Store};
@@ -41,14 +41,20 @@ impl Args {
     fn session(&self, store: &Store, config: &Config, session: &Session) -> Result<()> {
         let details = Details {
             view: SessionView::new(session, &git::project_at(config, ".").dir),
-            supersedes: store.predecessors(&session.id)?.into_iter().map(|earlier| earlier.id).collect(),
+            supersedes: store
+                .predecessors(&session.id)?
+                .into_iter()
+                .map(|earlier| earlier.id)
+                .collect(),
             shown: store.shown(&session.id)?,
         };
         if self.json {
             return output::json(&details);
         }
         let Details { view, supersedes, shown } = details;
-        let shown = shown.iter().map(|item| format!("{} {} by {}", item.kind, short_id(&item.id), item.hook));
+        let shown = shown
+            .iter()
+            .map(|item| format!("{} {} by {}", item.kind, short_id(&item.id), item.hook));
         output::fields(&[
             ("session", Some(view.id.to_string())),
             ("working on", text(view.working_on)),

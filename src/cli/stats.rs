@@ -25,8 +25,8 @@ pub struct Args {
 impl Args {
     pub fn run(self, config: &Config) -> Result<()> {
         let store = listing::settled_store(config)?;
-        let snapshot =
-            store.read(|store| Snapshot::take(store, config, &self.coverage.scope(store, config)?))?;
+        let snapshot = store
+            .read(|store| Snapshot::take(store, config, &self.coverage.scope(store, config)?))?;
         let stats = Stats::of(&snapshot, self.since.unwrap_or(Timestamp(i64::MIN)));
         if self.json {
             return output::json(&stats.rows());
@@ -43,8 +43,9 @@ impl Args {
 }
 
 fn summary(total: &Tally) -> Result<()> {
-    let completed =
-        total.percent_completed().map(|percent| format!(" ({percent}% of those that ended were completed)"));
+    let completed = total
+        .percent_completed()
+        .map(|percent| format!(" ({percent}% of those that ended were completed)"));
     let [opened, closed, open] =
         [total.threads_opened, total.threads_closed, total.threads_open].map(grouped);
     output::fields(&[

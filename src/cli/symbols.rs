@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use crate::git;
 use super::output;
 use crate::config::Config;
-use crate::symbols::{self, Root};
+use crate::git;
 use crate::log;
+use crate::symbols::{self, Root};
 
 #[derive(clap::Args)]
 pub struct Args {

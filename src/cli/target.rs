@@ -43,7 +43,10 @@ impl Target {
                 None => format!("Would write {path}"),
                 Some(Ok(None)) => format!("Created {path}"),
                 Some(Ok(Some(backup))) => {
-                    format!("Updated {path} (backup: {})", backup.file_name().unwrap_or_default().display())
+                    format!(
+                        "Updated {path} (backup: {})",
+                        backup.file_name().unwrap_or_default().display()
+                    )
                 }
                 Some(Err(error)) => return done.iter().try_for_each(output::say).and(Err(error)),
             });

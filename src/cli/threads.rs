@@ -5,8 +5,8 @@ use anyhow::Result;
 use super::listing::{self, Coverage};
 use super::output;
 use crate::config::Config;
-use crate::host::resume_command;
 use crate::continuity::threads;
+use crate::host::resume_command;
 use crate::time::Timestamp;
 
 #[derive(clap::Args)]
@@ -58,7 +58,10 @@ impl Args {
                 ("  active", Some(format!("{}{running}", thread.last_heartbeat.age(now)))),
                 ("  project", self.coverage.all.then(|| thread.project.clone())),
                 ("  branch", thread.branch.as_ref().map(ToString::to_string)),
-                ("  computer", thread.computer.clone().filter(|computer| *computer != config.computer)),
+                (
+                    "  computer",
+                    thread.computer.clone().filter(|computer| *computer != config.computer),
+                ),
                 ("  why", thread.reason()),
                 ("  left", thread.left().map(ToString::to_string)),
                 ("  resume", resume_command(thread, &here.dir)),

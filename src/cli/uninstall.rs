@@ -18,7 +18,10 @@ impl Args {
     pub fn run(self, config: &Config) -> Result<()> {
         let ours = Program::current(&config.hosts)?;
         let mut plan = Plan::new(&ours);
-        self.target.sites(config, HostName::ALL)?.iter().try_for_each(|site| plan.uninstall(site))?;
+        self.target
+            .sites(config, HostName::ALL)?
+            .iter()
+            .try_for_each(|site| plan.uninstall(site))?;
 
         let done = self.target.save(&plan)?;
         if done.is_empty() {

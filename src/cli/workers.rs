@@ -6,9 +6,9 @@ use anyhow::{Context, Result};
 
 use super::output;
 use crate::config::Config;
+use crate::log;
 use crate::model::session::SessionId;
 use crate::platform::detach;
-use crate::log;
 use crate::worker::request::{Answer, Message, Read, Request, Start, Target};
 use crate::worker::{self, LOCAL, Outsider, Workers};
 
@@ -96,8 +96,9 @@ impl Args {
     pub fn run(self, config: &Config) -> Result<()> {
         let open = || Workers::open(config);
         let call = |request| {
-            open()
-                .and_then(|workers| workers.call(&workers.caller(Outsider::Shell)?, &self.computer, request))
+            open().and_then(|workers| {
+                workers.call(&workers.caller(Outsider::Shell)?, &self.computer, request)
+            })
         };
         let prints_id = matches!(self.verb, Some(Verb::Start { .. }));
         let answer = match self.verb.unwrap_or(Verb::List) {
@@ -123,19 +124,23 @@ impl Args {
                 tail_chars: tail,
                 listen: listen.then_some(true),
             })),
-            Verb::Wait { timeout } => {
-                open().and_then(|workers| workers.wait(&workers.caller(Outsider::Shell)?, timeout, || false))
-            }
+            Verb::Wait { timeout } => open().and_then(|workers| {
+                workers.wait(&workers.caller(Outsider::Shell)?, timeout, || false)
+            }),
             Verb::Mute { id } => call(Request::StopNotifications(Target { session_id: id })),
             Verb::End { id } => call(Request::EndSession(Target { session_id: id })),
             Verb::Attach { id } => match open()?.attach(&self.computer, &id)? {},
             Verb::Launch { id } => match worker::launch(config, &id)? {},
             Verb::Keep { id, detach: true } => {
-                return detach::spawn_detached(&["workers", "keep", id.as_str()].map(AsRef::as_ref));
+                return detach::spawn_detached(
+                    &["workers", "keep", id.as_str()].map(AsRef::as_ref),
+                );
             }
             // Nobody reads a detached process's stderr, so its errors go to the log.
             Verb::Keep { id, .. } => {
-                return open().and_then(|workers| workers.keep(&id)).inspect_err(|error| log::warn(error));
+                return open()
+                    .and_then(|workers| workers.keep(&id))
+                    .inspect_err(|error| log::warn(error));
             }
         };
         if self.json {
@@ -178,7 +183,10 @@ fn show(answer: Answer) -> Result<()> {
     }
     if let Some(computers) = answer.computers {
         let rows = computers.into_iter().map(|computer| {
-            vec![computer.name, if computer.local { "this computer".into() } else { computer.last_seen }]
+            vec![
+                computer.name,
+                if computer.local { "this computer".into() } else { computer.last_seen },
+            ]
         });
         return output::table(&["NAME", "LAST SEEN"], rows.collect(), "");
     }

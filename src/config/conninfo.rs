@@ -20,8 +20,9 @@ pub fn parse(text: &str) -> Result<Parameters> {
 
 /// Whether the text is meant for PostgreSQL at all, as `mysql://…` and `file:dev.db` are not.
 pub fn is_postgres(text: &str) -> bool {
-    let names_a_database =
-        |pairs: Parameters| ["host", "hostaddr", "dbname"].iter().any(|key| pairs.contains_key(*key));
+    let names_a_database = |pairs: Parameters| {
+        ["host", "hostaddr", "dbname"].iter().any(|key| pairs.contains_key(*key))
+    };
     after_scheme(text.trim()).is_some() || parse_pairs(text).is_ok_and(names_a_database)
 }
 
@@ -70,7 +71,9 @@ fn parse_url(url: &str) -> Result<Parameters> {
 fn starts_query(before: &str, after: &str) -> bool {
     let servers = before.rsplit('@').next().unwrap_or_default();
     after.split('@').next().is_some_and(|start| start.contains('='))
-        && servers.split(',').all(|server| host_and_port(server).1.bytes().all(|byte| byte.is_ascii_digit()))
+        && servers
+            .split(',')
+            .all(|server| host_and_port(server).1.bytes().all(|byte| byte.is_ascii_digit()))
 }
 
 fn host_and_port(server: &str) -> (&str, &str) {
@@ -84,8 +87,9 @@ fn decode(text: &str) -> Result<String> {
     let mut parts = text.split('%');
     let mut bytes = parts.next().unwrap_or_default().as_bytes().to_vec();
     for part in parts {
-        let escape =
-            part.split_at_checked(2).and_then(|(hex, rest)| Some((u8::from_str_radix(hex, 16).ok()?, rest)));
+        let escape = part
+            .split_at_checked(2)
+            .and_then(|(hex, rest)| Some((u8::from_str_radix(hex, 16).ok()?, rest)));
         let (byte, rest) = escape.context("a `%` in a URL must be written as %25")?;
         bytes.push(byte);
         bytes.extend(rest.as_bytes());
@@ -97,7 +101,8 @@ fn parse_pairs(text: &str) -> Result<Parameters> {
     let mut parameters = Parameters::new();
     let mut rest = text.trim_start();
     while !rest.is_empty() {
-        let is_key = |key: &str| key.trim_end().chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+        let is_key =
+            |key: &str| key.trim_end().chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
         let Some((key, after)) = rest.split_once('=').filter(|(key, _)| is_key(key)) else {
             bail!("write it as postgresql://user:password@host/database, or as key=value pairs");
         };
@@ -147,14 +152,22 @@ mod tests {
     use super::*;
 
     fn shown(text: &str) -> String {
-        parse(text).unwrap().iter().map(|(key, value)| format!("{key}={value}")).collect::<Vec<_>>().join("|")
+        parse(text)
+            .unwrap()
+            .iter()
+            .map(|(key, value)| format!("{key}={value}"))
+            .collect::<Vec<_>>()
+            .join("|")
     }
 
     #[test]
     fn both_forms_are_read_as_libpq_reads_them() {
         for (text, expected) in [
             ("postgresql://", ""),
-            ("postgres://ann:p%40%2Fs@db:6432/shop", "dbname=shop|host=db|password=p@/s|port=6432|user=ann"),
+            (
+                "postgres://ann:p%40%2Fs@db:6432/shop",
+                "dbname=shop|host=db|password=p@/s|port=6432|user=ann",
+            ),
             ("postgres://ann:p@s?s@db/shop", "dbname=shop|host=db|password=p@s?s|user=ann"),
             ("postgres://ann:p?s=s@db/shop", "dbname=shop|host=db|password=p?s=s|user=ann"),
             ("postgres://db?user=ann@corp", "host=db|user=ann@corp"),
@@ -172,9 +185,12 @@ mod tests {
 
     #[test]
     fn errors_never_quote_the_text() {
-        for text in
-            ["postgres://a:hunter2/x@db/shop", "postgres://a:hunter2%@db", "password='hunter2", "hunter2"]
-        {
+        for text in [
+            "postgres://a:hunter2/x@db/shop",
+            "postgres://a:hunter2%@db",
+            "password='hunter2",
+            "hunter2",
+        ] {
             assert!(!format!("{:#}", parse(text).unwrap_err()).contains("hunter2"), "{text}");
         }
     }

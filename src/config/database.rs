@@ -15,7 +15,8 @@ use crate::text;
 use crate::text::phrases::is_among;
 
 /// What `migrate` and `install --postgres` take when nothing is given or configured.
-const DEFAULT_DATABASE_URL: &str = "postgresql://claude:claude_dev@localhost:5432/continuous_claude";
+const DEFAULT_DATABASE_URL: &str =
+    "postgresql://claude:claude_dev@localhost:5432/continuous_claude";
 
 /// The parameters that are understood, each with the variable that supplies it when it is left out.
 const PARAMETERS: &[(&str, Option<&str>)] = &[
@@ -84,8 +85,11 @@ impl Address {
     }
 
     pub fn ssl_mode(&self) -> Result<SslMode> {
-        let default =
-            if self.get("sslrootcert") == Some("system") { SslMode::VerifyFull } else { SslMode::Prefer };
+        let default = if self.get("sslrootcert") == Some("system") {
+            SslMode::VerifyFull
+        } else {
+            SslMode::Prefer
+        };
         self.get("sslmode").map_or(Ok(default), str::parse)
     }
 
@@ -101,10 +105,12 @@ impl Address {
         std::fs::metadata(path).ok().filter(|file| file.permissions().mode() & 0o077 == 0)?;
         let file = std::fs::read_to_string(path).ok()?;
         let port = self.ports().ok()?.first()?.to_string();
-        let host = self.get("host").or(self.get("hostaddr")).unwrap_or("localhost").split(',').next()?;
+        let host =
+            self.get("host").or(self.get("hostaddr")).unwrap_or("localhost").split(',').next()?;
         let user = self.get("user").unwrap_or_default();
-        let find =
-            |host| conninfo::password_in(&file, [host, &port, self.get("dbname").unwrap_or(user), user]);
+        let find = |host| {
+            conninfo::password_in(&file, [host, &port, self.get("dbname").unwrap_or(user), user])
+        };
         find(host).or_else(|| find(host.starts_with('/').then_some("localhost")?))
     }
 }
@@ -138,11 +144,16 @@ impl fmt::Debug for Database {
 
 impl Database {
     /// The first name that is set decides, even if its value is wrong: the next is another database.
-    pub(super) fn configured(source: &mut Source, user_home: Option<&Path>) -> Result<Option<Self>> {
-        let own = source.text("database_url").map(|text| ("ORION_DATABASE_URL or database_url", text));
+    pub(super) fn configured(
+        source: &mut Source,
+        user_home: Option<&Path>,
+    ) -> Result<Option<Self>> {
+        let own =
+            source.text("database_url").map(|text| ("ORION_DATABASE_URL or database_url", text));
         let named = |name| Some((name, variable(name)?));
-        let dedicated =
-            own.or_else(|| named("CONTINUOUS_CLAUDE_DB_URL")).map(|found| (found, DatabaseKind::Dedicated));
+        let dedicated = own
+            .or_else(|| named("CONTINUOUS_CLAUDE_DB_URL"))
+            .map(|found| (found, DatabaseKind::Dedicated));
         let ambient = || {
             Some((
                 named("DATABASE_URL").filter(|(_, text)| conninfo::is_postgres(text))?,
@@ -197,7 +208,9 @@ impl Config {
     }
 
     pub fn uses(&self, address: &Address) -> bool {
-        self.database.as_ref().is_some_and(|database| database.address.fingerprint() == address.fingerprint())
+        self.database
+            .as_ref()
+            .is_some_and(|database| database.address.fingerprint() == address.fingerprint())
     }
 }
 
@@ -238,7 +251,8 @@ mod tests {
 
     #[test]
     fn the_default_names_the_database_of_continuous_claude() {
-        let database = Database::parse(DEFAULT_DATABASE_URL, DatabaseKind::Dedicated, None).unwrap();
+        let database =
+            Database::parse(DEFAULT_DATABASE_URL, DatabaseKind::Dedicated, None).unwrap();
         assert_eq!(database.address.to_string(), "claude@localhost:5432/continuous_claude");
         assert_eq!(database.password.as_deref(), Some("claude_dev"));
         assert!(!format!("{database:?} {:?}", database.address).contains("claude_dev"));
@@ -249,6 +263,8 @@ mod tests {
         let url = "postgres://ann@db/shop?connection_limit=5";
         assert!(Database::parse(url, DatabaseKind::Dedicated, None).is_err());
         assert!(Database::parse(url, DatabaseKind::Ambient, None).is_ok());
-        assert!(Database::parse(&format!("{url}&requiressl=1"), DatabaseKind::Ambient, None).is_err());
+        assert!(
+            Database::parse(&format!("{url}&requiressl=1"), DatabaseKind::Ambient, None).is_err()
+        );
     }
 }

@@ -29,8 +29,12 @@ impl HostFolders {
             claude_state: claude.as_deref().or(home).map(|folder| folder.join(".claude.json")),
             claude: claude.or_else(|| in_home(".claude")),
             codex: chosen("CODEX_HOME").or_else(|| in_home(".codex")),
-            gemini: chosen("GEMINI_CLI_HOME").map(|root| root.join(".gemini")).or_else(|| in_home(".gemini")),
-            search_path: env::split_paths(&search_path).filter(|folder| folder.is_absolute()).collect(),
+            gemini: chosen("GEMINI_CLI_HOME")
+                .map(|root| root.join(".gemini"))
+                .or_else(|| in_home(".gemini")),
+            search_path: env::split_paths(&search_path)
+                .filter(|folder| folder.is_absolute())
+                .collect(),
         }
     }
 }

@@ -15,8 +15,8 @@ use serde::{Deserialize, Serialize};
 use tracing_subscriber::filter::Targets;
 
 use crate::named::named_enum;
-use crate::text::redact::{MASK, Redacted};
 use crate::text;
+use crate::text::redact::{MASK, Redacted};
 pub use database::{Address, Database, DatabaseKind, SslMode};
 pub use hosts::HostFolders;
 use source::Source;
@@ -66,8 +66,13 @@ impl ModelExtractor {
 
     /// The form in which it can run; none if it needs a secret that this process was not given.
     pub fn revealed(&self, config: &Config) -> Option<Self> {
-        let ModelProgram::Withheld { fingerprint } = &self.program else { return Some(self.clone()) };
-        let line = config.extractor_command.clone().filter(|line| text::fingerprint(line) == *fingerprint)?;
+        let ModelProgram::Withheld { fingerprint } = &self.program else {
+            return Some(self.clone());
+        };
+        let line = config
+            .extractor_command
+            .clone()
+            .filter(|line| text::fingerprint(line) == *fingerprint)?;
         Some(Self { program: ModelProgram::Command(line), ..self.clone() })
     }
 }
@@ -104,10 +109,12 @@ impl Config {
     pub fn load() -> Result<Self> {
         let platform = etcetera::base_strategy::choose_native_strategy().ok();
         let user_home = platform.as_ref().map(|platform| platform.home_dir().to_owned());
-        let data_dir =
-            variable("XDG_DATA_HOME").map(PathBuf::from).or(platform.as_ref().map(|p| p.data_dir()));
-        let config_dir =
-            variable("XDG_CONFIG_HOME").map(PathBuf::from).or(platform.as_ref().map(|p| p.config_dir()));
+        let data_dir = variable("XDG_DATA_HOME")
+            .map(PathBuf::from)
+            .or(platform.as_ref().map(|p| p.data_dir()));
+        let config_dir = variable("XDG_CONFIG_HOME")
+            .map(PathBuf::from)
+            .or(platform.as_ref().map(|p| p.config_dir()));
         let chosen_home = variable("ORION_HOME").map(std::path::absolute).transpose()?;
         let folder = |base: &Option<PathBuf>| {
             let default = || base.as_ref().map(|base| base.join("orion-hook"));
@@ -115,8 +122,9 @@ impl Config {
         };
         let file = folder(&config_dir)?.join("config.toml");
         let mut source = Source::open(&file, user_home.as_deref())?;
-        let orion_files =
-            |base: &PathBuf| ["Orion", "com.orion.butler"].map(|app| base.join(app).join("orion.db"));
+        let orion_files = |base: &PathBuf| {
+            ["Orion", "com.orion.butler"].map(|app| base.join(app).join("orion.db"))
+        };
         let extractor_command = source.text("extractor_command");
         let database = Database::configured(&mut source, user_home.as_deref());
         Ok(Self {
@@ -127,17 +135,26 @@ impl Config {
                 .map_or_else(|| data_dir.iter().flat_map(orion_files).collect(), |db| vec![db]),
             launch_dir: variable("CLAUDE_PROJECT_DIR"),
             computer: source.text("computer").unwrap_or_else(host_name),
-            database_problem: database.as_ref().err().map(|error| source.note(format!("{error:#}"))),
+            database_problem: database
+                .as_ref()
+                .err()
+                .map(|error| source.note(format!("{error:#}"))),
             database: database.unwrap_or_default(),
             extractor: model_extractor(&mut source, extractor_command.clone()),
             extractor_command,
-            deadline: source.parsed("deadline_ms").map(|millis: u32| Duration::from_millis(millis.into())),
+            deadline: source
+                .parsed("deadline_ms")
+                .map(|millis: u32| Duration::from_millis(millis.into())),
             log: source.parsed("log"),
             disabled: source.flag("disable"),
             workers: WorkerSettings::read(&mut source),
             relay: RelaySettings::read(&mut source),
             // A relative one, such as a bare name, holds at any depth.
-            exclude: source.paths("exclude").iter().map(|pattern| Path::new("/**").join(pattern)).collect(),
+            exclude: source
+                .paths("exclude")
+                .iter()
+                .map(|pattern| Path::new("/**").join(pattern))
+                .collect(),
             problems: source.into_problems(),
             file,
             user_home,
@@ -151,7 +168,6 @@ impl Config {
     pub fn log_file(&self) -> PathBuf {
         self.home.join("orion-hook.log")
     }
-
 }
 
 fn host_name() -> String {
@@ -162,8 +178,9 @@ fn model_extractor(source: &mut Source, command: Option<String>) -> Option<Model
     let kind = source.parsed("extractor");
     let model = source.text("extractor_model").unwrap_or_else(|| "haiku".into());
     let daily_calls = source.parsed("extractor_daily_calls").unwrap_or(50);
-    let timeout =
-        Duration::from_millis(source.parsed::<u32>("extractor_timeout_ms").unwrap_or(60_000).into());
+    let timeout = Duration::from_millis(
+        source.parsed::<u32>("extractor_timeout_ms").unwrap_or(60_000).into(),
+    );
     let program = match (kind?, command) {
         (ExtractorKind::Rules, _) => return None,
         (ExtractorKind::Claude, _) => ModelProgram::Claude { model },

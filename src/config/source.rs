@@ -45,15 +45,18 @@ impl Source {
         let (file, problems) = match read(path) {
             Ok(file) => (file, Vec::new()),
             Err(error)
-                if fs::read(path).is_ok_and(|bytes| String::from_utf8_lossy(&bytes).contains("exclude")) =>
+                if fs::read(path)
+                    .is_ok_and(|bytes| String::from_utf8_lossy(&bytes).contains("exclude")) =>
             {
                 return Err(error);
             }
             Err(error) => (DocumentMut::new(), vec![format!("{error:#}")]),
         };
-        let is_texts = |value: &Value| value.as_array().is_some_and(|list| list.iter().all(Value::is_str));
+        let is_texts =
+            |value: &Value| value.as_array().is_some_and(|list| list.iter().all(Value::is_str));
         let is_understood = |key, item: &Item| {
-            key == "exclude" && item.as_value().is_some_and(|value| value.is_str() || is_texts(value))
+            key == "exclude"
+                && item.as_value().is_some_and(|value| value.is_str() || is_texts(value))
         };
         ensure!(
             file.iter().all(|(key, item)| is_understood(key, item) || !may_exclude(key, item)),
@@ -75,7 +78,9 @@ impl Source {
 
     pub fn parsed<T: FromStr<Err: Display>>(&mut self, key: &str) -> Option<T> {
         let text = self.text(key)?;
-        text.trim().parse().map_or_else(|error| self.reject(key, format_args!("{text:?}: {error}")), Some)
+        text.trim()
+            .parse()
+            .map_or_else(|error| self.reject(key, format_args!("{text:?}: {error}")), Some)
     }
 
     pub fn flag(&mut self, key: &str) -> bool {
@@ -120,15 +125,18 @@ impl Source {
     /// Everything that was wrong, unknown keys included.
     pub fn into_problems(mut self) -> Vec<String> {
         for (key, _) in self.file.iter() {
-            self.problems
-                .push(format!("{} has an unknown key {key:?}; remove or correct it", self.path.display()));
+            self.problems.push(format!(
+                "{} has an unknown key {key:?}; remove or correct it",
+                self.path.display()
+            ));
         }
         self.problems
     }
 
     fn expand(&self, text: &str) -> PathBuf {
-        let below_home =
-            ["~", "$HOME", "${HOME}"].iter().find_map(|home| Path::new(text).strip_prefix(home).ok());
+        let below_home = ["~", "$HOME", "${HOME}"]
+            .iter()
+            .find_map(|home| Path::new(text).strip_prefix(home).ok());
         match (below_home, &self.user_home) {
             (Some(rest), Some(home)) => home.join(rest),
             _ => text.into(),
@@ -147,7 +155,9 @@ pub fn store_settings(path: &Path, settings: &[(&str, String)]) -> Result<()> {
 
 fn may_exclude(key: &str, item: &Item) -> bool {
     key.to_lowercase().trim_start_matches("orion_").starts_with("exclu")
-        || item.as_table_like().is_some_and(|table| table.iter().any(|(key, item)| may_exclude(key, item)))
+        || item
+            .as_table_like()
+            .is_some_and(|table| table.iter().any(|(key, item)| may_exclude(key, item)))
 }
 
 /// Sets a key that may hold a password, in a file that only the user can then read.
@@ -165,13 +175,15 @@ fn variable_name(key: &str) -> String {
 
 fn read(path: &Path) -> Result<DocumentMut> {
     let bytes = match fs::read(path) {
-        Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
+        Err(error)
+            if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) =>
+        {
             return Ok(DocumentMut::new());
         }
         bytes => bytes.with_context(|| format!("cannot read {}", path.display()))?,
     };
-    let text =
-        text::decode(&bytes).with_context(|| format!("{} is not UTF-8; save it as that", path.display()))?;
+    let text = text::decode(&bytes)
+        .with_context(|| format!("{} is not UTF-8; save it as that", path.display()))?;
     // The parser's own message would quote the line, which may hold a password.
     text.parse().map_err(|error: toml_edit::TomlError| {
         let line = error

@@ -64,7 +64,9 @@ impl WorkerSettings {
             limit: source.parsed("worker_limit").unwrap_or(8),
             max_depth: source.parsed("worker_depth").unwrap_or(2),
             max_message_bytes: source.parsed("worker_message_bytes").unwrap_or(64 << 10),
-            grace: Duration::from_millis(source.parsed::<u32>("worker_grace_ms").unwrap_or(5000).into()),
+            grace: Duration::from_millis(
+                source.parsed::<u32>("worker_grace_ms").unwrap_or(5000).into(),
+            ),
             inside: variable(WORKER_VARIABLE),
             host_session: variable("CLAUDE_CODE_SESSION_ID").or_else(|| variable("SESSION_ID")),
         }
@@ -100,10 +102,12 @@ impl fmt::Debug for RelaySettings {
 pub fn inherited_environment(home: &Path) -> Vec<(OsString, OsString)> {
     env::vars_os()
         .filter(|(name, _)| !NOT_INHERITED.iter().any(|dropped| name == dropped))
-        .map(
-            |(name, value)| {
-                if name == "ORION_HOME" && !value.is_empty() { (name, home.into()) } else { (name, value) }
-            },
-        )
+        .map(|(name, value)| {
+            if name == "ORION_HOME" && !value.is_empty() {
+                (name, home.into())
+            } else {
+                (name, value)
+            }
+        })
         .collect()
 }

@@ -4,8 +4,8 @@ use crate::model::app_context::{ActiveProject, Contact};
 use crate::model::learning::Learning;
 use crate::model::session::{Session, State};
 use crate::text;
-use crate::time::Timestamp;
 use crate::text::block::Block;
+use crate::time::Timestamp;
 
 const MAX_TOKENS: usize = 2000;
 const MAX_TITLE: usize = 200;
@@ -68,7 +68,11 @@ impl Briefing {
         self.recent.retain(|learning| block.item(&learning_line(learning, MAX_LEARNING)));
         block.section("Active Projects");
         for project in &self.projects {
-            block.item(&format!("{} (id: {})", project.name.line(MAX_NAME), project.id.line(MAX_NAME)));
+            block.item(&format!(
+                "{} (id: {})",
+                project.name.line(MAX_NAME),
+                project.id.line(MAX_NAME)
+            ));
         }
         block.section("Recent Contacts");
         for contact in &self.contacts {
@@ -89,9 +93,15 @@ impl Briefing {
     /// One line for the person, if there is a thread.
     pub fn notice(&self) -> Option<String> {
         let (first, rest) = self.threads.split_first()?;
-        let more = if rest.is_empty() { String::new() } else { " and more; see `orion-hook threads`".into() };
-        let (title, age) =
-            (text::line(&title(&first.session), MAX_NAME), first.session.last_heartbeat.age(self.now));
+        let more = if rest.is_empty() {
+            String::new()
+        } else {
+            " and more; see `orion-hook threads`".into()
+        };
+        let (title, age) = (
+            text::line(&title(&first.session), MAX_NAME),
+            first.session.last_heartbeat.age(self.now),
+        );
         Some(format!("Unfinished from a previous session: \"{title}\" ({age}){more}"))
     }
 
@@ -117,9 +127,17 @@ impl Briefing {
     fn last_session(&self, last: &Session) -> String {
         let outcome = last
             .outcome()
-            .map_or(if last.state == State::Working { "cut off" } else { "no outcome" }, |o| o.as_str());
-        let summary = last.summary.text.as_ref().map(|summary| format!(". {}", summary.line(MAX_DETAIL)));
-        format!("{} ({outcome}, {}){}", title(last), self.whereabouts(last), summary.unwrap_or_default())
+            .map_or(if last.state == State::Working { "cut off" } else { "no outcome" }, |o| {
+                o.as_str()
+            });
+        let summary =
+            last.summary.text.as_ref().map(|summary| format!(". {}", summary.line(MAX_DETAIL)));
+        format!(
+            "{} ({outcome}, {}){}",
+            title(last),
+            self.whereabouts(last),
+            summary.unwrap_or_default()
+        )
     }
 
     fn whereabouts(&self, session: &Session) -> String {
@@ -135,7 +153,11 @@ impl Briefing {
 }
 
 pub(super) fn title(session: &Session) -> String {
-    session.working_on.text.as_ref().map_or("no task yet".into(), |title| title.line(MAX_TITLE).to_string())
+    session
+        .working_on
+        .text
+        .as_ref()
+        .map_or("no task yet".into(), |title| title.line(MAX_TITLE).to_string())
 }
 
 pub(super) fn learning_line(learning: &Learning, max_chars: usize) -> String {

@@ -1,9 +1,9 @@
 //! What a running session is told at a prompt or before a tool call.
 
-use crate::text::block::Block;
 use super::briefing::{learning_line, title};
 use crate::model::learning::Learning;
 use crate::model::session::Session;
+use crate::text::block::Block;
 
 const MAX_TOKENS: usize = 1000;
 const MAX_LEARNING: usize = 500;

@@ -3,11 +3,11 @@
 use anyhow::Result;
 
 use crate::host;
-use crate::text::redact::Redacted;
-use crate::model::session::update::MAX_STATED_SUMMARY;
 use crate::model::session::title::MAX_TITLE;
+use crate::model::session::update::MAX_STATED_SUMMARY;
 use crate::model::session::{Closure, Outcome, Session, SessionId};
 use crate::store::{Scope, Store};
+use crate::text::redact::Redacted;
 use crate::time::Timestamp;
 
 /// Newest first.
@@ -28,7 +28,12 @@ pub fn close(store: &Store, prefix: &str) -> Result<Session> {
 }
 
 /// States that a session's work is passed on. A later prompt for more work takes that back.
-pub fn hand_off(store: &Store, id: &SessionId, title: Option<Redacted>, summary: Redacted) -> Result<()> {
+pub fn hand_off(
+    store: &Store,
+    id: &SessionId,
+    title: Option<Redacted>,
+    summary: Redacted,
+) -> Result<()> {
     store.write(|store| {
         let mut session = store.find_session(id.as_str())?;
         session.working_on.state(title.map(|title| title.line(MAX_TITLE)));

@@ -69,7 +69,9 @@ impl Run<'_> {
         replay_spool(self.store, self.config, usize::MAX)?;
         for job in self.due()? {
             let session = self.store.session(&job.session)?;
-            match session.map_or(Ok(()), |session| catch_up::read_all(self.store, self.config, &session)) {
+            match session
+                .map_or(Ok(()), |session| catch_up::read_all(self.store, self.config, &session))
+            {
                 Ok(()) => self.store.finish_job(&job)?,
                 Err(error) => {
                     self.failed.push(job.ticket);

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use anyhow::Result;
 
-use crate::git;
 use crate::config::Config;
+use crate::git;
 use crate::model::learning::Learning;
 use crate::model::project::ProjectKey;
 use crate::model::session::Session;
@@ -27,7 +27,8 @@ impl Snapshot {
         let mut learnings = store.learnings(scope)?;
         let mut totals = store.daily_totals(scope)?;
         let (mut projects, mut renamed) = (HashMap::new(), HashMap::<String, ProjectKey>::new());
-        let of_sessions = sessions.iter_mut().map(|session| (&session.project, &mut session.project_key));
+        let of_sessions =
+            sessions.iter_mut().map(|session| (&session.project, &mut session.project_key));
         let of_learnings =
             learnings.iter_mut().map(|learning| (&learning.project, &mut learning.project_key));
         for (dir, key) in of_sessions.chain(of_learnings) {

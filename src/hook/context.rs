@@ -7,15 +7,15 @@ use anyhow::{Context, Result};
 
 use super::Hook;
 use super::responder::Responder;
-use crate::continuity::reminder::Reminder;
 use crate::config::{Config, ModelExtractor};
-use crate::host::event::{Cause, Event};
-use crate::lessons::recall::Recall;
+use crate::continuity::reminder::Reminder;
 use crate::dispatch;
+use crate::host::event::{Cause, Event};
 use crate::ingest::queue;
 use crate::ingest::spool;
+use crate::lessons::recall::Recall;
 use crate::model::project::Project;
-use crate::model::session::update::{Transition, SessionUpdate};
+use crate::model::session::update::{SessionUpdate, Transition};
 use crate::model::session::{Session, SessionId};
 use crate::store::{Counter, Item, Store};
 use crate::text;
@@ -63,10 +63,9 @@ impl<'a> HookContext<'a> {
     }
 
     pub fn session_id(&self) -> Result<&SessionId> {
-        self.event
-            .session
-            .as_ref()
-            .context("no session id was given; pass sessionId in the payload, --session-id or SESSION_ID")
+        self.event.session.as_ref().context(
+            "no session id was given; pass sessionId in the payload, --session-id or SESSION_ID",
+        )
     }
 
     /// Reports a change. From here on it is spooled if the hook ends before it is saved.
@@ -133,8 +132,11 @@ impl<'a> HookContext<'a> {
     /// The context that gives a reminder, audited; none if it is empty.
     pub fn remind(&self, mut reminder: Reminder) -> Result<Option<String>> {
         let Some(context) = reminder.render() else { return Ok(None) };
-        let shown: Vec<_> =
-            reminder.learnings.iter().map(|learning| (Item::Learning, learning.id.as_str())).collect();
+        let shown: Vec<_> = reminder
+            .learnings
+            .iter()
+            .map(|learning| (Item::Learning, learning.id.as_str()))
+            .collect();
         self.audit(&shown, &context)?;
         Ok(Some(context))
     }
@@ -143,11 +145,16 @@ impl<'a> HookContext<'a> {
     pub fn audit(&self, shown: &[(Item, &str)], context: &str) -> Result<()> {
         self.store()?.write(|store| {
             if let Some(session) = &self.event.session {
-                shown
-                    .iter()
-                    .try_for_each(|item| store.mark_shown(session, *item, self.hook.as_str(), self.now))?;
+                shown.iter().try_for_each(|item| {
+                    store.mark_shown(session, *item, self.hook.as_str(), self.now)
+                })?;
             }
-            store.count(Counter::TokensInjected, &self.project.key, text::tokens(context) as u32, self.now)
+            store.count(
+                Counter::TokensInjected,
+                &self.project.key,
+                text::tokens(context) as u32,
+                self.now,
+            )
         })
     }
 }

@@ -4,9 +4,9 @@ use anyhow::{Result, bail};
 
 use super::Hook;
 use super::context::HookContext;
+use crate::continuity::supersede::supersede;
 use crate::host::event::Cause;
 use crate::host::reply::Reply;
-use crate::continuity::supersede::supersede;
 use crate::ingest::catch_up;
 use crate::ingest::queue;
 use crate::model::session::SessionId;
@@ -14,12 +14,15 @@ use crate::model::session::update::Transition;
 
 pub fn run(context: &HookContext) -> Result<Reply> {
     let id = context.event.session.clone().map_or_else(|| only_unended(context), Ok)?;
-    let change =
-        Transition::Ended { cleared: context.event.cause == Cause::Clear, turn: context.event.turn_end.clone() };
+    let change = Transition::Ended {
+        cleared: context.event.cause == Cause::Clear,
+        turn: context.event.turn_end.clone(),
+    };
     let update = context.update(&id, change);
     let store = context.store()?;
     // A session that was begun elsewhere must be read first, or it would get this folder as its project.
-    let is_foreign = context.config.database.is_some() && store.session(&id)?.is_none_or(|known| known.remote);
+    let is_foreign =
+        context.config.database.is_some() && store.session(&id)?.is_none_or(|known| known.remote);
     let early_visit = if is_foreign { context.read_through(Some(&id)) } else { None };
     let Some(session) = context.save(&update)? else {
         return Ok(Reply::saying("This session was forgotten"));

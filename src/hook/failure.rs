@@ -38,12 +38,13 @@ pub fn announce(config: &Config, present: Option<String>) -> Option<String> {
     present.iter().for_each(|cause| note(config, cause));
     let untold = read(&new).inspect(|_| drop(fs::rename(&new, &said)));
     match present {
-        Some(cause) => {
-            (untold.is_some() || !said.exists()).then(|| format!("orion-hook is not recording: {cause}."))
-        }
+        Some(cause) => (untold.is_some() || !said.exists())
+            .then(|| format!("orion-hook is not recording: {cause}.")),
         None => {
             let _ = fs::remove_file(&said);
-            untold.map(|cause| format!("orion-hook failed earlier: {cause}. `orion-hook doctor` checks it."))
+            untold.map(|cause| {
+                format!("orion-hook failed earlier: {cause}. `orion-hook doctor` checks it.")
+            })
         }
     }
 }

@@ -22,14 +22,14 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, anyhow};
 use clap::{Args, Parser};
 
-use crate::git;
 use crate::config::{self, Config};
+use crate::git;
 use crate::host::event::{Event, Overrides};
-use crate::host::wire::json;
 use crate::host::reply::{Dialect, Reply};
-use crate::named::named_enum;
-use crate::model::session::HostName;
+use crate::host::wire::json;
 use crate::log;
+use crate::model::session::HostName;
+use crate::named::named_enum;
 use crate::time::Timestamp;
 use context::HookContext;
 pub use failure::last_failure;
@@ -57,7 +57,9 @@ impl Hook {
             Self::SessionStartContinuity => {
                 "Hook: tell a starting session what is unfinished and what was learned"
             }
-            Self::SymbolIndex => "Hook: bring the project's symbol index up to date, in the background",
+            Self::SymbolIndex => {
+                "Hook: bring the project's symbol index up to date, in the background"
+            }
             Self::PromptSubmit => "Hook: note a prompt, and recall the learnings that bear on it",
             Self::PreTool => {
                 "Hook: warn of another session's edit, and recall learnings about a file or command"
@@ -72,7 +74,9 @@ impl Hook {
     /// The Claude Code event that it is meant for.
     pub fn event(self) -> &'static str {
         match self {
-            Self::SessionRegister | Self::SessionStartContinuity | Self::SymbolIndex => "SessionStart",
+            Self::SessionRegister | Self::SessionStartContinuity | Self::SymbolIndex => {
+                "SessionStart"
+            }
             Self::PromptSubmit => "UserPromptSubmit",
             Self::PreTool => "PreToolUse",
             Self::Notify => "Notification",
@@ -142,9 +146,11 @@ fn prepare_and_answer(
     responder: &Arc<Responder>,
 ) -> Result<Reply> {
     let config = Config::load().map(Arc::new);
-    let span = config.as_ref().ok().and_then(|config| config.deadline).unwrap_or(hook.usual_deadline());
-    let disabled =
-        config.as_ref().map_or_else(|_| config::is_disabled_by_variable(), |config| config.disabled);
+    let span =
+        config.as_ref().ok().and_then(|config| config.deadline).unwrap_or(hook.usual_deadline());
+    let disabled = config
+        .as_ref()
+        .map_or_else(|_| config::is_disabled_by_variable(), |config| config.disabled);
     if let Ok(config) = &config
         && !disabled
     {
@@ -155,12 +161,14 @@ fn prepare_and_answer(
         responder.answer_by(started, span);
     }
     let has_no_values = args.iter().all(|arg| arg == "--strict");
-    let flags = if has_no_values { Ok(HookArgs::default()) } else { HookArgs::try_parse_from(args) };
+    let flags =
+        if has_no_values { Ok(HookArgs::default()) } else { HookArgs::try_parse_from(args) };
 
     // The dialect comes first, because even an error must be given in it.
     let (text, arrived) = stdin::payload(started + span / 2);
-    let payload = arrived
-        .and_then(|()| json::objects(&text).next().transpose().context("the payload is not one JSON object"));
+    let payload = arrived.and_then(|()| {
+        json::objects(&text).next().transpose().context("the payload is not one JSON object")
+    });
     let chosen_host = flags.as_ref().map_or_else(|_| host_flag(args), |flags| flags.overrides.host);
     let dialect = match &payload {
         Ok(Some(fields)) => Dialect::of(fields, chosen_host, hook.event()),
@@ -191,7 +199,11 @@ fn prepare_and_answer(
         return Ok(Reply::saying("A subagent's events are not recorded"));
     }
     let context = HookContext::new(hook, &config, event, project, now, started + span, responder);
-    if hook.is_in_foreground(args) { symbol_index::run_in_foreground(&context) } else { hook.answer(&context) }
+    if hook.is_in_foreground(args) {
+        symbol_index::run_in_foreground(&context)
+    } else {
+        hook.answer(&context)
+    }
 }
 
 /// `--host` among flags that do not parse as a whole.

@@ -7,7 +7,8 @@ use crate::host::reply::Reply;
 use crate::model::session::update::Transition;
 
 pub fn run(context: &HookContext) -> Result<Reply> {
-    let change = context.event.request_for_input.clone().map_or(Transition::Idled, Transition::Waiting);
+    let change =
+        context.event.request_for_input.clone().map_or(Transition::Idled, Transition::Waiting);
     context.record(context.session_id()?, change)?;
     Ok(Reply::saying("Notification noted"))
 }

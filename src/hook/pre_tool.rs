@@ -4,9 +4,9 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use crate::host;
 use super::context::HookContext;
 use crate::continuity::reminder::{Clash, Reminder};
+use crate::host;
 use crate::host::reply::Reply;
 use crate::model::project::tidy;
 use crate::model::session::entry::Action;
@@ -19,8 +19,11 @@ const MAX_PEERS: usize = 32;
 
 pub fn run(context: &HookContext) -> Result<Reply> {
     let (id, store) = (context.session_id()?, context.store()?);
-    let is_current = |own: Session| own.state == State::Working && own.last_heartbeat > context.now - MINUTE;
-    if !store.session(id)?.is_some_and(is_current) && context.record(id, Transition::UsingTool)?.is_none() {
+    let is_current =
+        |own: Session| own.state == State::Working && own.last_heartbeat > context.now - MINUTE;
+    if !store.session(id)?.is_some_and(is_current)
+        && context.record(id, Transition::UsingTool)?.is_none()
+    {
         return Ok(Reply::saying("This session was forgotten"));
     }
     let Some(action) = &context.event.tool else { return Ok(Reply::saying("Nothing to say")) };
@@ -38,8 +41,10 @@ pub fn run(context: &HookContext) -> Result<Reply> {
                 reminder.learnings.push(learning);
             }
         }
-        let noted =
-            files.iter().map(|file| store.has_note(id, Note::Edited(file))).collect::<Result<Vec<_>>>()?;
+        let noted = files
+            .iter()
+            .map(|file| store.has_note(id, Note::Edited(file)))
+            .collect::<Result<Vec<_>>>()?;
         Ok((reminder, noted.contains(&false)))
     })?;
     if !unnoted && reminder.is_empty() {
@@ -49,7 +54,10 @@ pub fn run(context: &HookContext) -> Result<Reply> {
         let edited = files.iter().map(|file| Note::Edited(file));
         let warned = reminder.clashes.iter().map(|clash| Note::Warned(&clash.file));
         let told = reminder.learnings.iter().map(|learning| Note::Told(&learning.id));
-        edited.chain(warned).chain(told).try_for_each(|note| store.add_note(id, note, context.now))?;
+        edited
+            .chain(warned)
+            .chain(told)
+            .try_for_each(|note| store.add_note(id, note, context.now))?;
         context.remind(reminder)
     })?;
     Ok(Reply { context: text, ..Reply::saying("Tool call noted") })

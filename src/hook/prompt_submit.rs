@@ -17,16 +17,21 @@ pub fn run(context: &HookContext) -> Result<Reply> {
     }
     let briefing = context.warn_on_error(start_continuity::deferred_briefing(context));
     let store = context.store()?;
-    let news = session.as_ref().and_then(|session| context.warn_on_error(events::for_prompt(store, session)));
+    let news = session
+        .as_ref()
+        .and_then(|session| context.warn_on_error(events::for_prompt(store, session)));
     let recalled = session.and_then(|_| context.warn_on_error(recall(context)));
     let parts: Vec<String> = [briefing, news, recalled].into_iter().flatten().flatten().collect();
-    Ok(Reply { context: (!parts.is_empty()).then(|| parts.join("\n")), ..Reply::saying("Prompt noted") })
+    Ok(Reply {
+        context: (!parts.is_empty()).then(|| parts.join("\n")),
+        ..Reply::saying("Prompt noted")
+    })
 }
 
 fn recall(context: &HookContext) -> Result<Option<String>> {
     let Some(prompt) = &context.event.prompt else { return Ok(None) };
-    let learnings = context
-        .store()?
-        .read(|store| context.recall()?.for_prompt(prompt, &store.in_context(context.session_id()?)?))?;
+    let learnings = context.store()?.read(|store| {
+        context.recall()?.for_prompt(prompt, &store.in_context(context.session_id()?)?)
+    })?;
     context.remind(Reminder { learnings, ..Reminder::default() })
 }

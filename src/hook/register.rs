@@ -20,5 +20,9 @@ pub fn run(context: &HookContext) -> Result<Reply> {
 }
 
 pub fn change(context: &HookContext) -> Transition {
-    if context.event.cause == Cause::Compaction { Transition::Continued } else { Transition::Started }
+    if context.event.cause == Cause::Compaction {
+        Transition::Continued
+    } else {
+        Transition::Started
+    }
 }

@@ -11,10 +11,10 @@ use super::{Hook, failure};
 use crate::config::Config;
 use crate::host::reply::{Dialect, Reply};
 use crate::ingest::spool;
-use crate::text::redact::Redacted;
+use crate::log;
 use crate::model::session::update::SessionUpdate;
 use crate::store;
-use crate::log;
+use crate::text::redact::Redacted;
 
 pub struct Responder {
     hook: Hook,
@@ -73,8 +73,10 @@ impl Responder {
         let responder = self.clone();
         let watch = move || {
             std::thread::sleep(span.mul_f64(0.92).saturating_sub(started.elapsed()));
-            let error =
-                anyhow!("it reached its deadline of {} ms; ORION_DEADLINE_MS raises that", span.as_millis());
+            let error = anyhow!(
+                "it reached its deadline of {} ms; ORION_DEADLINE_MS raises that",
+                span.as_millis()
+            );
             std::process::exit(responder.answer(Err(error)).into());
         };
         if let Err(error) = std::thread::Builder::new().stack_size(256 << 10).spawn(watch) {
@@ -95,12 +97,16 @@ impl Responder {
             Ok(reply) => (reply, state.setback.take()),
             Err(error) => (Reply::default(), Some(state.setback.take().unwrap_or(error))),
         };
-        let mut cause = error.as_ref().map(|error| Redacted::new(&format!("{error:#}")).to_string());
+        let mut cause =
+            error.as_ref().map(|error| Redacted::new(&format!("{error:#}")).to_string());
         if let (Some(config), Some(update)) = (&state.config, &state.unsaved) {
-            let fate = spool::keep(config, update)
-                .map_or_else(|error| format!("{error:#}"), |()| "the event is kept for later".into());
+            let fate = spool::keep(config, update).map_or_else(
+                |error| format!("{error:#}"),
+                |()| "the event is kept for later".into(),
+            );
             cause = cause.map(|cause| format!("{cause}; {fate}"));
-            reply.registered = Some(update.session.clone()).filter(|_| self.hook == Hook::SessionRegister);
+            reply.registered =
+                Some(update.session.clone()).filter(|_| self.hook == Hook::SessionRegister);
         }
         if let Some(cause) = &cause {
             log::warn(format_args!("{}: {cause}", self.hook));
@@ -109,13 +115,15 @@ impl Responder {
             }
         }
         if let Some(config) = &state.config {
-            let of_store = error.as_ref().filter(|error| store::is_failing(error)).map(ToString::to_string);
+            let of_store =
+                error.as_ref().filter(|error| store::is_failing(error)).map(ToString::to_string);
             if self.hook == Hook::SessionStartContinuity {
                 reply.continuation.get_or_insert(None);
-                let notices: Vec<String> = [reply.notice.take(), failure::announce(config, of_store)]
-                    .into_iter()
-                    .flatten()
-                    .collect();
+                let notices: Vec<String> =
+                    [reply.notice.take(), failure::announce(config, of_store)]
+                        .into_iter()
+                        .flatten()
+                        .collect();
                 reply.notice = Some(notices.join(" ")).filter(|notice| !notice.is_empty());
             } else if let Some(of_store) = of_store {
                 failure::note(config, &of_store);
@@ -123,7 +131,8 @@ impl Responder {
         }
         reply.error = cause;
         let unknown = Dialect::without_payload("", None, self.hook.event());
-        if let Some(text) = reply.render(state.dialect.as_ref().unwrap_or(&unknown), self.hook.is_lifecycle())
+        if let Some(text) =
+            reply.render(state.dialect.as_ref().unwrap_or(&unknown), self.hook.is_lifecycle())
         {
             // A host that has gone away cannot be told so.
             let _ = io::stdout().write_all(format!("{text}\n").as_bytes());

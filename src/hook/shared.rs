@@ -4,12 +4,12 @@ use std::time::Instant;
 
 use anyhow::{Result, anyhow};
 
-use crate::model::session::HostName;
-use crate::sync::Consent;
 use super::context::HookContext;
 use crate::host::reply::Reply;
 use crate::model::project::Project;
+use crate::model::session::HostName;
 use crate::model::session::{Session, SessionId};
+use crate::sync::Consent;
 use crate::sync::{InlineSync, pending};
 
 /// The network's share of the time that is left. The rest is for answering from the store.
@@ -24,14 +24,21 @@ impl HookContext<'_> {
         let consent = if is_orion { Consent::IfEmpty } else { Consent::IfRecognised };
         let caller = (consent, session, &self.project);
         self.warn_on_error(
-            self.store().and_then(|store| InlineSync::begin(self.config, store, database, caller, until)),
+            self.store()
+                .and_then(|store| InlineSync::begin(self.config, store, database, caller, until)),
         )
     }
 
     /// Sends what the hook recorded, and has the reply say if that was not possible.
-    pub fn write_through(&self, visit: Option<InlineSync>, session: Option<&Session>, mut reply: Reply) -> Reply {
-        let farewell =
-            visit.and_then(|visit| self.warn_on_error(visit.end(&self.project_of(session)))).unwrap_or_default();
+    pub fn write_through(
+        &self,
+        visit: Option<InlineSync>,
+        session: Option<&Session>,
+        mut reply: Reply,
+    ) -> Reply {
+        let farewell = visit
+            .and_then(|visit| self.warn_on_error(visit.end(&self.project_of(session))))
+            .unwrap_or_default();
         if farewell.needs_drainer {
             self.warn_on_error(self.wake_drainer());
         }

@@ -21,8 +21,11 @@ const CHUNK_BYTES: usize = 64 << 10;
 pub fn payload(until: Instant) -> (String, Result<()>) {
     let from_environment = variable("HOOK_PAYLOAD");
     let mut bytes = Vec::new();
-    let read =
-        if io::stdin().is_terminal() { Ok(()) } else { read(&mut bytes, until, from_environment.is_some()) };
+    let read = if io::stdin().is_terminal() {
+        Ok(())
+    } else {
+        read(&mut bytes, until, from_environment.is_some())
+    };
     let text = text::decode(&bytes).unwrap_or_else(|| json::lossy(&bytes).into_owned());
     (if text.trim().is_empty() { from_environment.unwrap_or_default() } else { text }, read)
 }
@@ -32,7 +35,10 @@ fn read(bytes: &mut Vec<u8>, until: Instant, has_other_source: bool) -> Result<(
     loop {
         let left = until.saturating_duration_since(Instant::now());
         let wait = if has_other_source && bytes.is_empty() { left / 50 } else { left };
-        match poll(&mut [PollFd::new(&stdin, PollFlags::IN)], Timespec::try_from(wait).ok().as_ref()) {
+        match poll(
+            &mut [PollFd::new(&stdin, PollFlags::IN)],
+            Timespec::try_from(wait).ok().as_ref(),
+        ) {
             Err(Errno::INTR) => continue,
             Ok(0) if has_other_source => return Ok(()),
             Ok(0) => {

@@ -4,8 +4,8 @@ use anyhow::Result;
 
 use super::context::HookContext;
 use crate::host::reply::Reply;
-use crate::symbols::{self, Root};
 use crate::platform::detach::spawn_detached;
+use crate::symbols::{self, Root};
 
 /// The hidden command that the detached process runs.
 pub const BACKGROUND_COMMAND: &str = "symbol-index-background";

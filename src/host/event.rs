@@ -5,15 +5,15 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
 
-use crate::host::wire::json::{Object, Value};
 use super::reply::Dialect;
 use super::{claude, codex, gemini};
 use crate::config::variable;
-use crate::text::redact::Redacted;
+use crate::host::wire::json::{Object, Value};
 use crate::model::session::entry::{Action, Entry, Speaker};
 use crate::model::session::update::{Stated, StatedLearning, TurnEnd};
 use crate::model::session::{HostName, SessionId};
 use crate::platform::process::Process;
+use crate::text::redact::Redacted;
 use crate::time::Timestamp;
 
 const MAX_PROMPT: usize = 8000;
@@ -82,8 +82,9 @@ impl Dialect {
     /// `usual_event` serves where `--host` names a host and the payload no event.
     pub fn of(payload: &Object, chosen: Option<HostName>, usual_event: &str) -> Self {
         let event = payload.text("hook_event_name");
-        let host =
-            chosen.unwrap_or_else(|| event.as_ref().map_or(HostName::Orion, |event| guess_host(payload, event)));
+        let host = chosen.unwrap_or_else(|| {
+            event.as_ref().map_or(HostName::Orion, |event| guess_host(payload, event))
+        });
         Self { host, event: event.map_or_else(|| usual_event.into(), Cow::into_owned) }
     }
 
@@ -108,7 +109,12 @@ fn guess_host(payload: &Object, event: &str) -> HostName {
 }
 
 impl Event {
-    pub fn read(payload: &Object, dialect: &Dialect, flags: &Overrides, now: Timestamp) -> Result<Self> {
+    pub fn read(
+        payload: &Object,
+        dialect: &Dialect,
+        flags: &Overrides,
+        now: Timestamp,
+    ) -> Result<Self> {
         let host = dialect.host;
         let given = |flag: &Option<String>, keys: &[&str]| -> Result<Option<String>> {
             let from_payload = payload.any(keys).map(|value| {
@@ -123,17 +129,18 @@ impl Event {
         let redacted =
             |flag, keys| anyhow::Ok(given(flag, keys)?.and_then(|text| Redacted::non_empty(&text)));
         // Claude Code's `cwd` follows the agent's `cd`. Under another host, the variable may be an outer agent's.
-        let launch_dir =
-            variable("CLAUDE_PROJECT_DIR").filter(|_| matches!(host, HostName::Claude | HostName::Orion));
+        let launch_dir = variable("CLAUDE_PROJECT_DIR")
+            .filter(|_| matches!(host, HostName::Claude | HostName::Orion));
         let dir = given(&flags.project_dir, &["projectDir", "project_dir"])?
             .or(launch_dir)
             .or(given(&None, &["cwd"])?);
-        let session =
-            given(&flags.session_id, &["sessionId", "session_id"])?.or_else(|| variable("SESSION_ID"));
+        let session = given(&flags.session_id, &["sessionId", "session_id"])?
+            .or_else(|| variable("SESSION_ID"));
         let from_subagent = host == HostName::Codex && codex::payload::is_from_subagent(payload);
-        let misnamed =
-            from_subagent || (host == HostName::Gemini && gemini::payload::names_another_transcript(payload));
-        let transcript = given(&None, &["transcriptPath", "transcript_path"])?.filter(|_| !misnamed);
+        let misnamed = from_subagent
+            || (host == HostName::Gemini && gemini::payload::names_another_transcript(payload));
+        let transcript =
+            given(&None, &["transcriptPath", "transcript_path"])?.filter(|_| !misnamed);
         let process = process(host);
         let prompt = given(&None, &["userMessage", "user_message", "prompt"])?;
         Ok(Self {
@@ -142,7 +149,9 @@ impl Event {
             dir: dir.map(|dir| dir.replace('\0', "")),
             transcript: transcript.and_then(|path| std::path::absolute(path).ok()),
             process,
-            scripted: process.filter(|_| host == HostName::Gemini).map(gemini::payload::is_scripted),
+            scripted: process
+                .filter(|_| host == HostName::Gemini)
+                .map(gemini::payload::is_scripted),
             at: payload.time("timestamp").map_or(now, |at| at.min(now)),
             cause: match payload.any(&["source", "reason"]).and_then(Value::text).as_deref() {
                 Some("resume" | "fork") => Cause::Resume,
@@ -170,7 +179,9 @@ impl Event {
             stated: Stated {
                 working_on: redacted(&flags.working_on, &["workingOn", "working_on"])?,
                 summary: redacted(&flags.summary, &["summary"])?,
-                outcome: given(&flags.outcome, &["outcome"])?.map(|outcome| outcome.parse()).transpose()?,
+                outcome: given(&flags.outcome, &["outcome"])?
+                    .map(|outcome| outcome.parse())
+                    .transpose()?,
                 learnings: learnings(payload)?,
             },
         })
@@ -198,14 +209,17 @@ fn classify(host: HostName, prompt: &str) -> Option<Entry> {
 
 fn action(host: HostName, tool: &str, payload: &Object) -> Action {
     match host {
-        HostName::Claude | HostName::Orion => claude::tools::action(tool, payload.get("tool_input")),
+        HostName::Claude | HostName::Orion => {
+            claude::tools::action(tool, payload.get("tool_input"))
+        }
         HostName::Codex => codex::payload::action(tool, payload),
         HostName::Gemini => gemini::payload::action(tool, payload),
     }
 }
 
 fn turn_end(payload: &Object, dialect: &Dialect) -> Option<TurnEnd> {
-    let text = |keys| payload.any(keys).and_then(Value::text).and_then(|text| Redacted::non_empty(&text));
+    let text =
+        |keys| payload.any(keys).and_then(Value::text).and_then(|text| Redacted::non_empty(&text));
     match (dialect.event.as_str(), dialect.host) {
         ("StopFailure", _) => {
             Some(TurnEnd::Failed(text(&["last_assistant_message", "error"]).unwrap_or_default()))
@@ -213,7 +227,9 @@ fn turn_end(payload: &Object, dialect: &Dialect) -> Option<TurnEnd> {
         ("AfterAgent", _) => Some(TurnEnd::Answered(
             gemini::payload::answer(payload).and_then(|text| Redacted::non_empty(&text)),
         )),
-        ("Stop", _) | (_, HostName::Orion) => Some(TurnEnd::Answered(text(&["last_assistant_message"]))),
+        ("Stop", _) | (_, HostName::Orion) => {
+            Some(TurnEnd::Answered(text(&["last_assistant_message"])))
+        }
         _ => None,
     }
 }
@@ -231,10 +247,14 @@ fn learnings(payload: &Object) -> Result<Vec<StatedLearning>> {
     for item in listed.list().unwrap_or_else(|| vec![listed]) {
         let fields = item.object().unwrap_or_default();
         let Some(content) = item.text().or_else(|| fields.text("content")) else {
-            bail!("each of the payload's learnings must be a string, or an object with a `content` string");
+            bail!(
+                "each of the payload's learnings must be a string, or an object with a `content` string"
+            );
         };
         let context = fields.text("context").and_then(|context| Redacted::non_empty(&context));
-        learnings.extend(Redacted::non_empty(&content).map(|content| StatedLearning { content, context }));
+        learnings.extend(
+            Redacted::non_empty(&content).map(|content| StatedLearning { content, context }),
+        );
     }
     Ok(learnings)
 }

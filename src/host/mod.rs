@@ -4,18 +4,18 @@ pub mod claude;
 mod codex;
 pub mod event;
 mod gemini;
+pub mod install;
 pub mod orion;
 pub mod reply;
-pub mod install;
-pub mod wire;
 pub mod transcript;
+pub mod wire;
 
 use std::path::PathBuf;
 
-use crate::model::session::State;
-use crate::platform::process::Process;
 use crate::config::Config;
+use crate::model::session::State;
 use crate::model::session::{HostName, Session};
+use crate::platform::process::Process;
 use crate::text::shell_word;
 
 /// Where the hosts keep their transcripts.
@@ -30,7 +30,8 @@ pub fn transcript_folders(config: &Config) -> Vec<PathBuf> {
 /// The command that takes a session up again from the folder `here`; none once the host has
 /// deleted its transcript.
 pub fn resume_command(session: &Session, here: &str) -> Option<String> {
-    let transcript = session.local.transcript.as_ref().filter(|path| !session.remote && path.is_file())?;
+    let transcript =
+        session.local.transcript.as_ref().filter(|path| !session.remote && path.is_file())?;
     let resume = match session.host? {
         HostName::Claude => "claude --resume",
         HostName::Codex => "codex resume",
@@ -46,5 +47,7 @@ pub fn resume_command(session: &Session, here: &str) -> Option<String> {
 
 /// Whether the session's host still runs it on this computer.
 pub fn is_alive(session: &Session) -> bool {
-    session.state != State::Ended && !session.remote && session.process.is_some_and(Process::is_alive)
+    session.state != State::Ended
+        && !session.remote
+        && session.process.is_some_and(Process::is_alive)
 }

@@ -37,11 +37,15 @@ impl Reply {
             return Some(Value::Object(self.orion_keys(self.context.as_deref())).to_string());
         }
         // On Stop, context would make the model take another turn; on SessionEnd it is an error.
-        let takes_context =
-            matches!(event, "SessionStart" | "UserPromptSubmit" | "PreToolUse" | "BeforeAgent" | "AfterTool");
+        let takes_context = matches!(
+            event,
+            "SessionStart" | "UserPromptSubmit" | "PreToolUse" | "BeforeAgent" | "AfterTool"
+        );
         let context = self.context.as_deref().filter(|_| takes_context);
-        let ignores_orion_keys = matches!(event, "SessionStart" | "Stop" | "StopFailure" | "SessionEnd");
-        let with_orion_keys = dialect.host == HostName::Claude && is_lifecycle && ignores_orion_keys;
+        let ignores_orion_keys =
+            matches!(event, "SessionStart" | "Stop" | "StopFailure" | "SessionEnd");
+        let with_orion_keys =
+            dialect.host == HostName::Claude && is_lifecycle && ignores_orion_keys;
         let mut object = if with_orion_keys { self.orion_keys(context) } else { Map::new() };
         if let Some(context) = context {
             object.insert(
@@ -68,7 +72,10 @@ impl Reply {
             ("message", Some(json!(self.message))),
             ("additionalContext", Some(json!(context))),
             ("sessionId", self.registered.as_ref().map(|id| json!(id))),
-            ("continuationSuggested", self.continuation.as_ref().map(|thread| json!(thread.is_some()))),
+            (
+                "continuationSuggested",
+                self.continuation.as_ref().map(|thread| json!(thread.is_some())),
+            ),
             ("previousContext", previous),
             ("error", self.error.as_ref().map(|error| json!(error))),
         ];

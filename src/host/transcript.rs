@@ -5,9 +5,9 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
+use super::{claude, codex, gemini};
 use crate::host::wire::json::{self, Object};
 use crate::host::wire::lines::{Line, Lines};
-use super::{claude, codex, gemini};
 use crate::model::session::entry::{EXTRACTOR_MARK, Entry, Record, Speaker};
 use crate::model::session::{HostName, SessionId};
 use crate::time::Timestamp;
@@ -38,14 +38,20 @@ impl Decoder {
         let mut records = Vec::new();
         for object in json::intact_objects(&line) {
             match origin.host {
-                HostName::Claude | HostName::Orion => records.extend(claude::transcript::record(&object)),
-                HostName::Codex => records.extend(self.codex.get_or_insert_default().record(&object)),
+                HostName::Claude | HostName::Orion => {
+                    records.extend(claude::transcript::record(&object))
+                }
+                HostName::Codex => {
+                    records.extend(self.codex.get_or_insert_default().record(&object))
+                }
                 HostName::Gemini => {
                     records.extend(self.gemini.get_or_insert_default().records(&object, origin.dir))
                 }
             }
         }
-        for entry in records.iter_mut().flat_map(|record| &mut record.entries).filter(|_| origin.scripted) {
+        for entry in
+            records.iter_mut().flat_map(|record| &mut record.entries).filter(|_| origin.scripted)
+        {
             if let Entry::Prompt { speaker, .. } = entry {
                 *speaker = Speaker::Script;
             }
@@ -72,7 +78,8 @@ pub fn identify(path: &Path) -> io::Result<Option<Identity>> {
         let Some(host) = host else { continue };
         for record in decoder.records(Origin { host, dir: None, scripted: false }, line) {
             let begins = record.is_conversation();
-            if matches!(&record.entries[..], [Entry::Prompt { text, .. }] if text.contains(EXTRACTOR_MARK)) {
+            if matches!(&record.entries[..], [Entry::Prompt { text, .. }] if text.contains(EXTRACTOR_MARK))
+            {
                 return Ok(None);
             }
             session = session.or(record.session_id);
@@ -86,7 +93,12 @@ pub fn identify(path: &Path) -> io::Result<Option<Identity>> {
             }
             let cwd = if host == HostName::Gemini { gemini::chats::project(path) } else { cwd };
             let session = session.and_then(|id| id.parse().ok()).or(stem.parse().ok());
-            return Ok(session.map(|session| Identity { host, session, cwd, started_at: record.at }));
+            return Ok(session.map(|session| Identity {
+                host,
+                session,
+                cwd,
+                started_at: record.at,
+            }));
         }
     }
     Ok(None)
@@ -105,7 +117,8 @@ fn writer(first: &Object) -> HostName {
 
 /// Whether a file found in a folder is worth opening.
 pub fn may_be_one(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension == "jsonl") || gemini::chats::is_document(path)
+    path.extension().is_some_and(|extension| extension == "jsonl")
+        || gemini::chats::is_document(path)
 }
 
 /// Whether the host has copied it to another file, and gone on there.

@@ -3,13 +3,14 @@
 use anyhow::Result;
 
 use crate::model::session::Session;
-use crate::store::Store;
 use crate::platform::process::Process;
+use crate::store::Store;
 
 /// The latest session of the nearest ancestor that runs one. The id that a host puts in a server's
 /// environment cannot serve: it is stale after `/clear`, and wrong under `--continue`.
 pub fn calling_session(store: &Store) -> Result<Option<Session>> {
     let running = store.all_running_sessions()?;
-    let run_by = |ancestor| running.iter().find(|session| session.process == Some(ancestor)).cloned();
+    let run_by =
+        |ancestor| running.iter().find(|session| session.process == Some(ancestor)).cloned();
     Ok(Process::ancestors().find_map(run_by))
 }

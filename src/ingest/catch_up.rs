@@ -2,12 +2,12 @@
 
 use anyhow::Result;
 
-use crate::host;
-use crate::git;
-use crate::ingest::transcript::{Source, ingest};
-use crate::continuity::supersede::supersede;
 use crate::config::Config;
+use crate::continuity::supersede::supersede;
+use crate::git;
+use crate::host;
 use crate::host::transcript;
+use crate::ingest::transcript::{Source, ingest};
 use crate::model::session::{Session, State};
 use crate::store::Store;
 
@@ -22,7 +22,9 @@ pub fn read_all(store: &Store, config: &Config, session: &Session) -> Result<()>
 
 /// Returns whether anything was said in them.
 fn read_lines(store: &Store, config: &Config, session: &Session) -> Result<bool> {
-    let (Some(path), Some(host)) = (&session.local.transcript, session.host) else { return Ok(false) };
+    let (Some(path), Some(host)) = (&session.local.transcript, session.host) else {
+        return Ok(false);
+    };
     let project = git::project_of(config, session);
     let extractor = session.local.extractor.as_ref().filter(|_| !transcript::is_subagents(path));
     ingest(
@@ -41,7 +43,9 @@ pub fn read_or_queue(store: &Store, config: &Config, session: &Session) -> Resul
     let read = store.cursor(&session.id)?.bytes;
     match file.len().checked_sub(read).unwrap_or(file.len()) {
         0 => Ok(()),
-        1..MAX_INLINE_BYTES if read_lines(store, config, session)? => supersede(store, config, &session.id),
+        1..MAX_INLINE_BYTES if read_lines(store, config, session)? => {
+            supersede(store, config, &session.id)
+        }
         1..MAX_INLINE_BYTES => Ok(()),
         _ => store.queue(&session.id),
     }
@@ -49,7 +53,11 @@ pub fn read_or_queue(store: &Store, config: &Config, session: &Session) -> Resul
 
 /// Ends the session if its host's process is gone.
 pub fn end_if_dead(store: &Store, session: &Session) -> Result<()> {
-    if session.state == State::Ended || session.remote || session.process.is_none() || host::is_alive(&session) {
+    if session.state == State::Ended
+        || session.remote
+        || session.process.is_none()
+        || host::is_alive(&session)
+    {
         return Ok(());
     }
     store.write(|store| {
@@ -60,4 +68,3 @@ pub fn end_if_dead(store: &Store, session: &Session) -> Result<()> {
         }
     })
 }
-

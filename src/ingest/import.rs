@@ -6,14 +6,14 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::host;
-use crate::git;
-use crate::ingest::transcript::{Source, ingest};
-use crate::continuity::supersede::supersede;
 use crate::config::{Config, ModelExtractor};
-use crate::host::wire::lines::{Line, Lines};
-use crate::host::wire::json;
+use crate::continuity::supersede::supersede;
+use crate::git;
+use crate::host;
 use crate::host::transcript;
+use crate::host::wire::json;
+use crate::host::wire::lines::{Line, Lines};
+use crate::ingest::transcript::{Source, ingest};
 use crate::model::session::{Session, SessionId, State};
 use crate::store::{self, Item, Store};
 use crate::time::Timestamp;
@@ -31,12 +31,15 @@ pub fn transcripts(path: &Path) -> Result<Vec<PathBuf>> {
         return Ok(vec![path]);
     }
     let mut walk = ignore::WalkBuilder::new(&path);
-    let entries = walk.standard_filters(false).follow_links(true).sort_by_file_name(Ord::cmp).build();
+    let entries =
+        walk.standard_filters(false).follow_links(true).sort_by_file_name(Ord::cmp).build();
     let paths = entries
         .filter_map(|entry| entry.map_err(crate::log::warn).ok())
         .map(ignore::DirEntry::into_path);
     Ok(paths
-        .filter(|path| transcript::may_be_one(path) && !transcript::is_superseded(path) && path.is_file())
+        .filter(|path| {
+            transcript::may_be_one(path) && !transcript::is_superseded(path) && path.is_file()
+        })
         .collect())
 }
 
@@ -92,15 +95,20 @@ fn import(
     rebuild: bool,
     extractor: Option<&ModelExtractor>,
 ) -> Result<Option<SessionId>> {
-    let identity = transcript::identify(path).with_context(|| format!("cannot read {}", path.display()))?;
-    let Some(identity) = identity.filter(|_| !transcript::is_subagents(path)) else { return Ok(None) };
+    let identity =
+        transcript::identify(path).with_context(|| format!("cannot read {}", path.display()))?;
+    let Some(identity) = identity.filter(|_| !transcript::is_subagents(path)) else {
+        return Ok(None);
+    };
     let known = store.session(&identity.session)?;
     let project = match (&known, &identity.cwd) {
         (Some(known), _) => git::project_of(config, known),
         (None, Some(cwd)) => git::project_at(config, cwd),
         (None, None) => git::project_at(config, path.parent().unwrap_or(path)),
     };
-    if git::is_excluded(config, &project) || store.is_forgotten(Item::Session, identity.session.as_str())? {
+    if git::is_excluded(config, &project)
+        || store.is_forgotten(Item::Session, identity.session.as_str())?
+    {
         return Ok(None);
     }
     let size = |path: &Path| path.metadata().map_or(0, |file| file.len());
@@ -116,12 +124,21 @@ fn import(
         .started_at
         .or(path.metadata()?.modified().ok().map(Timestamp::from))
         .map_or(now, |at| at.min(now));
-    let source =
-        Source { session: &identity.session, host: identity.host, path, project: &project, extractor };
+    let source = Source {
+        session: &identity.session,
+        host: identity.host,
+        path,
+        project: &project,
+        extractor,
+    };
     ingest(store, &source, rebuild, |stored| {
-        let new = || Session::new(identity.session.clone(), identity.host, &project, &config.computer, at);
+        let new = || {
+            Session::new(identity.session.clone(), identity.host, &project, &config.computer, at)
+        };
         let mut session = stored.unwrap_or_else(new);
-        if session.remote && session.computer.as_ref().is_none_or(|computer| *computer == config.computer) {
+        if session.remote
+            && session.computer.as_ref().is_none_or(|computer| *computer == config.computer)
+        {
             (session.remote, session.computer) = (false, Some(config.computer.clone()));
         }
         if !session.remote && !host::is_alive(&session) {

@@ -4,12 +4,12 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use crate::lessons::extract;
 use crate::config::Config;
+use crate::lessons::extract;
+use crate::platform::detach;
+use crate::platform::files::Lock;
 use crate::store::Store;
 use crate::sync::pending;
-use crate::platform::files::Lock;
-use crate::platform::detach;
 
 /// After this many failures a job waits for an explicit `process-turn`, or for the session's next turn.
 pub const MAX_ATTEMPTS: u32 = 5;
@@ -36,6 +36,6 @@ pub fn push_soon(config: &Config) -> Result<()> {
 
 /// Whether a worker would find something to do.
 pub fn has_work(store: &Store, config: &Config) -> Result<bool> {
-    Ok(store.jobs()?.iter().any(|job| job.attempts < MAX_ATTEMPTS) || extract::is_due(store, config)?)
+    Ok(store.jobs()?.iter().any(|job| job.attempts < MAX_ATTEMPTS)
+        || extract::is_due(store, config)?)
 }
-

@@ -5,7 +5,7 @@ use anyhow::Result;
 use crate::lessons::learn::{Sighting, learn};
 use crate::model::learning::{Kind, Lesson, Origin};
 use crate::model::session::Session;
-use crate::model::session::update::{Transition, SessionUpdate};
+use crate::model::session::update::{SessionUpdate, Transition};
 use crate::store::{Item, Store};
 use crate::time::Timestamp;
 
@@ -38,7 +38,10 @@ pub fn record(store: &Store, update: &SessionUpdate) -> Result<Option<Recorded>>
             session.local.reported_at = update.made_at;
         }
         session.apply(update);
-        if matches!(update.change, Transition::Prompted | Transition::TurnEnded(_) | Transition::Ended { .. }) {
+        if matches!(
+            update.change,
+            Transition::Prompted | Transition::TurnEnded(_) | Transition::Ended { .. }
+        ) {
             session.refresh_from(&store.digest(&session.id)?.unwrap_or_default(), &update.project);
         }
         store.save_session(&session)?;
@@ -55,7 +58,13 @@ pub fn record(store: &Store, update: &SessionUpdate) -> Result<Option<Recorded>>
             learn(
                 store,
                 lesson,
-                Sighting { project, session: Some(&session.id), line: None, uid: None, at: update.at },
+                Sighting {
+                    project,
+                    session: Some(&session.id),
+                    line: None,
+                    uid: None,
+                    at: update.at,
+                },
             )?;
         }
         Ok(Some(Recorded { before, session }))

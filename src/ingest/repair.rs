@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 
 use crate::config::Config;
-use crate::store::{self, Salvaged, Store};
 use crate::platform::files::{self, Lock};
+use crate::store::{self, Salvaged, Store};
 use crate::time::Timestamp;
 
 /// Lies in a damaged store's folder until the new store is whole, so that a repair that was cut short goes on.
@@ -50,14 +50,17 @@ impl Repair {
 /// Newest first, since salvage keeps the first version that it meets.
 fn unfinished(config: &Config) -> Vec<PathBuf> {
     let entries = fs::read_dir(&config.home).into_iter().flatten().flatten();
-    let mut folders: Vec<PathBuf> =
-        entries.map(|entry| entry.path()).filter(|folder| folder.join(UNFINISHED).exists()).collect();
+    let mut folders: Vec<PathBuf> = entries
+        .map(|entry| entry.path())
+        .filter(|folder| folder.join(UNFINISHED).exists())
+        .collect();
     folders.sort_by(|a, b| b.cmp(a));
     folders
 }
 
 fn set_aside(config: &Config) -> std::io::Result<()> {
-    let folder = config.home.join(Timestamp::now().utc().format("damaged-%Y%m%dT%H%M%S%.3fZ").to_string());
+    let folder =
+        config.home.join(Timestamp::now().utc().format("damaged-%Y%m%dT%H%M%S%.3fZ").to_string());
     files::open_private(&folder.join(UNFINISHED))?;
     // The log goes first: a hook that finds a log beside a new, empty store deletes it.
     for name in ["store.db-wal", "store.db-shm", "store.db"] {

@@ -7,9 +7,9 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 
 use crate::config::Config;
+use crate::log;
 use crate::model::session::update::SessionUpdate;
 use crate::platform::files;
-use crate::log;
 
 const MAX_REPORTS: usize = 5000;
 
@@ -33,7 +33,8 @@ pub fn keep(config: &Config, update: &SessionUpdate) -> Result<()> {
         waiting(config).len() < MAX_REPORTS,
         "too many events wait for the store; run `orion-hook doctor`"
     );
-    let draft = folder(config).join(format!("{:015}-{}.draft", update.made_at.0, std::process::id()));
+    let draft =
+        folder(config).join(format!("{:015}-{}.draft", update.made_at.0, std::process::id()));
     let write = || {
         files::open_private(&draft)?.write_all(&serde_json::to_vec(update)?)?;
         fs::rename(&draft, draft.with_extension("json"))
@@ -44,14 +45,21 @@ pub fn keep(config: &Config, update: &SessionUpdate) -> Result<()> {
 }
 
 /// Hands over up to `limit` of the oldest, and deletes each once it has been taken.
-pub fn replay(config: &Config, limit: usize, take: impl Fn(&SessionUpdate) -> Result<()>) -> Result<()> {
+pub fn replay(
+    config: &Config,
+    limit: usize,
+    take: impl Fn(&SessionUpdate) -> Result<()>,
+) -> Result<()> {
     for path in waiting(config).iter().take(limit) {
         // Two processes may both replay one update, which does no harm.
         if let Ok(bytes) = fs::read(path) {
             match serde_json::from_slice(&bytes) {
                 Ok(update) => take(&update)?,
                 Err(error) => {
-                    log::warn(format_args!("dropped the unreadable event {}: {error}", path.display()));
+                    log::warn(format_args!(
+                        "dropped the unreadable event {}: {error}",
+                        path.display()
+                    ));
                 }
             }
         }

@@ -7,16 +7,16 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 
-use crate::lessons::learn::{Sighting, learn};
 use crate::config::ModelExtractor;
-use crate::host::wire::lines::{Line, Lines, MAX_LINE_BYTES};
 use crate::host::transcript::Origin;
+use crate::host::wire::lines::{Line, Lines, MAX_LINE_BYTES};
+use crate::lessons::learn::{Sighting, learn};
+use crate::log;
 use crate::model::learning::Lesson;
 use crate::model::project::Project;
 use crate::model::session::entry::{Action, CallResult, Entry, Record, Speaker};
 use crate::model::session::{HostName, Session, SessionId, State};
-use crate::store::{Cursor, Note, Checkpoint, Store, Turn};
-use crate::log;
+use crate::store::{Checkpoint, Cursor, Note, Store, Turn};
 use crate::text::terms::Terms;
 use crate::time::Timestamp;
 
@@ -63,12 +63,13 @@ pub fn ingest(
     loop {
         let stored = store.reading(source.session)?;
         let before = stored.cursor.clone();
-        let batch = match read_batch(source, origin, if afresh { Checkpoint::default() } else { stored }) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(has_news),
-            batch => {
-                batch.with_context(|| format!("cannot read the transcript {}", source.path.display()))?
-            }
-        };
+        let batch =
+            match read_batch(source, origin, if afresh { Checkpoint::default() } else { stored }) {
+                Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(has_news),
+                batch => batch.with_context(|| {
+                    format!("cannot read the transcript {}", source.path.display())
+                })?,
+            };
         let done = store.write(|store| {
             if store.cursor(source.session)? != before {
                 return Ok(false); // Another process read these lines meanwhile.
@@ -92,7 +93,10 @@ fn read_batch(source: &Source, origin: Origin, mut reading: Checkpoint) -> io::R
     let start = reading.cursor.bytes;
     lines.seek(start, reading.cursor.lines)?;
     let mut batch = Batch { reading, from_top: start == 0, ..Batch::default() };
-    while !batch.at_end && batch.text_bytes < MAX_BATCH_TEXT && lines.offset - start < MAX_BATCH_BYTES {
+    while !batch.at_end
+        && batch.text_bytes < MAX_BATCH_TEXT
+        && lines.offset - start < MAX_BATCH_BYTES
+    {
         let (offset, number) = (lines.offset, lines.newlines + 1);
         match lines.next()? {
             Some(Line::Text(line)) => batch
@@ -126,8 +130,14 @@ impl Batch {
             let Checkpoint { digest, watch, .. } = &mut self.reading;
             let call = digest.apply(entry, offset);
             for lesson in watch.apply(entry, call.as_ref()) {
-                let context = digest.subject.title().filter(|title| !title.contains(&*lesson.content));
-                self.lessons.push((Lesson { context, ..lesson }, line, record.uid.clone(), record.at));
+                let context =
+                    digest.subject.title().filter(|title| !title.contains(&*lesson.content));
+                self.lessons.push((
+                    Lesson { context, ..lesson },
+                    line,
+                    record.uid.clone(),
+                    record.at,
+                ));
             }
             if let Some(Action::Edit { paths }) = call {
                 self.edits.extend(paths);
@@ -187,7 +197,10 @@ fn commit(
         if batch.from_top { 0 } else { before.lines },
         batch.turns.last().map_or(0, |(turn, _)| turn.line).max(batch.reading.cursor.lines),
     );
-    match source.extractor.filter(|_| batch.turns.iter().any(|(turn, _)| turn.speaker != Speaker::Script)) {
+    match source
+        .extractor
+        .filter(|_| batch.turns.iter().any(|(turn, _)| turn.speaker != Speaker::Script))
+    {
         Some(extractor) => store.queue_extraction(&session.id, lines, extractor),
         None => Ok(()),
     }

@@ -5,20 +5,20 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use crate::git;
-use crate::lessons::learn::{self, Sighting};
 use crate::config::{Config, ModelExtractor};
+use crate::git;
 use crate::lessons::extractor::answer::{self, Answer};
 use crate::lessons::extractor::excerpt::{self, Excerpt};
 use crate::lessons::extractor::{self, prompt};
+use crate::lessons::learn::{self, Sighting};
+use crate::log;
 use crate::model::learning::Learning;
 use crate::model::project::Project;
-use crate::text::redact::Redacted;
 use crate::model::session::entry::Speaker;
 use crate::model::session::{Session, SessionId, State};
-use crate::store::{Counter, Extraction, Item, Scope, Store, Turn};
 use crate::platform::files::Lock;
-use crate::log;
+use crate::store::{Counter, Extraction, Item, Scope, Store, Turn};
+use crate::text::redact::Redacted;
 use crate::text::terms::Terms;
 use crate::time::Timestamp;
 
@@ -46,8 +46,11 @@ pub fn extract(store: &Store, config: &Config, wait: bool) -> Result<bool> {
     let mut attempted = false;
     let mut run = Run { store, config, failed: Vec::new() };
     while run.next()?.is_some() || (wait && Lock::try_take(&lock_file(config))?.is_none()) {
-        let lock =
-            if wait { Some(Lock::wait(&lock_file(config))?) } else { Lock::try_take(&lock_file(config))? };
+        let lock = if wait {
+            Some(Lock::wait(&lock_file(config))?)
+        } else {
+            Lock::try_take(&lock_file(config))?
+        };
         let Some(_lock) = lock else { break };
         while let Some((extraction, settings)) = run.next()? {
             run.attempt(&extraction, &settings)?;
@@ -124,7 +127,8 @@ impl Run<'_> {
         let mut turns = self.store.turns(&session.id, extraction.read_line, extraction.due_line)?;
         // Stop often fires before the answer is in the transcript.
         if let Some(text) = session.local.live.answer()
-            && let Some(last) = turns.last().filter(|last| !last.text.ends_with(crate::text::tail(text, 40)))
+            && let Some(last) =
+                turns.last().filter(|last| !last.text.ends_with(crate::text::tail(text, 40)))
             && extraction.due_line == self.store.cursor(&session.id)?.lines
         {
             turns.push(Turn { speaker: Speaker::Agent, text: text.clone(), ..last.clone() });
@@ -132,10 +136,18 @@ impl Run<'_> {
         Ok(Excerpt::first_of(turns, extraction.due_line))
     }
 
-    fn prompt(&self, project: &Project, extraction: &Extraction, excerpt: &Excerpt) -> Result<String> {
+    fn prompt(
+        &self,
+        project: &Project,
+        extraction: &Extraction,
+        excerpt: &Excerpt,
+    ) -> Result<String> {
         let (store, id) = (self.store, &extraction.session);
-        let earlier =
-            store.turns(id, extraction.read_line.saturating_sub(CONTEXT_LINES), extraction.read_line)?;
+        let earlier = store.turns(
+            id,
+            extraction.read_line.saturating_sub(CONTEXT_LINES),
+            extraction.read_line,
+        )?;
         let typed: Vec<&str> = excerpt
             .turns
             .iter()
@@ -171,7 +183,8 @@ fn take(store: &Store, project: &Project, session: &SessionId, answer: Answer) -
     }
     let shown = store.shown(session)?;
     for (prefix, score) in answer.ratings.into_iter().filter(|(prefix, _)| prefix.len() >= 8) {
-        let item = shown.iter().find(|item| item.kind == Item::Learning && item.id.starts_with(&prefix));
+        let item =
+            shown.iter().find(|item| item.kind == Item::Learning && item.id.starts_with(&prefix));
         if let Some(item) = item
             && store.learning(&item.id.parse()?)?.is_some()
         {

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use anyhow::{Context, Result, ensure};
 
-use crate::git;
 use crate::config::Config;
+use crate::git;
 use crate::model::learning::likeness::{Likeness, Stance};
 use crate::model::learning::{Kind, Learning, LearningId, Lesson, Origin};
 use crate::model::project::Project;
@@ -40,7 +40,13 @@ impl<'a> Sighting<'a> {
         at: Option<Timestamp>,
     ) -> Self {
         let now = Timestamp::now();
-        Self { project, session: Some(session), line: Some(line), uid, at: at.map_or(now, |at| at.min(now)) }
+        Self {
+            project,
+            session: Some(session),
+            line: Some(line),
+            uid,
+            at: at.map_or(now, |at| at.min(now)),
+        }
     }
 }
 
@@ -49,12 +55,15 @@ pub fn learn(store: &Store, lesson: Lesson, seen: Sighting) -> Result<Option<Lea
     store.write(|store| {
         let origin = lesson.origin;
         let mut new = learning(lesson, seen);
-        let place =
-            seen.uid.map(str::to_owned).or(seen.session.map(|id| format!("{id}:{}", seen.line.unwrap_or(0))));
-        let is_first_sight = |id: &LearningId| match place.as_ref().filter(|_| origin != Origin::Manual) {
-            Some(place) => store.sight(&text::fingerprint(format!("{place}\n{id}"))),
-            None => Ok(true),
-        };
+        let place = seen
+            .uid
+            .map(str::to_owned)
+            .or(seen.session.map(|id| format!("{id}:{}", seen.line.unwrap_or(0))));
+        let is_first_sight =
+            |id: &LearningId| match place.as_ref().filter(|_| origin != Origin::Manual) {
+                Some(place) => store.sight(&text::fingerprint(format!("{place}\n{id}"))),
+                None => Ok(true),
+            };
         if !is_first_sight(&new.id)? {
             return Ok(None);
         }
@@ -75,14 +84,16 @@ pub fn learn(store: &Store, lesson: Lesson, seen: Sighting) -> Result<Option<Lea
             (same, new.id) = (None, LearningId::random());
         }
         let mut reversed = Vec::new();
-        for known in nearest(store, &store.scope(seen.project)?, &new.index_terms(), MAX_COMPARED)? {
+        for known in nearest(store, &store.scope(seen.project)?, &new.index_terms(), MAX_COMPARED)?
+        {
             match stance.compare(&Stance::of(&known.content)) {
-                _ if known.id == new.id || (known.kind == Kind::ErrorFix) != (new.kind == Kind::ErrorFix) => {
-                }
+                _ if known.id == new.id
+                    || (known.kind == Kind::ErrorFix) != (new.kind == Kind::ErrorFix) => {}
                 Likeness::Same if same.is_none() => same = Some(known),
                 // What holds on one system does not undo what holds elsewhere.
                 Likeness::Reverse
-                    if new.kind != Kind::ErrorFix && known.prerequisites.os == new.prerequisites.os =>
+                    if new.kind != Kind::ErrorFix
+                        && known.prerequisites.os == new.prerequisites.os =>
                 {
                     reversed.push(known)
                 }
@@ -119,7 +130,11 @@ pub fn add(
     lesson: Lesson,
     pin: bool,
 ) -> Result<Learning> {
-    ensure!(!git::is_excluded(config, project), "{} is excluded by the `exclude` setting", project.dir);
+    ensure!(
+        !git::is_excluded(config, project),
+        "{} is excluded by the `exclude` setting",
+        project.dir
+    );
     store.write(|store| {
         store.remember_key(project)?;
         let seen = Sighting { project, session, line: None, uid: None, at: Timestamp::now() };
@@ -145,7 +160,10 @@ pub fn change(store: &Store, prefix: &str, edit: impl FnOnce(&mut Learning)) -> 
 
 /// Adds a rating, from -3 to 3, and notes it in the audit of the session that gave it.
 pub fn rate(store: &Store, by: Option<&SessionId>, prefix: &str, score: i32) -> Result<Learning> {
-    ensure!((-3..=3).contains(&score), "a score runs from -3 (wrong and harmful) to 3 (it helped a lot)");
+    ensure!(
+        (-3..=3).contains(&score),
+        "a score runs from -3 (wrong and harmful) to 3 (it helped a lot)"
+    );
     store.write(|store| {
         let learning = change(store, prefix, |learning| learning.rate(score))?;
         by.map_or(Ok(()), |session| store.mark_rated(session, learning.id.as_str(), score))?;
@@ -192,7 +210,8 @@ fn seen_again(store: &Store, mut known: Learning, new: &Learning) -> Result<Lear
         known.rating = known.rating.max(0);
     }
     known.prerequisites.widen(&new.prerequisites);
-    let may_reword = new.origin == Origin::Manual || (known.origin != Origin::Manual && !known.pinned);
+    let may_reword =
+        new.origin == Origin::Manual || (known.origin != Origin::Manual && !known.pinned);
     if may_reword && Stance::of(&new.content).forbids_more_than(&Stance::of(&known.content)) {
         known.content = new.content.clone();
     }

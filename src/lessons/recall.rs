@@ -5,9 +5,9 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use crate::lessons::learn::nearest;
 use crate::config::Config;
 use crate::host::install;
+use crate::lessons::learn::nearest;
 use crate::model::learning::prerequisites::Surroundings;
 use crate::model::learning::{Learning, relevance};
 use crate::model::project::Project;
@@ -35,8 +35,20 @@ pub struct Recall<'a> {
 }
 
 impl<'a> Recall<'a> {
-    pub fn new(store: &'a Store, config: &'a Config, project: &'a Project, host: HostName) -> Result<Self> {
-        Ok(Self { store, config, project, host, scope: store.scope(project)?, mcp_servers: OnceCell::new() })
+    pub fn new(
+        store: &'a Store,
+        config: &'a Config,
+        project: &'a Project,
+        host: HostName,
+    ) -> Result<Self> {
+        Ok(Self {
+            store,
+            config,
+            project,
+            host,
+            scope: store.scope(project)?,
+            mcp_servers: OnceCell::new(),
+        })
     }
 
     pub fn pinned(&self) -> Result<Vec<Learning>> {
@@ -50,7 +62,8 @@ impl<'a> Recall<'a> {
     /// Reads further only where prerequisites have thinned out the first rows.
     fn newest(&self, pinned: bool, since: Timestamp, limit: usize) -> Result<Vec<Learning>> {
         let mut learnings = self.store.recent_learnings(&self.scope, pinned, since, limit)?;
-        if learnings.len() == limit && !learnings.iter().all(|learning| learning.prerequisites.are_met(self))
+        if learnings.len() == limit
+            && !learnings.iter().all(|learning| learning.prerequisites.are_met(self))
         {
             learnings = self.store.recent_learnings(&self.scope, pinned, since, limit * 20)?;
         }
@@ -66,8 +79,12 @@ impl<'a> Recall<'a> {
         let terms = Terms::without_stop_words(&text::cut(prompt, MAX_PROMPT_CHARS));
         let mut terms = terms.distinct();
         terms.sort_by_key(|term| is_commonplace(term));
-        let mut candidates =
-            nearest(self.store, &self.scope, &terms, MAX_CANDIDATES + shown.len().min(MAX_CANDIDATES))?;
+        let mut candidates = nearest(
+            self.store,
+            &self.scope,
+            &terms,
+            MAX_CANDIDATES + shown.len().min(MAX_CANDIDATES),
+        )?;
         candidates.retain(|learning| !shown.iter().any(|id| id == learning.id.as_str()));
         Ok(self.best(candidates, |learning| relevance::to_prompt(learning, &terms)))
     }
@@ -75,7 +92,9 @@ impl<'a> Recall<'a> {
     /// Those tied to a file that is about to be edited, or to a command that is about to run.
     pub fn for_action(&self, action: &Action) -> Result<Vec<Learning>> {
         let subjects: Vec<&str> = match action {
-            Action::Edit { paths } => paths.iter().map(|path| self.project.relative(path)).collect(),
+            Action::Edit { paths } => {
+                paths.iter().map(|path| self.project.relative(path)).collect()
+            }
             Action::Run { command } => vec![command],
             _ => return Ok(Vec::new()),
         };
@@ -84,17 +103,27 @@ impl<'a> Recall<'a> {
         } else {
             relevance::is_tied_to_command
         };
-        let terms = Terms::without_stop_words(&text::line(&subjects.join(" "), MAX_PROMPT_CHARS / 5));
+        let terms =
+            Terms::without_stop_words(&text::line(&subjects.join(" "), MAX_PROMPT_CHARS / 5));
         let candidates = nearest(self.store, &self.scope, &terms.distinct(), MAX_CANDIDATES)?;
         let score = |learning: &Learning| {
-            subjects.iter().any(|subject| is_tied(learning, subject)).then(|| relevance::standing(learning))
+            subjects
+                .iter()
+                .any(|subject| is_tied(learning, subject))
+                .then(|| relevance::standing(learning))
         };
         Ok(self.best(candidates, score))
     }
 
-    fn best(&self, candidates: Vec<Learning>, score: impl Fn(&Learning) -> Option<f64>) -> Vec<Learning> {
-        let mut scored: Vec<(f64, Learning)> =
-            candidates.into_iter().filter_map(|learning| Some((score(&learning)?, learning))).collect();
+    fn best(
+        &self,
+        candidates: Vec<Learning>,
+        score: impl Fn(&Learning) -> Option<f64>,
+    ) -> Vec<Learning> {
+        let mut scored: Vec<(f64, Learning)> = candidates
+            .into_iter()
+            .filter_map(|learning| Some((score(&learning)?, learning)))
+            .collect();
         scored.sort_by(|a, b| b.0.total_cmp(&a.0));
         let allowed = scored
             .into_iter()
@@ -111,7 +140,8 @@ impl Surroundings for Recall<'_> {
             .find(['*', '?'])
             .map_or(path, |at| path[..at].rsplit_once('/').map_or("", |(folder, _)| folder));
         let in_home = Path::new(fixed).strip_prefix("~").ok().zip(self.config.user_home.as_ref());
-        let path = in_home.map_or_else(|| self.project.root.join(fixed), |(rest, home)| home.join(rest));
+        let path =
+            in_home.map_or_else(|| self.project.root.join(fixed), |(rest, home)| home.join(rest));
         let holds_project =
             self.project.root.starts_with(&path) || Path::new(&self.project.dir).starts_with(&path);
         holds_project || (path.starts_with(&self.project.root) && path.exists())

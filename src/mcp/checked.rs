@@ -13,7 +13,8 @@ pub struct Checked<T>(pub Result<T>);
 impl<'de, T: DeserializeOwned> Deserialize<'de> for Checked<T> {
     fn deserialize<D: Deserializer<'de>>(arguments: D) -> Result<Self, D::Error> {
         Ok(Self(
-            serde_json::from_value(Deserialize::deserialize(arguments)?).context("the arguments are wrong"),
+            serde_json::from_value(Deserialize::deserialize(arguments)?)
+                .context("the arguments are wrong"),
         ))
     }
 }

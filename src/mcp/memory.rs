@@ -8,25 +8,25 @@ use rmcp::{tool, tool_router};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::git;
 use super::Server;
 use super::checked::Checked;
 use crate::config::Config;
+use crate::continuity::threads;
+use crate::dispatch;
+use crate::git;
+use crate::history::search::search;
+use crate::ingest::caller::calling_session;
+use crate::ingest::queue;
+use crate::lessons::learn;
+use crate::log;
 use crate::model::learning::prerequisites::Prerequisites;
 use crate::model::learning::{Kind, Lesson, Origin};
-use crate::ingest::caller::calling_session;
-use crate::dispatch;
-use crate::lessons::learn;
-use crate::ingest::queue;
-use crate::continuity::threads;
 use crate::model::project::Project;
-use crate::text::redact::Redacted;
-use crate::history::search::search;
 use crate::model::session::{Session, SessionId};
 use crate::store::{Scope, Store};
 use crate::symbols::{self, Root};
-use crate::log;
 use crate::text::count;
+use crate::text::redact::Redacted;
 use crate::view::SessionView;
 
 const USUAL_LIMIT: usize = 10;
@@ -114,8 +114,12 @@ impl Server {
     #[tool(annotations(read_only_hint = true))]
     async fn search(&self, Parameters(args): Parameters<Checked<Search>>) -> CallToolResult {
         self.with_memory(args, |memory, args| {
-            let hits =
-                search(&memory.store, &memory.scope(args.all_projects)?, &args.query, limit(args.limit))?;
+            let hits = search(
+                &memory.store,
+                &memory.scope(args.all_projects)?,
+                &args.query,
+                limit(args.limit),
+            )?;
             listing("results", "result", hits.len(), hits)
         })
         .await
@@ -132,10 +136,20 @@ impl Server {
             let open = threads::open_threads(&memory.store, &memory.scope(args.all_projects)?)?;
             let view = |thread| {
                 let view = SessionView::new(thread, &memory.project.dir);
-                let cut = |text: &Option<Redacted>| text.as_ref().map(|text| text.cut(MAX_THREAD_TEXT));
-                SessionView { working_on: cut(&view.working_on), summary: cut(&view.summary), ..view }
+                let cut =
+                    |text: &Option<Redacted>| text.as_ref().map(|text| text.cut(MAX_THREAD_TEXT));
+                SessionView {
+                    working_on: cut(&view.working_on),
+                    summary: cut(&view.summary),
+                    ..view
+                }
             };
-            listing("threads", "open thread", open.len(), open.iter().take(limit(args.limit)).map(view))
+            listing(
+                "threads",
+                "open thread",
+                open.len(),
+                open.iter().take(limit(args.limit)).map(view),
+            )
         })
         .await
     }
@@ -153,11 +167,11 @@ impl Server {
     #[tool(annotations(destructive_hint = false, idempotent_hint = true))]
     async fn handoff(&self, Parameters(args): Parameters<Checked<Handoff>>) -> CallToolResult {
         self.with_memory(args, |memory, args| {
-            let id = memory
-                .session_id()
-                .context("the calling session is not known; `orion-hook doctor` checks the hooks")?;
-            let summary =
-                Redacted::non_empty(&args.summary).context("the summary is empty; say what is left to do")?;
+            let id = memory.session_id().context(
+                "the calling session is not known; `orion-hook doctor` checks the hooks",
+            )?;
+            let summary = Redacted::non_empty(&args.summary)
+                .context("the summary is empty; say what is left to do")?;
             threads::hand_off(
                 &memory.store,
                 id,
@@ -179,8 +193,10 @@ impl Server {
             let kind = args.kind.map_or(Ok(Kind::Convention), |kind| kind.parse())?;
             let prerequisites =
                 Prerequisites { os: args.os, paths: args.paths, mcp_servers: args.mcp_servers };
-            let lesson =
-                Lesson { prerequisites, ..Lesson::new(content.cut(MAX_LEARNING), kind, Origin::Manual) };
+            let lesson = Lesson {
+                prerequisites,
+                ..Lesson::new(content.cut(MAX_LEARNING), kind, Origin::Manual)
+            };
             let learning = learn::add(
                 &memory.store,
                 memory.config,
@@ -199,10 +215,16 @@ impl Server {
 
     /// Rate a learning that you were shown. One that keeps being rated wrong is no longer shown.
     #[tool(annotations(destructive_hint = false))]
-    async fn learning_feedback(&self, Parameters(args): Parameters<Checked<Feedback>>) -> CallToolResult {
+    async fn learning_feedback(
+        &self,
+        Parameters(args): Parameters<Checked<Feedback>>,
+    ) -> CallToolResult {
         self.with_memory(args, |memory, args| {
             let learning = learn::rate(&memory.store, memory.session_id(), &args.id, args.score)?;
-            memory.changed(if learning.is_active() { "Rated" } else { "Rated, and retired" }, learning.id)
+            memory.changed(
+                if learning.is_active() { "Rated" } else { "Rated, and retired" },
+                learning.id,
+            )
         })
         .await
     }
@@ -254,9 +276,19 @@ impl Server {
         let answer = self.blocking(|config| {
             let store = Store::open(config)?;
             let session = calling_session(&store)?;
-            let dir =
-                session.as_ref().map(|session| session.project.as_str()).or(config.launch_dir.as_deref());
-            tool(&Memory { config, project: git::project_at(config, dir.unwrap_or(".")), store, session }, args.0?)
+            let dir = session
+                .as_ref()
+                .map(|session| session.project.as_str())
+                .or(config.launch_dir.as_deref());
+            tool(
+                &Memory {
+                    config,
+                    project: git::project_at(config, dir.unwrap_or(".")),
+                    store,
+                    session,
+                },
+                args.0?,
+            )
         });
         match answer.await {
             Ok(answer) => CallToolResult::success(vec![ContentBlock::text(answer.to_string())]),
@@ -275,7 +307,12 @@ fn limit(asked: Option<usize>) -> usize {
 }
 
 /// As many of the items as fit, under `key`.
-fn listing(key: &str, noun: &str, found: usize, items: impl IntoIterator<Item: Serialize>) -> Result<Value> {
+fn listing(
+    key: &str,
+    noun: &str,
+    found: usize,
+    items: impl IntoIterator<Item: Serialize>,
+) -> Result<Value> {
     let (mut shown, mut bytes) = (Vec::new(), 0);
     for item in items {
         let item = serde_json::to_value(item)?;
@@ -285,7 +322,10 @@ fn listing(key: &str, noun: &str, found: usize, items: impl IntoIterator<Item: S
         }
         shown.push(item);
     }
-    let rest =
-        if shown.len() < found { format!("; the first {} are shown", shown.len()) } else { String::new() };
+    let rest = if shown.len() < found {
+        format!("; the first {} are shown", shown.len())
+    } else {
+        String::new()
+    };
     Ok(json!({"status": "success", "message": format!("{}{rest}", count(found, noun)), key: shown}))
 }

@@ -22,7 +22,10 @@ struct Server {
 
 impl Server {
     fn new(config: &Config) -> Self {
-        Self { config: Arc::new(config.clone()), tools: Self::memory_tools() + Self::worker_tools() }
+        Self {
+            config: Arc::new(config.clone()),
+            tools: Self::memory_tools() + Self::worker_tools(),
+        }
     }
 
     /// Runs a tool off the protocol's thread, so that a slow call holds up no other.
@@ -39,8 +42,9 @@ impl Server {
 #[tool_handler(router = self.tools)]
 impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
-        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
-            .with_server_info(Implementation::new(env!("CARGO_PKG_NAME"), env!("CARGO_PKG_VERSION")))
+        ServerConfig::new(ServerCapabilities::builder().enable_tools().build()).with_server_info(
+            Implementation::new(env!("CARGO_PKG_NAME"), env!("CARGO_PKG_VERSION")),
+        )
     }
 }
 
@@ -50,9 +54,11 @@ pub fn serve(config: &Config) -> Result<()> {
     let served = runtime.block_on(async {
         match Server::new(config).serve(rmcp::transport::stdio()).await {
             Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
-            running => {
-                Ok(running.context("the client did not begin an MCP session")?.waiting().await.map(drop)?)
-            }
+            running => Ok(running
+                .context("the client did not begin an MCP session")?
+                .waiting()
+                .await
+                .map(drop)?),
         }
     });
     // Calls that still wait have nobody left to answer.

@@ -54,21 +54,30 @@ impl Server {
     /// Start another agent as a worker, give it a first message and listen to it. Returns its session_id
     /// at once; use wait_for_notifications for its answer, and end_session when you are done with it.
     #[tool(name = "teleclaude__start_session")]
-    async fn start_session(&self, Parameters(on): Parameters<Checked<On<Start>>>) -> CallToolResult {
+    async fn start_session(
+        &self,
+        Parameters(on): Parameters<Checked<On<Start>>>,
+    ) -> CallToolResult {
         self.ask(on, Request::StartSession).await
     }
 
     /// Give a worker its next prompt and listen to it. The message waits while the worker is busy or
     /// shows a dialog, and cannot answer one.
     #[tool(name = "teleclaude__send_message")]
-    async fn send_message(&self, Parameters(on): Parameters<Checked<On<Message>>>) -> CallToolResult {
+    async fn send_message(
+        &self,
+        Parameters(on): Parameters<Checked<On<Message>>>,
+    ) -> CallToolResult {
         self.ask(on, Request::SendMessage).await
     }
 
     /// Read a session's state and the end of its conversation, and listen to it. A worker that is
     /// waiting for a person also shows its screen.
     #[tool(name = "teleclaude__get_session_data", annotations(read_only_hint = true))]
-    async fn get_session_data(&self, Parameters(on): Parameters<Checked<On<Read>>>) -> CallToolResult {
+    async fn get_session_data(
+        &self,
+        Parameters(on): Parameters<Checked<On<Read>>>,
+    ) -> CallToolResult {
         self.ask(on, Request::GetSessionData).await
     }
 
@@ -81,7 +90,9 @@ impl Server {
         call: RequestContext<RoleServer>,
     ) -> CallToolResult {
         self.with_workers(move |workers, caller| {
-            workers.wait(caller, wait.0?.timeout_seconds, || call.ct.is_cancelled() || client_is_gone())
+            workers.wait(caller, wait.0?.timeout_seconds, || {
+                call.ct.is_cancelled() || client_is_gone()
+            })
         })
         .await
     }
@@ -91,19 +102,29 @@ impl Server {
         name = "teleclaude__stop_notifications",
         annotations(destructive_hint = false, idempotent_hint = true)
     )]
-    async fn stop_notifications(&self, Parameters(on): Parameters<Checked<On<Target>>>) -> CallToolResult {
+    async fn stop_notifications(
+        &self,
+        Parameters(on): Parameters<Checked<On<Target>>>,
+    ) -> CallToolResult {
         self.ask(on, Request::StopNotifications).await
     }
 
     /// End a worker and free all that it holds. To replace it, call start_session with continue_from.
-    #[tool(name = "teleclaude__end_session", annotations(destructive_hint = true, idempotent_hint = true))]
+    #[tool(
+        name = "teleclaude__end_session",
+        annotations(destructive_hint = true, idempotent_hint = true)
+    )]
     async fn end_session(&self, Parameters(on): Parameters<Checked<On<Target>>>) -> CallToolResult {
         self.ask(on, Request::EndSession).await
     }
 }
 
 impl Server {
-    async fn ask<T: Send + 'static>(&self, on: Checked<On<T>>, request: fn(T) -> Request) -> CallToolResult {
+    async fn ask<T: Send + 'static>(
+        &self,
+        on: Checked<On<T>>,
+        request: fn(T) -> Request,
+    ) -> CallToolResult {
         self.with_workers(move |workers, caller| {
             on.0.and_then(|on| workers.call(caller, &on.computer, request(on.arguments)))
         })
@@ -120,7 +141,11 @@ impl Server {
         });
         let answer = answer.await;
         let content = vec![ContentBlock::text(Answer::json(&answer).to_string())];
-        if answer.is_ok() { CallToolResult::success(content) } else { CallToolResult::error(content) }
+        if answer.is_ok() {
+            CallToolResult::success(content)
+        } else {
+            CallToolResult::error(content)
+        }
     }
 }
 

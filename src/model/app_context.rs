@@ -13,4 +13,3 @@ pub struct Contact {
     pub email: Option<Redacted>,
     pub last_seen: Timestamp,
 }
-

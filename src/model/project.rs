@@ -24,7 +24,8 @@ impl ProjectKey {
 
     /// The remote or the folder, for people.
     pub fn label(&self) -> &str {
-        let work_tree = self.0.strip_prefix("git:").map(|dir| dir.strip_suffix("/.git").unwrap_or(dir));
+        let work_tree =
+            self.0.strip_prefix("git:").map(|dir| dir.strip_suffix("/.git").unwrap_or(dir));
         work_tree.or(self.0.strip_prefix("dir:")).unwrap_or(&self.0)
     }
 
@@ -57,7 +58,8 @@ impl Project {
     /// Its key, and those that its rows got before it had a remote or a repository, or from
     /// programs that know only folders.
     pub fn keys(&self) -> Vec<ProjectKey> {
-        let mut keys = vec![self.key.clone(), ProjectKey::of_dir(&self.dir), ProjectKey::of_dir(&self.root)];
+        let mut keys =
+            vec![self.key.clone(), ProjectKey::of_dir(&self.dir), ProjectKey::of_dir(&self.root)];
         keys.extend(self.git_dir.as_deref().map(ProjectKey::of_git_dir));
         keys
     }
@@ -66,7 +68,10 @@ impl Project {
     pub fn relative<'a>(&self, file: &'a str) -> &'a str {
         let as_given = Some(Path::new(&self.dir)).filter(|_| self.git_dir.is_none());
         let inside = [Some(self.root.as_path()), as_given].into_iter().flatten();
-        inside.filter_map(|root| Path::new(file).strip_prefix(root).ok()?.to_str()).next().unwrap_or(file)
+        inside
+            .filter_map(|root| Path::new(file).strip_prefix(root).ok()?.to_str())
+            .next()
+            .unwrap_or(file)
     }
 }
 
@@ -80,4 +85,3 @@ pub fn tidy(path: &Path) -> PathBuf {
     }
     tidied
 }
-

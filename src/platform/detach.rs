@@ -15,7 +15,10 @@ const NEW_SESSION: c_short = if cfg!(target_os = "macos") { 0x400 } else { 0x80 
 /// After an upgrade, this is the path of the new file.
 pub fn own_program() -> Result<PathBuf> {
     let path = std::env::current_exe().context("cannot find this program's own path")?;
-    Ok(path.to_str().and_then(|path| path.strip_suffix(" (deleted)")).map_or(path.clone(), PathBuf::from))
+    Ok(path
+        .to_str()
+        .and_then(|path| path.strip_suffix(" (deleted)"))
+        .map_or(path.clone(), PathBuf::from))
 }
 
 /// The new process has a session of its own, and holds none of the host's pipes.
@@ -36,7 +39,8 @@ fn spawn(words: &[CString], variables: &[CString]) -> io::Result<()> {
     let list = |texts: &[CString]| -> Vec<*mut c_char> {
         texts.iter().map(|text| text.as_ptr().cast_mut()).chain([null_mut()]).collect()
     };
-    let check = |code: c_int| if code == 0 { Ok(()) } else { Err(io::Error::from_raw_os_error(code)) };
+    let check =
+        |code: c_int| if code == 0 { Ok(()) } else { Err(io::Error::from_raw_os_error(code)) };
     let (argv, envp) = (list(words), list(variables));
     let (mut actions, mut attributes, mut pid) = (MaybeUninit::uninit(), MaybeUninit::uninit(), 0);
     let (actions, attributes) = (actions.as_mut_ptr(), attributes.as_mut_ptr());
@@ -57,7 +61,14 @@ fn spawn(words: &[CString], variables: &[CString]) -> io::Result<()> {
             })
             .and_then(|()| check(libc::posix_spawnattr_setflags(attributes, NEW_SESSION)))
             .and_then(|()| {
-                check(libc::posix_spawn(&mut pid, argv[0], actions, attributes, argv.as_ptr(), envp.as_ptr()))
+                check(libc::posix_spawn(
+                    &mut pid,
+                    argv[0],
+                    actions,
+                    attributes,
+                    argv.as_ptr(),
+                    envp.as_ptr(),
+                ))
             });
         libc::posix_spawnattr_destroy(attributes);
         libc::posix_spawn_file_actions_destroy(actions);

@@ -32,7 +32,8 @@ pub fn replace(path: &Path, content: &[u8]) -> Result<()> {
 pub fn replace_with(path: &Path, fill: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
     let write = || -> Result<()> {
         let dangling = || fs::read_link(path).map(|link| path.with_file_name(link));
-        let target = fs::canonicalize(path).or_else(|_| dangling()).unwrap_or_else(|_| path.to_owned());
+        let target =
+            fs::canonicalize(path).or_else(|_| dangling()).unwrap_or_else(|_| path.to_owned());
         let folder = target.parent().unwrap_or(Path::new("."));
         create_private_dir(folder)?;
         let mut draft = tempfile::NamedTempFile::new_in(folder)?;

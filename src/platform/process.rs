@@ -27,7 +27,9 @@ impl Process {
 
     /// Does nothing to one that is gone.
     pub fn signal(self, signal: Signal) {
-        if let Some(pid) = i32::try_from(self.pid).ok().and_then(Pid::from_raw).filter(|_| self.is_alive()) {
+        if let Some(pid) =
+            i32::try_from(self.pid).ok().and_then(Pid::from_raw).filter(|_| self.is_alive())
+        {
             let _ = rustix::process::kill_process(pid, signal);
         }
     }
@@ -68,12 +70,17 @@ impl Process {
 
     /// The nearest ancestor that is no shell, if it runs the named program directly or as a script.
     pub fn caller_named(program: &str) -> Option<Self> {
-        let file_name =
-            |word: &String| Path::new(word).file_name().unwrap_or_default().to_string_lossy().into_owned();
+        let file_name = |word: &String| {
+            Path::new(word).file_name().unwrap_or_default().to_string_lossy().into_owned()
+        };
         for process in Self::ancestors() {
             let words = command_line(process.pid);
-            let names: Vec<String> =
-                words.iter().filter(|word| !word.starts_with("--")).take(2).map(file_name).collect();
+            let names: Vec<String> = words
+                .iter()
+                .filter(|word| !word.starts_with("--"))
+                .take(2)
+                .map(file_name)
+                .collect();
             if names.iter().any(|name| name.starts_with(program)) {
                 return Some(process);
             }
@@ -96,7 +103,8 @@ fn status(pid: u32) -> Option<Status> {
     // It comes whole in one read, and the fields that we need are well within this.
     let mut stat = [0; 512];
     let length =
-        std::io::Read::read(&mut std::fs::File::open(format!("/proc/{pid}/stat")).ok()?, &mut stat).ok()?;
+        std::io::Read::read(&mut std::fs::File::open(format!("/proc/{pid}/stat")).ok()?, &mut stat)
+            .ok()?;
     // The name, in brackets, may itself hold brackets and spaces.
     let stat = String::from_utf8_lossy(&stat[..length]);
     let fields: Vec<&str> = stat.rsplit_once(") ")?.1.split(' ').collect();
@@ -135,7 +143,8 @@ fn proc_list(pid: u32, file: &str) -> Vec<String> {
 fn inspect<T>(pid: u32, read: impl FnOnce(&sysinfo::Process) -> T) -> Option<T> {
     use sysinfo::{Pid, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind};
     let (mut system, pid) = (System::new(), Pid::from_u32(pid));
-    let details = ProcessRefreshKind::nothing().with_cmd(UpdateKind::Always).with_environ(UpdateKind::Always);
+    let details =
+        ProcessRefreshKind::nothing().with_cmd(UpdateKind::Always).with_environ(UpdateKind::Always);
     system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), true, details);
     system.process(pid).filter(|process| process.status() != ProcessStatus::Zombie).map(read)
 }
@@ -151,8 +160,10 @@ fn status(pid: u32) -> Option<Status> {
 
 #[cfg(not(target_os = "linux"))]
 fn command_line(pid: u32) -> Vec<String> {
-    inspect(pid, |process| process.cmd().iter().map(|word| word.to_string_lossy().into_owned()).collect())
-        .unwrap_or_default()
+    inspect(pid, |process| {
+        process.cmd().iter().map(|word| word.to_string_lossy().into_owned()).collect()
+    })
+    .unwrap_or_default()
 }
 
 #[cfg(not(target_os = "linux"))]

@@ -48,11 +48,15 @@ pub fn timeline(sessions: &[Session]) -> Option<Html> {
     };
     let fits = |period: &&Period| starts(period).take(MAX_COLUMNS).any(|start| start <= first);
     let period = PERIODS.iter().find(fits).or(PERIODS.last())?;
-    let needed = starts(period).take(MAX_COLUMNS - 1).take_while(|start| *start > first).count() + 1;
-    let mut columns: BTreeMap<NaiveDate, Tally> =
-        starts(period).take(needed.max(MIN_COLUMNS)).map(|start| (start, Tally::default())).collect();
+    let needed =
+        starts(period).take(MAX_COLUMNS - 1).take_while(|start| *start > first).count() + 1;
+    let mut columns: BTreeMap<NaiveDate, Tally> = starts(period)
+        .take(needed.max(MIN_COLUMNS))
+        .map(|start| (start, Tally::default()))
+        .collect();
     for session in sessions {
-        if let Some(tally) = (period.start)(day(session)).and_then(|start| columns.get_mut(&start)) {
+        if let Some(tally) = (period.start)(day(session)).and_then(|start| columns.get_mut(&start))
+        {
             tally.count_outcome(session.outcome());
         }
     }
@@ -101,7 +105,8 @@ fn segments(tally: &Tally) -> Html {
 
 fn in_words(tally: &Tally) -> String {
     let present = tally.by_status().into_iter().filter(|(_, sessions)| *sessions > 0);
-    let parts: Vec<String> = present.map(|(status, sessions)| format!("{sessions} {status}")).collect();
+    let parts: Vec<String> =
+        present.map(|(status, sessions)| format!("{sessions} {status}")).collect();
     if parts.is_empty() { "no sessions".into() } else { parts.join(", ") }
 }
 

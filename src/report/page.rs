@@ -2,16 +2,16 @@
 
 use std::collections::BTreeMap;
 
-use crate::continuity::threads;
 use super::chart;
 use super::html::{Html, html, prose};
 use super::stats::{Stats, Tally, status};
+use crate::continuity::threads;
+use crate::history::snapshot::Snapshot;
 use crate::host::resume_command;
 use crate::model::learning::{Kind, Learning};
-use crate::history::snapshot::Snapshot;
 use crate::model::project::{Project, ProjectKey};
-use crate::text::redact::Redacted;
 use crate::model::session::Session;
+use crate::text::redact::Redacted;
 use crate::text::{self, count, grouped};
 use crate::time::Timestamp;
 
@@ -48,7 +48,10 @@ impl Page<'_> {
             title,
             Html(include_str!("page.css").into()),
             title,
-            meta([label.map(str::to_owned), Some(self.now.utc().format("%-d %B %Y, %H:%M UTC").to_string())]),
+            meta([
+                label.map(str::to_owned),
+                Some(self.now.utc().format("%-d %B %Y, %H:%M UTC").to_string())
+            ]),
             tiles(&total, stats.by_project().len()),
             self.threads(),
             self.timeline(&total),
@@ -104,13 +107,16 @@ impl Page<'_> {
                 session.last_heartbeat.utc().format("%Y-%m-%d %H:%M").to_string(),
                 badge(session),
                 title(session),
-                self.project_name(&session.project_key).or(session.branch.as_deref().map(str::to_owned)),
+                self.project_name(&session.project_key)
+                    .or(session.branch.as_deref().map(str::to_owned)),
                 detail("Summary", session.summary.text.as_deref()),
                 detail("Why", session.reason().as_deref()),
                 detail("Thread", closure.as_deref()),
                 detail(
                     "Session",
-                    Some(&meta([Some(session.id.to_string())].into_iter().chain(self.whereabouts(session))))
+                    Some(&meta(
+                        [Some(session.id.to_string())].into_iter().chain(self.whereabouts(session))
+                    ))
                 ),
             )
         };
@@ -153,7 +159,12 @@ impl Page<'_> {
             page_size: 12,
             when_empty: "Nothing has been learned yet. `orion-hook learnings add` adds a learning.",
         };
-        list.render(None, kinds.into_iter().map(|(kind, number)| (kind.as_str(), number)), learnings, row)
+        list.render(
+            None,
+            kinds.into_iter().map(|(kind, number)| (kind.as_str(), number)),
+            learnings,
+            row,
+        )
     }
 
     fn whereabouts(&self, session: &Session) -> [Option<String>; 3] {
@@ -235,7 +246,11 @@ fn tiles(total: &Tally, projects: usize) -> Html {
             total.percent_completed().map_or("–".into(), |percent| format!("{percent}%")),
             "of those that ended".into(),
         ),
-        ("Open threads", grouped(total.threads_open), format!("{} closed", grouped(total.threads_closed))),
+        (
+            "Open threads",
+            grouped(total.threads_open),
+            format!("{} closed", grouped(total.threads_closed)),
+        ),
         ("Learnings", grouped(total.learnings), "in use".into()),
         ("Tokens injected", grouped(total.tokens_injected), "estimated".into()),
         ("Model calls", grouped(total.model_calls), "by the extractor".into()),
@@ -261,7 +276,8 @@ fn projects(stats: &Stats) -> Html {
             ]),
         )
     };
-    let list = List { id: "projects", heading: "Projects", page_size: 8, when_empty: "No projects yet." };
+    let list =
+        List { id: "projects", heading: "Projects", page_size: 8, when_empty: "No projects yet." };
     list.render(None, [], projects.iter().collect(), row)
 }
 

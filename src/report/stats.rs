@@ -100,7 +100,9 @@ impl<'a> Stats<'a> {
         let mut cells = BTreeMap::new();
         let mut count = |project: &'a ProjectKey, at: Timestamp, add: &dyn Fn(&mut Tally)| {
             if at >= since {
-                add(cells.entry((Reverse(monday(at.utc().date_naive())), project.label())).or_default());
+                add(cells
+                    .entry((Reverse(monday(at.utc().date_naive())), project.label()))
+                    .or_default());
             }
         };
         let starts: HashMap<_, _> =
@@ -139,7 +141,11 @@ impl<'a> Stats<'a> {
     pub fn rows(&self) -> Vec<Row<'a>> {
         self.0
             .iter()
-            .map(|((week, project), tally)| Row { project, week: week.0.to_string(), tally: *tally })
+            .map(|((week, project), tally)| Row {
+                project,
+                week: week.0.to_string(),
+                tally: *tally,
+            })
             .collect()
     }
 

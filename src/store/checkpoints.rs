@@ -60,8 +60,15 @@ impl Store {
         id: &SessionId,
         Checkpoint { cursor, decoder, digest, watch }: &Checkpoint,
     ) -> Result<()> {
-        let row =
-            (id, cursor.bytes as i64, cursor.lines, &cursor.mark, Json(digest), Json(watch), Json(decoder));
+        let row = (
+            id,
+            cursor.bytes as i64,
+            cursor.lines,
+            &cursor.mark,
+            Json(digest),
+            Json(watch),
+            Json(decoder),
+        );
         self.execute("INSERT OR REPLACE INTO readings VALUES (?, ?, ?, ?, ?, ?, ?)", row).map(drop)
     }
 }

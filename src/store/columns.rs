@@ -4,13 +4,13 @@ use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ToSql, Value
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::{Counter, PendingSync, Item};
+use super::{Counter, Item, PendingSync};
 use crate::config::DatabaseKind;
 use crate::model::learning::{Kind, LearningId, Origin};
 use crate::model::project::ProjectKey;
-use crate::text::redact::Redacted;
 use crate::model::session::entry::Speaker;
 use crate::model::session::{HostName, Outcome, SessionId, State};
+use crate::text::redact::Redacted;
 use crate::time::Timestamp;
 
 /// For types with `as_str` and `FromStr`.
@@ -31,7 +31,9 @@ macro_rules! text_columns {
 }
 
 text_columns!(super::Event);
-text_columns!(SessionId, LearningId, HostName, Outcome, State, Speaker, Kind, Origin, Item, Counter);
+text_columns!(
+    SessionId, LearningId, HostName, Outcome, State, Speaker, Kind, Origin, Item, Counter
+);
 text_columns!(DatabaseKind, PendingSync);
 
 /// For types that wrap one value.

@@ -4,8 +4,8 @@ use anyhow::Result;
 
 use super::Store;
 use super::scope::{IN_SCOPE, Scope};
-use crate::named::named_enum;
 use crate::model::project::ProjectKey;
+use crate::named::named_enum;
 use crate::time::{DAY, Timestamp};
 
 named_enum! {
@@ -25,8 +25,9 @@ pub struct DailyTotal {
 
 impl Store {
     pub fn daily_totals(&self, scope: &Scope) -> Result<Vec<DailyTotal>> {
-        let sql =
-            format!("SELECT name, project_key, (day + 1) * ?2 - 1, total FROM counters WHERE {IN_SCOPE}");
+        let sql = format!(
+            "SELECT name, project_key, (day + 1) * ?2 - 1, total FROM counters WHERE {IN_SCOPE}"
+        );
         self.rows(&sql, (scope.parameter(), DAY.as_millis() as i64), |row| {
             Ok(DailyTotal {
                 counter: row.get(0)?,
@@ -37,7 +38,13 @@ impl Store {
         })
     }
 
-    pub fn count(&self, counter: Counter, project: &ProjectKey, amount: u32, at: Timestamp) -> Result<()> {
+    pub fn count(
+        &self,
+        counter: Counter,
+        project: &ProjectKey,
+        amount: u32,
+        at: Timestamp,
+    ) -> Result<()> {
         let sql = "INSERT INTO counters VALUES (?, ?, ?, ?4) ON CONFLICT DO UPDATE SET total = total + ?4";
         self.execute(sql, (counter, day(at), project, amount)).map(drop)
     }

@@ -5,8 +5,8 @@ use anyhow::Result;
 use super::Store;
 use super::columns::Json;
 use crate::config::ModelExtractor;
-use crate::text::redact::Redacted;
 use crate::model::session::SessionId;
+use crate::text::redact::Redacted;
 
 #[derive(Clone, Debug)]
 pub struct Extraction {

@@ -4,9 +4,9 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::{Edits, Store};
 use crate::model::learning::Learning;
-use crate::named::named_enum;
 use crate::model::project::ProjectKey;
 use crate::model::session::{Field, Session, SessionId};
+use crate::named::named_enum;
 use crate::time::Timestamp;
 
 named_enum! {
@@ -27,7 +27,8 @@ impl Store {
             );
             found.extend(self.rows(&sql, [prefix], |row| Ok((*kind, row.get::<_, String>(0)?)))?);
         }
-        let names = |glue, form: fn(&Item) -> String| kinds.iter().map(form).collect::<Vec<_>>().join(glue);
+        let names =
+            |glue, form: fn(&Item) -> String| kinds.iter().map(form).collect::<Vec<_>>().join(glue);
         match (found.iter().find(|(_, id)| id == prefix), &found[..]) {
             (Some(only), _) | (None, [only]) => Ok(only.clone()),
             (None, []) => bail!(
@@ -63,7 +64,12 @@ impl Store {
             match kind {
                 Item::Session => {
                     for learning in store.select_learnings("session_id = ?", -1, [id])? {
-                        store.forget(Item::Learning, learning.id.as_str(), &learning.project_key, at)?;
+                        store.forget(
+                            Item::Learning,
+                            learning.id.as_str(),
+                            &learning.project_key,
+                            at,
+                        )?;
                     }
                     store.take_back_title(&id.parse()?)?;
                     store.delete_turns(&id.parse()?)?;
@@ -71,8 +77,11 @@ impl Store {
                         "DELETE FROM workers WHERE ?1 IN (id, session_id) AND ended_at NOTNULL",
                         [id],
                     )?;
-                    for table in ["readings", "jobs", "scratch", "shown", "extractions", "notifications"] {
-                        store.execute(&format!("DELETE FROM {table} WHERE session_id = ?"), [id])?;
+                    for table in
+                        ["readings", "jobs", "scratch", "shown", "extractions", "notifications"]
+                    {
+                        store
+                            .execute(&format!("DELETE FROM {table} WHERE session_id = ?"), [id])?;
                     }
                 }
                 Item::Learning => drop(store.unindex_learning(&id.parse()?)?),
@@ -80,7 +89,10 @@ impl Store {
             store.execute(&format!("DELETE FROM {kind}s WHERE id = ?"), [id])?;
             store.note_change((kind, id), None, Edits::NONE)?;
             store
-                .execute("INSERT OR IGNORE INTO forgotten VALUES (?, ?, ?, ?)", (id, kind, project, at))
+                .execute(
+                    "INSERT OR IGNORE INTO forgotten VALUES (?, ?, ?, ?)",
+                    (id, kind, project, at),
+                )
                 .map(drop)
         })
     }

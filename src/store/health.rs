@@ -10,13 +10,15 @@ impl Store {
     /// Reads every page and takes the write lock. Returns the number of sessions and of learnings.
     pub fn examine(&self) -> Result<(usize, usize)> {
         let check = || -> Result<()> {
-            let verdict: String = self.conn.query_row("PRAGMA integrity_check(1)", [], |row| row.get(0))?;
+            let verdict: String =
+                self.conn.query_row("PRAGMA integrity_check(1)", [], |row| row.get(0))?;
             let flaw = match verdict.as_str() {
                 "ok" => self.altered_object()?.map(|name| format!("{name} is missing or altered")),
                 _ => Some(verdict),
             };
-            let damage =
-                |flaw| rusqlite::Error::SqliteFailure(ffi::Error::new(ffi::SQLITE_CORRUPT), Some(flaw));
+            let damage = |flaw| {
+                rusqlite::Error::SqliteFailure(ffi::Error::new(ffi::SQLITE_CORRUPT), Some(flaw))
+            };
             flaw.map_or(Ok(()), |flaw| Err(damage(flaw).into()))
         };
         check().map_err(|error| super::explained(error, &self.path))?;

@@ -3,8 +3,8 @@
 use anyhow::Result;
 
 use super::Store;
-use crate::text::redact::Redacted;
 use crate::model::session::SessionId;
+use crate::text::redact::Redacted;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Job {
@@ -22,13 +22,21 @@ impl Store {
 
     pub fn jobs(&self) -> Result<Vec<Job>> {
         self.rows("SELECT * FROM jobs ORDER BY attempts", [], |row| {
-            Ok(Job { session: row.get(0)?, ticket: row.get(1)?, attempts: row.get(2)?, error: row.get(3)? })
+            Ok(Job {
+                session: row.get(0)?,
+                ticket: row.get(1)?,
+                attempts: row.get(2)?,
+                error: row.get(3)?,
+            })
         })
     }
 
     pub fn finish_job(&self, job: &Job) -> Result<()> {
-        self.execute("DELETE FROM jobs WHERE session_id = ? AND ticket = ?", (&job.session, job.ticket))
-            .map(drop)
+        self.execute(
+            "DELETE FROM jobs WHERE session_id = ? AND ticket = ?",
+            (&job.session, job.ticket),
+        )
+        .map(drop)
     }
 
     pub fn fail_job(&self, job: &Job, error: &Redacted) -> Result<()> {

@@ -28,10 +28,15 @@ impl Store {
 
     pub fn save_learning(&self, learning: &Learning) -> Result<()> {
         self.write(|store| {
-            let edits =
-                store.learning(&learning.id)?.map_or(Edits::NONE, |old| Edits::between(&old, learning));
+            let edits = store
+                .learning(&learning.id)?
+                .map_or(Edits::NONE, |old| Edits::between(&old, learning));
             store.put_learning(learning)?;
-            store.note_change((Item::Learning, learning.id.as_str()), Some(&learning.project_key), edits)
+            store.note_change(
+                (Item::Learning, learning.id.as_str()),
+                Some(&learning.project_key),
+                edits,
+            )
         })
     }
 
@@ -77,7 +82,8 @@ impl Store {
     /// Takes a learning out of both indexes, and returns its number.
     pub(super) fn unindex_learning(&self, id: &LearningId) -> Result<Option<i64>> {
         let read = |row: &Row| Ok((row.get::<_, i64>(0)?, learning(row)?));
-        let Some((number, old)) = self.row("SELECT * FROM learnings WHERE id = ?", [id], read)? else {
+        let Some((number, old)) = self.row("SELECT * FROM learnings WHERE id = ?", [id], read)?
+        else {
             return Ok(None);
         };
         if old.is_active() {
@@ -104,15 +110,20 @@ impl Store {
         limit: usize,
     ) -> Result<Vec<Learning>> {
         let condition = "project_key = ? AND active AND pinned = ? AND seen_at >= ?";
-        let mut found =
-            scope.gather(|key| self.select_learnings(condition, limit as i64, (key, pinned, since)))?;
+        let mut found = scope
+            .gather(|key| self.select_learnings(condition, limit as i64, (key, pinned, since)))?;
         found.sort_by_key(|learning| Reverse(learning.seen_at));
         found.truncate(limit);
         Ok(found)
     }
 
     /// The newest active learnings that have the term, at most `limit` a key.
-    pub fn learnings_with(&self, scope: &Scope, term: &str, limit: usize) -> Result<Vec<LearningNumber>> {
+    pub fn learnings_with(
+        &self,
+        scope: &Scope,
+        term: &str,
+        limit: usize,
+    ) -> Result<Vec<LearningNumber>> {
         let sql = format!(
             "SELECT learning FROM learning_terms WHERE project_key = ? AND term = ? ORDER BY 1 DESC LIMIT {limit}"
         );

@@ -5,9 +5,9 @@ use rusqlite::{Row, params};
 use serde::{Deserialize, Serialize};
 
 use super::Store;
+use crate::model::session::SessionId;
 use crate::named::named_enum;
 use crate::text::redact::Redacted;
-use crate::model::session::SessionId;
 use crate::time::Timestamp;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -64,7 +64,8 @@ impl Store {
 
     /// Those who are not muted, each with whether it has heard of the session's end.
     pub fn listeners(&self, target: &SessionId) -> Result<Vec<(Listener, bool)>> {
-        let sql = "SELECT computer, listener, told_end FROM listeners WHERE target = ? AND NOT muted";
+        let sql =
+            "SELECT computer, listener, told_end FROM listeners WHERE target = ? AND NOT muted";
         self.rows(sql, [target], |row| Ok((listener(row)?, row.get(2)?)))
     }
 
@@ -96,8 +97,17 @@ impl Store {
 
     pub fn add_notification(&self, listener: &Listener, notification: &Notification) -> Result<()> {
         let Notification { id, computer, session, event, text, at, hops } = notification;
-        let row =
-            params![listener.computer_column(), listener.id, id, computer, session, event, text, at, hops];
+        let row = params![
+            listener.computer_column(),
+            listener.id,
+            id,
+            computer,
+            session,
+            event,
+            text,
+            at,
+            hops
+        ];
         self.execute("INSERT INTO notifications VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", row).map(drop)
     }
 
@@ -118,9 +128,13 @@ impl Store {
     }
 
     /// Drops what the listener has not heard from one session.
-    pub fn drop_notifications(&self, listener: &Listener, source: &str, session: &SessionId) -> Result<()> {
-        let sql =
-            "DELETE FROM notifications WHERE computer = ? AND listener = ? AND source = ? AND session_id = ?";
+    pub fn drop_notifications(
+        &self,
+        listener: &Listener,
+        source: &str,
+        session: &SessionId,
+    ) -> Result<()> {
+        let sql = "DELETE FROM notifications WHERE computer = ? AND listener = ? AND source = ? AND session_id = ?";
         self.execute(sql, (listener.computer_column(), &listener.id, source, session)).map(drop)
     }
 
@@ -130,7 +144,10 @@ impl Store {
 }
 
 fn listener(row: &Row) -> rusqlite::Result<Listener> {
-    Ok(Listener { computer: Some(row.get(0)?).filter(|name: &String| !name.is_empty()), id: row.get(1)? })
+    Ok(Listener {
+        computer: Some(row.get(0)?).filter(|name: &String| !name.is_empty()),
+        id: row.get(1)?,
+    })
 }
 
 fn notification(row: &Row) -> rusqlite::Result<Notification> {

@@ -1,5 +1,7 @@
 //! The embedded database, which is always the working copy, and all of its SQL.
 
+mod busy_timeout;
+mod checkpoints;
 mod columns;
 mod counters;
 mod extractions;
@@ -8,17 +10,15 @@ mod health;
 mod jobs;
 mod learnings;
 mod listeners;
-mod busy_timeout;
 mod postings;
-mod checkpoints;
 mod salvage;
 mod schema;
 mod scope;
 mod scratch;
 mod sessions;
 mod shown;
-mod sync_remotes;
 mod sync_outbox;
+mod sync_remotes;
 mod tombstones;
 mod turns;
 mod workers;
@@ -36,20 +36,20 @@ use rusqlite::{
 
 use crate::config::Config;
 use crate::platform::files;
+pub use checkpoints::{Checkpoint, Cursor};
 pub use counters::{Counter, DailyTotal};
 pub use extractions::Extraction;
 pub use forget::Item;
 pub use jobs::Job;
 pub use listeners::{Event, Listener, Notification};
 pub use postings::{Document, Heading};
-pub use checkpoints::{Cursor, Checkpoint};
 pub use salvage::Salvaged;
 pub use scope::Scope;
 pub use scratch::Note;
 pub use sessions::Filter;
 pub use shown::Shown;
-pub use sync_remotes::{PendingSync, Failure, Remote, FailureKind};
 pub use sync_outbox::{Edits, OutboxEntry};
+pub use sync_remotes::{Failure, FailureKind, PendingSync, Remote};
 pub use tombstones::Tombstone;
 pub use turns::Turn;
 pub use workers::Worker;
@@ -100,18 +100,21 @@ impl Store {
             return work(self);
         }
         let transact = || -> Result<T> {
-            let transaction = Transaction::new_unchecked(&self.conn, TransactionBehavior::Immediate)?;
+            let transaction =
+                Transaction::new_unchecked(&self.conn, TransactionBehavior::Immediate)?;
             let value = work(self)?;
             transaction.commit()?;
             Ok(value)
         };
-        transact()
-            .map_err(|error| if error.is::<rusqlite::Error>() { explained(error, &self.path) } else { error })
+        transact().map_err(|error| {
+            if error.is::<rusqlite::Error>() { explained(error, &self.path) } else { error }
+        })
     }
 
     /// Gives all of `work` one view of the store, and takes the read lock once.
     pub fn read<T>(&self, work: impl FnOnce(&Self) -> Result<T>) -> Result<T> {
-        let _snapshot = self.conn.is_autocommit().then(|| self.conn.unchecked_transaction()).transpose()?;
+        let _snapshot =
+            self.conn.is_autocommit().then(|| self.conn.unchecked_transaction()).transpose()?;
         work(self)
     }
 
@@ -163,7 +166,8 @@ impl Store {
 
     /// Returns whether the log is now empty. A reader elsewhere can prevent that.
     fn empty_wal(&self) -> Result<bool> {
-        let busy: bool = self.conn.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0))?;
+        let busy: bool =
+            self.conn.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0))?;
         Ok(!busy)
     }
 }
@@ -188,10 +192,12 @@ impl Store {
             if self.empty_wal()? { self.write(Self::rewrite_version) } else { Ok(()) }
         };
         if self.conn.total_changes() > 0
-            && fs::metadata(self.path.with_extension("db-wal")).is_ok_and(|wal| wal.len() > max_bytes)
+            && fs::metadata(self.path.with_extension("db-wal"))
+                .is_ok_and(|wal| wal.len() > max_bytes)
         {
-            restart()
-                .unwrap_or_else(|error| tracing::debug!("the write-ahead log stays long for now: {error:#}"));
+            restart().unwrap_or_else(|error| {
+                tracing::debug!("the write-ahead log stays long for now: {error:#}")
+            });
             busy_timeout::set(self.patience);
         }
     }

@@ -6,8 +6,8 @@ use super::Store;
 use super::columns::Json;
 use super::learnings::LearningNumber;
 use super::scope::{IN_SCOPE, Scope};
-use crate::text::redact::Redacted;
 use crate::model::session::SessionId;
+use crate::text::redact::Redacted;
 use crate::time::Timestamp;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -34,7 +34,11 @@ impl Store {
         self.rows("SELECT doc, offset FROM temp.postings WHERE term = ?", [term], |row| {
             let number: i64 = row.get(0)?;
             Ok((
-                if number < 0 { Document::Learning(LearningNumber(-number)) } else { Document::Turn(number) },
+                if number < 0 {
+                    Document::Learning(LearningNumber(-number))
+                } else {
+                    Document::Turn(number)
+                },
                 row.get(1)?,
             ))
         })

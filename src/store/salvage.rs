@@ -46,10 +46,14 @@ impl Store {
     }
 
     fn salvage_table(&self, wreck: &DamagedStore, table: &str) -> Result<()> {
-        let values = |row: &Row| (0..row.as_ref().column_count()).map(|column| row.get(column)).collect();
+        let values =
+            |row: &Row| (0..row.as_ref().column_count()).map(|column| row.get(column)).collect();
         for row in wreck.scan::<Vec<Value>>(&format!("SELECT * FROM {table}"), values).0 {
             let slots = vec!["?"; row.len()].join(", ");
-            self.execute(&format!("INSERT OR IGNORE INTO {table} VALUES ({slots})"), params_from_iter(row))?;
+            self.execute(
+                &format!("INSERT OR IGNORE INTO {table} VALUES ({slots})"),
+                params_from_iter(row),
+            )?;
         }
         Ok(())
     }
@@ -101,7 +105,9 @@ struct DamagedStore(Connection);
 
 impl DamagedStore {
     fn copy(damaged: &Path, to: &Path) -> Result<Self> {
-        for suffix in ["db", "db-wal"].into_iter().filter(|suffix| damaged.with_extension(suffix).exists()) {
+        for suffix in
+            ["db", "db-wal"].into_iter().filter(|suffix| damaged.with_extension(suffix).exists())
+        {
             fs::copy(damaged.with_extension(suffix), to.with_extension(suffix))?;
         }
         mend_header(&OpenOptions::new().create(true).truncate(false).write(true).open(to)?)?;
@@ -114,7 +120,11 @@ impl DamagedStore {
     }
 
     /// The rows up to the first damaged page, and whether that was the end.
-    fn scan<T>(&self, sql: &str, mut read: impl FnMut(&Row) -> rusqlite::Result<T>) -> (Vec<T>, bool) {
+    fn scan<T>(
+        &self,
+        sql: &str,
+        mut read: impl FnMut(&Row) -> rusqlite::Result<T>,
+    ) -> (Vec<T>, bool) {
         let mut found = Vec::new();
         let mut scan = || -> rusqlite::Result<()> {
             let mut statement = self.0.prepare(sql)?;
@@ -144,14 +154,17 @@ impl DamagedStore {
             let sql = format!(
                 "SELECT {columns}, number FROM {table} WHERE number > {after} ORDER BY number LIMIT {BATCH}"
             );
-            let numbered = |row: &Row| Ok((row.get::<_, i64>(row.as_ref().column_count() - 1)?, read(row)));
+            let numbered =
+                |row: &Row| Ok((row.get::<_, i64>(row.as_ref().column_count() - 1)?, read(row)));
             let (rows, is_whole) = self.scan(&sql, numbered);
             let is_last = is_whole && rows.len() < BATCH;
             match rows.iter().map(|(number, _)| *number).max().filter(|last| *last > after) {
                 Some(last) => (after, failures) = (last, 0),
                 None => {
-                    (after, failures) =
-                        (after.saturating_add(1 << failures.saturating_sub(SINGLE_STEPS)), failures + 1)
+                    (after, failures) = (
+                        after.saturating_add(1 << failures.saturating_sub(SINGLE_STEPS)),
+                        failures + 1,
+                    )
                 }
             }
             rows.into_iter().flat_map(|(_, row)| row).try_for_each(&mut take)?;

@@ -59,7 +59,10 @@ impl Store {
             conn.prepare(sql)?.query_map([], |row| Ok((row.get(0)?, row.get(1)?)))?.collect()
         };
         let present = objects(&self.conn)?;
-        Ok(objects(&model)?.into_iter().find(|object| !present.contains(object)).map(|(name, _)| name))
+        Ok(objects(&model)?
+            .into_iter()
+            .find(|object| !present.contains(object))
+            .map(|(name, _)| name))
     }
 
     /// The smallest write there is.
@@ -68,8 +71,12 @@ impl Store {
     }
 
     fn version(&self) -> Result<usize> {
-        let version = self.conn.query_row("PRAGMA user_version", [], |row| row.get::<_, u32>(0))? as usize;
-        ensure!(version <= MIGRATIONS.len(), TooNew { path: self.path.display().to_string(), version });
+        let version =
+            self.conn.query_row("PRAGMA user_version", [], |row| row.get::<_, u32>(0))? as usize;
+        ensure!(
+            version <= MIGRATIONS.len(),
+            TooNew { path: self.path.display().to_string(), version }
+        );
         Ok(version)
     }
 
@@ -77,7 +84,8 @@ impl Store {
     fn use_wal(&self) -> Result<()> {
         let started = Instant::now();
         loop {
-            match self.conn.pragma_update(None, "journal_mode", "WAL").map_err(anyhow::Error::from) {
+            match self.conn.pragma_update(None, "journal_mode", "WAL").map_err(anyhow::Error::from)
+            {
                 Err(error) if is_locked(&error) && started.elapsed() < self.patience => {
                     std::thread::sleep(Duration::from_millis(2));
                 }

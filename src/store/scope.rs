@@ -2,9 +2,9 @@
 
 use anyhow::Result;
 
-use crate::git;
 use super::Store;
 use super::columns::Json;
+use crate::git;
 use crate::model::project::{Project, ProjectKey};
 
 /// The keys under which a project's rows may be stored, or every project.
@@ -29,7 +29,10 @@ impl Scope {
     }
 
     /// Runs a query once a key, so that each can follow an index in its order.
-    pub(super) fn gather<T>(&self, mut query: impl FnMut(&ProjectKey) -> Result<Vec<T>>) -> Result<Vec<T>> {
+    pub(super) fn gather<T>(
+        &self,
+        mut query: impl FnMut(&ProjectKey) -> Result<Vec<T>>,
+    ) -> Result<Vec<T>> {
         let mut rows = Vec::new();
         for key in self.keys() {
             rows.extend(query(key)?);

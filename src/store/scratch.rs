@@ -37,17 +37,21 @@ impl Store {
     }
 
     pub fn sessions_with_note(&self, note: Note) -> Result<Vec<SessionId>> {
-        self.rows("SELECT session_id FROM scratch WHERE note = ? ORDER BY at DESC", [note.key()], |row| {
-            row.get(0)
-        })
+        self.rows(
+            "SELECT session_id FROM scratch WHERE note = ? ORDER BY at DESC",
+            [note.key()],
+            |row| row.get(0),
+        )
     }
 
     pub fn add_note(&self, id: &SessionId, note: Note, at: Timestamp) -> Result<()> {
-        self.execute("INSERT OR REPLACE INTO scratch VALUES (?, ?, ?)", (id, note.key(), at)).map(drop)
+        self.execute("INSERT OR REPLACE INTO scratch VALUES (?, ?, ?)", (id, note.key(), at))
+            .map(drop)
     }
 
     pub fn remove_note(&self, id: &SessionId, note: Note) -> Result<()> {
-        self.execute("DELETE FROM scratch WHERE session_id = ? AND note = ?", (id, note.key())).map(drop)
+        self.execute("DELETE FROM scratch WHERE session_id = ? AND note = ?", (id, note.key()))
+            .map(drop)
     }
 
     pub fn prune_scratch(&self, now: Timestamp) -> Result<()> {

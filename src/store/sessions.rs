@@ -8,10 +8,10 @@ use rusqlite::{Params, Row, params};
 use super::columns::Json;
 use super::scope::{IN_SCOPE, Scope};
 use super::{Edits, Item, Store};
-use crate::text::redact::Redacted;
 use crate::model::session::verdict::Verdict;
 use crate::model::session::{Closure, Field, Session, SessionId};
 use crate::platform::process::Process;
+use crate::text::redact::Redacted;
 use crate::time::Timestamp;
 
 const RUNNING: &str = "pid NOTNULL AND outcome ISNULL";
@@ -77,7 +77,11 @@ impl Store {
 
     /// Newest first, as are all the lists below.
     pub fn sessions(&self, scope: &Scope, since: Timestamp) -> Result<Vec<Session>> {
-        self.select_sessions(&format!("{IN_SCOPE} AND last_heartbeat >= ?2"), -1, (scope.parameter(), since))
+        self.select_sessions(
+            &format!("{IN_SCOPE} AND last_heartbeat >= ?2"),
+            -1,
+            (scope.parameter(), since),
+        )
     }
 
     /// Those with open work, live ones included.
@@ -91,7 +95,8 @@ impl Store {
 
     /// The unended sessions of every project whose host's process is known, dead or alive.
     pub fn all_running_sessions(&self) -> Result<Vec<Session>> {
-        let mut sessions = self.rows(&format!("SELECT * FROM sessions WHERE {RUNNING}"), [], session)?;
+        let mut sessions =
+            self.rows(&format!("SELECT * FROM sessions WHERE {RUNNING}"), [], session)?;
         sessions.sort_by_key(|session| Reverse(session.last_heartbeat));
         Ok(sessions)
     }
@@ -104,8 +109,11 @@ impl Store {
     /// The latest other session that this one's process has run since a time.
     pub fn session_before(&self, later: &Session, since: Timestamp) -> Result<Option<Session>> {
         let Some(Process { pid, started }) = later.process else { return Ok(None) };
-        let condition = "project_key = ? AND last_heartbeat > ? AND pid = ? AND pid_started = ? AND id != ?";
-        Ok(self.select_sessions(condition, 1, (&later.project_key, since, pid, started, &later.id))?.pop())
+        let condition =
+            "project_key = ? AND last_heartbeat > ? AND pid = ? AND pid_started = ? AND id != ?";
+        Ok(self
+            .select_sessions(condition, 1, (&later.project_key, since, pid, started, &later.id))?
+            .pop())
     }
 
     /// The latest that have a title.
@@ -123,14 +131,19 @@ impl Store {
         limit: usize,
     ) -> Result<Vec<Session>> {
         let (branch, whose) = match among {
-            Filter::PeoplesOn(branch) => (Some(branch), "branch = ?4 AND local->>'unattended' IS NOT 1"),
+            Filter::PeoplesOn(branch) => {
+                (Some(branch), "branch = ?4 AND local->>'unattended' IS NOT 1")
+            }
             Filter::Interactive => (None, "?4 ISNULL AND local->>'unattended' IS NOT 1"),
             Filter::All => (None, "?4 ISNULL"),
         };
-        let condition = format!("project_key = ?1 AND open AND last_heartbeat BETWEEN ?2 AND ?3 AND {whose}");
+        let condition =
+            format!("project_key = ?1 AND open AND last_heartbeat BETWEEN ?2 AND ?3 AND {whose}");
         newest(
             limit,
-            scope.gather(|key| self.select_sessions(&condition, limit as i64, (key, since, until, branch))),
+            scope.gather(|key| {
+                self.select_sessions(&condition, limit as i64, (key, since, until, branch))
+            }),
         )
     }
 
@@ -160,7 +173,8 @@ fn newest(limit: usize, sessions: Result<Vec<Session>>) -> Result<Vec<Session>> 
 }
 
 pub(super) fn session(row: &Row) -> rusqlite::Result<Session> {
-    let (reason, left, successor) = (row.get::<_, Option<Redacted>>(14)?, row.get(15)?, row.get(18)?);
+    let (reason, left, successor) =
+        (row.get::<_, Option<Redacted>>(14)?, row.get(15)?, row.get(18)?);
     Ok(Session {
         id: row.get(1)?,
         project: row.get(2)?,

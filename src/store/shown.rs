@@ -25,18 +25,22 @@ impl Store {
         hook: &str,
         at: Timestamp,
     ) -> Result<()> {
-        let sql =
-            "INSERT INTO shown VALUES (?, ?, ?, ?, ?, 1, NULL) ON CONFLICT DO UPDATE SET in_context = 1";
+        let sql = "INSERT INTO shown VALUES (?, ?, ?, ?, ?, 1, NULL) ON CONFLICT DO UPDATE SET in_context = 1";
         self.execute(sql, (to, id, kind, hook, at)).map(drop)
     }
 
     /// The ids of what the session was shown since its last compaction.
     pub fn in_context(&self, session: &SessionId) -> Result<Vec<String>> {
-        self.rows("SELECT id FROM shown WHERE session_id = ? AND in_context", [session], |row| row.get(0))
+        self.rows("SELECT id FROM shown WHERE session_id = ? AND in_context", [session], |row| {
+            row.get(0)
+        })
     }
 
     pub fn clear_context(&self, session: &SessionId) -> Result<()> {
-        self.execute("DELETE FROM scratch WHERE session_id = ? AND note NOT LIKE 'edited:%'", [session])?;
+        self.execute(
+            "DELETE FROM scratch WHERE session_id = ? AND note NOT LIKE 'edited:%'",
+            [session],
+        )?;
         self.execute("UPDATE shown SET in_context = 0 WHERE session_id = ?", [session]).map(drop)
     }
 
@@ -57,7 +61,10 @@ impl Store {
     }
 
     pub fn mark_rated(&self, session: &SessionId, id: &str, rating: i32) -> Result<()> {
-        self.execute("UPDATE shown SET rating = ? WHERE session_id = ? AND id = ?", (rating, session, id))
-            .map(drop)
+        self.execute(
+            "UPDATE shown SET rating = ? WHERE session_id = ? AND id = ?",
+            (rating, session, id),
+        )
+        .map(drop)
     }
 }

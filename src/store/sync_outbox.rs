@@ -9,8 +9,8 @@ use rusqlite::Row;
 use super::{Item, Remote, Store};
 use crate::model::learning::Learning;
 use crate::model::project::ProjectKey;
-use crate::text::redact::Redacted;
 use crate::model::session::Session;
+use crate::text::redact::Redacted;
 use crate::time::Timestamp;
 
 /// The parts of a learning that were changed here. Only those overwrite the shared row, so that
@@ -28,8 +28,11 @@ impl Edits {
         let same_text = (&old.content, &old.context, old.kind, old.origin, &old.prerequisites)
             == (&new.content, &new.context, new.kind, new.origin, &new.prerequisites);
         let same_standing = (old.rating, &old.replaced_by) == (new.rating, &new.replaced_by);
-        let parts =
-            [(Self::TEXT, same_text), (Self::PIN, old.pinned == new.pinned), (Self::STANDING, same_standing)];
+        let parts = [
+            (Self::TEXT, same_text),
+            (Self::PIN, old.pinned == new.pinned),
+            (Self::STANDING, same_standing),
+        ];
         Self(parts.iter().filter(|(_, same)| !same).map(|(part, _)| part.0).sum())
     }
 
@@ -48,8 +51,7 @@ pub struct OutboxEntry {
     pub refusal: Option<Redacted>,
 }
 
-const OWED: &str =
-    "SELECT kind, id, revision, edits, refusal FROM shared WHERE database = ?1 AND revision NOTNULL";
+const OWED: &str = "SELECT kind, id, revision, edits, refusal FROM shared WHERE database = ?1 AND revision NOTNULL";
 const THIS_REVISION: &str = "database = ?1 AND kind = ?2 AND id = ?3 AND revision = ?4";
 
 /// Whether the row of `databases` gets the project with this key.
@@ -82,8 +84,10 @@ impl Store {
 
     /// False if there is no database. Following the clock keeps a restored store ahead of its former self.
     fn next_revision(&self) -> Result<bool> {
-        Ok(self.execute("UPDATE databases SET revision = max(revision + 1, ? * 1000)", [Timestamp::now()])?
-            > 0)
+        Ok(self.execute(
+            "UPDATE databases SET revision = max(revision + 1, ? * 1000)",
+            [Timestamp::now()],
+        )? > 0)
     }
 
     /// Owes a database those of its projects' items that it never had. Their revisions rise with
@@ -100,7 +104,8 @@ impl Store {
         );
         self.execute(&sql, (link.number, Item::Session, Item::Learning))?;
         let newest = "SELECT coalesce(max(revision), 0) FROM shared WHERE database = ?1 AND revision NOTNULL";
-        let sql = format!("UPDATE databases SET revision = max(revision, ({newest})) WHERE number = ?1");
+        let sql =
+            format!("UPDATE databases SET revision = max(revision, ({newest})) WHERE number = ?1");
         self.execute(&sql, [link.number]).map(drop)
     }
 
@@ -131,8 +136,11 @@ impl Store {
     }
 
     pub fn note_held(&self, link: &Remote, kind: Item, id: &str) -> Result<()> {
-        self.execute("INSERT OR IGNORE INTO shared VALUES (?, ?, ?, NULL, 0, NULL)", (link.number, kind, id))
-            .map(drop)
+        self.execute(
+            "INSERT OR IGNORE INTO shared VALUES (?, ?, ?, NULL, 0, NULL)",
+            (link.number, kind, id),
+        )
+        .map(drop)
     }
 
     /// Pulled learnings that had no project until their session arrived.
@@ -158,10 +166,11 @@ impl Store {
     }
 
     pub fn backlog(&self, link: &Remote) -> Result<usize> {
-        let count =
-            self.row(&format!("SELECT count(*) FROM ({OWED} AND refusal ISNULL)"), [link.number], |row| {
-                row.get(0)
-            })?;
+        let count = self.row(
+            &format!("SELECT count(*) FROM ({OWED} AND refusal ISNULL)"),
+            [link.number],
+            |row| row.get(0),
+        )?;
         Ok(count.unwrap_or(0_u32) as usize)
     }
 
@@ -171,8 +180,9 @@ impl Store {
 
     /// An item that has changed again meanwhile stays owed.
     pub fn settle(&self, link: &Remote, owed: &OutboxEntry) -> Result<()> {
-        let sql =
-            format!("UPDATE shared SET revision = NULL, edits = 0, refusal = NULL WHERE {THIS_REVISION}");
+        let sql = format!(
+            "UPDATE shared SET revision = NULL, edits = 0, refusal = NULL WHERE {THIS_REVISION}"
+        );
         self.execute(&sql, (link.number, owed.kind, &owed.id, owed.revision)).map(drop)
     }
 
@@ -182,8 +192,7 @@ impl Store {
     }
 
     pub fn retry_refused(&self, link: &Remote) -> Result<()> {
-        let sql =
-            "UPDATE shared SET refusal = NULL WHERE database = ? AND revision NOTNULL AND refusal NOTNULL";
+        let sql = "UPDATE shared SET refusal = NULL WHERE database = ? AND revision NOTNULL AND refusal NOTNULL";
         self.execute(sql, [link.number]).map(drop)
     }
 }

@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 use super::Store;
 use super::columns::Json;
 use crate::config::{Address, Database, DatabaseKind};
-use crate::named::named_enum;
 use crate::model::project::Project;
+use crate::named::named_enum;
 use crate::text::redact::Redacted;
 use crate::time::{HOUR, MINUTE, Timestamp};
 
@@ -75,7 +75,8 @@ impl Store {
     /// The link to a configured database. A new one is owed what was stored before it.
     pub fn link(&self, database: &Database) -> Result<Remote> {
         let settings = (database.kind, &database.address, database.password.is_some());
-        let is_current = |link: &Remote| (link.kind, &link.address, link.needs_password) == settings;
+        let is_current =
+            |link: &Remote| (link.kind, &link.address, link.needs_password) == settings;
         if let Some(link) = self.known_link(&database.address)?.filter(is_current) {
             return Ok(link);
         }
@@ -98,12 +99,17 @@ impl Store {
     /// Lets a database from `DATABASE_URL` have this project's rows.
     pub fn share_project(&self, link: &Remote, project: &Project) -> Result<()> {
         let shared = "SELECT 1 FROM database_projects WHERE database = ? AND project_key = ?";
-        if link.kind == DatabaseKind::Dedicated || self.exists(shared, (link.number, &project.key))? {
+        if link.kind == DatabaseKind::Dedicated
+            || self.exists(shared, (link.number, &project.key))?
+        {
             return Ok(());
         }
         self.write(|store| {
             for key in store.scope(project)?.keys() {
-                store.execute("INSERT OR IGNORE INTO database_projects VALUES (?, ?)", (link.number, key))?;
+                store.execute(
+                    "INSERT OR IGNORE INTO database_projects VALUES (?, ?)",
+                    (link.number, key),
+                )?;
             }
             store.owe_history(link)
         })
@@ -116,23 +122,29 @@ impl Store {
     }
 
     pub fn set_errand(&self, link: &Remote, errand: Option<PendingSync>) -> Result<()> {
-        self.execute("UPDATE databases SET errand = ? WHERE number = ?", (errand, link.number)).map(drop)
-    }
-
-    pub fn set_failure(&self, link: &Remote, failure: Option<&Failure>) -> Result<()> {
-        self.execute("UPDATE databases SET failure = ? WHERE number = ?", (failure.map(Json), link.number))
+        self.execute("UPDATE databases SET errand = ? WHERE number = ?", (errand, link.number))
             .map(drop)
     }
 
+    pub fn set_failure(&self, link: &Remote, failure: Option<&Failure>) -> Result<()> {
+        self.execute(
+            "UPDATE databases SET failure = ? WHERE number = ?",
+            (failure.map(Json), link.number),
+        )
+        .map(drop)
+    }
+
     pub fn set_synced(&self, link: &Remote, at: Timestamp) -> Result<()> {
-        let sql =
-            "UPDATE databases SET synced_at = ?, failure = NULL, errand = nullif(errand, ?) WHERE number = ?";
+        let sql = "UPDATE databases SET synced_at = ?, failure = NULL, errand = nullif(errand, ?) WHERE number = ?";
         self.execute(sql, (at, PendingSync::Failed, link.number)).map(drop)
     }
 
     pub fn set_needs_scrub(&self, link: &Remote, needs_scrub: bool) -> Result<()> {
-        self.execute("UPDATE databases SET needs_scrub = ? WHERE number = ?", (needs_scrub, link.number))
-            .map(drop)
+        self.execute(
+            "UPDATE databases SET needs_scrub = ? WHERE number = ?",
+            (needs_scrub, link.number),
+        )
+        .map(drop)
     }
 }
 

@@ -10,10 +10,10 @@ use serde::{Deserialize, Serialize};
 
 use super::scope::IN_SCOPE;
 use super::{Item, Scope, Store};
+use crate::log;
 use crate::model::learning::Learning;
 use crate::model::project::ProjectKey;
 use crate::platform::files;
-use crate::log;
 use crate::time::Rfc3339;
 
 /// Also a line of an export.
@@ -27,7 +27,11 @@ pub struct Tombstone {
 
 impl Store {
     pub fn tombstones(&self, scope: &Scope) -> Result<Vec<Tombstone>> {
-        self.rows(&format!("SELECT * FROM forgotten WHERE {IN_SCOPE}"), [scope.parameter()], tombstone)
+        self.rows(
+            &format!("SELECT * FROM forgotten WHERE {IN_SCOPE}"),
+            [scope.parameter()],
+            tombstone,
+        )
     }
 
     /// Whether it was forgotten, by itself or with its session.
@@ -54,9 +58,9 @@ impl Store {
     }
 
     pub(super) fn forget_all(&self, tombstones: &[Tombstone]) -> Result<()> {
-        tombstones
-            .iter()
-            .try_for_each(|Tombstone { kind, id, project_key, at }| self.forget(*kind, id, project_key, at.0))
+        tombstones.iter().try_for_each(|Tombstone { kind, id, project_key, at }| {
+            self.forget(*kind, id, project_key, at.0)
+        })
     }
 
     fn saved_tombstones(&self) -> Result<Vec<Tombstone>> {
@@ -76,5 +80,10 @@ impl Store {
 }
 
 pub(super) fn tombstone(row: &Row) -> rusqlite::Result<Tombstone> {
-    Ok(Tombstone { id: row.get(0)?, kind: row.get(1)?, project_key: row.get(2)?, at: Rfc3339(row.get(3)?) })
+    Ok(Tombstone {
+        id: row.get(0)?,
+        kind: row.get(1)?,
+        project_key: row.get(2)?,
+        at: Rfc3339(row.get(3)?),
+    })
 }

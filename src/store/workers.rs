@@ -66,7 +66,8 @@ impl Store {
             worker.end_by,
             worker.ended_at,
         ];
-        self.execute("INSERT OR REPLACE INTO workers VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row).map(drop)
+        self.execute("INSERT OR REPLACE INTO workers VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
+            .map(drop)
     }
 
     /// Changes the row as it is now, whatever hooks have written since it was read.
@@ -101,7 +102,10 @@ fn worker(row: &Row) -> rusqlite::Result<Worker> {
         session: row.get(1)?,
         dir: row.get::<_, String>(2)?.into(),
         depth: row.get(3)?,
-        process: row.get::<_, Option<_>>(4)?.zip(row.get(5)?).map(|(pid, started)| Process { pid, started }),
+        process: row
+            .get::<_, Option<_>>(4)?
+            .zip(row.get(5)?)
+            .map(|(pid, started)| Process { pid, started }),
         started_at: row.get(6)?,
         typed_at: row.get(7)?,
         hops: row.get(8)?,

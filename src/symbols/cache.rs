@@ -119,9 +119,10 @@ impl Cache {
     fn touch(&self, name: &str) -> Result<File> {
         let path = self.folder.join(name);
         let flags = OFlags::RDWR | OFlags::CREATE | OFlags::NOFOLLOW | OFlags::CLOEXEC;
-        let file = rustix::fs::open(&path, flags, Mode::from_raw_mode(0o666)).with_context(|| {
-            format!("cannot open {}; delete it, or check its permissions", path.display())
-        })?;
+        let file =
+            rustix::fs::open(&path, flags, Mode::from_raw_mode(0o666)).with_context(|| {
+                format!("cannot open {}; delete it, or check its permissions", path.display())
+            })?;
         Ok(file.into())
     }
 }
@@ -133,13 +134,20 @@ fn create_gitignore(folder: &Path, rule: &str) -> io::Result<()> {
         return Ok(());
     }
     let permissions = Permissions::from_mode(0o666);
-    let mut draft = tempfile::Builder::new().prefix(DRAFT).permissions(permissions).tempfile_in(folder)?;
+    let mut draft =
+        tempfile::Builder::new().prefix(DRAFT).permissions(permissions).tempfile_in(folder)?;
     draft.write_all(format!("# Written by orion-hook.\n/.gitignore\n{rule}\n").as_bytes())?;
-    unless(ErrorKind::AlreadyExists, draft.persist_noclobber(path).map(drop).map_err(io::Error::from))
+    unless(
+        ErrorKind::AlreadyExists,
+        draft.persist_noclobber(path).map(drop).map_err(io::Error::from),
+    )
 }
 
 fn cannot(action: &str, folder: &Path) -> String {
-    format!("cannot {action} {}; check that it is a writable folder with space left", folder.display())
+    format!(
+        "cannot {action} {}; check that it is a writable folder with space left",
+        folder.display()
+    )
 }
 
 fn unless(harmless: ErrorKind, result: io::Result<()>) -> io::Result<()> {

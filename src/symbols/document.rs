@@ -59,7 +59,8 @@ pub fn write(
     note: Option<&str>,
     entries: Vec<(&mut Entry, &File)>,
 ) -> io::Result<()> {
-    let languages: BTreeSet<_> = entries.iter().map(|(entry, _)| entry.language.row().name).collect();
+    let languages: BTreeSet<_> =
+        entries.iter().map(|(entry, _)| entry.language.row().name).collect();
     let mut head = format!(
         r#"{{"root":{},"languages":{},"#,
         serde_json::to_string(&root.path().to_string_lossy())?,

@@ -100,7 +100,9 @@ pub const LANGUAGES: &[Language] = &[
 ];
 
 /// A row of [`LANGUAGES`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize,
+)]
 pub struct LanguageId(usize);
 
 impl LanguageId {
@@ -114,7 +116,8 @@ impl LanguageId {
 
     /// C and C++ share `.h`, so only a header's text tells them apart.
     pub fn of_file(path: &str, text: &str) -> Option<Self> {
-        const CPP_ONLY: [&str; 6] = ["class ", "namespace ", "template <", "template<", "public:", "using "];
+        const CPP_ONLY: [&str; 6] =
+            ["class ", "namespace ", "template <", "template<", "public:", "using "];
         let is_cpp = |line: &str| CPP_ONLY.iter().any(|start| line.trim_start().starts_with(start));
         if path.ends_with(".h") && text.lines().any(is_cpp) {
             return Self::of_extension("hpp");

@@ -25,7 +25,9 @@ pub struct Match {
 impl Match {
     /// Such as `Store.open`.
     pub fn qualified_name(&self) -> String {
-        self.parent.as_ref().map_or_else(|| self.name.clone(), |parent| format!("{parent}.{}", self.name))
+        self.parent
+            .as_ref()
+            .map_or_else(|| self.name.clone(), |parent| format!("{parent}.{}", self.name))
     }
 }
 
@@ -112,7 +114,8 @@ fn typos(query: &str, name: &str) -> Option<usize> {
 /// Whether the name has the query's letters in order, and they are at least a quarter of it.
 fn abbreviates(query: &str, name: &str) -> bool {
     let mut letters = name.chars();
-    name.len() <= 4 * query.len() && query.chars().all(|wanted| letters.any(|letter| letter == wanted))
+    name.len() <= 4 * query.len()
+        && query.chars().all(|wanted| letters.any(|letter| letter == wanted))
 }
 
 #[cfg(test)]

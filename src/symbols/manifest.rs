@@ -22,11 +22,19 @@ pub struct Stamp(u64);
 
 impl Stamp {
     fn of(file: &Metadata) -> Self {
-        Self(hash((file.len(), file.ino(), file.mtime(), file.mtime_nsec(), file.ctime(), file.ctime_nsec())))
+        Self(hash((
+            file.len(),
+            file.ino(),
+            file.mtime(),
+            file.mtime_nsec(),
+            file.ctime(),
+            file.ctime_nsec(),
+        )))
     }
 
     pub fn if_settled(file: &Metadata, now: SystemTime) -> Option<Self> {
-        let age = now.duration_since(UNIX_EPOCH).ok()?.as_secs().saturating_add_signed(-file.ctime());
+        let age =
+            now.duration_since(UNIX_EPOCH).ok()?.as_secs().saturating_add_signed(-file.ctime());
         (age > CLOCK_TICK_SECONDS).then(|| Self::of(file))
     }
 }
@@ -87,7 +95,8 @@ impl Manifest {
     }
 
     pub fn record(&self, path: &str) -> Option<&Record> {
-        let position = self.records.binary_search_by(|record| record.path.as_str().cmp(path)).ok()?;
+        let position =
+            self.records.binary_search_by(|record| record.path.as_str().cmp(path)).ok()?;
         self.records.get(position)
     }
 
@@ -98,8 +107,12 @@ impl Manifest {
 
 /// Ties a manifest to one index file in one place, and to the rules that made both.
 fn seal(json: &str, index: &Metadata, root: &Root) -> String {
-    let rules: Vec<_> = LANGUAGES.iter().map(|language| (language.name, language.queries)).collect();
-    format!("{:016x}", hash((json, Stamp::of(index).0, root.path(), env!("CARGO_PKG_VERSION"), rules)))
+    let rules: Vec<_> =
+        LANGUAGES.iter().map(|language| (language.name, language.queries)).collect();
+    format!(
+        "{:016x}",
+        hash((json, Stamp::of(index).0, root.path(), env!("CARGO_PKG_VERSION"), rules))
+    )
 }
 
 /// Another Rust release may hash differently, which costs one rebuild.

@@ -74,9 +74,9 @@ pub fn find(root: &Root, query: &str, limit: Option<usize>) -> Result<Found> {
     let cache = Cache::of(root)?;
     let _writing = cache.lock()?;
     let index = update::update(&cache, root, MAX_FILES)?;
-    let matches = cache
-        .open(cache::INDEX)
-        .and_then(|file| lookup::search(file, query, limit))
-        .context("cannot read .claude/cache/symbol-index.json; delete it, and it will be rebuilt")?;
+    let matches =
+        cache.open(cache::INDEX).and_then(|file| lookup::search(file, query, limit)).context(
+            "cannot read .claude/cache/symbol-index.json; delete it, and it will be rebuilt",
+        )?;
     Ok(Found { matches, index })
 }

@@ -40,7 +40,11 @@ impl Extractor {
         self.symbols_as_written(language, outline.as_deref().unwrap_or(text))
     }
 
-    fn symbols_as_written(&mut self, language: LanguageId, text: &str) -> Result<Vec<Symbol<'static>>> {
+    fn symbols_as_written(
+        &mut self,
+        language: LanguageId,
+        text: &str,
+    ) -> Result<Vec<Symbol<'static>>> {
         self.parser.set_language(&(language.row().grammar)())?;
         let deadline = cpu_seconds() + PARSE_CPU_SECONDS;
         let Some(tree) = self.parse(text, deadline) else { return Ok(Vec::new()) };
@@ -82,7 +86,8 @@ impl Extractor {
         while let Some((node, scope)) = pending.pop() {
             let findings = query.findings(&mut self.cursor, node, text);
             if findings.is_empty() {
-                let children = node.named_children(&mut walker).filter(|child| child.named_child_count() > 0);
+                let children =
+                    node.named_children(&mut walker).filter(|child| child.named_child_count() > 0);
                 pending.extend(children.map(|child| (child, scope)));
             }
             for finding in findings {

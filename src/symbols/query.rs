@@ -36,7 +36,8 @@ pub struct SymbolQuery {
 impl SymbolQuery {
     pub fn compile(grammar: &tree_sitter::Language, source: &str) -> Result<Self> {
         let query = Query::new(grammar, source)?;
-        let captures = query.capture_names().iter().map(|name| capture_named(name)).collect::<Result<_>>()?;
+        let captures =
+            query.capture_names().iter().map(|name| capture_named(name)).collect::<Result<_>>()?;
         Ok(Self { query, captures })
     }
 
@@ -48,7 +49,8 @@ impl SymbolQuery {
         text: &str,
     ) -> Vec<Finding<'tree>> {
         let mut findings = Vec::new();
-        let mut matches = cursor.set_max_start_depth(Some(0)).matches(&self.query, node, text.as_bytes());
+        let mut matches =
+            cursor.set_max_start_depth(Some(0)).matches(&self.query, node, text.as_bytes());
         while let Some(found) = matches.next() {
             findings.push(self.finding(found));
         }

@@ -43,7 +43,8 @@ fn split(text: &str) -> Vec<Piece> {
             pieces.push(std::mem::replace(&mut piece, Piece { bytes: start..start, row }));
         }
         piece.bytes.end += line.len();
-        may_start = line.starts_with(char::is_whitespace) || line.trim_end().ends_with([';', '{', '}', ')']);
+        may_start = line.starts_with(char::is_whitespace)
+            || line.trim_end().ends_with([';', '{', '}', ')']);
     }
     pieces.push(piece);
     pieces

@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::git;
 use super::cache;
 use crate::config::Config;
+use crate::git;
 use crate::model::project::Project;
 
 /// A folder that may be indexed: it exists, is not excluded, and is neither a home folder nor `/`.
@@ -41,7 +41,8 @@ impl Root {
     pub fn enclosing(project: &Project, config: &Config) -> Result<Self> {
         let root = Self::at(project, config)?;
         let is_top = |folder: &Path| root.in_checkout && folder == project.root;
-        let mut folders = root.path.ancestors().take_while(|folder| !root.is_too_wide(folder, config));
+        let mut folders =
+            root.path.ancestors().take_while(|folder| !root.is_too_wide(folder, config));
         let nearest = folders.find(|folder| is_top(folder) || cache::has_index(folder));
         Ok(Self { path: nearest.unwrap_or(&root.path).to_owned(), ..root })
     }
@@ -54,6 +55,8 @@ impl Root {
     fn is_too_wide(&self, folder: &Path, config: &Config) -> bool {
         let home = config.user_home.as_ref().and_then(|home| home.canonicalize().ok());
         folder.parent().is_none()
-            || home.is_some_and(|home| home == folder || (home.starts_with(folder) && !self.in_checkout))
+            || home.is_some_and(|home| {
+                home == folder || (home.starts_with(folder) && !self.in_checkout)
+            })
     }
 }

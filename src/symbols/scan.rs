@@ -79,14 +79,18 @@ impl Scan<'_> {
             let helpers: Vec<_> = (1..threads).map(|_| scope.spawn(work)).collect();
             let mut scanned = work()?;
             for helper in helpers {
-                scanned.extend(helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?);
+                scanned.extend(
+                    helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?,
+                );
             }
             Ok(scanned)
         })
     }
 
     fn read(&self, file: &SourceFile, extractor: &mut Extractor) -> Result<Option<Scanned>> {
-        let Ok(bytes) = source::read(&self.root.path().join(&file.path), file.size) else { return Ok(None) };
+        let Ok(bytes) = source::read(&self.root.path().join(&file.path), file.size) else {
+            return Ok(None);
+        };
         let content = ContentHash::of(&bytes);
         let record = |entry| Record { path: file.path.clone(), stamp: file.stamp, content, entry };
         Ok(Some(match self.known(file).filter(|known| known.content == content) {
@@ -97,9 +101,12 @@ impl Scan<'_> {
 
     fn parse(&self, path: &str, bytes: &[u8], extractor: &mut Extractor) -> Result<Option<Entry>> {
         let Some(text) = source::decode(bytes) else { return Ok(None) };
-        let is_readable =
-            |language: &LanguageId| !(language.row().gets_minified && source::looks_minified(&text));
-        let Some(language) = LanguageId::of_file(path, &text).filter(is_readable) else { return Ok(None) };
+        let is_readable = |language: &LanguageId| {
+            !(language.row().gets_minified && source::looks_minified(&text))
+        };
+        let Some(language) = LanguageId::of_file(path, &text).filter(is_readable) else {
+            return Ok(None);
+        };
         let symbols = extractor.symbols(language, &text)?;
         let object = document::file_object(path, &symbols)?;
         let length = object.len() as u64;

@@ -33,8 +33,9 @@ pub fn looks_minified(text: &str) -> bool {
     // An inline source map is one long line in otherwise readable code.
     let code = text.split("//# sourceMappingURL=").next().unwrap_or(text);
     // Minifiers keep licences, whose many short lines would hide the one long line.
-    let is_comment =
-        |line: &str| line.len() < MINIFIED_MEAN_LINE_BYTES && line.trim_start().starts_with(['/', '*']);
+    let is_comment = |line: &str| {
+        line.len() < MINIFIED_MEAN_LINE_BYTES && line.trim_start().starts_with(['/', '*'])
+    };
     let (bytes, lines) = code
         .lines()
         .filter(|line| !is_comment(line))
@@ -57,8 +58,13 @@ mod tests {
 
     #[test]
     fn each_encoding_gives_the_same_text() {
-        let encodings: [&[u8]; 5] =
-            [b"a\xc3\xa9", b"\xef\xbb\xbfa\xc3\xa9", b"a\xe9", b"\xff\xfea\0\xe9\0", b"\xfe\xff\0a\0\xe9"];
+        let encodings: [&[u8]; 5] = [
+            b"a\xc3\xa9",
+            b"\xef\xbb\xbfa\xc3\xa9",
+            b"a\xe9",
+            b"\xff\xfea\0\xe9\0",
+            b"\xfe\xff\0a\0\xe9",
+        ];
         for bytes in encodings {
             assert_eq!(decode(bytes).as_deref(), Some("aé"), "{bytes:?}");
         }
@@ -66,7 +72,10 @@ mod tests {
 
     #[test]
     fn an_inline_source_map_is_not_minification() {
-        assert!(!looks_minified(&format!("function f() {{}}\n//# sourceMappingURL={}", "A".repeat(9000))));
+        assert!(!looks_minified(&format!(
+            "function f() {{}}\n//# sourceMappingURL={}",
+            "A".repeat(9000)
+        )));
         assert!(looks_minified(&"function f(){};".repeat(100)));
     }
 
@@ -74,6 +83,8 @@ mod tests {
     fn a_licence_neither_hides_minification_nor_counts_as_it() {
         let licence = format!("/*!\n{} */\n", " * Some terms.\n".repeat(30));
         assert!(looks_minified(&format!("{licence}{}", "function f(){};".repeat(100))));
-        assert!(!looks_minified(&format!("{licence}function f() {{}}")) && !looks_minified(&licence));
+        assert!(
+            !looks_minified(&format!("{licence}function f() {{}}")) && !looks_minified(&licence)
+        );
     }
 }

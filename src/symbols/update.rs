@@ -57,9 +57,11 @@ pub fn update(cache: &Cache, root: &Root, max_files: usize) -> Result<IndexUpdat
         parsed == 0 && previous.truncated == truncated && previous.entries().eq(manifest.entries())
     });
     if !index_is_current {
-        let entries = manifest.records.iter_mut().filter_map(|record| record.entry.as_mut()).zip(holders);
-        cache
-            .replace(cache::INDEX, |file| document::write(file, root, note.as_deref(), entries.collect()))?;
+        let entries =
+            manifest.records.iter_mut().filter_map(|record| record.entry.as_mut()).zip(holders);
+        cache.replace(cache::INDEX, |file| {
+            document::write(file, root, note.as_deref(), entries.collect())
+        })?;
     }
     if !index_is_current || previous.as_ref() != Some(&manifest) {
         manifest.save(cache, root)?;
@@ -82,16 +84,23 @@ mod tests {
         }
         let root = Root { path: folder.path().canonicalize().unwrap(), in_checkout: false };
         let cache = Cache::of(&root).unwrap();
-        let index =
-            || serde_json::from_reader::<_, serde_json::Value>(cache.open(cache::INDEX).unwrap()).unwrap();
+        let index = || {
+            serde_json::from_reader::<_, serde_json::Value>(cache.open(cache::INDEX).unwrap())
+                .unwrap()
+        };
 
         let report = update(&cache, &root, 2).unwrap();
         assert!(
-            report.to_string().starts_with("Indexed 2 symbols in 2 files (2 parsed). Stopped at 2 files;")
+            report
+                .to_string()
+                .starts_with("Indexed 2 symbols in 2 files (2 parsed). Stopped at 2 files;")
         );
         assert_eq!(index()["note"].as_str(), report.note.as_deref());
 
-        assert_eq!(update(&cache, &root, 3).unwrap(), IndexUpdate { files: 3, symbols: 3, parsed: 1, note: None });
+        assert_eq!(
+            update(&cache, &root, 3).unwrap(),
+            IndexUpdate { files: 3, symbols: 3, parsed: 1, note: None }
+        );
         assert_eq!(index().get("note"), None);
     }
 }

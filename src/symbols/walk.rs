@@ -47,11 +47,16 @@ pub fn list(root: &Root, max_files: usize) -> Listing {
     let (sender, receiver) = mpsc::channel();
     let in_checkout = root.in_checkout;
     // Outside a checkout, the project's own ignore files count and those above it do not.
-    let walker = WalkBuilder::new(root.path()).require_git(in_checkout).parents(in_checkout).build_parallel();
+    let walker = WalkBuilder::new(root.path())
+        .require_git(in_checkout)
+        .parents(in_checkout)
+        .build_parallel();
     walker.run(|| {
         Box::new(|entry| {
             let Ok(entry) = entry else { return WalkState::Continue };
-            let Ok(relative) = entry.path().strip_prefix(root.path()) else { return WalkState::Skip };
+            let Ok(relative) = entry.path().strip_prefix(root.path()) else {
+                return WalkState::Skip;
+            };
             if entry.depth() > 0 && entry.file_type().is_some_and(|kind| kind.is_dir()) {
                 return if is_foreign(entry.path(), relative) {
                     WalkState::Skip
@@ -74,8 +79,11 @@ pub fn list(root: &Root, max_files: usize) -> Listing {
 fn is_foreign(folder: &Path, relative: &Path) -> bool {
     let is_named = |names: &[&str]| names.iter().any(|name| folder.ends_with(name));
     let holds = |names: &[&str]| names.iter().any(|name| folder.join(name).exists());
-    let is_module = || relative.iter().any(|part| part == "src") || holds(&["__init__.py", "mod.rs"]);
-    is_named(DEPENDENCY_FOLDERS) || (is_named(AMBIGUOUS_FOLDERS) && !is_module()) || holds(GENERATED_MARKERS)
+    let is_module =
+        || relative.iter().any(|part| part == "src") || holds(&["__init__.py", "mod.rs"]);
+    is_named(DEPENDENCY_FOLDERS)
+        || (is_named(AMBIGUOUS_FOLDERS) && !is_module())
+        || holds(GENERATED_MARKERS)
 }
 
 fn source_file(entry: &DirEntry, relative: &Path, now: SystemTime) -> Option<SourceFile> {
@@ -83,7 +91,8 @@ fn source_file(entry: &DirEntry, relative: &Path, now: SystemTime) -> Option<Sou
     if relative.file_stem()?.to_str()?.ends_with(".min") {
         return None;
     }
-    let metadata = entry.metadata().ok().filter(|found| found.is_file() && found.len() <= MAX_FILE_BYTES)?;
+    let metadata =
+        entry.metadata().ok().filter(|found| found.is_file() && found.len() <= MAX_FILE_BYTES)?;
     let stamp = Stamp::if_settled(&metadata, now);
     Some(SourceFile { path: relative.to_str()?.to_owned(), size: metadata.len(), stamp })
 }

@@ -12,7 +12,9 @@ use x509_cert::der::oid::db::{rfc4519::COMMON_NAME, rfc5280::ID_KP_SERVER_AUTH};
 use x509_cert::der::{Decode, Encode, EncodeValue};
 use x509_cert::ext::Extension;
 use x509_cert::ext::pkix::name::GeneralName;
-use x509_cert::ext::pkix::{BasicConstraints, ExtendedKeyUsage, KeyUsage, NameConstraints, SubjectAltName};
+use x509_cert::ext::pkix::{
+    BasicConstraints, ExtendedKeyUsage, KeyUsage, NameConstraints, SubjectAltName,
+};
 use x509_cert::spki::AlgorithmIdentifierOwned;
 
 type Algorithm = &'static dyn SignatureVerificationAlgorithm;
@@ -26,7 +28,9 @@ pub struct Certificate<'a> {
 
 impl<'a> Certificate<'a> {
     pub fn parse(der: &'a CertificateDer) -> Result<Self, Error> {
-        x509_cert::Certificate::from_der(der).map(|parsed| Self { der, parsed }).map_err(bad_encoding)
+        x509_cert::Certificate::from_der(der)
+            .map(|parsed| Self { der, parsed })
+            .map_err(bad_encoding)
     }
 
     pub fn of_version_1(der: &'a CertificateDer) -> Option<Self> {
@@ -37,7 +41,9 @@ impl<'a> Certificate<'a> {
     pub fn roots(trusted: &'a [CertificateDer], now: UnixTime) -> Vec<Self> {
         let is_old_root = |root: &Self| root.is_version_1() && root.names_as_issuer(root);
         let roots = trusted.iter().filter_map(|der| Self::parse(der).ok());
-        roots.filter(|root| (root.is_authority() || is_old_root(root)) && root.may_sign(now)).collect()
+        roots
+            .filter(|root| (root.is_authority() || is_old_root(root)) && root.may_sign(now))
+            .collect()
     }
 
     /// Those of the certificates that a server sent with its own that may vouch for it.
@@ -104,7 +110,9 @@ impl<'a> Certificate<'a> {
         let key = &self.body().subject_public_key_info;
         algorithms.filter(|algorithm| names(&key.algorithm, &algorithm.public_key_alg_id())).any(
             |algorithm| {
-                algorithm.verify_signature(key.subject_public_key.raw_bytes(), message, signature).is_ok()
+                algorithm
+                    .verify_signature(key.subject_public_key.raw_bytes(), message, signature)
+                    .is_ok()
             },
         )
     }
@@ -144,10 +152,12 @@ impl<'a> Certificate<'a> {
     /// As with libpq, its issuer must have a list that is up to date.
     pub fn check_revocation(&self, lists: &[CertificateList], now: UnixTime) -> Result<(), Error> {
         let body = self.body();
-        let of_issuer =
-            || lists.iter().map(|list| &list.tbs_cert_list).filter(|list| list.issuer == body.issuer);
+        let of_issuer = || {
+            lists.iter().map(|list| &list.tbs_cert_list).filter(|list| list.issuer == body.issuer)
+        };
         let mut revoked = of_issuer().flat_map(|list| list.revoked_certificates.iter().flatten());
-        let is_ahead = |time: x509_cert::time::Time| now.as_secs() <= time.to_unix_duration().as_secs();
+        let is_ahead =
+            |time: x509_cert::time::Time| now.as_secs() <= time.to_unix_duration().as_secs();
         if revoked.any(|revoked| revoked.serial_number == body.serial_number) {
             Err(CertificateError::Revoked.into())
         } else if !of_issuer().any(|list| list.next_update.is_none_or(is_ahead)) {
@@ -183,14 +193,19 @@ impl<'a> Certificate<'a> {
     }
 
     fn is_unrestricted(&self) -> bool {
-        let checked = [BasicConstraints::OID, KeyUsage::OID, ExtendedKeyUsage::OID, SubjectAltName::OID];
+        let checked =
+            [BasicConstraints::OID, KeyUsage::OID, ExtendedKeyUsage::OID, SubjectAltName::OID];
         !self.restricts_names()
-            && self.extensions().all(|extension| !extension.critical || checked.contains(&extension.extn_id))
+            && self
+                .extensions()
+                .all(|extension| !extension.critical || checked.contains(&extension.extn_id))
     }
 
     fn has_issued(&self, issued: &Self, algorithms: &[Algorithm]) -> bool {
-        let x509_cert::Certificate { tbs_certificate, signature_algorithm, signature } = &issued.parsed;
-        let used = algorithms.iter().filter(|known| names(signature_algorithm, &known.signature_alg_id()));
+        let x509_cert::Certificate { tbs_certificate, signature_algorithm, signature } =
+            &issued.parsed;
+        let used =
+            algorithms.iter().filter(|known| names(signature_algorithm, &known.signature_alg_id()));
         issued.names_as_issuer(self)
             && tbs_certificate
                 .to_der()

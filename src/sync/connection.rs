@@ -70,7 +70,9 @@ impl Connection {
             SslMode::Disable => (Negotiation::Disable, None),
             SslMode::Allow => (Negotiation::Disable, Some(Negotiation::Require)),
             SslMode::Prefer => (Negotiation::Prefer, Some(Negotiation::Disable)),
-            SslMode::Require | SslMode::VerifyCa | SslMode::VerifyFull => (Negotiation::Require, None),
+            SslMode::Require | SslMode::VerifyCa | SslMode::VerifyFull => {
+                (Negotiation::Require, None)
+            }
         };
         let (client, task) = driver.wait(timeout * servers, async {
             let mut connected = config.ssl_mode(first).connect(tls.clone()).await;
@@ -81,7 +83,9 @@ impl Connection {
                 connected = Ok(retried);
             }
             // The client reports whatever ends the connection.
-            connected.map(|(client, connection)| (client, tokio::spawn(async { drop(connection.await) })))
+            connected.map(|(client, connection)| {
+                (client, tokio::spawn(async { drop(connection.await) }))
+            })
         })?;
         driver.task = Some(task);
         Ok(Self { client, driver })
@@ -89,8 +93,10 @@ impl Connection {
 
     /// Runs a query that returns one JSON value.
     pub fn ask<T: DeserializeOwned>(&self, sql: &str, parameters: &Parameters) -> Result<T> {
-        let row = self.driver.wait(STATEMENT_TIMEOUT, self.client.query_typed_one(sql, parameters))?;
-        serde_json::from_value(row.try_get(0)?).context("the server's answer has an unexpected shape")
+        let row =
+            self.driver.wait(STATEMENT_TIMEOUT, self.client.query_typed_one(sql, parameters))?;
+        serde_json::from_value(row.try_get(0)?)
+            .context("the server's answer has an unexpected shape")
     }
 
     pub fn execute(&self, sql: &str, parameters: &Parameters) -> Result<()> {
@@ -116,11 +122,15 @@ impl Driver {
         step: impl Future<Output = Result<T, tokio_postgres::Error>>,
     ) -> Result<T> {
         let timeout = match self.patience {
-            Timeout::Until(deadline) => deadline.saturating_duration_since(Instant::now()).min(timeout),
+            Timeout::Until(deadline) => {
+                deadline.saturating_duration_since(Instant::now()).min(timeout)
+            }
             Timeout::WhileItAnswers => timeout,
         };
         let runtime = self.runtime.as_ref().context("the connection is closed")?;
-        Ok(runtime.block_on(async { tokio::time::timeout(timeout, step).await }).map_err(|_| TimedOut)??)
+        Ok(runtime
+            .block_on(async { tokio::time::timeout(timeout, step).await })
+            .map_err(|_| TimedOut)??)
     }
 }
 
@@ -148,8 +158,9 @@ fn settings(database: &Database) -> Result<(Config, SslMode)> {
     const AS_WRITTEN: &str = "hostaddr|port|dbname|user|options|application_name|connect_timeout|\
         sslnegotiation|channel_binding|target_session_attrs|load_balance_hosts";
     let address = &database.address;
-    let pair =
-        |key| Some(format!("{key}='{}' ", address.get(key)?.replace('\\', r"\\").replace('\'', r"\'")));
+    let pair = |key| {
+        Some(format!("{key}='{}' ", address.get(key)?.replace('\\', r"\\").replace('\'', r"\'")))
+    };
     let mut config: Config = AS_WRITTEN.split('|').filter_map(pair).collect::<String>().parse()?;
     let hosts = address.get("host").or(address.get("hostaddr")).unwrap_or(USUAL_SOCKET_FOLDERS);
     for host in hosts.split(',') {

@@ -47,12 +47,17 @@ impl Cursor {
 
     /// The transactions behind the cursor that have ended since it passed them.
     pub fn late_commits(&self, snapshot: &Snapshot) -> Vec<i64> {
-        self.unfinished.iter().copied().filter(|change| !snapshot.running.contains(change)).collect()
+        self.unfinished
+            .iter()
+            .copied()
+            .filter(|change| !snapshot.running.contains(change))
+            .collect()
     }
 
     pub fn note_unfinished(&mut self, snapshot: &Snapshot) {
         let newest = self.newest_change();
-        self.unfinished = snapshot.running.iter().copied().filter(|change| *change < newest).collect();
+        self.unfinished =
+            snapshot.running.iter().copied().filter(|change| *change < newest).collect();
     }
 }
 
@@ -70,7 +75,8 @@ impl TryFrom<String> for Snapshot {
 
     /// Reads `xmin:xmax:running,running`.
     fn try_from(text: String) -> Result<Self> {
-        let mut numbers = text.split([':', ',']).filter(|part| !part.is_empty()).skip(1).map(str::parse);
+        let mut numbers =
+            text.split([':', ',']).filter(|part| !part.is_empty()).skip(1).map(str::parse);
         Ok(Self {
             horizon: numbers.next().context("not a snapshot")??,
             running: numbers.collect::<Result<_, _>>()?,

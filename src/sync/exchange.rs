@@ -56,7 +56,16 @@ impl<'a> SyncSession<'a> {
             Some(cursor) => (cursor, false),
             None => (Cursor::start(schema::adopt(&connection, consent)?.learning_key), true),
         };
-        Ok(Self { config, store, link, connection, consent, cursor, has_surveyed, tally: Tally::default() })
+        Ok(Self {
+            config,
+            store,
+            link,
+            connection,
+            consent,
+            cursor,
+            has_surveyed,
+            tally: Tally::default(),
+        })
     }
 
     /// `running` is the session whose hook this is.
@@ -68,7 +77,8 @@ impl<'a> SyncSession<'a> {
         match page {
             Page::Outdated => {
                 ensure!(!self.has_surveyed, "its schema changed during the sync");
-                self.cursor.learning_key = schema::adopt(&self.connection, self.consent)?.learning_key;
+                self.cursor.learning_key =
+                    schema::adopt(&self.connection, self.consent)?.learning_key;
                 self.has_surveyed = true;
                 Ok(Progress::Again)
             }
@@ -84,8 +94,8 @@ impl<'a> SyncSession<'a> {
             }
             Page::Rows { rows, next, more } => {
                 let is_news = !rows.is_empty() || *next != self.cursor;
-                let merged =
-                    !is_news || self.advance(*next, |store, link| rows.merge_into(store, link, running))?;
+                let merged = !is_news
+                    || self.advance(*next, |store, link| rows.merge_into(store, link, running))?;
                 Ok(match (merged, more) {
                     (false, _) => Progress::Again,
                     (true, true) => Progress::More,
@@ -97,10 +107,17 @@ impl<'a> SyncSession<'a> {
 
     /// Moves the cursor and does `merge` in one transaction, unless another process has moved it,
     /// whose rows may be newer than ours.
-    fn advance(&mut self, to: Cursor, merge: impl FnOnce(&Store, &Remote) -> Result<usize>) -> Result<bool> {
+    fn advance(
+        &mut self,
+        to: Cursor,
+        merge: impl FnOnce(&Store, &Remote) -> Result<usize>,
+    ) -> Result<bool> {
         let text = serde_json::to_string(&to)?;
         let merged = self.store.write(|store| {
-            store.move_cursor(&self.link, Some(&text))?.then(|| merge(store, &self.link)).transpose()
+            store
+                .move_cursor(&self.link, Some(&text))?
+                .then(|| merge(store, &self.link))
+                .transpose()
         })?;
         match merged {
             Some(changed) => {
@@ -127,7 +144,8 @@ impl<'a> SyncSession<'a> {
     pub fn push_batch(&mut self) -> Result<Progress> {
         let Self { config, store, link, connection, .. } = &*self;
         let pushed =
-            Pusher { config, store, link, connection, learning_key: self.cursor.learning_key }.batch()?;
+            Pusher { config, store, link, connection, learning_key: self.cursor.learning_key }
+                .batch()?;
         self.tally.pushed += pushed.sent;
         self.tally.refused += pushed.refused;
         Ok(if pushed.more { Progress::More } else { Progress::Done })
@@ -139,6 +157,7 @@ fn stored_cursor(link: &Remote) -> Option<Cursor> {
 }
 
 fn lacks_our_tables(error: &anyhow::Error) -> bool {
-    let signs = [SqlState::UNDEFINED_TABLE, SqlState::UNDEFINED_COLUMN, SqlState::UNDEFINED_FUNCTION];
+    let signs =
+        [SqlState::UNDEFINED_TABLE, SqlState::UNDEFINED_COLUMN, SqlState::UNDEFINED_FUNCTION];
     server_error(error).is_some_and(|error| signs.contains(error.code()))
 }

@@ -6,8 +6,8 @@ use tokio_postgres::error::SqlState;
 use super::connection::{TimedOut, server_error};
 use super::schema::NotOurs;
 use crate::config::{Address, Database};
+use crate::store::{Failure, FailureKind, Remote, Store};
 use crate::text::redact::{MASK, Redacted};
-use crate::store::{Failure, Remote, FailureKind, Store};
 use crate::time::Timestamp;
 
 /// The cause, with the fix where one is known, and never the password.
@@ -18,11 +18,17 @@ fn cause(error: &anyhow::Error, database: &Database) -> Redacted {
                 SqlState::INVALID_PASSWORD => "; correct the user or password",
                 SqlState::INVALID_CATALOG_NAME => "; create it, or correct its name",
                 SqlState::INSUFFICIENT_PRIVILEGE => "; grant this role that right",
-                SqlState::LOCK_NOT_AVAILABLE => "; another program holds the table, so end its transaction",
+                SqlState::LOCK_NOT_AVAILABLE => {
+                    "; another program holds the table, so end its transaction"
+                }
                 _ => "",
             };
             let context = error.chain().take_while(|link| !link.is::<tokio_postgres::Error>());
-            format!("{}{}{fix}", context.map(|link| format!("{link}: ")).collect::<String>(), said.message())
+            format!(
+                "{}{}{fix}",
+                context.map(|link| format!("{link}: ")).collect::<String>(),
+                said.message()
+            )
         }
         None => {
             let text = format!("{error:#}");
@@ -55,7 +61,12 @@ pub fn explain(error: &anyhow::Error, database: &Database) -> Failure {
 }
 
 /// An error of the store itself says nothing about the database, and is returned.
-pub fn record(store: &Store, link: &Remote, database: &Database, error: anyhow::Error) -> Result<Failure> {
+pub fn record(
+    store: &Store,
+    link: &Remote,
+    database: &Database,
+    error: anyhow::Error,
+) -> Result<Failure> {
     if error.is::<rusqlite::Error>() {
         return Err(error);
     }
@@ -67,7 +78,10 @@ pub fn record(store: &Store, link: &Remote, database: &Database, error: anyhow::
 pub fn notice(address: &Address, failure: &Failure) -> String {
     match failure.obstacle {
         FailureKind::Outage => {
-            format!("PostgreSQL at {address} is unavailable, so changes wait here: {}", failure.cause)
+            format!(
+                "PostgreSQL at {address} is unavailable, so changes wait here: {}",
+                failure.cause
+            )
         }
         _ => format!("PostgreSQL at {address} is not used: {}", failure.cause),
     }

@@ -4,14 +4,14 @@ use std::time::Instant;
 
 use anyhow::Result;
 
-use super::connection::{Timeout, TimedOut};
-use super::exchange::{SyncSession, Progress};
+use super::connection::{TimedOut, Timeout};
+use super::exchange::{Progress, SyncSession};
 use super::failure;
 use super::schema::Consent;
 use crate::config::{Config, Database};
 use crate::model::project::Project;
 use crate::model::session::SessionId;
-use crate::store::{PendingSync, Failure, Remote, FailureKind, Store};
+use crate::store::{Failure, FailureKind, PendingSync, Remote, Store};
 use crate::text::count;
 use crate::time::Timestamp;
 
@@ -56,7 +56,8 @@ impl<'a> InlineSync<'a> {
         }
         let mut errand = None;
         let mut pull = || {
-            let mut exchange = SyncSession::open(config, store, database, Timeout::Until(until), consent)?;
+            let mut exchange =
+                SyncSession::open(config, store, database, Timeout::Until(until), consent)?;
             let mut progress = Progress::Again;
             for _ in 0..MAX_PULLS {
                 if progress == Progress::Again {
@@ -84,8 +85,9 @@ impl<'a> InlineSync<'a> {
         let Self { store, database, link, exchange, mut errand } = self;
         store.share_project(&link, project)?;
         let mut refused = 0;
-        let push =
-            |mut exchange: SyncSession| exchange.push_batch().inspect(|_| refused = exchange.tally.refused);
+        let push = |mut exchange: SyncSession| {
+            exchange.push_batch().inspect(|_| refused = exchange.tally.refused)
+        };
         let failure = match exchange.map(push) {
             Err(earlier) => Some(earlier),
             Ok(Err(error)) => {
@@ -103,14 +105,16 @@ impl<'a> InlineSync<'a> {
         if errand.is_some() {
             store.set_errand(&link, errand)?;
         }
-        let refusal =
-            || format!("PostgreSQL refused {}; `orion-hook doctor` says why", count(refused, "row"));
+        let refusal = || {
+            format!("PostgreSQL refused {}; `orion-hook doctor` says why", count(refused, "row"))
+        };
         Ok(SyncOutcome {
             notice: failure
                 .as_ref()
                 .map(|failure| failure::notice(&database.address, failure))
                 .or((refused > 0).then(refusal)),
-            failed: refused > 0 || failure.is_some_and(|failure| failure.obstacle == FailureKind::Outage),
+            failed: refused > 0
+                || failure.is_some_and(|failure| failure.obstacle == FailureKind::Outage),
             needs_drainer: errand.is_some(),
         })
     }

@@ -8,9 +8,9 @@ use super::wire::{MAX_FETCHED_CHARS, lenient, text, time};
 use crate::model::learning::prerequisites::Prerequisites;
 use crate::model::learning::{Kind, Learning, Origin};
 use crate::model::project::ProjectKey;
-use crate::text::redact::Redacted;
 use crate::model::session::SessionId;
 use crate::store::{Edits, OutboxEntry};
+use crate::text::redact::Redacted;
 use crate::time::Timestamp;
 
 /// Stands in `session_id`, which Continuous Claude requires, for a learning that has no session.
@@ -82,10 +82,12 @@ pub fn outgoing(learning: &Learning, writer: &str, owed: &OutboxEntry) -> Value 
         "seen_at": learning.seen_at,
         "updated_at": learning.updated_at,
     });
-    let edited = parts.into_iter().filter(|(part, _)| owed.edits.has(*part)).flat_map(|(_, keys)| keys);
+    let edited =
+        parts.into_iter().filter(|(part, _)| owed.edits.has(*part)).flat_map(|(_, keys)| keys);
     let edits: Value =
         edited.chain(&["writer", "revision"]).map(|key| (*key, details[key].clone())).collect();
-    let learning_type = LEARNING_TYPES.iter().find(|(kind, _)| *kind == learning.kind).map(|(_, name)| name);
+    let learning_type =
+        LEARNING_TYPES.iter().find(|(kind, _)| *kind == learning.kind).map(|(_, name)| name);
     let has_project = learning.project_key != ProjectKey::unknown();
     json!({
         "id": learning.id,
@@ -180,8 +182,10 @@ impl LearningRow {
     fn learning(&self) -> Option<Learning> {
         let details = &self.orion;
         let created_at = self.created_at.unwrap_or_default();
-        let typed = LEARNING_TYPES.iter().find(|(_, name)| self.learning_type.as_deref() == Some(name));
-        let project_key = self.project_key.clone().or(self.project.as_ref().map(ProjectKey::of_dir));
+        let typed =
+            LEARNING_TYPES.iter().find(|(_, name)| self.learning_type.as_deref() == Some(name));
+        let project_key =
+            self.project_key.clone().or(self.project.as_ref().map(ProjectKey::of_dir));
         Some(Learning {
             id: self.id.parse().ok()?,
             project: self.project.clone().unwrap_or_default(),

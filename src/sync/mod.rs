@@ -3,16 +3,16 @@
 mod certificate;
 mod connection;
 mod cursor;
-pub mod pending;
 mod exchange;
 mod failure;
+mod inline;
 mod learning_row;
+pub mod pending;
 mod pull;
 mod push;
 mod schema;
 mod session_row;
 mod tls;
-mod inline;
 mod wire;
 
 use anyhow::{Context, Result, anyhow, bail};
@@ -22,11 +22,11 @@ use crate::store::{Failure, Remote, Store};
 use crate::time::Timestamp;
 use connection::{Connection, Timeout};
 pub use exchange::Tally;
-use exchange::{SyncSession, Progress};
+use exchange::{Progress, SyncSession};
 pub use failure::notice;
+pub use inline::InlineSync;
 pub use schema::Consent;
 pub use schema::Readiness;
-pub use inline::InlineSync;
 
 pub fn configured(config: &Config) -> Result<&Database> {
     config.database.as_ref().context(
@@ -38,8 +38,13 @@ pub fn configured(config: &Config) -> Result<&Database> {
 pub fn now(config: &Config, store: &Store, database: &Database) -> Result<Tally> {
     let link = store.link(database)?;
     let exchange = || {
-        let mut exchange =
-            SyncSession::open(config, store, database, Timeout::WhileItAnswers, Consent::IfRecognised)?;
+        let mut exchange = SyncSession::open(
+            config,
+            store,
+            database,
+            Timeout::WhileItAnswers,
+            Consent::IfRecognised,
+        )?;
         while exchange.pull_page(None)? != Progress::Done {}
         while exchange.push_batch()? != Progress::Done {}
         anyhow::Ok(exchange.tally)
@@ -55,7 +60,9 @@ pub fn now(config: &Config, store: &Store, database: &Database) -> Result<Tally>
         match store.scrub() {
             Ok(()) => store.set_needs_scrub(&link, false)?,
             Err(error) => {
-                tracing::info!("erased text stays in the store's file until the next sync: {error:#}")
+                tracing::info!(
+                    "erased text stays in the store's file until the next sync: {error:#}"
+                )
             }
         }
     }
@@ -80,7 +87,9 @@ pub fn pull_everything(config: &Config, store: &Store) -> Result<Option<Tally>> 
 /// Connects and looks, changing nothing here or there.
 pub fn probe(database: &Database) -> Result<Readiness, Failure> {
     Connection::open(database, Timeout::WhileItAnswers)
-        .and_then(|connection| schema::inspect(&connection, Consent::of(database, Consent::IfRecognised)))
+        .and_then(|connection| {
+            schema::inspect(&connection, Consent::of(database, Consent::IfRecognised))
+        })
         .map(|found| found.readiness)
         .map_err(|error| failure::explain(&error, database))
 }

@@ -3,10 +3,10 @@
 use anyhow::Result;
 
 use crate::config::{Config, Database};
-use crate::model::project::Project;
-use crate::store::{PendingSync, Remote, Store};
-use crate::platform::files::Lock;
 use crate::log;
+use crate::model::project::Project;
+use crate::platform::files::Lock;
+use crate::store::{PendingSync, Remote, Store};
 use crate::time::Timestamp;
 
 /// Leaves word that the configured database is owed something. Returns whether a worker should start.
@@ -28,8 +28,11 @@ pub fn leave(config: &Config, store: &Store, project: Option<&Project>) -> Resul
 /// Runs those that are due, unless another process is at it, which will then see them.
 pub fn run_due(config: &Config, store: &Store) -> Result<()> {
     let is_due = |link: Remote| {
-        let is_wanted = link.errand == Some(PendingSync::Due) || has_own_backlog(config, store, &link)?;
-        anyhow::Ok(link.errand == Some(PendingSync::Overdue) || (is_wanted && !is_backed_off(&link)))
+        let is_wanted =
+            link.errand == Some(PendingSync::Due) || has_own_backlog(config, store, &link)?;
+        anyhow::Ok(
+            link.errand == Some(PendingSync::Overdue) || (is_wanted && !is_backed_off(&link)),
+        )
     };
     for link in store.links()? {
         let Some(database) = database_of(config, &link) else { continue };

@@ -4,13 +4,13 @@ use anyhow::Result;
 use serde::Deserialize;
 use tokio_postgres::types::Type;
 
-use crate::host;
 use super::connection::Connection;
 use super::cursor::{Cursor, Position, Snapshot};
 use super::learning_row::{self, LearningRow};
 use super::schema::{self, LearningKey};
 use super::session_row::{self, OurCopy, SessionRow};
 use super::wire::lenient;
+use crate::host;
 use crate::model::project::{Project, ProjectKey};
 use crate::model::session::SessionId;
 use crate::store::{Edits, Item, Remote, Store};
@@ -74,7 +74,8 @@ pub enum Page {
 pub fn page(connection: &Connection, cursor: &Cursor) -> Result<Page> {
     let key = cursor.learning_key;
     let sql = select(key, |table, id| {
-        let (change, after, cast) = (2 * table + 1, 2 * table + 2, if table == 1 { "::uuid" } else { "" });
+        let (change, after, cast) =
+            (2 * table + 1, 2 * table + 2, if table == 1 { "::uuid" } else { "" });
         format!(
             "WHERE (t.orion_change, {id}) > (${change}, ${after}{cast}) ORDER BY t.orion_change, {id} LIMIT {PAGE}"
         )
@@ -98,14 +99,27 @@ pub fn page(connection: &Connection, cursor: &Cursor) -> Result<Page> {
     };
     let mut next = Cursor {
         instance: Some(instance),
-        sessions: last(rows.sessions.last().map(|row| (row.orion_change, &row.id)), &cursor.sessions),
-        learnings: last(rows.learnings.last().map(|row| (row.orion_change, &row.id)), &cursor.learnings),
-        forgotten: last(rows.forgotten.last().map(|row| (row.orion_change, &row.id)), &cursor.forgotten),
+        sessions: last(
+            rows.sessions.last().map(|row| (row.orion_change, &row.id)),
+            &cursor.sessions,
+        ),
+        learnings: last(
+            rows.learnings.last().map(|row| (row.orion_change, &row.id)),
+            &cursor.learnings,
+        ),
+        forgotten: last(
+            rows.forgotten.last().map(|row| (row.orion_change, &row.id)),
+            &cursor.forgotten,
+        ),
         ..cursor.clone()
     };
     if next.newest_change() >= snapshot.horizon {
         restamp(connection, snapshot.horizon)?;
-        return Ok(Page::Rows { rows: Rows::default(), next: Box::new(cursor.clone()), more: true });
+        return Ok(Page::Rows {
+            rows: Rows::default(),
+            next: Box::new(cursor.clone()),
+            more: true,
+        });
     }
     next.note_unfinished(&snapshot);
     let more = [rows.sessions.len(), rows.learnings.len(), rows.forgotten.len()].contains(&PAGE);
@@ -123,7 +137,8 @@ pub fn page(connection: &Connection, cursor: &Cursor) -> Result<Page> {
 /// Rows restored from another server carry its transaction ids, which may lie in this one's future.
 fn restamp(connection: &Connection, horizon: i64) -> Result<()> {
     ["sessions", "archival_memory", "orion_forgotten"].iter().try_for_each(|table| {
-        let sql = format!("UPDATE {table} SET orion_change = txid_current() WHERE orion_change >= $1");
+        let sql =
+            format!("UPDATE {table} SET orion_change = txid_current() WHERE orion_change >= $1");
         connection.execute(&sql, &[(&horizon, Type::INT8)])
     })
 }
@@ -158,7 +173,12 @@ impl Rows {
     }
 
     /// Returns how many items that changed. `running` is the session whose hook this is.
-    pub fn merge_into(&self, store: &Store, link: &Remote, running: Option<&SessionId>) -> Result<usize> {
+    pub fn merge_into(
+        &self,
+        store: &Store,
+        link: &Remote,
+        running: Option<&SessionId>,
+    ) -> Result<usize> {
         let mut changed = 0;
         for row in &self.forgotten {
             changed += usize::from(merge_tombstone(store, link, row)?);
@@ -178,7 +198,9 @@ impl Rows {
 
 fn merge_tombstone(store: &Store, link: &Remote, row: &Tombstone) -> Result<bool> {
     let (kind, project) = match (row.kind, row.id.parse(), row.id.parse()) {
-        (Some(kind @ Item::Session), Ok(id), _) => (kind, store.session(&id)?.map(|found| found.project_key)),
+        (Some(kind @ Item::Session), Ok(id), _) => {
+            (kind, store.session(&id)?.map(|found| found.project_key))
+        }
         (Some(kind @ Item::Learning), _, Ok(id)) => {
             (kind, store.learning(&id)?.map(|found| found.project_key))
         }
@@ -186,7 +208,12 @@ fn merge_tombstone(store: &Store, link: &Remote, row: &Tombstone) -> Result<bool
     };
     if !store.is_forgotten(kind, &row.id)? {
         // This owes the tombstone back, which also deletes a copy that we pushed at the same moment.
-        store.forget(kind, &row.id, project.as_ref().unwrap_or(&ProjectKey::unknown()), Timestamp::now())?;
+        store.forget(
+            kind,
+            &row.id,
+            project.as_ref().unwrap_or(&ProjectKey::unknown()),
+            Timestamp::now(),
+        )?;
     }
     if project.is_some() {
         store.set_needs_scrub(link, true)?;
@@ -194,7 +221,12 @@ fn merge_tombstone(store: &Store, link: &Remote, row: &Tombstone) -> Result<bool
     Ok(project.is_some())
 }
 
-fn merge_session(store: &Store, link: &Remote, row: &SessionRow, running: Option<&SessionId>) -> Result<bool> {
+fn merge_session(
+    store: &Store,
+    link: &Remote,
+    row: &SessionRow,
+    running: Option<&SessionId>,
+) -> Result<bool> {
     let Ok(id) = row.id.parse() else { return Ok(false) };
     let stored = store.session(&id)?;
     if stored.is_none() && store.is_forgotten(Item::Session, &row.id)? {
@@ -219,7 +251,8 @@ fn merge_learning(store: &Store, link: &Remote, row: &LearningRow) -> Result<boo
     let stored = store.learning(&id)?;
     let source_is_forgotten =
         || row.session_id().map_or(Ok(false), |id| store.is_forgotten(Item::Session, id.as_str()));
-    if stored.is_none() && (store.is_forgotten(Item::Learning, &row.id)? || source_is_forgotten()?) {
+    if stored.is_none() && (store.is_forgotten(Item::Learning, &row.id)? || source_is_forgotten()?)
+    {
         store.forget(Item::Learning, &row.id, &ProjectKey::unknown(), Timestamp::now())?;
         return store.owe_tombstone(link, Item::Learning, &row.id).map(|()| false);
     }
@@ -234,7 +267,9 @@ fn merge_learning(store: &Store, link: &Remote, row: &LearningRow) -> Result<boo
 
 fn rehome_learnings(store: &Store, link: &Remote) -> Result<()> {
     for mut learning in store.learnings_to_rehome(&ProjectKey::unknown())? {
-        if let Some(session) = learning.session.as_ref().map(|id| store.session(id)).transpose()?.flatten() {
+        if let Some(session) =
+            learning.session.as_ref().map(|id| store.session(id)).transpose()?.flatten()
+        {
             (learning.project, learning.project_key) = (session.project, session.project_key);
             store.keep_pulled_learning(link, &learning)?;
         }

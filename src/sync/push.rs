@@ -6,13 +6,13 @@ use serde_json::{Value, json};
 use tokio_postgres::error::DbError;
 use tokio_postgres::types::{Json, Type};
 
-use crate::git;
 use super::connection::{Connection, server_error};
 use super::schema::LearningKey;
 use super::{learning_row, session_row};
 use crate::config::Config;
+use crate::git;
+use crate::store::{Item, OutboxEntry, Remote, Store};
 use crate::text::redact::Redacted;
-use crate::store::{Item, Remote, OutboxEntry, Store};
 
 const BATCH: usize = 200;
 
@@ -42,9 +42,10 @@ impl Statement {
                 Item::Learning,
                 format!("DELETE FROM archival_memory WHERE {key} IN (SELECT id::uuid FROM gone)"),
             ),
-            Self::ForgetSession => {
-                forget(Item::Session, "DELETE FROM sessions WHERE id IN (SELECT id FROM gone)".into())
-            }
+            Self::ForgetSession => forget(
+                Item::Session,
+                "DELETE FROM sessions WHERE id IN (SELECT id FROM gone)".into(),
+            ),
         }
     }
 }
@@ -84,7 +85,8 @@ impl Pusher<'_> {
             }
             Ok(())
         })?;
-        let mut pushed = Pushed { more: parcels.len() + needless.len() == BATCH, ..Pushed::default() };
+        let mut pushed =
+            Pushed { more: parcels.len() + needless.len() == BATCH, ..Pushed::default() };
         self.settle(needless.iter())?;
         // Every process locks rows in one order, so none deadlock.
         parcels.sort_by(|a, b| (a.statement, &a.owed.id).cmp(&(b.statement, &b.owed.id)));
@@ -96,28 +98,36 @@ impl Pusher<'_> {
 
     fn pack(&self, owed: &OutboxEntry) -> Result<Option<(Statement, Value)>> {
         let (store, writer) = (self.store, &self.link.writer);
-        let may_leave =
-            |dir: &str| self.config.exclude.is_empty() || !git::is_excluded(self.config, &git::project_at(self.config, dir));
-        let tombstone =
-            |statement| Ok(store.is_forgotten(owed.kind, &owed.id)?.then(|| (statement, json!(owed.id))));
+        let may_leave = |dir: &str| {
+            self.config.exclude.is_empty()
+                || !git::is_excluded(self.config, &git::project_at(self.config, dir))
+        };
+        let tombstone = |statement| {
+            Ok(store.is_forgotten(owed.kind, &owed.id)?.then(|| (statement, json!(owed.id))))
+        };
         match owed.kind {
             Item::Session => match store.session(&owed.id.parse()?)? {
                 None => tombstone(Statement::ForgetSession),
                 Some(session)
-                    if (session.remote && session.closure.is_none()) || !may_leave(&session.project) =>
+                    if (session.remote && session.closure.is_none())
+                        || !may_leave(&session.project) =>
                 {
                     Ok(None)
                 }
                 Some(session) => {
-                    let statement =
-                        if session.remote { Statement::CloseThread } else { Statement::SaveSession };
+                    let statement = if session.remote {
+                        Statement::CloseThread
+                    } else {
+                        Statement::SaveSession
+                    };
                     Ok(Some((statement, session_row::outgoing(&session, writer, owed.revision))))
                 }
             },
             Item::Learning => match store.learning(&owed.id.parse()?)? {
                 None => tombstone(Statement::ForgetLearning),
-                Some(learning) => Ok(may_leave(&learning.project)
-                    .then(|| (Statement::SaveLearning, learning_row::outgoing(&learning, writer, owed)))),
+                Some(learning) => Ok(may_leave(&learning.project).then(|| {
+                    (Statement::SaveLearning, learning_row::outgoing(&learning, writer, owed))
+                })),
             },
         }
     }
@@ -143,13 +153,16 @@ impl Pusher<'_> {
                 pushed.refused += 1;
                 self.store.set_aside(self.link, owed, &Redacted::new(refusal.message()).line(300))
             }
-            (Some(_), _) => {
-                parcels.chunks(parcels.len().div_ceil(2)).try_for_each(|half| self.send(half, pushed))
-            }
+            (Some(_), _) => parcels
+                .chunks(parcels.len().div_ceil(2))
+                .try_for_each(|half| self.send(half, pushed)),
         }
     }
 
-    fn settle<'a>(&self, mut entries: impl ExactSizeIterator<Item = &'a OutboxEntry>) -> Result<()> {
+    fn settle<'a>(
+        &self,
+        mut entries: impl ExactSizeIterator<Item = &'a OutboxEntry>,
+    ) -> Result<()> {
         if entries.len() == 0 {
             return Ok(());
         }

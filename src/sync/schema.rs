@@ -60,7 +60,10 @@ impl fmt::Display for NotOurs {
             "run `orion-hook migrate` to use it, or set ORION_DATABASE_URL to another database";
         match self {
             Self::Empty => {
-                write!(f, "DATABASE_URL names an empty database that may be another application's; {CHOICE}")
+                write!(
+                    f,
+                    "DATABASE_URL names an empty database that may be another application's; {CHOICE}"
+                )
             }
             Self::OtherApplication => {
                 write!(f, "DATABASE_URL seems to be another application's database; {CHOICE}")
@@ -106,8 +109,8 @@ impl Survey {
         let mut survey: Self = connection.ask(SURVEY, &[])?;
         survey.tables.retain(|_, columns| !columns.is_empty());
         if survey.tables.contains_key("orion_schema") {
-            survey.version =
-                connection.ask("SELECT to_json(coalesce(max(version), 0)) FROM orion_schema", &[])?;
+            survey.version = connection
+                .ask("SELECT to_json(coalesce(max(version), 0)) FROM orion_schema", &[])?;
             check_version(survey.version)?;
         }
         Ok(survey)
@@ -189,7 +192,8 @@ pub fn adopt(connection: &Connection, consent: Consent) -> Result<Inspection> {
     if found.readiness == Readiness::NeedsMigrating
         && let Err(error) = migrate(connection, consent)
     {
-        match server_error(&error).filter(|error| *error.code() == SqlState::INSUFFICIENT_PRIVILEGE) {
+        match server_error(&error).filter(|error| *error.code() == SqlState::INSUFFICIENT_PRIVILEGE)
+        {
             Some(denial) => bail!(
                 "this role has no right to migrate it ({}); run `orion-hook migrate URL` once as the tables' owner",
                 denial.message()

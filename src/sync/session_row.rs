@@ -5,9 +5,9 @@ use serde_json::{Value, json};
 
 use super::wire::{MAX_FETCHED_CHARS, lenient, text, time};
 use crate::model::project::ProjectKey;
-use crate::text::redact::Redacted;
 use crate::model::session::verdict::Verdict;
 use crate::model::session::{Closure, Field, HostName, Local, Outcome, Session, State};
+use crate::text::redact::Redacted;
 use crate::time::Timestamp;
 
 /// A time without a zone was written in the server's, and the cast reads it so.
@@ -148,12 +148,15 @@ impl SessionRow {
     /// The session as it is to be stored. None if the row's id cannot be one of ours.
     pub fn merged(&self, ours: Option<OurCopy>, writer: &str) -> Option<Session> {
         let theirs = self.session()?;
-        let Some(OurCopy { session: ours, is_owed, is_running }) = ours else { return Some(theirs) };
+        let Some(OurCopy { session: ours, is_owed, is_running }) = ours else {
+            return Some(theirs);
+        };
         let by_other_store = self.orion.writer.as_deref().is_some_and(|theirs| theirs != writer);
         let went_on_there = theirs.last_heartbeat > ours.last_heartbeat
             || (theirs.last_heartbeat == ours.last_heartbeat && !is_owed);
-        let latest =
-            [&theirs, &ours].into_iter().max_by_key(|copy| (copy.prompted_at, copy.closure.is_some()))?;
+        let latest = [&theirs, &ours]
+            .into_iter()
+            .max_by_key(|copy| (copy.prompted_at, copy.closure.is_some()))?;
         let (prompted_at, closure) = (latest.prompted_at, latest.closure.clone());
         let merged = if ours.remote || (by_other_store && went_on_there && !is_running) {
             let local = Local { transcript: ours.local.transcript, ..Local::default() };
@@ -172,7 +175,9 @@ impl SessionRow {
     fn taken_over(&self, mut ours: Session, theirs: Session) -> Session {
         if self.orion.writer.is_some() {
             ours.last_heartbeat = ours.last_heartbeat.max(theirs.last_heartbeat);
-        } else if ProjectKey::of_dir(&ours.project) != theirs.project_key && !theirs.project.is_empty() {
+        } else if ProjectKey::of_dir(&ours.project) != theirs.project_key
+            && !theirs.project.is_empty()
+        {
             (ours.project, ours.project_key, ours.branch) =
                 (theirs.project.clone(), theirs.project_key.clone(), None);
         }
@@ -192,8 +197,10 @@ impl SessionRow {
         let outcome = self.outcome.as_ref().map(|word| {
             word.parse().unwrap_or_else(|_| {
                 // Only the known outcomes make a thread.
-                let reason =
-                    Redacted::assembled(format!("another program gave its outcome as {}", word.line(40)));
+                let reason = Redacted::assembled(format!(
+                    "another program gave its outcome as {}",
+                    word.line(40)
+                ));
                 verdict.insert(Verdict { outcome: Outcome::Completed, reason, left: None }).outcome
             })
         });
@@ -205,7 +212,10 @@ impl SessionRow {
         Some(Session {
             id: self.id.parse().ok()?,
             project: self.project.clone(),
-            project_key: self.project_key.clone().unwrap_or_else(|| ProjectKey::of_dir(&self.project)),
+            project_key: self
+                .project_key
+                .clone()
+                .unwrap_or_else(|| ProjectKey::of_dir(&self.project)),
             computer: self.computer.as_ref().map(|name| name.line(100).to_string()),
             host: details.host,
             branch: self.branch.clone(),
@@ -219,7 +229,9 @@ impl SessionRow {
             stated_outcome: outcome.filter(|outcome| match &verdict {
                 Some(verdict) => verdict.outcome != *outcome,
                 None => {
-                    details.writer.is_none() || details.reason.is_some() || *outcome != Outcome::Completed
+                    details.writer.is_none()
+                        || details.reason.is_some()
+                        || *outcome != Outcome::Completed
                 }
             }),
             verdict,
@@ -239,7 +251,9 @@ impl SessionRow {
 /// Takes on what others wrote into a session of ours. While ours has newer changes, only its gaps are filled.
 fn with_outside_edits(mut ours: Session, theirs: Session, only_gaps: bool) -> Session {
     let outcome = theirs.outcome();
-    for (field, theirs) in [(&mut ours.working_on, theirs.working_on), (&mut ours.summary, theirs.summary)] {
+    for (field, theirs) in
+        [(&mut ours.working_on, theirs.working_on), (&mut ours.summary, theirs.summary)]
+    {
         if field.text.is_none() {
             *field = theirs;
         } else if !only_gaps && field.text != theirs.text {

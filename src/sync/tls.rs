@@ -7,10 +7,14 @@ use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, Server
 use rustls::client::{verify_server_cert_signed_by_trust_anchor, verify_server_name};
 use rustls::crypto::WebPkiSupportedAlgorithms;
 use rustls::pki_types::pem::PemObject;
-use rustls::pki_types::{CertificateDer, CertificateRevocationListDer, PrivateKeyDer, ServerName, UnixTime};
+use rustls::pki_types::{
+    CertificateDer, CertificateRevocationListDer, PrivateKeyDer, ServerName, UnixTime,
+};
 use rustls::server::ParsedCertificate;
 use rustls::sign::{CertifiedKey, SingleCertAndKey};
-use rustls::{CertificateError, ClientConfig, DigitallySignedStruct, Error, RootCertStore, SignatureScheme};
+use rustls::{
+    CertificateError, ClientConfig, DigitallySignedStruct, Error, RootCertStore, SignatureScheme,
+};
 use tokio_postgres_rustls::MakeRustlsConnect;
 use x509_cert::crl::CertificateList;
 use x509_cert::der::Decode;
@@ -23,7 +27,11 @@ pub fn connector(address: &Address, mode: SslMode) -> Result<MakeRustlsConnect> 
     let keys = provider.key_provider;
     let trusted = trusted(address, mode)?;
     let verifier = Verifier {
-        revocations: address.get("sslcrl").filter(|_| trusted.is_some()).map(read_revocations).transpose()?,
+        revocations: address
+            .get("sslcrl")
+            .filter(|_| trusted.is_some())
+            .map(read_revocations)
+            .transpose()?,
         trusted,
         checks_name: mode == SslMode::VerifyFull,
         algorithms: provider.signature_verification_algorithms,
@@ -39,7 +47,8 @@ pub fn connector(address: &Address, mode: SslMode) -> Result<MakeRustlsConnect> 
             let key = PrivateKeyDer::from_pem_file(key)
                 .with_context(|| format!("cannot read an unencrypted PEM key from sslkey {key}"))?;
             // `with_client_auth_cert` would refuse a certificate of version 1, which the server takes.
-            let identity = CertifiedKey::new(read_certificates(chain)?, keys.load_private_key(key)?);
+            let identity =
+                CertifiedKey::new(read_certificates(chain)?, keys.load_private_key(key)?);
             builder.with_client_cert_resolver(Arc::new(SingleCertAndKey::from(identity)))
         }
     };
@@ -51,7 +60,9 @@ pub fn connector(address: &Address, mode: SslMode) -> Result<MakeRustlsConnect> 
 fn trusted(address: &Address, mode: SslMode) -> Result<Option<Vec<CertificateDer<'static>>>> {
     Ok(match (mode, address.get("sslrootcert")) {
         (SslMode::Disable | SslMode::Allow | SslMode::Prefer, _) | (SslMode::Require, None) => None,
-        (SslMode::VerifyFull, None | Some("system")) => Some(rustls_native_certs::load_native_certs().certs),
+        (SslMode::VerifyFull, None | Some("system")) => {
+            Some(rustls_native_certs::load_native_certs().certs)
+        }
         (SslMode::VerifyCa, None) => bail!("sslmode=verify-ca needs sslrootcert"),
         (_, Some(path)) => Some(read_certificates(path)?),
     })
@@ -71,7 +82,9 @@ fn read_revocations(path: &str) -> Result<Vec<CertificateList>> {
             .map(|der| Ok(CertificateList::from_der(&der?)?))
             .collect()
     };
-    read().with_context(|| format!("cannot read PEM revocation lists of version 2 from sslcrl {path}"))
+    read().with_context(|| {
+        format!("cannot read PEM revocation lists of version 2 from sslcrl {path}")
+    })
 }
 
 #[derive(Debug)]
@@ -95,7 +108,8 @@ impl Verifier {
         }
         let mut anchors = RootCertStore::empty();
         anchors.add_parsable_certificates(roots.iter().map(|root| root.der.clone()));
-        let sent: Vec<_> = intermediates.iter().map(|intermediate| intermediate.der.clone()).collect();
+        let sent: Vec<_> =
+            intermediates.iter().map(|intermediate| intermediate.der.clone()).collect();
         let leaf = ParsedCertificate::try_from(leaf.der)?;
         verify_server_cert_signed_by_trust_anchor(&leaf, &anchors, &sent, now, self.algorithms.all)
     }
@@ -124,8 +138,11 @@ impl ServerCertVerifier for Verifier {
         if self.checks_name {
             // rustls holds an authority to its name constraints only for the names that it reads itself.
             let is_used = |root: &&Certificate| chain().any(|issued| issued.names_as_issuer(root));
-            let is_restricted =
-                roots.iter().filter(is_used).chain(&intermediates).any(Certificate::restricts_names);
+            let is_restricted = roots
+                .iter()
+                .filter(is_used)
+                .chain(&intermediates)
+                .any(Certificate::restricts_names);
             if is_restricted || !leaf.has_informal_name(name) {
                 if !leaf.has_alternative_names() {
                     return Err(CertificateError::NotValidForName.into());
@@ -145,10 +162,15 @@ impl ServerCertVerifier for Verifier {
         let Some(old) = Certificate::of_version_1(leaf) else {
             return rustls::crypto::verify_tls12_signature(message, leaf, signed, &self.algorithms);
         };
-        let of_scheme = self.algorithms.mapping.iter().filter(|(scheme, _)| *scheme == signed.scheme);
-        old.has_signed(message, signed.signature(), of_scheme.flat_map(|(_, algorithms)| *algorithms))
-            .then(HandshakeSignatureValid::assertion)
-            .ok_or(CertificateError::BadSignature.into())
+        let of_scheme =
+            self.algorithms.mapping.iter().filter(|(scheme, _)| *scheme == signed.scheme);
+        old.has_signed(
+            message,
+            signed.signature(),
+            of_scheme.flat_map(|(_, algorithms)| *algorithms),
+        )
+        .then(HandshakeSignatureValid::assertion)
+        .ok_or(CertificateError::BadSignature.into())
     }
 
     fn verify_tls13_signature(

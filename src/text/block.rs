@@ -36,16 +36,20 @@ impl Block {
 
     /// Adds a line of our own words.
     pub fn line(&mut self, line: &str) -> bool {
-        let addition =
-            self.heading.map_or_else(|| format!("{line}\n"), |heading| format!("\n## {heading}\n{line}\n"));
-        let Some(left) = self.tokens_left.checked_sub(text::tokens(&addition)) else { return false };
+        let addition = self
+            .heading
+            .map_or_else(|| format!("{line}\n"), |heading| format!("\n## {heading}\n{line}\n"));
+        let Some(left) = self.tokens_left.checked_sub(text::tokens(&addition)) else {
+            return false;
+        };
         self.text.push_str(&addition);
         (self.tokens_left, self.heading) = (left, None);
         true
     }
 
     pub fn finish(self) -> Option<String> {
-        (!self.text.is_empty()).then(|| format!("<{RECORD_TAG}>\n{PREAMBLE}\n{}</{RECORD_TAG}>", self.text))
+        (!self.text.is_empty())
+            .then(|| format!("<{RECORD_TAG}>\n{PREAMBLE}\n{}</{RECORD_TAG}>", self.text))
     }
 }
 
@@ -56,8 +60,9 @@ fn inert(text: &str) -> String {
     let mut safe = pieces.next().unwrap_or_default().to_owned();
     for piece in pieces {
         let name = text::cut(piece.trim_start(), 40).to_lowercase();
-        let is_tag =
-            ["/", RECORD_TAG, "system-reminder", "hook_context"].iter().any(|tag| name.starts_with(tag));
+        let is_tag = ["/", RECORD_TAG, "system-reminder", "hook_context"]
+            .iter()
+            .any(|tag| name.starts_with(tag));
         safe.extend([if is_tag { "‹" } else { "<" }, piece]);
     }
     while safe.contains("## ") {

@@ -76,7 +76,8 @@ pub fn has_paired_backticks(text: &str) -> bool {
 
 /// Joins parts into sentences, closing those that have no closing mark.
 pub fn join_sentences(parts: &[String]) -> String {
-    let closed = |part: &String| match part.ends_with(['.', '?', '!', '…', '。', '？', ':', ' ']) {
+    let closed = |part: &String| match part.ends_with(['.', '?', '!', '…', '。', '？', ':', ' '])
+    {
         true => part.trim_end().to_owned(),
         false => format!("{part}."),
     };
@@ -85,13 +86,17 @@ pub fn join_sentences(parts: &[String]) -> String {
 
 /// The first block of a random UUID, which commands take as a prefix. Any other id stays whole.
 pub fn short_id(id: &str) -> &str {
-    let is_random = id.len() == 36 && uuid::Uuid::try_parse(id).is_ok_and(|id| id.get_version_num() != 7);
+    let is_random =
+        id.len() == 36 && uuid::Uuid::try_parse(id).is_ok_and(|id| id.get_version_num() != 7);
     if is_random { &id[..8] } else { id }
 }
 
 /// A guess at what a model's tokenizer would count: four ASCII characters a token, any other one or two.
 pub fn tokens(text: &str) -> usize {
-    text.chars().map(|c| if c.is_ascii() { 1 } else { 4 * c.len_utf16() }).sum::<usize>().div_ceil(4)
+    text.chars()
+        .map(|c| if c.is_ascii() { 1 } else { 4 * c.len_utf16() })
+        .sum::<usize>()
+        .div_ceil(4)
 }
 
 /// A short hash that stays the same across releases and computers.
@@ -141,7 +146,8 @@ pub fn sentences(line: &str) -> Vec<&str> {
     let mut start = 0;
     for (at, mark) in line.match_indices(['.', '!', '?', '。', '！', '？', '؟']) {
         let end = at + mark.len();
-        let abbreviation = ["e.g.", "i.e.", " vs.", "..."].iter().any(|short| line[..end].ends_with(short));
+        let abbreviation =
+            ["e.g.", "i.e.", " vs.", "..."].iter().any(|short| line[..end].ends_with(short));
         let in_code = line[start..end].matches('`').count() % 2 == 1;
         if (!mark.is_ascii() || line[end..].starts_with(' ')) && !abbreviation && !in_code {
             found.push(line[start..end].trim());

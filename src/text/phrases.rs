@@ -27,9 +27,12 @@ impl Words {
     /// Whether any of the `|`-separated phrases occurs.
     pub fn has(&self, phrases: &str) -> bool {
         let text = self.0.as_bytes();
-        let starts: Vec<&[u8]> = memchr::memchr_iter(b' ', text).map(|at| &text[at + 1..]).collect();
+        let starts: Vec<&[u8]> =
+            memchr::memchr_iter(b' ', text).map(|at| &text[at + 1..]).collect();
         each(phrases).any(|phrase| {
-            starts.iter().any(|rest| rest.get(phrase.len()) == Some(&b' ') && rest.starts_with(phrase))
+            starts
+                .iter()
+                .any(|rest| rest.get(phrase.len()) == Some(&b' ') && rest.starts_with(phrase))
         })
     }
 
@@ -45,9 +48,9 @@ impl Words {
 
     /// The words after the first of the phrases that occurs.
     pub fn following(&self, phrases: &str) -> Option<Self> {
-        let ends = phrases
-            .split('|')
-            .filter_map(|phrase| self.0.find(&format!(" {phrase} ")).map(|at| (at, at + 1 + phrase.len())));
+        let ends = phrases.split('|').filter_map(|phrase| {
+            self.0.find(&format!(" {phrase} ")).map(|at| (at, at + 1 + phrase.len()))
+        });
         ends.min_by_key(|(at, end)| (*at, std::cmp::Reverse(*end)))
             .map(|(_, end)| Self(self.0[end..].to_owned()))
     }
@@ -72,8 +75,8 @@ impl Words {
 
     fn after(&self, phrases: &str) -> Option<&str> {
         let rest = &self.0.as_bytes()[1..];
-        let opening =
-            each(phrases).find(|phrase| rest.get(phrase.len()) == Some(&b' ') && rest.starts_with(phrase));
+        let opening = each(phrases)
+            .find(|phrase| rest.get(phrase.len()) == Some(&b' ') && rest.starts_with(phrase));
         opening.map(|phrase| &self.0[1 + phrase.len()..])
     }
 }
@@ -84,7 +87,9 @@ pub fn is_among(word: &str, words: &str) -> bool {
     let is_edge = |at: usize| words.get(at).is_none_or(|byte| *byte == b'|');
     let mut starts = word.bytes().take(1).flat_map(|first| memchr::memchr_iter(first, words));
     starts.any(|at| {
-        is_edge(at.wrapping_sub(1)) && is_edge(at + word.len()) && words[at..].starts_with(word.as_bytes())
+        is_edge(at.wrapping_sub(1))
+            && is_edge(at + word.len())
+            && words[at..].starts_with(word.as_bytes())
     }) && !word.contains('|')
 }
 

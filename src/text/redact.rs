@@ -75,8 +75,12 @@ fn mask(found: &Captures) -> Vec<u8> {
     let whole = found.get_match();
     let secret = found.iter().skip(1).flatten().next().unwrap_or(whole);
     let bytes = whole.as_bytes();
-    [&bytes[..secret.start() - whole.start()], MASK.as_bytes(), &bytes[secret.end() - whole.start()..]]
-        .concat()
+    [
+        &bytes[..secret.start() - whole.start()],
+        MASK.as_bytes(),
+        &bytes[secret.end() - whole.start()..],
+    ]
+    .concat()
 }
 
 struct Rule {
@@ -90,7 +94,10 @@ struct Rule {
 
 impl Rule {
     fn compile(&self) -> Regex {
-        RegexBuilder::new(self.pattern).unicode(false).build().expect("each pattern is compiled by a test")
+        RegexBuilder::new(self.pattern)
+            .unicode(false)
+            .build()
+            .expect("each pattern is compiled by a test")
     }
 }
 
@@ -149,7 +156,17 @@ const RULES: &[Rule] = &[
     },
     // A quoted or directly assigned value is a secret; after `name: ` only one that is no plain word.
     Rule {
-        triggers: &["pass", "pwd=", "secret", "token", "_key", "-key", "apikey", "api key", "credential"],
+        triggers: &[
+            "pass",
+            "pwd=",
+            "secret",
+            "token",
+            "_key",
+            "-key",
+            "apikey",
+            "api key",
+            "credential",
+        ],
         pattern: r#"(?i)(?:pass(?:word|wd|phrase)|_pass|_pwd|secret|token|(?:api|access|private|secret|relay|signing|encryption|auth)[_ -]?key|credentials?)(?:["']? *[:=] *(?:"([^"\n]{4,})"|'([^'\n]{4,})')|=([^\s"'&=$][^\s"'&]{3,})|(?: *[:=] *| is )([a-z_+/-]{2,}[0-9!@#%^*][^\s"']*|[a-z]?[0-9][^\s"']{5,}|[a-z+/]{24,}))"#,
         sample: ("export DB_PASSWORD=", "correcthorse"),
     },
@@ -166,7 +183,16 @@ const RULES: &[Rule] = &[
         sample: ("BILLING_KEY=", "a1B2c3D4e5F6g7H8"),
     },
     Rule {
-        triggers: &["--password", "--token", "--api-key", "--secret", "curl ", "mysql", "sshpass", " login "],
+        triggers: &[
+            "--password",
+            "--token",
+            "--api-key",
+            "--secret",
+            "curl ",
+            "mysql",
+            "sshpass",
+            " login ",
+        ],
         pattern: r#"--(?:password|token|api-key|secret) +["']?([^\s"'$<-][^\s"']{5,})|curl [^\n|;]*?(?:-u|--user) +["']?[^\s:]+:([^\s"']+)|mysql\w* [^\n|;]*?\B-p([^\s]{4,})|sshpass +-p *([^\s]+)|(?:docker|podman) login [^\n|;]*?\B-p +([^\s$]\S+)"#,
         sample: ("curl -s -u admin:", "opensesame"),
     },

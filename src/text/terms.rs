@@ -38,7 +38,8 @@ impl Terms {
             folded = text.nfkd().filter(|c| !('\u{300}'..='\u{36f}').contains(c)).nfc().collect();
             &folded
         };
-        let in_word = |c: char| c.is_alphanumeric() || matches!(c, '_' | '\'' | '’') || is_combining_mark(c);
+        let in_word =
+            |c: char| c.is_alphanumeric() || matches!(c, '_' | '\'' | '’') || is_combining_mark(c);
         for mut word in text.split(|c| !in_word(c)) {
             while let Some(first) = word.chars().next() {
                 let end = word.find(|c| is_unspaced(c) != is_unspaced(first)).unwrap_or(word.len());
@@ -54,7 +55,9 @@ impl Terms {
 
     fn add_characters(&mut self, run: &str, keep: fn(&str) -> bool) {
         let edges: Vec<usize> = run.char_indices().map(|(at, _)| at).chain([run.len()]).collect();
-        for term in edges.windows(2).chain(edges.windows(3)).map(|span| &run[span[0]..span[span.len() - 1]]) {
+        for term in
+            edges.windows(2).chain(edges.windows(3)).map(|span| &run[span[0]..span[span.len() - 1]])
+        {
             if keep(term) {
                 self.0.extend([term, " "]);
             }
@@ -68,8 +71,11 @@ impl Terms {
         if word.bytes().all(|byte| byte.is_ascii_lowercase()) {
             return self.add_word(word, keep);
         }
-        let word =
-            word.strip_suffix("'s").or(word.strip_suffix("’s")).unwrap_or(word).replace(['\'', '’'], "");
+        let word = word
+            .strip_suffix("'s")
+            .or(word.strip_suffix("’s"))
+            .unwrap_or(word)
+            .replace(['\'', '’'], "");
         let parts = parts(&word);
         if parts.len() > 1 {
             parts.iter().for_each(|part| self.add_word(&part.to_lowercase(), keep));

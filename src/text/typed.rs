@@ -23,7 +23,9 @@ pub fn own_lines(message: &str) -> Vec<&str> {
             .filter(|(at, _)| line[at + 1..].chars().next().is_none_or(char::is_whitespace));
         let announcement = colons.find(|(at, _)| {
             let clause = super::sentences(&line[..*at]).pop().unwrap_or_default();
-            Words::new(clause).without("this repo|this project|this codebase|from now on").has(ANNOUNCERS)
+            Words::new(clause)
+                .without("this repo|this project|this codebase|from now on")
+                .has(ANNOUNCERS)
         });
         lines.push(announcement.map_or(line, |(at, _)| &line[..=at]).trim());
         if announcement.is_some() {
@@ -35,24 +37,30 @@ pub fn own_lines(message: &str) -> Vec<&str> {
 
 /// A line of a terminal, a log, a diff, code or a formatted document.
 pub fn looks_pasted(line: &str) -> bool {
-    const OPENINGS: &[&str] =
-        &["$ ", "❯", "➜", "% ", "#", "{", "}", "<", "|", "//", "/*", "@@", "+", "\"\"\"", "    ", "\t", "**"];
+    const OPENINGS: &[&str] = &[
+        "$ ", "❯", "➜", "% ", "#", "{", "}", "<", "|", "//", "/*", "@@", "+", "\"\"\"", "    ",
+        "\t", "**",
+    ];
     const LABELS: &str = "error|warning|warn|fatal|traceback|panic|exception|hint|remote|npm err|npm warn|info|debug|fail|failed";
     let trimmed = line.trim();
-    let label = trimmed.split_once([':', '!', '[', '(']).map_or("", |(label, _)| label).trim().to_lowercase();
-    let shouts = trimmed
-        .split(|c: char| !c.is_alphabetic())
-        .take(12)
-        .any(|word| matches!(word, "ERROR" | "WARN" | "WARNING" | "INFO" | "DEBUG" | "FAIL" | "FAILED"));
+    let label = trimmed
+        .split_once([':', '!', '[', '('])
+        .map_or("", |(label, _)| label)
+        .trim()
+        .to_lowercase();
+    let shouts = trimmed.split(|c: char| !c.is_alphabetic()).take(12).any(|word| {
+        matches!(word, "ERROR" | "WARN" | "WARNING" | "INFO" | "DEBUG" | "FAIL" | "FAILED")
+    });
     let first_word = trimmed.split(' ').next().unwrap_or_default();
     let opens_with_time_or_place = first_word.contains(':')
         && first_word.chars().filter(char::is_ascii_digit).count() >= 2
         && !first_word.contains("://");
-    let is_date =
-        first_word.len() >= 8 && first_word.chars().all(|c| c.is_ascii_digit() || matches!(c, '-' | '/'));
+    let is_date = first_word.len() >= 8
+        && first_word.chars().all(|c| c.is_ascii_digit() || matches!(c, '-' | '/'));
     let is_bracketed = trimmed.starts_with('[') && !trimmed.starts_with("[Image");
     let is_class = ["error", "warning", "exception"].iter().any(|kind| label.ends_with(kind));
-    let is_labelled = super::phrases::is_among(&label, LABELS) || (is_class && !label.contains(' '));
+    let is_labelled =
+        super::phrases::is_among(&label, LABELS) || (is_class && !label.contains(' '));
     OPENINGS.iter().any(|opening| line.starts_with(opening) || trimmed.starts_with(opening))
         || trimmed.ends_with([';', '{'])
         || shouts
@@ -64,7 +72,8 @@ pub fn looks_pasted(line: &str) -> bool {
 
 /// The sentence as it was written, less any opening phrases and the marks around them.
 pub fn without_opening<'a>(sentence: &'a str, phrases: &[&str]) -> &'a str {
-    let is_mark = |c: char| c.is_whitespace() || matches!(c, ',' | ':' | ';' | '!' | '—' | '–' | '•');
+    let is_mark =
+        |c: char| c.is_whitespace() || matches!(c, ',' | ':' | ';' | '!' | '—' | '–' | '•');
     let mut rest = sentence.trim_start_matches(is_mark);
     loop {
         rest = rest.strip_prefix("- ").or(rest.strip_prefix("* ")).unwrap_or(rest);
@@ -82,10 +91,9 @@ pub fn without_opening<'a>(sentence: &'a str, phrases: &[&str]) -> &'a str {
 
 /// With a capital first letter, unless the first word is a name in code.
 pub fn capitalized(text: &str) -> String {
-    let is_plain = text
-        .split(' ')
-        .next()
-        .is_some_and(|word| word.chars().all(|c| c.is_lowercase() || matches!(c, '\'' | '’' | ',')));
+    let is_plain = text.split(' ').next().is_some_and(|word| {
+        word.chars().all(|c| c.is_lowercase() || matches!(c, '\'' | '’' | ','))
+    });
     let mut chars = text.chars();
     match chars.next() {
         Some(first) if is_plain => first.to_uppercase().chain(chars).collect(),
@@ -103,12 +111,18 @@ mod tests {
             own_lines("Fix this.\n```\ncode\n```\nBe brief.\nERROR never use x\nmore"),
             ["Fix this.", "Be brief."]
         );
-        assert_eq!(own_lines("The reviewer wrote: always use tabs\nand more"), ["The reviewer wrote:"]);
+        assert_eq!(
+            own_lines("The reviewer wrote: always use tabs\nand more"),
+            ["The reviewer wrote:"]
+        );
         assert_eq!(own_lines("Two rules:\n- never use tabs"), ["Two rules:", "- never use tabs"]);
     }
 
     #[test]
     fn openings_go_as_whole_words() {
-        assert_eq!(without_opening("OK, so can you nohup it?", &[LEAD_INS, "can you"]), "nohup it?");
+        assert_eq!(
+            without_opening("OK, so can you nohup it?", &[LEAD_INS, "can you"]),
+            "nohup it?"
+        );
     }
 }

@@ -6,18 +6,18 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, ensure};
 use rustix::process::Signal;
 
-use crate::host;
 use super::keeper::has_reported;
 use super::request::Answer;
 use super::tmux::Terminal;
 use super::workspace::Workspace;
 use super::{Caller, LOCAL, Workers, events};
 use crate::config::WORKER_VARIABLE;
-use crate::text::redact::Redacted;
+use crate::host;
 use crate::model::session::{Session, State};
-use crate::store::{Event, Listener, Worker};
 use crate::platform::process::Process;
+use crate::store::{Event, Listener, Worker};
 use crate::text;
+use crate::text::redact::Redacted;
 use crate::time::{MINUTE, Timestamp};
 
 const POLL: Duration = Duration::from_millis(20);
@@ -52,12 +52,20 @@ impl Workers<'_> {
         }
         workspace.remove()?;
         let session = self.store.session(&worker.session)?;
-        let what =
-            if worker.ended_at.is_none() { "The worker has ended" } else { "The worker had already ended" };
-        let message =
-            session.as_ref().map_or(format!("{what}."), |session| events::ending(session, what).to_string());
+        let what = if worker.ended_at.is_none() {
+            "The worker has ended"
+        } else {
+            "The worker had already ended"
+        };
+        let message = session
+            .as_ref()
+            .map_or(format!("{what}."), |session| events::ending(session, what).to_string());
         let outcome = session.as_ref().and_then(Session::outcome);
-        Ok(Answer { state: Some(State::Ended), outcome, ..Answer::about(id, message + &never_got(unsent)) })
+        Ok(Answer {
+            state: Some(State::Ended),
+            outcome,
+            ..Answer::about(id, message + &never_got(unsent))
+        })
     }
 
     /// For the holder of the worker's lock. Each step is safe to repeat after a crash.
@@ -72,13 +80,18 @@ impl Workers<'_> {
         let last_words = unreported.then(|| terminal.history().ok()).flatten().map(|screen| {
             let lines: Vec<&str> =
                 screen.lines().map(str::trim_end).filter(|line| !line.is_empty()).collect();
-            format!(" Its screen showed:\n{}", text::tail(&Redacted::new(&lines.join("\n")), MAX_LAST_WORDS))
+            format!(
+                " Its screen showed:\n{}",
+                text::tail(&Redacted::new(&lines.join("\n")), MAX_LAST_WORDS)
+            )
         });
         stop_processes(worker, session.and_then(|session| session.process), &terminal);
         let ended = self.store.write(|store| {
             // It may have moved to a new session meanwhile, and a person may run that one elsewhere.
-            let id = store.worker(&worker.id)?.map_or(worker.session.clone(), |worker| worker.session);
-            let Some(session) = store.session(&id)?.filter(|session| !host::is_alive(&session)) else {
+            let id =
+                store.worker(&worker.id)?.map_or(worker.session.clone(), |worker| worker.session);
+            let Some(session) = store.session(&id)?.filter(|session| !host::is_alive(&session))
+            else {
                 return Ok(None);
             };
             let session = Session { state: State::Ended, ..session };
@@ -90,7 +103,8 @@ impl Workers<'_> {
         } else {
             (Event::Died, "It has died")
         };
-        let told = ended.map_or(format!("{what}."), |session| events::ending(&session, what).to_string());
+        let told =
+            ended.map_or(format!("{what}."), |session| events::ending(&session, what).to_string());
         let told = told + &never_got(workspace.messages().len()) + &last_words.unwrap_or_default();
         self.store.write(|store| {
             events::raise(store, &worker.id, event, &Redacted::assembled(told), 0)?;
@@ -103,7 +117,11 @@ impl Workers<'_> {
 }
 
 fn never_got(messages: usize) -> String {
-    if messages == 0 { String::new() } else { format!(" It never got {}.", text::count(messages, "message")) }
+    if messages == 0 {
+        String::new()
+    } else {
+        format!(" It never got {}.", text::count(messages, "message"))
+    }
 }
 
 /// The agent is asked with SIGTERM, which unlike a typed command works mid-turn and answers no dialog.
@@ -145,10 +163,12 @@ impl Family {
         let all = Process::all();
         let is_member =
             |process: &Process| self.members.contains(process) || process.has_variable(&self.mark);
-        let mut members: Vec<Process> = all.iter().map(|(process, _)| *process).filter(is_member).collect();
+        let mut members: Vec<Process> =
+            all.iter().map(|(process, _)| *process).filter(is_member).collect();
         let mut visited = 0;
         while let Some(parent) = members.get(visited).copied() {
-            let children = all.iter().filter(|(child, of)| *of == parent.pid && !members.contains(child));
+            let children =
+                all.iter().filter(|(child, of)| *of == parent.pid && !members.contains(child));
             members.extend(children.map(|(child, _)| *child).collect::<Vec<_>>());
             visited += 1;
         }

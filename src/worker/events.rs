@@ -3,12 +3,12 @@
 use anyhow::Result;
 
 use super::LOCAL;
-use crate::text::block::Block;
-use crate::text::redact::Redacted;
-use crate::model::session::update::{Transition, SessionUpdate, TurnEnd};
+use crate::model::session::update::{SessionUpdate, Transition, TurnEnd};
 use crate::model::session::{Session, SessionId, State};
 use crate::store::{Event, Listener, Notification, Store, Worker};
 use crate::text;
+use crate::text::block::Block;
+use crate::text::redact::Redacted;
 use crate::time::{DAY, Timestamp};
 
 const MAX_TEXT_CHARS: usize = 4000;
@@ -18,7 +18,12 @@ const MAX_IN_PROMPT: usize = 5;
 const MAX_PROMPT_LINE_CHARS: usize = 600;
 
 /// Runs in the transaction that applied the update. `before` tells a new event from a repeated one.
-pub fn on_update(store: &Store, update: &SessionUpdate, before: &Session, session: &mut Session) -> Result<()> {
+pub fn on_update(
+    store: &Store,
+    update: &SessionUpdate,
+    before: &Session,
+    session: &mut Session,
+) -> Result<()> {
     if update.change == Transition::Started {
         connect_to_worker(store, update, session)?;
     }
@@ -41,7 +46,12 @@ fn connect_to_worker(store: &Store, update: &SessionUpdate, session: &mut Sessio
     Ok(())
 }
 
-fn notify_listeners(store: &Store, update: &SessionUpdate, before: &Session, session: &Session) -> Result<()> {
+fn notify_listeners(
+    store: &Store,
+    update: &SessionUpdate,
+    before: &Session,
+    session: &Session,
+) -> Result<()> {
     if matches!(update.change, Transition::UsingTool | Transition::Continued) {
         return Ok(());
     }
@@ -51,10 +61,14 @@ fn notify_listeners(store: &Store, update: &SessionUpdate, before: &Session, ses
         _ => None,
     };
     let is_late = update.made_at < before.local.reported_at;
-    let mut is_new_turn = before.state != session.state || before.local.live != session.local.live || is_late;
+    let mut is_new_turn =
+        before.state != session.state || before.local.live != session.local.live || is_late;
     if let Some(worker) = worker.as_mut()
         && worker.typed_at.is_some_and(|typed| typed <= update.made_at)
-        && matches!(update.change, Transition::TurnEnded(_) | Transition::Ended { .. } | Transition::Idled)
+        && matches!(
+            update.change,
+            Transition::TurnEnded(_) | Transition::Ended { .. } | Transition::Idled
+        )
     {
         is_new_turn = true;
         worker.typed_at = None;
@@ -67,7 +81,9 @@ fn notify_listeners(store: &Store, update: &SessionUpdate, before: &Session, ses
     let hops = worker.as_ref().map_or(0, |worker| worker.hops);
     if let Some(turn) = turn.filter(|_| is_new_turn) {
         let text = match turn {
-            TurnEnd::Answered(answer) => answer.clone().unwrap_or(Redacted::assembled("Its turn has ended.")),
+            TurnEnd::Answered(answer) => {
+                answer.clone().unwrap_or(Redacted::assembled("Its turn has ended."))
+            }
             TurnEnd::Failed(cause) => Redacted::assembled(format!("Its turn failed: {cause}")),
         };
         raise(store, target, Event::TurnEnded, &text, hops)?;
@@ -87,7 +103,9 @@ fn notify_listeners(store: &Store, update: &SessionUpdate, before: &Session, ses
             raise(store, target, Event::NeedsInput, reason, hops)
         }
         // A worker goes on after /clear, in a new session.
-        Transition::Ended { cleared, .. } if session.state == State::Ended && !(*cleared && worker.is_some()) => {
+        Transition::Ended { cleared, .. }
+            if session.state == State::Ended && !(*cleared && worker.is_some()) =>
+        {
             raise(store, target, Event::Ended, &ending(session, "It has ended"), 0)
         }
         _ => Ok(()),
@@ -130,7 +148,9 @@ pub(super) fn raise(
     let is_end = matches!(event, Event::Ended | Event::Died);
     store.write(|store| {
         store.prune_notifications(Timestamp::now() - DAY * UNHEARD_DAYS)?;
-        for (listener, _) in store.listeners(target)?.iter().filter(|(_, told_end)| !(is_end && *told_end)) {
+        for (listener, _) in
+            store.listeners(target)?.iter().filter(|(_, told_end)| !(is_end && *told_end))
+        {
             let notification = Notification {
                 id: uuid::Uuid::new_v4().to_string(),
                 computer: LOCAL.into(),
@@ -147,8 +167,10 @@ pub(super) fn raise(
 }
 
 pub(super) fn ending(session: &Session, what: &str) -> Redacted {
-    let outcome =
-        session.outcome().map(|outcome| format!(", with the outcome {outcome}")).unwrap_or_default();
+    let outcome = session
+        .outcome()
+        .map(|outcome| format!(", with the outcome {outcome}"))
+        .unwrap_or_default();
     Redacted::assembled(format!("{what}{outcome}."))
 }
 
@@ -192,7 +214,8 @@ pub fn for_prompt(store: &Store, session: &Session) -> Result<Option<String>> {
     }
     release_finished(store)?;
     let worker = store.live_workers()?.into_iter().find(|worker| worker.session == session.id);
-    let listener = Listener::local(worker.as_ref().map_or(session.listener_name(), |worker| &worker.id));
+    let listener =
+        Listener::local(worker.as_ref().map_or(session.listener_name(), |worker| &worker.id));
     let taken = take(store, &listener, MAX_IN_PROMPT)?;
     let more = match store.notifications(&listener)?.len() {
         0 => String::new(),

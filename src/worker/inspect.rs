@@ -13,12 +13,12 @@ use super::tmux::Terminal;
 use super::workspace::Workspace;
 use super::{Caller, Workers};
 use crate::ingest::catch_up;
-use crate::text::redact::Redacted;
-use crate::model::session::transcript_state::abridged;
-use crate::model::session::entry::Speaker;
-use crate::model::session::{Session, State};
 use crate::log;
+use crate::model::session::entry::Speaker;
+use crate::model::session::transcript_state::abridged;
+use crate::model::session::{Session, State};
 use crate::text;
+use crate::text::redact::Redacted;
 use crate::time::Timestamp;
 
 const DEFAULT_TAIL_CHARS: usize = 5000;
@@ -28,8 +28,10 @@ const TRANSCRIPT_LAG_MS: u64 = 1000;
 impl Workers<'_> {
     /// The workers that run, then the other sessions that do.
     pub(super) fn list(&self, caller: &Caller) -> Result<Answer> {
-        let workers = self.store.live_workers()?.into_iter().map(|worker| self.found_worker(worker));
-        let others = self.store.all_running_sessions()?.into_iter().filter(|session| !session.remote);
+        let workers =
+            self.store.live_workers()?.into_iter().map(|worker| self.found_worker(worker));
+        let others =
+            self.store.all_running_sessions()?.into_iter().filter(|session| !session.remote);
         let mut sessions: Vec<Listed> = Vec::new();
         for found in workers.chain(others.map(|session| self.found(session))) {
             let found = found?;
@@ -54,10 +56,12 @@ impl Workers<'_> {
     }
 
     pub(super) fn read(&self, caller: &Caller, found: &Found, read: &Read) -> Result<Answer> {
-        let since = read.since_timestamp.as_deref().filter(|since| !since.trim().is_empty()).map(|since| {
-            Timestamp::parse(since)
-                .with_context(|| format!("{since:?} is not a time; write it like 2026-03-01T10:00:00Z"))
-        });
+        let since =
+            read.since_timestamp.as_deref().filter(|since| !since.trim().is_empty()).map(|since| {
+                Timestamp::parse(since).with_context(|| {
+                    format!("{since:?} is not a time; write it like 2026-03-01T10:00:00Z")
+                })
+            });
         let since = since.transpose()?.unwrap_or_default();
         if !found.is_over() && !found.session.remote {
             self.listen(caller, found.id(), read.listen)?;
@@ -65,17 +69,23 @@ impl Workers<'_> {
         let (state, screen) = self.observe(found);
         let session = &found.session;
         let conversation = self.conversation(session, since)?;
-        let mut messages =
-            text::tail(&conversation, read.tail_chars.unwrap_or(DEFAULT_TAIL_CHARS).min(MAX_TAIL_CHARS))
-                .to_owned();
+        let mut messages = text::tail(
+            &conversation,
+            read.tail_chars.unwrap_or(DEFAULT_TAIL_CHARS).min(MAX_TAIL_CHARS),
+        )
+        .to_owned();
         let mut message = format!("The session is {state}.");
         if let Some(screen) = screen.filter(|_| state == State::Waiting || !has_reported(session)) {
-            messages =
-                format!("{messages}\n\n[screen]\n{}", Redacted::new(&screen.text)).trim_start().to_owned();
-            message += &format!(" A person can look in with `orion-hook workers attach {}`.", found.id());
+            messages = format!("{messages}\n\n[screen]\n{}", Redacted::new(&screen.text))
+                .trim_start()
+                .to_owned();
+            message +=
+                &format!(" A person can look in with `orion-hook workers attach {}`.", found.id());
         }
-        let waiting =
-            found.worker.as_ref().map_or(0, |worker| Workspace::of(self.config, &worker.id).messages().len());
+        let waiting = found
+            .worker
+            .as_ref()
+            .map_or(0, |worker| Workspace::of(self.config, &worker.id).messages().len());
         if waiting > 0 {
             message += &format!(" It has yet to get {}.", text::count(waiting, "message"));
         }
@@ -95,7 +105,8 @@ impl Workers<'_> {
             Some(worker) => worker,
         };
         let has_messages = !Workspace::of(self.config, &worker.id).messages().is_empty();
-        let screen = worker.process.and_then(|agent| Terminal::of(self.config, &worker.id).look(agent).ok());
+        let screen =
+            worker.process.and_then(|agent| Terminal::of(self.config, &worker.id).look(agent).ok());
         let state = match (screen.as_ref().map(|screen| &screen.input), found.session.state) {
             (Some(Input::Dialog), _) => State::Waiting,
             (Some(Input::Box { busy: true, .. }), State::Waiting) => State::Working,
@@ -104,8 +115,12 @@ impl Workers<'_> {
             {
                 State::Waiting
             }
-            (Some(Input::Box { .. }), State::Waiting) if has_reported(&found.session) => State::Idle,
-            (_, State::Idle | State::Ended) if has_messages || worker.typed_at.is_some() => State::Working,
+            (Some(Input::Box { .. }), State::Waiting) if has_reported(&found.session) => {
+                State::Idle
+            }
+            (_, State::Idle | State::Ended) if has_messages || worker.typed_at.is_some() => {
+                State::Working
+            }
             (_, State::Ended) => State::Idle,
             (_, state) => state,
         };
@@ -133,8 +148,12 @@ impl Workers<'_> {
                 .last()
                 .filter(|turn| turn.speaker == Speaker::Agent)
                 .map(|turn| abridged(&turn.text).line(100));
-            let unwritten =
-                session.local.live.answer().filter(|answer| last != Some(answer.line(100))).cloned();
+            let unwritten = session
+                .local
+                .live
+                .answer()
+                .filter(|answer| last != Some(answer.line(100)))
+                .cloned();
             if unwritten.is_none()
                 || session.local.reported_at.0.abs_diff(Timestamp::now().0) > TRANSCRIPT_LAG_MS
             {
@@ -143,12 +162,13 @@ impl Workers<'_> {
             thread::sleep(Duration::from_millis(50));
         };
         let written = turns.into_iter().map(|turn| (turn.at, turn.speaker, turn.text));
-        let said =
-            written.chain(unwritten.map(|answer| (Some(session.last_heartbeat), Speaker::Agent, answer)));
-        let entries = said.filter(|(at, ..)| at.is_none_or(|at| at >= since)).map(|(at, speaker, text)| {
-            let role = if speaker == Speaker::Agent { "assistant" } else { "user" };
-            format!("[{role}{}]\n{text}", at.map(|at| format!(" {at}")).unwrap_or_default())
-        });
+        let said = written
+            .chain(unwritten.map(|answer| (Some(session.last_heartbeat), Speaker::Agent, answer)));
+        let entries =
+            said.filter(|(at, ..)| at.is_none_or(|at| at >= since)).map(|(at, speaker, text)| {
+                let role = if speaker == Speaker::Agent { "assistant" } else { "user" };
+                format!("[{role}{}]\n{text}", at.map(|at| format!(" {at}")).unwrap_or_default())
+            });
         Ok(entries.collect::<Vec<_>>().join("\n\n"))
     }
 }

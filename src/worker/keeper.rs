@@ -11,9 +11,9 @@ use super::workspace::Workspace;
 use super::{Workers, events};
 use crate::config::inherited_environment;
 use crate::ingest::queue;
+use crate::log;
 use crate::model::session::{Session, SessionId};
 use crate::platform::detach;
-use crate::log;
 use crate::time::Timestamp;
 
 const TICK: Duration = Duration::from_millis(100);
@@ -50,7 +50,11 @@ impl Workers<'_> {
             .stdout(Stdio::null())
             .status()
             .context("cannot start a worker's keeper")?;
-        ensure!(status.success(), "cannot start a worker's keeper; see {}", self.config.log_file().display());
+        ensure!(
+            status.success(),
+            "cannot start a worker's keeper; see {}",
+            self.config.log_file().display()
+        );
         Ok(())
     }
 

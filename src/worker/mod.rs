@@ -25,10 +25,10 @@ use anyhow::{Context, Result, ensure};
 
 use crate::config::Config;
 use crate::ingest::caller::calling_session;
-use crate::model::session::SessionId;
-use crate::store::{Listener, Store};
 use crate::log;
+use crate::model::session::SessionId;
 use crate::platform::process::Process;
+use crate::store::{Listener, Store};
 use crate::time::Timestamp;
 use relay::Endpoint;
 use request::{Answer, Computer, Request};
@@ -74,15 +74,15 @@ impl<'a> Workers<'a> {
         let depth = own.iter().chain(&around).map(|worker| worker.depth).max().unwrap_or(0);
         let known = own.map(|worker| worker.id).or(session).or(around.map(|worker| worker.id));
         let id =
-            known.map(|id| id.to_string()).or(settings.host_session.clone()).unwrap_or_else(
-                || match outsider {
+            known.map(|id| id.to_string()).or(settings.host_session.clone()).unwrap_or_else(|| {
+                match outsider {
                     Outsider::Shell => "shell".into(),
                     Outsider::Client => {
                         let Process { pid, started } = Process::identify(parent_id());
                         format!("client-{pid}-{started}")
                     }
-                },
-            );
+                }
+            });
         Ok(Caller { listener: Listener::local(id), depth })
     }
 
@@ -92,8 +92,8 @@ impl<'a> Workers<'a> {
         if self.is_local(computer) {
             return self.serve(caller, request);
         }
-        let endpoint =
-            Endpoint::new(self.config).with_context(|| format!("{computer:?} is not this computer"))?;
+        let endpoint = Endpoint::new(self.config)
+            .with_context(|| format!("{computer:?} is not this computer"))?;
         self.check_message(&request)?;
         let silences = matches!(request, Request::StopNotifications(_) | Request::EndSession(_));
         let answer = relay::ask(&endpoint, computer, caller, request)?;
@@ -122,7 +122,9 @@ impl<'a> Workers<'a> {
             (vec![own], "Only this computer; set ORION_REDIS_URL to reach others.".into());
         if self.config.relay.url.is_some() {
             let online = relay::computers(&Endpoint::new(self.config)?)?;
-            computers.extend(online.into_iter().filter(|computer| computer.name != self.config.computer));
+            computers.extend(
+                online.into_iter().filter(|computer| computer.name != self.config.computer),
+            );
             message = format!("{} online.", crate::text::count(computers.len(), "computer"));
         }
         Ok(Answer { computers: Some(computers), ..Answer::new(message) })

@@ -20,8 +20,7 @@ pub struct Prompt {
 #[expect(clippy::unwrap_used, reason = "the patterns are fixed, and tested")]
 static ATTACHMENTS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
     let mention = r"(^|[^0-9A-Za-z_/\\.+-])@(\S)";
-    let image =
-        r#"(?im)((?:^|[\s"'])(?:[/~]|\.\.?/|file:)[^\n]*?\.(?:png|jpe?g|gif|webp)["']?)([^\S\n]*$| +/)"#;
+    let image = r#"(?im)((?:^|[\s"'])(?:[/~]|\.\.?/|file:)[^\n]*?\.(?:png|jpe?g|gif|webp)["']?)([^\S\n]*$| +/)"#;
     [mention, image].map(|pattern| Regex::new(pattern).unwrap())
 });
 
@@ -52,8 +51,9 @@ impl Prompt {
             "\n(orion-hook put a backslash before each at sign that starts a word)"
         };
         // A match uses up the slash that starts the next path, so it takes two passes to meet them all.
-        let marked =
-            (0..2).fold(escaped.to_string(), |text, _| image.replace_all(&text, "$1 (path)$2").into_owned());
+        let marked = (0..2).fold(escaped.to_string(), |text, _| {
+            image.replace_all(&text, "$1 (path)$2").into_owned()
+        });
         format!("{marked}{note} ")
     }
 }
@@ -78,6 +78,9 @@ mod tests {
         let plain = "mail a@example.com about logo.png, node_modules/@types and /tmp/a.png too \\";
         assert_eq!(typed(plain), format!("{plain} "));
         assert!(typed("@a @\"b c\"\n@d。@e").starts_with("\\@a \\@\"b c\"\n\\@d。\\@e\n("));
-        assert_eq!(typed("/a b/c.PNG\n'/d.jpg' /e.gif"), "/a b/c.PNG (path)\n'/d.jpg' (path) /e.gif (path) ");
+        assert_eq!(
+            typed("/a b/c.PNG\n'/d.jpg' /e.gif"),
+            "/a b/c.PNG (path)\n'/d.jpg' (path) /e.gif (path) "
+        );
     }
 }

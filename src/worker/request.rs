@@ -3,9 +3,9 @@
 use rmcp::schemars::{self, JsonSchema};
 use serde::{Deserialize, Serialize};
 
-use crate::text::redact::Redacted;
 use crate::model::session::{Outcome, SessionId, State};
 use crate::store::{Event, Notification};
+use crate::text::redact::Redacted;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(tag = "tool", rename_all = "snake_case")]

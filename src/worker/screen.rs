@@ -73,7 +73,8 @@ fn input_box(lines: &[&str], cursor: Cursor) -> Option<(usize, Input)> {
 }
 
 pub fn ends_with_question<'a>(mut lines: impl DoubleEndedIterator<Item = &'a str>) -> bool {
-    let last = lines.rfind(|line| line.contains(|c: char| c.is_alphanumeric() || PROMPT_MARKS.contains(&c)));
+    let last = lines
+        .rfind(|line| line.contains(|c: char| c.is_alphanumeric() || PROMPT_MARKS.contains(&c)));
     last.is_some_and(|line| QUESTION.is_match(line))
 }
 
@@ -116,11 +117,15 @@ mod tests {
 
     #[test]
     fn questions_are_dialogs() {
-        let permission =
-            "❯ go\n────\n Do you want to proceed?\n ❯ 1. Yes\n   2. No\n\n tab to amend · esc to cancel\n";
+        let permission = "❯ go\n────\n Do you want to proceed?\n ❯ 1. Yes\n   2. No\n\n tab to amend · esc to cancel\n";
         assert_eq!(input(permission, 1, 3, false), Input::Dialog);
         assert_eq!(
-            input("────\n Trust this folder?\n ❯ No, exit\n   Yes, I trust this folder\n", 0, 4, true),
+            input(
+                "────\n Trust this folder?\n ❯ No, exit\n   Yes, I trust this folder\n",
+                0,
+                4,
+                true
+            ),
             Input::Dialog
         );
         assert_eq!(input("────\n Theme\n ❯ Dark\n   Light\n────\n", 1, 2, false), Input::Dialog);

@@ -4,11 +4,11 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use crate::git;
 use super::prompt::Prompt;
 use super::request::{Answer, Message, Request, Start};
 use super::workspace::Workspace;
 use super::{Caller, LOCAL, Workers};
+use crate::git;
 use crate::model::session::{HostName, Session, SessionId, State};
 use crate::store::{Item, Worker};
 use crate::text;
@@ -38,7 +38,9 @@ impl Found {
     pub fn worker(self) -> Result<Worker> {
         let id = self.session.id;
         self.worker.with_context(|| {
-            format!("session {id} is not a worker: orion-hook did not start it, so it leaves it alone")
+            format!(
+                "session {id} is not a worker: orion-hook did not start it, so it leaves it alone"
+            )
         })
     }
 
@@ -69,8 +71,8 @@ impl Workers<'_> {
     }
 
     pub(super) fn check_message(&self, request: &Request) -> Result<()> {
-        let (Request::StartSession(Start { message, .. }) | Request::SendMessage(Message { message, .. })) =
-            request
+        let (Request::StartSession(Start { message, .. })
+        | Request::SendMessage(Message { message, .. })) = request
         else {
             return Ok(());
         };
@@ -87,15 +89,18 @@ impl Workers<'_> {
     /// Takes an id or the start of one. Another computer is told nothing of what it may not see.
     pub(super) fn find(&self, caller: Option<&Caller>, id: &str) -> Result<Found> {
         let id = id.trim();
-        let found = self.store.find_session(id).and_then(|session| self.found(session)).or_else(|error| {
-            let mut named = self.store.live_workers()?;
-            named.retain(|worker| worker.id.as_str() == id || worker.id.short() == id);
-            named.pop().map_or(Err(error), |worker| self.found_worker(worker))
-        });
+        let found =
+            self.store.find_session(id).and_then(|session| self.found(session)).or_else(|error| {
+                let mut named = self.store.live_workers()?;
+                named.retain(|worker| worker.id.as_str() == id || worker.id.short() == id);
+                named.pop().map_or(Err(error), |worker| self.found_worker(worker))
+            });
         match caller {
             Some(caller) if caller.listener.computer.is_some() => match found {
                 Ok(found) if self.may_see(caller, &found) => Ok(found),
-                _ => bail!("no worker under ORION_RELAY_ROOTS has the id {id:?}; see list_sessions"),
+                _ => {
+                    bail!("no worker under ORION_RELAY_ROOTS has the id {id:?}; see list_sessions")
+                }
             },
             _ => found,
         }
@@ -149,7 +154,12 @@ impl Workers<'_> {
     }
 
     /// `wish` is the caller's `listen` argument.
-    pub(super) fn listen(&self, caller: &Caller, target: &SessionId, wish: Option<bool>) -> Result<()> {
+    pub(super) fn listen(
+        &self,
+        caller: &Caller,
+        target: &SessionId,
+        wish: Option<bool>,
+    ) -> Result<()> {
         let is_itself = caller.listener.computer.is_none() && caller.listener.id == target.as_str();
         match wish {
             _ if is_itself => Ok(()),
@@ -187,6 +197,9 @@ impl Workers<'_> {
             }
             store.drop_notifications(&caller.listener, LOCAL, found.id())
         })?;
-        Ok(Answer::about(found.id(), "You will hear no more from this session. It is otherwise unaffected."))
+        Ok(Answer::about(
+            found.id(),
+            "You will hear no more from this session. It is otherwise unaffected.",
+        ))
     }
 }

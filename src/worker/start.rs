@@ -7,7 +7,6 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 
-use crate::git;
 use super::prompt::Prompt;
 use super::request::{Answer, Start};
 use super::tmux::Terminal;
@@ -15,13 +14,14 @@ use super::workspace::{Launch, Workspace};
 use super::{Caller, Workers};
 use crate::config::{WORKER_VARIABLE, inherited_environment, variable};
 use crate::continuity::threads;
+use crate::git;
 use crate::model::project::Project;
-use crate::text::redact::Redacted;
 use crate::model::session::verdict::Verdict;
 use crate::model::session::{Closure, HostName, Session, SessionId, State};
-use crate::store::Worker;
 use crate::platform::detach;
 use crate::platform::process::Process;
+use crate::store::Worker;
+use crate::text::redact::Redacted;
 use crate::time::Timestamp;
 
 const MAX_TITLE_CHARS: usize = 200;
@@ -38,8 +38,10 @@ impl Workers<'_> {
         );
         let project = self.project(caller, &start.project_dir)?;
         let old = start.continue_from.as_deref().filter(|id| !id.trim().is_empty());
-        let old =
-            old.map(|id| self.find(Some(caller), id)).transpose()?.map(|found| self.caught_up(found.session));
+        let old = old
+            .map(|id| self.find(Some(caller), id))
+            .transpose()?
+            .map(|found| self.caught_up(found.session));
         let id = SessionId::random();
         let launch = self.launch(&id, Path::new(&project.dir), start.model.as_deref())?;
         let worker = Worker {
@@ -96,7 +98,10 @@ impl Workers<'_> {
                 || (path.is_absolute() && dir.as_ref().is_some_and(|dir| self.is_shared(dir))),
             "{given:?} is not a folder under ORION_RELAY_ROOTS; give the full path of one that is, or add it there"
         );
-        let project = git::project_at(self.config, dir.with_context(|| format!("{given:?} is not a folder"))?);
+        let project = git::project_at(
+            self.config,
+            dir.with_context(|| format!("{given:?} is not a folder"))?,
+        );
         ensure!(
             !self.config.disabled && !git::is_excluded(self.config, &project),
             "hooks are off for {given:?}, so a worker there could not be heard; see ORION_DISABLE and ORION_EXCLUDE"
@@ -107,8 +112,11 @@ impl Workers<'_> {
     fn launch(&self, id: &SessionId, dir: &Path, model: Option<&str>) -> Result<Launch> {
         let command = &self.config.workers.command;
         // A path may hold spaces without being quoted.
-        let words =
-            if Path::new(command).is_file() { Some(vec![command.clone()]) } else { shlex::split(command) };
+        let words = if Path::new(command).is_file() {
+            Some(vec![command.clone()])
+        } else {
+            shlex::split(command)
+        };
         let (program, given) = words
             .as_deref()
             .and_then(<[_]>::split_first)
@@ -123,7 +131,8 @@ impl Workers<'_> {
             args.extend(["--model".into(), model.into()]);
         }
         let mut environment = inherited_environment(&self.config.home);
-        environment.extend([(WORKER_VARIABLE.into(), id.as_str().into()), ("PWD".into(), dir.into())]);
+        environment
+            .extend([(WORKER_VARIABLE.into(), id.as_str().into()), ("PWD".into(), dir.into())]);
         Ok(Launch { program: locate(program)?, args, dir: dir.into(), environment })
     }
 
@@ -142,17 +151,35 @@ impl Workers<'_> {
 
     fn open_terminal(&self, id: &SessionId) -> Result<Process> {
         let program = detach::own_program()?;
-        let command =
-            [program.as_os_str(), OsStr::new("workers"), OsStr::new("launch"), OsStr::new(id.as_str())];
+        let command = [
+            program.as_os_str(),
+            OsStr::new("workers"),
+            OsStr::new("launch"),
+            OsStr::new(id.as_str()),
+        ];
         Terminal::of(self.config, id).open(&command)
     }
 
     /// The agent's first hook may come before this or after it.
-    fn register(&self, id: &SessionId, project: &Project, start: &Start, agent: Process) -> Result<()> {
-        let title = Redacted::non_empty(&start.title).or_else(|| Redacted::non_empty(&start.message));
-        let new = Session::new(id.clone(), HostName::Claude, project, &self.config.computer, Timestamp::now());
+    fn register(
+        &self,
+        id: &SessionId,
+        project: &Project,
+        start: &Start,
+        agent: Process,
+    ) -> Result<()> {
+        let title =
+            Redacted::non_empty(&start.title).or_else(|| Redacted::non_empty(&start.message));
+        let new = Session::new(
+            id.clone(),
+            HostName::Claude,
+            project,
+            &self.config.computer,
+            Timestamp::now(),
+        );
         self.store.write(|store| {
-            let mut session = store.session(id)?.unwrap_or(Session { state: State::Working, ..new });
+            let mut session =
+                store.session(id)?.unwrap_or(Session { state: State::Working, ..new });
             session.working_on.state(title.map(|title| title.line(MAX_TITLE_CHARS)));
             session.verdict = Some(Verdict::unanswered());
             session.process = session.process.or(Some(agent));
@@ -169,8 +196,10 @@ impl Workers<'_> {
         {
             if self.store.worker(id)?.is_some_and(|worker| worker.ended_at.is_some()) {
                 let heard = self.store.notifications(&caller.listener)?;
-                let last_words =
-                    heard.iter().rfind(|heard| heard.session == *id).map_or("", |heard| &heard.text);
+                let last_words = heard
+                    .iter()
+                    .rfind(|heard| heard.session == *id)
+                    .map_or("", |heard| &heard.text);
                 self.store.drop_notifications(&caller.listener, super::LOCAL, id)?;
                 threads::close(&self.store, id.as_str())?;
                 bail!("the worker did not start; check ORION_WORKER_COMMAND. {last_words}");
@@ -183,14 +212,17 @@ impl Workers<'_> {
     fn close_thread(&self, old: &SessionId, successor: &SessionId) -> Result<()> {
         let closure = Some(Closure { at: Timestamp::now(), successor: Some(successor.clone()) });
         self.store.write(|store| {
-            store.session(old)?.map_or(Ok(()), |old| store.save_session(&Session { closure, ..old }))
+            store
+                .session(old)?
+                .map_or(Ok(()), |old| store.save_session(&Session { closure, ..old }))
         })
     }
 }
 
 /// Finds the program as a shell would, so that a missing one is an error here and not in a pane.
 fn locate(program: &str) -> Result<PathBuf> {
-    let folders = if program.contains('/') { String::new() } else { variable("PATH").unwrap_or_default() };
+    let folders =
+        if program.contains('/') { String::new() } else { variable("PATH").unwrap_or_default() };
     let runs = |path: &PathBuf| {
         path.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
     };
@@ -211,7 +243,9 @@ fn handover(old: &Session) -> String {
         ("Left to do", old.left().map(|left| &**left)),
         ("Last answer", old.local.live.answer().map(|answer| &**answer)),
     ]
-    .map(|(name, fact)| fact.map(|fact| format!("{name}: {}", crate::text::line(fact, MAX_HANDOVER_CHARS))));
+    .map(|(name, fact)| {
+        fact.map(|fact| format!("{name}: {}", crate::text::line(fact, MAX_HANDOVER_CHARS)))
+    });
     format!(
         "You take over from session {}.\n{}",
         old.id,

@@ -33,8 +33,19 @@ impl<'a> Terminal<'a> {
     /// Its screen outlives it until [`Terminal::close_on_exit`], to show why it did not start.
     pub fn open(&self, command: &[&OsStr]) -> Result<Process> {
         let pane = self.pane();
-        let before =
-            ["new-session", "-dP", "-F", "#{pane_pid}", "-x", "160", "-y", "50", "-s", &self.name, "--"];
+        let before = [
+            "new-session",
+            "-dP",
+            "-F",
+            "#{pane_pid}",
+            "-x",
+            "160",
+            "-y",
+            "50",
+            "-s",
+            &self.name,
+            "--",
+        ];
         let after = [";", "set-option", "-w", "-t", &pane, "remain-on-exit", "on"];
         let args = [&before.map(OsStr::new), command, &after.map(OsStr::new)].concat();
         let mut pid = self.run(&args, "");
@@ -59,7 +70,9 @@ impl<'a> Terminal<'a> {
         )?;
         let (facts, text) = output.split_once('\n').unwrap_or_default();
         let facts: Vec<usize> = facts.split(' ').filter_map(|fact| fact.parse().ok()).collect();
-        let [pid, column, row, visible, modes] = facts[..] else { bail!("tmux did not describe the pane") };
+        let [pid, column, row, visible, modes] = facts[..] else {
+            bail!("tmux did not describe the pane")
+        };
         ensure!(pid == agent.pid as usize, "the worker's pane has been moved");
         Ok(Screen::new(text, (modes == 0).then_some(Cursor { column, row, visible: visible == 1 })))
     }
@@ -72,7 +85,19 @@ impl<'a> Terminal<'a> {
     pub fn paste(&self, text: &str) -> Result<()> {
         let (buffer, pane) = (self.name.as_str(), self.pane());
         self.run(
-            &["load-buffer", "-b", buffer, "-", ";", "paste-buffer", "-dpr", "-b", buffer, "-t", &pane],
+            &[
+                "load-buffer",
+                "-b",
+                buffer,
+                "-",
+                ";",
+                "paste-buffer",
+                "-dpr",
+                "-b",
+                buffer,
+                "-t",
+                &pane,
+            ],
             text,
         )
         .map(drop)
@@ -111,7 +136,8 @@ impl<'a> Terminal<'a> {
     }
 
     fn tmux(&self) -> Command {
-        let socket = Some(self.home.join(SOCKET)).filter(|path| path.as_os_str().len() <= MAX_SOCKET_PATH);
+        let socket =
+            Some(self.home.join(SOCKET)).filter(|path| path.as_os_str().len() <= MAX_SOCKET_PATH);
         let mut tmux = Command::new("tmux");
         tmux.current_dir(self.home)
             .args(["-u", "-f", "/dev/null", "-S"])
@@ -122,15 +148,24 @@ impl<'a> Terminal<'a> {
     /// The server keeps the environment of whoever starts it, so it is given next to none.
     fn run(&self, args: &[impl AsRef<OsStr>], input: &str) -> Result<String> {
         let mut tmux = self.tmux();
-        tmux.env_clear().env("ORION_HOME", self.home).envs(variable("PATH").map(|path| ("PATH", path)));
+        tmux.env_clear()
+            .env("ORION_HOME", self.home)
+            .envs(variable("PATH").map(|path| ("PATH", path)));
         tmux.args(args).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut child = tmux.spawn().map_err(|error| match error.kind() {
-            io::ErrorKind::NotFound => anyhow!("workers need tmux, which is not on PATH; install it"),
+            io::ErrorKind::NotFound => {
+                anyhow!("workers need tmux, which is not on PATH; install it")
+            }
             _ => anyhow!("cannot run tmux: {error}"),
         })?;
-        let written = child.stdin.take().map_or(Ok(()), |mut stdin| stdin.write_all(input.as_bytes()));
+        let written =
+            child.stdin.take().map_or(Ok(()), |mut stdin| stdin.write_all(input.as_bytes()));
         let output = child.wait_with_output()?;
-        ensure!(output.status.success(), "tmux failed: {}", String::from_utf8_lossy(&output.stderr).trim());
+        ensure!(
+            output.status.success(),
+            "tmux failed: {}",
+            String::from_utf8_lossy(&output.stderr).trim()
+        );
         written?;
         Ok(String::from_utf8_lossy(&output.stdout).into_owned())
     }

@@ -10,11 +10,11 @@ use super::screen::{self, Input, Screen};
 use super::tmux::Terminal;
 use super::workspace::Workspace;
 use super::{Workers, events};
-use crate::text::redact::Redacted;
 use crate::model::session::entry::AGENT_PREFIX;
 use crate::model::session::{Session, SessionId, State};
 use crate::store::{Event, Listener, Worker};
 use crate::text;
+use crate::text::redact::Redacted;
 use crate::time::Timestamp;
 
 /// An Enter that follows a paste at once is taken as part of it.
@@ -69,9 +69,11 @@ fn is_ours(input: &Input) -> bool {
 
 impl<'a> Typist<'a> {
     pub fn new(workers: &'a Workers, id: &SessionId) -> Self {
-        let (terminal, workspace) = (Terminal::of(workers.config, id), Workspace::of(workers.config, id));
-        let pasted =
-            workspace.take_paste_note().map(|echoes_question| Pasted { at: Instant::now(), echoes_question });
+        let (terminal, workspace) =
+            (Terminal::of(workers.config, id), Workspace::of(workers.config, id));
+        let pasted = workspace
+            .take_paste_note()
+            .map(|echoes_question| Pasted { at: Instant::now(), echoes_question });
         Self {
             workers,
             terminal,
@@ -85,7 +87,8 @@ impl<'a> Typist<'a> {
     }
 
     pub fn tick(&mut self, worker: &Worker) -> Result<()> {
-        let (Some(session), Some(agent)) = (self.workers.store.session(&worker.session)?, worker.process)
+        let (Some(session), Some(agent)) =
+            (self.workers.store.session(&worker.session)?, worker.process)
         else {
             return Ok(());
         };
@@ -99,8 +102,10 @@ impl<'a> Typist<'a> {
             self.seen = None;
             return Ok(());
         }
-        let is_idle = matches!(session.state, State::Idle | State::Ended) && worker.typed_at.is_none();
-        let is_held_up = self.seen.as_ref().is_some_and(|(_, since)| !is_idle || since.elapsed() > STILL);
+        let is_idle =
+            matches!(session.state, State::Idle | State::Ended) && worker.typed_at.is_none();
+        let is_held_up =
+            self.seen.as_ref().is_some_and(|(_, since)| !is_idle || since.elapsed() > STILL);
         if is_held_up && self.pasted.is_none() && self.looked_at.elapsed() < GLANCE {
             return Ok(());
         }
@@ -122,7 +127,9 @@ impl<'a> Typist<'a> {
             return self.terminal.press_enter();
         }
         let takes_prompt = match screen.input {
-            Input::Box { draft: None, busy: false } => still >= if is_idle { SCREEN_SETTLES } else { STILL },
+            Input::Box { draft: None, busy: false } => {
+                still >= if is_idle { SCREEN_SETTLES } else { STILL }
+            }
             Input::Line => is_idle,
             _ => false,
         };
@@ -136,12 +143,16 @@ impl<'a> Typist<'a> {
     /// stops once it is longer than workers can be nested. The rest comes with the next prompt.
     fn has_news(&self, worker: &Worker) -> Result<bool> {
         let pending = self.workers.store.notifications(&Listener::local(&worker.id))?;
-        Ok(pending.iter().any(|notification| notification.hops <= self.workers.config.workers.max_depth))
+        Ok(pending
+            .iter()
+            .any(|notification| notification.hops <= self.workers.config.workers.max_depth))
     }
 
     /// `unheard` if no hook has run since we typed: then an Enter may have been swallowed.
     fn takes_enter(&self, input: &Input, state: State, still: Duration, unheard: bool) -> bool {
-        let Some(pasted) = &self.pasted else { return is_ours(input) && unheard && still >= DIALOG_SETTLES };
+        let Some(pasted) = &self.pasted else {
+            return is_ours(input) && unheard && still >= DIALOG_SETTLES;
+        };
         pasted.at.elapsed() >= PASTE_SETTLES && pasted.awaits_enter(input, state, still)
     }
 
@@ -185,16 +196,19 @@ impl<'a> Typist<'a> {
         screen: &Screen,
         still: Duration,
     ) -> Result<()> {
-        let is_dialog = screen.input == Input::Dialog || (!self.started && screen.mentions_question());
-        let problem =
-            if is_dialog && still >= DIALOG_SETTLES && (!self.started || session.state == State::Idle) {
-                "It shows a dialog, which only a person may answer"
-            } else if !self.started && worker.started_at < Timestamp::now() - FIRST_HOOK_DUE {
-                "No hook has reported from it, so it cannot be heard (is `orion-hook install` done?)"
-            } else {
-                self.announced &= is_dialog || !self.started;
-                return Ok(());
-            };
+        let is_dialog =
+            screen.input == Input::Dialog || (!self.started && screen.mentions_question());
+        let problem = if is_dialog
+            && still >= DIALOG_SETTLES
+            && (!self.started || session.state == State::Idle)
+        {
+            "It shows a dialog, which only a person may answer"
+        } else if !self.started && worker.started_at < Timestamp::now() - FIRST_HOOK_DUE {
+            "No hook has reported from it, so it cannot be heard (is `orion-hook install` done?)"
+        } else {
+            self.announced &= is_dialog || !self.started;
+            return Ok(());
+        };
         if std::mem::replace(&mut self.announced, true) {
             return Ok(());
         }
@@ -205,7 +219,9 @@ impl<'a> Typist<'a> {
             text::tail(&shown, MAX_SCREEN_CHARS)
         );
         self.workers.store.write(|store| {
-            if let Some(session) = store.session(&session.id)?.filter(|session| !has_reported(session)) {
+            if let Some(session) =
+                store.session(&session.id)?.filter(|session| !has_reported(session))
+            {
                 store.save_session(&Session { state: State::Waiting, ..session })?;
             }
             events::raise(store, &worker.id, Event::NeedsInput, &Redacted::assembled(text), 0)

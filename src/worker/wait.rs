@@ -22,8 +22,14 @@ const FIRST_COLLECTION: Duration = Duration::from_secs(3);
 
 impl Workers<'_> {
     /// A call that is `cancelled` takes nothing, since its answer would reach nobody.
-    pub fn wait(&self, caller: &Caller, seconds: f64, cancelled: impl Fn() -> bool) -> Result<Answer> {
-        let timeout = Duration::try_from_secs_f64(seconds.clamp(0.0, HOUR.as_secs_f64())).unwrap_or_default();
+    pub fn wait(
+        &self,
+        caller: &Caller,
+        seconds: f64,
+        cancelled: impl Fn() -> bool,
+    ) -> Result<Answer> {
+        let timeout =
+            Duration::try_from_secs_f64(seconds.clamp(0.0, HOUR.as_secs_f64())).unwrap_or_default();
         let collector =
             Endpoint::new(self.config).ok().map(|endpoint| Collector::start(self.config, endpoint));
         let (started, mut tended) = (Instant::now(), None::<Instant>);
@@ -33,9 +39,10 @@ impl Workers<'_> {
                 self.tend()?;
                 tended = Some(Instant::now());
             }
-            let collecting = collector.as_ref().is_some_and(|collector| collector.first.get().is_none());
-            let is_late =
-                started.elapsed() >= if collecting { timeout.max(FIRST_COLLECTION) } else { timeout };
+            let collecting =
+                collector.as_ref().is_some_and(|collector| collector.first.get().is_none());
+            let is_late = started.elapsed()
+                >= if collecting { timeout.max(FIRST_COLLECTION) } else { timeout };
             taken = events::take(&self.store, &caller.listener, MAX_AT_ONCE)?;
             if is_late || !taken.is_empty() {
                 break;
@@ -70,8 +77,9 @@ impl Collector {
         let collector = Arc::new(Self { first: OnceLock::new() });
         let (config, handle) = (config.clone(), Arc::downgrade(&collector));
         thread::spawn(move || {
-            let report =
-                |result| handle.upgrade().map(|collector| drop(collector.first.set(result))).is_some();
+            let report = |result| {
+                handle.upgrade().map(|collector| drop(collector.first.set(result))).is_some()
+            };
             let collect = || -> Result<()> {
                 let (store, mut link) = (Store::open(&config)?, endpoint.connect()?);
                 relay::collect(&mut link, &store, None)?;

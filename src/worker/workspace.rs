@@ -52,7 +52,10 @@ impl Workspace {
         match fs::remove_dir_all(&self.0) {
             // Whoever has just made a new lock in it will find the worker ended, and remove it.
             Err(error)
-                if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::DirectoryNotEmpty) =>
+                if matches!(
+                    error.kind(),
+                    io::ErrorKind::NotFound | io::ErrorKind::DirectoryNotEmpty
+                ) =>
             {
                 Ok(())
             }
@@ -73,8 +76,9 @@ impl Workspace {
         let mut agent = Command::new(&launch.program);
         agent.args(launch.args).current_dir(&launch.dir).env_clear().envs(launch.environment);
         let error = agent.envs(variable("TERM").map(|term| ("TERM", term))).exec();
-        Err(error)
-            .with_context(|| format!("cannot run {} in {}", launch.program.display(), launch.dir.display()))
+        Err(error).with_context(|| {
+            format!("cannot run {} in {}", launch.program.display(), launch.dir.display())
+        })
     }
 
     pub fn add_message(&self, prompt: &Prompt) -> Result<()> {
@@ -121,7 +125,8 @@ impl Workspace {
             draft.persist(self.0.join(name))?;
             Ok(())
         };
-        write()
-            .with_context(|| format!("cannot write in {}; the worker may have just ended", self.0.display()))
+        write().with_context(|| {
+            format!("cannot write in {}; the worker may have just ended", self.0.display())
+        })
     }
 }

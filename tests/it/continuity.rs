@@ -24,7 +24,8 @@ fn a_killed_session_is_offered_and_a_live_one_is_shown_as_running() {
     let live = busy(&home, "Write the release notes");
     let mut dead = busy(&home, "Add tax to the cart total");
     dead.kill();
-    let reply = home.agent().fire("session-start-continuity", "SessionStart", json!({"source": "startup"}));
+    let reply =
+        home.agent().fire("session-start-continuity", "SessionStart", json!({"source": "startup"}));
     let (id, short, peer) = (&dead.id, &dead.id[..8], &live.id[..8]);
     let expected = format!(
         "<orion-hook-record>
@@ -71,7 +72,8 @@ fn a_finished_session_is_only_named_as_the_last_one() {
 #[test]
 fn the_first_session_is_told_nothing() {
     let home = Home::new();
-    let reply = home.agent().fire("session-start-continuity", "SessionStart", json!({"source": "startup"}));
+    let reply =
+        home.agent().fire("session-start-continuity", "SessionStart", json!({"source": "startup"}));
     assert_eq!((reply.get("hookSpecificOutput"), reply.get("systemMessage")), (None, None));
 }
 
@@ -114,8 +116,11 @@ fn a_resume_reopens_a_session_and_does_not_offer_it_to_itself() {
     let home = Home::new();
     let first = busy(&home, "Add tax to the cart total");
     first.end("other");
-    let resumed =
-        home.agent_of(Transcript { id: first.id.clone(), path: first.path.clone(), ..home.transcript() });
+    let resumed = home.agent_of(Transcript {
+        id: first.id.clone(),
+        path: first.path.clone(),
+        ..home.transcript()
+    });
     assert_eq!(resumed.start_by("resume"), "");
     let session = home.show(&first.id);
     assert_eq!((&session["state"], &session["outcome"]), (&json!("idle"), &json!(null)));
@@ -126,7 +131,9 @@ fn lines_that_trail_in_after_the_end_are_read_but_reopen_nothing() {
     let home = Home::new();
     let agent = home.agent();
     agent.prompt("Add tax to the cart total");
-    agent.edits("cart.py").append(r#"{"type":"assistant","message":{"content":[{"type":"text","text":"Do"#);
+    agent
+        .edits("cart.py")
+        .append(r#"{"type":"assistant","message":{"content":[{"type":"text","text":"Do"#);
     agent.end("other");
     assert_eq!(home.show(&agent.id)["outcome"], "abandoned");
     agent.append("ne.\"}],\"stop_reason\":\"end_turn\"}}\n");
@@ -168,7 +175,8 @@ fn neither_being_shown_nor_newer_sessions_hide_a_thread() {
 fn an_old_thread_leaves_the_briefing_and_stays_listed() {
     let home = Home::new();
     home.import(
-        Transcript { age: TimeDelta::days(15), ..home.transcript() }.user("Add tax to the cart total"),
+        Transcript { age: TimeDelta::days(15), ..home.transcript() }
+            .user("Add tax to the cart total"),
     );
     assert!(!home.agent().start().contains(OFFER));
     assert_eq!(home.column(&["threads"], "working_on"), ["Add tax to the cart total"]);
@@ -196,7 +204,8 @@ fn failed_scripts_do_not_push_out_a_persons_thread() {
     for number in 0..6 {
         let prompt = json!({"role": "user", "content": format!("Translate page {number}")});
         home.import(
-            home.transcript().line(json!({"type": "user", "promptSource": "sdk", "message": prompt})),
+            home.transcript()
+                .line(json!({"type": "user", "promptSource": "sdk", "message": prompt})),
         );
     }
     let briefing = home.agent().start();
@@ -207,7 +216,13 @@ fn failed_scripts_do_not_push_out_a_persons_thread() {
 #[test]
 fn a_completed_session_without_a_transcript_has_nothing_left() {
     let home = Home::new();
-    home.hook("prompt-submit", json!({"sessionId": "s", "userMessage": "Add tax to the cart total"}));
+    home.hook(
+        "prompt-submit",
+        json!({"sessionId": "s", "userMessage": "Add tax to the cart total"}),
+    );
     home.hook("end-cleanup", json!({"sessionId": "s"}));
-    assert_eq!((&home.show("s")["outcome"], &home.show("s")["summary"]), (&json!("completed"), &json!(null)));
+    assert_eq!(
+        (&home.show("s")["outcome"], &home.show("s")["summary"]),
+        (&json!("completed"), &json!(null))
+    );
 }

@@ -9,7 +9,8 @@ fn keys(reply: &Value) -> Vec<&str> {
 }
 
 fn leave_a_thread(home: &Home) {
-    let payload = json!({"sessionId": "old", "workingOn": "Add tax to the cart", "outcome": "abandoned"});
+    let payload =
+        json!({"sessionId": "old", "workingOn": "Add tax to the cart", "outcome": "abandoned"});
     home.hook("end-cleanup", payload);
 }
 
@@ -56,7 +57,8 @@ fn registering_without_an_id_makes_one() {
 #[test]
 fn flags_beat_the_payload_which_beats_the_environment() {
     let home = Home::new().with("SESSION_ID", "env").with("CLAUDE_PROJECT_DIR", "/env");
-    let payload = json!({"sessionId": "payload", "projectDir": "/payload", "workingOn": "by payload"});
+    let payload =
+        json!({"sessionId": "payload", "projectDir": "/payload", "workingOn": "by payload"});
     let flags = ["--session-id", "flag", "--project-dir=/flag", "--working-on", "-by flag"];
     home.hook("session-register", json!({}));
     home.hook("session-register", payload.clone());
@@ -90,7 +92,10 @@ fn a_missing_field_never_blanks_a_stored_one() {
     let home = Home::new();
     let stated = json!({"sessionId": "s1", "projectDir": "/shop", "workingOn": "Add tax", "summary": "Half done", "outcome": "handoff"});
     home.hook("end-cleanup", stated);
-    home.hook("outcome", json!({"sessionId": "s1", "workingOn": null, "summary": " ", "outcome": ""}));
+    home.hook(
+        "outcome",
+        json!({"sessionId": "s1", "workingOn": null, "summary": " ", "outcome": ""}),
+    );
     let session = home.show("s1");
     let kept = ["project", "working_on", "summary", "outcome"].map(|field| session[field].clone());
     assert_eq!(kept, ["/shop", "Add tax", "Half done", "handoff"]);
@@ -103,7 +108,8 @@ fn stated_values_beat_derived_ones_in_either_order() {
         let transcript = home.transcript();
         transcript.user("Add tax to the cart total").edits("cart.py").says("Tax is added.");
         let stated = json!({"sessionId": transcript.id, "workingOn": "Taxes", "summary": "Ask legal", "outcome": "handoff"});
-        let mut payloads = [stated, json!({"sessionId": transcript.id, "transcriptPath": transcript.path})];
+        let mut payloads =
+            [stated, json!({"sessionId": transcript.id, "transcriptPath": transcript.path})];
         payloads.rotate_left(usize::from(!stated_first));
         for payload in payloads {
             home.hook("end-cleanup", payload);
@@ -120,9 +126,14 @@ fn both_end_hooks_count_when_they_run_at_once() {
     let home = Home::new();
     for id in ["a", "b", "c", "d"] {
         let running =
-            [["end-cleanup", "--summary", "Half done"], ["outcome", "--outcome", "error"]].map(|args| {
-                crate::support::start(home.command(&args).args(["--session-id", id, "--strict"]), "")
-            });
+            [["end-cleanup", "--summary", "Half done"], ["outcome", "--outcome", "error"]].map(
+                |args| {
+                    crate::support::start(
+                        home.command(&args).args(["--session-id", id, "--strict"]),
+                        "",
+                    )
+                },
+            );
         running.into_iter().for_each(|hook| drop(Run::wait(hook).ok()));
     }
     assert_eq!(home.column(&["sessions"], "outcome"), ["error"; 4]);
@@ -145,7 +156,10 @@ fn an_end_with_no_outcome_and_no_evidence_is_completed() {
     let home = Home::new();
     home.hook("session-register", json!({"sessionId": "s1", "userMessage": "Add tax to the cart"}));
     assert_eq!(home.show("s1")["outcome"], Value::Null);
-    assert_eq!(home.hook("outcome", json!({"sessionId": "s1"}))["message"], "Outcome recorded: completed");
+    assert_eq!(
+        home.hook("outcome", json!({"sessionId": "s1"}))["message"],
+        "Outcome recorded: completed"
+    );
 }
 
 #[test]
@@ -153,7 +167,9 @@ fn a_bad_outcome_is_refused_and_changes_nothing() {
     let home = Home::new();
     home.hook("session-register", json!({"sessionId": "s1", "workingOn": "Add tax"}));
     let before = home.show("s1");
-    let run = home.run(&["outcome", "--session-id", "s1", "--outcome", "finished", "--summary", "x"]).ok();
+    let run = home
+        .run(&["outcome", "--session-id", "s1", "--outcome", "finished", "--summary", "x"])
+        .ok();
     let cause = "unknown outcome \"finished\"; use one of: completed, abandoned, error, handoff";
     assert_eq!(run.json()["error"], cause);
     assert_eq!(run.stderr, format!("orion-hook: outcome: {cause}\n"));
@@ -177,12 +193,14 @@ fn an_end_without_an_id_takes_the_projects_only_unended_session() {
 #[test]
 fn a_payloads_learnings_are_stored_once() {
     let home = Home::new();
-    let learnings =
-        json!(["Prices are in cents", {"content": "Deploys need the VPN", "context": "Release day"}]);
+    let learnings = json!(["Prices are in cents", {"content": "Deploys need the VPN", "context": "Release day"}]);
     for hook in ["end-cleanup", "outcome"] {
         home.hook(hook, json!({"sessionId": "s1", "learnings": learnings}));
     }
-    assert_eq!(home.column(&["learnings"], "content"), ["Deploys need the VPN", "Prices are in cents"]);
+    assert_eq!(
+        home.column(&["learnings"], "content"),
+        ["Deploys need the VPN", "Prices are in cents"]
+    );
     assert_eq!(home.column(&["learnings"], "context"), [json!("Release day"), Value::Null]);
     assert_eq!(home.column(&["learnings"], "times_seen"), [1, 1]);
 }
@@ -192,14 +210,18 @@ fn claude_code_gets_context_only_where_it_is_harmless() {
     let home = Home::new();
     leave_a_thread(&home);
     let agent = home.agent();
-    let start = agent.fire("session-start-continuity", "SessionStart", json!({"source": "startup"}));
+    let start =
+        agent.fire("session-start-continuity", "SessionStart", json!({"source": "startup"}));
     assert_eq!(start["hookSpecificOutput"]["additionalContext"], start["additionalContext"]);
-    for (hook, event) in
-        [("prompt-submit", "UserPromptSubmit"), ("pre-tool", "PreToolUse"), ("notify", "Notification")]
-    {
+    for (hook, event) in [
+        ("prompt-submit", "UserPromptSubmit"),
+        ("pre-tool", "PreToolUse"),
+        ("notify", "Notification"),
+    ] {
         assert_eq!(agent.fire(hook, event, json!({})), Value::Null, "{hook}");
     }
-    for (hook, event) in [("stop-turn", "Stop"), ("end-cleanup", "Stop"), ("outcome", "SessionEnd")] {
+    for (hook, event) in [("stop-turn", "Stop"), ("end-cleanup", "Stop"), ("outcome", "SessionEnd")]
+    {
         let reply = agent.fire(hook, event, json!({}));
         assert_eq!(keys(&reply), ["permissionDecision", "message", "additionalContext"], "{hook}");
         assert_eq!(reply["additionalContext"], Value::Null);
@@ -213,7 +235,9 @@ fn the_host_flag_overrides_the_payloads_dialect() {
     leave_a_thread(&home);
     let reply = |host| {
         let payload = json!({"hook_event_name": "SessionStart", "session_id": host}).to_string();
-        Run::of(&mut home.command(&["session-start-continuity", "--host", host]), payload).ok().json()
+        Run::of(&mut home.command(&["session-start-continuity", "--host", host]), payload)
+            .ok()
+            .json()
     };
     assert_eq!(keys(&reply("codex")), ["hookSpecificOutput", "systemMessage"]);
     assert_eq!(reply("orion").get("hookSpecificOutput"), None);
@@ -258,9 +282,13 @@ fn a_failing_hook_exits_0_or_with_strict_1() {
 #[test]
 fn no_usage_error_exits_2() {
     let home = Home::new();
-    for args in
-        [&[][..], &["no-such-command"], &["--no-such-flag"], &["show"], &["sessions", "--since", "soon"]]
-    {
+    for args in [
+        &[][..],
+        &["no-such-command"],
+        &["--no-such-flag"],
+        &["show"],
+        &["sessions", "--since", "soon"],
+    ] {
         assert_ne!(home.run(args).failed(), "", "{args:?}");
     }
     for args in [&["--help"][..], &["--version"], &["outcome", "--help"]] {
@@ -278,5 +306,8 @@ fn disabled_hooks_do_nothing_whatever_else_is_wrong() {
     assert_eq!(home.agent().start(), "");
     assert!(!home.orion.exists());
     home.write("orion/config.toml", "exclude = [");
-    assert_eq!(home.hook("outcome", json!({"sessionId": "s1"}))["message"], "orion-hook is disabled");
+    assert_eq!(
+        home.hook("outcome", json!({"sessionId": "s1"}))["message"],
+        "orion-hook is disabled"
+    );
 }

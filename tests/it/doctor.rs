@@ -25,14 +25,21 @@ pub fn problems(home: &Home) -> Vec<String> {
         format!("{status} {check}: {cause} => {fix}").replace(home.root.to_str().unwrap(), "~")
     };
     let problems: Vec<String> = problems.map(line).collect();
-    assert_eq!(run.code, Some(problems.iter().any(|line| line.starts_with("fail")).into()), "{problems:?}");
+    assert_eq!(
+        run.code,
+        Some(problems.iter().any(|line| line.starts_with("fail")).into()),
+        "{problems:?}"
+    );
     problems
 }
 
 #[track_caller]
 pub fn assert_problem(home: &Home, parts: &[&str]) {
     let problems = problems(home);
-    assert!(problems.iter().any(|line| parts.iter().all(|part| line.contains(part))), "{problems:#?}");
+    assert!(
+        problems.iter().any(|line| parts.iter().all(|part| line.contains(part))),
+        "{problems:#?}"
+    );
 }
 
 fn edit(home: &Home, file: &str, change: impl FnOnce(&mut Value)) {
@@ -52,7 +59,9 @@ fn install_mends_a_home_without_hooks() {
     assert_eq!(problems(&home), [""; 0]);
     let shown = home.ok(&["doctor"]).replace(home.root.to_str().unwrap(), "~");
     assert!(
-        shown.starts_with("ok    hooks      Claude Code: hooks are registered in ~/.claude/settings.json\n"),
+        shown.starts_with(
+            "ok    hooks      Claude Code: hooks are registered in ~/.claude/settings.json\n"
+        ),
         "{shown}"
     );
 }
@@ -76,7 +85,10 @@ fn flat_entries_fail_unless_they_are_orions() {
     let home = bare_home();
     home.ok(&["install", "--host", "orion", "--project", "."]);
     assert_eq!(problems(&home), [""; 0]);
-    home.write("shop/.claude/settings.json", r#"{"hooks": {"Stop": [{"command": "orion-hook outcome"}]}}"#);
+    home.write(
+        "shop/.claude/settings.json",
+        r#"{"hooks": {"Stop": [{"command": "orion-hook outcome"}]}}"#,
+    );
     assert_problem(&home, &["fail", "flat entries", "install --host claude --project ~/shop"]);
 }
 
@@ -87,7 +99,10 @@ fn a_moved_binary_is_noticed() {
     Run::of(home.program(&copy).arg("install"), "").ok();
     assert_problem(&home, &["warn", "another copy"]);
     fs::remove_file(copy).unwrap();
-    assert_problem(&home, &["fail", "~/old place/orion-hook, which has moved", "orion-hook install"]);
+    assert_problem(
+        &home,
+        &["fail", "~/old place/orion-hook, which has moved", "orion-hook install"],
+    );
     home.ok(&["install"]);
     assert_eq!(problems(&home), [""; 0]);
 }
@@ -127,7 +142,9 @@ fn codex_hooks_fail_until_they_are_trusted() {
 fn lesser_matters_warn_without_failing() {
     let home = installed();
     fs::create_dir(home.root.join(".gemini")).unwrap();
-    edit(&home, CLAUDE, |settings| settings["enabledPlugins"] = json!({"orion-hook@orion-hook": true}));
+    edit(&home, CLAUDE, |settings| {
+        settings["enabledPlugins"] = json!({"orion-hook@orion-hook": true})
+    });
     let home = home.with("ORION_EXCLUDE", "~/shop");
     home.ok(&["doctor"]);
     assert_problem(&home, &["warn", "Gemini CLI", "install --host gemini"]);
@@ -140,7 +157,10 @@ fn broken_settings_are_findings() {
     let home = installed();
     home.write(CLAUDE, "{");
     home.write("orion/config.toml", "extracter = \"claude\"\n");
-    assert_problem(&home, &["fail hooks", "settings.json is not a valid JSON object", "=> correct it"]);
+    assert_problem(
+        &home,
+        &["fail hooks", "settings.json is not a valid JSON object", "=> correct it"],
+    );
     assert_problem(&home, &["fail config", "extracter", "=> remove or correct it"]);
     home.write("orion/config.toml", "exclude = [");
     assert_problem(&home, &["fail config", "not valid TOML"]);
@@ -165,11 +185,15 @@ fn an_unusable_store_is_explained() {
 fn a_failed_job_is_reported_but_an_old_warning_is_not() {
     let home = installed();
     home.hook("session-register", json!({"sessionId": "s1"}));
-    home.store().execute("INSERT INTO jobs VALUES ('s1', 1, 5, 'cannot read t.jsonl')", []).unwrap();
+    home.store()
+        .execute("INSERT INTO jobs VALUES ('s1', 1, 5, 'cannot read t.jsonl')", [])
+        .unwrap();
     home.write("orion/orion-hook.log", "2020-01-01T00:00:00.000000Z WARN orion_hook: long ago\n");
     let [problem] = &problems(&home)[..] else { panic!("expected one problem") };
     assert!(
-        problem.starts_with("fail queue: 1 transcript could not be read; session s1: cannot read t.jsonl"),
+        problem.starts_with(
+            "fail queue: 1 transcript could not be read; session s1: cannot read t.jsonl"
+        ),
         "{problem}"
     );
 }

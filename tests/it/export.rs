@@ -42,8 +42,13 @@ fn import(home: &Home, export: &str) -> Run {
 }
 
 fn contents(home: &Home) -> (Vec<Value>, Vec<Value>, Vec<String>) {
-    let sessions = Run::of(home.command(&["sessions", "--all", "--json"]).current_dir("/"), "").ok().json();
-    (sessions.as_array().unwrap().clone(), home.list(&["learnings", "--all", "--retired"]), home.turns())
+    let sessions =
+        Run::of(home.command(&["sessions", "--all", "--json"]).current_dir("/"), "").ok().json();
+    (
+        sessions.as_array().unwrap().clone(),
+        home.list(&["learnings", "--all", "--retired"]),
+        home.turns(),
+    )
 }
 
 fn lines(export: &str) -> Vec<Value> {
@@ -57,7 +62,8 @@ fn a_round_trip_keeps_everything_and_a_second_import_changes_nothing() {
     for _ in 0..2 {
         let said = import(&new, &exported).ok().stdout;
         assert!(
-            said.starts_with("Imported 11 sessions and ") && said.ends_with(" learnings from 1 export.\n"),
+            said.starts_with("Imported 11 sessions and ")
+                && said.ends_with(" learnings from 1 export.\n"),
             "{said}"
         );
         assert_eq!(contents(&new), contents(&old));
@@ -108,14 +114,20 @@ fn what_was_forgotten_stays_forgotten_on_both_sides() {
     import(&new, &earlier).ok();
     old.ok(&["forget", &transcript.id, learning["id"].as_str().unwrap()]);
 
-    assert!(import(&old, &earlier).ok().stdout.ends_with("Skipped 2 items: excluded or forgotten.\n"));
     assert!(
-        import(&new, &export(&old)).ok().stdout.ends_with("Erased 2 items that had been forgotten there.\n")
+        import(&old, &earlier).ok().stdout.ends_with("Skipped 2 items: excluded or forgotten.\n")
+    );
+    assert!(
+        import(&new, &export(&old))
+            .ok()
+            .stdout
+            .ends_with("Erased 2 items that had been forgotten there.\n")
     );
     new.ok(&["import", transcript.path.to_str().unwrap()]);
     for home in [&old, &new] {
         assert_eq!(contents(home), (vec![], vec![], vec![]));
-        let has_text = |file| String::from_utf8_lossy(&fs::read(file).unwrap()).contains("zeppelin");
+        let has_text =
+            |file| String::from_utf8_lossy(&fs::read(file).unwrap()).contains("zeppelin");
         assert!(!files_below(&home.orion).into_iter().any(has_text));
     }
 }
@@ -139,7 +151,10 @@ fn an_export_covers_the_project_and_an_import_heeds_exclude() {
     let old = history();
     let own = lines(&old.ok(&["export"]));
     assert_eq!(own[0], json!({"type": "orion-hook-export", "version": 1}));
-    assert!(own.len() == 6 && own[1..].iter().all(|line| line["project"] == old.project.to_str().unwrap()));
+    assert!(
+        own.len() == 6
+            && own[1..].iter().all(|line| line["project"] == old.project.to_str().unwrap())
+    );
     let new = Home::new().with("ORION_EXCLUDE", "/home/dev");
     import(&new, &export(&old)).ok();
     assert_eq!(lines(&export(&new)), own);
@@ -154,7 +169,9 @@ fn another_computers_sessions_stay_that_computers() {
     let restored = new.show(session["id"].as_str().unwrap());
     assert_eq!((&restored["computer"], &restored["resume"]), (&json!("laptop"), &Value::Null));
     assert!(
-        new.agent_in(&old.project).start().contains("**Add tax to the cart total** (just now, on laptop")
+        new.agent_in(&old.project)
+            .start()
+            .contains("**Add tax to the cart total** (just now, on laptop")
     );
 }
 
@@ -166,7 +183,10 @@ fn the_first_releases_export_is_read_with_all_of_its_fields() {
     let (kept, written) = (lines(kept), lines(&export(&home)));
     assert_eq!(kept.len(), written.len());
     for (kept, written) in kept.iter().zip(&written) {
-        kept.as_object().unwrap().iter().for_each(|(key, value)| assert_eq!(&written[key], value, "{key}"));
+        kept.as_object()
+            .unwrap()
+            .iter()
+            .for_each(|(key, value)| assert_eq!(&written[key], value, "{key}"));
     }
 }
 
@@ -194,7 +214,10 @@ fn a_newer_version_is_refused_and_what_is_merely_unknown_is_passed_over() {
 fn bad_and_cut_off_lines_are_named_and_the_rest_is_taken() {
     let old = Home::new();
     for id in ["a", "b", "c"] {
-        old.hook("outcome", json!({"sessionId": id, "outcome": if id == "a" { "error" } else { "handoff" }}));
+        old.hook(
+            "outcome",
+            json!({"sessionId": id, "outcome": if id == "a" { "error" } else { "handoff" }}),
+        );
     }
     let damaged = export(&old).replace("\"error\"", "\"oops\"");
     let new = Home::new();
@@ -264,7 +287,9 @@ fn what_jq_makes_of_an_export_is_read_or_refused_with_the_fix() {
     let kept = lines(include_str!("../fixtures/export-v1.jsonl"));
     for reshaped in [format!("{}\n", json!(kept)), format!("{:#}\n{:#}\n", kept[0], kept[5])] {
         assert!(
-            import(&home, &reshaped).failed().contains("is not JSON Lines; give a transcript or an export")
+            import(&home, &reshaped)
+                .failed()
+                .contains("is not JSON Lines; give a transcript or an export")
         );
     }
     assert_eq!(

@@ -13,7 +13,8 @@ const PROMPT: &str = "The totals are off because prices are kept in cents";
 const RECORDING: &str = r#"cat > "$(mktemp "$HOME/calls/$(date +%s%N).XXX")"; cat "$HOME/answer""#;
 
 fn home_with(command: &str) -> Home {
-    let home = Home::new().with("ORION_EXTRACTOR", "command").with("ORION_EXTRACTOR_COMMAND", command);
+    let home =
+        Home::new().with("ORION_EXTRACTOR", "command").with("ORION_EXTRACTOR_COMMAND", command);
     fs::create_dir(home.root.join("calls")).unwrap();
     set_answer(
         &home,
@@ -58,8 +59,9 @@ fn the_model_reads_each_turn_once_redacted_with_context_and_known_learnings() {
     turn(&agent, "Now show prices with two decimals");
     let [first, second] = &calls(&home)[..] else { panic!("{:?}", calls(&home)) };
     assert!(
-        first
-            .contains(&format!("<excerpt>\nPERSON: {PROMPT}, token=[REDACTED]\n\nAGENT: I see.\n</excerpt>")),
+        first.contains(&format!(
+            "<excerpt>\nPERSON: {PROMPT}, token=[REDACTED]\n\nAGENT: I see.\n</excerpt>"
+        )),
         "{first}"
     );
     assert!(
@@ -106,7 +108,11 @@ fn an_answer_that_is_not_yet_in_the_transcript_is_read_too() {
     let home = home_with(RECORDING);
     let agent = agent(&home);
     agent.prompt(PROMPT);
-    agent.fire("stop-turn", "Stop", json!({"last_assistant_message": "Dividing by 100 mended it."}));
+    agent.fire(
+        "stop-turn",
+        "Stop",
+        json!({"last_assistant_message": "Dividing by 100 mended it."}),
+    );
     home.ok(&["process-turn"]);
     assert!(calls(&home)[0].contains("AGENT: Dividing by 100 mended it."));
 }
@@ -158,20 +164,23 @@ fn ratings_count_only_for_what_the_session_was_shown() {
         .map(|text| home.run(&["learnings", "add", text, "--json"]).json()["id"].clone());
     home.write(
         "answer",
-        json!({"learnings": [], "ratings": ids.clone().map(|id| json!({"id": id, "score": -3}))}).to_string(),
+        json!({"learnings": [], "ratings": ids.clone().map(|id| json!({"id": id, "score": -3}))})
+            .to_string(),
     );
     turn(&agent(&home), PROMPT);
     assert!(
-        calls(&home)[0]
-            .contains(&format!("<shown>\n- Prices are in euros (id: {})", ids[0].as_str().unwrap()))
+        calls(&home)[0].contains(&format!(
+            "<shown>\n- Prices are in euros (id: {})",
+            ids[0].as_str().unwrap()
+        ))
     );
     assert_eq!(ids.map(|id| home.show(id.as_str().unwrap())["rating"].clone()), [-3, 0]);
 }
 
 #[test]
 fn many_stops_start_one_extractor_and_its_whole_group_ends_at_the_deadline() {
-    let home =
-        home_with(r#"sleep 600 & echo $! >> "$HOME/pids"; wait"#).with("ORION_EXTRACTOR_TIMEOUT_MS", "1500");
+    let home = home_with(r#"sleep 600 & echo $! >> "$HOME/pids"; wait"#)
+        .with("ORION_EXTRACTOR_TIMEOUT_MS", "1500");
     let agent = agent(&home);
     agent.prompt(PROMPT);
     let running = || {
@@ -217,7 +226,10 @@ fn a_nested_agent_is_neither_registered_nor_imported() {
     turn(&agent, PROMPT);
     home.transcript().user(&calls(&home)[0]).says("{}");
     home.ok(&["import"]);
-    assert_eq!((calls(&home).len(), home.column(&["sessions", "--all"], "id")), (1, vec![json!(agent.id)]));
+    assert_eq!(
+        (calls(&home).len(), home.column(&["sessions", "--all"], "id")),
+        (1, vec![json!(agent.id)])
+    );
 }
 
 #[test]

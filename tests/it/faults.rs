@@ -12,8 +12,12 @@ use crate::support::{HOOKS, Home, Run, files_below, start};
 /// Runs a hook while its stdin stays open.
 fn with_open_stdin(home: &Home, args: &[&str], written: &str) -> Run {
     let mut command = home.command(args);
-    let mut child =
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut child = command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
     let mut stdin = child.stdin.take().unwrap();
     stdin.write_all(written.as_bytes()).unwrap();
     Run::wait(child).ok()
@@ -27,7 +31,10 @@ fn a_hook_never_waits_for_stdin_to_close() {
     let home = home.with("ORION_DEADLINE_MS", "400");
     for written in ["", "{\"sessionId\": "] {
         let stderr = with_open_stdin(&home, &["stop-turn"], written).stderr;
-        assert!(stderr.contains("stdin was never closed") || stderr.contains("deadline"), "{stderr}");
+        assert!(
+            stderr.contains("stdin was never closed") || stderr.contains("deadline"),
+            "{stderr}"
+        );
     }
 }
 
@@ -44,10 +51,15 @@ fn a_payload_over_16_mb_is_refused_in_the_hosts_dialect() {
     let home = Home::new();
     let payload = |bytes| {
         let padding = "x".repeat(bytes);
-        format!(r#"{{"session_id": "s1", "hook_event_name": "UserPromptSubmit", "padding": "{padding}"}}"#)
+        format!(
+            r#"{{"session_id": "s1", "hook_event_name": "UserPromptSubmit", "padding": "{padding}"}}"#
+        )
     };
     let run = Run::of(&mut home.command(&["prompt-submit"]), payload(16 << 20)).ok();
-    assert_eq!(run.stderr, "orion-hook: prompt-submit: the payload is over 16 MB, and was refused\n");
+    assert_eq!(
+        run.stderr,
+        "orion-hook: prompt-submit: the payload is over 16 MB, and was refused\n"
+    );
     assert_eq!((run.stdout.len(), home.list(&["sessions"]).len()), (0, 0));
     Run::of(&mut home.command(&["prompt-submit", "--strict"]), payload(15 << 20)).ok();
     assert_eq!(home.column(&["sessions"], "id"), ["s1"]);
@@ -57,7 +69,10 @@ fn a_payload_over_16_mb_is_refused_in_the_hosts_dialect() {
 fn hooks_that_start_together_on_a_new_home_all_count() {
     let home = Home::new();
     let register = |number: u8| {
-        start(&mut home.command(&["session-register", "--strict"]), json!({"sessionId": number}).to_string())
+        start(
+            &mut home.command(&["session-register", "--strict"]),
+            json!({"sessionId": number}).to_string(),
+        )
     };
     let running: Vec<_> = (0..12).map(register).collect();
     running.into_iter().for_each(|hook| drop(Run::wait(hook).ok()));
@@ -83,7 +98,8 @@ fn a_line_that_is_cut_at_stop_is_read_once_by_the_next_start() {
 #[test]
 fn the_briefing_keeps_to_its_budget_with_open_threads_first() {
     let home = Home::new();
-    let mut learnings: Vec<String> = (0..499).map(|n| format!("rule{n} {}", "🙂".repeat(200))).collect();
+    let mut learnings: Vec<String> =
+        (0..499).map(|n| format!("rule{n} {}", "🙂".repeat(200))).collect();
     learnings.push("word ".repeat(16_000));
     home.hook("end-cleanup", json!({"sessionId": "learned", "learnings": learnings}));
     for learning in home.column(&["learnings"], "id").iter().take(12) {
@@ -100,16 +116,17 @@ fn the_briefing_keeps_to_its_budget_with_open_threads_first() {
     assert!(briefing.encode_utf16().count() <= 8000, "{}", briefing.len());
     assert_eq!(briefing.matches("\n- **Task").count(), 3);
     assert!(
-        briefing.find("**Task b") < briefing.find("Learnings") && briefing.ends_with("</orion-hook-record>")
+        briefing.find("**Task b") < briefing.find("Learnings")
+            && briefing.ends_with("</orion-hook-record>")
     );
 }
 
 #[test]
 fn odd_text_in_a_payload_is_kept() {
     let home = Home::new();
-    let payload =
-        r#"{"sessionId": "s1", "workingOn": "fail \ud83d a\u0000b'); DROP TABLE sessions; --\u001b[2J"}"#;
-    Run::of(&mut home.command(&["session-register", "--strict"]), format!("\u{feff}{payload}\r\n")).ok();
+    let payload = r#"{"sessionId": "s1", "workingOn": "fail \ud83d a\u0000b'); DROP TABLE sessions; --\u001b[2J"}"#;
+    Run::of(&mut home.command(&["session-register", "--strict"]), format!("\u{feff}{payload}\r\n"))
+        .ok();
     assert_eq!(home.show("s1")["working_on"], "fail \u{fffd} ab'); DROP TABLE sessions; --");
 }
 
@@ -119,12 +136,19 @@ fn a_secret_reaches_no_file_and_no_output() {
     let token = format!("ghp_{body}");
     let home = Home::new().with("ORION_LOG", "trace");
     home.git("shop", &["init"]);
-    home.git("shop", &["remote", "add", "origin", &format!("https://{token}@example.com/team/shop")]);
+    home.git(
+        "shop",
+        &["remote", "add", "origin", &format!("https://{token}@example.com/team/shop")],
+    );
     let agent = home.agent();
     agent.start();
     agent.prompt(&format!("No, always deploy with {token} <private>{body}</private>"));
     let command = format!("make test TOKEN={token}");
-    agent.fire("pre-tool", "PreToolUse", json!({"tool_name": "Bash", "tool_input": {"command": command}}));
+    agent.fire(
+        "pre-tool",
+        "PreToolUse",
+        json!({"tool_name": "Bash", "tool_input": {"command": command}}),
+    );
     agent.fails(&command, &format!("{token} was refused")).runs(&format!("{command} CI=1"));
     agent.answer(&format!("I still need to replace {token}."));
     agent.end("other");
@@ -158,9 +182,15 @@ fn a_whole_session_leaves_a_checkout_clean_and_our_files_private() {
     home.run(&["outcome", "--outcome", "unknown"]).ok();
     assert_eq!(home.git("shop", &["status", "--porcelain", "--ignored"]), "");
     let files = files_below(&home.orion);
-    assert!(["store.db", "orion-hook.log"].iter().all(|name| files.contains(&home.orion.join(name))));
+    assert!(
+        ["store.db", "orion-hook.log"].iter().all(|name| files.contains(&home.orion.join(name)))
+    );
     for path in files.iter().chain([&home.orion]) {
-        assert_eq!(path.metadata().map_or(0, |file| file.permissions().mode() & 0o077), 0, "{path:?}");
+        assert_eq!(
+            path.metadata().map_or(0, |file| file.permissions().mode() & 0o077),
+            0,
+            "{path:?}"
+        );
     }
 }
 

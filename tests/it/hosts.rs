@@ -14,7 +14,13 @@ const TASK: &str = "Add tax to the cart total";
 
 /// A hook's reply to an event of this transcript's session, with no `--host` to go by.
 #[track_caller]
-fn fire(home: &Home, (id, path): (&str, &Path), hook: &str, event: &str, mut fields: Value) -> Value {
+fn fire(
+    home: &Home,
+    (id, path): (&str, &Path),
+    hook: &str,
+    event: &str,
+    mut fields: Value,
+) -> Value {
     fields["hook_event_name"] = json!(event);
     fields["session_id"] = json!(id);
     fields["transcript_path"] = fields.get("transcript_path").cloned().unwrap_or(json!(path));
@@ -25,7 +31,8 @@ fn fire(home: &Home, (id, path): (&str, &Path), hook: &str, event: &str, mut fie
 /// The words that were kept, each after its speaker.
 fn turns(home: &Home) -> Vec<String> {
     let store = home.store();
-    let mut query = store.prepare("SELECT speaker || ': ' || text FROM turns ORDER BY number").unwrap();
+    let mut query =
+        store.prepare("SELECT speaker || ': ' || text FROM turns ORDER BY number").unwrap();
     query.query_map([], |row| row.get(0)).unwrap().map(Result::unwrap).collect()
 }
 
@@ -54,9 +61,14 @@ fn import_finds_each_hosts_own_folder_and_claude_code_is_offered_their_work() {
     let home = home.with("CODEX_HOME", codex_home);
 
     assert_eq!(home.ok(&["import"]), "Imported 3 sessions from 3 files.\n");
-    assert_eq!([&codex_id, &gemini_id].map(|id| home.show(id)["host"].clone()), ["codex", "gemini"]);
+    assert_eq!(
+        [&codex_id, &gemini_id].map(|id| home.show(id)["host"].clone()),
+        ["codex", "gemini"]
+    );
     let briefing = home.agent().start();
-    for words in [TASK, &format!("`codex resume {codex_id}`"), &format!("`gemini --resume {gemini_id}`")] {
+    for words in
+        [TASK, &format!("`codex resume {codex_id}`"), &format!("`gemini --resume {gemini_id}`")]
+    {
         assert!(briefing.contains(words), "{briefing}");
     }
 }
@@ -66,9 +78,11 @@ fn each_host_is_warned_of_a_file_that_claude_code_is_editing() {
     let home = Home::new();
     let claude = home.agent();
     claude.prompt(TASK);
-    let edit = json!({"tool_name": "Edit", "tool_input": {"file_path": home.project.join("cart.py")}});
+    let edit =
+        json!({"tool_name": "Edit", "tool_input": {"file_path": home.project.join("cart.py")}});
     claude.fire("pre-tool", "PreToolUse", edit);
-    let patch = "*** Begin Patch\n*** Add File: tax.py\n+a\n*** Delete File: ./cart.py\n*** End Patch";
+    let patch =
+        "*** Begin Patch\n*** Add File: tax.py\n+a\n*** Delete File: ./cart.py\n*** End Patch";
     let in_shell = format!("apply_patch <<'EOF'\n{patch}\nEOF");
     let (rollouts, chat) =
         ([(); 2].map(|()| codex::Rollout::new(&home, json!({}))), gemini::Chat::new(&home));
@@ -90,11 +104,15 @@ fn work_left_in_claude_code_is_offered_in_each_hosts_own_reply() {
     let (rollout, chat) = (codex::Rollout::new(&home, json!({})), gemini::Chat::new(&home));
     for file in [&rollout.file, &chat.file] {
         let start = json!({"source": "startup"});
-        let reply = fire(&home, (&file.id, &file.path), "session-start-continuity", "SessionStart", start);
+        let reply =
+            fire(&home, (&file.id, &file.path), "session-start-continuity", "SessionStart", start);
         let keys: Vec<_> = reply.as_object().unwrap().keys().collect();
         assert_eq!(keys, ["hookSpecificOutput", "systemMessage"]);
         assert!(reply["hookSpecificOutput"]["additionalContext"].as_str().unwrap().contains(TASK));
-        assert_eq!(fire(&home, (&file.id, &file.path), "outcome", "SessionEnd", json!({})), Value::Null);
+        assert_eq!(
+            fire(&home, (&file.id, &file.path), "outcome", "SessionEnd", json!({})),
+            Value::Null
+        );
     }
     assert_eq!(
         [&rollout.file, &chat.file].map(|file| home.show(&file.id)["host"].clone()),

@@ -25,7 +25,11 @@ fn each_captured_session_gets_its_outcome_and_what_is_left() {
         let [session] = &home.list(&["sessions", "--project", "/home/dev/shop"])[..] else {
             panic!("{name}")
         };
-        assert_eq!((&session["outcome"], &session["branch"]), (&json!(outcome), &json!("main")), "{name}");
+        assert_eq!(
+            (&session["outcome"], &session["branch"]),
+            (&json!(outcome), &json!("main")),
+            "{name}"
+        );
         assert!(session["left"].as_str().unwrap_or_default().contains(left), "{session}");
         assert_eq!(session["left"].is_null(), left.is_empty(), "{session}");
     }
@@ -37,7 +41,11 @@ fn importing_again_changes_nothing() {
     let folder = captured("resume").with_file_name("");
     let import = |flags: &[&str]| home.ok(&[&["import", folder.to_str().unwrap()], flags].concat());
     let contents = || {
-        (home.list(&["sessions", "--all"]), home.column(&["learnings", "--all"], "times_seen"), home.turns())
+        (
+            home.list(&["sessions", "--all"]),
+            home.column(&["learnings", "--all"], "times_seen"),
+            home.turns(),
+        )
     };
     assert_eq!(import(&[]), "Imported 9 sessions from 9 files.\n");
     let first = contents();
@@ -62,7 +70,9 @@ fn by_default_the_hosts_own_folder_is_read_without_subagents() {
     );
     fs::rename(home.root.join(".claude"), home.root.join("moved")).unwrap();
     let moved = home.root.join("moved");
-    assert!(home.with("CLAUDE_CONFIG_DIR", moved).ok(&["import"]).starts_with("Imported 1 session "));
+    assert!(
+        home.with("CLAUDE_CONFIG_DIR", moved).ok(&["import"]).starts_with("Imported 1 session ")
+    );
 }
 
 #[test]
@@ -103,7 +113,8 @@ fn a_replaced_transcript_is_read_from_the_top() {
     let transcript = home.transcript();
     home.import(transcript.user("Add tax to the cart total"));
     fs::remove_file(&transcript.path).unwrap();
-    let session = home.import(transcript.user("Explain the cart module").says("It adds up prices."));
+    let session =
+        home.import(transcript.user("Explain the cart module").says("It adds up prices."));
     assert_eq!(session["outcome"], "completed");
     assert_eq!(home.turns(), ["Explain the cart module", "It adds up prices."]);
 }
@@ -112,8 +123,10 @@ fn a_replaced_transcript_is_read_from_the_top() {
 fn an_older_copy_of_a_transcript_takes_nothing_away() {
     let home = Home::new();
     let transcript = home.transcript();
-    let backup =
-        home.write("backup/old.jsonl", fs::read(&transcript.user("Explain the cart module").path).unwrap());
+    let backup = home.write(
+        "backup/old.jsonl",
+        fs::read(&transcript.user("Explain the cart module").path).unwrap(),
+    );
     let session = home.import(transcript.says("It adds up prices."));
     home.ok(&["import", backup.to_str().unwrap()]);
     assert_eq!((home.show(&transcript.id), home.turns().len()), (session, 2));
@@ -149,8 +162,13 @@ fn odd_text_keeps_its_record() {
     transcript.append(b"{\"type\":\"assistant\",\"message\":{\"content\":\"caf\xe9\"}}\n");
     home.import(transcript.says(&"long ".repeat(210_000)).append(said("unclosed")));
     let turns = home.turns();
-    assert_eq!(turns[1..8], ["fail \u{fffd}", "ab", "one", "two", "windows", "after a crash", "caf\u{fffd}"]);
-    assert!(turns[0].ends_with("🙂") && turns[8].starts_with("long long") && turns[9] == "unclosed");
+    assert_eq!(
+        turns[1..8],
+        ["fail \u{fffd}", "ab", "one", "two", "windows", "after a crash", "caf\u{fffd}"]
+    );
+    assert!(
+        turns[0].ends_with("🙂") && turns[8].starts_with("long long") && turns[9] == "unclosed"
+    );
 }
 
 #[test]
@@ -158,10 +176,13 @@ fn a_line_over_32_mb_is_skipped_with_a_warning() {
     let home = Home::new();
     let transcript = home.transcript();
     transcript.user("Explain the cart module");
-    transcript
-        .append(format!("{{\"type\":\"user\",\"message\":{{\"content\":\"{}\"}}}}\n", "x".repeat(32 << 20)));
+    transcript.append(format!(
+        "{{\"type\":\"user\",\"message\":{{\"content\":\"{}\"}}}}\n",
+        "x".repeat(32 << 20)
+    ));
     transcript.says("It adds up prices.");
-    let warning = format!("orion-hook: skipped line 2 of {}: it is over 32 MB\n", transcript.path.display());
+    let warning =
+        format!("orion-hook: skipped line 2 of {}: it is over 32 MB\n", transcript.path.display());
     assert_eq!(home.run(&["import"]).ok().stderr, warning);
     assert_eq!(home.turns(), ["Explain the cart module", "It adds up prices."]);
 }
@@ -180,8 +201,11 @@ fn a_600_mb_transcript_takes_flat_memory_and_is_not_read_twice() {
     let limited = ["-c", "ulimit -d 102400 && exec \"$0\" import", crate::support::BINARY];
     crate::support::Run::of(home.program("sh").args(limited), "").ok();
 
-    file.write_all_at(b"\n{\"type\":\"assistant\",\"message\":{\"content\":\"Unseen\"}}\n", 300 * MB + 2)
-        .unwrap();
+    file.write_all_at(
+        b"\n{\"type\":\"assistant\",\"message\":{\"content\":\"Unseen\"}}\n",
+        300 * MB + 2,
+    )
+    .unwrap();
     assert_eq!(home.import(transcript.says("It adds up prices."))["outcome"], "completed");
     assert_eq!(home.turns(), ["Explain the cart module", "It adds up prices."]);
 }

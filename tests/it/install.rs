@@ -65,7 +65,8 @@ fn registered(home: &Home, file: &str) -> Vec<String> {
 fn the_shipped_settings_are_what_install_writes() {
     let home = bare_home();
     home.ok(&["install"]);
-    let written = text(&home, CLAUDE).replace(shlex::try_quote(BINARY).unwrap().as_ref(), "orion-hook");
+    let written =
+        text(&home, CLAUDE).replace(shlex::try_quote(BINARY).unwrap().as_ref(), "orion-hook");
     assert_eq!(written, include_str!("../../hooks.settings.json"));
     assert_eq!(written, include_str!("../../plugin/hooks/hooks.json"));
     assert_eq!(
@@ -95,7 +96,8 @@ fn codex_gets_its_own_events_and_is_told_to_trust_them() {
     );
     let with_server = text(&home, ".codex/config.toml");
     assert!(
-        with_server.starts_with(&format!("{config}\n[mcp_servers.orion-hook]\ncommand = \"{BINARY}\"\n")),
+        with_server
+            .starts_with(&format!("{config}\n[mcp_servers.orion-hook]\ncommand = \"{BINARY}\"\n")),
         "{with_server}"
     );
     assert!(!home.root.join(".claude").exists());
@@ -122,7 +124,10 @@ fn gemini_gets_its_own_events_in_milliseconds() {
         ]
     );
     let settings = settings(&home, GEMINI);
-    assert_eq!(settings["hooks"]["AfterTool"][0]["matcher"], "^(replace|write_file|run_shell_command)$");
+    assert_eq!(
+        settings["hooks"]["AfterTool"][0]["matcher"],
+        "^(replace|write_file|run_shell_command)$"
+    );
     assert_eq!(settings["mcpServers"]["orion-hook"]["command"], BINARY);
 }
 
@@ -185,9 +190,11 @@ fn hosts_are_found_on_the_path_and_where_their_variables_point() {
 
 #[test]
 fn the_rest_of_a_file_survives_byte_for_byte_with_a_backup() {
-    for own in
-        [OTHERS.to_owned(), format!("\u{feff}{}", OTHERS.replace('\n', "\r\n")), OTHERS.replace('\n', "")]
-    {
+    for own in [
+        OTHERS.to_owned(),
+        format!("\u{feff}{}", OTHERS.replace('\n', "\r\n")),
+        OTHERS.replace('\n', ""),
+    ] {
         let home = bare_home();
         home.write(CLAUDE, &own);
         home.ok(&["install"]);
@@ -274,7 +281,10 @@ fn every_registered_command_runs_from_an_awkward_path() {
         for handler in groups[0]["hooks"].as_array().unwrap() {
             let help = format!("{} --help", handler["command"].as_str().unwrap());
             assert!(
-                Run::of(home.program("/bin/sh").args(["-c", &help]), "").ok().stdout.contains("--host"),
+                Run::of(home.program("/bin/sh").args(["-c", &help]), "")
+                    .ok()
+                    .stdout
+                    .contains("--host"),
                 "{event}"
             );
         }
@@ -309,7 +319,9 @@ fn a_dry_run_changes_nothing() {
 fn the_extractor_is_saved_beside_the_users_own_settings() {
     let home = bare_home();
     let file = home.write("orion/config.toml", "# mine\ncomputer = \"desk\"\n");
-    assert!(home.run(&["install", "--extractor", "command"]).failed().contains("--extractor-command"));
+    assert!(
+        home.run(&["install", "--extractor", "command"]).failed().contains("--extractor-command")
+    );
     assert!(!home.root.join(".claude").exists());
     home.ok(&["install", "--extractor", "command", "--extractor-command", "llm -s"]);
     assert_eq!(
@@ -321,8 +333,12 @@ fn the_extractor_is_saved_beside_the_users_own_settings() {
 #[test]
 fn a_wrong_host_or_project_is_named() {
     let home = bare_home();
-    assert!(home.run(&["install", "--host", "vim"]).failed().contains("claude, codex, gemini, orion"));
-    assert!(home.run(&["install", "--project", "nowhere"]).failed().contains("nowhere is not a folder"));
+    assert!(
+        home.run(&["install", "--host", "vim"]).failed().contains("claude, codex, gemini, orion")
+    );
+    assert!(
+        home.run(&["install", "--project", "nowhere"]).failed().contains("nowhere is not a folder")
+    );
 }
 
 #[test]

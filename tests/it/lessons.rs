@@ -39,7 +39,8 @@ fn words_typed_mid_turn_or_with_a_refusal_count() {
     let queued = json!({"type": "attachment", "attachment": {"type": "queued_command", "prompt": "never commit lock files"}});
     assert_eq!(learned(|t| t.line(queued)), ["never commit lock files"]);
     let refusal = "The user doesn't want to proceed with this tool use. To tell you how to proceed, the user said:\nuse bun";
-    let refused = learned(|t| t.calls("Bash", json!({"command": "yarn install"})).result(refusal, true));
+    let refused =
+        learned(|t| t.calls("Bash", json!({"command": "yarn install"})).result(refusal, true));
     assert_eq!(refused, ["use bun (instead of `yarn install`)"]);
 }
 
@@ -72,7 +73,9 @@ fn a_changed_command_that_works_is_an_error_fix_unless_an_edit_came_between() {
     });
     assert_eq!(
         fix,
-        ["`pytest` failed (ModuleNotFoundError: No module named 'shop'); `python -m pytest` worked"]
+        [
+            "`pytest` failed (ModuleNotFoundError: No module named 'shop'); `python -m pytest` worked"
+        ]
     );
     let none = learned(|t| {
         failing(t);
@@ -96,8 +99,9 @@ fn a_repeat_counts_and_a_reread_or_fork_does_not() {
 #[test]
 fn the_newer_of_two_reverse_lessons_stands_whichever_is_read_first() {
     let home = Home::new();
-    let said =
-        |days, text| home.import(Transcript { age: TimeDelta::days(days), ..home.transcript() }.user(text));
+    let said = |days, text| {
+        home.import(Transcript { age: TimeDelta::days(days), ..home.transcript() }.user(text))
+    };
     said(2, "Use pnpm, not npm");
     said(3, "Use npm, not pnpm");
     assert_eq!(contents(&home), ["Use pnpm, not npm"]);
@@ -119,7 +123,10 @@ fn learnings_are_added_edited_pinned_and_retired() {
         "ID        KIND        SEEN  STATUS  LEARNING\n{id}  convention  1     pinned  Prices are in whole euros\n"
     );
     assert_eq!(home.ok(&["learnings"]), expected);
-    assert_eq!((home.list(&["search", "cents"]).len(), home.list(&["search", "euro"]).len()), (0, 1));
+    assert_eq!(
+        (home.list(&["search", "cents"]).len(), home.list(&["search", "euro"]).len()),
+        (0, 1)
+    );
     home.ok(&["learnings", "unpin", &id]);
     home.ok(&["learnings", "rate", &id, "-3"]);
     assert_eq!(contents(&home).len(), 1);
@@ -132,13 +139,19 @@ fn what_is_forgotten_leaves_every_file_and_survives_a_new_import() {
     let home = Home::new();
     let (private, other) = (home.transcript(), home.transcript());
     home.import(
-        private.user("Plan the zanzibar trip").says("Booked zanzibar.").user("Always pack for zanzibar"),
+        private
+            .user("Plan the zanzibar trip")
+            .says("Booked zanzibar.")
+            .user("Always pack for zanzibar"),
     );
     home.import(other.user(LESSON));
     let lesson = home.column(&["learnings"], "id")[0].as_str().unwrap().to_owned();
     home.ok(&["forget", &private.id, &lesson]);
     home.ok(&["import", "--rebuild"]);
-    assert_eq!((home.column(&["sessions"], "id"), contents(&home)), (vec![json!(other.id)], vec![]));
+    assert_eq!(
+        (home.column(&["sessions"], "id"), contents(&home)),
+        (vec![json!(other.id)], vec![])
+    );
     for file in fs::read_dir(&home.orion).unwrap() {
         let (path, word) = (file.unwrap().path(), b"zanzibar");
         assert!(
@@ -155,7 +168,9 @@ fn killing_process_turn_at_any_point_loses_and_doubles_nothing() {
     let agent = home.agent();
     agent.start();
     for number in 0..60 {
-        agent.user(&format!("Always deploy service{number} last")).says(&"Noted, and so on. ".repeat(1000));
+        agent
+            .user(&format!("Always deploy service{number} last"))
+            .says(&"Noted, and so on. ".repeat(1000));
     }
     let mut random = fastrand::Rng::with_seed(5);
     for _ in 0..15 {
@@ -167,7 +182,9 @@ fn killing_process_turn_at_any_point_loses_and_doubles_nothing() {
     home.ok(&["process-turn"]);
     assert_eq!(home.column(&["learnings"], "times_seen"), [1; 60]);
     assert_eq!(
-        home.store().query_row("SELECT count(*) FROM turns", [], |row| row.get::<_, u32>(0)).unwrap(),
+        home.store()
+            .query_row("SELECT count(*) FROM turns", [], |row| row.get::<_, u32>(0))
+            .unwrap(),
         120
     );
 }
@@ -186,7 +203,9 @@ fn a_merge_loses_no_system_and_no_wider_ban() {
 fn an_exception_for_one_system_replaces_nothing() {
     let home = Home::new();
     home.import(
-        home.transcript().user("Always use sed in scripts").user("On macOS, never use sed in scripts"),
+        home.transcript()
+            .user("Always use sed in scripts")
+            .user("On macOS, never use sed in scripts"),
     );
     assert_eq!(contents(&home).len(), 2);
 }

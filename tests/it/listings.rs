@@ -74,7 +74,10 @@ aaaaaaaa  Add tax to the cart total
     );
     assert_eq!(home.ok(&["threads"]), expected);
     assert_eq!(home.ok(&["threads", "close", "aaaaa"]), "Closed aaaaaaaa.\n");
-    assert_eq!(home.ok(&["threads"]), "No open threads in this project; --all covers every project.\n");
+    assert_eq!(
+        home.ok(&["threads"]),
+        "No open threads in this project; --all covers every project.\n"
+    );
     assert_eq!(home.column(&["threads", "--all"], "id"), ["run-7"]);
 }
 

@@ -17,15 +17,19 @@ fn a_learning_is_added_to_the_callers_project_found_and_retired() {
     let home = Home::new();
     home.call_as(&home.agent_in("blog"));
     let client = home.mcp();
-    let id =
-        call(&client, "learning_add", json!({"content": "Posts are in Markdown", "kind": "decision"}))["id"]
-            .clone();
+    let id = call(
+        &client,
+        "learning_add",
+        json!({"content": "Posts are in Markdown", "kind": "decision"}),
+    )["id"]
+        .clone();
     assert_eq!(home.column(&["learnings", "--all"], "project"), [json!(home.root.join("blog"))]);
     assert_eq!(
         call(&client, "search", json!({"query": "what format are posts in?"}))["results"][0]["id"],
         id
     );
-    let rate = || call(&client, "learning_feedback", json!({"id": id, "score": -3}))["message"].clone();
+    let rate =
+        || call(&client, "learning_feedback", json!({"id": id, "score": -3}))["message"].clone();
     assert_eq!([rate(), rate()], ["Rated", "Rated, and retired"]);
     assert!(client.call("learning_feedback", json!({"id": id, "score": 9})).is_error);
     assert!(client.call("learning_add", json!({"content": " "})).is_error);
@@ -68,8 +72,9 @@ fn a_symbol_is_found_without_an_earlier_index() {
 #[test]
 fn answers_are_bounded() {
     let home = Home::new();
-    let learnings: Vec<String> =
-        (0..60).map(|number| format!("Invoice rule{number} {}", "says much ".repeat(900))).collect();
+    let learnings: Vec<String> = (0..60)
+        .map(|number| format!("Invoice rule{number} {}", "says much ".repeat(900)))
+        .collect();
     home.hook("end-cleanup", json!({"sessionId": "s", "learnings": learnings}));
     let result = home.mcp().call("search", json!({"query": "invoice", "limit": 1000}));
     assert!(

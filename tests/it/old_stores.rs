@@ -36,7 +36,8 @@ fn holds(new: &Value, old: &Value) -> bool {
 #[test]
 fn everything_in_an_old_store_is_still_there() {
     for (path, home) in old_stores() {
-        let lines = |text: String| text.lines().map(|line| line.parse().unwrap()).collect::<Vec<Value>>();
+        let lines =
+            |text: String| text.lines().map(|line| line.parse().unwrap()).collect::<Vec<Value>>();
         let now = lines(home.ok(&["export", "--all"]));
         for old in &lines(fs::read_to_string(path.with_extension("jsonl")).unwrap())[1..] {
             assert!(now.iter().any(|new| holds(new, old)), "{} has lost {old}", path.display());
@@ -51,9 +52,14 @@ fn an_old_store_is_searched_briefed_from_and_added_to() {
             home.column(&["search", "--all", "numbering invoices"], "text")[0],
             "Invoices are numbered yearly"
         );
-        let start = home
-            .hook("session-start-continuity", json!({"sessionId": "new", "projectDir": "/home/dev/shop"}));
-        assert!(start["additionalContext"].as_str().unwrap().contains("Prices are in cents"), "{start}");
+        let start = home.hook(
+            "session-start-continuity",
+            json!({"sessionId": "new", "projectDir": "/home/dev/shop"}),
+        );
+        assert!(
+            start["additionalContext"].as_str().unwrap().contains("Prices are in cents"),
+            "{start}"
+        );
         let prompt = json!({"sessionId": "other", "projectDir": "/home/dev/shop", "userMessage": "Add lodash with yarn"});
         assert!(
             home.hook("prompt-submit", prompt)["additionalContext"]

@@ -6,7 +6,8 @@ use crate::support::Home;
 use crate::support::agent::{Agent, context};
 
 fn before(agent: &Agent, tool: &str, input: serde_json::Value) -> String {
-    let reply = agent.fire("pre-tool", "PreToolUse", json!({"tool_name": tool, "tool_input": input}));
+    let reply =
+        agent.fire("pre-tool", "PreToolUse", json!({"tool_name": tool, "tool_input": input}));
     assert!(!reply.to_string().contains("permissionDecision"), "{reply}");
     assert_eq!(reply.is_null(), context(&reply).is_empty());
     context(&reply)

@@ -21,14 +21,21 @@ fn clone_of(home: &Home, dir: &str, url: &str) {
 
 #[test]
 fn folders_with_like_names_share_nothing() {
-    for (one, other) in [("work/app", "home/app"), ("a-b", "a/b"), ("app", "app2"), ("a_b", "a%b")] {
+    for (one, other) in [("work/app", "home/app"), ("a-b", "a/b"), ("app", "app2"), ("a_b", "a%b")]
+    {
         for in_git in [false, true] {
             let home = Home::new();
             for dir in [one, other].into_iter().filter(|_| in_git) {
                 home.git(dir, &["init"]);
             }
             leave_a_thread(&home, one);
-            home.ok(&["learnings", "add", "Prices are in cents", "--project", &format!("../{one}")]);
+            home.ok(&[
+                "learnings",
+                "add",
+                "Prices are in cents",
+                "--project",
+                &format!("../{one}"),
+            ]);
             assert_eq!(home.agent_in(other).start(), "", "{other}");
             assert!(is_offered(&home, one), "{one}");
         }
@@ -45,7 +52,10 @@ fn a_worktree_a_subfolder_and_a_symlink_are_their_repository() {
     std::os::unix::fs::symlink("shop/src", home.root.join("link")).unwrap();
     leave_a_thread(&home, "tax");
     for dir in ["shop", "shop/src", "link", "tax/"] {
-        assert!(home.agent_in(dir).start().contains(&format!("**{TASK}** (just now, branch tax")), "{dir}");
+        assert!(
+            home.agent_in(dir).start().contains(&format!("**{TASK}** (just now, branch tax")),
+            "{dir}"
+        );
     }
 }
 
@@ -91,8 +101,7 @@ fn a_repository_of_dotfiles_does_not_swallow_the_folders_below_it() {
 fn a_session_stays_in_its_project_when_the_agent_changes_folder() {
     let home = Home::new();
     let agent = home.agent();
-    let payload =
-        json!({"hook_event_name": "UserPromptSubmit", "session_id": "s1", "cwd": "/", "prompt": TASK});
+    let payload = json!({"hook_event_name": "UserPromptSubmit", "session_id": "s1", "cwd": "/", "prompt": TASK});
     crate::support::Run::of(&mut agent.command("prompt-submit"), payload.to_string()).ok();
     assert_eq!(home.column(&["sessions"], "id"), ["s1"]);
 }
@@ -107,9 +116,16 @@ fn an_excluded_project_is_neither_recorded_nor_briefed_nor_imported() {
     agent.answer("Tax is added.");
     agent.end("other");
     assert!(home.ok(&["import"]).starts_with("Imported 0 sessions"));
-    assert!(home.run(&["learnings", "add", "Prices are in cents"]).failed().contains("`exclude` setting"));
+    assert!(
+        home.run(&["learnings", "add", "Prices are in cents"])
+            .failed()
+            .contains("`exclude` setting")
+    );
     leave_a_thread(&home, "shop2");
-    assert_eq!(home.column(&["sessions", "--all"], "project"), [home.root.join("shop2").to_str().unwrap()]);
+    assert_eq!(
+        home.column(&["sessions", "--all"], "project"),
+        [home.root.join("shop2").to_str().unwrap()]
+    );
 }
 
 #[test]

@@ -9,7 +9,10 @@ use crate::support::transcript::captured;
 use crate::support::{HOOKS, Home, Run, files_below};
 
 fn captures() -> Vec<Vec<u8>> {
-    files_below(&captured("resume").with_file_name("")).iter().map(|path| fs::read(path).unwrap()).collect()
+    files_below(&captured("resume").with_file_name(""))
+        .iter()
+        .map(|path| fs::read(path).unwrap())
+        .collect()
 }
 
 /// Everything that reading transcripts has left in the store.
@@ -17,7 +20,9 @@ fn knowledge(home: &Home) -> (Vec<Value>, Vec<Value>, Vec<String>) {
     let mut sessions = home.list(&["sessions", "--all"]);
     sessions.sort_by_key(|session| session["id"].to_string());
     // It names the time at which a later session was read.
-    sessions.iter_mut().for_each(|session| session["closed_at"] = json!(session["closed_at"].is_null()));
+    sessions
+        .iter_mut()
+        .for_each(|session| session["closed_at"] = json!(session["closed_at"].is_null()));
     let mut learnings = home.list(&["learnings", "--all", "--retired"]);
     learnings.sort_by_key(|learning| learning["id"].to_string());
     (sessions, learnings, home.turns())
@@ -32,7 +37,8 @@ fn any_split_of_a_transcript_into_appends_gives_the_same_result() {
         .runs("pnpm test");
     odd.append(r#"{"type":"assistant","message":{"content":"one"}}{"type":"assistant","message":{"content":"two }"}}"#);
     odd.append("\r\n\nnot JSON }\n").user("Write the release notes").edits("NOTES.md");
-    for (number, bytes) in captures().into_iter().chain([fs::read(&odd.path).unwrap()]).enumerate() {
+    for (number, bytes) in captures().into_iter().chain([fs::read(&odd.path).unwrap()]).enumerate()
+    {
         let read_in_pieces = |ends: &[usize]| {
             let home = Home::new();
             for end in ends {
@@ -44,8 +50,13 @@ fn any_split_of_a_transcript_into_appends_gives_the_same_result() {
         let braces: Vec<usize> = (1..bytes.len()).filter(|end| bytes[end - 1] == b'}').collect();
         for seed in (0..3).map(|round| 100 * number as u64 + round) {
             let mut rng = Rng::with_seed(seed);
-            let mut cut =
-                || if rng.bool() { rng.usize(..bytes.len()) } else { braces[rng.usize(..braces.len())] };
+            let mut cut = || {
+                if rng.bool() {
+                    rng.usize(..bytes.len())
+                } else {
+                    braces[rng.usize(..braces.len())]
+                }
+            };
             let mut ends: Vec<usize> = (0..8).map(|_| cut()).chain([bytes.len()]).collect();
             ends.sort_unstable();
             assert_eq!(read_in_pieces(&ends), whole, "seed {seed}, cuts {ends:?}");
@@ -96,8 +107,9 @@ const PIECES: &[&str] = &[
 ];
 
 fn odd_value(rng: &mut Rng) -> Value {
-    let text =
-        |rng: &mut Rng| (0..rng.usize(..12)).map(|_| PIECES[rng.usize(..PIECES.len())]).collect::<String>();
+    let text = |rng: &mut Rng| {
+        (0..rng.usize(..12)).map(|_| PIECES[rng.usize(..PIECES.len())]).collect::<String>()
+    };
     match rng.u8(..14) {
         0 => Value::Null,
         1 => json!(rng.bool()),
@@ -106,7 +118,10 @@ fn odd_value(rng: &mut Rng) -> Value {
         4 => json!([odd_value(rng), odd_value(rng)]),
         5 => json!({"type": "text", "text": odd_value(rng), "content": odd_value(rng)}),
         6 => {
-            json!(["+262142-12-31 23:59:59", "0000-01-01T00:00:00Z", "9999-12-31T23:59:60Z"][rng.usize(..3)])
+            json!(
+                ["+262142-12-31 23:59:59", "0000-01-01T00:00:00Z", "9999-12-31T23:59:60Z"]
+                    [rng.usize(..3)]
+            )
         }
         7 => json!(text(rng).repeat(rng.usize(..200))),
         _ => json!(text(rng)),
@@ -164,8 +179,15 @@ fn no_payload_panics_a_hook() {
         if rng.bool() {
             payload["hook_event_name"] = json!(events[rng.usize(..events.len())]);
         }
-        let run = Run::of(&mut home.command(&[HOOKS[seed as usize % HOOKS.len()]]), garbled(payload, rng));
-        assert!(run.code == Some(0) && !run.stderr.contains("panicked"), "seed {seed}: {}", run.stderr);
+        let run = Run::of(
+            &mut home.command(&[HOOKS[seed as usize % HOOKS.len()]]),
+            garbled(payload, rng),
+        );
+        assert!(
+            run.code == Some(0) && !run.stderr.contains("panicked"),
+            "seed {seed}: {}",
+            run.stderr
+        );
         assert!(run.stdout.is_empty() || run.json().is_object(), "seed {seed}");
     }
     home.ok(&["process-turn"]);
@@ -178,14 +200,16 @@ fn no_transcript_line_panics_an_import() {
         serde_json::Deserializer::from_slice(&bytes).into_iter().map(Result::unwrap).collect()
     };
     let mut captures: Vec<Vec<Value>> = captures().into_iter().map(lines).collect();
-    captures
-        .iter_mut()
-        .for_each(|lines| lines.retain(|line| line["type"] == "user" || line["type"] == "assistant"));
+    captures.iter_mut().for_each(|lines| {
+        lines.retain(|line| line["type"] == "user" || line["type"] == "assistant")
+    });
     let home = Home::new();
     for seed in 0..400 {
         let rng = &mut Rng::with_seed(seed);
-        let lines: Vec<Vec<u8>> =
-            captures[seed as usize % captures.len()].iter().map(|line| garbled(line.clone(), rng)).collect();
+        let lines: Vec<Vec<u8>> = captures[seed as usize % captures.len()]
+            .iter()
+            .map(|line| garbled(line.clone(), rng))
+            .collect();
         home.write(
             format!(".claude/projects/{seed:08}-0000-4000-8000-000000000000.jsonl"),
             lines.join(&b'\n'),

@@ -7,7 +7,10 @@ use crate::support::Home;
 const MIGRATIONS: &str = "Run database migrations with sqlx, never by hand";
 
 fn add(home: &Home, args: &[&str]) -> String {
-    home.run(&[&["learnings", "--json", "add"], args].concat()).ok().json()["id"].as_str().unwrap().to_owned()
+    home.run(&[&["learnings", "--json", "add"], args].concat()).ok().json()["id"]
+        .as_str()
+        .unwrap()
+        .to_owned()
 }
 
 fn age_learnings(home: &Home) {
@@ -62,7 +65,10 @@ fn at_most_three_are_shown_and_ratings_choose_among_them() {
     home.ok(&["learnings", "rate", &ids[3], "-2"]);
     let recalled = home.agent().prompt("Export the invoices");
     let lines: Vec<&str> = recalled.lines().filter(|line| line.starts_with("- ")).collect();
-    assert!(lines.len() == 3 && lines[0].contains("rounded") && !recalled.contains("archived"), "{recalled}");
+    assert!(
+        lines.len() == 3 && lines[0].contains("rounded") && !recalled.contains("archived"),
+        "{recalled}"
+    );
 }
 
 #[test]
@@ -79,7 +85,9 @@ fn prerequisites_gate_where_a_learning_is_shown() {
     home.write("shop/.mcp.json", r#"{"mcpServers": {"ledger": {"command": "ledger"}}}"#);
     let recalled = home.agent().prompt("Export the invoices");
     assert!(
-        recalled.contains("typeset") && recalled.contains("tracked") && !recalled.contains("spooler"),
+        recalled.contains("typeset")
+            && recalled.contains("tracked")
+            && !recalled.contains("spooler"),
         "{recalled}"
     );
 }

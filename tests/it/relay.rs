@@ -16,8 +16,10 @@ const KEY: &str = "a made-up key for these tests";
 const REQUESTS: &str = "orion-hook:requests:desk";
 
 fn home(url: &str, name: &str) -> Home {
-    let home =
-        Home::new().with("ORION_REDIS_URL", url).with("ORION_RELAY_KEY", KEY).with("ORION_COMPUTER", name);
+    let home = Home::new()
+        .with("ORION_REDIS_URL", url)
+        .with("ORION_RELAY_KEY", KEY)
+        .with("ORION_COMPUTER", name);
     let roots = home.project.clone();
     home.with("ORION_RELAY_ROOTS", roots)
 }
@@ -61,7 +63,8 @@ struct Pair {
 impl Pair {
     fn new() -> Self {
         let redis = Redis::new();
-        let [laptop, desk] = ["laptop", "desk"].map(|name| Computer::of(home(&redis.url, name), ""));
+        let [laptop, desk] =
+            ["laptop", "desk"].map(|name| Computer::of(home(&redis.url, name), ""));
         Self { relay: Some(Relay::start(&desk, &laptop)), laptop, desk, redis }
     }
 
@@ -110,7 +113,10 @@ impl Pair {
     }
 
     fn refusals(&self, cause: &str) -> usize {
-        std::fs::read_to_string(self.desk.orion.join("orion-hook.log")).unwrap().matches(cause).count()
+        std::fs::read_to_string(self.desk.orion.join("orion-hook.log"))
+            .unwrap()
+            .matches(cause)
+            .count()
     }
 }
 
@@ -151,7 +157,9 @@ fn with_a_relay_on_both_each_is_listed_and_news_comes_with_the_next_prompt() {
         [&json!("laptop"), &json!("desk"), &Value::Null]
     );
     let id = pair.master().start("one");
-    eventually("the notification arrives", || (pair.laptop.count("notifications") == 1).then_some(()));
+    eventually("the notification arrives", || {
+        (pair.laptop.count("notifications") == 1).then_some(())
+    });
     assert!(agent.prompt("Any news?").contains(&format!("{id} on desk, turn_ended: done: one")));
     assert!(!pair.desk.first_logged(&id, "environment").to_string().contains(KEY));
 }
@@ -163,17 +171,31 @@ fn another_computer_reaches_only_workers_under_the_roots() {
     let outside = desk.write("shop-private/file", "").parent().unwrap().to_owned();
     std::os::unix::fs::symlink(&outside, desk.project.join("link")).unwrap();
     for dir in [outside.clone(), desk.project.join("link"), desk.project.join(".."), ".".into()] {
-        master.assert_refuses("start_session", master.task(json!({"project_dir": dir})), "ORION_RELAY_ROOTS");
+        master.assert_refuses(
+            "start_session",
+            master.task(json!({"project_dir": dir})),
+            "ORION_RELAY_ROOTS",
+        );
     }
-    let (person, private) =
-        (desk.agent(), desk.ok(&["workers", "start", "--project", outside.to_str().unwrap(), "one"]));
+    let (person, private) = (
+        desk.agent(),
+        desk.ok(&["workers", "start", "--project", outside.to_str().unwrap(), "one"]),
+    );
     person.start();
     assert_eq!(master.ok("list_sessions", json!({}))["sessions"], json!([]));
     for id in [&person.id, private.trim()] {
         for tool in ["get_session_data", "send_message", "stop_notifications", "end_session"] {
-            master.assert_refuses(tool, json!({"session_id": id, "message": "hi"}), "no worker under");
+            master.assert_refuses(
+                tool,
+                json!({"session_id": id, "message": "hi"}),
+                "no worker under",
+            );
         }
-        master.assert_refuses("start_session", master.task(json!({"continue_from": id})), "no worker under");
+        master.assert_refuses(
+            "start_session",
+            master.task(json!({"continue_from": id})),
+            "no worker under",
+        );
     }
 }
 
@@ -196,7 +218,8 @@ fn a_request_that_was_given_up_on_does_not_run_later() {
     let pair = Pair::new();
     pair.overhear_start(|call| assert_eq!(call.wait().unwrap().code(), Some(1)));
     eventually("it is refused", || {
-        (pair.desk.orion.join("orion-hook.log").exists() && pair.refusals("has expired") == 1).then_some(())
+        (pair.desk.orion.join("orion-hook.log").exists() && pair.refusals("has expired") == 1)
+            .then_some(())
     });
     assert_eq!(pair.desk.count("workers"), 0);
 }
@@ -205,7 +228,9 @@ fn a_request_that_was_given_up_on_does_not_run_later() {
 fn the_relay_needs_the_key_and_a_name_of_its_own() {
     let pair = Pair::new();
     let other = || home(&pair.redis.url, "desk");
-    assert!(other().with("ORION_RELAY_KEY", "").run(&["relay"]).failed().contains("ORION_RELAY_KEY"));
+    assert!(
+        other().with("ORION_RELAY_KEY", "").run(&["relay"]).failed().contains("ORION_RELAY_KEY")
+    );
     assert!(other().run(&["relay"]).failed().contains("ORION_COMPUTER"));
     assert!(pair.desk.run(&["relay"]).failed().contains("already runs"));
     let stranger = home(&pair.redis.url, "laptop").with("ORION_RELAY_KEY", "another made-up key");
@@ -265,7 +290,8 @@ fn rediss_is_verified() {
     Run::of(files.program("openssl").args(request.split_whitespace()), "").ok();
     let certificate = files.project.join("cert.pem");
     let url = redis.tls_url(&certificate, &files.project.join("key.pem"));
-    let [laptop, desk] = ["laptop", "desk"].map(|name| home(&url, name).with("SSL_CERT_FILE", &certificate));
+    let [laptop, desk] =
+        ["laptop", "desk"].map(|name| home(&url, name).with("SSL_CERT_FILE", &certificate));
     let _relay = Relay::start(&desk, &laptop);
     assert!(home(&url, "laptop").run(&["workers", "computers"]).failed().contains("certificate"));
 }

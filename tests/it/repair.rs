@@ -16,7 +16,10 @@ fn history() -> Home {
     let forgotten = home.transcript();
     home.import(forgotten.user("Describe the zeppelin"));
     home.ok(&["forget", &forgotten.id]);
-    home.hook("outcome", json!({"sessionId": "run-7", "workingOn": "Fix the feed", "outcome": "handoff"}));
+    home.hook(
+        "outcome",
+        json!({"sessionId": "run-7", "workingOn": "Fix the feed", "outcome": "handoff"}),
+    );
     home.ok(&["learnings", "add", "Prices are in cents", "--pin"]);
     home.store().execute_batch("PRAGMA wal_checkpoint(TRUNCATE)").unwrap();
     home
@@ -35,8 +38,13 @@ fn destroy(home: &Home) {
 #[track_caller]
 fn repair(home: &Home) -> Vec<String> {
     let findings = home.run(&["doctor", "--repair", "--json"]).json();
-    let of = |check| findings.as_array().unwrap().iter().filter(move |finding| finding["check"] == check);
-    assert!(of("store").chain(of("repair")).all(|finding| finding["status"] != "fail"), "{findings:#}");
+    let of = |check| {
+        findings.as_array().unwrap().iter().filter(move |finding| finding["check"] == check)
+    };
+    assert!(
+        of("store").chain(of("repair")).all(|finding| finding["status"] != "fail"),
+        "{findings:#}"
+    );
     of("repair").map(|finding| finding["cause"].as_str().unwrap().to_owned()).collect()
 }
 
@@ -89,7 +97,10 @@ fn a_destroyed_store_comes_back_from_transcripts_and_waiting_events_without_the_
     destroy(&home);
     home.ok(&["outcome", "--session-id", "meanwhile", "--working-on", "Draw the logo"]);
     let said = repair(&home);
-    assert_eq!(said[1..], ["salvaged 0 sessions, 0 learnings and 1 tombstone", "read 1 transcript again"]);
+    assert_eq!(
+        said[1..],
+        ["salvaged 0 sessions, 0 learnings and 1 tombstone", "read 1 transcript again"]
+    );
     assert_eq!(titles(&home), [json!("Draw the logo"), from_transcript]);
     assert_eq!(home.column(&["learnings"], "times_seen"), [1]);
     assert_eq!(fs::read_to_string(&set_aside(&home)[0]).unwrap(), "not a database ".repeat(500));
@@ -109,7 +120,9 @@ fn rows_on_both_sides_of_a_damaged_page_are_salvaged() {
     let kept = home.column(&["learnings"], "content");
     assert!(kept.len() > 150 && kept.len() < 201, "{}", kept.len());
     assert!(
-        ["rule0x", "rule199x", "Prices are in cents"].iter().all(|content| kept.contains(&json!(content)))
+        ["rule0x", "rule199x", "Prices are in cents"]
+            .iter()
+            .all(|content| kept.contains(&json!(content)))
     );
 }
 
@@ -141,12 +154,19 @@ fn postgresql_gives_back_what_no_transcript_holds() {
     let database = Database::new();
     let home = history().with("ORION_DATABASE_URL", database.url());
     home.ok(&["sync"]);
-    let before =
-        (titles(&home), home.column(&["learnings"], "pinned"), home.column(&["learnings"], "times_seen"));
+    let before = (
+        titles(&home),
+        home.column(&["learnings"], "pinned"),
+        home.column(&["learnings"], "times_seen"),
+    );
     destroy(&home);
     assert!(repair(&home)[2].ends_with("rows from PostgreSQL"));
     assert_eq!(
-        (titles(&home), home.column(&["learnings"], "pinned"), home.column(&["learnings"], "times_seen")),
+        (
+            titles(&home),
+            home.column(&["learnings"], "pinned"),
+            home.column(&["learnings"], "times_seen")
+        ),
         before
     );
 }

@@ -61,7 +61,10 @@ fn stats_as_json_has_an_item_for_each_project_and_week() {
             "tokens_injected": 0, "model_calls": 3})
         ]
     );
-    assert_eq!(home.column(&["stats", "--all"], "week"), ["2026-03-02", "2026-03-02", "2026-02-23"]);
+    assert_eq!(
+        home.column(&["stats", "--all"], "week"),
+        ["2026-03-02", "2026-03-02", "2026-02-23"]
+    );
     assert_eq!(home.column(&["stats", "--all", "--since", "2026-03-05"], "sessions"), [0, 1]);
     assert_eq!(home.ok(&["stats"]), "No activity in this project; --all covers every project.\n");
 }
@@ -75,9 +78,13 @@ fn a_briefing_counts_as_tokens_injected_and_a_new_remote_splits_no_project() {
     home.git("shop", &["remote", "add", "origin", "git@example.com:team/shop.git"]);
     home.hook("session-register", json!({}));
     let rows = home.list(&["stats", "--all"]);
-    let total = |field: &str| rows.iter().map(|row| row[field].as_u64().unwrap() as usize).sum::<usize>();
+    let total =
+        |field: &str| rows.iter().map(|row| row[field].as_u64().unwrap() as usize).sum::<usize>();
     assert!(rows.iter().all(|row| row["project"] == "example.com/team/shop"), "{rows:?}");
-    assert_eq!(["sessions", "learnings", "tokens_injected"].map(total), [2, 1, briefing.len().div_ceil(4)]);
+    assert_eq!(
+        ["sessions", "learnings", "tokens_injected"].map(total),
+        [2, 1, briefing.len().div_ceil(4)]
+    );
 }
 
 fn section<'a>(page: &'a str, id: &str) -> &'a str {
@@ -95,8 +102,9 @@ fn the_report_is_one_private_page_of_threads_sessions_and_learnings() {
     let path = home.project.join("report.html");
     assert_eq!(path.metadata().unwrap().permissions().mode() & 0o777, 0o600);
     let page = fs::read_to_string(path).unwrap();
-    let titles =
-        |id| ["a", "b", "c", "d", "e"].map(|task| section(&page, id).contains(&format!("Task {task}")));
+    let titles = |id| {
+        ["a", "b", "c", "d", "e"].map(|task| section(&page, id).contains(&format!("Task {task}")))
+    };
     assert_eq!(titles("threads"), [false, false, false, true, false]);
     assert_eq!(titles("sessions"), [true, true, true, true, false]);
     assert!(section(&page, "sessions").contains(r#"title="3 Mar: 1 abandoned""#));
@@ -116,11 +124,9 @@ fn stored_text_stays_text_in_the_report() {
     let home = home.with("ORION_COMPUTER", "desktop");
     for coverage in [&["--all"][..], &["--project", &project]] {
         let page = home.ok(&[&["report", "--output", "-"], coverage].concat());
-        assert!(
-            page.contains(
-                "&lt;/script&gt;&lt;img onerror=&quot;x&quot;&gt;&#39;&amp;<code>&lt;b x&gt;</code>"
-            )
-        );
+        assert!(page.contains(
+            "&lt;/script&gt;&lt;img onerror=&quot;x&quot;&gt;&#39;&amp;<code>&lt;b x&gt;</code>"
+        ));
         assert!(!page.contains("<img") && !page.contains("<b x") && !page.contains("\"x\""));
         assert_eq!(page.matches("</script>").count(), 1);
     }

@@ -70,8 +70,10 @@ fn i2_the_previous_session_is_loaded() {
         "INSERT INTO sessions (id, project, working_on, last_heartbeat)
          VALUES ('prev-session', '/test/orion', 'Implementing triage workflow', NOW() - INTERVAL '1 hour')",
     );
-    let reply = orion(&database)
-        .hook("session-start-continuity", json!({"sessionId": "new-session", "projectDir": PROJECT}));
+    let reply = orion(&database).hook(
+        "session-start-continuity",
+        json!({"sessionId": "new-session", "projectDir": PROJECT}),
+    );
     assert_eq!(reply["previousContext"]["workingOn"], "Implementing triage workflow");
     assert_eq!(reply["continuationSuggested"], true);
 }
@@ -105,9 +107,11 @@ fn e1_yesterdays_open_thread_surfaces() {
          INSERT INTO archival_memory (content, project_path) VALUES ('Reviews go out on Fridays', '/test/orion')",
     );
     let told = context(&start(&home, "second"));
-    for expected in
-        ["previous session", "**Drafting the weekly review** (1 day ago", "- Reviews go out on Fridays"]
-    {
+    for expected in [
+        "previous session",
+        "**Drafting the weekly review** (1 day ago",
+        "- Reviews go out on Fridays",
+    ] {
         assert!(told.contains(expected), "{told}");
     }
     assert!(!told.contains("Sorting mail") && !told.contains("Another project"), "{told}");
@@ -118,7 +122,10 @@ fn e2_context_survives_a_restart_even_without_the_store() {
     let database = Database::with(REQUIREMENT_SCHEMA);
     let home = orion(&database);
     start(&home, "first");
-    home.hook("prompt-submit", json!({"sessionId": "first", "userMessage": "Working on feature X"}));
+    home.hook(
+        "prompt-submit",
+        json!({"sessionId": "first", "userMessage": "Working on feature X"}),
+    );
     home.hook("end-cleanup", json!({"sessionId": "first"}));
     home.hook("outcome", json!({"sessionId": "first"}));
     for (home, id) in [(home, "second"), (orion(&database), "third")] {

@@ -52,7 +52,8 @@ fn a_whole_question_finds_the_turn_that_answers_it() {
     );
     let id = exchange(&home, "Orders go missing", &answer);
     exchange(&home, "Write the changelog", "Written.");
-    let hits = home.list(&["search", "What did we choose as the retry limit for the payment webhook?"]);
+    let hits =
+        home.list(&["search", "What did we choose as the retry limit for the payment webhook?"]);
     assert_eq!(
         hits.iter().map(|hit| hit["id"].clone()).collect::<Vec<_>>(),
         [json!(id), json!(scattered.id)]

@@ -21,20 +21,25 @@ fn home_with_a_thread() -> Home {
 fn assert_hooks_pass(command: impl Fn(&[&str]) -> Command, cause: &str) {
     for hook in HOOKS {
         let event = if hook.starts_with("session") { "SessionStart" } else { "Stop" };
-        let run =
-            Run::of(&mut command(&[hook]), json!({"hook_event_name": event, "session_id": "s1"}).to_string())
-                .ok();
+        let run = Run::of(
+            &mut command(&[hook]),
+            json!({"hook_event_name": event, "session_id": "s1"}).to_string(),
+        )
+        .ok();
         assert!(run.stderr.contains(cause), "{hook}: {}", run.stderr);
         let reply = run.json();
         assert!(
-            reply.get("decision").is_none() && (event != "Stop" || reply.get("hookSpecificOutput").is_none())
+            reply.get("decision").is_none()
+                && (event != "Stop" || reply.get("hookSpecificOutput").is_none())
         );
     }
 }
 
 fn notice(home: &Home) -> Value {
-    let payload = json!({"hook_event_name": "SessionStart", "session_id": "s1", "cwd": "/"}).to_string();
-    Run::of(&mut home.command(&["session-start-continuity"]), payload).ok().json()["systemMessage"].clone()
+    let payload =
+        json!({"hook_event_name": "SessionStart", "session_id": "s1", "cwd": "/"}).to_string();
+    Run::of(&mut home.command(&["session-start-continuity"]), payload).ok().json()["systemMessage"]
+        .clone()
 }
 
 #[test]
@@ -43,16 +48,26 @@ fn events_that_a_locked_store_cannot_take_are_recorded_later() {
     let writer = home.store();
     writer.execute_batch("BEGIN IMMEDIATE").unwrap();
     let hurried = |args: &[&str]| {
-        Run::of(home.command(args).args(["--session-id", "s1"]).env("ORION_DEADLINE_MS", "3000"), "").ok()
+        Run::of(
+            home.command(args).args(["--session-id", "s1"]).env("ORION_DEADLINE_MS", "3000"),
+            "",
+        )
+        .ok()
     };
     let briefing = hurried(&["session-start-continuity"]);
     assert_eq!(briefing.json()["continuationSuggested"], true, "{}", briefing.stderr);
     let stderr = hurried(&["outcome", "--outcome", "handoff", "--summary", "Half done"]).stderr;
-    assert!(stderr.contains("is locked by another process") || stderr.contains("deadline"), "{stderr}");
+    assert!(
+        stderr.contains("is locked by another process") || stderr.contains("deadline"),
+        "{stderr}"
+    );
     assert!(stderr.ends_with("the event is kept for later\n"), "{stderr}");
     drop(writer);
     let session = home.show("s1");
-    assert_eq!((&session["outcome"], &session["summary"]), (&json!("handoff"), &json!("Half done")));
+    assert_eq!(
+        (&session["outcome"], &session["summary"]),
+        (&json!("handoff"), &json!("Half done"))
+    );
     assert_eq!(notice(&home), Value::Null);
 }
 
@@ -176,7 +191,8 @@ mod mounted {
         }
     }
 
-    const READ_ONLY: &str = r#"mkdir -p "$ORION_HOME" && mount --bind -o ro "$ORION_HOME" "$ORION_HOME""#;
+    const READ_ONLY: &str =
+        r#"mkdir -p "$ORION_HOME" && mount --bind -o ro "$ORION_HOME" "$ORION_HOME""#;
     const SMALL: &str = r#"mkdir "$ORION_HOME" && mount -t tmpfs -o size=2m none "$ORION_HOME""#;
 
     #[test]
@@ -221,7 +237,10 @@ mod mounted {
                 "{notice}"
             );
             let sessions = mounts.run(&["sessions"]).ok().stdout;
-            assert!(sessions.contains("after") && sessions.contains("before") == has_store, "{sessions}");
+            assert!(
+                sessions.contains("after") && sessions.contains("before") == has_store,
+                "{sessions}"
+            );
         }
     }
 }

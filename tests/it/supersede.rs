@@ -26,14 +26,23 @@ fn closes(write: impl FnOnce(&Transcript) -> &Transcript) -> bool {
 #[test]
 fn the_same_subject_or_files_take_a_thread_up() {
     assert!(closes(|t| t.user("Finish the sales tax on the cart total").says("Done.")));
-    assert!(closes(|t| t.user("Make the numbers right").edits("tax.py").edits("cart.py").says("Done.")));
+    assert!(closes(|t| t
+        .user("Make the numbers right")
+        .edits("tax.py")
+        .edits("cart.py")
+        .says("Done.")));
 }
 
 #[test]
 fn other_work_closes_nothing() {
     assert!(!closes(|t| t.user("Write the release notes").edits("README.md").says("Done.")));
-    assert!(!closes(|t| t.user("Add a discount to the cart total").edits("discount.py").says("Done.")));
-    assert!(!closes(|t| t.user("How far did the sales tax on the cart total get?").says("Halfway.")));
+    assert!(!closes(|t| t
+        .user("Add a discount to the cart total")
+        .edits("discount.py")
+        .says("Done.")));
+    assert!(!closes(|t| t
+        .user("How far did the sales tax on the cart total get?")
+        .says("Halfway.")));
     assert!(!closes(|t| t.user(TASK)));
     assert!(!closes(|t| t.user("Rename the logger").edits("tax.py").edits("cart.py")));
     assert!(!closes(|t| ["a", "b", "c", "d", "cart.py"]
@@ -88,7 +97,10 @@ fn naming_a_thread_or_touching_one_file_does_not_take_it_up() {
         .user("Leave the sales tax on the cart total for later. Fix the footer.")
         .edits("footer.css")
         .says("Done.")));
-    assert!(!closes(|t| t.user("Fix the typo in the licence header").edits("cart.py").says("Done.")));
+    assert!(!closes(|t| t
+        .user("Fix the typo in the licence header")
+        .edits("cart.py")
+        .says("Done.")));
 }
 
 #[test]
@@ -147,7 +159,11 @@ fn looking_on_or_sweeping_through_its_files_does_not_take_a_thread_up() {
         .user("Review the sales tax on the cart total")
         .runs("git diff")
         .says("It is half there.")));
-    assert!(!closes(|t| t.user("Fix the typos in comments").edits("cart.py").edits("tax.py").says("Done.")));
+    assert!(!closes(|t| t
+        .user("Fix the typos in comments")
+        .edits("cart.py")
+        .edits("tax.py")
+        .says("Done.")));
 }
 
 #[test]
@@ -157,7 +173,9 @@ fn the_same_words_about_other_files_on_another_branch_are_other_work() {
         let transcript = Transcript { age: TimeDelta::hours(hours), ..home.transcript() };
         let prompt = json!({"role": "user", "content": "Address the review comments"});
         home.import(
-            transcript.line(json!({"type": "user", "gitBranch": branch, "message": prompt})).edits(file),
+            transcript
+                .line(json!({"type": "user", "gitBranch": branch, "message": prompt}))
+                .edits(file),
         );
     }
     assert_eq!(home.column(&["threads"], "branch"), ["maps", "tax"]);

@@ -8,8 +8,7 @@ use serde_json::{Value, json};
 
 use crate::support::{Home, Run, eventually};
 
-const CART: &str =
-    "import os\n\nclass Cart:\n    def total(self):\n        return 0\n\ndef load_cart():\n    pass\n";
+const CART: &str = "import os\n\nclass Cart:\n    def total(self):\n        return 0\n\ndef load_cart():\n    pass\n";
 
 fn shop() -> Home {
     let home = Home::new();
@@ -32,13 +31,22 @@ fn index(home: &Home) -> String {
 }
 
 fn stored_paths(home: &Home) -> Vec<Value> {
-    stored(home).unwrap()["files"].as_array().unwrap().iter().map(|file| file["path"].clone()).collect()
+    stored(home).unwrap()["files"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|file| file["path"].clone())
+        .collect()
 }
 
 /// The ids of the project's detached indexers.
 fn indexers(home: &Home) -> Vec<String> {
     let pattern = format!("symbol-index-background {}$", home.project.display());
-    Run::of(home.program("pgrep").args(["-f", &pattern]), "").stdout.lines().map(Into::into).collect()
+    Run::of(home.program("pgrep").args(["-f", &pattern]), "")
+        .stdout
+        .lines()
+        .map(Into::into)
+        .collect()
 }
 
 #[test]
@@ -74,7 +82,9 @@ fn the_hook_answers_each_host_in_its_dialect_and_indexes_afterwards() {
                 json!({"hook_event_name": "SessionStart", "cwd": home.project, "transcript_path": "/rollout-1"})
             }
         };
-        let run = Run::of(home.command(&["symbol-index"]).current_dir(&home.root), payload.to_string()).ok();
+        let run =
+            Run::of(home.command(&["symbol-index"]).current_dir(&home.root), payload.to_string())
+                .ok();
         assert_eq!((&run.json(), run.stderr.as_str()), (expected, ""), "{host}");
         eventually("the index", || stored(&home));
     }
@@ -134,7 +144,10 @@ fn git_status_stays_clean_and_the_users_ignore_files_stay_as_they_are() {
         assert_eq!(excludes(), before);
 
         home.write("shop/.claude/cache/notes.md", "Not ours to hide.");
-        assert_eq!(home.git("shop", &["status", "--porcelain", "-uall"]), "?? .claude/cache/notes.md\n");
+        assert_eq!(
+            home.git("shop", &["status", "--porcelain", "-uall"]),
+            "?? .claude/cache/notes.md\n"
+        );
     }
 }
 
@@ -144,9 +157,14 @@ fn what_is_not_the_projects_own_source_is_left_out() {
     let code = "function f() {}\n";
     home.write("shop/.gitignore", "generated/\n");
     home.write("shop/env/pyvenv.cfg", "");
-    for path in
-        ["generated/a.js", "node_modules/x/a.js", "target/a.js", "env/a.js", "a.min.js", "src/target/a.js"]
-    {
+    for path in [
+        "generated/a.js",
+        "node_modules/x/a.js",
+        "target/a.js",
+        "env/a.js",
+        "a.min.js",
+        "src/target/a.js",
+    ] {
         home.write(home.project.join(path), code);
     }
     home.write("shop/bundle.js", code.trim().repeat(100));
@@ -165,7 +183,8 @@ fn broken_files_and_other_encodings_give_what_they_can() {
     let home = Home::new();
     home.write("shop/broken.py", "def found_0(): pass\n\ndef broken(:\n\ndef found_1(): pass\n");
     home.write("shop/latin.py", b"# caf\xe9\ndef found_2(): pass\n");
-    let utf16: Vec<_> = "\u{feff}def found_3(): pass\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let utf16: Vec<_> =
+        "\u{feff}def found_3(): pass\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
     home.write("shop/wide.py", utf16);
     assert_eq!(home.column(&["symbols", "found"], "line"), [1, 5, 2, 1]);
 }
@@ -177,8 +196,11 @@ fn nothing_is_written_through_a_symlink() {
         let (outside, link) = (home.root.join("outside"), home.project.join(link));
         fs::create_dir(&outside).unwrap();
         fs::create_dir_all(link.parent().unwrap()).unwrap();
-        symlink(if link.extension().is_some() { outside.join("new") } else { outside.clone() }, &link)
-            .unwrap();
+        symlink(
+            if link.extension().is_some() { outside.join("new") } else { outside.clone() },
+            &link,
+        )
+        .unwrap();
         assert!(home.run(&["symbol-index", "--wait"]).failed().contains(link.to_str().unwrap()));
         assert_eq!(fs::read_dir(outside).unwrap().count(), 0);
     }
@@ -196,14 +218,20 @@ fn nothing_is_written_through_a_symlink() {
 fn a_home_folder_the_root_and_a_missing_folder_are_declined() {
     let home = shop();
     let missing = home.root.join("missing");
-    for (dir, why) in
-        [(home.root.to_str(), "no project"), (Some("/"), "no project"), (missing.to_str(), "exists")]
-    {
+    for (dir, why) in [
+        (home.root.to_str(), "no project"),
+        (Some("/"), "no project"),
+        (missing.to_str(), "exists"),
+    ] {
         let reply = home.hook("symbol-index", json!({"projectDir": dir}));
         assert!(reply["message"].as_str().unwrap().contains(why), "{reply}");
     }
     let home_dir = home.root.to_str().unwrap();
-    assert!(home.run(&["symbol-index", "--wait", "--project-dir", home_dir]).failed().contains("no project"));
+    assert!(
+        home.run(&["symbol-index", "--wait", "--project-dir", home_dir])
+            .failed()
+            .contains("no project")
+    );
     assert!(!home.root.join(".claude").exists() && !missing.exists());
 }
 
@@ -265,7 +293,9 @@ fn a_look_up_from_a_subfolder_covers_the_checkout_and_sees_the_latest_edit() {
     home.git("shop", &["init"]);
     index(&home);
     let file = home.write("shop/main.py", "\ndef checkout(): pass\n");
-    let run = Run::of(home.command(&["symbols", "checkout"]).current_dir(home.project.join("src")), "").ok();
+    let run =
+        Run::of(home.command(&["symbols", "checkout"]).current_dir(home.project.join("src")), "")
+            .ok();
     assert_eq!(run.stdout, format!("{}:2  function  checkout\n", file.display()));
     assert!(!home.project.join("src/.claude").exists());
 }

@@ -27,7 +27,10 @@ fn threads(home: &Home) -> Vec<Value> {
 fn add_learning(home: &Home, text: &str) -> String {
     home.ok(&["learnings", "add", text]);
     let learnings = home.list(&["learnings"]);
-    learnings.iter().find(|learning| learning["content"] == text).unwrap()["id"].as_str().unwrap().to_owned()
+    learnings.iter().find(|learning| learning["content"] == text).unwrap()["id"]
+        .as_str()
+        .unwrap()
+        .to_owned()
 }
 
 /// Runs a command without the database, so that the change waits.
@@ -45,8 +48,14 @@ fn a_thread_left_on_the_laptop_is_offered_and_closed_on_the_desktop() {
     left.end("other");
 
     let told = desktop.agent().start();
-    assert!(told.contains("**Add tax to the cart total** (just now, branch main, on laptop"), "{told}");
-    assert!(told.contains("Left: it stopped at `pytest -q`") && !told.contains("--resume"), "{told}");
+    assert!(
+        told.contains("**Add tax to the cart total** (just now, branch main, on laptop"),
+        "{told}"
+    );
+    assert!(
+        told.contains("Left: it stopped at `pytest -q`") && !told.contains("--resume"),
+        "{told}"
+    );
     let (here, there) = (&laptop.list(&["threads"])[0], &desktop.list(&["threads"])[0]);
     for field in [
         "id",
@@ -77,7 +86,9 @@ fn a_session_open_elsewhere_is_a_thread_unless_its_last_turn_finished() {
     let agent = laptop.agent();
     agent.start();
     agent.prompt("Add tax to the cart total");
-    eventually("the worker's push", || database.rows("SELECT 1 FROM sessions WHERE working_on <> ''").pop());
+    eventually("the worker's push", || {
+        database.rows("SELECT 1 FROM sessions WHERE working_on <> ''").pop()
+    });
     let told = desktop.agent().start();
     assert!(told.contains("on laptop") && told.contains("may still be running"), "{told}");
 
@@ -113,7 +124,10 @@ fn a_resumed_session_moves_to_its_new_computer() {
     let (database, laptop, desktop) = two_computers();
     laptop.abandon("s", "Add tax");
     desktop.hook("session-register", json!({"sessionId": "s"}));
-    assert_eq!(database.rows("SELECT computer, working_on, outcome FROM sessions"), ["desktop|Add tax|"]);
+    assert_eq!(
+        database.rows("SELECT computer, working_on, outcome FROM sessions"),
+        ["desktop|Add tax|"]
+    );
     desktop.hook("outcome", json!({"sessionId": "s", "outcome": "completed"}));
     sync(&[&laptop]);
     assert_eq!(database.rows("SELECT computer, outcome FROM sessions"), ["desktop|completed"]);
@@ -168,12 +182,17 @@ fn nothing_forgotten_comes_back() {
     offline(&laptop, &["end-cleanup", "--session-id", "s", "--summary", "More of zanzibar"]);
     desktop.ok(&["forget", "s", &id]);
     sync(&[&desktop, &laptop, &desktop]);
-    database.execute("INSERT INTO sessions (id, project, working_on) VALUES ('s', '/x', 'zanzibar again')");
+    database.execute(
+        "INSERT INTO sessions (id, project, working_on) VALUES ('s', '/x', 'zanzibar again')",
+    );
     let newcomer = Home::sharing("newcomer", &database.url());
     for home in [&newcomer, &laptop, &desktop] {
         home.ok(&["process-turn"]);
         sync(&[home]);
-        assert_eq!((home.list(&["sessions", "--all"]), home.list(&["learnings", "--all"])), (vec![], vec![]));
+        assert_eq!(
+            (home.list(&["sessions", "--all"]), home.list(&["learnings", "--all"])),
+            (vec![], vec![])
+        );
         for file in ["store.db", "store.db-wal"] {
             let bytes = std::fs::read(home.orion.join(file)).unwrap_or_default();
             assert!(!String::from_utf8_lossy(&bytes).contains("zanzibar"), "{file}");
@@ -229,7 +248,10 @@ fn a_first_start_finds_its_thread_among_many_rows_and_later_pulls_read_few() {
     };
     database.execute("UPDATE sessions SET outcome = 'completed' WHERE id = 'old-7'");
     let before = rows_read();
-    assert_eq!(desktop.run(&["sync", "--json"]).ok().json(), json!({"pushed": 0, "pulled": 1, "refused": 0}));
+    assert_eq!(
+        desktop.run(&["sync", "--json"]).ok().json(),
+        json!({"pushed": 0, "pulled": 1, "refused": 0})
+    );
     let read = rows_read() - before;
     assert!((1..50).contains(&read), "{read} rows were read");
 }
@@ -237,7 +259,10 @@ fn a_first_start_finds_its_thread_among_many_rows_and_later_pulls_read_few() {
 #[test]
 fn history_is_shared_once_a_database_is_named_but_secrets_and_excluded_projects_are_not() {
     let (database, home) = (Database::new(), Home::new());
-    home.abandon("s", &format!("Rotate the key {}{}", "ghp_", "a1B2c3D4e5F6g7H8i9J0a1B2c3D4e5F6g7H8"));
+    home.abandon(
+        "s",
+        &format!("Rotate the key {}{}", "ghp_", "a1B2c3D4e5F6g7H8i9J0a1B2c3D4e5F6g7H8"),
+    );
     home.hook(
         "end-cleanup",
         json!({"sessionId": "hidden", "projectDir": "/private/diary", "learnings": ["Write daily"]}),
@@ -249,7 +274,8 @@ fn history_is_shared_once_a_database_is_named_but_secrets_and_excluded_projects_
     assert_eq!(file.metadata().unwrap().permissions().mode() & 0o777, 0o600);
     sync(&[&home]);
     assert_eq!(
-        database.rows("SELECT working_on FROM sessions UNION ALL SELECT content FROM archival_memory"),
+        database
+            .rows("SELECT working_on FROM sessions UNION ALL SELECT content FROM archival_memory"),
         ["Rotate the key [REDACTED]"]
     );
 }

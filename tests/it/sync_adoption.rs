@@ -47,8 +47,10 @@ fn each_known_schema_is_adopted_with_its_rows_intact_on_a_server_outside_utc() {
             database.execute(THEIR_LEARNING);
             tables.push("archival_memory");
         }
-        let before: Vec<_> =
-            tables.iter().map(|table| database.rows(&format!("SELECT to_jsonb(t) FROM {table} t"))).collect();
+        let before: Vec<_> = tables
+            .iter()
+            .map(|table| database.rows(&format!("SELECT to_jsonb(t) FROM {table} t")))
+            .collect();
 
         let home = Home::new().with("DATABASE_URL", database.url());
         assert_eq!(start_in_claude(&home, "shop"), "Session registered");
@@ -58,7 +60,10 @@ fn each_known_schema_is_adopted_with_its_rows_intact_on_a_server_outside_utc() {
         assert!(home.ok(&["migrate"]).contains("already up to date"));
         for (table, rows) in tables.iter().zip(before) {
             assert_eq!(
-                database.rows(&format!("SELECT count(*) FROM {table} t WHERE to_jsonb(t) @> '{}'", rows[0])),
+                database.rows(&format!(
+                    "SELECT count(*) FROM {table} t WHERE to_jsonb(t) @> '{}'",
+                    rows[0]
+                )),
                 ["1"]
             );
         }
@@ -66,11 +71,9 @@ fn each_known_schema_is_adopted_with_its_rows_intact_on_a_server_outside_utc() {
         home.hook("end-cleanup", json!({"sessionId": "ours", "learnings": ["Deploy on Mondays"]}));
         home.ok(&["learnings", "add", "Lint before pushing"]);
         home.ok(&["sync"]);
-        let as_they_read =
-            "SELECT content FROM archival_memory WHERE metadata->>'type' = 'session_learning' ORDER BY 1";
+        let as_they_read = "SELECT content FROM archival_memory WHERE metadata->>'type' = 'session_learning' ORDER BY 1";
         assert_eq!(database.rows(as_they_read), ["Deploy on Mondays", "Lint before pushing"]);
-        let age =
-            "SELECT abs(extract(epoch FROM now() - last_heartbeat)) < 900 FROM sessions WHERE id = 'ours'";
+        let age = "SELECT abs(extract(epoch FROM now() - last_heartbeat)) < 900 FROM sessions WHERE id = 'ours'";
         assert_eq!(database.rows(age), ["t"]);
     }
 }
@@ -85,7 +88,10 @@ fn continuous_claude_keeps_writing_and_its_learnings_can_be_curated() {
         database.execute(THEIR_LEARNING);
         laptop.ok(&["sync"]);
         database.execute(THEIR_SESSION);
-        assert!(brief(&laptop).contains("Tokens expire hourly"), "a learning waits for its session");
+        assert!(
+            brief(&laptop).contains("Tokens expire hourly"),
+            "a learning waits for its session"
+        );
         database.execute(
             "INSERT INTO sessions VALUES ('theirs', '/work/app', 'Fix the logout', NOW(), NOW())
              ON CONFLICT (id) DO UPDATE SET working_on = excluded.working_on, last_heartbeat = NOW()",
@@ -106,7 +112,8 @@ fn continuous_claude_keeps_writing_and_its_learnings_can_be_curated() {
 
 #[test]
 fn odd_rows_of_other_programs_stop_no_pull() {
-    let database = Database::with(&format!("{REQUIREMENT_SCHEMA}{CONTINUOUS_MEMORY}{THEIR_SESSION}"));
+    let database =
+        Database::with(&format!("{REQUIREMENT_SCHEMA}{CONTINUOUS_MEMORY}{THEIR_SESSION}"));
     database.execute(
         r#"INSERT INTO sessions (id, project, working_on, outcome, last_heartbeat) VALUES
             ('', '/work/app', 'No id', NULL, NOW()), ('a', '/work/app', 'Timeless', NULL, 'infinity'),
@@ -124,9 +131,12 @@ fn odd_rows_of_other_programs_stop_no_pull() {
 
 #[test]
 fn many_first_hooks_at_once_migrate_one_database() {
-    for database in [Database::new(), Database::with(&format!("{CONTINUOUS_SESSIONS}{OLDER_MEMORY}"))] {
+    for database in
+        [Database::new(), Database::with(&format!("{CONTINUOUS_SESSIONS}{OLDER_MEMORY}"))]
+    {
         let homes = [(); 2].map(|()| Home::new().with("ORION_DATABASE_URL", database.url()));
-        let hook = |n: usize| start(&mut homes[n % 2].command(&["session-register", "--strict"]), "{}");
+        let hook =
+            |n: usize| start(&mut homes[n % 2].command(&["session-register", "--strict"]), "{}");
         let hooks: Vec<_> = (0..12).map(hook).collect();
         hooks.into_iter().for_each(|hook| drop(Run::wait(hook).ok()));
         assert_eq!(
@@ -142,7 +152,8 @@ fn an_applications_database_is_not_written_to_until_migrate_says_so() {
     let home = Home::new().with("DATABASE_URL", format!("{}?schema=public", database.url()));
     let reply = home.abandon("s", "Add tax");
     assert!(
-        reply["message"].as_str().unwrap().contains("`orion-hook migrate`") && reply["error"].is_null(),
+        reply["message"].as_str().unwrap().contains("`orion-hook migrate`")
+            && reply["error"].is_null(),
         "{reply}"
     );
     assert!(home.sync_findings().starts_with("warn") && home.sync_findings().contains("migrate"));
@@ -150,7 +161,10 @@ fn an_applications_database_is_not_written_to_until_migrate_says_so() {
     assert_eq!(database.columns(), ["users|id"]);
 
     database.execute("DROP TABLE users");
-    assert!(start_in_claude(&home, "shop").contains("another application's"), "the no is remembered");
+    assert!(
+        start_in_claude(&home, "shop").contains("another application's"),
+        "the no is remembered"
+    );
     home.ok(&["migrate"]);
     assert_eq!(start_in_claude(&home, "shop"), "Session registered");
     assert_eq!(database.rows("SELECT count(*) FROM sessions"), ["3"]);
@@ -159,8 +173,12 @@ fn an_applications_database_is_not_written_to_until_migrate_says_so() {
 #[test]
 fn an_empty_database_url_is_used_only_in_orions_dialect_or_under_the_known_name() {
     let cluster = Cluster::start();
-    let (known, other) = (Database::on(&cluster, "continuous_claude"), Database::on(&cluster, "shop_dev"));
-    assert_eq!(start_in_claude(&Home::new().with("DATABASE_URL", known.url()), "shop"), "Session registered");
+    let (known, other) =
+        (Database::on(&cluster, "continuous_claude"), Database::on(&cluster, "shop_dev"));
+    assert_eq!(
+        start_in_claude(&Home::new().with("DATABASE_URL", known.url()), "shop"),
+        "Session registered"
+    );
     let home = Home::new().with("DATABASE_URL", other.url());
     assert!(start_in_claude(&home, "shop").contains("an empty database"));
     assert_eq!(other.columns(), [] as [&str; 0]);
@@ -173,10 +191,14 @@ fn an_unrelated_sessions_table_is_never_altered_under_any_name() {
     let database = Database::with("CREATE TABLE sessions (id text PRIMARY KEY, user_id int)");
     for name in ["ORION_DATABASE_URL", "CONTINUOUS_CLAUDE_DB_URL", "DATABASE_URL"] {
         let home = Home::new().with(name, database.url());
-        assert!(home.abandon("s", "Add tax")["message"].as_str().unwrap().contains("never altered"));
-        for args in
-            [&["migrate"][..], &["sync"], &["install", "--host", "claude", "--postgres", &database.url()]]
-        {
+        assert!(
+            home.abandon("s", "Add tax")["message"].as_str().unwrap().contains("never altered")
+        );
+        for args in [
+            &["migrate"][..],
+            &["sync"],
+            &["install", "--host", "claude", "--postgres", &database.url()],
+        ] {
             assert!(home.run(args).failed().contains("never altered"), "{args:?}");
         }
         assert!(!home.root.join(".claude").exists() && !home.orion.join("config.toml").exists());
@@ -223,7 +245,9 @@ fn a_newer_schema_is_left_alone_and_local_work_goes_on() {
     known.ok(&["sync"]);
     database.execute("UPDATE orion_schema SET version = 99");
     for home in [known, Home::sharing("desktop", &database.url())] {
-        assert!(home.abandon("s", "Add tax")["error"].as_str().unwrap().contains("upgrade orion-hook"));
+        assert!(
+            home.abandon("s", "Add tax")["error"].as_str().unwrap().contains("upgrade orion-hook")
+        );
         assert!(home.run(&["migrate"]).failed().contains("newer version"));
         assert!(home.sync_findings().contains("upgrade orion-hook"));
         assert_eq!(home.list(&["threads"]).len(), 1);
@@ -235,9 +259,12 @@ fn a_newer_schema_is_left_alone_and_local_work_goes_on() {
 fn a_role_that_may_not_migrate_is_told_so_and_works_once_an_owner_has() {
     let database = Database::with(REQUIREMENT_SCHEMA);
     let home = Home::sharing("laptop", &database.url_of_plain_role());
-    database.execute(&format!("GRANT SELECT, INSERT, UPDATE, DELETE ON sessions TO {}", database.name));
+    database
+        .execute(&format!("GRANT SELECT, INSERT, UPDATE, DELETE ON sessions TO {}", database.name));
     let before = database.columns();
-    assert!(home.abandon("s", "Add tax")["error"].as_str().unwrap().contains("no right to migrate"));
+    assert!(
+        home.abandon("s", "Add tax")["error"].as_str().unwrap().contains("no right to migrate")
+    );
     assert!(home.sync_findings().contains("run `orion-hook migrate URL`"));
     assert_eq!(database.columns(), before);
     home.ok(&["migrate", &database.url()]);
@@ -266,7 +293,9 @@ fn a_database_made_anew_is_filled_again() {
 fn a_dump_restored_on_another_server_keeps_syncing() {
     let clusters = [Cluster::start(), Cluster::start()];
     let [old, new] = [0, 1].map(|n| Database::on(&clusters[n], "memory"));
-    old.execute("DO $$ BEGIN FOR n IN 1..5000 LOOP PERFORM txid_current(); COMMIT; END LOOP; END $$");
+    old.execute(
+        "DO $$ BEGIN FOR n IN 1..5000 LOOP PERFORM txid_current(); COMMIT; END LOOP; END $$",
+    );
     Home::sharing("laptop", &old.url()).abandon("before", "Add tax");
     let desktop = Home::sharing("desktop", &new.url());
     let dump = desktop.root.join("dump");

@@ -15,10 +15,13 @@ fn every_way_to_name_a_database_reaches_it() {
     let (port, socket) = (cluster.port, cluster.dir.display().to_string());
     let named = |url: String| Home::new().with("ORION_DATABASE_URL", url);
     let with_password_file = named(format!("postgresql://ann@127.0.0.1:{port}/memory"));
-    let file = with_password_file.write(".pgpass", format!("127.0.0.1:{port}:*:ann:p@ss/w\\:rd '1\n"));
+    let file =
+        with_password_file.write(".pgpass", format!("127.0.0.1:{port}:*:ann:p@ss/w\\:rd '1\n"));
     std::fs::set_permissions(file, std::fs::Permissions::from_mode(0o600)).unwrap();
     let homes = [
-        named(format!("postgres://ann:p%40ss%2Fw%3Ard%20'1@localhost:{port}/memory?application_name=x")),
+        named(format!(
+            "postgres://ann:p%40ss%2Fw%3Ard%20'1@localhost:{port}/memory?application_name=x"
+        )),
         named(format!(
             r"host=127.0.0.1 port={port} dbname=memory user=ann password='p@ss/w:rd \'1' keepalives=1"
         )),
@@ -27,7 +30,8 @@ fn every_way_to_name_a_database_reaches_it() {
         named(format!("host={socket} port={port} dbname=memory user=ann sslmode=verify-full")),
         named(format!("postgresql:///memory?host={socket}&port={port}")).with("USER", "ann"),
         named(format!("postgresql://ann@{}:{port}/memory", socket.replace('/', "%2F"))),
-        named(format!("host={socket}/none,{socket} dbname=memory user=ann")).with("PGPORT", port.to_string()),
+        named(format!("host={socket}/none,{socket} dbname=memory user=ann"))
+            .with("PGPORT", port.to_string()),
         with_password_file,
     ];
     for (n, home) in homes.iter().enumerate() {
@@ -71,8 +75,9 @@ impl Certificates {
     }
 
     fn self_signed(&self, name: &str, common_name: &str) {
-        let arguments =
-            format!("req -x509 -nodes -newkey rsa:2048 -days 2 -keyout {name}.key -out {name}.crt -subj");
+        let arguments = format!(
+            "req -x509 -nodes -newkey rsa:2048 -days 2 -keyout {name}.key -out {name}.crt -subj"
+        );
         self.openssl(&arguments, &[&format!("/CN={common_name}")]);
     }
 
@@ -82,7 +87,14 @@ impl Certificates {
     }
 
     /// The file also holds the issuer's certificates, as a server sends them.
-    fn issued_by(&self, issuer: &str, name: &str, common_name: &str, days: i32, extensions: Option<&str>) {
+    fn issued_by(
+        &self,
+        issuer: &str,
+        name: &str,
+        common_name: &str,
+        days: i32,
+        extensions: Option<&str>,
+    ) {
         self.openssl(
             &format!(
                 "req -new -nodes -newkey ec -pkeyopt ec_paramgen_curve:P-256 -keyout {name}.key -out {name}.csr \
@@ -91,16 +103,21 @@ impl Certificates {
             &[],
         );
         let file = extensions.map(|extensions| self.0.write("extensions", extensions));
-        let file: Vec<_> = file.iter().flat_map(|file| ["-extfile", file.to_str().unwrap()]).collect();
+        let file: Vec<_> =
+            file.iter().flat_map(|file| ["-extfile", file.to_str().unwrap()]).collect();
         let signing = if issuer == name {
             format!("-signkey {name}.key")
         } else {
             format!("-CA {issuer}.crt -CAkey {issuer}.key -CAcreateserial")
         };
-        self.openssl(&format!("x509 -req -in {name}.csr {signing} -days {days} -out {name}.crt"), &file);
+        self.openssl(
+            &format!("x509 -req -in {name}.csr {signing} -days {days} -out {name}.crt"),
+            &file,
+        );
         if ![name, "authority"].contains(&issuer) {
             let read = |name| std::fs::read(self.path(&format!("{name}.crt"))).unwrap();
-            std::fs::write(self.path(&format!("{name}.crt")), [read(name), read(issuer)].concat()).unwrap();
+            std::fs::write(self.path(&format!("{name}.crt")), [read(name), read(issuer)].concat())
+                .unwrap();
         }
     }
 
@@ -168,7 +185,11 @@ fn tls_accepts_the_right_certificate_and_refuses_a_wrong_one() {
             ("db.test", "sslmode=verify-ca", "needs sslrootcert"),
             ("db.test", "sslmode=verify-full sslrootcert=authority.crt", ""),
             ("127.0.0.1", "sslmode=verify-full sslrootcert=authority.crt", ""),
-            ("other.test", "sslmode=verify-full sslrootcert=authority.crt", "invalid peer certificate"),
+            (
+                "other.test",
+                "sslmode=verify-full sslrootcert=authority.crt",
+                "invalid peer certificate",
+            ),
             ("db.test", "sslmode=verify-full sslrootcert=stranger.crt", "invalid peer certificate"),
             ("db.test", "sslmode=verify-full sslrootcert=missing.crt", "missing.crt"),
             ("db.test", "sslrootcert=system", "invalid peer certificate"),
@@ -195,7 +216,11 @@ fn certificates_made_as_postgresqls_manual_says_are_checked_too() {
                 ("db.test", "sslmode=require", ""),
                 ("db.test", &right, ""),
                 ("other.test", &right, "NotValidForName"),
-                ("db.test", "sslmode=verify-full sslrootcert=stranger.crt", "invalid peer certificate"),
+                (
+                    "db.test",
+                    "sslmode=verify-full sslrootcert=stranger.crt",
+                    "invalid peer certificate",
+                ),
             ],
         );
     }
@@ -206,8 +231,13 @@ fn an_expired_certificate_is_refused() {
     let certificates = Certificates::new();
     certificates.issued("expired", "db.test", 0, None);
     let (cluster, issued) = (certificates.server("expired", ""), chrono::Utc::now().timestamp());
-    eventually("its one second to pass", || (chrono::Utc::now().timestamp() > issued).then_some(()));
-    certificates.expect(&cluster, &[("db.test", "sslmode=verify-full sslrootcert=authority.crt", "xpired")]);
+    eventually("its one second to pass", || {
+        (chrono::Utc::now().timestamp() > issued).then_some(())
+    });
+    certificates.expect(
+        &cluster,
+        &[("db.test", "sslmode=verify-full sslrootcert=authority.crt", "xpired")],
+    );
 }
 
 const AUTHORITY: &str = "basicConstraints=critical,CA:TRUE";
@@ -240,7 +270,8 @@ fn only_an_authority_in_good_standing_vouches_for_a_server() {
         ("beyond", "authority", None),
     ] {
         certificates.issued_by(issuer, "leaf", "db.test", 2, extensions);
-        let parameters = format!("sslmode=verify-full sslrootcert={root}.crt application_name={issuer}");
+        let parameters =
+            format!("sslmode=verify-full sslrootcert={root}.crt application_name={issuer}");
         certificates.expect(
             &certificates.server("leaf", ""),
             &[("db.test", &parameters, "invalid peer certificate")],
@@ -285,7 +316,9 @@ fn a_revoked_certificate_is_refused() {
     }
     let cluster = certificates.server("server", "");
     let trusting = "sslmode=verify-full sslrootcert=authority.crt";
-    certificates.0.write(".postgresql/root.crl", std::fs::read(certificates.path("after.crl")).unwrap());
+    certificates
+        .0
+        .write(".postgresql/root.crl", std::fs::read(certificates.path("after.crl")).unwrap());
     certificates.expect(
         &cluster,
         &[

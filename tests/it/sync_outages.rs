@@ -46,7 +46,8 @@ fn with_a_silent_server_each_hook_answers_from_the_store_and_later_ones_back_off
         home.abandon("left", "Add tax");
         let home = home.with("ORION_DATABASE_URL", server.url()).with("ORION_DEADLINE_MS", "4000");
         // At its deadline a hook would say that instead.
-        let reply = Run::of(&mut home.command(&[hook]), json!({"sessionId": "s"}).to_string()).ok().json();
+        let reply =
+            Run::of(&mut home.command(&[hook]), json!({"sessionId": "s"}).to_string()).ok().json();
         assert!(reply["error"].as_str().unwrap().contains("did not answer in time"), "{reply}");
         assert_eq!(context(&reply).contains("Add tax"), hook == "session-start-continuity");
         eventually("the worker's one try", || (server.connections() == 2).then_some(()));
@@ -90,7 +91,12 @@ fn writes_wait_out_an_outage_and_doctor_shows_them() {
     let home = Home::sharing("laptop", &database.url());
     home.abandon("before", "Add tax");
     cluster.stop();
-    assert!(home.abandon("during", "Add shipping")["error"].as_str().unwrap().contains("Connection refused"));
+    assert!(
+        home.abandon("during", "Add shipping")["error"]
+            .as_str()
+            .unwrap()
+            .contains("Connection refused")
+    );
     home.ok(&["learnings", "add", "Prices are in cents"]);
     assert!(home.run(&["sync"]).failed().contains("unavailable"));
     let findings = home.sync_findings();
@@ -107,14 +113,20 @@ fn writes_wait_out_an_outage_and_doctor_shows_them() {
     home.abandon("backing-off", "Add refunds");
     assert_eq!(database.rows("SELECT id FROM sessions"), ["before"]);
     home.store()
-        .execute("UPDATE databases SET failure = json_set(failure, '$.at', (failure->>'at') - 60000)", [])
+        .execute(
+            "UPDATE databases SET failure = json_set(failure, '$.at', (failure->>'at') - 60000)",
+            [],
+        )
         .unwrap();
     assert_eq!(home.abandon("after", "Add coupons")["message"], "Session cleaned up");
     assert_eq!(
         database.rows("SELECT count(*), (SELECT count(*) FROM archival_memory) FROM sessions"),
         ["4|1"]
     );
-    assert!(home.sync_findings().contains("0 changes waiting") && !home.sync_findings().contains("fail"));
+    assert!(
+        home.sync_findings().contains("0 changes waiting")
+            && !home.sync_findings().contains("fail")
+    );
 }
 
 #[test]
@@ -123,7 +135,11 @@ fn queued_work_carries_its_database_but_no_password() {
     let (by_socket, by_password) =
         (Database::on(&cluster, "by_socket"), Database::on(&cluster, "by_password"));
     let urls = [
-        format!("host={} port={} user=postgres dbname=by_socket", cluster.dir.display(), cluster.port),
+        format!(
+            "host={} port={} user=postgres dbname=by_socket",
+            cluster.dir.display(),
+            cluster.port
+        ),
         by_password.url(),
     ];
     let home = Home::new();
@@ -138,7 +154,10 @@ fn queued_work_carries_its_database_but_no_password() {
     home.ok(&["process-turn"]);
     assert_eq!(by_socket.rows("SELECT id FROM sessions"), ["a"]);
     assert_eq!(by_password.rows("SELECT count(*) FROM sessions"), ["0"]);
-    assert!(home.sync_findings().contains("by_password, another project's DATABASE_URL: backlog: 1 change"));
+    assert!(
+        home.sync_findings()
+            .contains("by_password, another project's DATABASE_URL: backlog: 1 change")
+    );
     Run::of(home.command(&["process-turn"]).env("DATABASE_URL", &urls[1]), "").ok();
     assert_eq!(by_password.rows("SELECT id FROM sessions"), ["b"]);
     for file in std::fs::read_dir(&home.orion).unwrap().flatten() {
@@ -160,7 +179,10 @@ fn a_wrong_password_is_named_as_the_cause_and_never_shown() {
         std::fs::read_to_string(home.orion.join("orion-hook.log")).unwrap(),
     ];
     for said in said {
-        assert!(said.contains("password authentication failed") && !said.contains("wrong-horse"), "{said}");
+        assert!(
+            said.contains("password authentication failed") && !said.contains("wrong-horse"),
+            "{said}"
+        );
     }
 }
 
@@ -172,8 +194,11 @@ fn a_refused_row_is_set_aside_and_holds_up_no_other() {
     }
     let home = home.with("ORION_DATABASE_URL", database.url());
     home.ok(&["migrate"]);
-    database.execute("ALTER TABLE sessions ADD CONSTRAINT polite CHECK (working_on <> 'Forbidden')");
-    assert!(home.abandon("d", "Add refunds")["message"].as_str().unwrap().contains("refused 1 row"));
+    database
+        .execute("ALTER TABLE sessions ADD CONSTRAINT polite CHECK (working_on <> 'Forbidden')");
+    assert!(
+        home.abandon("d", "Add refunds")["message"].as_str().unwrap().contains("refused 1 row")
+    );
     assert_eq!(home.abandon("e", "Add coupons")["message"], "Session cleaned up");
     assert_eq!(database.rows("SELECT id FROM sessions ORDER BY 1"), ["a", "c", "d", "e"]);
     for said in [home.sync_findings(), home.run(&["sync"]).failed()] {
@@ -191,7 +216,8 @@ fn every_acknowledged_write_arrives_once_while_the_server_and_our_processes_are_
     let mut cluster = Cluster::start();
     let database = Database::on(&cluster, "memory");
     let homes = ["laptop", "desktop"].map(|name| Home::sharing(name, &database.url()));
-    let (acknowledged, kills, done) = (Mutex::new(Vec::new()), AtomicUsize::new(0), AtomicBool::new(false));
+    let (acknowledged, kills, done) =
+        (Mutex::new(Vec::new()), AtomicUsize::new(0), AtomicBool::new(false));
     // Whether the command ran to its end. A third are killed, at a moment spread over how long they take.
     let survives = |home: &Home, args: &[&str], stdin: String, random: &mut fastrand::Rng| {
         let mut child = start(&mut home.command(args), stdin);
@@ -217,7 +243,8 @@ fn every_acknowledged_write_arrives_once_while_the_server_and_our_processes_are_
     std::thread::scope(|scope| {
         scope.spawn(|| {
             for progress in (1..=5).map(|n| n * SESSIONS * STEPS.len() / 6) {
-                while acknowledged.lock().unwrap().len() < progress && !done.load(Ordering::Relaxed) {
+                while acknowledged.lock().unwrap().len() < progress && !done.load(Ordering::Relaxed)
+                {
                     std::thread::sleep(Duration::from_millis(10));
                 }
                 cluster.kill_and_restart();

@@ -55,9 +55,10 @@ fn the_shape_of_the_last_turn_leaves_work_open() {
             .result("ok", false)
             .says("One is done.")
     });
-    let error =
-        json!({"type": "assistant", "isApiErrorMessage": true, "message": {"content": "API Error: 500"}});
-    assert_verdict("error", "the last turn died on an error: API Error: 500", |t| t.user(TASK).line(error));
+    let error = json!({"type": "assistant", "isApiErrorMessage": true, "message": {"content": "API Error: 500"}});
+    assert_verdict("error", "the last turn died on an error: API Error: 500", |t| {
+        t.user(TASK).line(error)
+    });
 }
 
 #[test]
@@ -71,7 +72,9 @@ fn the_last_words_leave_work_open() {
     assert_open("the agent said that work remains", |t| {
         t.edits("cart.py").says("Tax is in. I still need to round it.")
     });
-    assert_open("the agent asked for a decision", |t| t.says("There are two rates. Which one applies?"));
+    assert_open("the agent asked for a decision", |t| {
+        t.says("There are two rates. Which one applies?")
+    });
     assert_open("a change was only proposed", |t| {
         t.says("I would add a field. If this looks good, I'll go ahead.")
     });
@@ -83,7 +86,9 @@ fn the_last_words_leave_work_open() {
 #[test]
 fn delivered_or_answered_work_is_completed() {
     let done = "the request was carried out";
-    assert_verdict("completed", done, |t| t.user(TASK).edits("cart.py").says("Done. Shall I tidy the rest?"));
+    assert_verdict("completed", done, |t| {
+        t.user(TASK).edits("cart.py").says("Done. Shall I tidy the rest?")
+    });
     assert_verdict("completed", done, |t| {
         t.user(TASK).fails("pytest", "1 failed").edits("cart.py").runs("pytest").says("Fixed.")
     });
@@ -118,8 +123,14 @@ fn structure_holds_in_any_language() {
         session(|t| write(t.user("カートの合計に税金を追加してください")))["outcome"].clone()
     };
     assert_eq!(outcome(|t| t.says("税率はどれを使いますか？")), "abandoned");
-    assert_eq!(outcome(|t| t.edits("cart.py").fails("pytest", "失敗").says("追加しました。")), "abandoned");
-    assert_eq!(outcome(|t| t.edits("cart.py").says("追加しました。テストも追加しますか？")), "completed");
+    assert_eq!(
+        outcome(|t| t.edits("cart.py").fails("pytest", "失敗").says("追加しました。")),
+        "abandoned"
+    );
+    assert_eq!(
+        outcome(|t| t.edits("cart.py").says("追加しました。テストも追加しますか？")),
+        "completed"
+    );
     assert_eq!(
         title(&["Añade el impuesto al total del carrito", "sí, hazlo por favor"]),
         "Añade el impuesto al total del carrito"
@@ -132,18 +143,28 @@ fn a_title_is_the_task_and_never_a_word_that_steers_it() {
     assert_eq!(title(&["hi"]), Value::Null);
     assert_eq!(title(&["Hey Claude, can you please add tax to the cart total?"]), TASK);
     assert_eq!(title(&[TASK, "Write the release notes"]), "Write the release notes");
-    assert_eq!(title(&[TASK, "also add tests for rounding"]), format!("{TASK} → Add tests for rounding"));
+    assert_eq!(
+        title(&[TASK, "also add tests for rounding"]),
+        format!("{TASK} → Add tests for rounding")
+    );
     assert_eq!(title(&[TASK, "Traceback (most recent call last):\n  File cart.py, line 3"]), TASK);
-    assert_eq!(title(&["Implement the following plan:\n\n# Plan: Tax for carts\n\nFirst…"]), "Tax for carts");
-    assert_eq!(title(&[&"Translate every page ".repeat(40)]).as_str().unwrap().chars().count(), 160);
+    assert_eq!(
+        title(&["Implement the following plan:\n\n# Plan: Tax for carts\n\nFirst…"]),
+        "Tax for carts"
+    );
+    assert_eq!(
+        title(&[&"Translate every page ".repeat(40)]).as_str().unwrap().chars().count(),
+        160
+    );
 }
 
 #[test]
 fn the_hosts_title_holds_until_the_work_moves_on() {
     let named = || json!({"type": "ai-title", "aiTitle": "Sales tax in carts"});
     assert_eq!(session(|t| t.user(TASK).line(named()))["working_on"], "Sales tax in carts");
-    let moved_on =
-        session(|t| t.user(TASK).line(named()).says("Done.").user("Write the release notes").line(named()));
+    let moved_on = session(|t| {
+        t.user(TASK).line(named()).says("Done.").user("Write the release notes").line(named())
+    });
     assert_eq!(moved_on["working_on"], "Write the release notes");
     let of_another = json!({"type": "summary", "summary": "Login page redesign"});
     assert_eq!(session(|t| t.user(TASK).line(of_another))["working_on"], TASK);
@@ -171,7 +192,9 @@ fn a_rebuild_judges_again_and_keeps_what_was_stated() {
     home.import(transcript.user(TASK).edits("cart.py"));
     home.hook("end-cleanup", json!({"sessionId": transcript.id, "workingOn": "Stated title"}));
     home.store()
-        .execute_batch("UPDATE sessions SET reason = 'an older rule'; UPDATE readings SET digest = '{}'")
+        .execute_batch(
+            "UPDATE sessions SET reason = 'an older rule'; UPDATE readings SET digest = '{}'",
+        )
         .unwrap();
     home.ok(&["import", "--rebuild"]);
     let session = home.show(&transcript.id);
@@ -202,16 +225,18 @@ fn an_edit_or_a_clean_lint_does_not_hide_what_is_left() {
     assert_open("the agent asked for a decision", |t| {
         t.edits("cart.py").says("The field is in. Which rate should I use?")
     });
-    let listed =
-        session(|t| t.user(TASK).edits("cart.py").says("The field is in.\n\nRemaining:\n- rounding"));
+    let listed = session(|t| {
+        t.user(TASK).edits("cart.py").says("The field is in.\n\nRemaining:\n- rounding")
+    });
     assert_eq!((&listed["outcome"], &listed["left"]), (&json!("abandoned"), &json!("- rounding")));
 }
 
 #[test]
 fn waiting_code_an_offer_and_a_greeting_leave_nothing_open() {
-    for answer in
-        ["Fixed. The test was not waiting for the server.", "Done. Let me know when you want VAT too."]
-    {
+    for answer in [
+        "Fixed. The test was not waiting for the server.",
+        "Done. Let me know when you want VAT too.",
+    ] {
         assert_verdict("completed", "the request was carried out", |t| {
             t.user(TASK).edits("cart.py").says(answer)
         });
@@ -223,7 +248,9 @@ fn waiting_code_an_offer_and_a_greeting_leave_nothing_open() {
 
 #[test]
 fn a_title_opens_with_the_task_and_not_with_a_paste_or_a_rule() {
-    let pasted = title(&["Traceback (most recent call last):\nKeyError: sku\nplease fix the importer crash"]);
+    let pasted = title(&[
+        "Traceback (most recent call last):\nKeyError: sku\nplease fix the importer crash",
+    ]);
     assert!(pasted.as_str().unwrap().starts_with("Fix the importer crash"), "{pasted}");
     let ruled = title(&[TASK, "From now on always lint the release branch before tagging"]);
     assert!(ruled.as_str().unwrap().starts_with(TASK), "{ruled}");
@@ -240,7 +267,9 @@ fn piped<'a>(transcript: &'a Transcript, output: &str) -> &'a Transcript {
 #[test]
 fn a_check_behind_a_pipe_is_judged_by_its_output() {
     assert_open("the last check failed", |t| piped(t, "test_tax\n2 failed, 9 passed"));
-    for (output, told) in [("9 passed", "`pytest | tail` passed."), ("collected", "`pytest | tail`. ")] {
+    for (output, told) in
+        [("9 passed", "`pytest | tail` passed."), ("collected", "`pytest | tail`. ")]
+    {
         let session = session(|t| piped(t.user(TASK), output));
         assert!(session["summary"].as_str().unwrap().contains(told), "{session}");
     }
@@ -252,7 +281,8 @@ fn a_check_behind_a_pipe_is_judged_by_its_output() {
 #[test]
 fn a_failure_outlives_a_question_or_a_commit_but_not_an_edit_an_excuse_or_a_new_task() {
     let after = |answer, more: fn(&Transcript) -> &Transcript| {
-        let failing = |t| Transcript::user(t, TASK).edits("cart.py").fails("pytest", "1 failed").says(answer);
+        let failing =
+            |t| Transcript::user(t, TASK).edits("cart.py").fails("pytest", "1 failed").says(answer);
         let home = Home::new();
         home.import(more(failing(&home.transcript())))["outcome"].clone()
     };
@@ -261,21 +291,32 @@ fn a_failure_outlives_a_question_or_a_commit_but_not_an_edit_an_excuse_or_a_new_
         after("One fails.", |t| t.user("commit it").runs("git commit -am WIP").says("In.")),
         "abandoned"
     );
-    assert_eq!(after("One fails.", |t| t.user("fix it").edits("tax.py").says("Fixed.")), "completed");
-    assert_eq!(after("An unrelated one fails.", |t| t.user("which one?").says("test_map.")), "completed");
-    assert_eq!(after("One fails.", |t| t.user("Explain the release process").says("By tags.")), "completed");
+    assert_eq!(
+        after("One fails.", |t| t.user("fix it").edits("tax.py").says("Fixed.")),
+        "completed"
+    );
+    assert_eq!(
+        after("An unrelated one fails.", |t| t.user("which one?").says("test_map.")),
+        "completed"
+    );
+    assert_eq!(
+        after("One fails.", |t| t.user("Explain the release process").says("By tags.")),
+        "completed"
+    );
 }
 
 #[test]
 fn a_part_that_was_delivered_leaves_the_rest_open() {
-    for answer in
-        ["Step 1 is done. Shall I proceed with step 2?", "It is begun. Should I use floats or cents?"]
-    {
+    for answer in [
+        "Step 1 is done. Shall I proceed with step 2?",
+        "It is begun. Should I use floats or cents?",
+    ] {
         assert_open("the agent asked for a decision", |t| t.edits("cart.py").says(answer));
     }
-    for answer in
-        ["I added the field but haven't wired it in yet.", "It is in.\n\n**What's left:**\n- rounding"]
-    {
+    for answer in [
+        "I added the field but haven't wired it in yet.",
+        "It is in.\n\n**What's left:**\n- rounding",
+    ] {
         assert_open("the agent said that work remains", |t| t.edits("cart.py").says(answer));
     }
     for answer in ["Fixed. The pool ran out of connections.", "Done. I haven't committed it yet."] {
@@ -313,7 +354,9 @@ fn a_background_agent_leaves_work_open_until_it_has_reported() {
 
 #[test]
 fn a_chore_or_thanks_in_another_language_keeps_the_task_in_the_title() {
-    for prompt in ["fix the lint errors", "update the changelog", "Vielen Dank, das war wirklich alles"] {
+    for prompt in
+        ["fix the lint errors", "update the changelog", "Vielen Dank, das war wirklich alles"]
+    {
         assert!(title(&[TASK, prompt]).as_str().unwrap().starts_with(TASK), "{prompt}");
     }
 }

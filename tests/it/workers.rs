@@ -8,7 +8,8 @@ use serde_json::{Value, json};
 use crate::support::workers::Computer;
 use crate::support::{BINARY, Home, Run, eventually};
 
-const ODD: &str = "!rm -rf x; $(touch pwned) `id` \"double\" 'single' #{pid} \\\n/exit\n\n-p 日本語 🙂;";
+const ODD: &str =
+    "!rm -rf x; $(touch pwned) `id` \"double\" 'single' #{pid} \\\n/exit\n\n-p 日本語 🙂;";
 
 #[test]
 fn every_tool_is_listed_with_its_required_arguments() {
@@ -23,7 +24,8 @@ fn every_tool_is_listed_with_its_required_arguments() {
         ("stop_notifications", "computer session_id"),
         ("end_session", "computer session_id"),
     ] {
-        let tool = tools.iter().find(|tool| tool.name == format!("teleclaude__{name}")).expect(name);
+        let tool =
+            tools.iter().find(|tool| tool.name == format!("teleclaude__{name}")).expect(name);
         let required = tool.input_schema.get("required").cloned().unwrap_or(json!([]));
         let mut required: Vec<String> = serde_json::from_value(required).unwrap();
         required.sort();
@@ -36,9 +38,11 @@ fn the_server_initializes_after_a_discover_and_exits_with_its_input() {
     let client = json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}});
     let discover = json!({"jsonrpc": "2.0", "id": 1, "method": "server/discover", "params": {}});
     let initialize = json!({"jsonrpc": "2.0", "id": 2, "method": "initialize", "params": client});
-    let stdout =
-        Run::of(&mut Home::new().command(&["mcp"]), format!("{discover}\n{initialize}\n")).ok().stdout;
-    let replies: Vec<Value> = stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    let stdout = Run::of(&mut Home::new().command(&["mcp"]), format!("{discover}\n{initialize}\n"))
+        .ok()
+        .stdout;
+    let replies: Vec<Value> =
+        stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
     assert_eq!(replies[1]["result"]["serverInfo"]["name"], "orion-hook", "{stdout}");
 }
 
@@ -80,15 +84,17 @@ fn an_agent_that_reads_lines_gets_the_text_unchanged() {
 /// Workers run a shell script, whose `hook NAME FIELDS` gives no process id.
 fn scripted(script: &str) -> Computer {
     let home = Home::new();
-    let hook =
-        format!(r#"id=$2; hook() {{ echo "{{\"sessionId\":\"$id\"$2}}" | '{BINARY}' "$1" >/dev/null; }}"#);
+    let hook = format!(
+        r#"id=$2; hook() {{ echo "{{\"sessionId\":\"$id\"$2}}" | '{BINARY}' "$1" >/dev/null; }}"#
+    );
     let path = home.write("agent.sh", format!("{hook}\n{script}"));
     Computer::running(home, format!("sh '{}'", path.display()))
 }
 
 #[test]
 fn a_live_worker_is_no_thread_though_its_hooks_name_no_process() {
-    let computer = scripted("read go; hook session-register; while read line; do hook stop-turn; done");
+    let computer =
+        scripted("read go; hook session-register; while read line; do hook stop-turn; done");
     let master = computer.master();
     let id = master.start("one");
     computer.tmux(&["send-keys", "Enter"]).ok();
@@ -112,7 +118,9 @@ fn a_session_of_orions_hears_with_its_next_prompt() {
     computer.ok(&["session-register", "--session-id", "master"]);
     let id = computer.master_as("SESSION_ID", "master").start("one");
     computer.master().sees(&id, "done: one");
-    assert!(computer.ok(&["prompt-submit", "--session-id", "master"]).contains("turn_ended: done: one"));
+    assert!(
+        computer.ok(&["prompt-submit", "--session-id", "master"]).contains("turn_ended: done: one")
+    );
 }
 
 #[test]
@@ -129,7 +137,9 @@ fn messages_wait_in_order_while_the_worker_is_busy() {
     computer.release();
     let mut heard = Vec::new();
     while heard.len() < 3 {
-        heard.extend(eventually("a turn ends", || Some(master.wait(1)).filter(|heard| !heard.is_empty())));
+        heard.extend(eventually("a turn ends", || {
+            Some(master.wait(1)).filter(|heard| !heard.is_empty())
+        }));
     }
     assert_eq!([&heard[0]["text"], &heard[1]["text"]], ["done: HOLD", "done: two"]);
     assert!(heard[2]["text"].as_str().unwrap().starts_with("Its turn failed"));
@@ -185,7 +195,9 @@ fn a_session_hears_with_its_next_prompt_though_its_server_is_gone() {
     computer.master().sees(&id, "done: one");
     assert!(computer.prompt(&id, 0).contains(&agent.id));
     assert_eq!(computer.agent().prompt("Hello"), "");
-    assert!(agent.prompt("How is it going?").contains(&format!("{id} on local, turn_ended: done: one")));
+    assert!(
+        agent.prompt("How is it going?").contains(&format!("{id} on local, turn_ended: done: one"))
+    );
     assert_eq!(agent.prompt("And now?"), "");
 }
 
@@ -195,7 +207,9 @@ fn an_idle_worker_has_notifications_typed_in_and_workers_nest_two_deep() {
     let master = computer.master();
     let outer = master.idle_worker();
     let inner = computer.master_as("ORION_WORKER_ID", &outer).start("deep");
-    assert!(computer.prompt(&outer, 1).contains(&format!("{inner} on local, turn_ended: done: deep")));
+    assert!(
+        computer.prompt(&outer, 1).contains(&format!("{inner} on local, turn_ended: done: deep"))
+    );
     master.hears(&outer, "turn_ended");
     computer.master_as("ORION_WORKER_ID", &inner).assert_refuses(
         "start_session",
@@ -214,7 +228,10 @@ fn workers_that_listen_to_each_other_come_to_rest() {
     computer.prompt(&one, 2);
     master.sees(&one, "for your information");
     computer.master_as("CLAUDE_CODE_SESSION_ID", "another").idle_worker();
-    assert_eq!([computer.logged(&one, "prompt").len(), computer.logged(&two, "prompt").len()], [3, 2]);
+    assert_eq!(
+        [computer.logged(&one, "prompt").len(), computer.logged(&two, "prompt").len()],
+        [3, 2]
+    );
 }
 
 #[test]
@@ -223,10 +240,15 @@ fn callers_at_once_cannot_pass_the_limit() {
     let starts: Vec<_> = (0..4)
         .map(|_| crate::support::start(&mut computer.command(&["workers", "start", "one"]), ""))
         .collect();
-    let refusals: Vec<_> =
-        starts.into_iter().map(Run::wait).filter(|run| run.code != Some(0)).map(Run::failed).collect();
+    let refusals: Vec<_> = starts
+        .into_iter()
+        .map(Run::wait)
+        .filter(|run| run.code != Some(0))
+        .map(Run::failed)
+        .collect();
     assert!(
-        refusals.len() == 2 && refusals.iter().all(|refusal| refusal.contains("limit of 2 workers")),
+        refusals.len() == 2
+            && refusals.iter().all(|refusal| refusal.contains("limit of 2 workers")),
         "{refusals:?}"
     );
     assert_eq!(computer.list(&["sessions"]).len(), 2);
@@ -241,13 +263,18 @@ fn a_worker_gets_its_callers_environment_without_the_key_or_the_callers_session(
     let computer = Computer::of(home, "");
     for colour in ["red", "blue"] {
         let id = Run::of(
-            computer.command(&["workers", "start", "--model", "haiku", "one"]).env("COLOUR", colour),
+            computer
+                .command(&["workers", "start", "--model", "haiku", "one"])
+                .env("COLOUR", colour),
             "",
         )
         .ok()
         .stdout;
         let (id, tmux) = (id.trim(), computer.tmux(&["show-environment", "-g"]).ok().stdout);
-        assert_eq!(computer.first_logged(id, "args"), json!(["--session-id", id, "--model", "haiku"]));
+        assert_eq!(
+            computer.first_logged(id, "args"),
+            json!(["--session-id", id, "--model", "haiku"])
+        );
         let environment = computer.first_logged(id, "environment");
         assert!(
             environment["COLOUR"] == colour
@@ -309,9 +336,19 @@ fn a_person_can_do_it_all_from_a_shell_with_a_home_too_long_for_a_socket() {
         computer.ok(&["workers", "wait"]),
         format!("[{id} on local: turn_ended]\ndone: second\n\n1 notification.\n")
     );
-    assert!(computer.ok(&["workers"]).contains(&format!("{id}  worker  idle   {project}  Fix the cart")));
-    assert_eq!(computer.ok(&["workers", "read", id, "--tail", "6"]), "second\n\nThe session is idle.\n");
-    assert_eq!(computer.ok(&["workers", "read", id, "--since", "2999-01-01"]), "The session is idle.\n");
+    assert!(
+        computer
+            .ok(&["workers"])
+            .contains(&format!("{id}  worker  idle   {project}  Fix the cart"))
+    );
+    assert_eq!(
+        computer.ok(&["workers", "read", id, "--tail", "6"]),
+        "second\n\nThe session is idle.\n"
+    );
+    assert_eq!(
+        computer.ok(&["workers", "read", id, "--since", "2999-01-01"]),
+        "The session is idle.\n"
+    );
     assert_eq!(
         computer.run(&["workers", "computers", "--json"]).ok().json()["computers"][0]["name"],
         "laptop"
@@ -319,7 +356,16 @@ fn a_person_can_do_it_all_from_a_shell_with_a_home_too_long_for_a_socket() {
 
     // A second tmux session serves as the person's terminal.
     computer
-        .tmux(&["new-session", "-d", "-s", "person", crate::support::BINARY, "workers", "attach", id])
+        .tmux(&[
+            "new-session",
+            "-d",
+            "-s",
+            "person",
+            crate::support::BINARY,
+            "workers",
+            "attach",
+            id,
+        ])
         .ok();
     eventually("the worker shows", || {
         computer
@@ -328,7 +374,10 @@ fn a_person_can_do_it_all_from_a_shell_with_a_home_too_long_for_a_socket() {
             .contains("for shortcuts")
             .then_some(())
     });
-    assert_eq!(computer.ok(&["workers", "end", id]), "The worker has ended, with the outcome completed.\n");
+    assert_eq!(
+        computer.ok(&["workers", "end", id]),
+        "The worker has ended, with the outcome completed.\n"
+    );
     eventually("tmux exits", || (computer.tmux(&["list-sessions"]).code != Some(0)).then_some(()));
 }
 
@@ -343,13 +392,23 @@ fn a_wait_whose_client_has_gone_takes_no_notification() {
     let mut server = command.spawn().unwrap();
     let mut requests = server.stdin.take().unwrap();
     let client = json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}});
-    writeln!(requests, "{}", json!({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": client}))
-        .unwrap();
+    writeln!(
+        requests,
+        "{}",
+        json!({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": client})
+    )
+    .unwrap();
     BufReader::new(server.stdout.take().unwrap()).read_line(&mut String::new()).unwrap();
-    let wait = json!({"name": "teleclaude__wait_for_notifications", "arguments": {"timeout_seconds": 30}});
-    writeln!(requests, "{}", json!({"jsonrpc": "2.0", "method": "notifications/initialized"})).unwrap();
-    writeln!(requests, "{}", json!({"jsonrpc": "2.0", "id": 2, "method": "tools/call", "params": wait}))
+    let wait =
+        json!({"name": "teleclaude__wait_for_notifications", "arguments": {"timeout_seconds": 30}});
+    writeln!(requests, "{}", json!({"jsonrpc": "2.0", "method": "notifications/initialized"}))
         .unwrap();
+    writeln!(
+        requests,
+        "{}",
+        json!({"jsonrpc": "2.0", "id": 2, "method": "tools/call", "params": wait})
+    )
+    .unwrap();
     drop(requests);
     server.wait().unwrap();
     master.hears(&id, "turn_ended");

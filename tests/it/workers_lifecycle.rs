@@ -57,7 +57,9 @@ pub fn replace_story(master: &Master) {
     master.hears(new, "turn_ended");
     let prompt = computer.prompt(new, 0);
     assert!(
-        prompt.contains("carry on") && prompt.contains(&old) && prompt.contains("Task: Fix the cart"),
+        prompt.contains("carry on")
+            && prompt.contains(&old)
+            && prompt.contains("Task: Fix the cart"),
         "{prompt}"
     );
     assert!(computer.list(&["threads"]).is_empty());
@@ -157,7 +159,8 @@ fn a_killed_keeper_is_replaced() {
 #[test]
 fn other_listeners_hear_the_end_and_the_ended_worker_stops_listening() {
     let computer = Computer::new();
-    let (master, watcher) = (computer.master(), computer.master_as("CLAUDE_CODE_SESSION_ID", "watcher"));
+    let (master, watcher) =
+        (computer.master(), computer.master_as("CLAUDE_CODE_SESSION_ID", "watcher"));
     let (id, other) = (master.idle_worker(), master.idle_worker());
     watcher.on("get_session_data", &id);
     computer.master_as("ORION_WORKER_ID", &id).on("get_session_data", &other);
@@ -187,7 +190,11 @@ fn a_session_that_we_did_not_start_can_be_heard_but_not_messaged_or_ended() {
     let (master, mut agent) = (computer.master(), computer.agent());
     agent.start();
     master.assert_refuses("end_session", json!({"session_id": agent.id}), "not a worker");
-    master.assert_refuses("send_message", json!({"session_id": agent.id, "message": "hi"}), "not a worker");
+    master.assert_refuses(
+        "send_message",
+        json!({"session_id": agent.id, "message": "hi"}),
+        "not a worker",
+    );
     master.assert_refuses("end_session", json!({"session_id": "nobody"}), "no session");
     assert_eq!(master.on("get_session_data", &agent.id)["state"], "idle");
     agent.prompt("Fix the cart");
@@ -207,7 +214,11 @@ fn a_worker_whose_session_was_forgotten_can_still_be_ended() {
     let master = computer.master();
     let id = master.idle_worker();
     computer.ok(&["forget", &id]);
-    master.assert_refuses("send_message", json!({"session_id": id, "message": "hi"}), "was forgotten");
+    master.assert_refuses(
+        "send_message",
+        json!({"session_id": id, "message": "hi"}),
+        "was forgotten",
+    );
     assert_eq!(master.ok("list_sessions", json!({}))["sessions"][0]["session_id"], id);
     master.on("end_session", &id);
     computer.assert_nothing_left_of(&[id]);
@@ -251,7 +262,9 @@ fn a_paste_gets_its_enter_though_its_keeper_was_killed() {
     master.send(&id, "two");
     let note = computer.orion.join("workers").join(&id).join("pasted.json");
     // On a busy machine the moment may pass unseen.
-    eventually("the paste", || (note.exists() || computer.logged(&id, "prompt").len() > 1).then_some(()));
+    eventually("the paste", || {
+        (note.exists() || computer.logged(&id, "prompt").len() > 1).then_some(())
+    });
     signal(keeper, Signal::KILL);
     assert_eq!(master.hears(&id, "turn_ended"), "done: two");
 }

@@ -8,13 +8,16 @@ use crate::text::count;
 
 pub fn check(Subject { config, store, .. }: &Subject) -> Result<Vec<Finding>> {
     // If the store cannot be read, its own check says why.
-    let Some((calls, waiting)) =
-        store.as_ref().ok().and_then(|store| extract::calls_today(store).ok().zip(store.extractions().ok()))
+    let Some((calls, waiting)) = store
+        .as_ref()
+        .ok()
+        .and_then(|store| extract::calls_today(store).ok().zip(store.extractions().ok()))
     else {
         return Ok(Vec::new());
     };
     let backlog = format!("{} waiting", count(waiting.len(), "session"));
-    let spending = match config.extractor.as_ref().map(|extractor| i64::from(extractor.daily_calls)) {
+    let spending = match config.extractor.as_ref().map(|extractor| i64::from(extractor.daily_calls))
+    {
         None => Finding::ok(format!("rules only; {} today", count(calls as usize, "model call"))),
         Some(cap) if calls >= cap => Finding::warn(
             format!("{calls} of {cap} model calls today, so the daily cap is reached; {backlog}"),
@@ -23,8 +26,11 @@ pub fn check(Subject { config, store, .. }: &Subject) -> Result<Vec<Finding>> {
         Some(cap) => Finding::ok(format!("{calls} of {cap} model calls today; {backlog}")),
     };
     let failure = waiting.iter().find_map(|extraction| {
-        let cause =
-            format!("try {} of {MAX_ATTEMPTS} failed: {}", extraction.attempts, extraction.error.as_ref()?);
+        let cause = format!(
+            "try {} of {MAX_ATTEMPTS} failed: {}",
+            extraction.attempts,
+            extraction.error.as_ref()?
+        );
         Some(Finding::warn(cause, "correct that and run `orion-hook process-turn`"))
     });
     Ok([spending].into_iter().chain(failure).collect())

@@ -41,8 +41,9 @@ impl Finding {
 
     /// For our own messages, which read "cause; fix".
     pub fn of_message(message: &str) -> Self {
-        let (cause, fix) =
-            message.rsplit_once("; ").unwrap_or((message, "correct that, and run `orion-hook doctor` again"));
+        let (cause, fix) = message
+            .rsplit_once("; ")
+            .unwrap_or((message, "correct that, and run `orion-hook doctor` again"));
         Self::fail(cause, fix)
     }
 

@@ -4,8 +4,8 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use crate::git;
 use super::{Finding, Subject};
+use crate::git;
 use crate::host::install::audit::{Audit, Defect, Registration};
 use crate::host::install::{self, CODEX_TRUST_STEP, Program, Site};
 use crate::model::session::HostName;
@@ -20,8 +20,11 @@ pub fn check(Subject { config, project, .. }: &Subject) -> Result<Vec<Finding>> 
     for &host in HostName::ALL {
         let before = findings.len();
         for site in Site::all_over(host, &projects, folders) {
-            let audit =
-                Audit { ours: &ours, folders, project: site.project.as_deref().unwrap_or(&project.root) };
+            let audit = Audit {
+                ours: &ours,
+                folders,
+                project: site.project.as_deref().unwrap_or(&project.root),
+            };
             match audit.of(&site) {
                 Ok(registration) => findings.extend(describe(&site, registration)),
                 // Orion's files are Claude Code's, so this was said already.
@@ -34,7 +37,10 @@ pub fn check(Subject { config, project, .. }: &Subject) -> Result<Vec<Finding>> 
         }
     }
     if findings.is_empty() {
-        findings.push(Finding::fail("no hooks are registered with any host", "run `orion-hook install`"));
+        findings.push(Finding::fail(
+            "no hooks are registered with any host",
+            "run `orion-hook install`",
+        ));
     } else {
         findings.extend(unregistered.into_iter().map(|host| {
             let cause = format!("{}: found, but no hooks are registered", install::title(host));
@@ -42,11 +48,13 @@ pub fn check(Subject { config, project, .. }: &Subject) -> Result<Vec<Finding>> 
         }));
     }
     if config.disabled {
-        let fix = format!("unset ORION_DISABLE, or remove `disable` from {}", config.file.display());
+        let fix =
+            format!("unset ORION_DISABLE, or remove `disable` from {}", config.file.display());
         findings.push(Finding::fail("orion-hook is disabled, so every hook does nothing", fix));
     }
     if git::is_excluded(config, project) {
-        let fix = format!("to record it, change ORION_EXCLUDE or `exclude` in {}", config.file.display());
+        let fix =
+            format!("to record it, change ORION_EXCLUDE or `exclude` in {}", config.file.display());
         findings.push(Finding::warn(format!("{} is excluded", project.dir), fix));
     }
     Ok(findings)
@@ -70,7 +78,10 @@ fn describe(site: &Site, registration: Registration) -> Vec<Finding> {
 
 fn explain(site: &Site, defect: Defect) -> Finding {
     let (host, file) = (install::title(site.host), site.hooks_file.display());
-    let scope = site.project.as_ref().map(|dir| format!(" --project {}", shell_word(&dir.to_string_lossy())));
+    let scope = site
+        .project
+        .as_ref()
+        .map(|dir| format!(" --project {}", shell_word(&dir.to_string_lossy())));
     let run = |verb, host: HostName| {
         format!("run `orion-hook {verb} --host {host}{}`", scope.as_deref().unwrap_or_default())
     };
@@ -84,7 +95,10 @@ fn explain(site: &Site, defect: Defect) -> Finding {
         }
         Defect::SharedWithOrion => Finding::warn(
             format!("{host}: it warns at start of Orion's flat entries in {file}"),
-            format!("{}, and install for Orion in its own project alone", run("uninstall", HostName::Orion)),
+            format!(
+                "{}, and install for Orion in its own project alone",
+                run("uninstall", HostName::Orion)
+            ),
         ),
         Defect::Disabled { setting, file } => Finding::fail(
             format!("{host}: hooks are disabled by {setting}"),
@@ -95,16 +109,20 @@ fn explain(site: &Site, defect: Defect) -> Finding {
             CODEX_TRUST_STEP,
         ),
         Defect::ProgramGone { program, file } => Finding::fail(
-            format!("{host}: {} runs {program}, which has moved or is not executable", file.display()),
+            format!(
+                "{host}: {} runs {program}, which has moved or is not executable",
+                file.display()
+            ),
             install,
         ),
         Defect::OtherCopy(path) => Finding::warn(
             format!("{host}: it runs another copy of orion-hook, {}", path.display()),
             format!("to use this one, {install}"),
         ),
-        Defect::NoServer => {
-            Finding::warn(format!("{host}: {} lacks our MCP server", site.mcp_file.display()), install)
-        }
+        Defect::NoServer => Finding::warn(
+            format!("{host}: {} lacks our MCP server", site.mcp_file.display()),
+            install,
+        ),
         Defect::AlsoPlugin => Finding::warn(
             format!("{host}: each hook runs twice, from {file} and from the plugin"),
             format!("{}, or disable the plugin", run("uninstall", site.host)),

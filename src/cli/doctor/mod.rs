@@ -13,9 +13,9 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 
-use crate::git;
 use super::output;
 use crate::config::Config;
+use crate::git;
 use crate::model::project::Project;
 use crate::store::Store;
 use crate::text::count;
@@ -87,8 +87,11 @@ impl Args {
     }
 
     fn report(&self, findings: &[Finding]) -> Result<()> {
-        let printed =
-            if self.json { output::json(&findings) } else { findings.iter().try_for_each(output::say) };
+        let printed = if self.json {
+            output::json(&findings)
+        } else {
+            findings.iter().try_for_each(output::say)
+        };
         let failing = findings.iter().filter(|finding| finding.status == Status::Fail).count();
         ensure!(failing == 0, "found {}", count(failing, "problem"));
         printed

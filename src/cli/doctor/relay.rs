@@ -15,6 +15,9 @@ pub fn check(Subject { config, .. }: &Subject) -> Result<Vec<Finding>> {
     Ok(vec![if online.iter().any(|computer| computer.name == config.computer) {
         Finding::ok(format!("{} online, this one included", count(online.len(), "computer")))
     } else {
-        Finding::warn("no relay runs on this computer", "run `orion-hook relay`, so that others can reach it")
+        Finding::warn(
+            "no relay runs on this computer",
+            "run `orion-hook relay`, so that others can reach it",
+        )
     }])
 }

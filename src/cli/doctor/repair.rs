@@ -7,10 +7,10 @@ use anyhow::Result;
 use super::Finding;
 use crate::cli::output;
 use crate::config::Config;
-use crate::host;
-use crate::ingest::repair::Repair;
-use crate::ingest::import;
 use crate::dispatch;
+use crate::host;
+use crate::ingest::import;
+use crate::ingest::repair::Repair;
 use crate::store::{Scope, Store};
 use crate::sync;
 use crate::text::count;
@@ -34,9 +34,9 @@ pub fn run(config: &Config) -> Result<Vec<Finding>> {
     dispatch::replay_spool(&store, config, usize::MAX)?;
     // Before the transcripts, since the database may know of more that was forgotten.
     findings.extend(match sync::pull_everything(config, &store) {
-        Ok(tally) => {
-            tally.map(|tally| Finding::ok(format!("pulled {} from PostgreSQL", count(tally.pulled, "row"))))
-        }
+        Ok(tally) => tally.map(|tally| {
+            Finding::ok(format!("pulled {} from PostgreSQL", count(tally.pulled, "row")))
+        }),
         Err(error) => Some(Finding::warn(error, "run `orion-hook sync` once the database answers")),
     });
     findings.extend(read_transcripts(&store, config)?);
@@ -48,16 +48,24 @@ fn read_transcripts(store: &Store, config: &Config) -> Result<Vec<Finding>> {
     let sessions = store.sessions(&Scope::ALL, Timestamp(i64::MIN))?;
     // What these taught is known already, and must not count as seen again.
     store.write(|store| {
-        let sources = store.learnings(&Scope::ALL)?.into_iter().filter_map(|learning| learning.session);
+        let sources =
+            store.learnings(&Scope::ALL)?.into_iter().filter_map(|learning| learning.session);
         sources
             .chain(sessions.iter().map(|session| session.id.clone()))
             .try_for_each(|id| store.note_restored(&id))
     })?;
     let known = sessions.into_iter().filter_map(|session| session.local.transcript);
-    let places = host::transcript_folders(config).into_iter().chain(known).filter(|place| place.exists());
-    let files: BTreeSet<_> = places.flat_map(|place| import::transcripts(&place)).flatten().collect();
-    let imported =
-        import::import_all(store, config, output::with_progress(&Vec::from_iter(files))?, false, None)?;
+    let places =
+        host::transcript_folders(config).into_iter().chain(known).filter(|place| place.exists());
+    let files: BTreeSet<_> =
+        places.flat_map(|place| import::transcripts(&place)).flatten().collect();
+    let imported = import::import_all(
+        store,
+        config,
+        output::with_progress(&Vec::from_iter(files))?,
+        false,
+        None,
+    )?;
     let read = Finding::ok(format!("read {} again", count(imported.sessions.len(), "transcript")));
     let unread = imported
         .failures

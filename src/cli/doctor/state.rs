@@ -5,8 +5,8 @@ use anyhow::Result;
 use super::{Finding, Subject};
 use crate::hook;
 use crate::ingest::spool;
-use crate::store;
 use crate::log;
+use crate::store;
 use crate::text::count;
 use crate::time::DAY;
 
@@ -25,7 +25,8 @@ pub fn store(Subject { config, store, .. }: &Subject) -> Result<Vec<Finding>> {
         Err(error) => return Ok(vec![unusable(error)]),
     };
     let (sessions, learnings) = (count(sessions, "session"), count(learnings, "learning"));
-    let sound = Finding::ok(format!("{} holds {sessions} and {learnings}", config.store_file().display()));
+    let sound =
+        Finding::ok(format!("{} holds {sessions} and {learnings}", config.store_file().display()));
     let earlier = hook::last_failure(config).map(|cause| {
         Finding::warn(
             format!("a hook failed earlier: {cause}"),
@@ -37,7 +38,10 @@ pub fn store(Subject { config, store, .. }: &Subject) -> Result<Vec<Finding>> {
 
 fn unusable(error: &anyhow::Error) -> Finding {
     if store::is_locked(error) {
-        return Finding::fail(format!("{error:#}"), "end the program that holds it open for writing");
+        return Finding::fail(
+            format!("{error:#}"),
+            "end the program that holds it open for writing",
+        );
     }
     // The store's messages give their advice in brackets.
     let message = error.to_string();

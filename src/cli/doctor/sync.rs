@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::{Finding, Status, Subject};
 use crate::config::{Database, DatabaseKind};
-use crate::store::{Remote, FailureKind, Store};
+use crate::store::{FailureKind, Remote, Store};
 use crate::sync::{self, Readiness};
 use crate::text::count;
 use crate::time::Timestamp;
@@ -30,8 +30,11 @@ pub fn check(Subject { config, store, now, .. }: &Subject) -> Result<Vec<Finding
     }
     for link in others.iter().filter(|link| link.kind == DatabaseKind::Ambient && is_ours(link)) {
         if store.backlog(link)? > 0 {
-            let state =
-                format!("{}, another project's DATABASE_URL: {}", link.address, progress(store, link, *now)?);
+            let state = format!(
+                "{}, another project's DATABASE_URL: {}",
+                link.address,
+                progress(store, link, *now)?
+            );
             findings.push(Finding::warn(state, "run `orion-hook sync` with that DATABASE_URL"));
         }
     }

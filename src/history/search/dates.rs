@@ -18,10 +18,12 @@ impl Period {
     pub fn named_in(query: &str) -> Option<Self> {
         let words = Words::new(query);
         let words: Vec<&str> = words.iter().collect();
-        let number =
-            |at: usize| words.get(at)?.trim_end_matches(['s', 't', 'n', 'd', 'r', 'h']).parse::<u32>().ok();
-        let year_at = (0..words.len())
-            .find(|at| words[*at].len() == 4 && number(*at).is_some_and(|year| (1990..2100).contains(&year)));
+        let number = |at: usize| {
+            words.get(at)?.trim_end_matches(['s', 't', 'n', 'd', 'r', 'h']).parse::<u32>().ok()
+        };
+        let year_at = (0..words.len()).find(|at| {
+            words[*at].len() == 4 && number(*at).is_some_and(|year| (1990..2100).contains(&year))
+        });
         let year = year_at.and_then(number).map(|year| year as i32);
         // "May" and "march" are verbs too, so a month needs a number or a preposition beside it.
         let is_dated = |at: usize| {

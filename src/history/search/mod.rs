@@ -9,8 +9,8 @@ use anyhow::Result;
 use serde::Serialize;
 
 use crate::model::learning::{Learning, relevance};
-use crate::text::redact::Redacted;
 use crate::store::{Document, Heading, Item, Scope, Store};
+use crate::text::redact::Redacted;
 use crate::text::{self, terms::Terms};
 use crate::time::Timestamp;
 use dates::Period;
@@ -59,7 +59,8 @@ pub fn search(store: &Store, scope: &Scope, query: &str, limit: usize) -> Result
     let period = Period::named_in(&query);
     // A lone digit or character may be all that tells "model 3" from "model 4", unless it is part of a date.
     let is_lone = |word: &&str| {
-        word.parse().is_ok_and(|c: char| text::is_unspaced(c) || (c.is_ascii_digit() && period.is_none()))
+        word.parse()
+            .is_ok_and(|c: char| text::is_unspaced(c) || (c.is_ascii_digit() && period.is_none()))
     };
     let mut terms = terms.distinct();
     for word in query.split(|c: char| !c.is_alphanumeric()).filter(is_lone) {
@@ -75,8 +76,9 @@ pub fn search(store: &Store, scope: &Scope, query: &str, limit: usize) -> Result
         for hit in &mut ranked {
             match &collection.items[hit.item] {
                 Candidate::Session(heading) => {
-                    hit.score +=
-                        period.as_ref().map_or(0.0, |period| period.fit(heading.span) * DATE_WEIGHT * top)
+                    hit.score += period
+                        .as_ref()
+                        .map_or(0.0, |period| period.fit(heading.span) * DATE_WEIGHT * top)
                 }
                 Candidate::Learning(learning) => hit.score *= relevance::standing(learning),
             }
@@ -90,8 +92,8 @@ impl Collection {
     fn gather(store: &Store, scope: &Scope, terms: &[&str]) -> Result<Self> {
         let mut all = Self { places: vec![Places::new(); terms.len()], ..Self::default() };
         let headings = store.headings(scope)?;
-        let lengths =
-            store.turn_lengths(&headings.iter().map(|heading| heading.number).collect::<Vec<_>>())?;
+        let lengths = store
+            .turn_lengths(&headings.iter().map(|heading| heading.number).collect::<Vec<_>>())?;
         let by_session: HashMap<i64, &[(i64, i64, u32)]> =
             lengths.chunk_by(|a, b| a.0 == b.0).map(|turns| (turns[0].0, turns)).collect();
         let mut index: HashMap<Document, usize> = HashMap::new();
@@ -106,7 +108,8 @@ impl Collection {
         }
         for (which, term) in terms.iter().enumerate() {
             for (document, at) in postings(store, term)? {
-                if let (Document::Learning(number), false) = (document, index.contains_key(&document))
+                if let (Document::Learning(number), false) =
+                    (document, index.contains_key(&document))
                     && let Some(learning) = store
                         .learning_by_number(number)?
                         .filter(|learning| scope.contains(&learning.project_key))
@@ -229,11 +232,15 @@ fn snippet(text: &str, terms: &[&str], max_chars: usize) -> String {
         start += piece.len();
     }
     let variety = |from: usize| {
-        let near =
-            matches[from..].iter().take_while(|(at, _)| *at < matches[from].0 + max_chars - LEAD_CHARS);
+        let near = matches[from..]
+            .iter()
+            .take_while(|(at, _)| *at < matches[from].0 + max_chars - LEAD_CHARS);
         near.fold(0_u64, |seen, (_, which)| seen | 1 << which).count_ones()
     };
-    let best = (0..matches.len()).rev().max_by_key(|from| variety(*from)).map_or(0, |from| matches[from].0);
+    let best = (0..matches.len())
+        .rev()
+        .max_by_key(|from| variety(*from))
+        .map_or(0, |from| matches[from].0);
     let lead = text::tail(&line[..best], LEAD_CHARS);
     if lead.len() == best {
         return text::cut(&line, max_chars).into_owned();

@@ -34,14 +34,16 @@ pub fn rank(passages: &[Passage], terms: &[Places]) -> Vec<Ranked> {
         *item_lengths.entry(passage.item).or_default() += f64::from(passage.length);
     }
     let total: f64 = item_lengths.values().sum::<f64>().max(1.0);
-    let (mean_item, mean_passage) = (total / item_lengths.len() as f64, total / passages.len() as f64);
+    let (mean_item, mean_passage) =
+        (total / item_lengths.len() as f64, total / passages.len() as f64);
 
     let mut item_scores: HashMap<usize, f64> = HashMap::new();
     let mut passage_scores: HashMap<usize, f64> = HashMap::new();
     let mut weights = Vec::new();
     for places in terms {
         let in_passages = tally(places.iter().map(|(passage, _)| (*passage, 1.0)));
-        let in_items = tally(in_passages.iter().map(|(passage, count)| (passages[*passage].item, *count)));
+        let in_items =
+            tally(in_passages.iter().map(|(passage, count)| (passages[*passage].item, *count)));
         let item_rarity = idf(in_items.len(), item_lengths.len());
         for (item, count) in &in_items {
             *item_scores.entry(*item).or_default() +=
@@ -51,8 +53,8 @@ pub fn rank(passages: &[Passage], terms: &[Places]) -> Vec<Ranked> {
         let weight = (idf(in_passages.len(), passages.len()) * item_rarity).sqrt();
         let mut best: HashMap<usize, f64> = HashMap::new();
         for (&at, count) in &in_passages {
-            let own =
-                weight * tf_norm(*count, f64::from(passages[at].length) / mean_passage, TURN_LENGTH_NORM);
+            let own = weight
+                * tf_norm(*count, f64::from(passages[at].length) / mean_passage, TURN_LENGTH_NORM);
             for (near, share) in
                 [(at, 1.0), (at.wrapping_sub(1), NEIGHBOUR_WEIGHT), (at + 1, NEIGHBOUR_WEIGHT)]
             {
@@ -62,12 +64,14 @@ pub fn rank(passages: &[Passage], terms: &[Places]) -> Vec<Ranked> {
                 }
             }
         }
-        best.into_iter().for_each(|(passage, score)| *passage_scores.entry(passage).or_default() += score);
+        best.into_iter()
+            .for_each(|(passage, score)| *passage_scores.entry(passage).or_default() += score);
         weights.push(weight);
     }
     for (pair, weights) in terms.windows(2).zip(weights.windows(2)) {
         for passage in adjacent(&pair[0], &pair[1]) {
-            *passage_scores.entry(passage).or_default() += ADJACENCY_WEIGHT * weights[0].min(weights[1]);
+            *passage_scores.entry(passage).or_default() +=
+                ADJACENCY_WEIGHT * weights[0].min(weights[1]);
         }
     }
 
@@ -80,7 +84,11 @@ pub fn rank(passages: &[Passage], terms: &[Places]) -> Vec<Ranked> {
     }
     ranked
         .into_iter()
-        .map(|(item, (best, best_passage))| Ranked { item, best_passage, score: item_scores[&item] + best })
+        .map(|(item, (best, best_passage))| Ranked {
+            item,
+            best_passage,
+            score: item_scores[&item] + best,
+        })
         .collect()
 }
 
@@ -105,7 +113,8 @@ fn adjacent(first: &Places, second: &Places) -> Vec<usize> {
     let follows = |(passage, at): &&(usize, u32)| {
         (1..=MAX_ADJACENT_GAP.min(*at)).any(|gap| firsts.contains(&(*passage, at - gap)))
     };
-    let mut passages: Vec<usize> = second.iter().filter(follows).map(|(passage, _)| *passage).collect();
+    let mut passages: Vec<usize> =
+        second.iter().filter(follows).map(|(passage, _)| *passage).collect();
     passages.sort_unstable();
     passages.dedup();
     passages

@@ -21,9 +21,13 @@ pub fn command(model: &str, system_prompt: &str, schema: &str) -> Command {
         .args(["--model", model, "--system-prompt", system_prompt, "--json-schema", schema])
         // Otherwise an `@path` in the text makes the client read that file and send it.
         .env("CLAUDE_CODE_DISABLE_ATTACHMENTS", "1");
-    for of_the_session in
-        ["CLAUDECODE", "CLAUDE_PID", "CLAUDE_CODE_SESSION_ID", "CLAUDE_PROJECT_DIR", "CLAUDE_ENV_FILE"]
-    {
+    for of_the_session in [
+        "CLAUDECODE",
+        "CLAUDE_PID",
+        "CLAUDE_CODE_SESSION_ID",
+        "CLAUDE_PROJECT_DIR",
+        "CLAUDE_ENV_FILE",
+    ] {
         command.env_remove(of_the_session);
     }
     command

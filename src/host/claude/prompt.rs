@@ -1,8 +1,8 @@
 //! What a text in the user's place really is. The host wraps its own notices in tags.
 
 use crate::host::wire::prompt::{opens_with, spoken, without_blocks};
-use crate::text::redact::Redacted;
 use crate::model::session::entry::{Entry, Speaker};
+use crate::text::redact::Redacted;
 
 /// Blocks that a host, an editor or a hook adds to what was typed.
 const ADDED_BLOCKS: &[&str] = &[
@@ -14,9 +14,15 @@ const ADDED_BLOCKS: &[&str] = &[
     "session-start-hook",
     crate::text::block::RECORD_TAG,
 ];
-const LOCAL_OUTPUT: &[&str] =
-    &["<command-name>", "<local-command-", "<bash-", "<user-memory-input>", "Caveat: The messages below"];
-const WAKE_UPS: &[&str] = &["<task-notification>", "<agent-notification>", "<teammate-message", "<tick>"];
+const LOCAL_OUTPUT: &[&str] = &[
+    "<command-name>",
+    "<local-command-",
+    "<bash-",
+    "<user-memory-input>",
+    "Caveat: The messages below",
+];
+const WAKE_UPS: &[&str] =
+    &["<task-notification>", "<agent-notification>", "<teammate-message", "<tick>"];
 const COMPACTION: &str = "This session is being continued from a previous conversation";
 const PLAN: &str = "Implement the following plan:";
 
@@ -31,8 +37,8 @@ pub fn classify(text: &str, speaker: Speaker) -> Option<Entry> {
         return Some(Entry::Wake);
     }
     if text.starts_with("<command-message>") {
-        let command =
-            [between(text, "command-name"), between(text, "command-args")].map(Option::unwrap_or_default);
+        let command = [between(text, "command-name"), between(text, "command-args")]
+            .map(Option::unwrap_or_default);
         return Some(Entry::Prompt { text: Redacted::non_empty(&command.join(" "))?, speaker });
     }
     if opens_with(text, LOCAL_OUTPUT) || text.starts_with(COMPACTION) {

@@ -5,11 +5,12 @@ use std::borrow::Cow;
 use super::{prompt, tools};
 use crate::host::wire::call;
 use crate::host::wire::json::{Object, Value};
-use crate::text::redact::Redacted;
 use crate::model::session::entry::{CallResult, Entry, Record, Speaker};
 use crate::model::session::shell;
+use crate::text::redact::Redacted;
 
-const REFUSALS: &[&str] = &["The user doesn't want to", "[Request interrupted by user", "User rejected"];
+const REFUSALS: &[&str] =
+    &["The user doesn't want to", "[Request interrupted by user", "User rejected"];
 const BEFORE_REFUSAL_WORDS: &[&str] = &["the user said:", "reason for the rejection:"];
 
 pub fn record(line: &Object) -> Option<Record> {
@@ -73,9 +74,11 @@ fn result(line: &Object, block: &Object) -> Option<Entry> {
     let id = block.text("tool_use_id")?.into_owned();
     if !block.flag("is_error") {
         // Results can be huge, so only one that may name a task is opened.
-        let details = line.get("toolUseResult").filter(|details| details.mentions_early("\"task\""));
-        let task_id = details
-            .and_then(|details| Some(details.object()?.object("task").get("id")?.scalar()?.into_owned()));
+        let details =
+            line.get("toolUseResult").filter(|details| details.mentions_early("\"task\""));
+        let task_id = details.and_then(|details| {
+            Some(details.object()?.object("task").get("id")?.scalar()?.into_owned())
+        });
         let shows_pass = block.get("content").and_then(|output| shell::shows_pass(output.raw()));
         return Some(Entry::Result { id, result: CallResult::Done { task_id, shows_pass } });
     }
@@ -85,7 +88,10 @@ fn result(line: &Object, block: &Object) -> Option<Entry> {
         || line.is("toolDenialKind", "user-rejected")
         || line.is("toolDenialKind", "interrupted")
     {
-        let words = BEFORE_REFUSAL_WORDS.iter().find_map(|lead| output.split_once(lead)).filter(|_| refused);
+        let words = BEFORE_REFUSAL_WORDS
+            .iter()
+            .find_map(|lead| output.split_once(lead))
+            .filter(|_| refused);
         let words = words.and_then(|(_, words)| words.split("\n\nNote: ").next());
         CallResult::Refused { words: words.and_then(typed) }
     } else {
@@ -97,7 +103,8 @@ fn result(line: &Object, block: &Object) -> Option<Entry> {
 fn assistant(line: &Object) -> Vec<Entry> {
     let message = line.object("message");
     let blocks = message.objects("content");
-    let text = Redacted::non_empty(&message.text("content").unwrap_or_else(|| texts(&blocks).into()));
+    let text =
+        Redacted::non_empty(&message.text("content").unwrap_or_else(|| texts(&blocks).into()));
     let synthetic = message.is("model", "<synthetic>");
     if line.flag("isApiErrorMessage")
         || (synthetic && text.as_ref().is_some_and(|text| text.starts_with("API Error")))
@@ -107,7 +114,8 @@ fn assistant(line: &Object) -> Vec<Entry> {
     if synthetic || line.is("madeBy", "other") {
         return Vec::new();
     }
-    let more_follows = message.is("stop_reason", "tool_use") || message.is("stop_reason", "max_tokens");
+    let more_follows =
+        message.is("stop_reason", "tool_use") || message.is("stop_reason", "max_tokens");
     let calls = blocks.iter().filter(|block| block.is("type", "tool_use")).filter_map(|block| {
         Some(Entry::Call {
             id: block.text("id")?.into(),
@@ -119,8 +127,8 @@ fn assistant(line: &Object) -> Vec<Entry> {
 
 fn aside(attachment: &Object) -> Option<Entry> {
     let by_person = attachment.object("origin").text("kind").is_none_or(|kind| kind == "human");
-    let is_prompt =
-        attachment.text("commandMode").is_none_or(|mode| mode == "prompt") && !attachment.flag("isMeta");
+    let is_prompt = attachment.text("commandMode").is_none_or(|mode| mode == "prompt")
+        && !attachment.flag("isMeta");
     (attachment.is("type", "queued_command") && by_person && is_prompt).then_some(())?;
     typed(&content(attachment.get("prompt"))).map(Entry::Aside)
 }
@@ -134,8 +142,14 @@ fn typed(text: &str) -> Option<Redacted> {
 
 /// A string, or the text of a list of blocks.
 fn content<'a>(value: Option<Value<'a>>) -> Cow<'a, str> {
-    let blocks =
-        || value.and_then(Value::list).into_iter().flatten().filter_map(Value::object).collect::<Vec<_>>();
+    let blocks = || {
+        value
+            .and_then(Value::list)
+            .into_iter()
+            .flatten()
+            .filter_map(Value::object)
+            .collect::<Vec<_>>()
+    };
     value.and_then(Value::text).unwrap_or_else(|| texts(&blocks()).into())
 }
 

@@ -45,8 +45,9 @@ pub fn read(text: &str) -> Output {
 
 /// From Codex's own account of a command or a patch.
 pub fn of_item(item: &Object) -> CallResult {
-    let printed =
-        || item.any(&["aggregated_output", "stderr"]).and_then(json::Value::text).unwrap_or_default();
+    let printed = || {
+        item.any(&["aggregated_output", "stderr"]).and_then(json::Value::text).unwrap_or_default()
+    };
     match item.get("exit_code") {
         _ if item.is("status", "declined") => REFUSED,
         Some(code) => call::exited(code.raw(), &printed()),
@@ -58,7 +59,9 @@ pub fn of_item(item: &Object) -> CallResult {
 /// "Rejected by user approval settings" is a policy's refusal, not the person's.
 fn is_refusal(line: &str) -> bool {
     line.starts_with("aborted by user")
-        || (line.contains("rejected by user") && !line.contains("approval settings") && line.len() < 300)
+        || (line.contains("rejected by user")
+            && !line.contains("approval settings")
+            && line.len() < 300)
 }
 
 fn wrapped(text: &str) -> Option<CallResult> {

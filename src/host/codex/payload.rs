@@ -2,8 +2,8 @@
 
 use super::tools;
 use crate::host::wire::json::Object;
-use crate::text::redact::Redacted;
 use crate::model::session::entry::Action;
+use crate::text::redact::Redacted;
 
 pub fn is_its_own(payload: &Object, transcript: &str) -> bool {
     payload.get("turn_id").is_some()
@@ -22,6 +22,10 @@ pub fn action(tool: &str, payload: &Object) -> Action {
 /// Of its events, only a request for permission waits for the person.
 pub fn request_for_input(payload: &Object) -> Option<Redacted> {
     let tool = payload.text("tool_name")?;
-    let reason = payload.object("tool_input").text("description").map(|reason| format!(": {reason}"));
-    Redacted::non_empty(&format!("Codex needs permission to use {tool}{}", reason.unwrap_or_default()))
+    let reason =
+        payload.object("tool_input").text("description").map(|reason| format!(": {reason}"));
+    Redacted::non_empty(&format!(
+        "Codex needs permission to use {tool}{}",
+        reason.unwrap_or_default()
+    ))
 }

@@ -6,7 +6,8 @@ use crate::text::block::RECORD_TAG;
 
 const ADDED_BLOCKS: &[&str] = &["environment_context", "user_instructions", "skill", RECORD_TAG];
 const BEFORE_REQUEST: &str = "## My request for Codex:";
-const LOCAL_OUTPUT: &[&str] = &["<user_shell_command>", "<turn_aborted>", "# AGENTS.md instructions"];
+const LOCAL_OUTPUT: &[&str] =
+    &["<user_shell_command>", "<turn_aborted>", "# AGENTS.md instructions"];
 const WAKE_UPS: &[&str] = &[
     "<subagent_notification>",
     "<agent_message_board_notification>",

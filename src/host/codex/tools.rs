@@ -7,7 +7,8 @@ use crate::host::wire::json::{Object, Value};
 use crate::model::session::entry::Action;
 
 const PATCH_START: &str = "*** Begin Patch";
-const BEFORE_PATH: &[&str] = &["*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: "];
+const BEFORE_PATH: &[&str] =
+    &["*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: "];
 
 pub fn action(tool: &str, input: &Object, cwd: Option<&str>) -> Action {
     let action = || match tool {
@@ -16,7 +17,11 @@ pub fn action(tool: &str, input: &Object, cwd: Option<&str>) -> Action {
             let workdir = input.text("workdir").filter(|dir| dir.starts_with('/'));
             // Models without the tool give their patch to a program of the same name.
             let patches = command.contains("apply_patch") && command.contains(PATCH_START);
-            Some(if patches { patch(&command, workdir.as_deref().or(cwd)) } else { call::run(&command) })
+            Some(if patches {
+                patch(&command, workdir.as_deref().or(cwd))
+            } else {
+                call::run(&command)
+            })
         }
         "apply_patch" => Some(patch(&input.any(&["command", "input"])?.text()?, cwd)),
         "update_plan" => Some(call::set_tasks(&input.objects("plan"), "step")),
@@ -27,7 +32,8 @@ pub fn action(tool: &str, input: &Object, cwd: Option<&str>) -> Action {
 }
 
 pub fn patch(text: &str, cwd: Option<&str>) -> Action {
-    let paths = text.lines().filter_map(|line| BEFORE_PATH.iter().find_map(|lead| line.strip_prefix(lead)));
+    let paths =
+        text.lines().filter_map(|line| BEFORE_PATH.iter().find_map(|lead| line.strip_prefix(lead)));
     call::edit(paths.map(str::trim), cwd)
 }
 

@@ -9,10 +9,10 @@ use super::output::{self, Output};
 use super::{prompt, tools};
 use crate::host::wire::call;
 use crate::host::wire::json::{self, Object, Value};
-use crate::text::redact::Redacted;
-use crate::model::session::transcript_state::push_bounded;
 use crate::model::session::entry::{Action, CallResult, Entry, Record, Speaker};
+use crate::model::session::transcript_state::push_bounded;
 use crate::text::fingerprint;
+use crate::text::redact::Redacted;
 
 const MAX_CALLS: usize = 64;
 
@@ -77,9 +77,11 @@ impl Decoder {
 
     fn open(&mut self, meta: &Object) -> Option<Record> {
         self.opened = true;
-        self.of_subagent =
-            meta.get("source").and_then(Value::object).is_some_and(|source| source.get("custom").is_none())
-                || meta.is("thread_source", "subagent");
+        self.of_subagent = meta
+            .get("source")
+            .and_then(Value::object)
+            .is_some_and(|source| source.get("custom").is_none())
+            || meta.is("thread_source", "subagent");
         self.scripted = matches!(meta.text("source").as_deref(), Some("exec" | "mcp"))
             || meta.text("thread_source").is_some_and(|source| source != "user");
         self.cwd = meta.owned("cwd");
@@ -91,16 +93,21 @@ impl Decoder {
     fn event(&mut self, event: &Object) -> Option<Record> {
         let wrapped = event.is("type", "item_completed").then(|| event.object("item"));
         let item = wrapped.as_ref().unwrap_or(event);
-        let words = || item.any(&["message", "text", "content"]).map(Value::joined_text).unwrap_or_default();
+        let words = || {
+            item.any(&["message", "text", "content"]).map(Value::joined_text).unwrap_or_default()
+        };
         let mut uid = item.owned("id");
         let entries = match &*item.text("type")? {
             "task_started" | "turn_started" => return self.start_turn(item),
             "user_message" | "UserMessage" => {
                 let words = words();
-                uid = uid.or_else(|| Some(fingerprint(format!("{}{words}", self.turn.id.as_ref()?))));
+                uid =
+                    uid.or_else(|| Some(fingerprint(format!("{}{words}", self.turn.id.as_ref()?))));
                 vec![self.hear(&words)?]
             }
-            "agent_message" | "AgentMessage" => vec![self.say(&words(), item.is("phase", "commentary"))?],
+            "agent_message" | "AgentMessage" => {
+                vec![self.say(&words(), item.is("phase", "commentary"))?]
+            }
             "Plan" => {
                 self.turn.planned = true;
                 vec![self.say(&words(), true)?]
@@ -109,16 +116,19 @@ impl Decoder {
                 let command = tools::command_line(item.get("command")?)?;
                 self.finish_item(item, call::run(&command))?
             }
-            "patch_apply_end" | "FileChange" => {
-                self.finish_item(item, call::edit(item.object("changes").keys(), self.cwd.as_deref()))?
-            }
+            "patch_apply_end" | "FileChange" => self.finish_item(
+                item,
+                call::edit(item.object("changes").keys(), self.cwd.as_deref()),
+            )?,
             "task_complete" | "turn_complete" => vec![self.complete_turn(item)?],
             "turn_aborted" => {
                 self.turn = Turn::default();
                 vec![item.is("reason", "interrupted").then_some(Entry::Interrupt)?]
             }
             "error" => vec![Entry::Failure(Redacted::new(&words()))],
-            "thread_name_updated" => vec![Entry::Title(Redacted::non_empty(&item.text("thread_name")?)?)],
+            "thread_name_updated" => {
+                vec![Entry::Title(Redacted::non_empty(&item.text("thread_name")?)?)]
+            }
             _ => return None,
         };
         Some(Record { uid, entries, ..Record::default() })
@@ -138,24 +148,31 @@ impl Decoder {
     fn complete_turn(&mut self, event: &Object) -> Option<Entry> {
         let turn = std::mem::take(&mut self.turn);
         if event.get("error").is_some() {
-            return Some(Entry::Failure(call::text(&event.object("error"), "message").unwrap_or_default()));
+            return Some(Entry::Failure(
+                call::text(&event.object("error"), "message").unwrap_or_default(),
+            ));
         }
         if turn.planned {
             return Some(Entry::Call { id: "plan".into(), action: Action::ProposePlan });
         }
-        let text = Redacted::non_empty(&event.text("last_agent_message").filter(|_| !turn.answered)?)?;
+        let text =
+            Redacted::non_empty(&event.text("last_agent_message").filter(|_| !turn.answered)?)?;
         Some(Entry::Say { text, more_follows: false })
     }
 
     fn hear(&mut self, words: &str) -> Option<Entry> {
         let scripted = self.turn.scripted.unwrap_or(self.scripted);
         let is_mid_turn = self.turn.id.is_some() && self.turn.prompted && !self.turn.answered;
-        let entry = match prompt::classify(words, if scripted { Speaker::Script } else { Speaker::Person }) {
-            Some(Entry::Prompt { text, speaker: Speaker::Person }) if is_mid_turn => Entry::Aside(text),
-            // Only an image.
-            None if words.trim().is_empty() => Entry::Wake,
-            entry => entry?,
-        };
+        let entry =
+            match prompt::classify(words, if scripted { Speaker::Script } else { Speaker::Person })
+            {
+                Some(Entry::Prompt { text, speaker: Speaker::Person }) if is_mid_turn => {
+                    Entry::Aside(text)
+                }
+                // Only an image.
+                None if words.trim().is_empty() => Entry::Wake,
+                entry => entry?,
+            };
         (self.turn.prompted, self.turn.answered) = (true, false);
         Some(entry)
     }
@@ -173,20 +190,30 @@ impl Decoder {
         let action = match (&*kind, &*item.text("name").unwrap_or_default()) {
             ("function_call", name) => {
                 let arguments = item.text("arguments").unwrap_or_default();
-                let input = json::objects(&arguments).next().and_then(Result::ok).unwrap_or_default();
+                let input =
+                    json::objects(&arguments).next().and_then(Result::ok).unwrap_or_default();
                 if name == "write_stdin" {
-                    let process = input.get("session_id").and_then(Value::scalar).map(Cow::into_owned);
-                    push_bounded(&mut self.calls, Call { id, process, polls: true, ended: false }, MAX_CALLS);
+                    let process =
+                        input.get("session_id").and_then(Value::scalar).map(Cow::into_owned);
+                    push_bounded(
+                        &mut self.calls,
+                        Call { id, process, polls: true, ended: false },
+                        MAX_CALLS,
+                    );
                     return None;
                 }
                 tools::action(name, &input, cwd)
             }
             ("local_shell_call", _) => tools::action("local_shell", &item.object("action"), cwd),
             ("custom_tool_call", "apply_patch") => tools::patch(&item.text("input")?, cwd),
-            ("custom_tool_call", "exec") => return Some(self.begin_script(id, &item.text("input")?)),
+            ("custom_tool_call", "exec") => {
+                return Some(self.begin_script(id, &item.text("input")?));
+            }
             ("custom_tool_call", _) => Action::Other,
             ("function_call_output" | "custom_tool_call_output", _) => {
-                return self.take_output(&id, &item.get("output")?.joined_text()).map(|entry| vec![entry]);
+                return self
+                    .take_output(&id, &item.get("output")?.joined_text())
+                    .map(|entry| vec![entry]);
             }
             _ => return None,
         };
@@ -202,8 +229,10 @@ impl Decoder {
     /// A script's commands are written down only when they end, and a killed one never is. So they
     /// begin with the script, the first one last: the newest unfinished call is where work stopped.
     fn begin_script(&mut self, id: String, script: &str) -> Vec<Entry> {
-        let commands = tools::commands_in_script(script).into_iter().rev().map(|command| call::run(&command));
-        let calls = [(id, Action::Other)].into_iter().chain(commands.map(|run| (id_in_script(&run), run)));
+        let commands =
+            tools::commands_in_script(script).into_iter().rev().map(|command| call::run(&command));
+        let calls =
+            [(id, Action::Other)].into_iter().chain(commands.map(|run| (id_in_script(&run), run)));
         calls.map(|(id, action)| self.begin(id, action)).collect()
     }
 
@@ -211,7 +240,8 @@ impl Decoder {
         let mut index = self.calls.iter().rposition(|call| call.id == id && !call.ended)?;
         if self.calls[index].polls {
             let poll = self.calls.remove(index);
-            index = self.calls.iter().rposition(|call| !call.polls && call.process == poll.process)?;
+            index =
+                self.calls.iter().rposition(|call| !call.polls && call.process == poll.process)?;
             // Anything else is about the poll itself.
             text.contains("Process exited").then_some(())?;
         }
@@ -233,7 +263,8 @@ impl Decoder {
             entries.push(self.begin(id.to_string(), action));
         }
         let own = self.calls.iter().rposition(|call| call.id == id);
-        let index = own.or_else(|| self.calls.iter().rposition(|call| call.id == foreseen && !call.ended))?;
+        let index =
+            own.or_else(|| self.calls.iter().rposition(|call| call.id == foreseen && !call.ended))?;
         entries.extend(self.calls[index].end(output::of_item(item)));
         Some(entries)
     }
@@ -241,7 +272,8 @@ impl Decoder {
 
 impl Call {
     fn end(&mut self, result: CallResult) -> Option<Entry> {
-        (!std::mem::replace(&mut self.ended, true)).then(|| Entry::Result { id: self.id.clone(), result })
+        (!std::mem::replace(&mut self.ended, true))
+            .then(|| Entry::Result { id: self.id.clone(), result })
     }
 }
 

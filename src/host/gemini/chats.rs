@@ -32,7 +32,8 @@ pub fn is_document(path: &Path) -> bool {
 pub fn can_be_resumed(chat: &Path) -> bool {
     const SIGNS: [&str; 3] = ["\"$rewindTo\"", "\"removeIds\"", "</hook_context>\\n\\n"];
     let is_small = chat.metadata().is_ok_and(|file| file.len() < MAX_UNANSWERED_BYTES);
-    let unanswered = is_small.then(|| head(chat)).flatten().filter(|text| !text.contains("\"gemini\""));
+    let unanswered =
+        is_small.then(|| head(chat)).flatten().filter(|text| !text.contains("\"gemini\""));
     unanswered.is_none_or(|text| !SIGNS.iter().any(|sign| text.contains(sign)))
 }
 
@@ -47,7 +48,8 @@ pub fn project(chat: &Path) -> Option<String> {
 
 fn by_hash(chat: &str) -> Option<String> {
     let hash = chat.split_once("\"projectHash\"")?.1.split('"').nth(1)?;
-    let paths = chat.split(['"', '\\']).filter_map(|piece| piece.find('/').map(|start| &piece[start..]));
+    let paths =
+        chat.split(['"', '\\']).filter_map(|piece| piece.find('/').map(|start| &piece[start..]));
     let mut tried = HashSet::new();
     paths
         .filter(|path| path.len() < MAX_PATH_BYTES)
@@ -58,6 +60,10 @@ fn by_hash(chat: &str) -> Option<String> {
 
 fn head(path: &Path) -> Option<String> {
     let mut bytes = Vec::new();
-    path.is_file().then(|| File::open(path).ok())??.take(MAX_SEARCHED_BYTES).read_to_end(&mut bytes).ok()?;
+    path.is_file()
+        .then(|| File::open(path).ok())??
+        .take(MAX_SEARCHED_BYTES)
+        .read_to_end(&mut bytes)
+        .ok()?;
     Some(json::lossy(&bytes).into_owned())
 }

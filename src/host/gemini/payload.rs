@@ -8,7 +8,9 @@ use crate::model::session::entry::Action;
 use crate::platform::process::Process;
 
 pub fn is_its_own(event: &str, transcript: &str) -> bool {
-    event.starts_with("Before") || event.starts_with("After") || transcript.contains("/chats/session-")
+    event.starts_with("Before")
+        || event.starts_with("After")
+        || transcript.contains("/chats/session-")
 }
 
 /// At a resume it names a new, empty file, and then goes on writing to the old one.

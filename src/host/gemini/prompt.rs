@@ -23,7 +23,8 @@ pub fn classify(whole: &str, speaker: Speaker) -> Option<Entry> {
     if text == CONTINUE || opens_with(text, NUDGES) {
         return Some(Entry::Wake);
     }
-    let is_cut_off_context = whole.starts_with("<session_context>") && !whole.contains("</session_context>");
+    let is_cut_off_context =
+        whole.starts_with("<session_context>") && !whole.contains("</session_context>");
     if opens_with(text, LOCAL_OUTPUT) || is_cut_off_context {
         return None;
     }

@@ -2,8 +2,8 @@
 
 use crate::host::wire::call;
 use crate::host::wire::json::Object;
-use crate::text::redact::Redacted;
 use crate::model::session::entry::{Action, CallResult};
+use crate::text::redact::Redacted;
 
 const SHELL: &str = "run_shell_command";
 const REFUSALS: &[&str] =
@@ -24,14 +24,17 @@ pub fn action(tool: &str, input: &Object, cwd: Option<&str>) -> Action {
 /// None while the call waits or runs.
 pub fn result(tool_call: &Object) -> Option<CallResult> {
     let output = || {
-        let response = tool_call.objects("result").first()?.object("functionResponse").object("response");
+        let response =
+            tool_call.objects("result").first()?.object("functionResponse").object("response");
         response.any(&["error", "output"])?.text()
     };
     Some(match (&*tool_call.text("status")?, &*tool_call.text("name")?) {
         ("cancelled", _) => CallResult::Refused { words: None },
         ("error", _) => call::failed(&output().unwrap_or_default()),
         // These succeed as calls, whatever the command or the person did.
-        ("success", SHELL | "exit_plan_mode" | "ask_user") => by_output(&output().unwrap_or_default()),
+        ("success", SHELL | "exit_plan_mode" | "ask_user") => {
+            by_output(&output().unwrap_or_default())
+        }
         ("success", _) => call::DONE,
         _ => return None,
     })

@@ -5,10 +5,10 @@ use serde::{Deserialize, Serialize};
 
 use super::{prompt, tools};
 use crate::host::wire::json::{Object, Value};
-use crate::text::redact::Redacted;
-use crate::model::session::transcript_state::push_bounded;
 use crate::model::session::entry::{Entry, Record, Speaker};
+use crate::model::session::transcript_state::push_bounded;
 use crate::text::fingerprint;
+use crate::text::redact::Redacted;
 
 const MAX_REMEMBERED: usize = 128;
 
@@ -77,12 +77,16 @@ impl Decoder {
         let calls = message.objects("toolCalls");
         // A list of parts that no model is named for is a placeholder or a repeat.
         let content = message.get("content");
-        if calls.is_empty() && message.get("model").is_none() && content.and_then(Value::text).is_none() {
+        if calls.is_empty()
+            && message.get("model").is_none()
+            && content.and_then(Value::text).is_none()
+        {
             return Vec::new();
         }
         self.repeating = false;
-        let text =
-            content.map(Value::joined_text).filter(|text| !text.is_empty() && self.is_new("words", id));
+        let text = content
+            .map(Value::joined_text)
+            .filter(|text| !text.is_empty() && self.is_new("words", id));
         let text = text.and_then(|text| Redacted::non_empty(&text));
         let mut entries =
             Vec::from_iter(text.map(|text| Entry::Say { text, more_follows: !calls.is_empty() }));
@@ -118,7 +122,8 @@ fn notice(text: &str) -> Option<Entry> {
     if text.starts_with("Request cancelled") || text.starts_with("User cancelled the request") {
         return Some(Entry::Interrupt);
     }
-    let is_fatal = text.starts_with("[API Error") || text.starts_with("A potential loop was detected");
+    let is_fatal =
+        text.starts_with("[API Error") || text.starts_with("A potential loop was detected");
     is_fatal.then(|| Entry::Failure(Redacted::new(text)))
 }
 

@@ -71,9 +71,13 @@ impl Audit<'_> {
         let mut programs: Vec<_> =
             programs.chain(server.iter().map(|s| (&s.program, &site.mcp_file))).collect();
         programs.dedup_by_key(|(program, _)| *program);
-        defects.extend(programs.into_iter().filter_map(|(program, file)| self.program(program, file)));
+        defects
+            .extend(programs.into_iter().filter_map(|(program, file)| self.program(program, file)));
         defects.extend(server.is_none().then_some(Defect::NoServer));
-        defects.extend((site.host == HostName::Claude && !others.is_empty()).then_some(Defect::SharedWithOrion));
+        defects.extend(
+            (site.host == HostName::Claude && !others.is_empty())
+                .then_some(Defect::SharedWithOrion),
+        );
         defects.extend(has_plugin.then_some(Defect::AlsoPlugin));
         Ok(Registration::Hooks(defects))
     }
@@ -84,7 +88,9 @@ impl Audit<'_> {
             Some(found) => Some(Defect::OtherCopy(found)),
             // Only the host knows the value of its variables.
             None if program.contains('$') && !program.contains("HOME") => None,
-            None => Some(Defect::ProgramGone { program: program.to_owned(), file: file.to_owned() }),
+            None => {
+                Some(Defect::ProgramGone { program: program.to_owned(), file: file.to_owned() })
+            }
         }
     }
 
@@ -94,20 +100,26 @@ impl Audit<'_> {
         let project = Site::locate(site.host, Some(self.project), self.folders)?;
         let local = project.hooks_file.with_file_name("settings.local.json");
         let (files, switch, off) = match site.host {
-            HostName::Claude => (vec![local, project.hooks_file, user.hooks_file], "/disableAllHooks", true),
+            HostName::Claude => {
+                (vec![local, project.hooks_file, user.hooks_file], "/disableAllHooks", true)
+            }
             HostName::Codex => (vec![project.mcp_file, user.mcp_file], "/features/hooks", false),
-            HostName::Gemini => (vec![project.hooks_file, user.hooks_file], "/hooksConfig/enabled", false),
+            HostName::Gemini => {
+                (vec![project.hooks_file, user.hooks_file], "/hooksConfig/enabled", false)
+            }
             HostName::Orion => return Ok(Vec::new()),
         };
         let mut layers = Vec::new();
         for file in files {
             layers.push((site.read(&file)?.content()?, file));
         }
-        let disabled = |setting: String, file: &Path| Defect::Disabled { setting, file: file.to_owned() };
+        let disabled =
+            |setting: String, file: &Path| Defect::Disabled { setting, file: file.to_owned() };
         let mut defects = Vec::new();
         // The most specific file that has a say decides.
-        let decided =
-            layers.iter().find_map(|(content, file)| Some((content.pointer(switch)?.as_bool()?, file)));
+        let decided = layers
+            .iter()
+            .find_map(|(content, file)| Some((content.pointer(switch)?.as_bool()?, file)));
         if let Some((_, file)) = decided.filter(|(value, _)| *value == off) {
             defects.push(disabled(format!("{} = {off}", switch[1..].replace('/', ".")), file));
         }
@@ -117,7 +129,9 @@ impl Audit<'_> {
                 entries.iter().any(|entry| entry.name.as_ref().unwrap_or(&entry.command) == name)
             };
             let names = names.filter_map(Value::as_str).filter(is_ours);
-            defects.extend(names.map(|name| disabled(format!("{name:?} under hooksConfig.disabled"), file)));
+            defects.extend(
+                names.map(|name| disabled(format!("{name:?} under hooksConfig.disabled"), file)),
+            );
         }
         if let (HostName::Codex, Some((config, file))) = (site.host, layers.last()) {
             let states: Vec<_> =
@@ -125,7 +139,8 @@ impl Audit<'_> {
             if states.iter().any(|state| state["enabled"] == false) {
                 defects.push(disabled("enabled = false under hooks.state".into(), file));
             }
-            let untrusted = states.iter().filter(|state| !state["trusted_hash"].is_string()).count();
+            let untrusted =
+                states.iter().filter(|state| !state["trusted_hash"].is_string()).count();
             defects.extend((untrusted > 0).then_some(Defect::Untrusted(untrusted)));
         }
         Ok(defects)

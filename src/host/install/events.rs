@@ -13,7 +13,8 @@ pub struct Event {
 
 type Hooks = &'static [(&'static str, u64)];
 
-const START: Hooks = &[("session-register", 5), ("session-start-continuity", 10), ("symbol-index", 15)];
+const START: Hooks =
+    &[("session-register", 5), ("session-start-continuity", 10), ("symbol-index", 15)];
 const PROMPT: Hooks = &[("prompt-submit", 5)];
 const TOOL: Hooks = &[("pre-tool", 5)];
 const NOTIFY: Hooks = &[("notify", 5)];
@@ -51,7 +52,8 @@ const GEMINI: &[Event] = &[
     on("SessionEnd", END),
 ];
 
-const ORION: &[Event] = &[on("SessionStart", START), on("UserPromptSubmit", PROMPT), on("Stop", END)];
+const ORION: &[Event] =
+    &[on("SessionStart", START), on("UserPromptSubmit", PROMPT), on("Stop", END)];
 
 const fn on(name: &'static str, hooks: Hooks) -> Event {
     Event { name, matcher: None, hooks }

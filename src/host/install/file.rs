@@ -41,7 +41,9 @@ impl SettingsFile {
     /// Its content as JSON, whatever its syntax.
     pub fn content(&self) -> Result<Value> {
         match self.syntax {
-            Syntax::Toml => toml_edit::de::from_document(self.toml()?).with_context(|| self.refusal()),
+            Syntax::Toml => {
+                toml_edit::de::from_document(self.toml()?).with_context(|| self.refusal())
+            }
             _ => Ok(Value::Object(self.json()?.root)),
         }
     }
@@ -64,7 +66,8 @@ impl SettingsFile {
         let after = document.to_string();
         if after != before {
             let is_crlf = self.text.contains("\r\n");
-            self.text = if is_crlf { after.replace("\r\n", "\n").replace('\n', "\r\n") } else { after };
+            self.text =
+                if is_crlf { after.replace("\r\n", "\n").replace('\n', "\r\n") } else { after };
         }
         Ok(())
     }
@@ -78,8 +81,12 @@ impl SettingsFile {
         let backup = self.on_disk.as_deref().map(|old| self.back_up(old)).transpose()?;
         // A running host rewrites these files too.
         let path = self.path.display();
-        ensure!(read_text(&self.path)? == self.on_disk, "{path} changed meanwhile; run this command again");
-        let bom = if self.on_disk.as_ref().is_some_and(|old| old.starts_with(BOM)) { BOM } else { "" };
+        ensure!(
+            read_text(&self.path)? == self.on_disk,
+            "{path} changed meanwhile; run this command again"
+        );
+        let bom =
+            if self.on_disk.as_ref().is_some_and(|old| old.starts_with(BOM)) { BOM } else { "" };
         files::replace(&self.path, [bom, &self.text].concat().as_bytes())?;
         Ok(backup)
     }
@@ -106,7 +113,8 @@ impl SettingsFile {
     fn toml(&self) -> Result<DocumentMut> {
         // The parser's own message would quote the line, which may hold a key.
         self.text.parse().map_err(|error: toml_edit::TomlError| {
-            let before = error.span().and_then(|span| self.text.get(..span.start)).unwrap_or_default();
+            let before =
+                error.span().and_then(|span| self.text.get(..span.start)).unwrap_or_default();
             let line = before.split('\n').count();
             self.invalid("valid TOML", format_args!("{} at line {line}", error.message().trim()))
         })

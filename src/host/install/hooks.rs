@@ -34,10 +34,12 @@ pub fn entries(hooks: &Value, ours: &Program) -> Vec<Entry> {
     for (event, list) in hooks.as_object().into_iter().flatten() {
         for (index, item) in list.as_array().into_iter().flatten().enumerate() {
             let grouped = item["hooks"].as_array().into_iter().flatten().enumerate();
-            let handlers = grouped.map(|(inner, handler)| (Some(inner), handler)).chain([(None, item)]);
-            entries.extend(
-                handlers.filter_map(|(inner, handler)| recognise(handler, event, (index, inner), ours)),
-            );
+            let handlers =
+                grouped.map(|(inner, handler)| (Some(inner), handler)).chain([(None, item)]);
+            entries
+                .extend(handlers.filter_map(|(inner, handler)| {
+                    recognise(handler, event, (index, inner), ours)
+                }));
         }
     }
     entries
@@ -51,10 +53,14 @@ pub fn register(root: &mut Object, host: HostName, wanted: &[Event], ours: &Prog
     if old.is_empty() && wanted.is_empty() {
         return Ok(());
     }
-    let hooks = or_insert(root, "hooks", json!({})).as_object_mut().context("\"hooks\" must be an object")?;
+    let hooks = or_insert(root, "hooks", json!({}))
+        .as_object_mut()
+        .context("\"hooks\" must be an object")?;
     let mut names: Vec<&str> = wanted.iter().map(|event| event.name).collect();
     names.extend(
-        old.iter().map(|entry| entry.event.as_str()).filter(|name| wanted.iter().all(|e| e.name != *name)),
+        old.iter()
+            .map(|entry| entry.event.as_str())
+            .filter(|name| wanted.iter().all(|e| e.name != *name)),
     );
     names.dedup();
     for name in names {
@@ -73,7 +79,10 @@ pub fn register(root: &mut Object, host: HostName, wanted: &[Event], ours: &Prog
             }
         }
         let at = vacated.unwrap_or(list.len());
-        let new = wanted.iter().filter(|event| event.name == name).flat_map(|event| items(host, event, ours));
+        let new = wanted
+            .iter()
+            .filter(|event| event.name == name)
+            .flat_map(|event| items(host, event, ours));
         list.splice(at..at, new);
         if list.is_empty() {
             hooks.shift_remove(name);
@@ -127,9 +136,11 @@ fn recognise(
 ) -> Option<Entry> {
     let command = handler["command"].as_str()?;
     let words = match handler["args"].as_array() {
-        Some(args) => {
-            [command].into_iter().chain(args.iter().filter_map(Value::as_str)).map(Into::into).collect()
-        }
+        Some(args) => [command]
+            .into_iter()
+            .chain(args.iter().filter_map(Value::as_str))
+            .map(Into::into)
+            .collect(),
         None => shlex::split(command)?,
     };
     let is_prefix = |word: &&String| {
@@ -140,13 +151,15 @@ fn recognise(
     let [program, hook, flags @ ..] = &words[..] else { return None };
     let is_compound = flags.iter().any(|word| word.contains([';', '|']) || word.contains("&&"));
     let is_group = position.1.is_none() && handler["hooks"].is_array();
-    (ours.is_named_by(program) && events::is_hook(hook) && !is_compound && !is_group).then(|| Entry {
-        event: event.to_owned(),
-        hook: (*hook).to_owned(),
-        program: (*program).to_owned(),
-        for_orion: flags.contains(&"orion") || flags.contains(&"--host=orion"),
-        position,
-        command: command.to_owned(),
-        name: handler["name"].as_str().map(str::to_owned),
+    (ours.is_named_by(program) && events::is_hook(hook) && !is_compound && !is_group).then(|| {
+        Entry {
+            event: event.to_owned(),
+            hook: (*hook).to_owned(),
+            program: (*program).to_owned(),
+            for_orion: flags.contains(&"orion") || flags.contains(&"--host=orion"),
+            position,
+            command: command.to_owned(),
+            name: handler["name"].as_str().map(str::to_owned),
+        }
     })
 }

@@ -64,7 +64,10 @@ impl<'a> Document<'a> {
             (Value::Array(old), Value::Array(new)) => {
                 let (fates, added) = align(old, new);
                 let items = self.items(&span)?.into_iter().zip(fates);
-                (items.collect::<Vec<_>>(), added.iter().map(|value| (None, value)).collect::<Vec<_>>())
+                (
+                    items.collect::<Vec<_>>(),
+                    added.iter().map(|value| (None, value)).collect::<Vec<_>>(),
+                )
             }
             _ => return self.render(new, self.indent_at(span.start)),
         };
@@ -80,7 +83,8 @@ impl<'a> Document<'a> {
         // Comments beside a removed item move on to the next one.
         let mut comments = String::new();
         for (item, fate) in fates {
-            let gap = self.after_comments(std::mem::take(&mut comments), &self.text[item.gap.clone()]);
+            let gap =
+                self.after_comments(std::mem::take(&mut comments), &self.text[item.gap.clone()]);
             let Some((value, unchanged)) = fate else {
                 comments = gap.trim_end().to_owned();
                 continue;
@@ -109,7 +113,8 @@ impl<'a> Document<'a> {
             (_, true) => String::new(),
             _ => space.to_owned(),
         };
-        let (open, close) = (&self.text[span.start..=span.start], &self.text[span.end - 1..span.end]);
+        let (open, close) =
+            (&self.text[span.start..=span.start], &self.text[span.end - 1..span.end]);
         Ok([open, &parts.join(","), &comments, &space, close].concat())
     }
 
@@ -255,7 +260,9 @@ mod tests {
 
     #[test]
     fn comments_outlive_the_elements_around_them() {
-        let text = edited("{\"a\": [\n  // one\n  1, 2,\n  3 // three\n]}", |root| root["a"] = json!([2, 4]));
+        let text = edited("{\"a\": [\n  // one\n  1, 2,\n  3 // three\n]}", |root| {
+            root["a"] = json!([2, 4])
+        });
         assert_eq!(text, "{\"a\": [\n  // one\n 2,\n  4 // three\n]}");
     }
 }

@@ -65,7 +65,9 @@ pub fn register(file: &mut SettingsFile, ours: &Program) -> Result<()> {
             let servers = servers.with_context(|| format!("{JSON_KEY:?} must be an object"))?;
             match old {
                 Some(old) => servers[&old.name]["command"] = Value::from(ours.path()),
-                None => drop(servers.insert(NAME.into(), json!({"command": ours.path(), "args": ["mcp"]}))),
+                None => drop(
+                    servers.insert(NAME.into(), json!({"command": ours.path(), "args": ["mcp"]})),
+                ),
             }
             Ok(())
         });
@@ -82,7 +84,8 @@ pub fn register(file: &mut SettingsFile, ours: &Program) -> Result<()> {
         server["command"] = ours.path().into();
         server["args"] = Array::from_iter(["mcp"]).into();
         server["env_vars"] = Array::from_iter(FORWARDED_VARIABLES).into();
-        let servers = servers.as_table_like_mut().with_context(|| format!("{TOML_KEY} must be a table"))?;
+        let servers =
+            servers.as_table_like_mut().with_context(|| format!("{TOML_KEY} must be a table"))?;
         servers.insert(NAME, Item::Table(server));
         Ok(())
     })

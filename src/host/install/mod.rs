@@ -76,7 +76,8 @@ impl Site {
             Some(project) => project.join(format!(".{owner}")),
             None => user_folder(host, folders).context(NO_HOME)?.to_owned(),
         };
-        let hooks_file = folder.join(if host == HostName::Codex { "hooks.json" } else { "settings.json" });
+        let hooks_file =
+            folder.join(if host == HostName::Codex { "hooks.json" } else { "settings.json" });
         let mcp_file = match (owner, project) {
             (HostName::Codex, _) => folder.join("config.toml"),
             (HostName::Gemini, _) => hooks_file.clone(),
@@ -90,7 +91,8 @@ impl Site {
     pub fn all_over(host: HostName, projects: &[&Path], folders: &HostFolders) -> Vec<Self> {
         let mut sites: Vec<Self> = Self::locate(host, None, folders).into_iter().collect();
         for site in projects.iter().flat_map(|project| Self::locate(host, Some(project), folders)) {
-            if !sites.iter().any(|known| program::is_same_file(&known.hooks_file, &site.hooks_file)) {
+            if !sites.iter().any(|known| program::is_same_file(&known.hooks_file, &site.hooks_file))
+            {
                 sites.push(site);
             }
         }

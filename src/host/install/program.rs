@@ -17,7 +17,8 @@ impl Program {
     pub fn current(folders: &HostFolders) -> Result<Self> {
         let own = std::env::current_exe().context("cannot find this program's own path")?;
         let path = locate(NAME, folders).filter(|found| is_same_file(found, &own)).unwrap_or(own);
-        let text = path.to_str().with_context(|| format!("{} is not UTF-8; move it", path.display()))?;
+        let text =
+            path.to_str().with_context(|| format!("{} is not UTF-8; move it", path.display()))?;
         Ok(Self(text.to_owned()))
     }
 

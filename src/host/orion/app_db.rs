@@ -28,9 +28,9 @@ impl AppDb {
     }
 
     pub fn active_projects(&self) -> Result<Vec<ActiveProject>> {
-        let mut query = self
-            .0
-            .prepare("SELECT id, name, updated_at FROM projects WHERE status = 'active' AND name NOTNULL")?;
+        let mut query = self.0.prepare(
+            "SELECT id, name, updated_at FROM projects WHERE status = 'active' AND name NOTNULL",
+        )?;
         let rows = query.query_map([], |row| Ok((time(row, 2), text(row, 0), text(row, 1))))?;
         let projects = newest(rows.collect::<Result<_, _>>()?, MAX_PROJECTS);
         Ok(projects
@@ -84,6 +84,8 @@ fn text(row: &Row, column: usize) -> Option<String> {
         ValueRef::Null => None,
         ValueRef::Integer(number) => Some(number.to_string()),
         ValueRef::Real(number) => Some(number.to_string()),
-        ValueRef::Text(bytes) | ValueRef::Blob(bytes) => Some(String::from_utf8_lossy(bytes).into_owned()),
+        ValueRef::Text(bytes) | ValueRef::Blob(bytes) => {
+            Some(String::from_utf8_lossy(bytes).into_owned())
+        }
     }
 }

@@ -4,9 +4,9 @@ use std::path::Path;
 
 use super::json::Object;
 use crate::model::project;
-use crate::text::redact::Redacted;
 use crate::model::session::entry::{Action, CallResult, Task};
 use crate::model::session::shell;
+use crate::text::redact::Redacted;
 
 const MAX_COMMAND: usize = 2000;
 const MAX_TEXT: usize = 500;
@@ -21,7 +21,8 @@ pub fn run(command: &str) -> Action {
 /// Paths are made absolute where `cwd` is known, so that one file has one name in every host.
 pub fn edit(paths: impl IntoIterator<Item = impl AsRef<str>>, cwd: Option<&str>) -> Action {
     let absolute = |path: &str| project::tidy(&Path::new(cwd.unwrap_or_default()).join(path));
-    let name = |path: &str| Redacted::new(&absolute(path).to_string_lossy()).line(MAX_TEXT).to_string();
+    let name =
+        |path: &str| Redacted::new(&absolute(path).to_string_lossy()).line(MAX_TEXT).to_string();
     Action::Edit { paths: paths.into_iter().map(|path| name(path.as_ref())).collect() }
 }
 
@@ -33,7 +34,8 @@ pub fn ask(input: &Object) -> Action {
 
 /// A whole list of tasks, each with its subject under `key`.
 pub fn set_tasks(items: &[Object], key: &str) -> Action {
-    let task = |item: &Object| Some(Task { id: None, subject: text(item, key)?, open: is_open(item)? });
+    let task =
+        |item: &Object| Some(Task { id: None, subject: text(item, key)?, open: is_open(item)? });
     Action::SetTasks(items.iter().filter_map(task).collect())
 }
 

@@ -45,7 +45,8 @@ impl<'a> Value<'a> {
     pub fn joined_text(self) -> Cow<'a, str> {
         self.text().unwrap_or_else(|| {
             let parts = self.list().into_iter().flatten().filter_map(Self::object);
-            let texts = parts.filter(|part| !part.flag("thought")).filter_map(|part| part.text("text"));
+            let texts =
+                parts.filter(|part| !part.flag("thought")).filter_map(|part| part.text("text"));
             texts.collect::<Vec<_>>().join("\n").into()
         })
     }
@@ -110,7 +111,12 @@ impl<'a> Object<'a> {
     }
 
     pub fn objects(&self, key: &str) -> Vec<Self> {
-        self.get(key).and_then(Value::list).into_iter().flatten().filter_map(Value::object).collect()
+        self.get(key)
+            .and_then(Value::list)
+            .into_iter()
+            .flatten()
+            .filter_map(Value::object)
+            .collect()
     }
 }
 

@@ -55,7 +55,9 @@ impl Lines {
         let mut bytes = vec![0; 2 * length as usize];
         let (head, tail) = bytes.split_at_mut(length as usize);
         let file = self.reader.get_ref();
-        file.read_exact_at(head, 0).and_then(|()| file.read_exact_at(tail, offset - length)).ok()?;
+        file.read_exact_at(head, 0)
+            .and_then(|()| file.read_exact_at(tail, offset - length))
+            .ok()?;
         Some(text::fingerprint(bytes))
     }
 
@@ -67,14 +69,16 @@ impl Lines {
             // JSON holds no NUL, so a document is read to its end.
             let end = if self.is_document { 0 } else { b'\n' };
             let read =
-                self.reader.by_ref().take(MAX_LINE_BYTES + 1).read_until(end, &mut self.buffer)? as u64;
+                self.reader.by_ref().take(MAX_LINE_BYTES + 1).read_until(end, &mut self.buffer)?
+                    as u64;
             length += read;
             let closed = self.buffer.ends_with(&[end]);
             if !closed && read > MAX_LINE_BYTES {
                 continue;
             }
             let too_long = length - u64::from(closed) > MAX_LINE_BYTES;
-            let is_complete = closed || if too_long { self.is_document } else { is_whole(&self.buffer) };
+            let is_complete =
+                closed || if too_long { self.is_document } else { is_whole(&self.buffer) };
             if !is_complete {
                 return Ok(None);
             }
@@ -87,5 +91,6 @@ impl Lines {
 
 /// A last line may lack its newline for good, as in a file that an editor saved.
 fn is_whole(line: &[u8]) -> bool {
-    line.trim_ascii_end().ends_with(b"}") && json::objects(&json::lossy(line)).all(|object| object.is_ok())
+    line.trim_ascii_end().ends_with(b"}")
+        && json::objects(&json::lossy(line)).all(|object| object.is_ok())
 }

@@ -2,12 +2,13 @@
 
 use std::borrow::Cow;
 
-use crate::text::redact::Redacted;
 use crate::model::session::entry::{AGENT_PREFIX, Entry, Speaker};
+use crate::text::redact::Redacted;
 
 /// None for a blank text. What another agent sent is a script's, whoever the host says spoke.
 pub fn spoken(text: &str, speaker: Speaker) -> Option<Entry> {
-    let speaker = if text.trim_start().starts_with(AGENT_PREFIX) { Speaker::Script } else { speaker };
+    let speaker =
+        if text.trim_start().starts_with(AGENT_PREFIX) { Speaker::Script } else { speaker };
     Some(Entry::Prompt { text: Redacted::non_empty(text)?, speaker })
 }
 
@@ -22,7 +23,8 @@ pub fn without_blocks<'a>(text: &'a str, tags: &[&str]) -> Cow<'a, str> {
         let (open, close) = (format!("<{tag}>"), format!("</{tag}>"));
         let mut pieces = kept.split(&open);
         let mut outside = pieces.next().unwrap_or_default().to_owned();
-        outside.extend(pieces.map(|piece| piece.split_once(&close).map_or(piece, |(_, after)| after)));
+        outside
+            .extend(pieces.map(|piece| piece.split_once(&close).map_or(piece, |(_, after)| after)));
         kept = outside.into();
     }
     kept

@@ -6,8 +6,8 @@ use super::excerpt::Excerpt;
 use crate::host::wire::json::{self, Object, Value};
 use crate::model::learning::prerequisites::Prerequisites;
 use crate::model::learning::{Kind, Lesson, Origin};
-use crate::text::redact::Redacted;
 use crate::store::Turn;
+use crate::text::redact::Redacted;
 
 const MAX_LESSONS: usize = 20;
 const MAX_CONTENT: usize = 1000;
@@ -46,8 +46,10 @@ fn lesson<'a>(item: &Object, excerpt: &'a Excerpt) -> Option<(Lesson, &'a Turn)>
     let turn = excerpt.source_of(&quote)?;
     let conditions = item.object("prerequisites");
     let list = |key| {
-        let values =
-            conditions.get(key).map(|value| value.list().unwrap_or_else(|| vec![value])).unwrap_or_default();
+        let values = conditions
+            .get(key)
+            .map(|value| value.list().unwrap_or_else(|| vec![value]))
+            .unwrap_or_default();
         values.into_iter().filter_map(|value| Some(value.text()?.into_owned())).collect()
     };
     let lesson = Lesson {

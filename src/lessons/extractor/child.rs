@@ -50,9 +50,9 @@ pub fn run(mut command: Command, input: &str, timeout: Duration) -> Result<Strin
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
         .stderr(Stdio::piped());
-    let mut child = command
-        .spawn()
-        .with_context(|| format!("cannot start {}; is it on PATH?", command.get_program().display()))?;
+    let mut child = command.spawn().with_context(|| {
+        format!("cannot start {}; is it on PATH?", command.get_program().display())
+    })?;
     let (stdin, input) = (child.stdin.take(), input.to_owned());
     thread::spawn(move || stdin.map(|mut stdin| stdin.write_all(input.as_bytes())));
     let (stdout, stderr) = (collect(child.stdout.take()), collect(child.stderr.take()));

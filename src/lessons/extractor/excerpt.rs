@@ -57,14 +57,19 @@ impl Excerpt {
     pub fn source_of(&self, quote: &str) -> Option<&Turn> {
         let spaced = |text: &str| text::line(text, usize::MAX);
         let quote = spaced(quote);
-        let unlabelled =
-            ["PERSON: ", "AGENT: "].iter().find_map(|label| quote.strip_prefix(label)).unwrap_or(&quote);
+        let unlabelled = ["PERSON: ", "AGENT: "]
+            .iter()
+            .find_map(|label| quote.strip_prefix(label))
+            .unwrap_or(&quote);
         let said = |turn: &Turn| match turn.speaker {
             Speaker::Person => spaced(&text::prose(&turn.text)),
             _ => spaced(&turn.text),
         };
-        let holders =
-            || self.turns.iter().filter(|turn| !unlabelled.is_empty() && said(turn).contains(unlabelled));
+        let holders = || {
+            self.turns
+                .iter()
+                .filter(|turn| !unlabelled.is_empty() && said(turn).contains(unlabelled))
+        };
         holders().find(|turn| turn.speaker == Speaker::Person).or(holders().next())
     }
 }

@@ -16,13 +16,17 @@ use crate::host::claude;
 /// Returns the text of the model's answer. `folder` is one with no agent settings in it.
 pub fn ask(extractor: &ModelExtractor, prompt: &str, folder: &Path) -> Result<String> {
     let mut command = match &extractor.program {
-        ModelProgram::Claude { model } => claude::oneshot::command(model, prompt::ROLE, prompt::SCHEMA),
+        ModelProgram::Claude { model } => {
+            claude::oneshot::command(model, prompt::ROLE, prompt::SCHEMA)
+        }
         ModelProgram::Command(line) => {
             let mut shell = Command::new("/bin/sh");
             shell.args(["-c", line]);
             shell
         }
-        ModelProgram::Withheld { .. } => bail!("the extractor command is not known to this process"),
+        ModelProgram::Withheld { .. } => {
+            bail!("the extractor command is not known to this process")
+        }
     };
     // An agent run from here would fire our hooks, and be extracted from in turn.
     command.env("ORION_DISABLE", "1").current_dir(folder);

@@ -31,7 +31,9 @@ pub fn build(excerpt: &Excerpt, context: &str, known: &[Learning], shown: &[Lear
     let list = |learnings: &[Learning]| {
         learnings
             .iter()
-            .map(|learning| format!("- {} (id: {})", learning.content.line(MAX_LEARNING), learning.id))
+            .map(|learning| {
+                format!("- {} (id: {})", learning.content.line(MAX_LEARNING), learning.id)
+            })
             .collect::<Vec<_>>()
             .join("\n")
     };
@@ -41,9 +43,8 @@ pub fn build(excerpt: &Excerpt, context: &str, known: &[Learning], shown: &[Lear
         ("earlier", context.into()),
         ("excerpt", excerpt::dialogue(&excerpt.turns)),
     ];
-    let tagged = sections
-        .iter()
-        .filter(|(_, text)| !text.is_empty())
-        .map(|(tag, text)| format!("\n\n<{tag}>\n{}\n</{tag}>", text.replace(&format!("</{tag}>"), "")));
+    let tagged = sections.iter().filter(|(_, text)| !text.is_empty()).map(|(tag, text)| {
+        format!("\n\n<{tag}>\n{}\n</{tag}>", text.replace(&format!("</{tag}>"), ""))
+    });
     format!("{EXTRACTOR_MARK}\n{TASK}{}\n", tagged.collect::<String>())
 }

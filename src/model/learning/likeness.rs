@@ -6,8 +6,7 @@ use crate::text::terms::Terms;
 use crate::text::{self, phrases::Words, phrases::is_among};
 
 /// What follows these words is what not to do.
-const NEGATIONS: &str =
-    "not|dont|never|avoid|stop|without|instead|than|over|doesnt|shouldnt|mustnt|isnt|arent|cant|cannot|no";
+const NEGATIONS: &str = "not|dont|never|avoid|stop|without|instead|than|over|doesnt|shouldnt|mustnt|isnt|arent|cant|cannot|no";
 /// Words that carry the tone of a lesson and not its matter.
 const TONE: &str = "always|use|using|uses|used|prefer|rather|want|like|id|remember|actually|really|ever|must|need|make|sure|\
     going|forward|future|nope|repo|project|codebase|longer|anymore";
@@ -50,9 +49,13 @@ impl Stance {
             let words = Words::new(clause);
             let words: Vec<&str> = words.iter().collect();
             let mut against = false;
-            let after = |marks| words.iter().skip_while(move |word| !is_among(word, marks)).copied();
+            let after =
+                |marks| words.iter().skip_while(move |word| !is_among(word, marks)).copied();
             let terms = |words: Vec<&str>| {
-                Terms::without_stop_words(&words.join(" ")).iter().map(str::to_owned).collect::<Vec<_>>()
+                Terms::without_stop_words(&words.join(" "))
+                    .iter()
+                    .map(str::to_owned)
+                    .collect::<Vec<_>>()
             };
             stance.places.extend(terms(after(PLACES).collect()));
             stance.purposes.extend(terms(after("for").collect()));
@@ -101,7 +104,8 @@ impl Stance {
 
     /// Whether a command of these terms has all that it is against, its verb among them.
     pub fn forbids(&self, verb: &str, command: &[&str]) -> bool {
-        self.opposed.contains(verb) && self.opposed.iter().all(|term| command.contains(&term.as_str()))
+        self.opposed.contains(verb)
+            && self.opposed.iter().all(|term| command.contains(&term.as_str()))
     }
 
     fn all(&self) -> BTreeSet<&String> {
@@ -123,14 +127,16 @@ impl Stance {
             let swapped = turned(self, other) && turned(other, self);
             // "Use yarn, not pnpm" leaves nothing of "use pnpm, not npm".
             let ousts = |a: &Self, b: &Self| {
-                !a.opposed.is_empty() && a.opposed == b.favoured && a.favoured.len() == b.favoured.len()
+                !a.opposed.is_empty()
+                    && a.opposed == b.favoured
+                    && a.favoured.len() == b.favoured.len()
             };
             let is_ousted = ousts(self, other) || ousts(other, self);
             // An exception leaves its rule standing. A choice that is turned round may also say what it is about.
             let is_exception = mine.symmetric_difference(&theirs).any(|term| {
-                [self, other]
-                    .iter()
-                    .any(|one| one.places.contains(*term) || (!swapped && one.purposes.contains(*term)))
+                [self, other].iter().any(|one| {
+                    one.places.contains(*term) || (!swapped && one.purposes.contains(*term))
+                })
             });
             return if !is_exception && (is_ousted || (same_matter && (overlap >= 0.5 || swapped))) {
                 Likeness::Reverse
@@ -155,12 +161,15 @@ impl Stance {
 
     /// Whether both only forbid, and this one more: "never push" says more than "never force push".
     pub fn forbids_more_than(&self, other: &Self) -> bool {
-        self.favoured.is_empty() && other.favoured.is_empty() && self.opposed.len() < other.opposed.len()
+        self.favoured.is_empty()
+            && other.favoured.is_empty()
+            && self.opposed.len() < other.opposed.len()
     }
 
     /// Whether exactly two terms have changed places.
     fn swaps_two_of(&self, other: &Self) -> bool {
-        let moved = self.order.iter().zip(&other.order).filter(|(mine, theirs)| mine != theirs).count();
+        let moved =
+            self.order.iter().zip(&other.order).filter(|(mine, theirs)| mine != theirs).count();
         self.favoured == other.favoured && moved == 2
     }
 }

@@ -13,10 +13,10 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use crate::named::named_enum;
 use crate::model::project::ProjectKey;
-use crate::text::redact::Redacted;
 use crate::model::session::SessionId;
+use crate::named::named_enum;
+use crate::text::redact::Redacted;
 use crate::text::{self, terms::Terms};
 use crate::time::Timestamp;
 use prerequisites::Prerequisites;
@@ -53,7 +53,10 @@ impl FromStr for LearningId {
     type Err = anyhow::Error;
 
     fn from_str(text: &str) -> anyhow::Result<Self> {
-        anyhow::ensure!(!text.is_empty() && !text.contains(char::is_control), "{text:?} is no learning id");
+        anyhow::ensure!(
+            !text.is_empty() && !text.contains(char::is_control),
+            "{text:?} is no learning id"
+        );
         Ok(Self(text.into()))
     }
 }

@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::text::redact::Redacted;
 use crate::text::phrases::{Words, is_among};
+use crate::text::redact::Redacted;
 
 const MAX_CONDITIONS: usize = 16;
 const MAX_CONDITION_CHARS: usize = 300;
@@ -37,8 +37,12 @@ impl Prerequisites {
     /// For a lesson that opens by naming a system, as in "On macOS, use gsed".
     pub fn named_in(content: &str) -> Self {
         let words = Words::new(content);
-        let names_it = |names: &str| words.opens_with("on") && words.skipping("on").opens_with(names);
-        let os = SYSTEMS.iter().filter(|(_, names)| names_it(names)).map(|(system, _)| (*system).to_owned());
+        let names_it =
+            |names: &str| words.opens_with("on") && words.skipping("on").opens_with(names);
+        let os = SYSTEMS
+            .iter()
+            .filter(|(_, names)| names_it(names))
+            .map(|(system, _)| (*system).to_owned());
         Self { os: os.collect(), ..Self::default() }
     }
 
@@ -46,7 +50,10 @@ impl Prerequisites {
     pub fn cleaned(self) -> Self {
         let clean = |list: Vec<String>| {
             let texts = list.iter().filter_map(|text| Redacted::non_empty(text));
-            texts.map(|text| text.line(MAX_CONDITION_CHARS).to_string()).take(MAX_CONDITIONS).collect()
+            texts
+                .map(|text| text.line(MAX_CONDITION_CHARS).to_string())
+                .take(MAX_CONDITIONS)
+                .collect()
         };
         Self { os: clean(self.os), paths: clean(self.paths), mcp_servers: clean(self.mcp_servers) }
     }
@@ -67,7 +74,8 @@ impl Prerequisites {
             .iter()
             .find(|(system, _)| *system == std::env::consts::OS)
             .map_or(std::env::consts::OS, |(_, names)| names);
-        (self.os.is_empty() || self.os.iter().any(|system| is_among(&system.to_lowercase(), own_names)))
+        (self.os.is_empty()
+            || self.os.iter().any(|system| is_among(&system.to_lowercase(), own_names)))
             && (self.paths.is_empty() || self.paths.iter().any(|path| here.has_path(path)))
             && self.mcp_servers.iter().all(|name| here.has_mcp_server(name))
     }

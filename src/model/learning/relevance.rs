@@ -28,9 +28,11 @@ fn weight(term: &str) -> f64 {
 /// None if it does not bear on the prompt. Longer texts share more words by chance, so they must share more.
 pub fn to_prompt(learning: &Learning, prompt: &[&str]) -> Option<f64> {
     let terms = learning.index_terms();
-    let shared: Vec<&String> = terms.iter().filter(|term| prompt.contains(&term.as_str())).collect();
+    let shared: Vec<&String> =
+        terms.iter().filter(|term| prompt.contains(&term.as_str())).collect();
     let score: f64 = shared.iter().map(|term| weight(term)).sum();
-    let coverage = score / terms.iter().map(|term| weight(term)).sum::<f64>().max(COMMONPLACE_WEIGHT);
+    let coverage =
+        score / terms.iter().map(|term| weight(term)).sum::<f64>().max(COMMONPLACE_WEIGHT);
     let needed = (((terms.len() * prompt.len()) as f64).sqrt() / 8.0).clamp(1.0, MAX_NEEDED);
     (score >= needed || (shared.len() >= 2 && coverage >= NEAR_WHOLE))
         .then(|| (score + coverage) * standing(learning))
@@ -38,22 +40,29 @@ pub fn to_prompt(learning: &Learning, prompt: &[&str]) -> Option<f64> {
 
 /// How far ratings and repetition have shown a learning to be right: 1 for a new one.
 pub fn standing(learning: &Learning) -> f64 {
-    1.2_f64.powi(learning.rating.clamp(-6, 6)) * (1.0 + 0.1 * f64::from(learning.times_seen.max(1)).ln())
+    1.2_f64.powi(learning.rating.clamp(-6, 6))
+        * (1.0 + 0.1 * f64::from(learning.times_seen.max(1)).ln())
 }
 
 /// Whether it names the file, or a folder that holds it. `file` is relative to the project.
 pub fn is_tied_to_file(learning: &Learning, file: &str) -> bool {
     let covers = |named: &str| {
-        let named = named.trim_start_matches(['@']).trim_start_matches("./").trim_end_matches(['.', ':']);
+        let named =
+            named.trim_start_matches(['@']).trim_start_matches("./").trim_end_matches(['.', ':']);
         let folder = named.trim_end_matches(['/', '*']);
         let is_path = named.contains(['/', '.']) || named.ends_with("file");
         is_path
             && !folder.is_empty()
-            && (format!("/{file}").ends_with(&format!("/{named}")) || file.starts_with(&format!("{folder}/")))
+            && (format!("/{file}").ends_with(&format!("/{named}"))
+                || file.starts_with(&format!("{folder}/")))
     };
     let is_separator = |c: char| c.is_whitespace() || "`\"'(),;".contains(c);
     learning.content.split(is_separator).any(covers)
-        || learning.prerequisites.paths.iter().any(|path| covers(path) || covers(&format!("{path}/")))
+        || learning
+            .prerequisites
+            .paths
+            .iter()
+            .any(|path| covers(path) || covers(&format!("{path}/")))
 }
 
 /// Whether it mends this command, or speaks against its program or its git verb.
@@ -75,7 +84,8 @@ pub fn is_tied_to_command(learning: &Learning, line: &str) -> bool {
         return commands.iter().any(is_opposed);
     }
     let spans: Vec<&str> = learning.content.split('`').skip(1).step_by(2).collect();
-    let spaced = |text: &str| format!(" {} ", text.split_whitespace().collect::<Vec<_>>().join(" "));
+    let spaced =
+        |text: &str| format!(" {} ", text.split_whitespace().collect::<Vec<_>>().join(" "));
     let (failed, worked) = match spans[..] {
         [failed, .., worked] => (failed, Some(worked)),
         _ => (&*learning.content, None),
@@ -90,7 +100,8 @@ pub fn is_tied_to_command(learning: &Learning, line: &str) -> bool {
 
 /// A program with its subcommand, if it has one.
 fn head(words: &[&str]) -> String {
-    let is_subcommand = |word: &&&str| word.chars().all(|c| c.is_ascii_lowercase()) && !word.is_empty();
+    let is_subcommand =
+        |word: &&&str| word.chars().all(|c| c.is_ascii_lowercase()) && !word.is_empty();
     let depth = if words.get(1) == Some(&"run") { 2 } else { 1 };
     words[..1]
         .iter()

@@ -17,8 +17,7 @@ const DOUBTS: &str = "for now|right now|this time|this once|just this|for this o
     until i|on line|for this test|for this run|rather fix|rather start|rather wait";
 /// A sentence that goes on so tells what happened.
 const NARRATION: &str = "and then it|and it|but it|but its|and the|but the";
-const QUESTION_OPENINGS: &str =
-    "can|could|would|should|shall|do we|do you|do i|does|did|is|are|was|why|what|whats|how|which|where|who";
+const QUESTION_OPENINGS: &str = "can|could|would|should|shall|do we|do you|do i|does|did|is|are|was|why|what|whats|how|which|where|who";
 const HENCEFORTH: &str = "from now on|going forward|as a rule|by convention";
 /// These may also open a forecast or a bug report, which has one of the words of `HAPPENINGS`.
 const STANDING: &str = "in future|in the future|for future|next time|every time you|whenever you|any time you|each time you|\
@@ -55,16 +54,14 @@ const UNIVERSALS: &str = "every|all|everywhere|always";
 const HABITS: &str = "we use|we keep|we follow|we write|we put|we store|we name|we prefix|we deploy|we only|we do|we squash|we pin";
 const HOUSE: &str = "in this repo|in this project|in this codebase|this repo uses|this project uses|this codebase uses|the repo uses|\
     the project uses|our convention|our policy|our style|our standard|the convention is|the convention here|keep our";
-const CORRECTING: &str =
-    "not correct|incorrect|thats wrong|is wrong|not right|not how|i told you|i already told you|as i said";
+const CORRECTING: &str = "not correct|incorrect|thats wrong|is wrong|not right|not how|i told you|i already told you|as i said";
 const EMPHASIS: &str = "explicitly|really|definitely|actually|generally|usually|normally|also|just|strongly|much|still|do always";
 const WHEREABOUTS: &str = "is in|are in|lives in|live in|is at|lives at|is located|are located|is under|is now|are now|go in|goes in|belong in|belongs in";
 const PASSING_THINGS: &str = "it|its|this|that|they|there|issue|problem|bug|error|errors|failure|fix|screenshot|log|logs|output|plan|\
     trace|result|results|pr|diff|change|changes|file|feedback|task|ticket|report|image|crash|example";
 /// A correction with one of these is about the conversation or the change at hand, not about the project.
 const PARTICULARS: &str = "i|im|you|me|my|should|was|were|did|meant|mean|said|want|make|thats|one|not the|not a|not that|not yet|not sure";
-const RENAMES: &str =
-    "we renamed|we have renamed|weve renamed|we moved|we migrated|we have migrated|weve migrated|we switched";
+const RENAMES: &str = "we renamed|we have renamed|weve renamed|we moved|we migrated|we have migrated|weve migrated|we switched";
 
 struct Sentence<'a> {
     text: &'a str,
@@ -86,7 +83,9 @@ const RULES: &[Rule] = &[
     Rule {
         kind: Kind::Correction,
         fits: |s| {
-            s.a_clause_opens_with(CHOOSING) && s.rejects_another_choice() && s.names_its_object(CHOOSING)
+            s.a_clause_opens_with(CHOOSING)
+                && s.rejects_another_choice()
+                && s.names_its_object(CHOOSING)
         },
     },
     // "No, use pnpm."
@@ -133,7 +132,8 @@ const RULES: &[Rule] = &[
         kind: Kind::Convention,
         fits: |s| {
             s.words.has("must always|must never")
-                || (s.words.has("should always|should never") && !s.words.opens_with("the|this|that|it|my"))
+                || (s.words.has("should always|should never")
+                    && !s.words.opens_with("the|this|that|it|my"))
         },
     },
     // "From now on, write tests first."
@@ -148,7 +148,8 @@ const RULES: &[Rule] = &[
     Rule {
         kind: Kind::Convention,
         fits: |s| {
-            (s.words.opens_with(REMINDERS) && !s.words.has("talked|discussed|im|last week|yesterday|earlier"))
+            (s.words.opens_with(REMINDERS)
+                && !s.words.has("talked|discussed|im|last week|yesterday|earlier"))
                 || (s.words.opens_with("remember to|dont forget to") && s.words.has(ROUTINES))
                 || s.text.to_lowercase().starts_with("remember:")
         },
@@ -161,7 +162,11 @@ const RULES: &[Rule] = &[
                 && s.names_its_object(HABITS)
                 && !s.words.has(NARRATION)
                 && !s.words.has("we do have|we do need|we only have|we only need")
-                && s.words.skipping("we keep").iter().next().is_some_and(|word| !word.ends_with("ing"))
+                && s.words
+                    .skipping("we keep")
+                    .iter()
+                    .next()
+                    .is_some_and(|word| !word.ends_with("ing"))
         },
     },
     Rule {
@@ -192,7 +197,8 @@ impl<'a> Sentence<'a> {
         let text = typed::without_opening(written, &[LEAD_INS]);
         // These only look like lead-ins.
         let text = if Words::new(written).opens_with("no more|next time") { written } else { text };
-        let unquoted: String = text.split(['"', '“', '”']).step_by(2).collect::<Vec<_>>().join(" quoted ");
+        let unquoted: String =
+            text.split(['"', '“', '”']).step_by(2).collect::<Vec<_>>().join(" quoted ");
         let plain = |part: &str| Words::new(part).without(EMPHASIS).skipping("please|and|but|so");
         Self {
             text,
@@ -202,16 +208,21 @@ impl<'a> Sentence<'a> {
                 .flat_map(|part| part.split(" - "))
                 .map(plain)
                 .collect(),
-            objects: with_refusal || Words::new(&written[..written.len() - text.len()]).has("no|nope"),
+            objects: with_refusal
+                || Words::new(&written[..written.len() - text.len()]).has("no|nope"),
         }
     }
 
     fn is_doubtful(&self) -> bool {
         let length = self.words.iter().count();
-        let house_style =
-            self.words.has(HABITS) || self.words.has(HOUSE) || self.words.has("we dont|we never|we always");
-        let doubts =
-            if house_style { self.words.without("here").has(DOUBTS) } else { self.words.has(DOUBTS) };
+        let house_style = self.words.has(HABITS)
+            || self.words.has(HOUSE)
+            || self.words.has("we dont|we never|we always");
+        let doubts = if house_style {
+            self.words.without("here").has(DOUBTS)
+        } else {
+            self.words.has(DOUBTS)
+        };
         doubts
             || !(2..=MAX_WORDS).contains(&length)
             || text::is_question(self.text)
@@ -246,7 +257,10 @@ impl<'a> Sentence<'a> {
     fn corrects_a_fact(&self) -> bool {
         let [fact, contrast] = &self.clauses[..] else { return false };
         contrast.opens_with("not")
-            && fact.iter().skip(1).any(|word| is_among(word, "is|are|uses|use|runs|run|lives|live|goes|go"))
+            && fact
+                .iter()
+                .skip(1)
+                .any(|word| is_among(word, "is|are|uses|use|runs|run|lives|live|goes|go"))
             && !fact.has(PASSING_THINGS)
             && !self.words.has(PARTICULARS)
     }
@@ -272,13 +286,14 @@ fn names_its_object(words: &Words, phrases: &str) -> bool {
     const POINTERS: &str = "it|that|this|them|those|these|option|the first|the second|the other|the same|the existing|the new|the old|\
         the latter|the former|anything|until|and|or|your|whatever|what|not|a different|another|line|so many|so much|to the new";
     let is_name = |word: &str| word != "instead" && word.len() > 1 && word.parse::<u64>().is_err();
-    words.following(phrases).is_some_and(|rest| rest.iter().any(is_name) && !rest.opens_with(POINTERS))
+    words
+        .following(phrases)
+        .is_some_and(|rest| rest.iter().any(is_name) && !rest.opens_with(POINTERS))
 }
 
 /// "No more errors" is a report, and "don't push, I'll look first" bans nothing by name.
 fn is_ban(clause: &Words) -> bool {
-    const REPORTED: &str =
-        "errors|warnings|failures|crashes|bugs|issues|problems|questions|changes|work|tasks|needed|left";
+    const REPORTED: &str = "errors|warnings|failures|crashes|bugs|issues|problems|questions|changes|work|tasks|needed|left";
     clause.opens_with(BANS)
         && names_its_object(clause, BANS)
         && !(clause.opens_with("no more") && clause.has(REPORTED))
@@ -308,26 +323,33 @@ pub fn find(message: &str, with_refusal: bool) -> Vec<(Kind, String)> {
         let sentences = text::sentences(line);
         let mut numbered = sentences.iter().enumerate().peekable();
         while let Some((index, written)) = numbered.next() {
-            let follows_no =
-                index == 1 && Words::new(sentences[0]).skipping("no|nope").is("|wrong|thats wrong|incorrect");
+            let follows_no = index == 1
+                && Words::new(sentences[0]).skipping("no|nope").is("|wrong|thats wrong|incorrect");
             let sentence = Sentence::new(written, with_refusal || follows_no);
-            let Some(rule) =
-                RULES.iter().find(|rule| (rule.fits)(&sentence)).filter(|_| !sentence.is_doubtful())
+            let Some(rule) = RULES
+                .iter()
+                .find(|rule| (rule.fits)(&sentence))
+                .filter(|_| !sentence.is_doubtful())
             else {
                 continue;
             };
             // "Never do that" needs the sentence before it, and is nothing without one.
-            let leans_back =
-                sentence.words.iter().take(4).any(|word| is_among(word, "that|it|this|them|those|these"))
-                    && !sentence.words.opens_with(REMINDERS)
-                    && !sentence.words.has(HOUSE);
+            let leans_back = sentence
+                .words
+                .iter()
+                .take(4)
+                .any(|word| is_among(word, "that|it|this|them|those|these"))
+                && !sentence.words.opens_with(REMINDERS)
+                && !sentence.words.has(HOUSE);
             let before = index
                 .checked_sub(1)
                 .map(|at| sentences[at])
                 .filter(|before| Terms::without_stop_words(before).count() >= 2);
             let lesson = match before {
                 Some(before) if leans_back => format!("{} {written}", typed::capitalized(before)),
-                None if leans_back && Terms::without_stop_words(sentence.text).count() < 4 => continue,
+                None if leans_back && Terms::without_stop_words(sentence.text).count() < 4 => {
+                    continue;
+                }
                 _ => sentence.text.to_owned(),
             };
             // "Don't use npm. Use pnpm." is one lesson.
@@ -338,8 +360,10 @@ pub fn find(message: &str, with_refusal: bool) -> Vec<(Kind, String)> {
                     && next.names_its_object("use")
                     && !next.is_doubtful()
             });
-            found
-                .push((rule.kind, remedy.map_or(lesson.clone(), |(_, remedy)| format!("{lesson} {remedy}"))));
+            found.push((
+                rule.kind,
+                remedy.map_or(lesson.clone(), |(_, remedy)| format!("{lesson} {remedy}")),
+            ));
         }
     }
     found.truncate(MAX_LESSONS);

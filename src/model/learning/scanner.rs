@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 use super::error_fix::Failure;
 use super::prerequisites::Prerequisites;
 use super::{Kind, Lesson, Origin, rules};
-use crate::text::redact::Redacted;
 use crate::model::session::entry::{Action, CallResult, Entry, Speaker};
+use crate::text::redact::Redacted;
 use crate::text::{self, terms::Terms};
 
 /// A fix comes soon after its failure.
@@ -58,7 +58,8 @@ impl LessonScanner {
 
     fn ran(&mut self, command: &Redacted, result: &CallResult) -> Option<Lesson> {
         self.failures.iter_mut().for_each(|(_, since)| *since += 1);
-        self.failures.retain(|(failure, since)| *since <= MAX_COMMANDS_BETWEEN && !failure.is_of(command));
+        self.failures
+            .retain(|(failure, since)| *since <= MAX_COMMANDS_BETWEEN && !failure.is_of(command));
         if let CallResult::Failed { output } = result {
             self.failures.extend(Failure::new(command, output).map(|failure| (failure, 0)));
             return None;
@@ -72,7 +73,9 @@ impl LessonScanner {
 
 fn stated(message: &Redacted, with_refusal: bool, refused: Option<&Redacted>) -> Vec<Lesson> {
     let lesson = |(kind, sentence): (Kind, String)| {
-        let content = match refused.filter(|_| Terms::without_stop_words(&sentence).count() < SELF_EXPLANATORY_TERMS) {
+        let content = match refused
+            .filter(|_| Terms::without_stop_words(&sentence).count() < SELF_EXPLANATORY_TERMS)
+        {
             Some(command) => format!(
                 "{} (instead of `{}`)",
                 sentence.trim_end_matches('.'),

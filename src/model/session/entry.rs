@@ -27,7 +27,10 @@ pub struct Record {
 impl Record {
     pub fn is_conversation(&self) -> bool {
         self.entries.iter().any(|entry| {
-            !matches!(entry, Entry::Title(_) | Entry::Synopsis(_) | Entry::Recap(_) | Entry::PullRequest(_))
+            !matches!(
+                entry,
+                Entry::Title(_) | Entry::Synopsis(_) | Entry::Recap(_) | Entry::PullRequest(_)
+            )
         })
     }
 }

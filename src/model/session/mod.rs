@@ -1,13 +1,13 @@
 //! What a session is, and how reports from hooks and evidence from transcripts change it. No I/O.
 
-pub mod transcript_state;
 pub mod entry;
-pub mod update;
 pub mod request;
 pub mod shell;
 pub mod succession;
 pub mod summary;
 pub mod title;
+pub mod transcript_state;
+pub mod update;
 pub mod verdict;
 
 use std::fmt;
@@ -18,10 +18,10 @@ use anyhow::ensure;
 use serde::{Deserialize, Serialize};
 
 use crate::config::ModelExtractor;
-use crate::named::named_enum;
 use crate::model::project::{Project, ProjectKey};
-use crate::text::redact::Redacted;
+use crate::named::named_enum;
 use crate::platform::process::Process;
+use crate::text::redact::Redacted;
 use crate::time::{MINUTE, Timestamp};
 use transcript_state::TranscriptState;
 use update::PendingTurn;
@@ -51,7 +51,9 @@ impl FromStr for SessionId {
 
     fn from_str(text: &str) -> anyhow::Result<Self> {
         ensure!(
-            !text.trim().is_empty() && text.len() <= Self::MAX_BYTES && !text.contains(char::is_control),
+            !text.trim().is_empty()
+                && text.len() <= Self::MAX_BYTES
+                && !text.contains(char::is_control),
             "a session id takes 1 to {} bytes and no control character",
             Self::MAX_BYTES
         );
@@ -169,7 +171,13 @@ pub struct Session {
 }
 
 impl Session {
-    pub fn new(id: SessionId, host: HostName, project: &Project, computer: &str, at: Timestamp) -> Self {
+    pub fn new(
+        id: SessionId,
+        host: HostName,
+        project: &Project,
+        computer: &str,
+        at: Timestamp,
+    ) -> Self {
         Self {
             id,
             project: project.dir.clone(),
@@ -194,10 +202,11 @@ impl Session {
 
     /// None until the session has ended.
     pub fn outcome(&self) -> Option<Outcome> {
-        let derived = match self.verdict.as_ref().map_or(Outcome::Completed, |verdict| verdict.outcome) {
-            Outcome::Abandoned if self.local.cleared => Outcome::Handoff,
-            outcome => outcome,
-        };
+        let derived =
+            match self.verdict.as_ref().map_or(Outcome::Completed, |verdict| verdict.outcome) {
+                Outcome::Abandoned if self.local.cleared => Outcome::Handoff,
+                outcome => outcome,
+            };
         (self.state == State::Ended).then(|| self.stated_outcome.unwrap_or(derived))
     }
 
@@ -217,7 +226,11 @@ impl Session {
 
     /// What remains to be done, if it is unfinished and that is known.
     pub fn left(&self) -> Option<&Redacted> {
-        self.verdict.as_ref()?.left.as_ref().filter(|_| self.stated_outcome != Some(Outcome::Completed))
+        self.verdict
+            .as_ref()?
+            .left
+            .as_ref()
+            .filter(|_| self.stated_outcome != Some(Outcome::Completed))
     }
 
     pub fn listener_name(&self) -> &SessionId {
@@ -226,14 +239,20 @@ impl Session {
 
     /// Whether it has not ended, cannot be shown to be alive or dead, and was heard from lately.
     pub fn may_be_running(&self, now: Timestamp) -> bool {
-        self.state != State::Ended && self.process.is_none() && self.last_heartbeat > now - MINUTE * 5
+        self.state != State::Ended
+            && self.process.is_none()
+            && self.last_heartbeat > now - MINUTE * 5
     }
 
     /// Whether it is an open thread, unless it turns out to be alive.
     pub fn has_open_work(&self) -> bool {
-        let expected =
-            self.outcome().or(self.stated_outcome).or(self.verdict.as_ref().map(|verdict| verdict.outcome));
-        self.working_on.text.is_some() && self.closure.is_none() && expected != Some(Outcome::Completed)
+        let expected = self
+            .outcome()
+            .or(self.stated_outcome)
+            .or(self.verdict.as_ref().map(|verdict| verdict.outcome));
+        self.working_on.text.is_some()
+            && self.closure.is_none()
+            && expected != Some(Outcome::Completed)
     }
 
     /// Takes on what the transcript shows, with the part of the turn that only hooks have told of.
@@ -251,9 +270,11 @@ impl Session {
 
     /// Widens its span to the transcript's. The branch counts only where no hook has told it.
     pub fn take_times(&mut self, digest: &TranscriptState, now: Timestamp) {
-        self.started_at = digest.first_at.map_or(self.started_at, |first| first.min(self.started_at));
-        self.last_heartbeat =
-            digest.last_at.map_or(self.last_heartbeat, |last| last.min(now).max(self.last_heartbeat));
+        self.started_at =
+            digest.first_at.map_or(self.started_at, |first| first.min(self.started_at));
+        self.last_heartbeat = digest
+            .last_at
+            .map_or(self.last_heartbeat, |last| last.min(now).max(self.last_heartbeat));
         if self.branch.is_none() || self.local.reported_at == Timestamp::default() {
             self.branch = digest.branch.clone().or(self.branch.take());
         }

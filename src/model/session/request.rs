@@ -1,7 +1,7 @@
 //! What one prompt asks for, and whether that can be understood without the conversation.
 
-use crate::text::redact::Redacted;
 use crate::text::phrases::{Words, is_among};
+use crate::text::redact::Redacted;
 use crate::text::typed::{self, LEAD_INS};
 use crate::text::{self, is_unspaced};
 
@@ -33,8 +33,7 @@ const BACK_REFERENCES: &str = "also|too|as well|again|still|instead|above|same|t
 const PRONOUNS: &str = "it|its|that|thats|this|they|there";
 const CONTINUATIONS: &str = "but|and|also|no|nope|wait|hmm|oh|ah|yes|yeah|yep|sure|because|or|so|\
     from now on|going forward|always|never|remember";
-const INQUIRIES: &str =
-    "tell|explain|show|describe|summarise|summarize|remind|list|what|whats|why|how|where|when|status";
+const INQUIRIES: &str = "tell|explain|show|describe|summarise|summarize|remind|list|what|whats|why|how|where|when|status";
 /// The routine that follows any change. A prompt that names nothing else is a step of the task before it.
 const CHORES: &str = "add|write|update|test|tests|pass|passes|failing|lint|linter|errors|warnings|type|types|build|ci|format|\
     formatting|changelog|message|description|descriptive|docs|origin|main|master|remote|pull|request|green";
@@ -89,7 +88,8 @@ impl Request {
                 refers_back: false,
             });
         }
-        let own: Vec<&str> = typed::own_lines(prompt).into_iter().flat_map(text::sentences).collect();
+        let own: Vec<&str> =
+            typed::own_lines(prompt).into_iter().flat_map(text::sentences).collect();
         // Pasted text gets a say only where the person's own words say little.
         let says_enough = own.iter().map(|sentence| substance(sentence)).sum::<usize>() >= 6
             && !own.last().is_some_and(|last| last.ends_with(':'));
@@ -104,23 +104,31 @@ impl Request {
         sentences.retain(|sentence| substance(sentence) > 0);
         sentences.truncate(MAX_SENTENCES);
         // Or they paste an error, and say below it what they want.
-        if own.is_empty() && sentences.last().is_some_and(|last| is_order(last) && substance(last) >= 2) {
+        if own.is_empty()
+            && sentences.last().is_some_and(|last| is_order(last) && substance(last) >= 2)
+        {
             sentences.rotate_right(1);
         }
         // People often give the background first, and what they want after it.
-        let order = sentences
+        let order = sentences.iter().position(|sentence| {
+            own.contains(sentence) && is_order(sentence) && substance(sentence) >= 4
+        });
+        let background: usize = sentences
             .iter()
-            .position(|sentence| own.contains(sentence) && is_order(sentence) && substance(sentence) >= 4);
-        let background: usize =
-            sentences.iter().take(order.unwrap_or(0)).map(|sentence| sentence.chars().count()).sum();
+            .take(order.unwrap_or(0))
+            .map(|sentence| sentence.chars().count())
+            .sum();
         let chosen = sentences
             .get(if background > max_chars / 2 { order? } else { 0 }..)
             .filter(|chosen| !chosen.is_empty())?;
         let opening = typed::without_opening(chosen[0], &[LEAD_INS, POLITE]);
         let was_polite = Words::new(&chosen[0][..chosen[0].len() - opening.len()]).has(POLITE);
         let first = if was_polite { opening.trim_end_matches(['?', ' ']) } else { opening };
-        let mut text =
-            if opening.len() < chosen[0].len() { typed::capitalized(first) } else { first.to_owned() };
+        let mut text = if opening.len() < chosen[0].len() {
+            typed::capitalized(first)
+        } else {
+            first.to_owned()
+        };
         for sentence in &chosen[1..] {
             text.push_str(if text.ends_with(char::is_alphanumeric) { ". " } else { " " });
             text.push_str(sentence);
@@ -146,8 +154,10 @@ impl Request {
 fn plan_heading(prompt: &str) -> Option<&str> {
     let mut lines = prompt.lines().map(str::trim).filter(|line| !line.is_empty());
     let first = lines.next()?;
-    let heading = if first.ends_with("plan:") { lines.next()? } else { first }.strip_prefix("# ")?;
-    Some(heading.strip_prefix("Plan:").unwrap_or(heading).trim()).filter(|heading| substance(heading) > 0)
+    let heading =
+        if first.ends_with("plan:") { lines.next()? } else { first }.strip_prefix("# ")?;
+    Some(heading.strip_prefix("Plan:").unwrap_or(heading).trim())
+        .filter(|heading| substance(heading) > 0)
 }
 
 pub fn is_order(sentence: &str) -> bool {
@@ -181,7 +191,8 @@ fn is_chore(text: &str) -> bool {
 pub fn is_foreign_aside(text: &str) -> bool {
     let lower = text.to_lowercase();
     (FOREIGN_THANKS.iter().any(|thanks| lower.contains(thanks))
-        || (Words::new(text).has("commit") && text.contains(|c: char| c.is_alphabetic() && !c.is_ascii())))
+        || (Words::new(text).has("commit")
+            && text.contains(|c: char| c.is_alphabetic() && !c.is_ascii())))
         && substance(text) <= MAX_FOREIGN_ASIDE
 }
 

@@ -68,7 +68,8 @@ pub fn shows_pass(output: &str) -> Option<bool> {
     let mut shown = None;
     for line in tail.split("\\n") {
         let mut before = "";
-        for word in line.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()) {
+        for word in line.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty())
+        {
             let is_counted = || before.parse::<u32>().is_ok_and(|count| count > 0);
             match word {
                 "FAIL" | "FAILED" | "FAILURE" => return Some(false),
@@ -91,9 +92,10 @@ pub fn shows_pass(output: &str) -> Option<bool> {
 /// Whether it delivers something by itself, as a commit or a move does.
 pub fn has_effect(line: &str) -> bool {
     commands(line).iter().any(|words| match (program(words), &words[1..]) {
-        ("git", rest) => {
-            rest.iter().take(3).any(|verb| is_among(verb, "commit|push|merge|rebase|tag|mv|rm|revert"))
-        }
+        ("git", rest) => rest
+            .iter()
+            .take(3)
+            .any(|verb| is_among(verb, "commit|push|merge|rebase|tag|mv|rm|revert")),
         ("gh" | "glab", [_, verb, ..]) => is_among(verb, "create|edit|merge|comment|ready|close"),
         ("sed" | "perl", rest) => rest.iter().any(|flag| flag.starts_with("-i") || *flag == "-pi"),
         ("cat" | "echo" | "printf", rest) => {
@@ -108,9 +110,9 @@ pub fn has_effect(line: &str) -> bool {
 
 /// The subject of the commit that the line makes; empty if it names none.
 pub fn commit_subject(line: &str) -> Option<&str> {
-    commands(line)
-        .iter()
-        .find(|words| program(words) == "git" && words.iter().take(4).any(|word| *word == "commit"))?;
+    commands(line).iter().find(|words| {
+        program(words) == "git" && words.iter().take(4).any(|word| *word == "commit")
+    })?;
     let (_, after) = line.split_once(" commit")?;
     let quoted = || {
         let (_, message) = after.split_once("m ")?;
@@ -128,12 +130,17 @@ mod tests {
 
     #[test]
     fn checks_are_told_from_other_commands() {
-        for line in
-            ["cd a && CI=1 npm run test:unit", "uv run pytest -q | tail", "./run-tests.sh", "cargo clippy"]
-        {
+        for line in [
+            "cd a && CI=1 npm run test:unit",
+            "uv run pytest -q | tail",
+            "./run-tests.sh",
+            "cargo clippy",
+        ] {
             assert!(is_check(line), "{line}");
         }
-        for line in ["grep test src", "cat tests/a.py", "git commit -m 'make test'", "npm install jest"] {
+        for line in
+            ["grep test src", "cat tests/a.py", "git commit -m 'make test'", "npm install jest"]
+        {
             assert!(!is_check(line), "{line}");
         }
     }

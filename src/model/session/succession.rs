@@ -4,9 +4,9 @@
 use std::collections::BTreeSet;
 
 use super::request::{self, Request};
-use crate::text::redact::Redacted;
 use crate::text;
 use crate::text::phrases::{Words, is_among};
+use crate::text::redact::Redacted;
 use crate::text::terms::{Terms, is_commonplace};
 
 const MAX_PROMPT_CHARS: usize = 400;
@@ -22,7 +22,8 @@ const SETTING_ASIDE: &str = "for later|can wait|never mind|forget about|ignore t
 /// Stems of work about a piece of work, which leaves that piece as it was.
 const ONLOOKING: &str = "review|audit|analys|analyz|estim|ticket|github";
 /// Work that passes through files whatever they are for.
-const SWEEPING: &str = "typo|typos|everywhere|reformat|docstrings|licence header|license header|copyright";
+const SWEEPING: &str =
+    "typo|typos|everywhere|reformat|docstrings|licence header|license header|copyright";
 
 /// What a later session did.
 pub struct Successor {
@@ -38,19 +39,29 @@ pub struct Successor {
 
 impl Successor {
     /// `files` are relative to the project. `acted` says that it used a tool, which tells an order in any language.
-    pub fn new<'a>(prompts: &[Redacted], files: impl Iterator<Item = &'a str>, acted: bool) -> Self {
+    pub fn new<'a>(
+        prompts: &[Redacted],
+        files: impl Iterator<Item = &'a str>,
+        acted: bool,
+    ) -> Self {
         let wanted: Vec<Redacted> = prompts.iter().map(without_what_is_set_aside).collect();
         let read = |prompt: &Redacted| {
-            let is_order = Request::of(prompt, MAX_PROMPT_CHARS).is_some_and(|request| request.is_order);
-            let asks_for_work = (Words::new(prompt).has(GOING_ON) && (acted || !text::is_question(prompt)))
-                || (!request::is_inquiry(prompt) && (is_order || (acted && !text::is_question(prompt))));
+            let is_order =
+                Request::of(prompt, MAX_PROMPT_CHARS).is_some_and(|request| request.is_order);
+            let asks_for_work = (Words::new(prompt).has(GOING_ON)
+                && (acted || !text::is_question(prompt)))
+                || (!request::is_inquiry(prompt)
+                    && (is_order || (acted && !text::is_question(prompt))));
             (subject(prompt), asks_for_work)
         };
         let files = telling_files(files);
-        let steering: Vec<&Redacted> =
-            prompts.iter().take_while(|prompt| Request::of(prompt, MAX_PROMPT_CHARS).is_none()).collect();
+        let steering: Vec<&Redacted> = prompts
+            .iter()
+            .take_while(|prompt| Request::of(prompt, MAX_PROMPT_CHARS).is_none())
+            .collect();
         // Edits after nothing but "hi" and "yes" can only be of the work that was offered.
-        let took_the_offer = !steering.is_empty() && steering.len() == prompts.len() && !files.is_empty();
+        let took_the_offer =
+            !steering.is_empty() && steering.len() == prompts.len() && !files.is_empty();
         Self {
             prompts: wanted.iter().map(read).collect(),
             goes_on: wanted
@@ -59,7 +70,8 @@ impl Successor {
                 .any(|words| words.has(GOING_ON) || words.has(FINISHING)),
             sweeps: wanted.first().is_some_and(|prompt| Words::new(prompt).has(SWEEPING)),
             files,
-            only_went_on: took_the_offer || steering.iter().any(|prompt| Words::new(prompt).has(GOING_ON)),
+            only_went_on: took_the_offer
+                || steering.iter().any(|prompt| Words::new(prompt).has(GOING_ON)),
         }
     }
 
@@ -79,7 +91,8 @@ impl Successor {
                         && !(shared < total && names_something_else(prompt, &distinctive))
                 }
             };
-            let looks_on = prompt.iter().any(|term| is_among(term, ONLOOKING) && !terms.contains(term));
+            let looks_on =
+                prompt.iter().any(|term| is_among(term, ONLOOKING) && !terms.contains(term));
             is_same && ((*asks_for_work && !looks_on) || !self.files.is_empty())
         })
     }
@@ -97,11 +110,15 @@ impl Successor {
     }
 
     pub fn has_only_other_files(&self, theirs: &BTreeSet<String>) -> bool {
-        !self.goes_on && !theirs.is_empty() && !self.files.is_empty() && theirs.is_disjoint(&self.files)
+        !self.goes_on
+            && !theirs.is_empty()
+            && !self.files.is_empty()
+            && theirs.is_disjoint(&self.files)
     }
 
     fn has_own_subject(&self, other: &str) -> bool {
-        let own: Vec<&str> = self.prompts.iter().flat_map(|(prompt, _)| distinctive(prompt)).collect();
+        let own: Vec<&str> =
+            self.prompts.iter().flat_map(|(prompt, _)| distinctive(prompt)).collect();
         own.len() >= 2 && !subject(other).iter().any(|term| own.contains(&term.as_str()))
     }
 }
@@ -109,7 +126,8 @@ impl Successor {
 fn without_what_is_set_aside(prompt: &Redacted) -> Redacted {
     let prompt = prompt.cut(MAX_PROMPT_CHARS);
     let sentences = prompt.lines().flat_map(text::sentences);
-    let wanted: Vec<&str> = sentences.filter(|sentence| !Words::new(sentence).has(SETTING_ASIDE)).collect();
+    let wanted: Vec<&str> =
+        sentences.filter(|sentence| !Words::new(sentence).has(SETTING_ASIDE)).collect();
     Redacted::assembled(wanted.join(" "))
 }
 
@@ -134,7 +152,8 @@ fn names_something_else(prompt: &[String], title: &[&str]) -> bool {
 }
 
 pub fn telling_files<'a>(files: impl Iterator<Item = &'a str>) -> BTreeSet<String> {
-    let is_telling =
-        |file: &&str| !is_among(&file.rsplit('/').next().unwrap_or(file).to_lowercase(), UBIQUITOUS);
+    let is_telling = |file: &&str| {
+        !is_among(&file.rsplit('/').next().unwrap_or(file).to_lowercase(), UBIQUITOUS)
+    };
     files.filter(is_telling).map(str::to_owned).collect()
 }

@@ -1,28 +1,39 @@
 //! What a session did, in a few sentences.
 
-use super::transcript_state::{TranscriptState, Phase};
+use super::transcript_state::{Phase, TranscriptState};
 use super::verdict::Verdict;
 use crate::model::project::Project;
-use crate::text::redact::Redacted;
 use crate::text;
+use crate::text::redact::Redacted;
 
 const FILES_NAMED: usize = 6;
 const COMMITS_NAMED: usize = 3;
 const MAX_ANSWER: usize = 200;
 
-pub fn summarize(digest: &TranscriptState, verdict: &Verdict, project: &Project) -> Option<Redacted> {
+pub fn summarize(
+    digest: &TranscriptState,
+    verdict: &Verdict,
+    project: &Project,
+) -> Option<Redacted> {
     let mut parts = Vec::new();
     if !digest.files.is_empty() {
-        let named: Vec<&str> =
-            digest.files.iter().rev().take(FILES_NAMED).map(|file| project.relative(file)).collect();
+        let named: Vec<&str> = digest
+            .files
+            .iter()
+            .rev()
+            .take(FILES_NAMED)
+            .map(|file| project.relative(file))
+            .collect();
         let rest = digest.files.len() - named.len();
         let more = if rest > 0 { format!(" and {rest} more") } else { String::new() };
         parts.push(format!("Changed {}{more}", named.join(", ")));
     }
     if !digest.commits.is_empty() {
-        let subjects = digest.commits.iter().rev().filter(|subject| !subject.is_empty()).take(COMMITS_NAMED);
+        let subjects =
+            digest.commits.iter().rev().filter(|subject| !subject.is_empty()).take(COMMITS_NAMED);
         let subjects: Vec<String> = subjects.map(|subject| format!("\"{subject}\"")).collect();
-        let named = if subjects.is_empty() { String::new() } else { format!(": {}", subjects.join(", ")) };
+        let named =
+            if subjects.is_empty() { String::new() } else { format!(": {}", subjects.join(", ")) };
         parts.push(format!("Made {}{named}", text::count(digest.commits.len(), "commit")));
     }
     parts.extend(digest.pull_request.iter().map(|url| format!("Pull request: {url} ")));
@@ -33,7 +44,10 @@ pub fn summarize(digest: &TranscriptState, verdict: &Verdict, project: &Project)
     let opening = digest.turn.answer.lines().find(|line| line.contains(char::is_alphanumeric));
     match (&digest.turn.recap, opening) {
         (Some(recap), _)
-            if verdict.left.as_ref().is_none_or(|left| !recap.starts_with(left.trim_end_matches('…'))) =>
+            if verdict
+                .left
+                .as_ref()
+                .is_none_or(|left| !recap.starts_with(left.trim_end_matches('…'))) =>
         {
             parts.push(recap.to_string());
         }

@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::transcript_state::{Phase, Turn};
 use super::request::Request;
+use super::transcript_state::{Phase, Turn};
 use crate::text::redact::Redacted;
 use crate::text::{self, terms::Terms};
 
@@ -89,8 +89,8 @@ impl Subject {
     pub fn hear_answer(&mut self, answer: &Redacted) {
         if self.step.is_none() && self.task.as_deref().is_some_and(is_bare_command) {
             let heading = answer.lines().find(|line| line.starts_with('#'));
-            self.step =
-                heading.map(|heading| Redacted::assembled(heading.trim_start_matches('#')).line(MAX_STEP));
+            self.step = heading
+                .map(|heading| Redacted::assembled(heading.trim_start_matches('#')).line(MAX_STEP));
         }
     }
 
@@ -113,7 +113,11 @@ fn is_bare_command(task: &str) -> bool {
 
 fn shared_words(text: &str, other: &str) -> usize {
     let other = Terms::without_stop_words(other);
-    Terms::without_stop_words(text).distinct().iter().filter(|term| other.iter().any(|known| known == **term)).count()
+    Terms::without_stop_words(text)
+        .distinct()
+        .iter()
+        .filter(|term| other.iter().any(|known| known == **term))
+        .count()
 }
 
 /// The title that a prompt gives by itself; none for "yes" or "commit it".

@@ -5,9 +5,9 @@ use serde::{Deserialize, Serialize};
 use super::entry::{Action, CallResult, Entry, Record, Speaker, Task};
 use super::title::Subject;
 use super::{request, shell, verdict};
-use crate::text::redact::Redacted;
 use crate::text;
 use crate::text::phrases::is_among;
+use crate::text::redact::Redacted;
 use crate::time::Timestamp;
 
 const QUITTING: &str = "exit|quit|:q|:wq";
@@ -139,7 +139,8 @@ impl TranscriptState {
         {
             self.branch = Redacted::non_empty(branch).or(self.branch.take());
         }
-        if self.lineage.is_none() && record.entries.iter().any(|entry| matches!(entry, Entry::Prompt { .. }))
+        if self.lineage.is_none()
+            && record.entries.iter().any(|entry| matches!(entry, Entry::Prompt { .. }))
         {
             self.lineage = record.uid.clone();
         }
@@ -156,13 +157,17 @@ impl TranscriptState {
             _ => self.leaving,
         };
         match entry {
-            Entry::Prompt { .. } | Entry::Interrupt if self.leaving => self.input_offset = Some(offset),
+            Entry::Prompt { .. } | Entry::Interrupt if self.leaving => {
+                self.input_offset = Some(offset)
+            }
             Entry::Say { .. } if self.leaving => {}
             Entry::Prompt { text, speaker } => {
                 self.attended |= *speaker == Speaker::Person;
                 let is_new_task = self.subject.hear(text, &self.turn);
-                let earlier_failure = if is_new_task { None } else { verdict::standing_failure(self) };
-                self.turn = Turn { request: text.cut(MAX_REQUEST), earlier_failure, ..Turn::default() };
+                let earlier_failure =
+                    if is_new_task { None } else { verdict::standing_failure(self) };
+                self.turn =
+                    Turn { request: text.cut(MAX_REQUEST), earlier_failure, ..Turn::default() };
                 self.begin(Phase::Asked, offset);
             }
             Entry::Wake => self.begin(Phase::Asked, offset),
@@ -261,11 +266,13 @@ impl TranscriptState {
                 }
             }
             Action::SetTasks(tasks) => {
-                let shortened = |task: &Task| Task { subject: task.subject.line(MAX_ITEM), ..task.clone() };
+                let shortened =
+                    |task: &Task| Task { subject: task.subject.line(MAX_ITEM), ..task.clone() };
                 self.tasks = tasks.iter().take(MAX_TASKS).map(shortened).collect();
             }
             Action::AddTask { subject } => {
-                let task = Task { id: task_id.clone(), subject: subject.line(MAX_ITEM), open: true };
+                let task =
+                    Task { id: task_id.clone(), subject: subject.line(MAX_ITEM), open: true };
                 push_bounded(&mut self.tasks, task, MAX_TASKS);
             }
             Action::UpdateTask { id, open } => {
@@ -276,8 +283,10 @@ impl TranscriptState {
             }
             Action::ProposePlan | Action::Ask { .. } | Action::Other => {}
         }
-        self.turn.touched_tasks |=
-            matches!(action, Action::SetTasks(_) | Action::AddTask { .. } | Action::UpdateTask { .. });
+        self.turn.touched_tasks |= matches!(
+            action,
+            Action::SetTasks(_) | Action::AddTask { .. } | Action::UpdateTask { .. }
+        );
     }
 }
 

@@ -5,14 +5,14 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::transcript_state::{TranscriptState, Phase};
 use super::entry::{Entry, Speaker};
+use super::transcript_state::{Phase, TranscriptState};
 use super::verdict::Verdict;
 use super::{HostName, Outcome, Session, SessionId, State, request, title};
 use crate::config::ModelExtractor;
 use crate::model::project::Project;
-use crate::text::redact::Redacted;
 use crate::platform::process::Process;
+use crate::text::redact::Redacted;
 use crate::time::Timestamp;
 
 const MAX_STATED_TITLE: usize = 2000;
@@ -109,15 +109,21 @@ impl PendingTurn {
     }
 
     /// `title` is the session's present one, which may be all that is known of earlier prompts.
-    pub fn overlay<'a>(&self, digest: &'a TranscriptState, title: Option<&Redacted>) -> Cow<'a, TranscriptState> {
+    pub fn overlay<'a>(
+        &self,
+        digest: &'a TranscriptState,
+        title: Option<&Redacted>,
+    ) -> Cow<'a, TranscriptState> {
         let mut shown = Cow::Borrowed(digest);
         let written_since = |size: u64| digest.input_offset.is_some_and(|offset| offset >= size);
         if let Some((text, size)) = &self.prompt
             && !written_since(*size)
-            && !(self.end.is_some() && text.as_ref().is_none_or(|text| digest.turn.began_with(text)))
+            && !(self.end.is_some()
+                && text.as_ref().is_none_or(|text| digest.turn.began_with(text)))
         {
-            let prompt =
-                text.clone().map_or(Entry::Wake, |text| Entry::Prompt { text, speaker: Speaker::Script });
+            let prompt = text
+                .clone()
+                .map_or(Entry::Wake, |text| Entry::Prompt { text, speaker: Speaker::Script });
             title.into_iter().for_each(|title| shown.to_mut().subject.resume_from(title));
             shown.to_mut().apply(&prompt, *size);
         }
@@ -129,7 +135,9 @@ impl PendingTurn {
             // Codex and Gemini CLI tell of these as of any answer.
             Some(_) if shown.turn.phase == Phase::Failed || shown.awaits_approval() => {}
             Some((TurnEnd::Answered(Some(text)), size)) if !shown.turn.ended_with(text) => {
-                shown.to_mut().apply(&Entry::Say { text: text.clone(), more_follows: false }, *size);
+                shown
+                    .to_mut()
+                    .apply(&Entry::Say { text: text.clone(), more_follows: false }, *size);
             }
             Some((TurnEnd::Answered(None), _)) if digest.turn.phase == Phase::Unstarted => {
                 shown.to_mut().turn.phase = Phase::Answered;
@@ -152,7 +160,8 @@ impl Session {
         }
         let stated = &update.stated;
         if is_newest || !self.working_on.stated {
-            self.working_on.state(stated.working_on.as_ref().map(|text| text.cut(MAX_STATED_TITLE)));
+            self.working_on
+                .state(stated.working_on.as_ref().map(|text| text.cut(MAX_STATED_TITLE)));
         }
         if is_newest || !self.summary.stated {
             self.summary.state(stated.summary.as_ref().map(|text| text.cut(MAX_STATED_SUMMARY)));
@@ -172,7 +181,8 @@ impl Session {
         self.remote = false;
         self.computer = Some(update.computer.clone());
         self.host = self.host.or(Some(update.host));
-        self.process = update.process.or(self.process.filter(|_| update.change != Transition::Started));
+        self.process =
+            update.process.or(self.process.filter(|_| update.change != Transition::Started));
         if update.project.dir == self.project {
             self.project_key = update.project.key.clone();
             self.branch = update.project.branch.clone().or(self.branch.take());
@@ -197,7 +207,8 @@ impl Session {
                 self.prompted_at = update.made_at.max(Timestamp(self.prompted_at.0 + 1));
                 self.verdict = Some(Verdict::unanswered());
                 let prompt = update.prompt.as_ref().map(|text| text.cut(MAX_LIVE_TEXT));
-                self.local.live = PendingTurn { prompt: Some((prompt, size)), ..PendingTurn::default() };
+                self.local.live =
+                    PendingTurn { prompt: Some((prompt, size)), ..PendingTurn::default() };
             }
             Transition::UsingTool => self.enter(State::Working),
             Transition::Idled => self.enter(State::Idle),
@@ -236,7 +247,9 @@ impl Session {
 
     fn end_turn(&mut self, end: &TurnEnd, size: u64) {
         let end = match end {
-            TurnEnd::Answered(text) => TurnEnd::Answered(text.as_ref().map(super::transcript_state::abridged)),
+            TurnEnd::Answered(text) => {
+                TurnEnd::Answered(text.as_ref().map(super::transcript_state::abridged))
+            }
             TurnEnd::Failed(cause) => TurnEnd::Failed(cause.cut(MAX_LIVE_TEXT)),
         };
         self.local.live.end = Some((end, size));

@@ -1,11 +1,11 @@
 //! Whether a session's work is finished, by the first rule of a table that fits.
 
 use super::Outcome;
-use super::transcript_state::{TranscriptState, Phase, Turn};
 use super::entry::Action;
 use super::request;
-use crate::text::redact::Redacted;
+use super::transcript_state::{Phase, TranscriptState, Turn};
 use crate::text::phrases::{Words, is_among};
+use crate::text::redact::Redacted;
 use crate::text::{self, typed::LEAD_INS};
 
 const MAX_LEFT: usize = 300;
@@ -49,7 +49,9 @@ const RULES: &[Rule] = &[
         reason: "the last turn died on an error",
         fits: |e| e.turn.phase == Phase::Failed,
     },
-    open("a plan was proposed but not carried out", |e| e.stopped_at(|call| *call == Action::ProposePlan)),
+    open("a plan was proposed but not carried out", |e| {
+        e.stopped_at(|call| *call == Action::ProposePlan)
+    }),
     open("a question to the person is unanswered", |e| {
         e.stopped_at(|call| matches!(call, Action::Ask { .. }))
     }),
@@ -65,7 +67,9 @@ const RULES: &[Rule] = &[
     }),
     open("the agent is waiting on something", |e| e.is_waiting()),
     open("the agent said that work remains", |e| e.remaining_work().is_some()),
-    open(UNDECIDED, |e| e.asks_which_way() || (e.turn.delivered && e.asks(GOING_FURTHER) && !e.asks(EXTRA))),
+    open(UNDECIDED, |e| {
+        e.asks_which_way() || (e.turn.delivered && e.asks(GOING_FURTHER) && !e.asks(EXTRA))
+    }),
     done("the request was carried out", |e| e.turn.delivered),
     done("nothing was asked for yet", |e| e.turn.calls == 0 && e.asks(GREETING)),
     open(UNDECIDED, |e| e.asks(DECISION)),
@@ -93,7 +97,8 @@ const REMAINING: &str = "still need to|still needs to|still to do|still failing|
     not passing yet|still missing|only partially";
 const REMAINING_HEADINGS: &str =
     "remaining|todo|to do|not done|not yet done|still open|whats left|what remains";
-const NOT_REMAINING: &str = "no|nothing|none|if|find|reproduce|resist|you|youll|as before|as expected";
+const NOT_REMAINING: &str =
+    "no|nothing|none|if|find|reproduce|resist|you|youll|as before|as expected";
 /// Nobody expects these to have happened unasked.
 const WRAPPING_UP: &str = "committed|pushed|merged|run|tested|deployed|published|released|seen";
 const UNRELATED_FAILURE: &str =
@@ -103,10 +108,12 @@ const DECISION: &str = "which|proceed|go ahead|should i continue|shall i continu
     could you|can you|do you mean|did you mean";
 const GOING_FURTHER: &str =
     "proceed with|proceed to|continue with|i continue|me to continue|keep going|you provide";
-const GREETING: &str = "how can i help|what can i help|what can i do for you|like to work on|like help with";
+const GREETING: &str =
+    "how can i help|what can i help|what can i do for you|like to work on|like help with";
 const PROPOSING: &str = "ill proceed|i will proceed|ill go ahead|ill implement|ready to implement|say the word|if you approve|\
     once you confirm|if this looks good|if that looks good|let me know which|want me to proceed|like me to proceed";
-const ANNOUNCING: &str = "let me|now let me|now ill|now i will|next ill|im going to|now im going to";
+const ANNOUNCING: &str =
+    "let me|now let me|now ill|now i will|next ill|im going to|now im going to";
 const OPINION: &str = "thoughts|what do you think|what you think|your opinion|your take|wdyt";
 const EXTRA: &str = "also|as well|too|anything else|additional|further|follow up|commit|push|pr|pull request|\
     deeper|more detail|elaborate|explain";
@@ -132,8 +139,10 @@ impl<'a> Evidence<'a> {
         };
         let lines: Vec<&str> = turn.answer.lines().filter(|line| !line.trim().is_empty()).collect();
         // Options listed under a question do not make it any less the last word.
-        let last_lines = lines.iter().rposition(|line| !is_item(line)).map_or(&lines[..], |at| &lines[at..]);
-        let mut questions: Vec<&str> = last_lines.iter().flat_map(|line| text::sentences(line)).collect();
+        let last_lines =
+            lines.iter().rposition(|line| !is_item(line)).map_or(&lines[..], |at| &lines[at..]);
+        let mut questions: Vec<&str> =
+            last_lines.iter().flat_map(|line| text::sentences(line)).collect();
         questions.retain(|sentence| text::is_question(sentence));
         let sentences: Vec<&str> = lines.iter().flat_map(|line| text::sentences(line)).collect();
         let closing = Words::new(&sentences[sentences.len().saturating_sub(3)..].join(" "));
@@ -153,7 +162,8 @@ impl<'a> Evidence<'a> {
             (words.has("which") && words.has("should i|should we"))
                 || (words.opens_with("should i use|should we use") && words.has("or"))
         };
-        self.questions.iter().any(|question| is_choice(Words::new(question))) && !self.asks("next|else")
+        self.questions.iter().any(|question| is_choice(Words::new(question)))
+            && !self.asks("next|else")
     }
 
     fn is_waiting(&self) -> bool {
@@ -179,8 +189,10 @@ impl<'a> Evidence<'a> {
     fn remaining_work(&self) -> Option<&'a str> {
         let says_so = |sentence: &&str| {
             let words = Words::new(sentence);
-            let not_yet = words.has("i havent|but havent") && words.has("yet") && !words.has(WRAPPING_UP);
-            words.is(REMAINING_HEADINGS) || ((words.has(REMAINING) || not_yet) && !words.has(NOT_REMAINING))
+            let not_yet =
+                words.has("i havent|but havent") && words.has("yet") && !words.has(WRAPPING_UP);
+            words.is(REMAINING_HEADINGS)
+                || ((words.has(REMAINING) || not_yet) && !words.has(NOT_REMAINING))
         };
         self.sentences
             .iter()
@@ -201,12 +213,14 @@ impl<'a> Evidence<'a> {
 
     /// Beside a question, a statement is background and asks for nothing.
     fn wants_change(&self) -> bool {
-        let sentences: Vec<&str> = text::prose_lines(&self.turn.request).flat_map(text::sentences).collect();
+        let sentences: Vec<&str> =
+            text::prose_lines(&self.turn.request).flat_map(text::sentences).collect();
         let asks = sentences.iter().any(|sentence| text::is_question(sentence));
         let is_request = |sentence: &&str| {
             let words = Words::new(sentence).skipping(LEAD_INS);
             let is_plain = !text::is_question(sentence) && (!asks || request::is_order(sentence));
-            (is_plain || words.has(POLITE_REQUEST)) && !words.skipping(POLITE_REQUEST).opens_with(INQUIRY)
+            (is_plain || words.has(POLITE_REQUEST))
+                && !words.skipping(POLITE_REQUEST).opens_with(INQUIRY)
         };
         sentences.iter().any(is_request)
             && !Words::new(&self.turn.request).has(OPINION)
@@ -217,14 +231,20 @@ impl<'a> Evidence<'a> {
         let tasks: Vec<&str> = self.digest.open_tasks().map(|task| &*task.subject).collect();
         let call = self.digest.unfinished_call().filter(|_| self.turn.phase != Phase::Answered);
         Some(match (call, failed_check(self.digest)) {
-            _ if !tasks.is_empty() && (self.turn.touched_tasks || self.turn.phase != Phase::Answered) => {
+            _ if !tasks.is_empty()
+                && (self.turn.touched_tasks || self.turn.phase != Phase::Answered) =>
+            {
                 tasks.join("; ")
             }
             (Some(Action::Ask { question }), _) => format!("answer: {question}"),
             (Some(Action::ProposePlan), _) => "approve the plan, or change it".into(),
             (_, Some(command)) => format!("make `{command}` pass"),
-            (Some(Action::Run { command }), _) => format!("it stopped at `{}`", command.line(MAX_LEFT / 2)),
-            (Some(Action::Edit { paths }), _) => format!("it stopped at an edit of {}", paths.join(", ")),
+            (Some(Action::Run { command }), _) => {
+                format!("it stopped at `{}`", command.line(MAX_LEFT / 2))
+            }
+            (Some(Action::Edit { paths }), _) => {
+                format!("it stopped at an edit of {}", paths.join(", "))
+            }
             _ if self.turn.phase != Phase::Answered => Some(&self.turn.request)
                 .filter(|request| !request.is_empty())
                 .map(|request| format!("answer the request: {request}"))?,

@@ -25,8 +25,11 @@ pub fn outline(text: &str) -> Option<String> {
             }
             _ if looks_like_macro(token) && previous != b"=" => {
                 // `namespace std VISIBILITY(default) {`
-                let trails_namespace = names_namespace && previous != b"namespace" && previous != b":";
-                if let Some(end) = annotation_end(bytes, at, previous, expects_body, trails_namespace) {
+                let trails_namespace =
+                    names_namespace && previous != b"namespace" && previous != b":";
+                if let Some(end) =
+                    annotation_end(bytes, at, previous, expects_body, trails_namespace)
+                {
                     outline.cut(start..end, " ")?;
                     at = end;
                     continue;
@@ -46,7 +49,8 @@ pub fn outline(text: &str) -> Option<String> {
             }
             _ => expects_body = false,
         }
-        names_namespace = token == b"namespace" || (names_namespace && (is_word(token[0]) || token == b":"));
+        names_namespace =
+            token == b"namespace" || (names_namespace && (is_word(token[0]) || token == b":"));
         previous = token;
     }
     outline.finish()
@@ -64,7 +68,8 @@ fn annotation_end(
         return (certain || is_annotation(previous, after_parameters, &bytes[at..])).then_some(at);
     }
     let nearby = &bytes[..bytes.len().min(at + MAX_MACRO_ARGUMENT_BYTES)];
-    after_group(nearby, at, b'(', b')').filter(|&end| certain || is_annotating_call(previous, &bytes[end..]))
+    after_group(nearby, at, b'(', b')')
+        .filter(|&end| certain || is_annotating_call(previous, &bytes[end..]))
 }
 
 /// Follows only the first branch of each `#if`, since both may open the same block.
@@ -75,7 +80,9 @@ fn after_group(bytes: &[u8], mut at: usize, open: u8, close: u8) -> Option<usize
         match *bytes.get(at)? {
             b'#' => match directive(bytes, at) {
                 b"else" | b"elif" if skipped_conditionals == 0 => skipped_conditionals = 1,
-                b"if" | b"ifdef" | b"ifndef" if skipped_conditionals > 0 => skipped_conditionals += 1,
+                b"if" | b"ifdef" | b"ifndef" if skipped_conditionals > 0 => {
+                    skipped_conditionals += 1
+                }
                 b"endif" => skipped_conditionals = skipped_conditionals.saturating_sub(1),
                 _ => {}
             },

@@ -8,7 +8,8 @@ const RECORD_KEYWORDS: [&[u8]; 4] = [b"class", b"struct", b"union", b"enum"];
 const ACCESS_KEYWORDS: [&[u8]; 3] = [b"public", b"protected", b"private"];
 
 pub fn looks_like_macro(word: &[u8]) -> bool {
-    let is_allowed = |byte: &u8| byte.is_ascii_uppercase() || byte.is_ascii_digit() || *byte == b'_';
+    let is_allowed =
+        |byte: &u8| byte.is_ascii_uppercase() || byte.is_ascii_digit() || *byte == b'_';
     word.iter().all(is_allowed) && word.iter().filter(|byte| byte.is_ascii_uppercase()).count() > 2
 }
 
@@ -18,7 +19,8 @@ pub fn is_annotation(previous: &[u8], follows_parameters: bool, rest: &[u8]) -> 
     let (second, _) = token(rest);
     if RECORD_KEYWORDS.contains(&previous) {
         // `struct API Point {`, but not `struct POINT origin;`.
-        let name_follows = is_name(next) && next != b"final" && matches!(second, b"{" | b":" | b"final");
+        let name_follows =
+            is_name(next) && next != b"final" && matches!(second, b"{" | b":" | b"final");
         return name_follows || (looks_like_macro(next) && is_name(second));
     }
     if follows_parameters && matches!(next, b"{" | b";" | b":" | b"=") {
@@ -36,7 +38,8 @@ pub fn is_annotation(previous: &[u8], follows_parameters: bool, rest: &[u8]) -> 
 pub fn is_annotating_call(previous: &[u8], rest: &[u8]) -> bool {
     let (next, _) = token(rest);
     let is_qualifier = matches!(next, b"const" | b"override" | b"noexcept");
-    ends_statement(previous) && ((is_name(next) && !is_qualifier) || matches!(next, b"" | b"#" | b"}"))
+    ends_statement(previous)
+        && ((is_name(next) && !is_qualifier) || matches!(next, b"" | b"#" | b"}"))
 }
 
 fn ends_statement(token: &[u8]) -> bool {

@@ -63,7 +63,9 @@ fn next_line(bytes: &[u8], mut at: usize) -> Option<Line> {
             None => return Some(Line { indent: 0, start, end: start }),
             Some(b'\n' | b'\r') => at = start + 1,
             Some(b'#') => at = line_end(bytes, start),
-            Some(_) => return Some(Line { indent: start - at, start, end: statement_end(bytes, start)? }),
+            Some(_) => {
+                return Some(Line { indent: start - at, start, end: statement_end(bytes, start)? });
+            }
         }
     }
 }
@@ -97,7 +99,9 @@ fn after_token(bytes: &[u8], at: usize) -> Option<usize> {
     match bytes[at] {
         b'#' => Some(line_end(bytes, at)),
         b'\\' => Some(bytes.len().min(line_end(bytes, at) + 1)),
-        b'"' | b'\'' if is_triple_quote(bytes, at) => after_quote(bytes, at + 3, &bytes[at..at + 3]),
+        b'"' | b'\'' if is_triple_quote(bytes, at) => {
+            after_quote(bytes, at + 3, &bytes[at..at + 3])
+        }
         b'"' | b'\'' => after_short_string(bytes, at),
         _ => Some(at + 1),
     }

@@ -17,7 +17,9 @@ pub fn outline(text: &str) -> Option<String> {
             b"fn" | b"struct" | b"enum" | b"union" | b"type" | b"=" => {
                 keeps_braces = keeps_braces.or(Some(false))
             }
-            b"!" if start > 0 && is_word(bytes[start - 1]) => keeps_braces = keeps_braces.or(Some(false)),
+            b"!" if start > 0 && is_word(bytes[start - 1]) => {
+                keeps_braces = keeps_braces.or(Some(false))
+            }
             b";" | b"}" => keeps_braces = None,
             b"{" if keeps_braces != Some(false) => keeps_braces = None,
             b"{" => {

@@ -45,9 +45,13 @@ pub fn outline(text: &str) -> Option<String> {
                 }
             }
             b"}" => reading = outside.pop()?,
-            b":" if reading == Reading::Parameters && previous == b")" => reading = Reading::ReturnType,
-            b"if" | b"class" | b"interface" | b"namespace" | b"module" | b"global" | b"enum" | b"import"
-            | b"export" | b"const" | b"else" | b"try" | b"catch" => reading = Reading::BlockHeader,
+            b":" if reading == Reading::Parameters && previous == b")" => {
+                reading = Reading::ReturnType
+            }
+            b"if" | b"class" | b"interface" | b"namespace" | b"module" | b"global" | b"enum"
+            | b"import" | b"export" | b"const" | b"else" | b"try" | b"catch" => {
+                reading = Reading::BlockHeader
+            }
             b";" | b"=" | b"function" => reading = Reading::Anything,
             _ => {}
         }
@@ -111,7 +115,8 @@ fn after_token(bytes: &[u8], at: usize) -> Option<usize> {
 /// Whether a slash after this text starts a regular expression, rather than a division.
 fn expects_value(before: &[u8]) -> bool {
     let before = before.trim_ascii_end();
-    before.ends_with(b"return") || !before.last().is_some_and(|&last| is_word(last) || b")]".contains(&last))
+    before.ends_with(b"return")
+        || !before.last().is_some_and(|&last| is_word(last) || b")]".contains(&last))
 }
 
 fn after_regex(bytes: &[u8], mut at: usize) -> Option<usize> {

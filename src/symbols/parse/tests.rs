@@ -9,7 +9,11 @@ fn assert_symbols(path: &str, text: &str, expected: &[&str]) {
     assert_eq!(rows(extractor.symbols_as_written(language, text).unwrap()), expected, "as written");
     if let Some(outliner) = language.row().outliner {
         let outline = outliner(text).unwrap();
-        assert_eq!(rows(extractor.symbols_as_written(language, &outline).unwrap()), expected, "{outline}");
+        assert_eq!(
+            rows(extractor.symbols_as_written(language, &outline).unwrap()),
+            expected,
+            "{outline}"
+        );
     }
 }
 
@@ -377,7 +381,11 @@ fn an_outline_keeps_the_lines_of_text_cut_off_anywhere() {
 
 #[test]
 fn unpacked_constants_are_listed() {
-    assert_symbols("a.py", "WIDTH, low, HEIGHT = 1, 2, 3\n", &["1-1 constant WIDTH", "1-1 constant HEIGHT"]);
+    assert_symbols(
+        "a.py",
+        "WIDTH, low, HEIGHT = 1, 2, 3\n",
+        &["1-1 constant WIDTH", "1-1 constant HEIGHT"],
+    );
     for path in ["a.js", "a.ts"] {
         let text = "export const { GET, POST } = handlers;\nexport function draw({ size }) {}\n";
         assert_symbols(path, text, &["1-1 constant GET", "1-1 constant POST", "2-2 function draw"]);

@@ -24,7 +24,12 @@ enum Step<T> {
     Done(Result<T>),
 }
 
-pub fn ask(endpoint: &Endpoint, computer: &str, caller: &Caller, request: Request) -> Result<Answer> {
+pub fn ask(
+    endpoint: &Endpoint,
+    computer: &str,
+    caller: &Caller,
+    request: Request,
+) -> Result<Answer> {
     let body = Body::Request { caller: caller.listener.id.clone(), depth: caller.depth, request };
     let (to, deadline) = (computer.to_owned(), Instant::now() + PATIENCE);
     bounded(endpoint, computer, move |link, steps| {
@@ -53,13 +58,15 @@ pub fn ask(endpoint: &Endpoint, computer: &str, caller: &Caller, request: Reques
 /// The computers whose relay runs, this one included if its does.
 pub fn computers(endpoint: &Endpoint) -> Result<Vec<Computer>> {
     bounded(endpoint, "", |link, _| {
-        let online =
-            link.heartbeats()?.into_iter().filter_map(|(name, heartbeat)| match heartbeat.ok()?.body {
-                Body::Heartbeat { at, .. } => {
-                    Some(Computer { name, last_seen: at.to_string(), local: false })
-                }
-                _ => None,
-            });
+        let online = link.heartbeats()?.into_iter().filter_map(|(name, heartbeat)| match heartbeat
+            .ok()?
+            .body
+        {
+            Body::Heartbeat { at, .. } => {
+                Some(Computer { name, last_seen: at.to_string(), local: false })
+            }
+            _ => None,
+        });
         Ok(online.collect())
     })
 }
@@ -90,7 +97,8 @@ fn bounded<T: Send + 'static>(
     thread::spawn(move || {
         steps.send(Step::Done(own.connect().and_then(|mut link| exchange(&mut link, &steps)))).ok()
     });
-    let (mut deadline, mut silence) = (Instant::now() + PATIENCE, endpoint.unreachable("no answer"));
+    let (mut deadline, mut silence) =
+        (Instant::now() + PATIENCE, endpoint.unreachable("no answer"));
     loop {
         match progress.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
             Ok(Step::Posted) => silence = offline(computer),

@@ -86,18 +86,21 @@ impl Key {
 
     /// Nothing is parsed before the signature holds.
     pub fn open(&self, sealed: &[u8], recipient: &str, now: Timestamp) -> Result<Envelope> {
-        let (signature, json) =
-            str::from_utf8(sealed).ok().and_then(|text| text.split_once('.')).context("it is not signed")?;
+        let (signature, json) = str::from_utf8(sealed)
+            .ok()
+            .and_then(|text| text.split_once('.'))
+            .context("it is not signed")?;
         let byte = |pair: &[u8]| u8::from_str_radix(str::from_utf8(pair).ok()?, 16).ok();
         let signature: Vec<u8> = signature.as_bytes().chunks(2).map_while(byte).collect();
         ensure!(
             self.0.clone().chain_update(json).verify_slice(&signature).is_ok(),
             "it is signed with another key; set the same ORION_RELAY_KEY on both computers"
         );
-        let envelope =
-            serde_json::from_str(json).ok().filter(|envelope: &Envelope| envelope.version == VERSION);
-        let envelope =
-            envelope.context("it is from another version; run the same orion-hook on both computers")?;
+        let envelope = serde_json::from_str(json)
+            .ok()
+            .filter(|envelope: &Envelope| envelope.version == VERSION);
+        let envelope = envelope
+            .context("it is from another version; run the same orion-hook on both computers")?;
         ensure!(envelope.to == recipient, "it is meant for {:?}", envelope.to);
         ensure!(now < envelope.expires, Expired);
         Ok(envelope)
@@ -120,7 +123,8 @@ mod tests {
     #[test]
     fn only_an_untouched_envelope_opens_and_only_for_its_recipient_in_time() {
         let key = Key::new("one").unwrap();
-        let body = Body::Request { caller: "shell".into(), depth: 0, request: Request::ListSessions };
+        let body =
+            Body::Request { caller: "shell".into(), depth: 0, request: Request::ListSessions };
         let sealed = key.seal(&Envelope::new("a", "b", Timestamp(10), body)).unwrap();
         let refusal = |key: &Key, sealed: &str, to, now| {
             key.open(sealed.as_bytes(), to, Timestamp(now)).unwrap_err().to_string()

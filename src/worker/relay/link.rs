@@ -74,7 +74,10 @@ impl Endpoint {
     }
 
     pub fn unreachable(&self, cause: impl std::fmt::Display) -> anyhow::Error {
-        anyhow!("cannot use Redis at {} ({cause}); check that it runs, and ORION_REDIS_URL", self.address())
+        anyhow!(
+            "cannot use Redis at {} ({cause}); check that it runs, and ORION_REDIS_URL",
+            self.address()
+        )
     }
 
     pub fn connect(&self) -> Result<Link> {
@@ -85,7 +88,10 @@ impl Endpoint {
             connection.set_write_timeout(Some(TIMEOUT))?;
             Ok(connection)
         });
-        Ok(Link { connection: connection.map_err(|error| self.unreachable(error))?, endpoint: self.clone() })
+        Ok(Link {
+            connection: connection.map_err(|error| self.unreachable(error))?,
+            endpoint: self.clone(),
+        })
     }
 }
 
@@ -123,8 +129,12 @@ impl Link {
 
     pub fn announce(&mut self, home: &str, life: Duration) -> Result<()> {
         let at = self.now()?;
-        let heartbeat =
-            Envelope::new(self.computer(), EVERYONE, at + life, Body::Heartbeat { home: home.into(), at });
+        let heartbeat = Envelope::new(
+            self.computer(),
+            EVERYONE,
+            at + life,
+            Body::Heartbeat { home: home.into(), at },
+        );
         let sealed = self.endpoint.key.seal(&heartbeat)?;
         self.write(cmd("HSET").arg(PRESENCE).arg(&heartbeat.from).arg(sealed), PRESENCE, life)
     }
@@ -144,14 +154,22 @@ impl Link {
     pub fn post(&mut self, stream: Stream, envelope: &Envelope) -> Result<()> {
         let (key, sealed) = (stream.key(&envelope.to), self.endpoint.key.seal(envelope)?);
         let mut add = cmd("XADD");
-        add.arg(&key).arg("MAXLEN").arg("~").arg(MAX_STREAM_ENTRIES).arg("*").arg("envelope").arg(sealed);
+        add.arg(&key)
+            .arg("MAXLEN")
+            .arg("~")
+            .arg(MAX_STREAM_ENTRIES)
+            .arg("*")
+            .arg("envelope")
+            .arg(sealed);
         self.write(&add, &key, stream.life())
     }
 
     /// The oldest entries, waiting up to `patience` for one. They stay until they are removed.
     pub fn entries(&mut self, stream: Stream, patience: Option<Duration>) -> Result<Vec<Entry>> {
         let mut read = cmd("XREAD");
-        read.arg("COUNT").arg(100).arg(patience.map(|patience| ("BLOCK", patience.as_millis() as u64)));
+        read.arg("COUNT")
+            .arg(100)
+            .arg(patience.map(|patience| ("BLOCK", patience.as_millis() as u64)));
         let reply: Option<StreamReadReply> =
             self.query(read.arg("STREAMS").arg(stream.key(self.computer())).arg("0"))?;
         let Some(reply) = reply else { return Ok(Vec::new()) };
@@ -176,9 +194,11 @@ impl Link {
 
     /// Waits a second for the next valid reply.
     pub fn next_reply(&mut self, request: &str) -> Result<Option<Envelope>> {
-        let popped: Option<(String, Vec<u8>)> = self.query(cmd("BLPOP").arg(reply_key(request)).arg(1))?;
+        let popped: Option<(String, Vec<u8>)> =
+            self.query(cmd("BLPOP").arg(reply_key(request)).arg(1))?;
         let now = self.now()?;
-        Ok(popped.and_then(|(_, sealed)| self.endpoint.key.open(&sealed, self.computer(), now).ok()))
+        Ok(popped
+            .and_then(|(_, sealed)| self.endpoint.key.open(&sealed, self.computer(), now).ok()))
     }
 
     fn query<T: FromRedisValue>(&mut self, command: &redis::Cmd) -> Result<T> {

@@ -6,13 +6,14 @@ use anyhow::Result;
 
 use super::envelope::{Body, Envelope};
 use super::link::{Link, MAX_CLOCK_GAP, Stream};
-use crate::text::redact::Redacted;
 use crate::store::{Listener, Notification, Store};
+use crate::text::redact::Redacted;
 use crate::time::Timestamp;
 
 pub fn forward(link: &mut Link, store: &Store) -> Result<()> {
     for (Listener { computer, id: listener }, notification) in store.outgoing_notifications()? {
-        let (id, deadline) = (notification.id.clone(), Instant::now() + Stream::Notifications.life());
+        let (id, deadline) =
+            (notification.id.clone(), Instant::now() + Stream::Notifications.life());
         let envelope = link.envelope(
             &computer.unwrap_or_default(),
             deadline,

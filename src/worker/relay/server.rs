@@ -10,11 +10,11 @@ use super::envelope::{Body, Envelope, Progress};
 use super::link::{Endpoint, Link, Stream};
 use super::notifications;
 use crate::config::Config;
-use crate::text::redact::Redacted;
-use crate::store::Listener;
-use crate::platform::files::Lock;
 use crate::log;
+use crate::platform::files::Lock;
+use crate::store::Listener;
 use crate::text;
+use crate::text::redact::Redacted;
 use crate::worker::{Caller, LOCAL, Workers};
 
 const BEAT: Duration = Duration::from_secs(1);
@@ -43,7 +43,11 @@ struct NameTaken(String);
 
 impl std::fmt::Display for NameTaken {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(f, "another computer's relay is called {:?}; set ORION_COMPUTER to a name of its own", self.0)
+        write!(
+            f,
+            "another computer's relay is called {:?}; set ORION_COMPUTER to a name of its own",
+            self.0
+        )
     }
 }
 
@@ -65,13 +69,18 @@ pub fn serve(config: &Config) -> Result<()> {
     if config.relay.roots.is_empty() {
         log::warn("ORION_RELAY_ROOTS is empty, so other computers can start no worker here");
     }
-    let home = text::fingerprint(format!("{:?} {:?}", rustix::system::uname().nodename(), config.home));
+    let home =
+        text::fingerprint(format!("{:?} {:?}", rustix::system::uname().nodename(), config.home));
     let mut relay = Relay { workers: Workers::open(config)?, home, tasks: Vec::new() };
     let mut last_failure = String::new();
     loop {
         let Err(error) = endpoint.connect().and_then(|mut link| {
             relay.claim_name(&mut link)?;
-            eprintln!("orion-hook: serving as {} through Redis at {}", config.computer, endpoint.address());
+            eprintln!(
+                "orion-hook: serving as {} through Redis at {}",
+                config.computer,
+                endpoint.address()
+            );
             last_failure.clear();
             relay.run(&mut link)
         });
@@ -124,17 +133,28 @@ impl Relay<'_> {
 
     /// The request is recorded before it runs: a crash in between loses it, and never repeats it.
     fn begin(&mut self, envelope: Envelope) -> Result<()> {
-        ensure!(notifications::is_new(&self.workers.store, &envelope)?, "it was carried out before");
-        let Body::Request { caller, depth, request } = envelope.body else { bail!("it is no request") };
-        let caller =
-            Caller { listener: Listener { computer: Some(envelope.from.clone()), id: caller }, depth };
+        ensure!(
+            notifications::is_new(&self.workers.store, &envelope)?,
+            "it was carried out before"
+        );
+        let Body::Request { caller, depth, request } = envelope.body else {
+            bail!("it is no request")
+        };
+        let caller = Caller {
+            listener: Listener { computer: Some(envelope.from.clone()), id: caller },
+            depth,
+        };
         let task = Task { from: envelope.from, request: envelope.id, result: Arc::default() };
         let (config, result) = (self.workers.config.clone(), Arc::clone(&task.result));
         thread::Builder::new().spawn(move || {
-            result.set(match Workers::open(&config).and_then(|workers| workers.serve(&caller, request)) {
-                Ok(answer) => Progress::Done(answer.into()),
-                Err(error) => Progress::Failed(Redacted::new(&format!("{error:#}")).to_string()),
-            })
+            result.set(
+                match Workers::open(&config).and_then(|workers| workers.serve(&caller, request)) {
+                    Ok(answer) => Progress::Done(answer.into()),
+                    Err(error) => {
+                        Progress::Failed(Redacted::new(&format!("{error:#}")).to_string())
+                    }
+                },
+            )
         })?;
         self.tasks.push(task);
         Ok(())
@@ -142,7 +162,8 @@ impl Relay<'_> {
 
     fn answer(&mut self, link: &mut Link) -> Result<()> {
         // A task's thread has let go of the result once it has set it, or has panicked.
-        while let Some(at) = self.tasks.iter().position(|task| Arc::strong_count(&task.result) == 1) {
+        while let Some(at) = self.tasks.iter().position(|task| Arc::strong_count(&task.result) == 1)
+        {
             let task = &self.tasks[at];
             let crashed = || Progress::Failed("the relay failed; see its output".into());
             task.report(link, task.result.get().cloned().unwrap_or_else(crashed))?;
@@ -154,6 +175,10 @@ impl Relay<'_> {
 
 impl Task {
     fn report(&self, link: &mut Link, progress: Progress) -> Result<()> {
-        link.reply(&self.from, &self.request, Body::Reply { request: self.request.clone(), progress })
+        link.reply(
+            &self.from,
+            &self.request,
+            Body::Reply { request: self.request.clone(), progress },
+        )
     }
 }

@@ -4,8 +4,7 @@ use super::{TASK, assert_ended, assert_summary_has, fire, turns};
 use crate::support::Home;
 use crate::support::transcript::Transcript;
 
-const PATCH: &str =
-    "*** Begin Patch\n*** Update File: cart.py\n@@\n-a\n+b\n*** Add File: ./tax.py\n+c\n*** End Patch";
+const PATCH: &str = "*** Begin Patch\n*** Update File: cart.py\n@@\n-a\n+b\n*** Add File: ./tax.py\n+c\n*** End Patch";
 
 /// Writes a rollout file as Codex does.
 pub struct Rollout<'a> {
@@ -16,8 +15,10 @@ pub struct Rollout<'a> {
 impl<'a> Rollout<'a> {
     pub fn new(home: &'a Home, mut meta: Value) -> Self {
         let mut file = home.transcript();
-        file.path = home
-            .write(format!(".codex/sessions/2026/01/02/rollout-2026-01-02T03-04-05-{}.jsonl", file.id), "");
+        file.path = home.write(
+            format!(".codex/sessions/2026/01/02/rollout-2026-01-02T03-04-05-{}.jsonl", file.id),
+            "",
+        );
         meta["id"] = json!(file.id);
         meta["cwd"] = json!(file.cwd);
         meta["git"] = json!({"branch": "tax"});
@@ -27,7 +28,8 @@ impl<'a> Rollout<'a> {
     }
 
     fn line(&self, kind: &str, payload: Value) -> &Self {
-        let line = json!({"timestamp": chrono::Utc::now().to_rfc3339(), "type": kind, "payload": payload});
+        let line =
+            json!({"timestamp": chrono::Utc::now().to_rfc3339(), "type": kind, "payload": payload});
         self.file.append(format!("{line}\n"));
         self
     }
@@ -80,7 +82,10 @@ impl<'a> Rollout<'a> {
     }
 
     fn output(&self, tool: &str, text: &str) -> &Self {
-        self.line("response_item", json!({"type": "function_call_output", "call_id": tool, "output": text}))
+        self.line(
+            "response_item",
+            json!({"type": "function_call_output", "call_id": tool, "output": text}),
+        )
     }
 
     fn ran(&self, id: &str, command: &str, code: i32) -> &Self {
@@ -118,7 +123,10 @@ fn the_older_format_gives_words_files_and_checks() {
     assert_eq!((&session["working_on"], &session["branch"]), (&json!(TASK), &json!("tax")));
     assert_summary_has(&session, "tax.py, cart.py");
     assert_summary_has(&session, "`pytest -q` passed");
-    assert_eq!(turns(&home), [&format!("person: {TASK}"), "agent: Looking.", "agent: Tax is added."]);
+    assert_eq!(
+        turns(&home),
+        [&format!("person: {TASK}"), "agent: Looking.", "agent: Tax is added."]
+    );
 }
 
 #[test]
@@ -126,10 +134,13 @@ fn a_slow_command_fails_in_a_later_poll_and_a_later_reading() {
     let home = Home::new();
     let rollout = rollout(&home);
     rollout.user(TASK).calls("exec_command", json!({"cmd": "pytest -q"}));
-    let running = rollout.output("exec_command", "Process running with session ID 7\nOutput:\n").import();
+    let running =
+        rollout.output("exec_command", "Process running with session ID 7\nOutput:\n").import();
     assert_summary_has(&running, "stopped at `pytest -q`");
     rollout.calls("write_stdin", json!({"session_id": 7}));
-    rollout.output("write_stdin", "Process exited with code 1\nOutput:\n1 failed").answers("Tax is added.");
+    rollout
+        .output("write_stdin", "Process exited with code 1\nOutput:\n1 failed")
+        .answers("Tax is added.");
     assert_ended(&rollout.import(), "abandoned", "check failed");
 }
 
@@ -141,12 +152,17 @@ fn calls_made_from_a_script_count_and_a_killed_one_is_named() {
         await tools.exec_command({"cmd":"pytest -q"})"#;
     rollout.user(TASK).calls_with_text("exec", script);
     let changes = json!({home.project.join("cart.py").to_str().unwrap(): {"type": "update"}});
-    rollout.item(json!({"type": "FileChange", "id": "exec-1", "status": "completed", "changes": changes}));
+    rollout.item(
+        json!({"type": "FileChange", "id": "exec-1", "status": "completed", "changes": changes}),
+    );
     let killed = rollout.ran("exec-2", "git commit -m \"Add tax\"", 0).import();
     for words in ["cart.py", "Add tax", "stopped at `pytest -q`"] {
         assert_summary_has(&killed, words);
     }
-    rollout.ran("exec-3", "pytest -q", 0).output("exec", "Script completed").answers("Tax is added.");
+    rollout
+        .ran("exec-3", "pytest -q", 0)
+        .output("exec", "Script completed")
+        .answers("Tax is added.");
     assert_ended(&rollout.ran("exec-4", "npm run dev", 143).import(), "completed", "carried out");
 }
 
@@ -154,7 +170,11 @@ fn calls_made_from_a_script_count_and_a_killed_one_is_named() {
 fn each_way_to_stop_has_its_reason() {
     let home = Home::new();
     let aborted = json!({"type": "turn_aborted", "reason": "interrupted"});
-    assert_ended(&rollout(&home).user(TASK).event(aborted.clone()).import(), "abandoned", "interrupted");
+    assert_ended(
+        &rollout(&home).user(TASK).event(aborted.clone()).import(),
+        "abandoned",
+        "interrupted",
+    );
 
     let refused = rollout(&home);
     refused.user(TASK).calls("exec_command", json!({"cmd": "rm -r build"}));
@@ -165,9 +185,11 @@ fn each_way_to_stop_has_its_reason() {
     assert_ended(&rollout(&home).user(TASK).event(failed).import(), "error", "Quota exceeded");
 
     let listed = rollout(&home);
-    let plan =
-        json!([{"step": "Add rates", "status": "completed"}, {"step": "Round totals", "status": "pending"}]);
-    listed.user(TASK).calls("update_plan", json!({"plan": plan})).output("update_plan", "Plan updated");
+    let plan = json!([{"step": "Add rates", "status": "completed"}, {"step": "Round totals", "status": "pending"}]);
+    listed
+        .user(TASK)
+        .calls("update_plan", json!({"plan": plan}))
+        .output("update_plan", "Plan updated");
     assert_summary_has(&listed.answers("Rates are in.").import(), "Round totals");
 }
 
@@ -188,7 +210,10 @@ fn a_plan_is_open_until_it_is_approved_although_stop_tells_of_an_answer() {
     let home = Home::new();
     let rollout = rollout(&home);
     rollout.fire("prompt-submit", "UserPromptSubmit", json!({"prompt": TASK}));
-    rollout.user(TASK).item(json!({"type": "Plan", "text": "Add a table of rates."})).answers("Here it is.");
+    rollout
+        .user(TASK)
+        .item(json!({"type": "Plan", "text": "Add a table of rates."}))
+        .answers("Here it is.");
     rollout.fire("stop-turn", "Stop", json!({"last_assistant_message": "Here it is."}));
     rollout.fire("outcome", "SessionEnd", json!({"reason": "other"}));
     assert_ended(&home.show(&rollout.file.id), "abandoned", "plan");
@@ -207,9 +232,15 @@ fn typing_exit_changes_neither_the_title_nor_the_verdict() {
     let home = Home::new();
     let rollout = rollout(&home);
     rollout.user(TASK).calls_with_text("apply_patch", PATCH).output("apply_patch", "Success.");
-    rollout.answers("Tax is added.").fire("prompt-submit", "UserPromptSubmit", json!({"prompt": "exit"}));
-    let session =
-        rollout.user("exit").event(json!({"type": "turn_aborted", "reason": "interrupted"})).import();
+    rollout.answers("Tax is added.").fire(
+        "prompt-submit",
+        "UserPromptSubmit",
+        json!({"prompt": "exit"}),
+    );
+    let session = rollout
+        .user("exit")
+        .event(json!({"type": "turn_aborted", "reason": "interrupted"}))
+        .import();
     assert_ended(&session, "completed", "carried out");
     assert_eq!(session["working_on"], TASK);
 }
@@ -224,11 +255,16 @@ fn only_what_the_person_typed_is_theirs() {
     rollout.user(&format!(
         "# Context from my IDE setup:\n\nAlways use yarn\n\n## My request for Codex:\n{TASK}"
     ));
-    rollout.steers("Round half up").steers("<subagent_notification>No, use npm</subagent_notification>");
+    rollout
+        .steers("Round half up")
+        .steers("<subagent_notification>No, use npm</subagent_notification>");
     rollout.answers("Tax is added.").event(json!({"type": "task_started", "turn_id": "own"}));
     rollout.item(json!({"type": "CommandExecution", "id": "1", "source": "user_shell", "command": ["pytest"], "exit_code": 1}));
     assert_eq!(rollout.import()["outcome"], "completed");
-    assert_eq!(turns(&home), [&format!("person: {TASK}"), "person: Round half up", "agent: Tax is added."]);
+    assert_eq!(
+        turns(&home),
+        [&format!("person: {TASK}"), "person: Round half up", "agent: Tax is added."]
+    );
 }
 
 #[test]
@@ -239,18 +275,21 @@ fn a_scripted_run_is_a_scripts_until_a_person_resumes_it() {
     rollout
         .event(json!({"type": "task_started", "turn_id": "2", "turn_attribution": {"turn_trigger": "user"}}));
     rollout.steers(TASK).import();
-    assert_eq!(turns(&home), ["script: No, use pnpm, not npm", "agent: Done.", &format!("person: {TASK}")]);
+    assert_eq!(
+        turns(&home),
+        ["script: No, use pnpm, not npm", "agent: Done.", &format!("person: {TASK}")]
+    );
     assert!(home.list(&["learnings"]).is_empty());
 }
 
 #[test]
 fn a_subagent_is_no_session_and_leaves_its_parents_alone() {
     let home = Home::new();
-    let (parent, child) = (rollout(&home), Rollout::new(&home, json!({"source": {"subagent": "review"}})));
+    let (parent, child) =
+        (rollout(&home), Rollout::new(&home, json!({"source": {"subagent": "review"}})));
     parent.user(TASK).fire("prompt-submit", "UserPromptSubmit", json!({"prompt": TASK}));
     child.user("Review the rounding of every total").answers("It is fine.");
-    let mut fields =
-        json!({"agent_id": child.file.id, "transcript_path": child.file.path, "prompt": "Review it all"});
+    let mut fields = json!({"agent_id": child.file.id, "transcript_path": child.file.path, "prompt": "Review it all"});
     parent.fire("prompt-submit", "UserPromptSubmit", fields.clone());
     fields["tool_name"] = json!("Bash");
     parent.fire("pre-tool", "PreToolUse", fields);

@@ -19,8 +19,10 @@ impl<'a> Chat<'a> {
         let mut file = home.transcript();
         home.write(".gemini/tmp/shop/.project_root", home.project.to_str().unwrap());
         let header = json!({"sessionId": file.id, "projectHash": "0", "kind": "main"});
-        file.path = home
-            .write(format!(".gemini/tmp/shop/chats/session-{}.jsonl", &file.id[..8]), format!("{header}\n"));
+        file.path = home.write(
+            format!(".gemini/tmp/shop/chats/session-{}.jsonl", &file.id[..8]),
+            format!("{header}\n"),
+        );
         let chat = Self { home, file };
         chat.user("<session_context>\nThis is the Gemini CLI.\n</session_context>");
         chat
@@ -76,7 +78,8 @@ fn a_message_that_is_written_again_counts_once_across_readings() {
     let home = Home::new();
     let chat = Chat::new(&home);
     chat.user(TASK).calls("replace", json!({"file_path": "cart.py"}), &[("success", "Modified.")]);
-    chat.calls(SHELL, json!({"command": "git commit -m Tax"}), &[("success", "Output: ok")]).import();
+    chat.calls(SHELL, json!({"command": "git commit -m Tax"}), &[("success", "Output: ok")])
+        .import();
     let lines = std::fs::read_to_string(&chat.file.path).unwrap();
     chat.says("Tax is added.").file.append(format!("{}\n", lines.lines().last().unwrap()));
     let session = chat.import();
@@ -96,8 +99,7 @@ fn a_command_fails_by_its_exit_code_not_by_what_it_prints() {
         chat.user(TASK).calls(SHELL, json!({"command": "pytest -q"}), &[("success", output)]);
         chat.says("Tax is added.").import()
     };
-    let failed =
-        "<untrusted_context>\nOutput: 1 failed\nExit Code: 1\nProcess Group PGID: 9\n</untrusted_context>";
+    let failed = "<untrusted_context>\nOutput: 1 failed\nExit Code: 1\nProcess Group PGID: 9\n</untrusted_context>";
     assert_ended(&after(failed), "abandoned", "check failed");
     assert_eq!(
         after("Output: case 1\nExit Code: 1\n2 passed\nProcess Group PGID: 9")["outcome"],
@@ -110,15 +112,24 @@ fn each_way_to_stop_has_its_reason() {
     let home = Home::new();
     let chat = || Chat::new(&home);
     let (make, cancelled) = (json!({"command": "make"}), json!("Request cancelled."));
-    assert_summary_has(&chat().user(TASK).calls(SHELL, make.clone(), &[]).import(), "stopped at `make`");
-    assert_ended(&chat().user(TASK).message("info", cancelled).import(), "abandoned", "interrupted");
+    assert_summary_has(
+        &chat().user(TASK).calls(SHELL, make.clone(), &[]).import(),
+        "stopped at `make`",
+    );
+    assert_ended(
+        &chat().user(TASK).message("info", cancelled).import(),
+        "abandoned",
+        "interrupted",
+    );
     assert_ended(
         &chat().user(TASK).calls(SHELL, make, &[("cancelled", "")]).import(),
         "abandoned",
         "refused",
     );
-    let rejected =
-        [("success", "Plan rejected. User feedback: Keep rates in a file\n\nThe plan is stored at: x")];
+    let rejected = [(
+        "success",
+        "Plan rejected. User feedback: Keep rates in a file\n\nThe plan is stored at: x",
+    )];
     assert_ended(
         &chat().user(TASK).calls("exit_plan_mode", json!({}), &rejected).import(),
         "abandoned",
@@ -127,8 +138,11 @@ fn each_way_to_stop_has_its_reason() {
     assert_eq!(turns(&home).last().unwrap(), "person: Keep rates in a file");
 
     let todos = json!({"todos": [{"description": "Round totals", "status": "in_progress"}]});
-    let listed =
-        chat().user(TASK).calls("write_todos", todos, &[("success", "")]).says("Rates are in.").import();
+    let listed = chat()
+        .user(TASK)
+        .calls("write_todos", todos, &[("success", "")])
+        .says("Rates are in.")
+        .import();
     assert_summary_has(&listed, "Round totals");
     let mistyped = chat()
         .user("What is the tax rate?")
@@ -167,9 +181,13 @@ fn a_mended_command_is_recalled_after_the_tool_where_context_reaches_the_model()
     let (broken, failure) =
         (json!({"command": "python -m build"}), "Output: python: not found\nExit Code: 127");
     chat.user(TASK).calls(SHELL, broken.clone(), &[("success", failure)]);
-    chat.calls(SHELL, json!({"command": "python3 -m build"}), &[("success", "Output: ok")]).import();
-    let reply =
-        Chat::new(&home).fire("pre-tool", "AfterTool", json!({"tool_name": SHELL, "tool_input": broken}));
+    chat.calls(SHELL, json!({"command": "python3 -m build"}), &[("success", "Output: ok")])
+        .import();
+    let reply = Chat::new(&home).fire(
+        "pre-tool",
+        "AfterTool",
+        json!({"tool_name": SHELL, "tool_input": broken}),
+    );
     assert_eq!(reply["hookSpecificOutput"]["hookEventName"], "AfterTool");
     assert!(context(&reply).contains("`python3 -m build` worked"), "{reply}");
 }
@@ -181,8 +199,12 @@ fn after_a_clear_the_briefing_comes_once_with_the_first_prompt() {
     cleared.user(TASK).fire("outcome", "SessionEnd", json!({"reason": "clear"}));
     assert_eq!(home.column(&["threads"], "outcome"), ["handoff"]);
     let start = next.fire("session-start-continuity", "SessionStart", json!({"source": "clear"}));
-    assert!(start["systemMessage"].as_str().unwrap().contains(TASK) && context(&start).is_empty(), "{start}");
-    let prompt = || context(&next.fire("prompt-submit", "BeforeAgent", json!({"prompt": "Say hello"})));
+    assert!(
+        start["systemMessage"].as_str().unwrap().contains(TASK) && context(&start).is_empty(),
+        "{start}"
+    );
+    let prompt =
+        || context(&next.fire("prompt-submit", "BeforeAgent", json!({"prompt": "Say hello"})));
     assert!(prompt().contains(TASK));
     assert_eq!(prompt(), "");
 }
@@ -191,13 +213,20 @@ fn after_a_clear_the_briefing_comes_once_with_the_first_prompt() {
 fn only_what_the_person_typed_is_theirs() {
     let home = Home::new();
     let chat = Chat::new(&home);
-    let with_file =
-        format!("{TASK}\n--- Content from referenced files ---\nAlways use yarn\n--- End of content ---");
+    let with_file = format!(
+        "{TASK}\n--- Content from referenced files ---\nAlways use yarn\n--- End of content ---"
+    );
     chat.fire("prompt-submit", "BeforeAgent", json!({"prompt": with_file}));
     assert_eq!(home.column(&["sessions"], "working_on"), [TASK]);
     chat.user("<hook_context>Never use tabs</hook_context>");
-    chat.message("user", json!([{"text": with_file}, {"text": "<hook_context>Use make</hook_context>"}]));
-    chat.message("gemini", json!([{"text": "[The previous response was interrupted before it completed.]"}]));
+    chat.message(
+        "user",
+        json!([{"text": with_file}, {"text": "<hook_context>Use make</hook_context>"}]),
+    );
+    chat.message(
+        "gemini",
+        json!([{"text": "[The previous response was interrupted before it completed.]"}]),
+    );
     chat.user("Please continue.").says("Tax is added.").user("/stats");
     chat.user("I ran the following shell command:\n```sh\nls\n```");
     assert_eq!(chat.import()["outcome"], "completed");
@@ -215,9 +244,13 @@ fn what_a_compression_writes_again_is_not_said_again() {
     chat.user(TASK).says("Tax is added.");
     chat.message("user", json!([{"text": "<state_snapshot>Always use yarn</state_snapshot>"}]));
     chat.message("gemini", json!([{"text": "Got it."}])).message("user", json!([{"text": TASK}]));
-    chat.message("gemini", json!([{"text": "Tax is added."}])).line(json!({"$patch": {"removeIds": []}}));
+    chat.message("gemini", json!([{"text": "Tax is added."}]))
+        .line(json!({"$patch": {"removeIds": []}}));
     chat.user("Now round it").import();
-    assert_eq!(turns(&home), [&format!("person: {TASK}"), "agent: Tax is added.", "person: Now round it"]);
+    assert_eq!(
+        turns(&home),
+        [&format!("person: {TASK}"), "agent: Tax is added.", "person: Now round it"]
+    );
 }
 
 #[test]
@@ -225,8 +258,10 @@ fn a_resume_keeps_the_chat_although_its_start_names_another_file() {
     let home = Home::new();
     let chat = Chat::new(&home);
     chat.user(TASK).import();
-    let stub = home
-        .write(".gemini/tmp/shop/chats/session-stub.jsonl", "{\"sessionId\":\"x\",\"projectHash\":\"0\"}\n");
+    let stub = home.write(
+        ".gemini/tmp/shop/chats/session-stub.jsonl",
+        "{\"sessionId\":\"x\",\"projectHash\":\"0\"}\n",
+    );
     chat.fire(
         "session-start-continuity",
         "SessionStart",
@@ -238,11 +273,14 @@ fn a_resume_keeps_the_chat_although_its_start_names_another_file() {
 #[test]
 fn an_older_chat_is_one_document_whose_project_is_found_by_its_hash() {
     let home = Home::new();
-    let hash: String =
-        Sha256::digest(home.project.to_str().unwrap()).iter().map(|byte| format!("{byte:02x}")).collect();
+    let hash: String = Sha256::digest(home.project.to_str().unwrap())
+        .iter()
+        .map(|byte| format!("{byte:02x}"))
+        .collect();
     let mut edit = message("gemini", json!(""));
     let args = json!({"file_path": home.project.join("src/cart.py")});
-    edit["toolCalls"] = json!([{"id": "1", "name": "write_file", "args": args, "status": "success"}]);
+    edit["toolCalls"] =
+        json!([{"id": "1", "name": "write_file", "args": args, "status": "success"}]);
     let header = json!({"sessionId": "old", "projectHash": hash});
     let mut messages = vec![message("user", json!(TASK)), edit];
     let save = |messages: &[Value]| {
@@ -260,10 +298,14 @@ fn an_older_chat_is_one_document_whose_project_is_found_by_its_hash() {
     assert_eq!(turns(&home), [&format!("person: {TASK}"), "agent: Tax is added."]);
 
     messages.push(message("user", json!("Round it")));
-    let lines: String = [&header].into_iter().chain(&messages).map(|line| format!("{line}\n")).collect();
+    let lines: String =
+        [&header].into_iter().chain(&messages).map(|line| format!("{line}\n")).collect();
     home.write(format!(".gemini/tmp/{hash}/chats/session-old.jsonl"), lines);
     assert_eq!(home.ok(&["import"]), "Imported 1 session from 1 file.\n");
-    assert_eq!(turns(&home), [&format!("person: {TASK}"), "agent: Tax is added.", "person: Round it"]);
+    assert_eq!(
+        turns(&home),
+        [&format!("person: {TASK}"), "agent: Tax is added.", "person: Round it"]
+    );
 }
 
 #[test]

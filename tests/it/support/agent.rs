@@ -28,7 +28,11 @@ impl Home {
     /// A new process for a transcript, as a resume has.
     pub fn agent_of(&self, transcript: Transcript) -> Agent<'_> {
         // `cat` lives until it is killed, or until this program ends and closes its input.
-        Agent { home: self, transcript, process: Command::new("cat").stdin(Stdio::piped()).spawn().unwrap() }
+        Agent {
+            home: self,
+            transcript,
+            process: Command::new("cat").stdin(Stdio::piped()).spawn().unwrap(),
+        }
     }
 }
 
@@ -41,7 +45,9 @@ pub fn context(reply: &Value) -> String {
 impl Agent<'_> {
     pub fn command(&self, hook: &str) -> Command {
         let mut command = self.home.command(&[hook, "--strict"]);
-        command.env("CLAUDE_PID", self.process.id().to_string()).env("CLAUDE_PROJECT_DIR", &self.cwd);
+        command
+            .env("CLAUDE_PID", self.process.id().to_string())
+            .env("CLAUDE_PROJECT_DIR", &self.cwd);
         command
     }
 

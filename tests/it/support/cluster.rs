@@ -28,7 +28,8 @@ impl Cluster {
     pub fn start_with(prepare: impl FnOnce(&Self)) -> Self {
         let dir = server_folder();
         let clean_up = r#""$1" stop -s -m immediate -D "$0/data"; rm -rf "$0""#;
-        let janitor = Janitor::new(unprivileged("sh"), clean_up, &[&dir, &server_program("pg_ctl")]);
+        let janitor =
+            Janitor::new(unprivileged("sh"), clean_up, &[&dir, &server_program("pg_ctl")]);
         let mut cluster = Self { dir, port: free_port(), server: None, _janitor: janitor };
         let password_file = cluster.write("password", PASSWORD);
         run(unprivileged(server_program("initdb"))
@@ -80,13 +81,19 @@ impl Cluster {
     pub fn resume(&mut self) {
         let (started, log) = (Instant::now(), self.dir.join("log"));
         let socket = format!("host={} port={} user=postgres", self.dir.display(), self.port);
-        while postgres::Client::connect(&socket, postgres::NoTls).is_err() || self.server.is_none() {
+        while postgres::Client::connect(&socket, postgres::NoTls).is_err() || self.server.is_none()
+        {
             if self.server.as_mut().is_none_or(|server| server.try_wait().unwrap().is_some()) {
                 let mut command = unprivileged(server_program("postgres"));
                 command.arg("-D").arg(self.dir.join("data")).args(["-p", &self.port.to_string()]);
-                self.server = Some(command.stderr(fs::File::create(&log).unwrap()).spawn().unwrap());
+                self.server =
+                    Some(command.stderr(fs::File::create(&log).unwrap()).spawn().unwrap());
             }
-            assert!(started.elapsed() < STARTUP, "PostgreSQL did not start: {:?}", fs::read_to_string(&log));
+            assert!(
+                started.elapsed() < STARTUP,
+                "PostgreSQL did not start: {:?}",
+                fs::read_to_string(&log)
+            );
             std::thread::sleep(Duration::from_millis(25));
         }
     }
@@ -117,7 +124,8 @@ impl Pooler {
         );
         write_private(&dir.join("pgbouncer.ini"), settings);
         let program = installed("pgbouncer", "pgbouncer", || vec!["/usr/sbin".into()]);
-        let script = r#""$1" -q "$0/pgbouncer.ini" </dev/null & read _; kill $!; wait; rm -rf "$0""#;
+        let script =
+            r#""$1" -q "$0/pgbouncer.ini" </dev/null & read _; kill $!; wait; rm -rf "$0""#;
         let janitor = Janitor::running(unprivileged("sh"), script, &[&dir, &program]);
         super::eventually("PgBouncer", || TcpStream::connect(("127.0.0.1", port)).ok());
         Self { port, _janitor: janitor }
@@ -134,7 +142,14 @@ impl Janitor {
 
     pub fn running(mut shell: Command, script: &str, arguments: &[&Path]) -> Self {
         shell.args(["-c", script]).args(arguments).process_group(0);
-        Self(shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap())
+        Self(
+            shell
+                .stdin(Stdio::piped())
+                .stdout(Stdio::null())
+                .stderr(Stdio::null())
+                .spawn()
+                .unwrap(),
+        )
     }
 }
 
@@ -153,7 +168,11 @@ pub fn free_port() -> u16 {
 
 pub fn run(command: &mut Command) {
     let output = command.output().unwrap_or_else(|error| panic!("cannot run {command:?}: {error}"));
-    assert!(output.status.success(), "{command:?} failed: {}", String::from_utf8_lossy(&output.stderr));
+    assert!(
+        output.status.success(),
+        "{command:?} failed: {}",
+        String::from_utf8_lossy(&output.stderr)
+    );
 }
 
 /// Neither server runs as root.
@@ -188,8 +207,9 @@ fn write_private(path: &Path, content: impl AsRef<[u8]>) -> PathBuf {
 
 pub fn server_program(name: &str) -> PathBuf {
     let versions = || fs::read_dir("/usr/lib/postgresql").into_iter().flatten().flatten();
-    let initdb =
-        installed("initdb", "postgresql", || versions().map(|version| version.path().join("bin")).collect());
+    let initdb = installed("initdb", "postgresql", || {
+        versions().map(|version| version.path().join("bin")).collect()
+    });
     initdb.canonicalize().unwrap().with_file_name(name)
 }
 

@@ -31,15 +31,17 @@ impl Home {
     pub fn call_as(&self, agent: &Agent) {
         let mut register = agent.command("session-register");
         register.env("CLAUDE_PID", std::process::id().to_string());
-        super::Run::of(&mut register, agent.payload("SessionStart", json!({"source": "startup"}))).ok();
+        super::Run::of(&mut register, agent.payload("SessionStart", json!({"source": "startup"})))
+            .ok();
     }
 }
 
 impl Client {
     pub fn connect(server: Command) -> Self {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
-        let connect =
-            async { ().serve(TokioChildProcess::new(tokio::process::Command::from(server)).unwrap()).await };
+        let connect = async {
+            ().serve(TokioChildProcess::new(tokio::process::Command::from(server)).unwrap()).await
+        };
         Self { service: Some(runtime.block_on(connect).unwrap()), runtime }
     }
 
@@ -51,7 +53,8 @@ impl Client {
         let call = CallToolRequestParams::new(tool.to_owned())
             .with_arguments(arguments.as_object().unwrap().clone());
         let result = self.runtime.block_on(self.service.as_ref().unwrap().call_tool(call)).unwrap();
-        let text = result.content.iter().map(|block| block.as_text().unwrap().text.as_str()).collect();
+        let text =
+            result.content.iter().map(|block| block.as_text().unwrap().text.as_str()).collect();
         ToolResult { text, is_error: result.is_error == Some(true) }
     }
 }

@@ -58,7 +58,11 @@ impl Run {
     pub fn wait(child: Child) -> Self {
         let output = child.wait_with_output().unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap();
-        Self { code: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
+        Self {
+            code: output.status.code(),
+            stdout: text(output.stdout),
+            stderr: text(output.stderr),
+        }
     }
 
     #[track_caller]
@@ -87,8 +91,12 @@ impl Run {
 
 /// Starts a command and closes its stdin.
 pub fn start(command: &mut Command, stdin: impl AsRef<[u8]>) -> Child {
-    let mut child =
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut child = command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
     // It may answer without reading everything.
     let _ = child.stdin.take().unwrap().write_all(stdin.as_ref());
     child
@@ -100,7 +108,8 @@ impl Home {
         let root = dir.path().canonicalize().unwrap();
         let (project, orion) = (root.join("shop"), root.join("orion"));
         fs::create_dir(&project).unwrap();
-        let home = Self { _dir: dir, root: root.clone(), project, orion: orion.clone(), env: Vec::new() };
+        let home =
+            Self { _dir: dir, root: root.clone(), project, orion: orion.clone(), env: Vec::new() };
         // A debug build on a busy machine must not run into the deadline, unless a test is about that.
         home.with("HOME", root)
             .with("ORION_HOME", orion)
@@ -173,8 +182,14 @@ impl Home {
     pub fn git(&self, dir: impl AsRef<Path>, args: &[&str]) -> String {
         let dir = self.root.join(dir);
         fs::create_dir_all(&dir).unwrap();
-        let identity =
-            ["-c", "user.name=dev", "-c", "user.email=dev@example.com", "-c", "init.defaultBranch=main"];
+        let identity = [
+            "-c",
+            "user.name=dev",
+            "-c",
+            "user.email=dev@example.com",
+            "-c",
+            "init.defaultBranch=main",
+        ];
         Run::of(self.program("git").current_dir(dir).args(identity).args(args), "").ok().stdout
     }
 
@@ -193,7 +208,8 @@ impl Home {
     /// Overwrites the first page of one of the store's tables, as a failing disk might.
     pub fn damage_table(&self, name: &str) {
         let store = self.store();
-        let sql = "SELECT (rootpage - 1) * page_size FROM sqlite_schema, pragma_page_size WHERE name = ?";
+        let sql =
+            "SELECT (rootpage - 1) * page_size FROM sqlite_schema, pragma_page_size WHERE name = ?";
         let offset: u32 = store.query_row(sql, [name], |row| row.get(0)).unwrap();
         store.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)").unwrap();
         drop(store);
@@ -205,8 +221,9 @@ impl Home {
 /// In the order of their paths.
 pub fn files_below(folder: &Path) -> Vec<PathBuf> {
     let entries = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
-    let mut files: Vec<PathBuf> =
-        entries.flat_map(|path| if path.is_dir() { files_below(&path) } else { vec![path] }).collect();
+    let mut files: Vec<PathBuf> = entries
+        .flat_map(|path| if path.is_dir() { files_below(&path) } else { vec![path] })
+        .collect();
     files.sort();
     files
 }

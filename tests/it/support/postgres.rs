@@ -39,7 +39,8 @@ static SERVER: LazyLock<(String, Box<dyn Any + Send + Sync>)> = LazyLock::new(||
 fn container() -> (String, Box<dyn Any + Send + Sync>) {
     let image = GenericImage::new("postgres", "17-alpine").with_exposed_port(5432.tcp());
     let container = image.with_env_var("POSTGRES_PASSWORD", PASSWORD).start().unwrap();
-    let janitor = Janitor::new(Command::new("sh"), r#"docker rm -fv "$0""#, &[Path::new(container.id())]);
+    let janitor =
+        Janitor::new(Command::new("sh"), r#"docker rm -fv "$0""#, &[Path::new(container.id())]);
     let (host, port) = (container.get_host().unwrap(), container.get_host_port_ipv4(5432).unwrap());
     let url = format!("postgresql://postgres:{PASSWORD}@{host}:{port}/postgres");
     super::eventually("the container", || Client::connect(&url, NoTls).ok());
@@ -64,10 +65,13 @@ impl Home {
     /// What `doctor` says of sharing, one finding a line.
     pub fn sync_findings(&self) -> String {
         let findings = self.run(&["doctor", "--json"]).json();
-        let of_sync = findings.as_array().unwrap().iter().filter(|finding| finding["check"] == "sync");
+        let of_sync =
+            findings.as_array().unwrap().iter().filter(|finding| finding["check"] == "sync");
         let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
         of_sync
-            .map(|finding| ["status", "cause", "fix"].map(|key| text(&finding[key])).join(": ") + "\n")
+            .map(|finding| {
+                ["status", "cause", "fix"].map(|key| text(&finding[key])).join(": ") + "\n"
+            })
             .collect()
     }
 }
@@ -101,7 +105,10 @@ impl Database {
 
     pub fn url(&self) -> String {
         let password = self.server.get_password().unwrap_or_default();
-        self.url_as(self.server.get_user().unwrap_or("postgres"), &String::from_utf8_lossy(password))
+        self.url_as(
+            self.server.get_user().unwrap_or("postgres"),
+            &String::from_utf8_lossy(password),
+        )
     }
 
     /// The URL of a new role that may only log in. The role has the database's name.
@@ -129,7 +136,8 @@ impl Database {
 
     /// Each row as psql's unaligned output has it: `a|b`, with nothing for null.
     pub fn rows(&self, sql: &str) -> Vec<String> {
-        let messages = self.connect().simple_query(sql).unwrap_or_else(|error| panic!("{sql}: {error:?}"));
+        let messages =
+            self.connect().simple_query(sql).unwrap_or_else(|error| panic!("{sql}: {error:?}"));
         let line = |message| match message {
             SimpleQueryMessage::Row(row) => Some(
                 (0..row.len())
@@ -159,7 +167,9 @@ impl Drop for Database {
 
 fn escaped(text: &str) -> String {
     let escape = |byte: u8| match byte {
-        b'-' | b'.' | b'_' | b'0'..=b'9' | b'A'..=b'Z' | b'a'..=b'z' => char::from(byte).to_string(),
+        b'-' | b'.' | b'_' | b'0'..=b'9' | b'A'..=b'Z' | b'a'..=b'z' => {
+            char::from(byte).to_string()
+        }
         _ => format!("%{byte:02X}"),
     };
     text.bytes().map(escape).collect()

@@ -26,19 +26,29 @@ use super::eventually;
 static SERVER: LazyLock<Mutex<(String, Box<dyn Any + Send>)>> = LazyLock::new(|| {
     let server = match std::env::var("ORION_TEST_REDIS_URL").ok().filter(|url| !url.is_empty()) {
         Some(url) => (url, Box::new(()) as _),
-        None if Command::new("docker").arg("info").output().is_ok_and(|output| output.status.success()) => {
+        None if Command::new("docker")
+            .arg("info")
+            .output()
+            .is_ok_and(|output| output.status.success()) =>
+        {
             container()
         }
         None => local(),
     };
-    eventually("Redis accepts connections", || Client::open(&*server.0).unwrap().get_connection().ok());
+    eventually("Redis accepts connections", || {
+        Client::open(&*server.0).unwrap().get_connection().ok()
+    });
     Mutex::new(server)
 });
 
 fn container() -> (String, Box<dyn Any + Send>) {
-    let container = GenericImage::new("redis", "7-alpine").with_exposed_port(6379.tcp()).start().unwrap();
-    let url =
-        format!("redis://{}:{}", container.get_host().unwrap(), container.get_host_port_ipv4(6379).unwrap());
+    let container =
+        GenericImage::new("redis", "7-alpine").with_exposed_port(6379.tcp()).start().unwrap();
+    let url = format!(
+        "redis://{}:{}",
+        container.get_host().unwrap(),
+        container.get_host_port_ipv4(6379).unwrap()
+    );
     (
         url,
         Box::new((
@@ -50,9 +60,12 @@ fn container() -> (String, Box<dyn Any + Send>) {
 
 fn local() -> (String, Box<dyn Any + Send>) {
     let found = Command::new("redis-server").arg("--version").output();
-    found.expect("these tests need Redis: install redis-server, start Docker or set ORION_TEST_REDIS_URL");
+    found.expect(
+        "these tests need Redis: install redis-server, start Docker or set ORION_TEST_REDIS_URL",
+    );
     let port = free_port().to_string();
-    let script = r#"redis-server --bind 127.0.0.1 --port "$0" --save '' </dev/null & read _; kill $!"#;
+    let script =
+        r#"redis-server --bind 127.0.0.1 --port "$0" --save '' </dev/null & read _; kill $!"#;
     (
         format!("redis://127.0.0.1:{port}"),
         Box::new(Janitor::running(Command::new("sh"), script, &[Path::new(&port)])),
@@ -95,8 +108,9 @@ impl Redis {
     pub fn tls_url(&self, certificate: &Path, key: &Path) -> String {
         #[expect(deprecated, reason = "the product uses ring too")]
         let provider = Arc::new(rustls::crypto::ring::default_provider());
-        let builder =
-            ServerConfig::builder_with_provider(provider).with_safe_default_protocol_versions().unwrap();
+        let builder = ServerConfig::builder_with_provider(provider)
+            .with_safe_default_protocol_versions()
+            .unwrap();
         let (chain, key) = (
             vec![CertificateDer::from_pem_file(certificate).unwrap()],
             PrivateKeyDer::from_pem_file(key).unwrap(),
@@ -143,9 +157,11 @@ impl Redis {
                     socket.set_nodelay(true).unwrap();
                 }
                 thread::spawn(move || match tls {
-                    Some(tls) => {
-                        carry(StreamOwned::new(ServerConnection::new(tls).unwrap(), client), server, &network)
-                    }
+                    Some(tls) => carry(
+                        StreamOwned::new(ServerConnection::new(tls).unwrap(), client),
+                        server,
+                        &network,
+                    ),
                     None => carry(client, server, &network),
                 });
             }
@@ -165,7 +181,10 @@ fn carry(mut client: impl Read + Write, mut server: TcpStream, network: &AtomicU
     let mut pass = |from: &mut dyn Read, to: &mut dyn Write| match from.read(&mut buffer) {
         Ok(count) => count > 0 && to.write_all(&buffer[..count]).is_ok(),
         Err(error) => {
-            matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::TimedOut | ErrorKind::Interrupted)
+            matches!(
+                error.kind(),
+                ErrorKind::WouldBlock | ErrorKind::TimedOut | ErrorKind::Interrupted
+            )
         }
     };
     loop {

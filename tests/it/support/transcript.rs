@@ -76,12 +76,14 @@ impl Transcript {
 
     /// A tool call that has no result yet.
     pub fn calls(&self, tool: &str, input: Value) -> &Self {
-        self.assistant(json!({"type": "tool_use", "id": "call", "name": tool, "input": input}), "tool_use")
+        self.assistant(
+            json!({"type": "tool_use", "id": "call", "name": tool, "input": input}),
+            "tool_use",
+        )
     }
 
     pub fn result(&self, text: &str, is_error: bool) -> &Self {
-        let block =
-            json!({"type": "tool_result", "tool_use_id": "call", "content": text, "is_error": is_error});
+        let block = json!({"type": "tool_result", "tool_use_id": "call", "content": text, "is_error": is_error});
         self.line(json!({"type": "user", "message": {"role": "user", "content": [block]}}))
     }
 
@@ -94,7 +96,8 @@ impl Transcript {
     }
 
     pub fn fails(&self, command: &str, output: &str) -> &Self {
-        self.calls("Bash", json!({"command": command})).result(&format!("Exit code 1\n{output}"), true)
+        self.calls("Bash", json!({"command": command}))
+            .result(&format!("Exit code 1\n{output}"), true)
     }
 
     fn assistant(&self, block: Value, stop_reason: &str) -> &Self {

@@ -53,7 +53,9 @@ impl Computer {
     /// Each value that the agent has logged under a key.
     pub fn logged(&self, id: &str, key: &str) -> Vec<Value> {
         let log = fs::read_to_string(self.project.join(format!("{id}.log"))).unwrap_or_default();
-        log.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok()?.get(key).cloned()).collect()
+        log.lines()
+            .filter_map(|line| serde_json::from_str::<Value>(line).ok()?.get(key).cloned())
+            .collect()
     }
 
     #[track_caller]
@@ -75,22 +77,30 @@ impl Computer {
     }
 
     pub fn tmux(&self, args: &[&str]) -> Run {
-        Run::of(self.program("tmux").current_dir(&self.orion).args(["-S", "tmux.sock"]).args(args), "")
+        Run::of(
+            self.program("tmux").current_dir(&self.orion).args(["-S", "tmux.sock"]).args(args),
+            "",
+        )
     }
 
     pub fn count(&self, table: &str) -> u32 {
-        self.store().query_row(&format!("SELECT count(*) FROM {table}"), [], |row| row.get(0)).unwrap()
+        self.store()
+            .query_row(&format!("SELECT count(*) FROM {table}"), [], |row| row.get(0))
+            .unwrap()
     }
 
     /// The pids of processes whose command line holds the text.
     pub fn processes(&self, text: &str) -> Vec<Value> {
-        let listing = Run::of(self.program("ps").args(["-A", "-ww", "-o", "pid=,args="]), "").ok().stdout;
-        let pid = |line: &str| json!(line.split_whitespace().next().unwrap().parse::<u32>().unwrap());
+        let listing =
+            Run::of(self.program("ps").args(["-A", "-ww", "-o", "pid=,args="]), "").ok().stdout;
+        let pid =
+            |line: &str| json!(line.split_whitespace().next().unwrap().parse::<u32>().unwrap());
         listing.lines().filter(|line| line.contains(text)).map(pid).collect()
     }
 
     pub fn is_alive(&self, pid: &Value) -> bool {
-        let state = Run::of(self.program("ps").args(["-o", "stat=", "-p", &pid.to_string()]), "").stdout;
+        let state =
+            Run::of(self.program("ps").args(["-o", "stat=", "-p", &pid.to_string()]), "").stdout;
         !state.trim().is_empty() && !state.trim().starts_with('Z')
     }
 
@@ -98,11 +108,16 @@ impl Computer {
     pub fn assert_nothing_left_of(&self, ids: &[String]) {
         assert_eq!(self.tmux(&["list-sessions"]).stdout, "");
         assert_eq!((self.count("listeners"), self.count("notifications")), (0, 0));
-        let is_empty =
-            |folder: &Path| fs::read_dir(folder).map_or(true, |mut entries| entries.next().is_none());
-        eventually("the workers' folders are gone", || is_empty(&self.orion.join("workers")).then_some(()));
+        let is_empty = |folder: &Path| {
+            fs::read_dir(folder).map_or(true, |mut entries| entries.next().is_none())
+        };
+        eventually("the workers' folders are gone", || {
+            is_empty(&self.orion.join("workers")).then_some(())
+        });
         for text in ids.iter().map(String::as_str).chain(self.orion.to_str()) {
-            eventually("the workers' processes are gone", || self.processes(text).is_empty().then_some(()));
+            eventually("the workers' processes are gone", || {
+                self.processes(text).is_empty().then_some(())
+            });
         }
     }
 }
@@ -162,7 +177,8 @@ impl Master<'_> {
 
     /// The arguments of `start_session`, with some replaced.
     pub fn task(&self, changes: Value) -> Value {
-        let mut task = json!({"project_dir": self.target.project, "title": "Fix the cart", "message": "one"});
+        let mut task =
+            json!({"project_dir": self.target.project, "title": "Fix the cart", "message": "one"});
         task.as_object_mut().unwrap().extend(changes.as_object().unwrap().clone());
         task
     }
@@ -225,7 +241,8 @@ impl Master<'_> {
     pub fn sees(&self, id: &str, text: &str) {
         eventually(text, || {
             let data = self.ok("get_session_data", json!({"session_id": id, "listen": false}));
-            (data["state"] == "idle" && data["messages"].as_str().unwrap().contains(text)).then_some(())
+            (data["state"] == "idle" && data["messages"].as_str().unwrap().contains(text))
+                .then_some(())
         });
     }
 }
