@@ -6,11 +6,11 @@ use rmcp::model::{CallToolResult, ContentBlock};
 use rmcp::schemars::{self, JsonSchema};
 use rmcp::service::RequestContext;
 use rmcp::{RoleServer, tool, tool_router};
-use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use serde::Deserialize;
 
 use super::Server;
 use super::checked::Checked;
+use crate::platform::stdio;
 use crate::worker::request::{Answer, Message, Read, Request, Start, Target};
 use crate::worker::{Caller, Outsider, Workers};
 
@@ -91,7 +91,8 @@ impl Server {
     ) -> CallToolResult {
         self.with_workers(move |workers, caller| {
             workers.wait(caller, wait.0?.timeout_seconds, || {
-                call.ct.is_cancelled() || client_is_gone()
+                // The SDK lets a call run on after the client has gone.
+                call.ct.is_cancelled() || stdio::is_stdout_closed()
             })
         })
         .await
@@ -147,12 +148,4 @@ impl Server {
             CallToolResult::error(content)
         }
     }
-}
-
-/// The SDK lets a call run on after that.
-fn client_is_gone() -> bool {
-    let stdout = std::io::stdout();
-    let mut watched = [PollFd::new(&stdout, PollFlags::empty())];
-    poll(&mut watched, Some(&Timespec::default())).is_ok()
-        && watched[0].revents().intersects(PollFlags::ERR | PollFlags::HUP)
 }

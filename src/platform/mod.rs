@@ -3,3 +3,5 @@
 pub mod detach;
 pub mod files;
 pub mod process;
+pub mod programs;
+pub mod stdio;

@@ -15,6 +15,12 @@ pub struct Process {
     pub started: i64,
 }
 
+/// A process and the pid of its parent.
+pub struct ProcessWithParent {
+    pub process: Process,
+    pub parent_pid: u32,
+}
+
 impl Process {
     /// A process that is already gone gets a start time that nothing matches.
     pub fn identify(pid: u32) -> Self {
@@ -25,28 +31,52 @@ impl Process {
         status(self.pid).is_some_and(|status| status.started == self.started)
     }
 
-    /// Does nothing to one that is gone.
-    pub fn signal(self, signal: Signal) {
-        if let Some(pid) =
-            i32::try_from(self.pid).ok().and_then(Pid::from_raw).filter(|_| self.is_alive())
+    pub fn parent() -> Self {
+        Self::identify(parent_id())
+    }
+
+    /// Asks it to exit. Does nothing to one that is gone.
+    pub fn terminate(self) {
+        self.signal(Signal::TERM);
+    }
+
+    /// Ends it at once. Does nothing to one that is gone.
+    pub fn kill(self) {
+        self.signal(Signal::KILL);
+    }
+
+    fn signal(self, signal: Signal) {
+        if self.is_alive()
+            && let Ok(pid) = i32::try_from(self.pid)
+            && let Some(pid) = Pid::from_raw(pid)
         {
             let _ = rustix::process::kill_process(pid, signal);
         }
     }
 
-    /// Every living process, with its parent's pid.
-    pub fn all() -> Vec<(Self, u32)> {
-        let described =
-            |pid| status(pid).map(|status| (Self { pid, started: status.started }, status.parent));
-        pids().into_iter().filter_map(described).collect()
+    /// Every living process.
+    pub fn all() -> Vec<ProcessWithParent> {
+        let mut all = Vec::new();
+        for pid in pids() {
+            if let Some(status) = status(pid) {
+                let process = Self { pid, started: status.started };
+                all.push(ProcessWithParent { process, parent_pid: status.parent });
+            }
+        }
+        all
     }
 
-    /// Itself, and the processes of the session that it leads. None once it is gone, since its number may be reused.
+    /// Itself, and the processes of the session that it leads. None once it is gone, since its
+    /// number may be reused.
     pub fn with_its_session(self) -> Vec<Self> {
-        let is_led = |process: &Self| {
-            *process == self || status(process.pid).is_some_and(|status| status.session == self.pid)
-        };
-        let members = Self::all().into_iter().map(|(process, _)| process).filter(is_led).collect();
+        let mut members = Vec::new();
+        for pid in pids() {
+            let Some(status) = status(pid) else { continue };
+            let process = Self { pid, started: status.started };
+            if process == self || status.session == self.pid {
+                members.push(process);
+            }
+        }
         if self.is_alive() { members } else { Vec::new() }
     }
 
@@ -70,17 +100,10 @@ impl Process {
 
     /// The nearest ancestor that is no shell, if it runs the named program directly or as a script.
     pub fn caller_named(program: &str) -> Option<Self> {
-        let file_name = |word: &String| {
-            Path::new(word).file_name().unwrap_or_default().to_string_lossy().into_owned()
-        };
         for process in Self::ancestors() {
             let words = command_line(process.pid);
-            let names: Vec<String> = words
-                .iter()
-                .filter(|word| !word.starts_with("--"))
-                .take(2)
-                .map(file_name)
-                .collect();
+            let operands = words.iter().filter(|word| !word.starts_with("--"));
+            let names: Vec<String> = operands.take(2).map(|word| file_name(word)).collect();
             if names.iter().any(|name| name.starts_with(program)) {
                 return Some(process);
             }
@@ -92,29 +115,36 @@ impl Process {
     }
 }
 
-struct Status {
+fn file_name(path: &str) -> String {
+    Path::new(path).file_name().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+struct ProcessInfo {
     parent: u32,
     session: u32,
     started: i64,
 }
 
 #[cfg(target_os = "linux")]
-fn status(pid: u32) -> Option<Status> {
+fn status(pid: u32) -> Option<ProcessInfo> {
+    use std::io::Read;
+
     // It comes whole in one read, and the fields that we need are well within this.
     let mut stat = [0; 512];
-    let length =
-        std::io::Read::read(&mut std::fs::File::open(format!("/proc/{pid}/stat")).ok()?, &mut stat)
-            .ok()?;
+    let mut file = std::fs::File::open(format!("/proc/{pid}/stat")).ok()?;
+    let length = file.read(&mut stat).ok()?;
     // The name, in brackets, may itself hold brackets and spaces.
     let stat = String::from_utf8_lossy(&stat[..length]);
     let fields: Vec<&str> = stat.rsplit_once(") ")?.1.split(' ').collect();
     let [state, parent, _group, session, ..] = fields[..] else { return None };
-    let status = Status {
+    if state == "Z" || state == "X" {
+        return None;
+    }
+    Some(ProcessInfo {
         parent: parent.parse().ok()?,
         session: session.parse().unwrap_or(0),
         started: fields.get(19)?.parse().ok()?,
-    };
-    (state != "Z" && state != "X").then_some(status)
+    })
 }
 
 #[cfg(target_os = "linux")]
@@ -150,8 +180,8 @@ fn inspect<T>(pid: u32, read: impl FnOnce(&sysinfo::Process) -> T) -> Option<T> 
 }
 
 #[cfg(not(target_os = "linux"))]
-fn status(pid: u32) -> Option<Status> {
-    inspect(pid, |process| Status {
+fn status(pid: u32) -> Option<ProcessInfo> {
+    inspect(pid, |process| ProcessInfo {
         parent: process.parent().map_or(0, sysinfo::Pid::as_u32),
         session: process.session_id().map_or(0, sysinfo::Pid::as_u32),
         started: process.start_time() as i64,

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::fs::{self, File, OpenOptions};
-use std::os::unix::fs::FileExt;
+use std::io::{Seek, SeekFrom, Write};
 use std::path::Path;
 use std::time::Duration;
 
@@ -178,12 +178,16 @@ impl DamagedStore {
 
 /// Rewrites the fields of SQLite's header that are the same in every store, and has it take the
 /// number of pages from the file's size.
-fn mend_header(file: &File) -> std::io::Result<()> {
+fn mend_header(mut file: &File) -> std::io::Result<()> {
     const FIELDS: [(u64, &[u8]); 4] = [
         (0, b"SQLite format 3\0\x10\x00\x02\x02\x00\x40\x20\x20"),
         (28, &[0; 4]),
         (44, &[0, 0, 0, 4]),
         (52, &[0, 0, 0, 0, 0, 0, 0, 1]),
     ];
-    FIELDS.iter().try_for_each(|(offset, bytes)| file.write_all_at(bytes, *offset))
+    for (offset, bytes) in FIELDS {
+        file.seek(SeekFrom::Start(offset))?;
+        file.write_all(bytes)?;
+    }
+    Ok(())
 }

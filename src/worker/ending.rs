@@ -4,7 +4,6 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
-use rustix::process::Signal;
 
 use super::keeper::has_reported;
 use super::request::Answer;
@@ -134,16 +133,18 @@ fn stop_processes(worker: &Worker, host: Option<Process>, terminal: &Terminal) {
     family.refresh();
     // A session that a person has resumed elsewhere names a process that is not ours to end.
     if let Some(agent) = host.filter(|host| family.members.contains(host)).or(worker.process) {
-        agent.signal(Signal::TERM);
+        agent.terminate();
         while agent.is_alive() && worker.end_by.is_some_and(|end| Timestamp::now() < end) {
             thread::sleep(POLL);
         }
     }
     family.refresh();
     terminal.close();
-    for signal in [Signal::TERM, Signal::KILL, Signal::KILL] {
+    for stop in [Process::terminate, Process::kill, Process::kill] {
         let deadline = Instant::now() + SIGNAL_PATIENCE;
-        family.members.iter().for_each(|process| process.signal(signal));
+        for process in &family.members {
+            stop(*process);
+        }
         while family.members.iter().any(|process| process.is_alive()) && Instant::now() < deadline {
             thread::sleep(POLL);
         }
@@ -161,15 +162,19 @@ struct Family {
 impl Family {
     fn refresh(&mut self) {
         let all = Process::all();
-        let is_member =
-            |process: &Process| self.members.contains(process) || process.has_variable(&self.mark);
-        let mut members: Vec<Process> =
-            all.iter().map(|(process, _)| *process).filter(is_member).collect();
+        let mut members = Vec::new();
+        for listed in &all {
+            if self.members.contains(&listed.process) || listed.process.has_variable(&self.mark) {
+                members.push(listed.process);
+            }
+        }
         let mut visited = 0;
         while let Some(parent) = members.get(visited).copied() {
-            let children =
-                all.iter().filter(|(child, of)| *of == parent.pid && !members.contains(child));
-            members.extend(children.map(|(child, _)| *child).collect::<Vec<_>>());
+            for listed in &all {
+                if listed.parent_pid == parent.pid && !members.contains(&listed.process) {
+                    members.push(listed.process);
+                }
+            }
             visited += 1;
         }
         members.retain(|process| process.pid != std::process::id());

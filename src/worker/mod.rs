@@ -19,7 +19,6 @@ mod wait;
 mod workspace;
 
 use std::convert::Infallible;
-use std::os::unix::process::{CommandExt, parent_id};
 
 use anyhow::{Context, Result, ensure};
 
@@ -28,6 +27,7 @@ use crate::ingest::caller::calling_session;
 use crate::log;
 use crate::model::session::SessionId;
 use crate::platform::process::Process;
+use crate::platform::programs;
 use crate::store::{Listener, Store};
 use crate::time::Timestamp;
 use relay::Endpoint;
@@ -78,7 +78,7 @@ impl<'a> Workers<'a> {
                 match outsider {
                     Outsider::Shell => "shell".into(),
                     Outsider::Client => {
-                        let Process { pid, started } = Process::identify(parent_id());
+                        let Process { pid, started } = Process::parent();
                         format!("client-{pid}-{started}")
                     }
                 }
@@ -139,7 +139,7 @@ impl<'a> Workers<'a> {
         let worker = self.find(None, id)?.running_worker()?;
         let mut tmux = Terminal::of(self.config, &worker.id).attach();
         drop(self);
-        Err(tmux.exec()).context("cannot run tmux")
+        Err(programs::exec(&mut tmux)).context("cannot run tmux")
     }
 }
 

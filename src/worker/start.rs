@@ -1,7 +1,6 @@
 //! Starting a worker.
 
 use std::ffi::OsStr;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -20,6 +19,7 @@ use crate::model::session::verdict::Verdict;
 use crate::model::session::{Closure, HostName, Session, SessionId, State};
 use crate::platform::detach;
 use crate::platform::process::Process;
+use crate::platform::programs::is_executable;
 use crate::store::Worker;
 use crate::text::redact::Redacted;
 use crate::time::Timestamp;
@@ -223,14 +223,13 @@ impl Workers<'_> {
 fn locate(program: &str) -> Result<PathBuf> {
     let folders =
         if program.contains('/') { String::new() } else { variable("PATH").unwrap_or_default() };
-    let runs = |path: &PathBuf| {
-        path.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
-    };
-    let found = folders.split(':').map(|folder| Path::new(folder).join(program)).find(runs);
-    let found = found.with_context(|| {
-        format!("the agent {program:?} was not found; install it, or set ORION_WORKER_COMMAND")
-    })?;
-    Ok(std::path::absolute(found)?)
+    for folder in std::env::split_paths(&folders) {
+        let path = folder.join(program);
+        if is_executable(&path) {
+            return Ok(std::path::absolute(path)?);
+        }
+    }
+    bail!("the agent {program:?} was not found; install it, or set ORION_WORKER_COMMAND")
 }
 
 fn handover(old: &Session) -> String {

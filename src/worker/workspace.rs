@@ -3,7 +3,6 @@
 
 use std::convert::Infallible;
 use std::ffi::OsString;
-use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{SystemTime, UNIX_EPOCH};
@@ -16,6 +15,7 @@ use super::prompt::Prompt;
 use crate::config::{Config, variable};
 use crate::model::session::SessionId;
 use crate::platform::files::Lock;
+use crate::platform::programs;
 
 const MESSAGE_EXTENSION: &str = "message";
 const PASTE_NOTE: &str = "pasted.json";
@@ -75,8 +75,10 @@ impl Workspace {
         fs::remove_file(&path)?;
         let mut agent = Command::new(&launch.program);
         agent.args(launch.args).current_dir(&launch.dir).env_clear().envs(launch.environment);
-        let error = agent.envs(variable("TERM").map(|term| ("TERM", term))).exec();
-        Err(error).with_context(|| {
+        if let Some(term) = variable("TERM") {
+            agent.env("TERM", term);
+        }
+        Err(programs::exec(&mut agent)).with_context(|| {
             format!("cannot run {} in {}", launch.program.display(), launch.dir.display())
         })
     }

@@ -1,11 +1,11 @@
 //! This program, as settings files name it.
 
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
 use crate::config::HostFolders;
+use crate::platform::programs::is_executable;
 
 pub const NAME: &str = "orion-hook";
 
@@ -40,8 +40,7 @@ pub fn locate(program: &str, folders: &HostFolders) -> Option<PathBuf> {
         None if program.contains('/') => vec![PathBuf::from(program)],
         None => folders.search_path.iter().map(|folder| folder.join(program)).collect(),
     };
-    let runs = |file: std::fs::Metadata| file.is_file() && file.permissions().mode() & 0o111 != 0;
-    candidates.into_iter().find(|path| path.metadata().is_ok_and(runs))
+    candidates.into_iter().find(|path| is_executable(path))
 }
 
 pub fn is_same_file(one: &Path, other: &Path) -> bool {
