@@ -12,7 +12,7 @@ use crate::model::project::ProjectKey;
 use crate::model::session::entry::Speaker;
 use crate::model::session::verdict::Verdict;
 use crate::model::session::{Closure, Field, HostName, Local, Outcome, Session, SessionId, State};
-use crate::store::{Tombstone, Turn};
+use crate::store::{StoredTurn, Tombstone};
 use crate::text::redact::Redacted;
 use crate::time::{Rfc3339, Timestamp};
 
@@ -185,7 +185,10 @@ pub struct TurnLine {
 }
 
 impl TurnLine {
-    pub fn new(session: &SessionId, Turn { line, speaker, uid, at, text }: Turn) -> Self {
+    pub fn new(
+        session: &SessionId,
+        StoredTurn { line, speaker, uid, at, text }: StoredTurn,
+    ) -> Self {
         Self {
             session_id: session.to_string(),
             line,
@@ -196,9 +199,9 @@ impl TurnLine {
         }
     }
 
-    pub fn into_turn(self) -> Turn {
+    pub fn into_turn(self) -> StoredTurn {
         let Self { line, speaker, uid, at, text, .. } = self;
-        Turn { line: line.max(1), speaker, uid, at: at.map(|at| at.0), text: text.0 }
+        StoredTurn { line: line.max(1), speaker, uid, at: at.map(|at| at.0), text: text.0 }
     }
 }
 

@@ -15,7 +15,7 @@ use crate::host::wire::json;
 use crate::host::wire::lines::{self, Lines};
 use crate::model::learning::Learning;
 use crate::model::session::{Session, SessionId};
-use crate::store::{self, Item, Store, Tombstone, Turn};
+use crate::store::{self, Item, Store, StoredTurn, Tombstone};
 use crate::text::terms::Terms;
 
 /// Bounds how long one transaction keeps hooks waiting.
@@ -103,7 +103,7 @@ struct Conversation {
     id: SessionId,
     /// Turns are only ever added to a session, so those that the store has are the export's first.
     to_skip: usize,
-    pending: Vec<(Turn, Terms)>,
+    pending: Vec<(StoredTurn, Terms)>,
 }
 
 impl Merge<'_> {

@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::output;
 use crate::config::Config;
 use crate::dispatch;
-use crate::store::{Item, Store};
+use crate::store::{Item, ItemId, Store};
 use crate::time::Timestamp;
 
 #[derive(clap::Args)]
@@ -21,21 +21,22 @@ impl Args {
         dispatch::replay_spool(&store, config, usize::MAX)?;
         let items =
             self.ids.iter().map(|id| store.resolve(Item::ALL, id)).collect::<Result<Vec<_>>>()?;
-        let project = |(kind, id): &(Item, String)| match kind {
+        let project = |ItemId { kind, id }: &ItemId| match kind {
             Item::Session => anyhow::Ok(store.find_session(id)?.project_key),
             Item::Learning => Ok(store.find_learning(id)?.project_key),
         };
         let projects = items.iter().map(project).collect::<Result<Vec<_>>>()?;
-        let learnings = items.iter().filter(|(kind, _)| *kind == Item::Learning);
-        let learnings =
-            learnings.map(|(_, id)| store.find_learning(id)).collect::<Result<Vec<_>>>()?;
-        for ((kind, id), project) in items.iter().zip(&projects) {
+        let learnings = items.iter().filter(|ItemId { kind, .. }| *kind == Item::Learning);
+        let learnings = learnings
+            .map(|ItemId { id, .. }| store.find_learning(id))
+            .collect::<Result<Vec<_>>>()?;
+        for (ItemId { kind, id }, project) in items.iter().zip(&projects) {
             store.forget(*kind, id, project, Timestamp::now())?;
         }
         store.scrub()?;
-        items
-            .iter()
-            .try_for_each(|(kind, id)| output::say(format_args!("Forgot the {kind} {id}.")))?;
+        items.iter().try_for_each(|ItemId { kind, id }| {
+            output::say(format_args!("Forgot the {kind} {id}."))
+        })?;
         for session in
             learnings.iter().filter_map(|learning| learning.line.and(learning.session.as_ref()))
         {

@@ -8,7 +8,7 @@ use crate::config::Config;
 use crate::git;
 use crate::model::learning::Learning;
 use crate::model::session::{Session, SessionId};
-use crate::store::{Item, Shown, Store};
+use crate::store::{Item, ItemId, ShownItem, Store};
 use crate::text::short_id;
 use crate::view::{LearningView, SessionView};
 
@@ -26,15 +26,17 @@ struct Details {
     #[serde(flatten)]
     view: SessionView,
     supersedes: Vec<SessionId>,
-    shown: Vec<Shown>,
+    shown: Vec<ShownItem>,
 }
 
 impl Args {
     pub fn run(self, config: &Config) -> Result<()> {
         let store = listing::settled_store(config)?;
         match store.resolve(Item::ALL, &self.id)? {
-            (Item::Session, id) => self.session(&store, config, &store.find_session(&id)?),
-            (Item::Learning, id) => self.learning(&store.find_learning(&id)?),
+            ItemId { kind: Item::Session, id } => {
+                self.session(&store, config, &store.find_session(&id)?)
+            }
+            ItemId { kind: Item::Learning, id } => self.learning(&store.find_learning(&id)?),
         }
     }
 

@@ -20,14 +20,14 @@ const MAX_PROMPTS: usize = 50;
 pub fn supersede(store: &Store, config: &Config, id: &SessionId) -> Result<()> {
     let Some(later) = store.session(id)?.filter(|later| !later.remote) else { return Ok(()) };
     let project = git::project_of(config, &later);
-    let span = (later.started_at - DAY * MAX_AGE_DAYS, later.last_heartbeat);
+    let span = later.started_at - DAY * MAX_AGE_DAYS..=later.last_heartbeat;
     let mut threads =
         store.recent_open_sessions(&store.scope(&project)?, Filter::All, span, MAX_THREADS)?;
     threads.retain(|thread| thread.id != later.id && !host::is_alive(&thread));
     if threads.is_empty() {
         return Ok(());
     }
-    let digest = store.digest(id)?;
+    let digest = store.transcript_state(id)?;
     if digest.is_none() && later.outcome() == Some(Outcome::Completed) {
         // Without a transcript, the only evidence is that the very same task was completed.
         let task =
@@ -53,7 +53,7 @@ pub fn supersede(store: &Store, config: &Config, id: &SessionId) -> Result<()> {
     let files_of = |thread: &Session| {
         let elsewhere =
             (thread.project != project.dir).then(|| git::project_at(config, &thread.project));
-        let files = store.digest(&thread.id)?.unwrap_or_default().files;
+        let files = store.transcript_state(&thread.id)?.unwrap_or_default().files;
         let project = elsewhere.as_ref().unwrap_or(&project);
         anyhow::Ok(succession::telling_files(files.iter().map(|file| project.relative(file))))
     };
@@ -66,21 +66,22 @@ pub fn supersede(store: &Store, config: &Config, id: &SessionId) -> Result<()> {
         )
     };
     for thread in threads {
-        let takes_up = if thread.last_heartbeat > later.started_at
-            || thread.started_at == later.started_at
-        {
-            // Only a fork, which starts with copied lines, can begin before the thread stopped.
-            digest.lineage.is_some()
-                && store.digest(&thread.id)?.is_some_and(|theirs| theirs.lineage == digest.lineage)
-                && store.goes_beyond(id, &thread.id)?
-        } else {
-            let title = thread.working_on.text.as_deref().unwrap_or_default();
-            (successor.has_subject(title) && !is_parallel(&thread)?)
-                || (successor.only_went_on
-                    && digest.turn.calls > 0
-                    && offered == [thread.id.as_str()])
-                || (can_replace_by_files && successor.has_files(&files_of(&thread)?, title))
-        };
+        let takes_up =
+            if thread.last_heartbeat > later.started_at || thread.started_at == later.started_at {
+                // Only a fork, which starts with copied lines, can begin before the thread stopped.
+                digest.lineage.is_some()
+                    && store
+                        .transcript_state(&thread.id)?
+                        .is_some_and(|theirs| theirs.lineage == digest.lineage)
+                    && store.goes_beyond(id, &thread.id)?
+            } else {
+                let title = thread.working_on.text.as_deref().unwrap_or_default();
+                (successor.has_subject(title) && !is_parallel(&thread)?)
+                    || (successor.only_went_on
+                        && digest.turn.calls > 0
+                        && offered == [thread.id.as_str()])
+                    || (can_replace_by_files && successor.has_files(&files_of(&thread)?, title))
+            };
         if takes_up {
             hand_over(store, &thread, id)?;
         }

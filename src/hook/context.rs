@@ -146,7 +146,7 @@ impl<'a> HookContext<'a> {
         self.store()?.write(|store| {
             if let Some(session) = &self.event.session {
                 shown.iter().try_for_each(|item| {
-                    store.mark_shown(session, *item, self.hook.as_str(), self.now)
+                    store.mark_shown(session, item.0, item.1, self.hook.as_str(), self.now)
                 })?;
             }
             store.count(

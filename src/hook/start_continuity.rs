@@ -149,12 +149,18 @@ fn remember(call: &HookContext, store: &Store, briefing: &mut Briefing) -> Resul
 
 /// Those on the current branch come first, and scripts' last.
 fn threads(call: &HookContext, store: &Store, scope: &Scope, spare: usize) -> Result<Vec<Thread>> {
-    let span = (call.now - DAY * THREAD_DAYS, Timestamp(i64::MAX));
+    let span = call.now - DAY * THREAD_DAYS..=Timestamp(i64::MAX);
     let mut threads: Vec<Thread> = Vec::new();
-    for among in
-        call.project.branch.iter().map(Filter::PeoplesOn).chain([Filter::Interactive, Filter::All])
+    for filter in call
+        .project
+        .branch
+        .iter()
+        .map(Filter::InteractiveOn)
+        .chain([Filter::Interactive, Filter::All])
     {
-        for session in store.recent_open_sessions(scope, among, span, MAX_THREADS + spare)? {
+        for session in
+            store.recent_open_sessions(scope, filter, span.clone(), MAX_THREADS + spare)?
+        {
             let is_new = Some(&session.id) != call.event.session.as_ref()
                 && threads.iter().all(|known| known.session.id != session.id);
             if is_new && !host::is_alive(&session) {

@@ -42,7 +42,10 @@ pub fn record(store: &Store, update: &SessionUpdate) -> Result<Option<Recorded>>
             update.change,
             Transition::Prompted | Transition::TurnEnded(_) | Transition::Ended { .. }
         ) {
-            session.refresh_from(&store.digest(&session.id)?.unwrap_or_default(), &update.project);
+            session.refresh_from(
+                &store.transcript_state(&session.id)?.unwrap_or_default(),
+                &update.project,
+            );
         }
         store.save_session(&session)?;
         if matches!(update.change, Transition::TurnEnded(_)) && session.local.transcript.is_some() {

@@ -16,7 +16,7 @@ use crate::model::learning::Lesson;
 use crate::model::project::Project;
 use crate::model::session::entry::{Action, CallResult, Entry, Record, Speaker};
 use crate::model::session::{HostName, Session, SessionId, State};
-use crate::store::{Checkpoint, Cursor, Note, Store, Turn};
+use crate::store::{Checkpoint, Note, Store, StoredTurn, TranscriptCursor};
 use crate::text::terms::Terms;
 use crate::time::Timestamp;
 
@@ -41,7 +41,7 @@ struct Batch {
     /// It starts at the top of the file, so it replaces whatever was read before.
     from_top: bool,
     at_end: bool,
-    turns: Vec<(Turn, Terms)>,
+    turns: Vec<(StoredTurn, Terms)>,
     /// Each with the line, id and time of its record.
     lessons: Vec<(Lesson, u32, Option<String>, Option<Timestamp>)>,
     /// The files that it tried to edit.
@@ -61,7 +61,7 @@ pub fn ingest(
     let scripted = store.session(source.session)?.is_some_and(|session| session.local.scripted);
     let origin = Origin { host: source.host, dir: Some(&source.project.dir), scripted };
     loop {
-        let stored = store.reading(source.session)?;
+        let stored = store.checkpoint(source.session)?;
         let before = stored.cursor.clone();
         let batch =
             match read_batch(source, origin, if afresh { Checkpoint::default() } else { stored }) {
@@ -115,7 +115,7 @@ fn read_batch(source: &Source, origin: Origin, mut reading: Checkpoint) -> io::R
             None => batch.at_end = true,
         }
     }
-    batch.reading.cursor = Cursor {
+    batch.reading.cursor = TranscriptCursor {
         bytes: lines.offset,
         lines: lines.newlines,
         mark: lines.mark(lines.offset).unwrap_or_default(),
@@ -151,7 +151,7 @@ impl Batch {
                 Entry::Say { text, .. } => (Speaker::Agent, text),
                 _ => continue,
             };
-            let turn = Turn {
+            let turn = StoredTurn {
                 line,
                 speaker,
                 uid: record.uid.clone(),
@@ -170,7 +170,7 @@ fn commit(
     source: &Source,
     mut session: Session,
     batch: &Batch,
-    before: &Cursor,
+    before: &TranscriptCursor,
 ) -> Result<()> {
     let digest = &batch.reading.digest;
     // A restored session has turns, though nothing has been read.
@@ -189,7 +189,7 @@ fn commit(
         store.save_session(&session)?;
     }
     if batch.reading.cursor != *before || batch.from_top {
-        store.save_reading(&session.id, &batch.reading)?;
+        store.save_checkpoint(&session.id, &batch.reading)?;
     }
     store.add_turns(&session.id, &batch.turns)?;
     keep_findings(store, source, &session, batch)?;
@@ -201,7 +201,7 @@ fn commit(
         .extractor
         .filter(|_| batch.turns.iter().any(|(turn, _)| turn.speaker != Speaker::Script))
     {
-        Some(extractor) => store.queue_extraction(&session.id, lines, extractor),
+        Some(extractor) => store.queue_extraction(&session.id, lines.0, lines.1, extractor),
         None => Ok(()),
     }
 }

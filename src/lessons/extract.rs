@@ -17,7 +17,7 @@ use crate::model::project::Project;
 use crate::model::session::entry::Speaker;
 use crate::model::session::{Session, SessionId, State};
 use crate::platform::files::Lock;
-use crate::store::{Counter, Extraction, Item, Scope, Store, Turn};
+use crate::store::{Counter, Extraction, Item, Scope, Store, StoredTurn};
 use crate::text::redact::Redacted;
 use crate::text::terms::Terms;
 use crate::time::Timestamp;
@@ -131,7 +131,7 @@ impl Run<'_> {
                 turns.last().filter(|last| !last.text.ends_with(crate::text::tail(text, 40)))
             && extraction.due_line == self.store.cursor(&session.id)?.lines
         {
-            turns.push(Turn { speaker: Speaker::Agent, text: text.clone(), ..last.clone() });
+            turns.push(StoredTurn { speaker: Speaker::Agent, text: text.clone(), ..last.clone() });
         }
         Ok(Excerpt::first_of(turns, extraction.due_line))
     }

@@ -11,17 +11,17 @@ const LONGEST_PAUSE: Duration = Duration::from_millis(2);
 
 // SQLite's handler can be given no state of its own. A thread uses one store at a time.
 thread_local! {
-    static PATIENCE: Cell<Duration> = const { Cell::new(Duration::ZERO) };
+    static TIMEOUT: Cell<Duration> = const { Cell::new(Duration::ZERO) };
     static WAITING_SINCE: Cell<Instant> = Cell::new(Instant::now());
 }
 
-pub fn install(conn: &mut Connection, patience: Duration) -> rusqlite::Result<()> {
-    set(patience);
+pub fn install(conn: &mut Connection, timeout: Duration) -> rusqlite::Result<()> {
+    set(timeout);
     conn.busy_handler(Some(try_again))
 }
 
-pub fn set(patience: Duration) {
-    PATIENCE.set(patience);
+pub fn set(timeout: Duration) {
+    TIMEOUT.set(timeout);
 }
 
 fn try_again(earlier_tries: i32) -> bool {
@@ -29,7 +29,7 @@ fn try_again(earlier_tries: i32) -> bool {
         WAITING_SINCE.set(Instant::now());
     }
     let waited = WAITING_SINCE.get().elapsed();
-    if waited >= PATIENCE.get() {
+    if waited >= TIMEOUT.get() {
         return false;
     }
     std::thread::sleep((waited / 4).clamp(SHORTEST_PAUSE, LONGEST_PAUSE));

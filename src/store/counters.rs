@@ -1,8 +1,10 @@
 //! Daily totals of what we cost.
 
 use anyhow::Result;
+use rusqlite::named_params;
 
 use super::Store;
+use super::named_row::by_name;
 use super::scope::{IN_SCOPE, Scope};
 use crate::model::project::ProjectKey;
 use crate::named::named_enum;
@@ -26,16 +28,21 @@ pub struct DailyTotal {
 impl Store {
     pub fn daily_totals(&self, scope: &Scope) -> Result<Vec<DailyTotal>> {
         let sql = format!(
-            "SELECT name, project_key, (day + 1) * ?2 - 1, total FROM counters WHERE {IN_SCOPE}"
+            "SELECT name, project_key, (day + 1) * ?2 - 1 AS until, total \
+             FROM counters WHERE {IN_SCOPE}"
         );
-        self.rows(&sql, (scope.parameter(), DAY.as_millis() as i64), |row| {
-            Ok(DailyTotal {
-                counter: row.get(0)?,
-                project: row.get(1)?,
-                until: row.get(2)?,
-                amount: row.get(3)?,
-            })
-        })
+        self.rows(
+            &sql,
+            (scope.parameter(), DAY.as_millis() as i64),
+            by_name(|row| {
+                Ok(DailyTotal {
+                    counter: row.get("name")?,
+                    project: row.get("project_key")?,
+                    until: row.get("until")?,
+                    amount: row.get("total")?,
+                })
+            }),
+        )
     }
 
     pub fn count(
@@ -45,16 +52,27 @@ impl Store {
         amount: u32,
         at: Timestamp,
     ) -> Result<()> {
-        let sql = "INSERT INTO counters VALUES (?, ?, ?, ?4) ON CONFLICT DO UPDATE SET total = total + ?4";
-        self.execute(sql, (counter, day(at), project, amount)).map(drop)
+        let sql = "INSERT INTO counters VALUES (:name, :day, :project_key, :amount) \
+                   ON CONFLICT DO UPDATE SET total = total + :amount";
+        let values = named_params! {
+            ":name": counter,
+            ":day": day(at),
+            ":project_key": project,
+            ":amount": amount,
+        };
+        self.execute(sql, values)?;
+        Ok(())
     }
 
     /// The total from the start of the UTC day that `since` falls on.
     pub fn total(&self, counter: Counter, scope: &Scope, since: Timestamp) -> Result<i64> {
         let sql = format!(
-            "SELECT coalesce(sum(total), 0) FROM counters WHERE {IN_SCOPE} AND name = ?2 AND day >= ?3"
+            "SELECT coalesce(sum(total), 0) AS total FROM counters \
+             WHERE {IN_SCOPE} AND name = ?2 AND day >= ?3"
         );
-        Ok(self.row(&sql, (scope.parameter(), counter, day(since)), |row| row.get(0))?.unwrap_or(0))
+        let total =
+            self.row(&sql, (scope.parameter(), counter, day(since)), |row| row.get("total"))?;
+        Ok(total.unwrap_or(0))
     }
 }
 

@@ -1,9 +1,11 @@
 //! The turns that wait for the model extractor.
 
 use anyhow::Result;
+use rusqlite::named_params;
 
 use super::Store;
 use super::columns::Json;
+use super::named_row::{NamedRow, by_name};
 use crate::config::ModelExtractor;
 use crate::model::session::SessionId;
 use crate::text::redact::Redacted;
@@ -20,40 +22,42 @@ pub struct Extraction {
 }
 
 impl Store {
-    /// Adds lines to those that wait.
+    /// Adds the lines after `after`, up to and with `until`, to those that wait.
     pub fn queue_extraction(
         &self,
         id: &SessionId,
-        (after, until): (u32, u32),
+        after: u32,
+        until: u32,
         settings: &ModelExtractor,
     ) -> Result<()> {
-        let sql = "INSERT INTO extractions VALUES (?1, ?2, ?3, ?4, 0, NULL) \
-                   ON CONFLICT DO UPDATE SET read_line = min(read_line, ?2), due_line = ?3, settings = ?4";
-        self.execute(sql, (id, after, until, Json(settings))).map(drop)
+        let sql = "INSERT INTO extractions \
+                   VALUES (:session_id, :after, :until, :settings, 0, NULL) \
+                   ON CONFLICT DO UPDATE \
+                   SET read_line = min(read_line, :after), due_line = :until, settings = :settings";
+        let values = named_params! {
+            ":session_id": id,
+            ":after": after,
+            ":until": until,
+            ":settings": Json(settings),
+        };
+        self.execute(sql, values)?;
+        Ok(())
     }
 
     pub fn extractions(&self) -> Result<Vec<Extraction>> {
-        self.rows("SELECT * FROM extractions ORDER BY attempts", [], |row| {
-            Ok(Extraction {
-                session: row.get(0)?,
-                read_line: row.get(1)?,
-                due_line: row.get(2)?,
-                settings: row.get::<_, Json<_>>(3)?.0,
-                attempts: row.get(4)?,
-                error: row.get(5)?,
-            })
-        })
+        self.rows("SELECT * FROM extractions ORDER BY attempts", [], by_name(extraction))
     }
 
     pub fn advance_extraction(&self, id: &SessionId, line: u32) -> Result<()> {
         self.write(|store| {
             store.execute(
-                "UPDATE extractions SET read_line = ?, attempts = 0, error = NULL WHERE session_id = ?",
+                "UPDATE extractions SET read_line = ?, attempts = 0, error = NULL \
+                 WHERE session_id = ?",
                 (line, id),
             )?;
-            store
-                .execute("DELETE FROM extractions WHERE session_id = ? AND read_line >= due_line", [id])
-                .map(drop)
+            let sql = "DELETE FROM extractions WHERE session_id = ? AND read_line >= due_line";
+            store.execute(sql, [id])?;
+            Ok(())
         })
     }
 
@@ -61,7 +65,18 @@ impl Store {
         self.execute(
             "UPDATE extractions SET attempts = attempts + 1, error = ? WHERE session_id = ?",
             (error, id),
-        )
-        .map(drop)
+        )?;
+        Ok(())
     }
+}
+
+fn extraction(row: &NamedRow) -> rusqlite::Result<Extraction> {
+    Ok(Extraction {
+        session: row.get("session_id")?,
+        read_line: row.get("read_line")?,
+        due_line: row.get("due_line")?,
+        settings: row.json("settings")?,
+        attempts: row.get("attempts")?,
+        error: row.get("error")?,
+    })
 }

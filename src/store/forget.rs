@@ -1,6 +1,7 @@
 //! Finding a session or learning by a prefix of its id, and erasing one for good.
 
 use anyhow::{Context, Result, bail, ensure};
+use rusqlite::named_params;
 
 use super::{Edits, Store};
 use crate::model::learning::Learning;
@@ -16,40 +17,54 @@ named_enum! {
     }
 }
 
+/// A session or learning that a prefix names.
+#[derive(Clone)]
+pub struct ItemId {
+    pub kind: Item,
+    pub id: String,
+}
+
 impl Store {
     /// The one item among `kinds` whose id is `prefix`, or starts with it.
-    pub fn resolve(&self, kinds: &[Item], prefix: &str) -> Result<(Item, String)> {
+    pub fn resolve(&self, kinds: &[Item], prefix: &str) -> Result<ItemId> {
         ensure!(!prefix.is_empty(), "the id is empty; give an id, or the start of one");
         let mut found = Vec::new();
-        for kind in kinds {
+        for &kind in kinds {
             let sql = format!(
-                "SELECT id FROM {kind}s WHERE id >= ?1 AND id < ?1 || char(1114111) ORDER BY id LIMIT 4"
+                "SELECT id FROM {kind}s WHERE id >= ?1 AND id < ?1 || char(1114111) \
+                 ORDER BY id LIMIT 4"
             );
-            found.extend(self.rows(&sql, [prefix], |row| Ok((*kind, row.get::<_, String>(0)?)))?);
+            found.extend(self.rows(&sql, [prefix], |row| Ok(ItemId { kind, id: row.get("id")? }))?);
         }
-        let names =
-            |glue, form: fn(&Item) -> String| kinds.iter().map(form).collect::<Vec<_>>().join(glue);
-        match (found.iter().find(|(_, id)| id == prefix), &found[..]) {
-            (Some(only), _) | (None, [only]) => Ok(only.clone()),
-            (None, []) => bail!(
-                "no {} has an id that starts with {prefix:?}; see {}",
-                names(" or ", Item::to_string),
-                names(" and ", |kind| format!("`orion-hook {kind}s --all`"))
-            ),
-            (None, several) => {
-                let ids: Vec<&str> = several.iter().map(|(_, id)| id.as_str()).collect();
+        if let Some(exact) = found.iter().find(|item| item.id == prefix) {
+            return Ok(exact.clone());
+        }
+        match &found[..] {
+            [only] => Ok(only.clone()),
+            [] => {
+                let names: Vec<_> = kinds.iter().map(Item::to_string).collect();
+                let commands: Vec<_> =
+                    kinds.iter().map(|kind| format!("`orion-hook {kind}s --all`")).collect();
+                bail!(
+                    "no {} has an id that starts with {prefix:?}; see {}",
+                    names.join(" or "),
+                    commands.join(" and ")
+                )
+            }
+            several => {
+                let ids: Vec<&str> = several.iter().map(|item| item.id.as_str()).collect();
                 bail!("{prefix:?} is ambiguous ({}); give more of the id", ids.join(", "))
             }
         }
     }
 
     pub fn find_session(&self, prefix: &str) -> Result<Session> {
-        self.session(&self.resolve(&[Item::Session], prefix)?.1.parse()?)?
+        self.session(&self.resolve(&[Item::Session], prefix)?.id.parse()?)?
             .context("the session has just been forgotten")
     }
 
     pub fn find_learning(&self, prefix: &str) -> Result<Learning> {
-        self.learning(&self.resolve(&[Item::Learning], prefix)?.1.parse()?)?
+        self.learning(&self.resolve(&[Item::Learning], prefix)?.id.parse()?)?
             .context("the learning has just been forgotten")
     }
 
@@ -62,61 +77,57 @@ impl Store {
     pub fn forget(&self, kind: Item, id: &str, project: &ProjectKey, at: Timestamp) -> Result<()> {
         self.write(|store| {
             match kind {
-                Item::Session => {
-                    for learning in store.select_learnings("session_id = ?", -1, [id])? {
-                        store.forget(
-                            Item::Learning,
-                            learning.id.as_str(),
-                            &learning.project_key,
-                            at,
-                        )?;
-                    }
-                    store.take_back_title(&id.parse()?)?;
-                    store.delete_turns(&id.parse()?)?;
-                    store.execute(
-                        "DELETE FROM workers WHERE ?1 IN (id, session_id) AND ended_at NOTNULL",
-                        [id],
-                    )?;
-                    for table in
-                        ["readings", "jobs", "scratch", "shown", "extractions", "notifications"]
-                    {
-                        store
-                            .execute(&format!("DELETE FROM {table} WHERE session_id = ?"), [id])?;
-                    }
+                Item::Session => store.forget_session_parts(&id.parse()?, at)?,
+                Item::Learning => {
+                    store.unindex_learning(&id.parse()?)?;
                 }
-                Item::Learning => drop(store.unindex_learning(&id.parse()?)?),
             }
             store.execute(&format!("DELETE FROM {kind}s WHERE id = ?"), [id])?;
             store.note_change((kind, id), None, Edits::NONE)?;
-            store
-                .execute(
-                    "INSERT OR IGNORE INTO forgotten VALUES (?, ?, ?, ?)",
-                    (id, kind, project, at),
-                )
-                .map(drop)
+            let sql = "INSERT OR IGNORE INTO forgotten VALUES (:id, :kind, :project_key, :at)";
+            let values =
+                named_params! { ":id": id, ":kind": kind, ":project_key": project, ":at": at };
+            store.execute(sql, values)?;
+            Ok(())
         })
     }
 
-    /// A session that only said "continue" has the title of the one that it took up.
-    fn take_back_title(&self, id: &SessionId) -> Result<()> {
-        let Some(mut giver) = self.session(id)? else { return Ok(()) };
-        let title = giver.working_on.text.take();
-        while let Some(next) = giver.closure.and_then(|closure| closure.successor)
-            && let Some(mut heir) = self.session(&next)?
-            && title.is_some()
-            && heir.working_on == (Field { text: title.clone(), stated: false })
-        {
-            heir.working_on.text = self.digest(&next)?.and_then(|digest| digest.subject.title());
-            if heir.working_on.text == title {
-                break;
-            }
-            self.save_session(&heir)?;
-            giver = heir;
+    /// Erases all that belongs to a session, except its own row.
+    fn forget_session_parts(&self, id: &SessionId, at: Timestamp) -> Result<()> {
+        for learning in self.select_learnings("session_id = ?", -1, [id])? {
+            self.forget(Item::Learning, learning.id.as_str(), &learning.project_key, at)?;
+        }
+        self.take_back_title(id)?;
+        self.delete_turns(id)?;
+        let sql = "DELETE FROM workers WHERE ?1 IN (id, session_id) AND ended_at NOTNULL";
+        self.execute(sql, [id])?;
+        for table in ["readings", "jobs", "scratch", "shown", "extractions", "notifications"] {
+            self.execute(&format!("DELETE FROM {table} WHERE session_id = ?"), [id])?;
         }
         Ok(())
     }
 
-    /// Rewrites the search index and the file, so that nothing deleted is left in either or in the log.
+    /// A session that only said "continue" has the title of the one that it took up.
+    fn take_back_title(&self, id: &SessionId) -> Result<()> {
+        let Some(mut earlier) = self.session(id)? else { return Ok(()) };
+        let title = earlier.working_on.text.take();
+        while let Some(next) = earlier.closure.and_then(|closure| closure.successor)
+            && let Some(mut later) = self.session(&next)?
+            && title.is_some()
+            && later.working_on == (Field { text: title.clone(), stated: false })
+        {
+            later.working_on.text =
+                self.transcript_state(&next)?.and_then(|state| state.subject.title());
+            if later.working_on.text == title {
+                break;
+            }
+            self.save_session(&later)?;
+            earlier = later;
+        }
+        Ok(())
+    }
+
+    /// Rewrites the search index and the file, so that neither they nor the log hold deleted text.
     pub fn scrub(&self) -> Result<()> {
         self.save_tombstones()?;
         self.conn.execute_batch("INSERT INTO words (words) VALUES ('optimize'); VACUUM")?;

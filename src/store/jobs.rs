@@ -17,16 +17,17 @@ pub struct Job {
 
 impl Store {
     pub fn queue(&self, id: &SessionId) -> Result<()> {
-        self.execute("INSERT OR REPLACE INTO jobs VALUES (?, random(), 0, NULL)", [id]).map(drop)
+        self.execute("INSERT OR REPLACE INTO jobs VALUES (?, random(), 0, NULL)", [id])?;
+        Ok(())
     }
 
     pub fn jobs(&self) -> Result<Vec<Job>> {
         self.rows("SELECT * FROM jobs ORDER BY attempts", [], |row| {
             Ok(Job {
-                session: row.get(0)?,
-                ticket: row.get(1)?,
-                attempts: row.get(2)?,
-                error: row.get(3)?,
+                session: row.get("session_id")?,
+                ticket: row.get("ticket")?,
+                attempts: row.get("attempts")?,
+                error: row.get("error")?,
             })
         })
     }
@@ -35,12 +36,14 @@ impl Store {
         self.execute(
             "DELETE FROM jobs WHERE session_id = ? AND ticket = ?",
             (&job.session, job.ticket),
-        )
-        .map(drop)
+        )?;
+        Ok(())
     }
 
     pub fn fail_job(&self, job: &Job, error: &Redacted) -> Result<()> {
-        let sql = "UPDATE jobs SET attempts = attempts + 1, error = ? WHERE session_id = ? AND ticket = ?";
-        self.execute(sql, (error, &job.session, job.ticket)).map(drop)
+        let sql = "UPDATE jobs SET attempts = attempts + 1, error = ? \
+                   WHERE session_id = ? AND ticket = ?";
+        self.execute(sql, (error, &job.session, job.ticket))?;
+        Ok(())
     }
 }

@@ -3,9 +3,10 @@
 use std::cmp::Reverse;
 
 use anyhow::Result;
-use rusqlite::{Params, Row, params};
+use rusqlite::{Params, named_params};
 
 use super::columns::Json;
+use super::named_row::{NamedRow, by_name};
 use super::scope::{IN_SCOPE, Scope};
 use super::{Edits, Item, Store};
 use crate::model::learning::{Learning, LearningId};
@@ -19,18 +20,19 @@ pub struct LearningNumber(pub(super) i64);
 
 impl Store {
     pub fn learning(&self, id: &LearningId) -> Result<Option<Learning>> {
-        self.row("SELECT * FROM learnings WHERE id = ?", [id], learning)
+        self.row("SELECT * FROM learnings WHERE id = ?", [id], by_name(learning))
     }
 
     pub fn learning_by_number(&self, number: LearningNumber) -> Result<Option<Learning>> {
-        self.row("SELECT * FROM learnings WHERE number = ?", [number.0], learning)
+        self.row("SELECT * FROM learnings WHERE number = ?", [number.0], by_name(learning))
     }
 
     pub fn save_learning(&self, learning: &Learning) -> Result<()> {
         self.write(|store| {
-            let edits = store
-                .learning(&learning.id)?
-                .map_or(Edits::NONE, |old| Edits::between(&old, learning));
+            let edits = match store.learning(&learning.id)? {
+                Some(old) => Edits::between(&old, learning),
+                None => Edits::NONE,
+            };
             store.put_learning(learning)?;
             store.note_change(
                 (Item::Learning, learning.id.as_str()),
@@ -42,53 +44,65 @@ impl Store {
 
     pub(super) fn put_learning(&self, learning: &Learning) -> Result<()> {
         self.write(|store| {
-            let old = store.unindex_learning(&learning.id)?;
-            store.execute(
-                "INSERT OR REPLACE INTO learnings VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                params![
-                    old,
-                    learning.id,
-                    learning.project,
-                    learning.project_key,
-                    learning.content,
-                    learning.context,
-                    learning.kind,
-                    learning.origin,
-                    learning.pinned,
-                    learning.times_seen,
-                    learning.session,
-                    learning.line,
-                    Json(&learning.prerequisites),
-                    learning.rating,
-                    learning.replaced_by,
-                    learning.created_at,
-                    learning.seen_at,
-                    learning.updated_at,
-                    learning.is_active(),
-                ],
-            )?;
+            let old_number = store.unindex_learning(&learning.id)?;
+            let number = store.insert_learning(old_number, learning)?;
             if learning.is_active() {
-                let number = store.conn.last_insert_rowid();
-                for term in learning.index_terms() {
-                    let row = (&learning.project_key, term, number);
-                    store.execute("INSERT OR IGNORE INTO learning_terms VALUES (?, ?, ?)", row)?;
-                }
-                store.index_words(-number, &Terms::of(&learning.full_text()))?;
+                store.index_learning(number, learning)?;
             }
             Ok(())
         })
     }
 
+    /// Returns the row's number, which is a new one if none is given.
+    fn insert_learning(&self, number: Option<i64>, learning: &Learning) -> Result<i64> {
+        let sql = "INSERT OR REPLACE INTO learnings \
+                   VALUES (:number, :id, :project, :project_key, :content, :context, :kind, \
+                   :origin, :pinned, :times_seen, :session_id, :line, :prerequisites, :rating, \
+                   :replaced_by, :created_at, :seen_at, :updated_at, :active)";
+        let values = named_params! {
+            ":number": number,
+            ":id": learning.id,
+            ":project": learning.project,
+            ":project_key": learning.project_key,
+            ":content": learning.content,
+            ":context": learning.context,
+            ":kind": learning.kind,
+            ":origin": learning.origin,
+            ":pinned": learning.pinned,
+            ":times_seen": learning.times_seen,
+            ":session_id": learning.session,
+            ":line": learning.line,
+            ":prerequisites": Json(&learning.prerequisites),
+            ":rating": learning.rating,
+            ":replaced_by": learning.replaced_by,
+            ":created_at": learning.created_at,
+            ":seen_at": learning.seen_at,
+            ":updated_at": learning.updated_at,
+            ":active": learning.is_active(),
+        };
+        self.execute(sql, values)?;
+        Ok(self.conn.last_insert_rowid())
+    }
+
+    fn index_learning(&self, number: i64, learning: &Learning) -> Result<()> {
+        let sql = "INSERT OR IGNORE INTO learning_terms VALUES (?, ?, ?)";
+        for term in learning.index_terms() {
+            self.execute(sql, (&learning.project_key, term, number))?;
+        }
+        self.index_words(-number, &Terms::of(&learning.full_text()))
+    }
+
     /// Takes a learning out of both indexes, and returns its number.
     pub(super) fn unindex_learning(&self, id: &LearningId) -> Result<Option<i64>> {
-        let read = |row: &Row| Ok((row.get::<_, i64>(0)?, learning(row)?));
+        let read = by_name(|row| Ok((row.get::<i64>("number")?, learning(row)?)));
         let Some((number, old)) = self.row("SELECT * FROM learnings WHERE id = ?", [id], read)?
         else {
             return Ok(None);
         };
         if old.is_active() {
             for term in old.index_terms() {
-                let sql = "DELETE FROM learning_terms WHERE project_key = ? AND term = ? AND learning = ?";
+                let sql = "DELETE FROM learning_terms \
+                           WHERE project_key = ? AND term = ? AND learning = ?";
                 self.execute(sql, (&old.project_key, term, number))?;
             }
             self.unindex_words(-number)?;
@@ -125,9 +139,12 @@ impl Store {
         limit: usize,
     ) -> Result<Vec<LearningNumber>> {
         let sql = format!(
-            "SELECT learning FROM learning_terms WHERE project_key = ? AND term = ? ORDER BY 1 DESC LIMIT {limit}"
+            "SELECT learning FROM learning_terms WHERE project_key = ? AND term = ? \
+             ORDER BY learning DESC LIMIT {limit}"
         );
-        scope.gather(|key| self.rows(&sql, (key, term), |row| row.get(0).map(LearningNumber)))
+        scope.gather(|key| {
+            self.rows(&sql, (key, term), |row| row.get("learning").map(LearningNumber))
+        })
     }
 
     /// Records that a lesson was seen at one place. False if it had been already.
@@ -137,7 +154,8 @@ impl Store {
 
     /// Records that a session came from an export or a damaged store, and so without its sightings.
     pub fn note_restored(&self, session: &SessionId) -> Result<()> {
-        self.sight(&restored(session)).map(drop)
+        self.sight(&restored(session))?;
+        Ok(())
     }
 
     pub fn is_restored(&self, session: &SessionId) -> Result<bool> {
@@ -151,9 +169,10 @@ impl Store {
         params: impl Params,
     ) -> Result<Vec<Learning>> {
         let sql = format!(
-            "SELECT * FROM learnings WHERE {condition} ORDER BY seen_at DESC, number DESC LIMIT {limit}"
+            "SELECT * FROM learnings WHERE {condition} \
+             ORDER BY seen_at DESC, number DESC LIMIT {limit}"
         );
-        self.rows(&sql, params, learning)
+        self.rows(&sql, params, by_name(learning))
     }
 }
 
@@ -161,24 +180,24 @@ fn restored(session: &SessionId) -> String {
     crate::text::fingerprint(format!("restored\n{session}"))
 }
 
-pub(super) fn learning(row: &Row) -> rusqlite::Result<Learning> {
+pub(super) fn learning(row: &NamedRow) -> rusqlite::Result<Learning> {
     Ok(Learning {
-        id: row.get(1)?,
-        project: row.get(2)?,
-        project_key: row.get(3)?,
-        content: row.get(4)?,
-        context: row.get(5)?,
-        kind: row.get(6)?,
-        origin: row.get(7)?,
-        pinned: row.get(8)?,
-        times_seen: row.get(9)?,
-        session: row.get(10)?,
-        line: row.get(11)?,
-        prerequisites: row.get::<_, Json<_>>(12)?.0,
-        rating: row.get(13)?,
-        replaced_by: row.get(14)?,
-        created_at: row.get(15)?,
-        seen_at: row.get(16)?,
-        updated_at: row.get(17)?,
+        id: row.get("id")?,
+        project: row.get("project")?,
+        project_key: row.get("project_key")?,
+        content: row.get("content")?,
+        context: row.get("context")?,
+        kind: row.get("kind")?,
+        origin: row.get("origin")?,
+        pinned: row.get("pinned")?,
+        times_seen: row.get("times_seen")?,
+        session: row.get("session_id")?,
+        line: row.get("line")?,
+        prerequisites: row.json("prerequisites")?,
+        rating: row.get("rating")?,
+        replaced_by: row.get("replaced_by")?,
+        created_at: row.get("created_at")?,
+        seen_at: row.get("seen_at")?,
+        updated_at: row.get("updated_at")?,
     })
 }

@@ -10,6 +10,7 @@ mod health;
 mod jobs;
 mod learnings;
 mod listeners;
+mod named_row;
 mod postings;
 mod salvage;
 mod schema;
@@ -36,59 +37,61 @@ use rusqlite::{
 
 use crate::config::Config;
 use crate::platform::files;
-pub use checkpoints::{Checkpoint, Cursor};
+pub use checkpoints::{Checkpoint, TranscriptCursor};
 pub use counters::{Counter, DailyTotal};
 pub use extractions::Extraction;
-pub use forget::Item;
+pub use forget::{Item, ItemId};
+pub use health::ItemCounts;
 pub use jobs::Job;
 pub use listeners::{Event, Listener, Notification};
-pub use postings::{Document, Heading};
+pub use postings::{Heading, Posting, SearchDocument, TurnLength};
 pub use salvage::Salvaged;
 pub use scope::Scope;
 pub use scratch::Note;
 pub use sessions::Filter;
-pub use shown::Shown;
+pub use shown::ShownItem;
 pub use sync_outbox::{Edits, OutboxEntry};
 pub use sync_remotes::{Failure, FailureKind, PendingSync, Remote};
 pub use tombstones::Tombstone;
-pub use turns::Turn;
+pub use turns::StoredTurn;
 pub use workers::Worker;
 
 /// How long a command waits for another process's write. Hooks wait for less.
-const PATIENCE: Duration = Duration::from_secs(30);
+const LOCK_TIMEOUT: Duration = Duration::from_secs(30);
 /// Each process that opens the store alone reads the whole write-ahead log, so it is kept short.
 const MAX_WAL_BYTES: u64 = 256 << 10;
 
 pub struct Store {
     conn: Connection,
     path: PathBuf,
-    patience: Duration,
+    lock_timeout: Duration,
 }
 
 impl Store {
     pub fn open(config: &Config) -> Result<Self> {
-        Self::open_within(config, PATIENCE)
+        Self::open_within(config, LOCK_TIMEOUT)
     }
 
-    /// `patience` bounds each wait for a lock.
-    pub fn open_within(config: &Config, patience: Duration) -> Result<Self> {
+    /// `lock_timeout` bounds each wait for a lock.
+    pub fn open_within(config: &Config, lock_timeout: Duration) -> Result<Self> {
         let path = config.store_file();
-        Self::connect(&path, patience).map_err(|error| explained(error, &path))
+        Self::connect(&path, lock_timeout).map_err(|error| explained(error, &path))
     }
 
-    fn connect(path: &Path, patience: Duration) -> Result<Self> {
-        // Closing any handle of a file drops the process's locks on it, so an existing one is left alone.
+    fn connect(path: &Path, lock_timeout: Duration) -> Result<Self> {
+        // Closing any handle of a file drops the process's locks on it, so an existing one is
+        // left alone.
         if !path.exists() {
             files::open_private(path)?;
         }
         let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
         let mut conn = Connection::open_with_flags(path, flags)?;
         conn.set_prepared_statement_cache_capacity(64);
-        busy_timeout::install(&mut conn, patience)?;
+        busy_timeout::install(&mut conn, lock_timeout)?;
         conn.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
         // Otherwise a query on a partial index is compiled again for each value bound to it.
         conn.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
-        let store = Self { conn, path: path.to_owned(), patience };
+        let store = Self { conn, path: path.to_owned(), lock_timeout };
         store.migrate()?;
         store.conn.execute_batch("PRAGMA synchronous = NORMAL")?;
         Ok(store)
@@ -99,30 +102,33 @@ impl Store {
         if !self.conn.is_autocommit() {
             return work(self);
         }
-        let transact = || -> Result<T> {
-            let transaction =
-                Transaction::new_unchecked(&self.conn, TransactionBehavior::Immediate)?;
-            let value = work(self)?;
-            transaction.commit()?;
-            Ok(value)
-        };
-        transact().map_err(|error| {
-            if error.is::<rusqlite::Error>() { explained(error, &self.path) } else { error }
-        })
+        match self.in_transaction(work) {
+            Err(error) if error.is::<rusqlite::Error>() => Err(explained(error, &self.path)),
+            result => result,
+        }
+    }
+
+    fn in_transaction<T>(&self, work: impl FnOnce(&Self) -> Result<T>) -> Result<T> {
+        let transaction = Transaction::new_unchecked(&self.conn, TransactionBehavior::Immediate)?;
+        let value = work(self)?;
+        transaction.commit()?;
+        Ok(value)
     }
 
     /// Gives all of `work` one view of the store, and takes the read lock once.
     pub fn read<T>(&self, work: impl FnOnce(&Self) -> Result<T>) -> Result<T> {
-        let _snapshot =
-            self.conn.is_autocommit().then(|| self.conn.unchecked_transaction()).transpose()?;
+        if !self.conn.is_autocommit() {
+            return work(self);
+        }
+        let _snapshot = self.conn.unchecked_transaction()?;
         work(self)
     }
 
     /// For work that is not worth a long wait for another writer.
     pub fn briefly<T>(&self, work: impl FnOnce(&Self) -> T) -> Result<T> {
-        busy_timeout::set(self.patience.min(Duration::from_secs(1)));
+        busy_timeout::set(self.lock_timeout.min(Duration::from_secs(1)));
         let value = work(self);
-        busy_timeout::set(self.patience);
+        busy_timeout::set(self.lock_timeout);
         Ok(value)
     }
 
@@ -159,15 +165,16 @@ impl Store {
         run: impl FnOnce(&mut Statement) -> rusqlite::Result<T>,
     ) -> Result<T> {
         let result = self.conn.prepare_cached(sql).and_then(|mut statement| run(&mut statement));
-        result
-            .map_err(anyhow::Error::from)
-            .map_err(|error| if is_corrupt(&error) { explained(error, &self.path) } else { error })
+        match result.map_err(anyhow::Error::from) {
+            Err(error) if is_corrupt(&error) => Err(explained(error, &self.path)),
+            result => result,
+        }
     }
 
     /// Returns whether the log is now empty. A reader elsewhere can prevent that.
     fn empty_wal(&self) -> Result<bool> {
         let busy: bool =
-            self.conn.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0))?;
+            self.conn.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get("busy"))?;
         Ok(!busy)
     }
 }
@@ -186,20 +193,26 @@ impl Store {
     }
 
     fn limit_wal(&self, max_bytes: u64) {
-        let restart = || {
-            busy_timeout::set(Duration::ZERO);
-            // The first write to an empty log syncs it to the disk. Making that one here spares the next hook.
-            if self.empty_wal()? { self.write(Self::rewrite_version) } else { Ok(()) }
-        };
-        if self.conn.total_changes() > 0
-            && fs::metadata(self.path.with_extension("db-wal"))
-                .is_ok_and(|wal| wal.len() > max_bytes)
-        {
-            restart().unwrap_or_else(|error| {
-                tracing::debug!("the write-ahead log stays long for now: {error:#}")
-            });
-            busy_timeout::set(self.patience);
+        if self.conn.total_changes() == 0 {
+            return;
         }
+        let Ok(wal) = fs::metadata(self.path.with_extension("db-wal")) else { return };
+        if wal.len() <= max_bytes {
+            return;
+        }
+        busy_timeout::set(Duration::ZERO);
+        if let Err(error) = self.restart_wal() {
+            tracing::debug!("the write-ahead log stays long for now: {error:#}");
+        }
+        busy_timeout::set(self.lock_timeout);
+    }
+
+    fn restart_wal(&self) -> Result<()> {
+        if self.empty_wal()? {
+            // The first write to an empty log syncs it to the disk. This spares the next hook that.
+            self.write(Self::rewrite_version)?;
+        }
+        Ok(())
     }
 }
 
@@ -210,11 +223,14 @@ impl Drop for Store {
 }
 
 fn code(error: &anyhow::Error) -> Option<ErrorCode> {
-    use rusqlite::Error::{FromSqlConversionFailure, InvalidColumnType, Utf8Error};
+    use rusqlite::Error::{
+        FromSqlConversionFailure, InvalidColumnName, InvalidColumnType, Utf8Error,
+    };
     match error.downcast_ref()? {
-        FromSqlConversionFailure(..) | InvalidColumnType(..) | Utf8Error(..) => {
-            Some(ErrorCode::DatabaseCorrupt)
-        }
+        FromSqlConversionFailure(..)
+        | InvalidColumnName(..)
+        | InvalidColumnType(..)
+        | Utf8Error(..) => Some(ErrorCode::DatabaseCorrupt),
         error => error.sqlite_error_code(),
     }
 }
@@ -245,7 +261,10 @@ fn explained(error: anyhow::Error, path: &Path) -> anyhow::Error {
         _ => "cannot be used (check its permissions and the disk's free space, or set ORION_HOME)",
     };
     // The source of SQLite's error only says the same again.
-    let cause = error.downcast::<rusqlite::Error>().map_or_else(|other| other, anyhow::Error::msg);
+    let cause = match error.downcast::<rusqlite::Error>() {
+        Ok(sqlite_error) => anyhow::Error::msg(sqlite_error),
+        Err(other) => other,
+    };
     cause.context(Explanation(format!("the store {} {advice}", path.display())))
 }
 

@@ -10,6 +10,7 @@ use anyhow::{Context, Result};
 use rusqlite::types::Value;
 use rusqlite::{Connection, Row, params_from_iter};
 
+use super::named_row::by_name;
 use super::{Item, Store, learnings, sessions, tombstones, turns};
 use crate::model::session::SessionId;
 use crate::text::terms::Terms;
@@ -26,29 +27,38 @@ pub struct Salvaged {
 }
 
 impl Store {
-    /// Reads a copy of the damaged file, and adds only what this store lacks, so it is safe to repeat.
-    pub fn salvage(&self, damaged: &Path) -> Result<Salvaged> {
-        let scratch = tempfile::tempdir_in(damaged.parent().unwrap_or(damaged))?;
-        let wreck = DamagedStore::copy(damaged, &scratch.path().join("store.db"))
-            .with_context(|| format!("cannot copy {} to read it", damaged.display()))?;
-        let (mut forgotten, _) = wreck.scan("SELECT * FROM forgotten", tombstones::tombstone);
+    /// Reads a copy of the damaged file, and adds only what this store lacks. It is safe to repeat.
+    pub fn salvage(&self, path: &Path) -> Result<Salvaged> {
+        let scratch = tempfile::tempdir_in(path.parent().unwrap_or(path))?;
+        let damaged = DamagedStore::copy(path, &scratch.path().join("store.db"))
+            .with_context(|| format!("cannot copy {} to read it", path.display()))?;
+        let mut forgotten =
+            damaged.scan(&self.select_with_sound_names("forgotten")?, tombstones::tombstone).rows;
         forgotten.retain(|tombstone| tombstone.id.parse::<SessionId>().is_ok());
         let salvaged = self.write(|store| {
             store.forget_all(&forgotten)?;
-            PLAIN_TABLES.iter().try_for_each(|table| store.salvage_table(&wreck, table))?;
+            for table in PLAIN_TABLES {
+                store.salvage_table(&damaged, table)?;
+            }
             Ok(Salvaged {
-                sessions: store.salvage_sessions(&wreck)?,
-                learnings: store.salvage_learnings(&wreck)?,
+                sessions: store.salvage_sessions(&damaged)?,
+                learnings: store.salvage_learnings(&damaged)?,
                 tombstones: store.tombstones(&super::Scope::ALL)?.len(),
             })
         })?;
-        self.save_tombstones().map(|()| salvaged)
+        self.save_tombstones()?;
+        Ok(salvaged)
     }
 
-    fn salvage_table(&self, wreck: &DamagedStore, table: &str) -> Result<()> {
-        let values =
-            |row: &Row| (0..row.as_ref().column_count()).map(|column| row.get(column)).collect();
-        for row in wreck.scan::<Vec<Value>>(&format!("SELECT * FROM {table}"), values).0 {
+    /// A query for a damaged table under this store's column names, as its own may be damaged too.
+    fn select_with_sound_names(&self, table: &str) -> Result<String> {
+        let names: Vec<String> =
+            self.rows("SELECT name FROM pragma_table_info(?)", [table], |row| row.get("name"))?;
+        Ok(format!("WITH t({}) AS (SELECT * FROM {table}) SELECT * FROM t", names.join(", ")))
+    }
+
+    fn salvage_table(&self, damaged: &DamagedStore, table: &str) -> Result<()> {
+        for row in damaged.scan(&format!("SELECT * FROM {table}"), all_values).rows {
             let slots = vec!["?"; row.len()].join(", ");
             self.execute(
                 &format!("INSERT OR IGNORE INTO {table} VALUES ({slots})"),
@@ -58,38 +68,33 @@ impl Store {
         Ok(())
     }
 
-    fn salvage_sessions(&self, wreck: &DamagedStore) -> Result<usize> {
+    fn salvage_sessions(&self, damaged: &DamagedStore) -> Result<usize> {
         let mut taken = HashMap::<i64, SessionId>::new();
-        wreck.each(
-            "sessions",
-            "*",
-            |row| Ok((row.get(0)?, sessions::session(row)?)),
-            |(number, session)| {
-                if self.session(&session.id)?.is_none()
-                    && !self.is_forgotten(Item::Session, session.id.as_str())?
-                {
-                    self.save_session(&session)?;
-                    taken.insert(number, session.id);
-                }
-                Ok(())
-            },
-        )?;
-        let columns = "line, speaker, uid, at, text, session";
-        wreck.each(
-            "turns",
-            columns,
-            |row| Ok((row.get::<_, i64>(5)?, turns::turn(row)?)),
-            |(session, turn)| {
-                let terms = Terms::of(&turn.text);
-                taken.get(&session).map_or(Ok(()), |id| self.add_turns(id, &[(turn, terms)]))
-            },
-        )?;
+        let select = self.select_with_sound_names("sessions")?;
+        let read = by_name(|row| Ok((row.get("number")?, sessions::session(row)?)));
+        damaged.each(&select, read, |(number, session)| {
+            if self.session(&session.id)?.is_none()
+                && !self.is_forgotten(Item::Session, session.id.as_str())?
+            {
+                self.save_session(&session)?;
+                taken.insert(number, session.id);
+            }
+            Ok(())
+        })?;
+        let select = self.select_with_sound_names("turns")?;
+        let read = by_name(|row| Ok((row.get::<i64>("session")?, turns::turn(row)?)));
+        damaged.each(&select, read, |(session, turn)| {
+            let Some(id) = taken.get(&session) else { return Ok(()) };
+            let terms = Terms::of(&turn.text);
+            self.add_turns(id, &[(turn, terms)])
+        })?;
         Ok(taken.len())
     }
 
-    fn salvage_learnings(&self, wreck: &DamagedStore) -> Result<usize> {
+    fn salvage_learnings(&self, damaged: &DamagedStore) -> Result<usize> {
         let mut taken = 0;
-        wreck.each("learnings", "*", learnings::learning, |learning| {
+        let select = self.select_with_sound_names("learnings")?;
+        damaged.each(&select, by_name(learnings::learning), |learning| {
             if self.learning(&learning.id)?.is_none() && !self.is_learning_forgotten(&learning)? {
                 self.save_learning(&learning)?;
                 taken += 1;
@@ -100,15 +105,27 @@ impl Store {
     }
 }
 
+fn all_values(row: &Row) -> rusqlite::Result<Vec<Value>> {
+    (0..row.as_ref().column_count()).map(|column| row.get(column)).collect()
+}
+
+/// The rows up to the first damaged page.
+struct ReadableRows<T> {
+    rows: Vec<T>,
+    /// Whether the query ran to its end.
+    is_whole: bool,
+}
+
 /// A scratch copy of a damaged store. Whatever cannot be read from it is simply not there.
 struct DamagedStore(Connection);
 
 impl DamagedStore {
     fn copy(damaged: &Path, to: &Path) -> Result<Self> {
-        for suffix in
-            ["db", "db-wal"].into_iter().filter(|suffix| damaged.with_extension(suffix).exists())
-        {
-            fs::copy(damaged.with_extension(suffix), to.with_extension(suffix))?;
+        for suffix in ["db", "db-wal"] {
+            let file = damaged.with_extension(suffix);
+            if file.exists() {
+                fs::copy(file, to.with_extension(suffix))?;
+            }
         }
         mend_header(&OpenOptions::new().create(true).truncate(false).write(true).open(to)?)?;
         // An older store gets this release's columns, if it is sound enough for that.
@@ -119,55 +136,59 @@ impl DamagedStore {
         Ok(Self(conn))
     }
 
-    /// The rows up to the first damaged page, and whether that was the end.
-    fn scan<T>(
-        &self,
-        sql: &str,
-        mut read: impl FnMut(&Row) -> rusqlite::Result<T>,
-    ) -> (Vec<T>, bool) {
-        let mut found = Vec::new();
-        let mut scan = || -> rusqlite::Result<()> {
-            let mut statement = self.0.prepare(sql)?;
-            let mut rows = statement.query([])?;
-            while let Some(row) = rows.next()? {
-                found.extend(read(row));
-            }
-            Ok(())
-        };
-        let is_whole = scan().is_ok();
-        (found, is_whole)
+    fn scan<T>(&self, sql: &str, read: impl FnMut(&Row) -> rusqlite::Result<T>) -> ReadableRows<T> {
+        let mut rows = Vec::new();
+        let is_whole = self.scan_into(&mut rows, sql, read).is_ok();
+        ReadableRows { rows, is_whole }
     }
 
-    /// Every readable row of a table with a `number`, by which it feels its way past damaged pages.
+    fn scan_into<T>(
+        &self,
+        found: &mut Vec<T>,
+        sql: &str,
+        mut read: impl FnMut(&Row) -> rusqlite::Result<T>,
+    ) -> rusqlite::Result<()> {
+        let mut statement = self.0.prepare(sql)?;
+        let mut rows = statement.query([])?;
+        while let Some(row) = rows.next()? {
+            if let Ok(value) = read(row) {
+                found.push(value);
+            }
+        }
+        Ok(())
+    }
+
+    /// Every readable row of a query with a `number`, by which it steps over damaged pages.
     fn each<T>(
         &self,
-        table: &str,
-        columns: &str,
-        read: impl Fn(&Row) -> rusqlite::Result<T>,
+        select: &str,
+        mut read: impl FnMut(&Row) -> rusqlite::Result<T>,
         mut take: impl FnMut(T) -> Result<()>,
     ) -> Result<()> {
         const BATCH: usize = 500;
         /// After this many numbers in a row have failed, the steps begin to double.
         const SINGLE_STEPS: u32 = 2000;
-        let (mut after, mut failures) = (0_i64, 0_u32);
+        let mut after = 0_i64;
+        let mut failures = 0_u32;
         while failures < SINGLE_STEPS + 32 {
-            let sql = format!(
-                "SELECT {columns}, number FROM {table} WHERE number > {after} ORDER BY number LIMIT {BATCH}"
-            );
-            let numbered =
-                |row: &Row| Ok((row.get::<_, i64>(row.as_ref().column_count() - 1)?, read(row)));
-            let (rows, is_whole) = self.scan(&sql, numbered);
-            let is_last = is_whole && rows.len() < BATCH;
-            match rows.iter().map(|(number, _)| *number).max().filter(|last| *last > after) {
-                Some(last) => (after, failures) = (last, 0),
-                None => {
-                    (after, failures) = (
-                        after.saturating_add(1 << failures.saturating_sub(SINGLE_STEPS)),
-                        failures + 1,
-                    )
+            let sql = format!("{select} WHERE number > {after} ORDER BY number LIMIT {BATCH}");
+            let batch = self.scan(&sql, |row| Ok((row.get::<_, i64>("number")?, read(row))));
+            let is_last = batch.is_whole && batch.rows.len() < BATCH;
+            match batch.rows.iter().map(|(number, _)| *number).max() {
+                Some(last) if last > after => {
+                    after = last;
+                    failures = 0;
+                }
+                _ => {
+                    after = after.saturating_add(1 << failures.saturating_sub(SINGLE_STEPS));
+                    failures += 1;
                 }
             }
-            rows.into_iter().flat_map(|(_, row)| row).try_for_each(&mut take)?;
+            for (_, row) in batch.rows {
+                if let Ok(value) = row {
+                    take(value)?;
+                }
+            }
             if is_last {
                 break;
             }

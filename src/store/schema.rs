@@ -25,10 +25,12 @@ pub struct TooNew {
 
 impl fmt::Display for TooNew {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let (Self { path, version }, known) = (self, MIGRATIONS.len());
+        let Self { path, version } = self;
+        let known = MIGRATIONS.len();
         write!(
             f,
-            "the store {path} is from a newer version (format {version}; this one reads {known}); upgrade orion-hook"
+            "the store {path} is from a newer version \
+             (format {version}; this one reads {known}); upgrade orion-hook"
         )
     }
 }
@@ -45,24 +47,26 @@ impl Store {
                 store.conn.execute_batch(migration)?;
                 store.conn.pragma_update(None, "user_version", done as u32 + 1)?;
             }
-            if version == 0 { store.adopt_tombstones() } else { Ok(()) }
+            if version == 0 {
+                store.adopt_tombstones()?;
+            }
+            Ok(())
         })
     }
 
     /// The name of a table or index that is missing, or not as the migrations made it.
     pub(super) fn altered_object(&self) -> Result<Option<String>> {
         let model = Connection::open_in_memory()?;
-        MIGRATIONS.iter().try_for_each(|migration| model.execute_batch(migration))?;
-        let objects = |conn: &Connection| -> rusqlite::Result<Vec<(String, String)>> {
-            let sql = "SELECT s.name, c.name FROM sqlite_schema s, pragma_table_info(s.name) c \
-                       UNION SELECT name, type FROM sqlite_schema";
-            conn.prepare(sql)?.query_map([], |row| Ok((row.get(0)?, row.get(1)?)))?.collect()
-        };
-        let present = objects(&self.conn)?;
-        Ok(objects(&model)?
-            .into_iter()
-            .find(|object| !present.contains(object))
-            .map(|(name, _)| name))
+        for migration in MIGRATIONS {
+            model.execute_batch(migration)?;
+        }
+        let present = schema_parts(&self.conn)?;
+        for part in schema_parts(&model)? {
+            if !present.contains(&part) {
+                return Ok(Some(part.object));
+            }
+        }
+        Ok(None)
     }
 
     /// The smallest write there is.
@@ -71,8 +75,10 @@ impl Store {
     }
 
     fn version(&self) -> Result<usize> {
-        let version =
-            self.conn.query_row("PRAGMA user_version", [], |row| row.get::<_, u32>(0))? as usize;
+        let version = self
+            .conn
+            .query_row("PRAGMA user_version", [], |row| row.get::<_, u32>("user_version"))?
+            as usize;
         ensure!(
             version <= MIGRATIONS.len(),
             TooNew { path: self.path.display().to_string(), version }
@@ -86,11 +92,30 @@ impl Store {
         loop {
             match self.conn.pragma_update(None, "journal_mode", "WAL").map_err(anyhow::Error::from)
             {
-                Err(error) if is_locked(&error) && started.elapsed() < self.patience => {
+                Err(error) if is_locked(&error) && started.elapsed() < self.lock_timeout => {
                     std::thread::sleep(Duration::from_millis(2));
                 }
                 result => return result,
             }
         }
     }
+}
+
+#[derive(PartialEq)]
+struct SchemaPart {
+    /// The name of a table or index.
+    object: String,
+    /// Its type, or the name of one of its columns.
+    detail: String,
+}
+
+fn schema_parts(conn: &Connection) -> rusqlite::Result<Vec<SchemaPart>> {
+    let sql = "SELECT s.name AS object, c.name AS detail \
+               FROM sqlite_schema s, pragma_table_info(s.name) c \
+               UNION SELECT name, type FROM sqlite_schema";
+    conn.prepare(sql)?
+        .query_map([], |row| {
+            Ok(SchemaPart { object: row.get("object")?, detail: row.get("detail")? })
+        })?
+        .collect()
 }

@@ -51,7 +51,7 @@ impl Store {
             keys.extend(self.rows(
                 "SELECT project_key FROM aliases WHERE checkout = ?",
                 [checkout],
-                |row| row.get(0),
+                |row| row.get("project_key"),
             )?);
         }
         keys.sort_by(|a, b| a.0.cmp(&b.0));

@@ -40,21 +40,22 @@ impl Store {
         self.rows(
             "SELECT session_id FROM scratch WHERE note = ? ORDER BY at DESC",
             [note.key()],
-            |row| row.get(0),
+            |row| row.get("session_id"),
         )
     }
 
     pub fn add_note(&self, id: &SessionId, note: Note, at: Timestamp) -> Result<()> {
-        self.execute("INSERT OR REPLACE INTO scratch VALUES (?, ?, ?)", (id, note.key(), at))
-            .map(drop)
+        self.execute("INSERT OR REPLACE INTO scratch VALUES (?, ?, ?)", (id, note.key(), at))?;
+        Ok(())
     }
 
     pub fn remove_note(&self, id: &SessionId, note: Note) -> Result<()> {
-        self.execute("DELETE FROM scratch WHERE session_id = ? AND note = ?", (id, note.key()))
-            .map(drop)
+        self.execute("DELETE FROM scratch WHERE session_id = ? AND note = ?", (id, note.key()))?;
+        Ok(())
     }
 
     pub fn prune_scratch(&self, now: Timestamp) -> Result<()> {
-        self.execute("DELETE FROM scratch WHERE at < ?", [now - DAY]).map(drop)
+        self.execute("DELETE FROM scratch WHERE at < ?", [now - DAY])?;
+        Ok(())
     }
 }

@@ -1,11 +1,13 @@
 //! Session rows.
 
 use std::cmp::Reverse;
+use std::ops::RangeInclusive;
 
 use anyhow::Result;
-use rusqlite::{Params, Row, params};
+use rusqlite::{Params, ToSql, named_params};
 
 use super::columns::Json;
+use super::named_row::{NamedRow, by_name};
 use super::scope::{IN_SCOPE, Scope};
 use super::{Edits, Item, Store};
 use crate::model::session::verdict::Verdict;
@@ -19,59 +21,64 @@ const RUNNING: &str = "pid NOTNULL AND outcome ISNULL";
 /// Which sessions count: those in which a person typed, on one branch or on any, or scripts' too.
 #[derive(Clone, Copy)]
 pub enum Filter<'a> {
-    PeoplesOn(&'a Redacted),
+    InteractiveOn(&'a Redacted),
     Interactive,
     All,
 }
 
 impl Store {
     pub fn session(&self, id: &SessionId) -> Result<Option<Session>> {
-        self.row("SELECT * FROM sessions WHERE id = ?", [id], session)
+        self.row("SELECT * FROM sessions WHERE id = ?", [id], by_name(session))
     }
 
     pub fn save_session(&self, session: &Session) -> Result<()> {
         self.write(|store| {
             store.put_session(session)?;
-            let own_project = (!session.remote).then_some(&session.project_key);
+            let own_project = if session.remote { None } else { Some(&session.project_key) };
             store.note_change((Item::Session, session.id.as_str()), own_project, Edits::NONE)
         })
     }
 
     pub(super) fn put_session(&self, session: &Session) -> Result<()> {
         let verdict = session.verdict.as_ref();
-        // Replacing the row under its old number compiles much faster than an upsert of every column.
-        self.execute(
-            "INSERT OR REPLACE INTO sessions VALUES ((SELECT number FROM sessions WHERE id = ?1), \
-             ?1, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            params![
-                session.id,
-                session.project,
-                session.project_key,
-                session.computer,
-                session.host,
-                session.branch,
-                session.remote,
-                session.state,
-                session.working_on.text,
-                session.working_on.stated,
-                session.summary.text,
-                session.summary.stated,
-                verdict.map(|verdict| verdict.outcome),
-                verdict.map(|verdict| &verdict.reason),
-                verdict.and_then(|verdict| verdict.left.as_ref()),
-                session.stated_outcome,
-                session.closure.as_ref().map(|closure| closure.at),
-                session.closure.as_ref().and_then(|closure| closure.successor.as_ref()),
-                session.started_at,
-                session.last_heartbeat,
-                session.process.map(|process| process.pid),
-                session.process.map(|process| process.started),
-                Json(&session.local),
-                session.outcome(),
-                session.has_open_work(),
-                session.prompted_at,
-            ],
-        )?;
+        let closure = session.closure.as_ref();
+        // Replacing the row under its old number compiles much faster than an upsert.
+        let sql = "INSERT OR REPLACE INTO sessions VALUES ( \
+                   (SELECT number FROM sessions WHERE id = :id), \
+                   :id, :project, :project_key, :computer, :host, :branch, :remote, \
+                   :state, :working_on, :working_on_stated, :summary, :summary_stated, \
+                   :verdict, :reason, :remaining, :stated_outcome, :closed_at, :successor, \
+                   :started_at, :last_heartbeat, :pid, :pid_started, :local, :outcome, :open, \
+                   :prompted_at)";
+        let values = named_params! {
+            ":id": session.id,
+            ":project": session.project,
+            ":project_key": session.project_key,
+            ":computer": session.computer,
+            ":host": session.host,
+            ":branch": session.branch,
+            ":remote": session.remote,
+            ":state": session.state,
+            ":working_on": session.working_on.text,
+            ":working_on_stated": session.working_on.stated,
+            ":summary": session.summary.text,
+            ":summary_stated": session.summary.stated,
+            ":verdict": verdict.map(|verdict| verdict.outcome),
+            ":reason": verdict.map(|verdict| &verdict.reason),
+            ":remaining": verdict.and_then(|verdict| verdict.left.as_ref()),
+            ":stated_outcome": session.stated_outcome,
+            ":closed_at": closure.map(|closure| closure.at),
+            ":successor": closure.and_then(|closure| closure.successor.as_ref()),
+            ":started_at": session.started_at,
+            ":last_heartbeat": session.last_heartbeat,
+            ":pid": session.process.map(|process| process.pid),
+            ":pid_started": session.process.map(|process| process.started),
+            ":local": Json(&session.local),
+            ":outcome": session.outcome(),
+            ":open": session.has_open_work(),
+            ":prompted_at": session.prompted_at,
+        };
+        self.execute(sql, values)?;
         Ok(())
     }
 
@@ -96,55 +103,64 @@ impl Store {
     /// The unended sessions of every project whose host's process is known, dead or alive.
     pub fn all_running_sessions(&self) -> Result<Vec<Session>> {
         let mut sessions =
-            self.rows(&format!("SELECT * FROM sessions WHERE {RUNNING}"), [], session)?;
+            self.rows(&format!("SELECT * FROM sessions WHERE {RUNNING}"), [], by_name(session))?;
         sessions.sort_by_key(|session| Reverse(session.last_heartbeat));
         Ok(sessions)
     }
 
     pub fn running_sessions(&self, scope: &Scope, limit: usize) -> Result<Vec<Session>> {
         let condition = format!("project_key = ? AND {RUNNING}");
-        newest(limit, scope.gather(|key| self.select_sessions(&condition, limit as i64, [key])))
+        let sessions = scope.gather(|key| self.select_sessions(&condition, limit as i64, [key]))?;
+        Ok(newest(limit, sessions))
     }
 
     /// The latest other session that this one's process has run since a time.
     pub fn session_before(&self, later: &Session, since: Timestamp) -> Result<Option<Session>> {
         let Some(Process { pid, started }) = later.process else { return Ok(None) };
-        let condition =
-            "project_key = ? AND last_heartbeat > ? AND pid = ? AND pid_started = ? AND id != ?";
-        Ok(self
-            .select_sessions(condition, 1, (&later.project_key, since, pid, started, &later.id))?
-            .pop())
+        let condition = "project_key = :project_key AND last_heartbeat > :since \
+                         AND pid = :pid AND pid_started = :started AND id != :id";
+        let values = named_params! {
+            ":project_key": later.project_key,
+            ":since": since,
+            ":pid": pid,
+            ":started": started,
+            ":id": later.id,
+        };
+        Ok(self.select_sessions(condition, 1, values)?.pop())
     }
 
     /// The latest that have a title.
     pub fn recent_sessions(&self, scope: &Scope, limit: usize) -> Result<Vec<Session>> {
         let condition = "project_key = ? AND working_on NOTNULL";
-        newest(limit, scope.gather(|key| self.select_sessions(condition, limit as i64, [key])))
+        let sessions = scope.gather(|key| self.select_sessions(condition, limit as i64, [key]))?;
+        Ok(newest(limit, sessions))
     }
 
     /// The latest with open work between two times.
     pub fn recent_open_sessions(
         &self,
         scope: &Scope,
-        among: Filter,
-        (since, until): (Timestamp, Timestamp),
+        filter: Filter,
+        period: RangeInclusive<Timestamp>,
         limit: usize,
     ) -> Result<Vec<Session>> {
-        let (branch, whose) = match among {
-            Filter::PeoplesOn(branch) => {
-                (Some(branch), "branch = ?4 AND local->>'unattended' IS NOT 1")
-            }
-            Filter::Interactive => (None, "?4 ISNULL AND local->>'unattended' IS NOT 1"),
-            Filter::All => (None, "?4 ISNULL"),
+        let narrowed = match filter {
+            Filter::InteractiveOn(_) => "AND branch = :branch AND local->>'unattended' IS NOT 1",
+            Filter::Interactive => "AND local->>'unattended' IS NOT 1",
+            Filter::All => "",
         };
-        let condition =
-            format!("project_key = ?1 AND open AND last_heartbeat BETWEEN ?2 AND ?3 AND {whose}");
-        newest(
-            limit,
-            scope.gather(|key| {
-                self.select_sessions(&condition, limit as i64, (key, since, until, branch))
-            }),
-        )
+        let condition = format!(
+            "project_key = :key AND open AND last_heartbeat BETWEEN :since AND :until {narrowed}"
+        );
+        let sessions = scope.gather(|key| {
+            let mut values: Vec<(&str, &dyn ToSql)> =
+                vec![(":key", key), (":since", period.start()), (":until", period.end())];
+            if let Filter::InteractiveOn(branch) = filter {
+                values.push((":branch", branch));
+            }
+            self.select_sessions(&condition, limit as i64, values.as_slice())
+        })?;
+        Ok(newest(limit, sessions))
     }
 
     /// The threads that a session took up.
@@ -159,47 +175,55 @@ impl Store {
         params: impl Params,
     ) -> Result<Vec<Session>> {
         let sql = format!(
-            "SELECT * FROM sessions WHERE {condition} ORDER BY last_heartbeat DESC, number DESC LIMIT {limit}"
+            "SELECT * FROM sessions WHERE {condition} \
+             ORDER BY last_heartbeat DESC, number DESC LIMIT {limit}"
         );
-        self.rows(&sql, params, session)
+        self.rows(&sql, params, by_name(session))
     }
 }
 
-fn newest(limit: usize, sessions: Result<Vec<Session>>) -> Result<Vec<Session>> {
-    let mut sessions = sessions?;
+fn newest(limit: usize, mut sessions: Vec<Session>) -> Vec<Session> {
     sessions.sort_by_key(|session| Reverse(session.last_heartbeat));
     sessions.truncate(limit);
-    Ok(sessions)
+    sessions
 }
 
-pub(super) fn session(row: &Row) -> rusqlite::Result<Session> {
-    let (reason, left, successor) =
-        (row.get::<_, Option<Redacted>>(14)?, row.get(15)?, row.get(18)?);
+pub(super) fn session(row: &NamedRow) -> rusqlite::Result<Session> {
     Ok(Session {
-        id: row.get(1)?,
-        project: row.get(2)?,
-        project_key: row.get(3)?,
-        computer: row.get(4)?,
-        host: row.get(5)?,
-        branch: row.get(6)?,
-        remote: row.get(7)?,
-        state: row.get(8)?,
-        working_on: Field { text: row.get(9)?, stated: row.get(10)? },
-        summary: Field { text: row.get(11)?, stated: row.get(12)? },
-        verdict: row.get::<_, Option<_>>(13)?.map(|outcome| Verdict {
-            outcome,
-            reason: reason.unwrap_or_default(),
-            left,
-        }),
-        stated_outcome: row.get(16)?,
-        closure: row.get::<_, Option<_>>(17)?.map(|at| Closure { at, successor }),
-        prompted_at: row.get(26)?,
-        started_at: row.get(19)?,
-        last_heartbeat: row.get(20)?,
-        process: row
-            .get::<_, Option<_>>(21)?
-            .zip(row.get(22)?)
-            .map(|(pid, started)| Process { pid, started }),
-        local: row.get::<_, Json<_>>(23)?.0,
+        id: row.get("id")?,
+        project: row.get("project")?,
+        project_key: row.get("project_key")?,
+        computer: row.get("computer")?,
+        host: row.get("host")?,
+        branch: row.get("branch")?,
+        remote: row.get("remote")?,
+        state: row.get("state")?,
+        stated_outcome: row.get("stated_outcome")?,
+        prompted_at: row.get("prompted_at")?,
+        started_at: row.get("started_at")?,
+        last_heartbeat: row.get("last_heartbeat")?,
+        working_on: Field { text: row.get("working_on")?, stated: row.get("working_on_stated")? },
+        summary: Field { text: row.get("summary")?, stated: row.get("summary_stated")? },
+        verdict: verdict(row)?,
+        closure: closure(row)?,
+        process: process(row)?,
+        local: row.json("local")?,
     })
+}
+
+fn verdict(row: &NamedRow) -> rusqlite::Result<Option<Verdict>> {
+    let Some(outcome) = row.get("verdict")? else { return Ok(None) };
+    let reason: Option<Redacted> = row.get("reason")?;
+    Ok(Some(Verdict { outcome, reason: reason.unwrap_or_default(), left: row.get("remaining")? }))
+}
+
+fn closure(row: &NamedRow) -> rusqlite::Result<Option<Closure>> {
+    let Some(at) = row.get("closed_at")? else { return Ok(None) };
+    Ok(Some(Closure { at, successor: row.get("successor")? }))
+}
+
+fn process(row: &NamedRow) -> rusqlite::Result<Option<Process>> {
+    let Some(pid) = row.get("pid")? else { return Ok(None) };
+    let Some(started) = row.get("pid_started")? else { return Ok(None) };
+    Ok(Some(Process { pid, started }))
 }

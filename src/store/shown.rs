@@ -1,6 +1,7 @@
 //! The audit of what each session was shown.
 
 use anyhow::Result;
+use rusqlite::named_params;
 use serde::Serialize;
 
 use super::{Item, Store};
@@ -8,7 +9,7 @@ use crate::model::session::SessionId;
 use crate::time::Timestamp;
 
 #[derive(Debug, Serialize)]
-pub struct Shown {
+pub struct ShownItem {
     pub kind: Item,
     pub id: String,
     pub hook: String,
@@ -21,18 +22,28 @@ impl Store {
     pub fn mark_shown(
         &self,
         to: &SessionId,
-        (kind, id): (Item, &str),
+        kind: Item,
+        id: &str,
         hook: &str,
         at: Timestamp,
     ) -> Result<()> {
-        let sql = "INSERT INTO shown VALUES (?, ?, ?, ?, ?, 1, NULL) ON CONFLICT DO UPDATE SET in_context = 1";
-        self.execute(sql, (to, id, kind, hook, at)).map(drop)
+        let sql = "INSERT INTO shown VALUES (:session_id, :id, :kind, :hook, :at, 1, NULL) \
+                   ON CONFLICT DO UPDATE SET in_context = 1";
+        let values = named_params! {
+            ":session_id": to,
+            ":id": id,
+            ":kind": kind,
+            ":hook": hook,
+            ":at": at,
+        };
+        self.execute(sql, values)?;
+        Ok(())
     }
 
     /// The ids of what the session was shown since its last compaction.
     pub fn in_context(&self, session: &SessionId) -> Result<Vec<String>> {
         self.rows("SELECT id FROM shown WHERE session_id = ? AND in_context", [session], |row| {
-            row.get(0)
+            row.get("id")
         })
     }
 
@@ -41,20 +52,21 @@ impl Store {
             "DELETE FROM scratch WHERE session_id = ? AND note NOT LIKE 'edited:%'",
             [session],
         )?;
-        self.execute("UPDATE shown SET in_context = 0 WHERE session_id = ?", [session]).map(drop)
+        self.execute("UPDATE shown SET in_context = 0 WHERE session_id = ?", [session])?;
+        Ok(())
     }
 
-    pub fn shown(&self, session: &SessionId) -> Result<Vec<Shown>> {
+    pub fn shown(&self, session: &SessionId) -> Result<Vec<ShownItem>> {
         self.rows(
             "SELECT kind, id, hook, at, rating FROM shown WHERE session_id = ? ORDER BY at",
             [session],
             |row| {
-                Ok(Shown {
-                    kind: row.get(0)?,
-                    id: row.get(1)?,
-                    hook: row.get(2)?,
-                    at: row.get(3)?,
-                    rating: row.get(4)?,
+                Ok(ShownItem {
+                    kind: row.get("kind")?,
+                    id: row.get("id")?,
+                    hook: row.get("hook")?,
+                    at: row.get("at")?,
+                    rating: row.get("rating")?,
                 })
             },
         )
@@ -64,7 +76,7 @@ impl Store {
         self.execute(
             "UPDATE shown SET rating = ? WHERE session_id = ? AND id = ?",
             (rating, session, id),
-        )
-        .map(drop)
+        )?;
+        Ok(())
     }
 }

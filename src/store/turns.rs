@@ -1,8 +1,10 @@
 //! What was asked and answered, and its full-text index.
 
 use anyhow::Result;
+use rusqlite::named_params;
 
 use super::Store;
+use super::named_row::{NamedRow, by_name};
 use crate::model::session::SessionId;
 use crate::model::session::entry::Speaker;
 use crate::text::redact::Redacted;
@@ -10,7 +12,7 @@ use crate::text::terms::Terms;
 use crate::time::Timestamp;
 
 #[derive(Clone, Debug)]
-pub struct Turn {
+pub struct StoredTurn {
     pub line: u32,
     pub speaker: Speaker,
     /// The host's id for the line.
@@ -22,40 +24,48 @@ pub struct Turn {
 const OF_SESSION: &str = "session = (SELECT number FROM sessions WHERE id = ?1)";
 
 impl Store {
-    pub fn add_turns(&self, id: &SessionId, turns: &[(Turn, Terms)]) -> Result<()> {
+    pub fn add_turns(&self, id: &SessionId, turns: &[(StoredTurn, Terms)]) -> Result<()> {
         if turns.is_empty() {
             return Ok(());
         }
         let session: Option<i64> =
-            self.row("SELECT number FROM sessions WHERE id = ?", [id], |row| row.get(0))?;
+            self.row("SELECT number FROM sessions WHERE id = ?", [id], |row| row.get("number"))?;
         let mut numbers = Vec::with_capacity(turns.len());
         for (turn, terms) in turns {
-            let row =
-                (session, terms.count(), turn.line, turn.speaker, &turn.uid, turn.at, &turn.text);
-            self.execute("INSERT INTO turns VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", row)?;
+            let sql = "INSERT INTO turns \
+                       VALUES (NULL, :session, :terms, :line, :speaker, :uid, :at, :text)";
+            let values = named_params! {
+                ":session": session,
+                ":terms": terms.count(),
+                ":line": turn.line,
+                ":speaker": turn.speaker,
+                ":uid": turn.uid,
+                ":at": turn.at,
+                ":text": turn.text,
+            };
+            self.execute(sql, values)?;
             numbers.push(self.conn.last_insert_rowid());
         }
         // In a run of their own, since any other statement may make FTS5 write out what it holds.
-        numbers
-            .into_iter()
-            .zip(turns)
-            .try_for_each(|(number, (_, terms))| self.index_words(number, terms))
+        for (number, (_, terms)) in numbers.into_iter().zip(turns) {
+            self.index_words(number, terms)?;
+        }
+        Ok(())
     }
 
     /// Those on the lines after `after`, up to and with `until`.
-    pub fn turns(&self, id: &SessionId, after: u32, until: u32) -> Result<Vec<Turn>> {
+    pub fn turns(&self, id: &SessionId, after: u32, until: u32) -> Result<Vec<StoredTurn>> {
         let sql = format!(
-            "SELECT line, speaker, uid, at, text FROM turns WHERE {OF_SESSION} AND line > ?2 AND line <= ?3 ORDER BY line, number"
+            "SELECT line, speaker, uid, at, text FROM turns \
+             WHERE {OF_SESSION} AND line > ?2 AND line <= ?3 ORDER BY line, number"
         );
-        self.rows(&sql, (id, after, until), turn)
+        self.rows(&sql, (id, after, until), by_name(turn))
     }
 
     pub fn count_turns(&self, id: &SessionId) -> Result<usize> {
-        let count =
-            self.row(&format!("SELECT count(*) FROM turns WHERE {OF_SESSION}"), [id], |row| {
-                row.get(0)
-            })?;
-        Ok(count.unwrap_or(0_u32) as usize)
+        let sql = format!("SELECT count(*) AS count FROM turns WHERE {OF_SESSION}");
+        let count: Option<u32> = self.row(&sql, [id], |row| row.get("count"))?;
+        Ok(count.unwrap_or(0) as usize)
     }
 
     pub fn first_turns(
@@ -65,51 +75,50 @@ impl Store {
         limit: usize,
     ) -> Result<Vec<Redacted>> {
         let sql = format!(
-            "SELECT text FROM turns WHERE {OF_SESSION} AND speaker = ?2 ORDER BY line LIMIT {limit}"
+            "SELECT text FROM turns WHERE {OF_SESSION} AND speaker = ?2 \
+             ORDER BY line LIMIT {limit}"
         );
-        self.rows(&sql, (id, speaker), |row| row.get(0))
+        self.rows(&sql, (id, speaker), |row| row.get("text"))
     }
 
     /// Whether a session holds another's last turn, as a fork does, and has gone on from there.
     pub fn goes_beyond(&self, id: &SessionId, other: &SessionId) -> Result<bool> {
-        let uids = |id| {
-            self.rows(
-                &format!("SELECT uid FROM turns WHERE {OF_SESSION} ORDER BY line"),
-                [id],
-                |row| row.get(0),
-            )
-        };
-        let (own, theirs): (Vec<Option<String>>, Vec<Option<String>>) = (uids(id)?, uids(other)?);
-        Ok(theirs
-            .last()
-            .is_some_and(|last| last.is_some() && own.contains(last) && own.last() != Some(last)))
+        let own = self.turn_uids(id)?;
+        let Some(Some(last)) = self.turn_uids(other)?.pop() else { return Ok(false) };
+        let last = Some(last);
+        Ok(own.contains(&last) && own.last() != Some(&last))
+    }
+
+    fn turn_uids(&self, id: &SessionId) -> Result<Vec<Option<String>>> {
+        let sql = format!("SELECT uid FROM turns WHERE {OF_SESSION} ORDER BY line");
+        self.rows(&sql, [id], |row| row.get("uid"))
     }
 
     pub fn delete_turns(&self, id: &SessionId) -> Result<()> {
-        let numbers = self.rows(
-            &format!("DELETE FROM turns WHERE {OF_SESSION} RETURNING number"),
-            [id],
-            |row| row.get(0),
-        )?;
-        numbers.into_iter().try_for_each(|number| self.unindex_words(number))
+        let sql = format!("DELETE FROM turns WHERE {OF_SESSION} RETURNING number");
+        for number in self.rows(&sql, [id], |row| row.get("number"))? {
+            self.unindex_words(number)?;
+        }
+        Ok(())
     }
 
     pub(super) fn index_words(&self, number: i64, terms: &Terms) -> Result<()> {
-        self.execute("INSERT INTO words (rowid, terms) VALUES (?, ?)", (number, terms.as_str()))
-            .map(drop)
+        self.execute("INSERT INTO words (rowid, terms) VALUES (?, ?)", (number, terms.as_str()))?;
+        Ok(())
     }
 
     pub(super) fn unindex_words(&self, number: i64) -> Result<()> {
-        self.execute("DELETE FROM words WHERE rowid = ?", [number]).map(drop)
+        self.execute("DELETE FROM words WHERE rowid = ?", [number])?;
+        Ok(())
     }
 }
 
-pub(super) fn turn(row: &rusqlite::Row) -> rusqlite::Result<Turn> {
-    Ok(Turn {
-        line: row.get(0)?,
-        speaker: row.get(1)?,
-        uid: row.get(2)?,
-        at: row.get(3)?,
-        text: row.get(4)?,
+pub(super) fn turn(row: &NamedRow) -> rusqlite::Result<StoredTurn> {
+    Ok(StoredTurn {
+        line: row.get("line")?,
+        speaker: row.get("speaker")?,
+        uid: row.get("uid")?,
+        at: row.get("at")?,
+        text: row.get("text")?,
     })
 }

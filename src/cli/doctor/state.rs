@@ -19,7 +19,8 @@ pub fn config(Subject { config, .. }: &Subject) -> Result<Vec<Finding>> {
 }
 
 pub fn store(Subject { config, store, .. }: &Subject) -> Result<Vec<Finding>> {
-    let (sessions, learnings) = match store.as_ref().map(store::Store::examine) {
+    let store::ItemCounts { sessions, learnings } = match store.as_ref().map(store::Store::examine)
+    {
         Ok(Ok(counts)) => counts,
         Ok(Err(error)) => return Ok(vec![unusable(&error)]),
         Err(error) => return Ok(vec![unusable(error)]),

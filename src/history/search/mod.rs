@@ -9,7 +9,7 @@ use anyhow::Result;
 use serde::Serialize;
 
 use crate::model::learning::{Learning, relevance};
-use crate::store::{Document, Heading, Item, Scope, Store};
+use crate::store::{Heading, Item, Posting, Scope, SearchDocument, Store, TurnLength};
 use crate::text::redact::Redacted;
 use crate::text::{self, terms::Terms};
 use crate::time::Timestamp;
@@ -76,9 +76,9 @@ pub fn search(store: &Store, scope: &Scope, query: &str, limit: usize) -> Result
         for hit in &mut ranked {
             match &collection.items[hit.item] {
                 Candidate::Session(heading) => {
-                    hit.score += period
-                        .as_ref()
-                        .map_or(0.0, |period| period.fit(heading.span) * DATE_WEIGHT * top)
+                    hit.score += period.as_ref().map_or(0.0, |period| {
+                        period.fit((heading.started_at, heading.last_heartbeat)) * DATE_WEIGHT * top
+                    })
                 }
                 Candidate::Learning(learning) => hit.score *= relevance::standing(learning),
             }
@@ -94,21 +94,23 @@ impl Collection {
         let headings = store.headings(scope)?;
         let lengths = store
             .turn_lengths(&headings.iter().map(|heading| heading.number).collect::<Vec<_>>())?;
-        let by_session: HashMap<i64, &[(i64, i64, u32)]> =
-            lengths.chunk_by(|a, b| a.0 == b.0).map(|turns| (turns[0].0, turns)).collect();
-        let mut index: HashMap<Document, usize> = HashMap::new();
+        let by_session: HashMap<i64, &[TurnLength]> = lengths
+            .chunk_by(|a, b| a.session == b.session)
+            .map(|turns| (turns[0].session, turns))
+            .collect();
+        let mut index: HashMap<SearchDocument, usize> = HashMap::new();
         for heading in headings {
             let turns = by_session.get(&heading.number).copied().unwrap_or_default();
             let text = heading_text(&heading);
             all.items.push(Candidate::Session(heading));
-            for (_, number, length) in turns {
-                index.insert(Document::Turn(*number), all.add(*length, Some(*number)));
+            for TurnLength { number, terms: length, .. } in turns {
+                index.insert(SearchDocument::Turn(*number), all.add(*length, Some(*number)));
             }
             all.add_heading(&text, terms);
         }
         for (which, term) in terms.iter().enumerate() {
-            for (document, at) in postings(store, term)? {
-                if let (Document::Learning(number), false) =
+            for Posting { document, position: at } in postings(store, term)? {
+                if let (SearchDocument::Learning(number), false) =
                     (document, index.contains_key(&document))
                     && let Some(learning) = store
                         .learning_by_number(number)?
@@ -185,7 +187,7 @@ impl Collection {
                     text,
                     score,
                     title,
-                    at: heading.span.1,
+                    at: heading.last_heartbeat,
                 }
             }
         })
@@ -193,7 +195,7 @@ impl Collection {
 }
 
 /// A word that occurs nowhere may be the start of one that does.
-fn postings(store: &Store, term: &str) -> Result<Vec<(Document, u32)>> {
+fn postings(store: &Store, term: &str) -> Result<Vec<Posting>> {
     let mut found = store.postings(term)?;
     if found.is_empty() && term.len() >= 4 {
         for completion in store.completions(term, MAX_COMPLETIONS)? {

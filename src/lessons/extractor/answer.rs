@@ -6,7 +6,7 @@ use super::excerpt::Excerpt;
 use crate::host::wire::json::{self, Object, Value};
 use crate::model::learning::prerequisites::Prerequisites;
 use crate::model::learning::{Kind, Lesson, Origin};
-use crate::store::Turn;
+use crate::store::StoredTurn;
 use crate::text::redact::Redacted;
 
 const MAX_LESSONS: usize = 20;
@@ -16,7 +16,7 @@ const MAX_FALSE_STARTS: usize = 20;
 
 pub struct Answer<'a> {
     /// Each with the turn that it quotes.
-    pub lessons: Vec<(Lesson, &'a Turn)>,
+    pub lessons: Vec<(Lesson, &'a StoredTurn)>,
     pub ratings: Vec<(String, i32)>,
 }
 
@@ -41,7 +41,7 @@ pub fn read<'a>(output: &str, excerpt: &'a Excerpt) -> Result<Answer<'a>> {
     })
 }
 
-fn lesson<'a>(item: &Object, excerpt: &'a Excerpt) -> Option<(Lesson, &'a Turn)> {
+fn lesson<'a>(item: &Object, excerpt: &'a Excerpt) -> Option<(Lesson, &'a StoredTurn)> {
     let quote = item.text("quote")?;
     let turn = excerpt.source_of(&quote)?;
     let conditions = item.object("prerequisites");

@@ -1,7 +1,7 @@
 //! Cuts a session's new turns into pieces for the model.
 
 use crate::model::session::entry::Speaker;
-use crate::store::Turn;
+use crate::store::StoredTurn;
 use crate::text;
 
 const MAX_PIECE_CHARS: usize = 24_000;
@@ -10,14 +10,14 @@ const MAX_CONTEXT_CHARS: usize = 2000;
 
 pub struct Excerpt {
     /// Empty if no person typed in this stretch.
-    pub turns: Vec<Turn>,
+    pub turns: Vec<StoredTurn>,
     /// The last line that it accounts for.
     pub until: u32,
 }
 
 impl Excerpt {
     /// The first piece of `turns`, which end at line `until`. Answers count only after a typed prompt.
-    pub fn first_of(turns: Vec<Turn>, until: u32) -> Self {
+    pub fn first_of(turns: Vec<StoredTurn>, until: u32) -> Self {
         let mut piece = Self { turns: Vec::new(), until };
         let (mut chars, mut after_person) = (0, false);
         for mut turn in turns {
@@ -54,14 +54,14 @@ impl Excerpt {
     }
 
     /// The turn that holds the quote, spacing aside. What a person fenced or quoted is not theirs.
-    pub fn source_of(&self, quote: &str) -> Option<&Turn> {
+    pub fn source_of(&self, quote: &str) -> Option<&StoredTurn> {
         let spaced = |text: &str| text::line(text, usize::MAX);
         let quote = spaced(quote);
         let unlabelled = ["PERSON: ", "AGENT: "]
             .iter()
             .find_map(|label| quote.strip_prefix(label))
             .unwrap_or(&quote);
-        let said = |turn: &Turn| match turn.speaker {
+        let said = |turn: &StoredTurn| match turn.speaker {
             Speaker::Person => spaced(&text::prose(&turn.text)),
             _ => spaced(&turn.text),
         };
@@ -74,13 +74,13 @@ impl Excerpt {
     }
 }
 
-pub fn dialogue(turns: &[Turn]) -> String {
-    let label = |turn: &Turn| if turn.speaker == Speaker::Agent { "AGENT" } else { "PERSON" };
+pub fn dialogue(turns: &[StoredTurn]) -> String {
+    let label = |turn: &StoredTurn| if turn.speaker == Speaker::Agent { "AGENT" } else { "PERSON" };
     let spoken = turns.iter().filter(|turn| turn.speaker != Speaker::Script);
     spoken.map(|turn| format!("{}: {}", label(turn), turn.text)).collect::<Vec<_>>().join("\n\n")
 }
 
 /// The end of what came before an excerpt.
-pub fn context(earlier: &[Turn]) -> String {
+pub fn context(earlier: &[StoredTurn]) -> String {
     text::tail(&dialogue(earlier), MAX_CONTEXT_CHARS).to_owned()
 }
