@@ -30,26 +30,32 @@ pub fn warn(message: impl std::fmt::Display) {
     let _ = writeln!(io::stderr(), "orion-hook: {message}");
 }
 
-/// The times and messages of the warnings and errors logged since then, oldest first.
-pub fn warnings_since(path: &Path, since: Timestamp) -> Vec<(Timestamp, String)> {
-    let bytes =
-        [rotated(path), path.to_owned()].map(|file| fs::read(file).unwrap_or_default()).concat();
-    let warning = |line: &str| {
-        let [time, level, _target, message] = line.splitn(4, ' ').collect::<Vec<_>>()[..] else {
-            return None;
-        };
-        let time = Timestamp::parse(time)
-            .filter(|time| *time >= since && ["WARN", "ERROR"].contains(&level))?;
-        Some((time, message.to_owned()))
-    };
-    String::from_utf8_lossy(&bytes).lines().filter_map(warning).collect()
+/// A warning or an error in the log.
+pub struct LoggedWarning {
+    pub at: Timestamp,
+    pub message: String,
+}
+
+/// Oldest first.
+pub fn warnings_since(path: &Path, since: Timestamp) -> Vec<LoggedWarning> {
+    let mut bytes = fs::read(rotated(path)).unwrap_or_default();
+    bytes.extend(fs::read(path).unwrap_or_default());
+    let log = String::from_utf8_lossy(&bytes);
+    log.lines().filter_map(parse_warning).filter(|warning| warning.at >= since).collect()
+}
+
+fn parse_warning(line: &str) -> Option<LoggedWarning> {
+    let fields: Vec<&str> = line.splitn(4, ' ').collect();
+    let [time, "WARN" | "ERROR", _target, message] = fields[..] else { return None };
+    Some(LoggedWarning { at: Timestamp::parse(time)?, message: message.to_owned() })
 }
 
 fn rotated(path: &Path) -> PathBuf {
     path.with_extension("log.1")
 }
 
-/// Takes events and ignores spans. The usual registry of spans costs each hook more than its logging does.
+/// Takes events and ignores spans. The usual registry of spans costs each hook more than its
+/// logging does.
 struct LogFile {
     path: PathBuf,
     filter: Targets,

@@ -62,7 +62,7 @@ pub struct LearningView<'a> {
     origin: Origin,
     pinned: bool,
     times_seen: u32,
-    source: Option<Source<'a>>,
+    source: Option<SourceLine<'a>>,
     prerequisites: &'a Prerequisites,
     rating: i32,
     active: bool,
@@ -72,13 +72,17 @@ pub struct LearningView<'a> {
 }
 
 #[derive(Serialize)]
-struct Source<'a> {
+struct SourceLine<'a> {
     session_id: &'a SessionId,
     line: u32,
 }
 
 impl<'a> From<&'a Learning> for LearningView<'a> {
     fn from(learning: &'a Learning) -> Self {
+        let source = match (&learning.session, learning.line) {
+            (Some(session_id), Some(line)) => Some(SourceLine { session_id, line }),
+            _ => None,
+        };
         Self {
             id: &learning.id,
             project: &learning.project,
@@ -88,11 +92,7 @@ impl<'a> From<&'a Learning> for LearningView<'a> {
             origin: learning.origin,
             pinned: learning.pinned,
             times_seen: learning.times_seen,
-            source: learning
-                .session
-                .as_ref()
-                .zip(learning.line)
-                .map(|(session_id, line)| Source { session_id, line }),
+            source,
             prerequisites: &learning.prerequisites,
             rating: learning.rating,
             active: learning.is_active(),

@@ -21,22 +21,21 @@ impl Args {
         dispatch::replay_spool(&store, config, usize::MAX)?;
         let items =
             self.ids.iter().map(|id| store.resolve(Item::ALL, id)).collect::<Result<Vec<_>>>()?;
-        let project = |ItemId { kind, id }: &ItemId| match kind {
-            Item::Session => anyhow::Ok(store.find_session(id)?.project_key),
-            Item::Learning => Ok(store.find_learning(id)?.project_key),
-        };
-        let projects = items.iter().map(project).collect::<Result<Vec<_>>>()?;
-        let learnings = items.iter().filter(|ItemId { kind, .. }| *kind == Item::Learning);
-        let learnings = learnings
-            .map(|ItemId { id, .. }| store.find_learning(id))
-            .collect::<Result<Vec<_>>>()?;
-        for (ItemId { kind, id }, project) in items.iter().zip(&projects) {
+        let mut projects = Vec::new();
+        for ItemId { kind, id } in &items {
+            projects.push(match kind {
+                Item::Session => store.find_session(id)?.project_key,
+                Item::Learning => store.find_learning(id)?.project_key,
+            });
+        }
+        let learnings = items.iter().filter(|(kind, _)| *kind == Item::Learning);
+        let learnings =
+            learnings.map(|(_, id)| store.find_learning(id)).collect::<Result<Vec<_>>>()?;
+        for ((kind, id), project) in items.iter().zip(&projects) {
             store.forget(*kind, id, project, Timestamp::now())?;
         }
         store.scrub()?;
-        items.iter().try_for_each(|ItemId { kind, id }| {
-            output::say(format_args!("Forgot the {kind} {id}."))
-        })?;
+        for ItemId { kind, id } in &items { output::say(format_args!("Forgot the {kind} {id}."))?; }
         for session in
             learnings.iter().filter_map(|learning| learning.line.and(learning.session.as_ref()))
         {

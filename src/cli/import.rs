@@ -74,7 +74,9 @@ impl Args {
             self.rebuild,
             extractor,
         )?;
-        failures.iter().for_each(log::warn);
+        for failure in &failures {
+            log::warn(failure);
+        }
         if self.extract {
             extract::extract(store, config, true)?;
         }
@@ -98,10 +100,15 @@ impl Args {
 fn import_exports(store: &Store, config: &Config, exports: &[PathBuf]) -> Result<usize> {
     const MAX_WARNINGS: usize = 10;
     let mut restored = Restored::default();
-    exports.iter().try_for_each(|export| restore(store, config, export, &mut restored))?;
+    for export in exports {
+        restore(store, config, export, &mut restored)?;
+    }
     let Restored { sessions, learnings, erased, skipped, problems } = restored;
-    problems.iter().take(MAX_WARNINGS).for_each(log::warn);
-    let (sessions, learnings) = (count(sessions.len(), "session"), count(learnings, "learning"));
+    for problem in problems.iter().take(MAX_WARNINGS) {
+        log::warn(problem);
+    }
+    let sessions = count(sessions.len(), "session");
+    let learnings = count(learnings, "learning");
     output::say(format_args!(
         "Imported {sessions} and {learnings} from {}.",
         count(exports.len(), "export")

@@ -65,9 +65,7 @@ enum Verb {
 impl Args {
     pub fn run(mut self, config: &Config) -> Result<()> {
         let store = Store::open(config)?;
-        let content = |text: &str| {
-            Redacted::non_empty(text).context("the text is empty; say what should be remembered")
-        };
+
         let (done, learning) = match self.verb.take() {
             None => return self.list(&store, config),
             Some(Verb::Add { text, kind, pin, os, paths, mcp_servers }) => {
@@ -111,12 +109,7 @@ impl Args {
         if self.json {
             return output::json(&learnings.iter().map(LearningView::from).collect::<Vec<_>>());
         }
-        let row = |learning: &Learning| {
-            let (id, seen) = (learning.id.short(), learning.times_seen.to_string());
-            [id, learning.kind.as_str(), &seen, status(learning), &learning.content.line(100)]
-                .map(str::to_owned)
-                .to_vec()
-        };
+
         output::table(
             &["ID", "KIND", "SEEN", "STATUS", "LEARNING"],
             learnings.iter().map(row).collect(),
@@ -132,4 +125,18 @@ pub fn status(learning: &Learning) -> &'static str {
         _ if learning.is_active() => "active",
         _ => "retired",
     }
+}
+
+fn content(text: &str) -> Result<Redacted> {
+    Redacted::non_empty(text).context("the text is empty; say what should be remembered")
+}
+
+fn row(learning: &Learning) -> Vec<String> {
+    vec![
+        learning.id.short().to_owned(),
+        learning.kind.as_str().to_owned(),
+        learning.times_seen.to_string(),
+        status(learning).to_owned(),
+        learning.content.line(100).to_string(),
+    ]
 }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Result, bail};
 
 use super::output;
 use crate::config::Config;
@@ -62,11 +62,15 @@ pub fn sessions_as_json(sessions: &[Session], here: &Project) -> Result<()> {
 pub fn since(text: &str) -> Result<Timestamp> {
     let units =
         [('s', Duration::from_secs(1)), ('m', MINUTE), ('h', HOUR), ('d', DAY), ('w', DAY * 7)];
-    let span = units
-        .iter()
-        .find_map(|(suffix, unit)| Some(*unit * text.strip_suffix(*suffix)?.parse().ok()?));
-    let date = || Timestamp::parse(text).filter(|_| text.contains('-'));
-    span.map(|span| Timestamp::now() - span)
-        .or_else(date)
-        .context("give a span such as 30m, 12h, 7d or 2w, or a date")
+    for (suffix, unit) in units {
+        if let Some(number) = text.strip_suffix(suffix)
+            && let Ok(number) = number.parse::<u32>()
+        {
+            return Ok(Timestamp::now() - unit * number);
+        }
+    }
+    match Timestamp::parse(text) {
+        Some(date) if text.contains('-') => Ok(date),
+        _ => bail!("give a span such as 30m, 12h, 7d or 2w, or a date"),
+    }
 }

@@ -39,25 +39,27 @@ pub fn document(
     what: &str,
     write: impl FnOnce(&mut dyn Write) -> Result<()>,
 ) -> Result<()> {
-    let buffered = |out: &mut dyn Write| {
-        let mut out = BufWriter::new(out);
-        write(&mut out).and_then(|()| Ok(out.flush()?))
-    };
     let streamed = if path == Path::new("-") || path == Path::new("/dev/stdout") {
-        buffered(&mut io::stdout().lock())
+        buffered(&mut io::stdout().lock(), write)
     } else if path.metadata().is_ok_and(|file| !file.is_file()) {
         // A pipe or a device must not be replaced.
-        buffered(
-            &mut File::create(path).with_context(|| format!("cannot write {}", path.display()))?,
-        )
+        let mut file =
+            File::create(path).with_context(|| format!("cannot write {}", path.display()))?;
+        buffered(&mut file, write)
     } else {
-        files::replace_with(&std::path::absolute(path)?, buffered)?;
+        files::replace_with(&std::path::absolute(path)?, |out| buffered(out, write))?;
         return say(format_args!("Wrote {what} to {}.", path.display()));
     };
     streamed.map_err(|error| match error.downcast_ref::<io::Error>().map(io::Error::kind) {
         Some(io::ErrorKind::BrokenPipe) => anyhow::Error::msg(ReaderLeft),
         _ => error.context(format!("cannot write {what}")),
     })
+}
+
+fn buffered(out: &mut dyn Write, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
+    let mut out = BufWriter::new(out);
+    write(&mut out)?;
+    Ok(out.flush()?)
 }
 
 /// Shows a bar on a terminal while the files are gone through.
@@ -93,12 +95,17 @@ pub fn table(header: &[&str], rows: Vec<Vec<String>>, when_empty: &str) -> Resul
 
 /// Prints `label  value` lines, leaving out those without a value.
 pub fn fields(fields: &[(&str, Option<String>)]) -> Result<()> {
-    let present = || fields.iter().filter_map(|(label, value)| Some((label, value.as_ref()?)));
-    let width = present().map(|(label, _)| label.len() + 2).max().unwrap_or(0);
-    present().try_for_each(|(label, value)| {
-        say(format_args!(
-            "{label:width$}{}",
-            text::without_controls(value).replace('\n', &format!("\n{:width$}", ""))
-        ))
-    })
+    let mut present = Vec::new();
+    for (label, value) in fields {
+        if let Some(value) = value {
+            present.push((label, value));
+        }
+    }
+    let width = present.iter().map(|(label, _)| label.len() + 2).max().unwrap_or(0);
+    let line_break = format!("\n{:width$}", "");
+    for (label, value) in present {
+        let value = text::without_controls(value).replace('\n', &line_break);
+        say(format_args!("{label:width$}{value}"))?;
+    }
+    Ok(())
 }

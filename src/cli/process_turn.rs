@@ -9,7 +9,7 @@ use crate::store::Store;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// As hooks start it: leave the work to a worker that is already running
+    /// As hooks start it: leave the work to a drainer that is already running
     #[arg(long, hide = true)]
     background: bool,
 }

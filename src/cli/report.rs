@@ -25,7 +25,7 @@ impl Args {
         let store = listing::settled_store(config)?;
         let snapshot = store
             .read(|store| Snapshot::take(store, config, &self.coverage.scope(store, config)?))?;
-        let project = (!self.coverage.all).then(|| self.coverage.project(config));
+        let project = if self.coverage.all { None } else { Some(self.coverage.project(config)) };
         let page = Page {
             snapshot: &snapshot,
             project: project.as_ref(),

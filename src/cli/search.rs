@@ -40,16 +40,19 @@ impl Args {
             return output::say(self.coverage.nothing("matches"));
         }
         let now = Timestamp::now();
-        hits.iter().try_for_each(|hit| {
-            let title =
-                hit.title.as_ref().map(|title| format!("  {}", title.line(80))).unwrap_or_default();
+        for hit in &hits {
+            let title = match &hit.title {
+                Some(title) => format!("  {}", title.line(80)),
+                None => String::new(),
+            };
             output::say(format_args!(
                 "{}  {}, {}{title}\n    {}",
                 short_id(&hit.id),
                 hit.kind,
                 hit.at.age(now),
                 hit.text
-            ))
-        })
+            ))?;
+        }
+        Ok(())
     }
 }

@@ -39,25 +39,7 @@ impl Args {
             return listing::sessions_as_json(&sessions, &self.coverage.project(config));
         }
         let now = Timestamp::now();
-        let row = |session: &Session| {
-            let cells = [
-                session.id.short().to_owned(),
-                session.last_heartbeat.age(now),
-                session.outcome().map_or(session.state.as_str(), Outcome::as_str).to_owned(),
-                if self.coverage.all {
-                    session.project.clone()
-                } else {
-                    session.branch.as_deref().unwrap_or_default().to_owned()
-                },
-                session
-                    .working_on
-                    .text
-                    .as_ref()
-                    .map(|title| title.line(70).to_string())
-                    .unwrap_or_default(),
-            ];
-            cells.to_vec()
-        };
+
         let header = [
             "ID",
             "ACTIVE",
@@ -67,8 +49,31 @@ impl Args {
         ];
         output::table(
             &header,
-            sessions.iter().map(row).collect(),
+            sessions.iter().map(|session| self.row(session, now)).collect(),
             &self.coverage.nothing("sessions"),
         )
+    }
+
+    fn row(&self, session: &Session, now: Timestamp) -> Vec<String> {
+        let status = match session.outcome() {
+            Some(outcome) => outcome.as_str(),
+            None => session.state.as_str(),
+        };
+        let place = if self.coverage.all {
+            &session.project
+        } else {
+            session.branch.as_deref().unwrap_or_default()
+        };
+        let title = match &session.working_on.text {
+            Some(title) => title.line(70).to_string(),
+            None => String::new(),
+        };
+        vec![
+            session.id.short().to_owned(),
+            session.last_heartbeat.age(now),
+            status.to_owned(),
+            place.to_owned(),
+            title,
+        ]
     }
 }

@@ -22,7 +22,7 @@ pub struct Args {
 }
 
 #[derive(Serialize)]
-struct Details {
+struct SessionDetails {
     #[serde(flatten)]
     view: SessionView,
     supersedes: Vec<SessionId>,
@@ -41,7 +41,7 @@ impl Args {
     }
 
     fn session(&self, store: &Store, config: &Config, session: &Session) -> Result<()> {
-        let details = Details {
+        let details = SessionDetails {
             view: SessionView::new(session, &git::project_at(config, ".").dir),
             supersedes: store
                 .predecessors(&session.id)?
@@ -53,7 +53,7 @@ impl Args {
         if self.json {
             return output::json(&details);
         }
-        let Details { view, supersedes, shown } = details;
+        let SessionDetails { view, supersedes, shown } = details;
         let shown = shown
             .iter()
             .map(|item| format!("{} {} by {}", item.kind, short_id(&item.id), item.hook));
@@ -109,6 +109,6 @@ fn text(value: Option<impl ToString>) -> Option<String> {
 }
 
 fn lines(values: impl IntoIterator<Item: ToString>) -> Option<String> {
-    Some(values.into_iter().map(|value| value.to_string()).collect::<Vec<_>>().join("\n"))
-        .filter(|text| !text.is_empty())
+    let text = values.into_iter().map(|value| value.to_string()).collect::<Vec<_>>().join("\n");
+    if text.is_empty() { None } else { Some(text) }
 }

@@ -70,24 +70,25 @@ fn table(first: &str, rows: &[(impl ToString, Tally)]) -> Result<()> {
         "TOKENS",
         "CALLS",
     ];
-    let row = |(name, t): &(_, Tally)| {
+    let mut lines = Vec::new();
+    for (name, tally) in rows {
         let figures = [
-            t.sessions,
-            t.completed,
-            t.abandoned,
-            t.error,
-            t.handoff,
-            t.threads_opened,
-            t.threads_closed,
-            t.tokens_injected,
-            t.model_calls,
+            tally.sessions,
+            tally.completed,
+            tally.abandoned,
+            tally.error,
+            tally.handoff,
+            tally.threads_opened,
+            tally.threads_closed,
+            tally.tokens_injected,
+            tally.model_calls,
         ];
-        let aligned = figures
-            .iter()
-            .zip(&header[1..])
-            .map(|(figure, heading)| format!("{:>1$}", grouped(*figure), heading.len()));
-        [ToString::to_string(name)].into_iter().chain(aligned).collect()
-    };
+        let mut cells = vec![name.to_string()];
+        for (figure, heading) in figures.iter().zip(&header[1..]) {
+            cells.push(format!("{:>1$}", grouped(*figure), heading.len()));
+        }
+        lines.push(cells);
+    }
     output::say("")?;
-    output::table(&header, rows.iter().map(row).collect(), "")
+    output::table(&header, lines, "")
 }

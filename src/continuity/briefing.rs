@@ -15,6 +15,9 @@ const MAX_LEARNING: usize = 200;
 const MAX_PINNED_LEARNING: usize = 400;
 const MAX_NAME: usize = 80;
 
+const OFFER: &str = "If the user's request does not settle it, offer to continue this work. \
+                     Do not start on it unasked.";
+
 pub struct Thread {
     pub session: Session,
     pub resume: Option<String>,
@@ -52,7 +55,7 @@ impl Briefing {
             let mut threads = std::mem::take(&mut self.threads);
             threads.retain(|thread| block.item(&self.thread(thread)));
             self.threads = threads;
-            block.line("If the user's request does not settle it, offer to continue this work. Do not start on it unasked.");
+            block.line(OFFER);
         }
         if let Some(last) = &self.last {
             block.line("The last previous session:");
@@ -76,11 +79,10 @@ impl Briefing {
         }
         block.section("Recent Contacts");
         for contact in &self.contacts {
-            let email = contact
-                .email
-                .as_ref()
-                .map(|email| format!(" <{}>", email.line(MAX_NAME)))
-                .unwrap_or_default();
+            let email = match &contact.email {
+                Some(email) => format!(" <{}>", email.line(MAX_NAME)),
+                None => String::new(),
+            };
             block.item(&format!(
                 "{}{email} (last: {})",
                 contact.name.line(MAX_NAME),
@@ -98,24 +100,26 @@ impl Briefing {
         } else {
             " and more; see `orion-hook threads`".into()
         };
-        let (title, age) = (
-            text::line(&title(&first.session), MAX_NAME),
-            first.session.last_heartbeat.age(self.now),
-        );
+        let title = text::line(&title(&first.session), MAX_NAME);
+        let age = first.session.last_heartbeat.age(self.now);
         Some(format!("Unfinished from a previous session: \"{title}\" ({age}){more}"))
     }
 
     fn thread(&self, Thread { session, resume }: &Thread) -> String {
         let running = if session.may_be_running(self.now) { ", may still be running" } else { "" };
         let reason = session.reason().unwrap_or_else(|| "it never recorded an outcome".into());
-        let stated_summary = session.summary.text.as_ref().filter(|_| session.summary.stated);
-        let details = [
-            Some(format!("Open because {}", text::line(&reason, MAX_DETAIL))),
-            stated_summary.map(|summary| format!("Summary: {}", summary.line(MAX_DETAIL))),
-            session.left().map(|left| format!("Left: {}", left.line(MAX_DETAIL))),
-            resume.as_ref().map(|command| format!("Resume: `{command}`")),
-        ];
-        let details: Vec<String> = details.into_iter().flatten().collect();
+        let mut details = vec![format!("Open because {}", text::line(&reason, MAX_DETAIL))];
+        if session.summary.stated
+            && let Some(summary) = &session.summary.text
+        {
+            details.push(format!("Summary: {}", summary.line(MAX_DETAIL)));
+        }
+        if let Some(left) = session.left() {
+            details.push(format!("Left: {}", left.line(MAX_DETAIL)));
+        }
+        if let Some(command) = resume {
+            details.push(format!("Resume: `{command}`"));
+        }
         format!(
             "**{}** ({}{running}). {}",
             title(session),
@@ -125,39 +129,38 @@ impl Briefing {
     }
 
     fn last_session(&self, last: &Session) -> String {
-        let outcome = last
-            .outcome()
-            .map_or(if last.state == State::Working { "cut off" } else { "no outcome" }, |o| {
-                o.as_str()
-            });
-        let summary =
-            last.summary.text.as_ref().map(|summary| format!(". {}", summary.line(MAX_DETAIL)));
-        format!(
-            "{} ({outcome}, {}){}",
-            title(last),
-            self.whereabouts(last),
-            summary.unwrap_or_default()
-        )
+        let outcome = match last.outcome() {
+            Some(outcome) => outcome.as_str(),
+            None if last.state == State::Working => "cut off",
+            None => "no outcome",
+        };
+        let heading = format!("{} ({outcome}, {})", title(last), self.whereabouts(last));
+        match &last.summary.text {
+            Some(summary) => format!("{heading}. {}", summary.line(MAX_DETAIL)),
+            None => heading,
+        }
     }
 
     fn whereabouts(&self, session: &Session) -> String {
-        let elsewhere = session.computer.as_ref().filter(|computer| **computer != self.computer);
-        let parts = [
-            Some(session.last_heartbeat.age(self.now)),
-            session.branch.as_ref().map(|branch| format!("branch {}", branch.line(MAX_NAME))),
-            elsewhere.map(|computer| format!("on {}", text::line(computer, MAX_NAME))),
-            Some(format!("id: {}", session.id.short())),
-        ];
-        parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
+        let mut parts = vec![session.last_heartbeat.age(self.now)];
+        if let Some(branch) = &session.branch {
+            parts.push(format!("branch {}", branch.line(MAX_NAME)));
+        }
+        if let Some(computer) = &session.computer
+            && *computer != self.computer
+        {
+            parts.push(format!("on {}", text::line(computer, MAX_NAME)));
+        }
+        parts.push(format!("id: {}", session.id.short()));
+        parts.join(", ")
     }
 }
 
 pub(super) fn title(session: &Session) -> String {
-    session
-        .working_on
-        .text
-        .as_ref()
-        .map_or("no task yet".into(), |title| title.line(MAX_TITLE).to_string())
+    match &session.working_on.text {
+        Some(title) => title.line(MAX_TITLE).to_string(),
+        None => "no task yet".into(),
+    }
 }
 
 pub(super) fn learning_line(learning: &Learning, max_chars: usize) -> String {

@@ -38,7 +38,8 @@ impl Reminder {
         }
         if !self.clashes.is_empty() {
             block.line(
-                "Read the file again before relying on what you saw of it, and keep that session's changes.",
+                "Read the file again before relying on what you saw of it, \
+                 and keep that session's changes.",
             );
         }
         block.section("Relevant Learnings");

@@ -16,28 +16,31 @@ use crate::text::redact::Redacted;
 
 /// Drains the queue, unless another process is doing so.
 pub fn drain_in_background(store: &Store, config: &Config) -> Result<()> {
-    let mut run = Run { store, config, failed: Vec::new(), max_attempts: MAX_ATTEMPTS };
+    let mut drainer = Drainer { store, config, failed: Vec::new(), max_attempts: MAX_ATTEMPTS };
     while let Some(lock) = Lock::try_take(&lock_file(config))? {
-        run.drain()?;
+        drainer.drain()?;
         drop(lock);
-        if run.due()?.is_empty() {
+        if drainer.due()?.is_empty() {
             break;
         }
     }
     pending::run_due(config, store)?;
     store.shorten_wal();
     // A model call can take a minute, so it comes after the sync, and what it finds needs another.
-    if extract::extract(store, config, false)? { pending::run_due(config, store) } else { Ok(()) }
+    if extract::extract(store, config, false)? {
+        pending::run_due(config, store)?;
+    }
+    Ok(())
 }
 
-/// Waits for any other worker, then does everything. A job that fails is reported and stays queued.
+/// Waits for any other drainer, then does everything. A job that fails is logged and stays queued.
 pub fn drain_now(store: &Store, config: &Config) -> Result<()> {
-    let mut run = Run { store, config, failed: Vec::new(), max_attempts: u32::MAX };
+    let mut drainer = Drainer { store, config, failed: Vec::new(), max_attempts: u32::MAX };
     loop {
         let lock = Lock::wait(&lock_file(config))?;
-        run.drain()?;
+        drainer.drain()?;
         drop(lock);
-        if run.due()?.is_empty() {
+        if drainer.due()?.is_empty() {
             break;
         }
     }
@@ -50,7 +53,7 @@ pub fn drain_now(store: &Store, config: &Config) -> Result<()> {
     pending::run_all(config, store)
 }
 
-struct Run<'a> {
+struct Drainer<'a> {
     store: &'a Store,
     config: &'a Config,
     /// The tickets that failed in this run, which tries each once.
@@ -58,7 +61,7 @@ struct Run<'a> {
     max_attempts: u32,
 }
 
-impl Run<'_> {
+impl Drainer<'_> {
     fn due(&self) -> Result<Vec<Job>> {
         let mut jobs = self.store.jobs()?;
         jobs.retain(|job| job.attempts < self.max_attempts && !self.failed.contains(&job.ticket));
@@ -68,10 +71,11 @@ impl Run<'_> {
     fn drain(&mut self) -> Result<()> {
         replay_spool(self.store, self.config, usize::MAX)?;
         for job in self.due()? {
-            let session = self.store.session(&job.session)?;
-            match session
-                .map_or(Ok(()), |session| catch_up::read_all(self.store, self.config, &session))
-            {
+            let read = match self.store.session(&job.session)? {
+                Some(session) => catch_up::read_all(self.store, self.config, &session),
+                None => Ok(()),
+            };
+            match read {
                 Ok(()) => self.store.finish_job(&job)?,
                 Err(error) => {
                     self.failed.push(job.ticket);

@@ -1,6 +1,7 @@
 //! One run of a hook, and the steps that hooks share.
 
 use std::cell::{Cell, OnceCell};
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
@@ -55,11 +56,11 @@ impl<'a> HookContext<'a> {
     }
 
     pub fn store(&self) -> Result<&Store> {
-        match self.store.get() {
-            Some(store) => Ok(store),
-            None => Store::open_within(self.config, self.time_left() / 2)
-                .map(|store| self.store.get_or_init(|| store)),
+        if let Some(store) = self.store.get() {
+            return Ok(store);
         }
+        let store = Store::open_within(self.config, self.time_left() / 2)?;
+        Ok(self.store.get_or_init(|| store))
     }
 
     pub fn session_id(&self) -> Result<&SessionId> {
@@ -68,8 +69,8 @@ impl<'a> HookContext<'a> {
         )
     }
 
-    /// Reports a change. From here on it is spooled if the hook ends before it is saved.
-    pub fn update(&self, session: &SessionId, change: Transition) -> SessionUpdate {
+    /// The update for a transition. From here on it is spooled if the hook ends before it is saved.
+    pub fn update(&self, session: &SessionId, transition: Transition) -> SessionUpdate {
         let event = &self.event;
         let update = SessionUpdate {
             session: session.clone(),
@@ -79,14 +80,10 @@ impl<'a> HookContext<'a> {
             process: event.process,
             scripted: event.scripted,
             transcript: event.transcript.clone(),
-            transcript_bytes: event
-                .transcript
-                .as_ref()
-                .and_then(|path| path.metadata().ok())
-                .map_or(0, |file| file.len()),
+            transcript_bytes: file_size(event.transcript.as_deref()),
             at: event.at,
             made_at: self.now,
-            change,
+            change: transition,
             awaits_agent: event.awaits_agent,
             with_clear: event.cause == Cause::Clear,
             prompt: event.prompt.clone(),
@@ -97,9 +94,9 @@ impl<'a> HookContext<'a> {
         update
     }
 
-    /// Records a change, or has it spooled. Returns the session; none if it was forgotten.
-    pub fn record(&self, session: &SessionId, change: Transition) -> Result<Option<Session>> {
-        self.save(&self.update(session, change))
+    /// Records a transition, or has it spooled. Returns the session; none if it was forgotten.
+    pub fn record(&self, session: &SessionId, transition: Transition) -> Result<Option<Session>> {
+        self.save(&self.update(session, transition))
     }
 
     pub fn save(&self, update: &SessionUpdate) -> Result<Option<Session>> {
@@ -117,37 +114,39 @@ impl<'a> HookContext<'a> {
     }
 
     pub fn wake_drainer(&self) -> Result<()> {
-        queue::wake(self.config).inspect(|()| self.woke_drainer.set(true))
+        queue::wake(self.config)?;
+        self.woke_drainer.set(true);
+        Ok(())
     }
 
-    /// For a step whose failure is reported, but does not keep the hook from answering.
+    /// For a step whose failure is logged, but does not keep the hook from answering.
     pub fn warn_on_error<T>(&self, result: Result<T>) -> Option<T> {
-        result.map_err(|error| self.responder.set_back(error)).ok()
+        result.map_err(|error| self.responder.set_warning(error)).ok()
     }
 
     pub fn recall(&self) -> Result<Recall<'_>> {
         Recall::new(self.store()?, self.config, &self.project, self.event.host)
     }
 
-    /// The context that gives a reminder, audited; none if it is empty.
+    /// The text that gives a reminder, audited; none if it is empty.
     pub fn remind(&self, mut reminder: Reminder) -> Result<Option<String>> {
-        let Some(context) = reminder.render() else { return Ok(None) };
+        let Some(reminder_text) = reminder.render() else { return Ok(None) };
         let shown: Vec<_> = reminder
             .learnings
             .iter()
             .map(|learning| (Item::Learning, learning.id.as_str()))
             .collect();
-        self.audit(&shown, &context)?;
-        Ok(Some(context))
+        self.audit(&shown, &reminder_text)?;
+        Ok(Some(reminder_text))
     }
 
     /// Audits what the session is about to be shown, and counts its cost.
     pub fn audit(&self, shown: &[(Item, &str)], context: &str) -> Result<()> {
         self.store()?.write(|store| {
             if let Some(session) = &self.event.session {
-                shown.iter().try_for_each(|item| {
-                    store.mark_shown(session, item.0, item.1, self.hook.as_str(), self.now)
-                })?;
+                for &(kind, id) in shown {
+                    store.mark_shown(session, kind, id, self.hook.as_str(), self.now)?;
+                }
             }
             store.count(
                 Counter::TokensInjected,
@@ -164,5 +163,13 @@ impl Drop for HookContext<'_> {
         if let Some(store) = self.store.take() {
             store.leave_open(self.woke_drainer.get());
         }
+    }
+}
+
+/// 0 if there is no such file.
+fn file_size(path: Option<&Path>) -> u64 {
+    match path.map(Path::metadata) {
+        Some(Ok(file)) => file.len(),
+        _ => 0,
     }
 }

@@ -13,17 +13,21 @@ use crate::model::session::SessionId;
 use crate::model::session::update::Transition;
 
 pub fn run(context: &HookContext) -> Result<Reply> {
-    let id = context.event.session.clone().map_or_else(|| only_unended(context), Ok)?;
-    let change = Transition::Ended {
+    let id = match &context.event.session {
+        Some(id) => id.clone(),
+        None => only_unended(context)?,
+    };
+    let transition = Transition::Ended {
         cleared: context.event.cause == Cause::Clear,
         turn: context.event.turn_end.clone(),
     };
-    let update = context.update(&id, change);
+    let update = context.update(&id, transition);
     let store = context.store()?;
-    // A session that was begun elsewhere must be read first, or it would get this folder as its project.
+    // A session that was begun elsewhere must be read first, or it would get this folder as its
+    // project.
     let is_foreign =
         context.config.database.is_some() && store.session(&id)?.is_none_or(|known| known.remote);
-    let early_visit = if is_foreign { context.read_through(Some(&id)) } else { None };
+    let early_sync = if is_foreign { context.read_through(Some(&id)) } else { None };
     let Some(session) = context.save(&update)? else {
         return Ok(Reply::saying("This session was forgotten"));
     };
@@ -34,24 +38,26 @@ pub fn run(context: &HookContext) -> Result<Reply> {
     if queue::has_work(store, context.config)? {
         context.wake_drainer()?;
     }
-    let visit = early_visit.or_else(|| context.read_through(Some(&id)));
+    let sync = early_sync.or_else(|| context.read_through(Some(&id)));
     let message = match store.session(&id)?.and_then(|session| session.outcome()) {
         Some(outcome) if context.hook == Hook::Outcome => format!("Outcome recorded: {outcome}"),
         _ => "Session cleaned up".into(),
     };
-    Ok(context.write_through(visit, Some(&session), Reply::saying(message)))
+    Ok(context.write_through(sync, Some(&session), Reply::saying(message)))
 }
 
 fn only_unended(context: &HookContext) -> Result<SessionId> {
     let store = context.store()?;
     let mut unended = store.unended_sessions(&store.scope(&context.project)?)?;
-    // Another program's row counts if it names no computer, and no session of our own is there to end.
+    // Another program's row counts if it names no computer, and no session of our own is there to
+    // end.
     let has_own = unended.iter().any(|session| !session.remote);
     unended.retain(|session| !session.remote || (!has_own && session.computer.is_none()));
     match &unended[..] {
         [only] => Ok(only.id.clone()),
         others => bail!(
-            "no session id was given, and {} has {} unended sessions; pass sessionId, --session-id or SESSION_ID",
+            "no session id was given, and {} has {} unended sessions; \
+             pass sessionId, --session-id or SESSION_ID",
             context.project.dir,
             others.len()
         ),

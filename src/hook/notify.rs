@@ -7,8 +7,10 @@ use crate::host::reply::Reply;
 use crate::model::session::update::Transition;
 
 pub fn run(context: &HookContext) -> Result<Reply> {
-    let change =
-        context.event.request_for_input.clone().map_or(Transition::Idled, Transition::Waiting);
-    context.record(context.session_id()?, change)?;
+    let transition = match &context.event.request_for_input {
+        Some(request) => Transition::Waiting(request.clone()),
+        None => Transition::Idled,
+    };
+    context.record(context.session_id()?, transition)?;
     Ok(Reply::saying("Notification noted"))
 }

@@ -11,17 +11,15 @@ use crate::host::reply::Reply;
 use crate::model::project::tidy;
 use crate::model::session::entry::Action;
 use crate::model::session::update::Transition;
-use crate::model::session::{Session, SessionId, State};
+use crate::model::session::{SessionId, State};
 use crate::store::{Note, Store};
-use crate::time::MINUTE;
+use crate::time::{MINUTE, Timestamp};
 
 const MAX_PEERS: usize = 32;
 
 pub fn run(context: &HookContext) -> Result<Reply> {
     let (id, store) = (context.session_id()?, context.store()?);
-    let is_current =
-        |own: Session| own.state == State::Working && own.last_heartbeat > context.now - MINUTE;
-    if !store.session(id)?.is_some_and(is_current)
+    if !is_known_to_work(store, id, context.now)?
         && context.record(id, Transition::UsingTool)?.is_none()
     {
         return Ok(Reply::saying("This session was forgotten"));
@@ -41,26 +39,34 @@ pub fn run(context: &HookContext) -> Result<Reply> {
                 reminder.learnings.push(learning);
             }
         }
-        let noted = files
-            .iter()
-            .map(|file| store.has_note(id, Note::Edited(file)))
-            .collect::<Result<Vec<_>>>()?;
-        Ok((reminder, noted.contains(&false)))
+        let mut unnoted = false;
+        for file in &files {
+            unnoted |= !store.has_note(id, Note::Edited(file))?;
+        }
+        Ok((reminder, unnoted))
     })?;
     if !unnoted && reminder.is_empty() {
         return Ok(Reply::saying("Nothing to say"));
     }
     let text = store.write(|store| {
-        let edited = files.iter().map(|file| Note::Edited(file));
-        let warned = reminder.clashes.iter().map(|clash| Note::Warned(&clash.file));
-        let told = reminder.learnings.iter().map(|learning| Note::Told(&learning.id));
-        edited
-            .chain(warned)
-            .chain(told)
-            .try_for_each(|note| store.add_note(id, note, context.now))?;
+        for file in &files {
+            store.add_note(id, Note::Edited(file), context.now)?;
+        }
+        for clash in &reminder.clashes {
+            store.add_note(id, Note::Warned(&clash.file), context.now)?;
+        }
+        for learning in &reminder.learnings {
+            store.add_note(id, Note::Told(&learning.id), context.now)?;
+        }
         context.remind(reminder)
     })?;
     Ok(Reply { context: text, ..Reply::saying("Tool call noted") })
+}
+
+/// Whether the store has seen the session at work within the last minute.
+fn is_known_to_work(store: &Store, id: &SessionId, now: Timestamp) -> Result<bool> {
+    let Some(session) = store.session(id)? else { return Ok(false) };
+    Ok(session.state == State::Working && session.last_heartbeat > now - MINUTE)
 }
 
 /// The files that a live session has edited too, unless this one was warned before.

@@ -15,17 +15,18 @@ pub fn run(context: &HookContext) -> Result<Reply> {
     if context.write_behind(session.as_ref())? {
         context.warn_on_error(context.wake_drainer());
     }
-    let briefing = context.warn_on_error(start_continuity::deferred_briefing(context));
+    let mut parts = Vec::new();
+    parts.extend(context.warn_on_error(start_continuity::deferred_briefing(context)).flatten());
     let store = context.store()?;
-    let news = session
-        .as_ref()
-        .and_then(|session| context.warn_on_error(events::for_prompt(store, session)));
-    let recalled = session.and_then(|_| context.warn_on_error(recall(context)));
-    let parts: Vec<String> = [briefing, news, recalled].into_iter().flatten().flatten().collect();
-    Ok(Reply {
-        context: (!parts.is_empty()).then(|| parts.join("\n")),
-        ..Reply::saying("Prompt noted")
-    })
+    if let Some(session) = &session {
+        parts.extend(context.warn_on_error(events::for_prompt(store, session)).flatten());
+        parts.extend(context.warn_on_error(recall(context)).flatten());
+    }
+    let mut reply = Reply::saying("Prompt noted");
+    if !parts.is_empty() {
+        reply.context = Some(parts.join("\n"));
+    }
+    Ok(reply)
 }
 
 fn recall(context: &HookContext) -> Result<Option<String>> {

@@ -10,16 +10,16 @@ use crate::model::session::update::Transition;
 
 pub fn run(context: &HookContext) -> Result<Reply> {
     let id = context.event.session.clone().unwrap_or_else(SessionId::random);
-    let session = context.record(&id, change(context))?;
-    let visit = context.read_through(Some(&id));
+    let session = context.record(&id, transition(context))?;
+    let sync = context.read_through(Some(&id));
     Ok(context.write_through(
-        visit,
+        sync,
         session.as_ref(),
         Reply { registered: Some(id), ..Reply::saying("Session registered") },
     ))
 }
 
-pub fn change(context: &HookContext) -> Transition {
+pub fn transition(context: &HookContext) -> Transition {
     if context.event.cause == Cause::Compaction {
         Transition::Continued
     } else {

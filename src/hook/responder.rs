@@ -19,17 +19,17 @@ use crate::text::redact::Redacted;
 pub struct Responder {
     hook: Hook,
     strict: bool,
-    state: Mutex<State>,
+    state: Mutex<ResponderState>,
 }
 
 #[derive(Default)]
-struct State {
+struct ResponderState {
     config: Option<Arc<Config>>,
     dialect: Option<Dialect>,
-    /// A report that the store has not taken. It is spooled if the hook ends that way.
+    /// An update that the store has not taken. It is spooled if the hook ends that way.
     unsaved: Option<SessionUpdate>,
     /// Something that went wrong without stopping the hook.
-    setback: Option<anyhow::Error>,
+    warning: Option<anyhow::Error>,
     answered: Option<u8>,
 }
 
@@ -50,8 +50,8 @@ impl Responder {
         self.state().unsaved = update;
     }
 
-    pub fn set_back(&self, error: anyhow::Error) {
-        self.state().setback.get_or_insert(error);
+    pub fn set_warning(&self, error: anyhow::Error) {
+        self.state().warning.get_or_insert(error);
     }
 
     pub fn answer_panics(self: &Arc<Self>) {
@@ -71,7 +71,7 @@ impl Responder {
     /// Answers a little before the deadline, which is to hold for the whole process.
     pub fn answer_by(self: &Arc<Self>, started: Instant, span: Duration) {
         let responder = self.clone();
-        let watch = move || {
+        let watchdog = move || {
             std::thread::sleep(span.mul_f64(0.92).saturating_sub(started.elapsed()));
             let error = anyhow!(
                 "it reached its deadline of {} ms; ORION_DEADLINE_MS raises that",
@@ -79,7 +79,7 @@ impl Responder {
             );
             std::process::exit(responder.answer(Err(error)).into());
         };
-        if let Err(error) = std::thread::Builder::new().stack_size(256 << 10).spawn(watch) {
+        if let Err(error) = std::thread::Builder::new().stack_size(256 << 10).spawn(watchdog) {
             log::warn(format_args!("running without a deadline: {error}"));
         }
     }
@@ -94,19 +94,22 @@ impl Responder {
             return code;
         }
         let (mut reply, error) = match result {
-            Ok(reply) => (reply, state.setback.take()),
-            Err(error) => (Reply::default(), Some(state.setback.take().unwrap_or(error))),
+            Ok(reply) => (reply, state.warning.take()),
+            Err(error) => (Reply::default(), Some(state.warning.take().unwrap_or(error))),
         };
         let mut cause =
             error.as_ref().map(|error| Redacted::new(&format!("{error:#}")).to_string());
         if let (Some(config), Some(update)) = (&state.config, &state.unsaved) {
-            let fate = spool::keep(config, update).map_or_else(
-                |error| format!("{error:#}"),
-                |()| "the event is kept for later".into(),
-            );
+            let fate = match spool::keep(config, update) {
+                Ok(()) => "the event is kept for later".into(),
+                Err(error) => format!("{error:#}"),
+            };
             cause = cause.map(|cause| format!("{cause}; {fate}"));
-            reply.registered =
-                Some(update.session.clone()).filter(|_| self.hook == Hook::SessionRegister);
+            reply.registered = if self.hook == Hook::SessionRegister {
+                Some(update.session.clone())
+            } else {
+                None
+            };
         }
         if let Some(cause) = &cause {
             log::warn(format_args!("{}: {cause}", self.hook));
@@ -115,19 +118,7 @@ impl Responder {
             }
         }
         if let Some(config) = &state.config {
-            let of_store =
-                error.as_ref().filter(|error| store::is_failing(error)).map(ToString::to_string);
-            if self.hook == Hook::SessionStartContinuity {
-                reply.continuation.get_or_insert(None);
-                let notices: Vec<String> =
-                    [reply.notice.take(), failure::announce(config, of_store)]
-                        .into_iter()
-                        .flatten()
-                        .collect();
-                reply.notice = Some(notices.join(" ")).filter(|notice| !notice.is_empty());
-            } else if let Some(of_store) = of_store {
-                failure::note(config, &of_store);
-            }
+            self.track_store_failure(config, error.as_ref(), &mut reply);
         }
         reply.error = cause;
         let unknown = Dialect::without_payload("", None, self.hook.event());
@@ -140,7 +131,31 @@ impl Responder {
         *state.answered.insert(u8::from(self.strict && error.is_some()))
     }
 
-    fn state(&self) -> MutexGuard<'_, State> {
+    /// The start hook tells the person of a failing store. The others leave a note for it.
+    fn track_store_failure(
+        &self,
+        config: &Config,
+        error: Option<&anyhow::Error>,
+        reply: &mut Reply,
+    ) {
+        let cause = match error {
+            Some(error) if store::is_failing(error) => Some(error.to_string()),
+            _ => None,
+        };
+        if self.hook == Hook::SessionStartContinuity {
+            reply.continuation.get_or_insert(None);
+            if let Some(failure) = failure::announce(config, cause) {
+                reply.notice = Some(match reply.notice.take() {
+                    Some(notice) => format!("{notice} {failure}"),
+                    None => failure,
+                });
+            }
+        } else if let Some(cause) = cause {
+            failure::note(config, &cause);
+        }
+    }
+
+    fn state(&self) -> MutexGuard<'_, ResponderState> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -1,4 +1,5 @@
-//! How hooks reach the shared database: start and end hooks directly, the others through the worker.
+//! How hooks reach the shared database: start and end hooks directly, the others through the
+//! worker.
 
 use std::time::Instant;
 

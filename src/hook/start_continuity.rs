@@ -89,7 +89,7 @@ fn update(call: &HookContext) -> Result<()> {
         .event
         .session
         .as_ref()
-        .map(|id| call.record(id, register::change(call)))
+        .map(|id| call.record(id, register::transition(call)))
         .transpose()?
         .flatten();
     let store = call.store()?;

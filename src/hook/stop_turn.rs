@@ -9,9 +9,9 @@ use crate::model::session::update::{Transition, TurnEnd};
 pub fn run(context: &HookContext) -> Result<Reply> {
     let end = context.event.turn_end.clone().unwrap_or(TurnEnd::Answered(None));
     let session = context.record(context.session_id()?, Transition::TurnEnded(end))?;
-    if context.write_behind(session.as_ref())?
-        || session.is_some_and(|session| session.local.transcript.is_some())
-    {
+    let needs_sync = context.write_behind(session.as_ref())?;
+    let has_transcript = session.is_some_and(|session| session.local.transcript.is_some());
+    if needs_sync || has_transcript {
         context.wake_drainer()?;
     }
     Ok(Reply::saying("Turn recorded"))

@@ -10,7 +10,10 @@ use crate::store::Store;
 /// environment cannot serve: it is stale after `/clear`, and wrong under `--continue`.
 pub fn calling_session(store: &Store) -> Result<Option<Session>> {
     let running = store.all_running_sessions()?;
-    let run_by =
-        |ancestor| running.iter().find(|session| session.process == Some(ancestor)).cloned();
-    Ok(Process::ancestors().find_map(run_by))
+    for ancestor in Process::ancestors() {
+        if let Some(session) = running.iter().find(|session| session.process == Some(ancestor)) {
+            return Ok(Some(session.clone()));
+        }
+    }
+    Ok(None)
 }

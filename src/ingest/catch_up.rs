@@ -1,4 +1,5 @@
-//! Brings sessions up to date that no hook has told us about: the dead, and those with unread lines.
+//! Brings sessions up to date that no hook has told us about: the dead, and those with unread
+//! lines.
 
 use anyhow::Result;
 

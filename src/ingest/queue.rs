@@ -11,14 +11,15 @@ use crate::platform::files::Lock;
 use crate::store::Store;
 use crate::sync::pending;
 
-/// After this many failures a job waits for an explicit `process-turn`, or for the session's next turn.
+/// After this many failures a job waits for an explicit `process-turn`, or for the session's next
+/// turn.
 pub const MAX_ATTEMPTS: u32 = 5;
 
 pub fn lock_file(config: &Config) -> PathBuf {
     config.home.join("queue.lock")
 }
 
-/// Has the queue drained soon. A worker that holds the lock looks again after it lets go.
+/// Has the queue drained soon. A drainer that holds the lock looks again after it lets go.
 pub fn wake(config: &Config) -> Result<()> {
     if Lock::try_take(&lock_file(config))?.is_none() {
         return Ok(());
@@ -26,7 +27,7 @@ pub fn wake(config: &Config) -> Result<()> {
     detach::spawn_detached(&["process-turn".as_ref(), "--background".as_ref()])
 }
 
-/// Has the worker send what a command or a tool changed, if a database is owed that.
+/// Has the drainer send what a command or a tool changed, if a database is owed that.
 pub fn push_soon(config: &Config) -> Result<()> {
     if config.database.is_some() && pending::leave(config, &Store::open(config)?, None)? {
         wake(config)?;
@@ -34,7 +35,7 @@ pub fn push_soon(config: &Config) -> Result<()> {
     Ok(())
 }
 
-/// Whether a worker would find something to do.
+/// Whether a drainer would find something to do.
 pub fn has_work(store: &Store, config: &Config) -> Result<bool> {
     Ok(store.jobs()?.iter().any(|job| job.attempts < MAX_ATTEMPTS)
         || extract::is_due(store, config)?)

@@ -1,4 +1,4 @@
-//! The one way in which a hook's report reaches the store.
+//! The one way in which a hook's update reaches the store.
 
 use anyhow::Result;
 
@@ -33,7 +33,7 @@ pub fn record(store: &Store, update: &SessionUpdate) -> Result<Option<Recorded>>
             }
         };
         let before = session.clone();
-        // After the clock was set back, every report would count as older than the last one.
+        // After the clock was set back, every update would count as older than the last one.
         if session.local.reported_at > Timestamp::now() {
             session.local.reported_at = update.made_at;
         }

@@ -6,14 +6,16 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 
 use crate::config::Config;
+use crate::ingest::queue;
 use crate::platform::files::{self, Lock};
 use crate::store::{self, Salvaged, Store};
 use crate::time::Timestamp;
 
-/// Lies in a damaged store's folder until the new store is whole, so that a repair that was cut short goes on.
+/// Lies in a damaged store's folder until the new store is whole, so that a repair that was cut
+/// short goes on.
 const UNFINISHED: &str = "repair-unfinished";
 
-/// A repair under way. It keeps the queue's worker, and any other repair, out.
+/// A repair under way. It keeps the drainer, and any other repair, out.
 pub struct Repair {
     /// Where the damaged files are.
     pub folders: Vec<PathBuf>,
@@ -23,16 +25,11 @@ pub struct Repair {
 impl Repair {
     /// None if the store is not damaged. One that is merely locked, unwritable or too new is not.
     pub fn begin(config: &Config) -> Result<Option<Self>> {
-        let is_damaged = || {
-            Store::open(config)
-                .and_then(|store| store.examine())
-                .is_err_and(|error| store::is_corrupt(&error))
-        };
-        if unfinished(config).is_empty() && !is_damaged() {
+        if unfinished(config).is_empty() && !is_damaged(config) {
             return Ok(None);
         }
-        let lock = Lock::wait(&crate::ingest::queue::lock_file(config))?;
-        if is_damaged() {
+        let lock = Lock::wait(&queue::lock_file(config))?;
+        if is_damaged(config) {
             set_aside(config).context("cannot set the damaged store aside")?;
         }
         Ok(Some(Self { folders: unfinished(config), _lock: lock }))
@@ -43,7 +40,17 @@ impl Repair {
     }
 
     pub fn finish(self) -> Result<()> {
-        Ok(self.folders.iter().try_for_each(|folder| fs::remove_file(folder.join(UNFINISHED)))?)
+        for folder in &self.folders {
+            fs::remove_file(folder.join(UNFINISHED))?;
+        }
+        Ok(())
+    }
+}
+
+fn is_damaged(config: &Config) -> bool {
+    match Store::open(config).and_then(|store| store.examine()) {
+        Ok(_) => false,
+        Err(error) => store::is_corrupt(&error),
     }
 }
 

@@ -1,8 +1,8 @@
-//! Keeps, as files, the reports that the store could not take, until it can.
+//! Keeps, as files, the updates that the store could not take, until it can.
 
 use std::fs;
-use std::io::Write;
-use std::path::PathBuf;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
@@ -11,18 +11,18 @@ use crate::log;
 use crate::model::session::update::SessionUpdate;
 use crate::platform::files;
 
-const MAX_REPORTS: usize = 5000;
+const MAX_UPDATES: usize = 5000;
 
 fn folder(config: &Config) -> PathBuf {
     config.home.join("spool")
 }
 
-/// The waiting reports' files, oldest first.
+/// The waiting updates' files, oldest first.
 pub fn waiting(config: &Config) -> Vec<PathBuf> {
     let entries = fs::read_dir(folder(config)).into_iter().flatten().flatten();
     let mut paths: Vec<PathBuf> = entries
         .map(|entry| entry.path())
-        .filter(|path| path.extension().is_some_and(|e| e == "json"))
+        .filter(|path| path.extension() == Some("json".as_ref()))
         .collect();
     paths.sort();
     paths
@@ -30,18 +30,20 @@ pub fn waiting(config: &Config) -> Vec<PathBuf> {
 
 pub fn keep(config: &Config, update: &SessionUpdate) -> Result<()> {
     ensure!(
-        waiting(config).len() < MAX_REPORTS,
+        waiting(config).len() < MAX_UPDATES,
         "too many events wait for the store; run `orion-hook doctor`"
     );
     let draft =
         folder(config).join(format!("{:015}-{}.draft", update.made_at.0, std::process::id()));
-    let write = || {
-        files::open_private(&draft)?.write_all(&serde_json::to_vec(update)?)?;
-        fs::rename(&draft, draft.with_extension("json"))
-    };
-    write()
+    write_whole(&draft, update)
         .inspect_err(|_| drop(fs::remove_file(&draft)))
         .context("the event could not be kept for later either")
+}
+
+/// The file gets its real name only once it is complete.
+fn write_whole(draft: &Path, update: &SessionUpdate) -> io::Result<()> {
+    files::open_private(draft)?.write_all(&serde_json::to_vec(update)?)?;
+    fs::rename(draft, draft.with_extension("json"))
 }
 
 /// Hands over up to `limit` of the oldest, and deletes each once it has been taken.

@@ -50,7 +50,8 @@ struct Batch {
 }
 
 /// Reads to the last complete line. `prepare` gets the stored session, if any, in each batch's
-/// transaction, and returns the one to update; none stops the reading. Returns whether anything was said.
+/// transaction, and returns the one to update; none stops the reading. Returns whether anything was
+/// said.
 pub fn ingest(
     store: &Store,
     source: &Source,

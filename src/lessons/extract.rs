@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use crate::config::{Config, ModelExtractor};
 use crate::git;
-use crate::lessons::extractor::answer::{self, Answer};
+use crate::lessons::extractor::answer::{self, ModelAnswer, QuotedLesson, Rating};
 use crate::lessons::extractor::excerpt::{self, Excerpt};
 use crate::lessons::extractor::{self, prompt};
 use crate::lessons::learn::{self, Sighting};
@@ -27,6 +27,7 @@ pub const MAX_ATTEMPTS: u32 = 5;
 const MIN_TRANSCRIPT_BYTES: u64 = 10 << 10;
 const MAX_KNOWN: usize = 10;
 const MAX_SHOWN: usize = 20;
+const MIN_ID_PREFIX: usize = 8;
 /// Enough lines to hold the earlier context.
 const CONTEXT_LINES: u32 = 400;
 
@@ -36,7 +37,7 @@ fn lock_file(config: &Config) -> PathBuf {
 
 /// Whether a call could be made now.
 pub fn is_due(store: &Store, config: &Config) -> Result<bool> {
-    Ok(Run { store, config, failed: Vec::new() }.next()?.is_some())
+    Ok(ExtractionRun { store, config, failed: Vec::new() }.next()?.is_some())
 }
 
 /// Makes every call that is due, trying a failing session once. Unless `wait` is set, it leaves
@@ -44,7 +45,7 @@ pub fn is_due(store: &Store, config: &Config) -> Result<bool> {
 /// Returns whether it did anything.
 pub fn extract(store: &Store, config: &Config, wait: bool) -> Result<bool> {
     let mut attempted = false;
-    let mut run = Run { store, config, failed: Vec::new() };
+    let mut run = ExtractionRun { store, config, failed: Vec::new() };
     while run.next()?.is_some() || (wait && Lock::try_take(&lock_file(config))?.is_none()) {
         let lock = if wait {
             Some(Lock::wait(&lock_file(config))?)
@@ -52,7 +53,7 @@ pub fn extract(store: &Store, config: &Config, wait: bool) -> Result<bool> {
             Lock::try_take(&lock_file(config))?
         };
         let Some(_lock) = lock else { break };
-        while let Some((extraction, settings)) = run.next()? {
+        while let Some(DueCall { extraction, settings }) = run.next()? {
             run.attempt(&extraction, &settings)?;
             attempted = true;
         }
@@ -64,14 +65,20 @@ pub fn calls_today(store: &Store) -> Result<i64> {
     store.total(Counter::ModelCalls, &Scope::ALL, Timestamp::now())
 }
 
-struct Run<'a> {
+/// A call to the model that could be made now.
+struct DueCall {
+    extraction: Extraction,
+    settings: ModelExtractor,
+}
+
+struct ExtractionRun<'a> {
     store: &'a Store,
     config: &'a Config,
     failed: Vec<SessionId>,
 }
 
-impl Run<'_> {
-    fn next(&self) -> Result<Option<(Extraction, ModelExtractor)>> {
+impl ExtractionRun<'_> {
+    fn next(&self) -> Result<Option<DueCall>> {
         for extraction in self.store.extractions()? {
             let Some(settings) = extraction.settings.revealed(self.config) else { continue };
             let Some(session) = self.store.session(&extraction.session)? else { continue };
@@ -82,7 +89,7 @@ impl Run<'_> {
                 && !self.failed.contains(&session.id)
                 && calls_today(self.store)? < settings.daily_calls.into()
             {
-                return Ok(Some((extraction, settings)));
+                return Ok(Some(DueCall { extraction, settings }));
             }
         }
         Ok(None)
@@ -103,7 +110,7 @@ impl Run<'_> {
         match output.and_then(|output| answer::read(&output, &excerpt)) {
             Ok(answer) => store.write(|store| {
                 if store.session(id)?.is_some() {
-                    take(store, &project, id, answer)?;
+                    save_answer(store, &project, id, answer)?;
                 }
                 store.advance_extraction(id, excerpt.until)
             }),
@@ -173,8 +180,13 @@ impl Run<'_> {
     }
 }
 
-fn take(store: &Store, project: &Project, session: &SessionId, answer: Answer) -> Result<()> {
-    for (lesson, turn) in answer.lessons {
+fn save_answer(
+    store: &Store,
+    project: &Project,
+    session: &SessionId,
+    answer: ModelAnswer,
+) -> Result<()> {
+    for QuotedLesson { lesson, turn } in answer.lessons {
         learn::learn(
             store,
             lesson,
@@ -182,9 +194,13 @@ fn take(store: &Store, project: &Project, session: &SessionId, answer: Answer) -
         )?;
     }
     let shown = store.shown(session)?;
-    for (prefix, score) in answer.ratings.into_iter().filter(|(prefix, _)| prefix.len() >= 8) {
-        let item =
-            shown.iter().find(|item| item.kind == Item::Learning && item.id.starts_with(&prefix));
+    for Rating { id_prefix, score } in answer.ratings {
+        if id_prefix.len() < MIN_ID_PREFIX {
+            continue;
+        }
+        let item = shown
+            .iter()
+            .find(|item| item.kind == Item::Learning && item.id.starts_with(&id_prefix));
         if let Some(item) = item
             && store.learning(&item.id.parse()?)?.is_some()
         {

@@ -1,4 +1,5 @@
-//! Adds a lesson to what is known: as a new learning, as one more sighting, or in place of its reverse.
+//! Adds a lesson to what is known: as a new learning, as one more sighting, or in place of its
+//! reverse.
 
 use std::collections::HashMap;
 
@@ -45,8 +46,16 @@ impl<'a> Sighting<'a> {
             session: Some(session),
             line: Some(line),
             uid,
-            at: at.map_or(now, |at| at.min(now)),
+            at: at.unwrap_or(now).min(now),
         }
+    }
+
+    /// Names the line, so that reading it twice counts once.
+    fn place(&self) -> Option<String> {
+        if let Some(uid) = self.uid {
+            return Some(uid.to_owned());
+        }
+        Some(format!("{}:{}", self.session?, self.line.unwrap_or(0)))
     }
 }
 
@@ -55,16 +64,8 @@ pub fn learn(store: &Store, lesson: Lesson, seen: Sighting) -> Result<Option<Lea
     store.write(|store| {
         let origin = lesson.origin;
         let mut new = learning(lesson, seen);
-        let place = seen
-            .uid
-            .map(str::to_owned)
-            .or(seen.session.map(|id| format!("{id}:{}", seen.line.unwrap_or(0))));
-        let is_first_sight =
-            |id: &LearningId| match place.as_ref().filter(|_| origin != Origin::Manual) {
-                Some(place) => store.sight(&text::fingerprint(format!("{place}\n{id}"))),
-                None => Ok(true),
-            };
-        if !is_first_sight(&new.id)? {
+
+        if !is_first_sight(store, seen, origin, &new.id)? {
             return Ok(None);
         }
         if store.is_forgotten(Item::Learning, new.id.as_str())? {
@@ -75,13 +76,11 @@ pub fn learn(store: &Store, lesson: Lesson, seen: Sighting) -> Result<Option<Lea
         }
         let stance = Stance::of(&new.content);
         let mut same = store.learning(&new.id)?;
-        // An edit keeps the id of the old text, which can then be said or added anew.
-        let was_edited_away = |known: &Learning| {
-            LearningId::of(&new.project_key, &known.content) != new.id
-                && (origin == Origin::Manual || known.updated_at <= new.seen_at)
-        };
-        if same.as_ref().is_some_and(was_edited_away) {
-            (same, new.id) = (None, LearningId::random());
+        if let Some(known) = &same
+            && was_edited_away(known, &new)
+        {
+            same = None;
+            new.id = LearningId::random();
         }
         let mut reversed = Vec::new();
         for known in nearest(store, &store.scope(seen.project)?, &new.index_terms(), MAX_COMPARED)?
@@ -102,7 +101,11 @@ pub fn learn(store: &Store, lesson: Lesson, seen: Sighting) -> Result<Option<Lea
         }
         let mut kept = match same {
             // A rule and the model may both find it on one line.
-            Some(known) if known.id != new.id && !is_first_sight(&known.id)? => return Ok(None),
+            Some(known)
+                if known.id != new.id && !is_first_sight(store, seen, origin, &known.id)? =>
+            {
+                return Ok(None);
+            }
             Some(known) if was_counted_before_restore(store, &known, &new)? => return Ok(None),
             Some(known) => seen_again(store, known, &new)?,
             None => new,
@@ -112,7 +115,8 @@ pub fn learn(store: &Store, lesson: Lesson, seen: Sighting) -> Result<Option<Lea
                 kept.replaced_by = Some(rival.id);
             } else {
                 kept.pinned |= rival.pinned;
-                (rival.replaced_by, rival.updated_at) = (Some(kept.id.clone()), kept.updated_at);
+                rival.replaced_by = Some(kept.id.clone());
+                rival.updated_at = kept.updated_at;
                 store.save_learning(&rival)?;
             }
         }
@@ -166,7 +170,9 @@ pub fn rate(store: &Store, by: Option<&SessionId>, prefix: &str, score: i32) -> 
     );
     store.write(|store| {
         let learning = change(store, prefix, |learning| learning.rate(score))?;
-        by.map_or(Ok(()), |session| store.mark_rated(session, learning.id.as_str(), score))?;
+        if let Some(session) = by {
+            store.mark_rated(session, learning.id.as_str(), score)?;
+        }
         Ok(learning)
     })
 }
@@ -196,10 +202,26 @@ pub fn nearest(
 
 /// A restored session's transcript may be read once more, though its lessons came with it.
 fn was_counted_before_restore(store: &Store, known: &Learning, new: &Learning) -> Result<bool> {
-    new.session
-        .as_ref()
-        .filter(|_| new.seen_at <= known.seen_at)
-        .map_or(Ok(false), |id| store.is_restored(id))
+    match &new.session {
+        Some(id) if new.seen_at <= known.seen_at => store.is_restored(id),
+        _ => Ok(false),
+    }
+}
+
+/// Notes the sighting. A lesson that was added by hand counts each time.
+fn is_first_sight(store: &Store, seen: Sighting, origin: Origin, id: &LearningId) -> Result<bool> {
+    match seen.place() {
+        Some(place) if origin != Origin::Manual => {
+            store.sight(&text::fingerprint(format!("{place}\n{id}")))
+        }
+        _ => Ok(true),
+    }
+}
+
+/// An edit keeps the id of the old text, which can then be said or added anew.
+fn was_edited_away(known: &Learning, new: &Learning) -> bool {
+    LearningId::of(&new.project_key, &known.content) != new.id
+        && (new.origin == Origin::Manual || known.updated_at <= new.seen_at)
 }
 
 fn seen_again(store: &Store, mut known: Learning, new: &Learning) -> Result<Learning> {
@@ -215,7 +237,10 @@ fn seen_again(store: &Store, mut known: Learning, new: &Learning) -> Result<Lear
     if may_reword && Stance::of(&new.content).forbids_more_than(&Stance::of(&known.content)) {
         known.content = new.content.clone();
     }
-    let rival = known.replaced_by.as_ref().map(|id| store.learning(id)).transpose()?.flatten();
+    let rival = match &known.replaced_by {
+        Some(id) => store.learning(id)?,
+        None => None,
+    };
     if rival.is_none_or(|rival| rival.seen_at <= known.seen_at) {
         known.replaced_by = None;
     }

@@ -106,13 +106,13 @@ impl<'a> Recall<'a> {
         let terms =
             Terms::without_stop_words(&text::line(&subjects.join(" "), MAX_PROMPT_CHARS / 5));
         let candidates = nearest(self.store, &self.scope, &terms.distinct(), MAX_CANDIDATES)?;
-        let score = |learning: &Learning| {
-            subjects
-                .iter()
-                .any(|subject| is_tied(learning, subject))
-                .then(|| relevance::standing(learning))
-        };
-        Ok(self.best(candidates, score))
+        Ok(self.best(candidates, |learning| {
+            if subjects.iter().any(|subject| is_tied(learning, subject)) {
+                Some(relevance::standing(learning))
+            } else {
+                None
+            }
+        }))
     }
 
     fn best(
@@ -135,13 +135,11 @@ impl<'a> Recall<'a> {
 
 impl Surroundings for Recall<'_> {
     fn has_path(&self, path: &str) -> bool {
-        // Of a pattern, the folder before its first wildcard must exist.
-        let fixed = path
-            .find(['*', '?'])
-            .map_or(path, |at| path[..at].rsplit_once('/').map_or("", |(folder, _)| folder));
-        let in_home = Path::new(fixed).strip_prefix("~").ok().zip(self.config.user_home.as_ref());
-        let path =
-            in_home.map_or_else(|| self.project.root.join(fixed), |(rest, home)| home.join(rest));
+        let fixed = before_wildcard(path);
+        let path = match (Path::new(fixed).strip_prefix("~"), &self.config.user_home) {
+            (Ok(rest), Some(home)) => home.join(rest),
+            _ => self.project.root.join(fixed),
+        };
         let holds_project =
             self.project.root.starts_with(&path) || Path::new(&self.project.dir).starts_with(&path);
         holds_project || (path.starts_with(&self.project.root) && path.exists())
@@ -152,5 +150,14 @@ impl Surroundings for Recall<'_> {
             .mcp_servers
             .get_or_init(|| install::mcp_server_names(self.host, self.project, &self.config.hosts));
         configured.iter().any(|known| known.eq_ignore_ascii_case(name))
+    }
+}
+
+/// Of a pattern, the folder before its first wildcard. Any other path is returned whole.
+fn before_wildcard(path: &str) -> &str {
+    let Some(wildcard) = path.find(['*', '?']) else { return path };
+    match path[..wildcard].rsplit_once('/') {
+        Some((folder, _)) => folder,
+        None => "",
     }
 }

@@ -23,7 +23,7 @@ use crate::time::Timestamp;
 use finding::{Finding, Status};
 
 /// A store that stays locked for this long keeps hooks out as well.
-const PATIENCE: Duration = Duration::from_secs(5);
+const LOCK_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// What the checks look at.
 struct Subject<'a> {
@@ -33,10 +33,10 @@ struct Subject<'a> {
     now: Timestamp,
 }
 
-type Check = fn(&Subject) -> Result<Vec<Finding>>;
+type CheckFn = fn(&Subject) -> Result<Vec<Finding>>;
 
 /// Each check under its name in the output. One that returns an error fails with that as its cause.
-const CHECKS: &[(&str, Check)] = &[
+const CHECKS: &[(&str, CheckFn)] = &[
     ("hooks", hooks::check),
     ("config", state::config),
     ("store", state::store),
@@ -52,7 +52,8 @@ pub struct Args {
     /// Check this project's settings along with the user's [default: the current folder's]
     #[arg(long, value_name = "DIR")]
     project: Option<PathBuf>,
-    /// First set a damaged store aside, and rebuild it from what it still holds, PostgreSQL and transcripts
+    /// First set a damaged store aside, and rebuild it from what it still holds, PostgreSQL and
+    /// transcripts
     #[arg(long)]
     repair: bool,
     /// Print one JSON array
@@ -71,22 +72,22 @@ impl Args {
         let subject = Subject {
             config,
             project: git::project_at(config, self.project.as_deref().unwrap_or(".".as_ref())),
-            store: Store::open_within(config, PATIENCE),
+            store: Store::open_within(config, LOCK_TIMEOUT),
             now: Timestamp::now(),
         };
         let findings = CHECKS.iter().flat_map(|(name, check)| {
             let findings = check(&subject).unwrap_or_else(|error| vec![Finding::of_error(&error)]);
             findings.into_iter().map(|finding| finding.under(name))
         });
-        self.report(&repairs.chain(findings).collect::<Vec<_>>())
+        self.print(&repairs.chain(findings).collect::<Vec<_>>())
     }
 
     /// Settings that cannot be loaded stop every hook, and leave nothing else to check.
     pub fn run_without_config(self, error: &anyhow::Error) -> Result<()> {
-        self.report(&[Finding::of_error(error).under("config")])
+        self.print(&[Finding::of_error(error).under("config")])
     }
 
-    fn report(&self, findings: &[Finding]) -> Result<()> {
+    fn print(&self, findings: &[Finding]) -> Result<()> {
         let printed = if self.json {
             output::json(&findings)
         } else {

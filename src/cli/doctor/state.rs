@@ -80,7 +80,7 @@ pub fn log(Subject { config, now, .. }: &Subject) -> Result<Vec<Finding>> {
     let warnings = log::warnings_since(&path, *now - DAY);
     Ok(vec![match warnings.last() {
         None => Finding::ok(format!("no warnings in the last 24 hours in {}", path.display())),
-        Some((at, message)) => Finding::warn(
+        Some(log::LoggedWarning { at, message }) => Finding::warn(
             format!(
                 "{} in the last 24 hours; the last, {}: {message}",
                 count(warnings.len(), "warning"),

@@ -1,9 +1,11 @@
-//! Search over learnings and over what was asked and answered. A query is only ever words, never syntax.
+//! Search over learnings and over what was asked and answered. A query is only ever words, never
+//! syntax.
 
 mod dates;
 mod rank;
+mod snippet;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
 use serde::Serialize;
@@ -13,8 +15,9 @@ use crate::store::{Heading, Item, Posting, Scope, SearchDocument, Store, TurnLen
 use crate::text::redact::Redacted;
 use crate::text::{self, terms::Terms};
 use crate::time::Timestamp;
-use dates::Period;
-use rank::{Passage, Places};
+use dates::QueryDate;
+use rank::{Passage, Place, Places};
+use snippet::snippet;
 
 const MAX_QUERY_CHARS: usize = 2000;
 const MAX_TERMS: usize = 48;
@@ -56,15 +59,11 @@ pub fn search(store: &Store, scope: &Scope, query: &str, limit: usize) -> Result
     let query = text::cut(query, MAX_QUERY_CHARS);
     let without_stop_words = Terms::without_stop_words(&query);
     let terms = if without_stop_words.count() > 0 { without_stop_words } else { Terms::of(&query) };
-    let period = Period::named_in(&query);
-    // A lone digit or character may be all that tells "model 3" from "model 4", unless it is part of a date.
-    let is_lone = |word: &&str| {
-        word.parse()
-            .is_ok_and(|c: char| text::is_unspaced(c) || (c.is_ascii_digit() && period.is_none()))
-    };
+    let date = QueryDate::named_in(&query);
+
     let mut terms = terms.distinct();
-    for word in query.split(|c: char| !c.is_alphanumeric()).filter(is_lone) {
-        if !terms.contains(&word) {
+    for word in query.split(|c: char| !c.is_alphanumeric()) {
+        if is_lone_term(word, date.is_some()) && !terms.contains(&word) {
             terms.push(word);
         }
     }
@@ -76,9 +75,9 @@ pub fn search(store: &Store, scope: &Scope, query: &str, limit: usize) -> Result
         for hit in &mut ranked {
             match &collection.items[hit.item] {
                 Candidate::Session(heading) => {
-                    hit.score += period.as_ref().map_or(0.0, |period| {
-                        period.fit((heading.started_at, heading.last_heartbeat)) * DATE_WEIGHT * top
-                    })
+                    if let Some(date) = &date {
+                        hit.score += date.fit(heading.started_at, heading.last_heartbeat) * DATE_WEIGHT * top;
+                    }
                 }
                 Candidate::Learning(learning) => hit.score *= relevance::standing(learning),
             }
@@ -86,6 +85,13 @@ pub fn search(store: &Store, scope: &Scope, query: &str, limit: usize) -> Result
         ranked.sort_by(|a, b| b.score.total_cmp(&a.score).then(b.item.cmp(&a.item)));
         ranked.iter().take(limit).map(|hit| collection.hit(store, hit, &terms)).collect()
     })
+}
+
+/// A lone digit or character may be all that tells "model 3" from "model 4", unless it is part of a
+/// date.
+fn is_lone_term(word: &str, query_has_date: bool) -> bool {
+    let Ok(character) = word.parse::<char>() else { return false };
+    text::is_unspaced(character) || (character.is_ascii_digit() && !query_has_date)
 }
 
 impl Collection {
@@ -109,18 +115,19 @@ impl Collection {
             all.add_heading(&text, terms);
         }
         for (which, term) in terms.iter().enumerate() {
-            for Posting { document, position: at } in postings(store, term)? {
-                if let (SearchDocument::Learning(number), false) =
-                    (document, index.contains_key(&document))
-                    && let Some(learning) = store
-                        .learning_by_number(number)?
-                        .filter(|learning| scope.contains(&learning.project_key))
+            for Posting { document, position } in postings(store, term)? {
+                if let SearchDocument::Learning(number) = document
+                    && !index.contains_key(&document)
+                    && let Some(learning) = store.learning_by_number(number)?
+                    && scope.contains(&learning.project_key)
                 {
                     let length = Terms::of(&learning.full_text()).count();
                     all.items.push(Candidate::Learning(Box::new(learning)));
                     index.insert(document, all.add(length, None));
                 }
-                all.places[which].extend(index.get(&document).map(|passage| (*passage, at)));
+                if let Some(&passage) = index.get(&document) {
+                    all.places[which].push(Place { passage, position });
+                }
             }
         }
         all.drop_repeated_headings();
@@ -139,7 +146,7 @@ impl Collection {
         let passage = self.add(own.count(), None);
         for (at, term) in own.iter().enumerate() {
             if let Some(which) = terms.iter().position(|wanted| *wanted == term) {
-                self.places[which].push((passage, at as u32));
+                self.places[which].push(Place { passage, position: at as u32 });
             }
         }
     }
@@ -147,11 +154,15 @@ impl Collection {
     /// A heading mostly repeats the turns, and must not make their words count twice.
     fn drop_repeated_headings(&mut self) {
         for places in &mut self.places {
-            let in_turns = places.iter().filter(|(passage, _)| self.turns[*passage].is_some());
-            let items: std::collections::HashSet<usize> =
-                in_turns.map(|(passage, _)| self.passages[*passage].item).collect();
-            places.retain(|(passage, _)| {
-                self.turns[*passage].is_some() || !items.contains(&self.passages[*passage].item)
+            let mut items = HashSet::new();
+            for place in places.iter() {
+                if self.turns[place.passage].is_some() {
+                    items.insert(self.passages[place.passage].item);
+                }
+            }
+            places.retain(|place| {
+                self.turns[place.passage].is_some()
+                    || !items.contains(&self.passages[place.passage].item)
             });
         }
     }
@@ -171,15 +182,15 @@ impl Collection {
                 }
             }
             Candidate::Session(heading) => {
-                let turn = self.turns[ranked.best_passage]
-                    .map(|number| store.turn_text(number))
-                    .transpose()?
-                    .flatten();
-                let text = snippet(
-                    &turn.map_or_else(|| heading_text(heading), |turn| turn.to_string()),
-                    terms,
-                    SNIPPET_CHARS,
-                );
+                let turn = match self.turns[ranked.best_passage] {
+                    Some(number) => store.turn_text(number)?,
+                    None => None,
+                };
+                let passage = match turn {
+                    Some(turn) => turn.to_string(),
+                    None => heading_text(heading),
+                };
+                let text = snippet(&passage, terms, SNIPPET_CHARS);
                 let title = heading.title.as_ref().map(|title| title.line(SNIPPET_CHARS));
                 Hit {
                     kind: Item::Session,
@@ -212,46 +223,5 @@ fn heading_text(heading: &Heading) -> String {
             .flatten()
             .map(ToString::to_string)
             .collect::<Vec<_>>(),
-    )
-}
-
-/// One line, from a little before the stretch that has the most different terms.
-fn snippet(text: &str, terms: &[&str], max_chars: usize) -> String {
-    const LEAD_CHARS: usize = 40;
-    let line = text::line(text, usize::MAX);
-    if line.chars().count() <= max_chars {
-        return line;
-    }
-    let mut matches: Vec<(usize, usize)> = Vec::new();
-    let mut start = 0;
-    for piece in line.split_inclusive([' ', '，', '。', '、']) {
-        let own = Terms::of(piece);
-        matches.extend(
-            (0..terms.len())
-                .filter(|which| own.iter().any(|term| term.starts_with(terms[*which])))
-                .map(|which| (start, which)),
-        );
-        start += piece.len();
-    }
-    let variety = |from: usize| {
-        let near = matches[from..]
-            .iter()
-            .take_while(|(at, _)| *at < matches[from].0 + max_chars - LEAD_CHARS);
-        near.fold(0_u64, |seen, (_, which)| seen | 1 << which).count_ones()
-    };
-    let best = (0..matches.len())
-        .rev()
-        .max_by_key(|from| variety(*from))
-        .map_or(0, |from| matches[from].0);
-    let lead = text::tail(&line[..best], LEAD_CHARS);
-    if lead.len() == best {
-        return text::cut(&line, max_chars).into_owned();
-    }
-    format!(
-        "…{}",
-        text::cut(
-            &line[best - lead.split_once(' ').map_or(0, |(_, whole_words)| whole_words.len())..],
-            max_chars
-        )
     )
 }

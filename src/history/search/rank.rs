@@ -1,6 +1,6 @@
 //! BM25 over whole sessions, over single turns and over a turn with its neighbours. No I/O.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 const K1: f64 = 1.2;
 const SESSION_LENGTH_NORM: f64 = 0.75;
@@ -12,14 +12,22 @@ const NEIGHBOUR_WEIGHT: f64 = 0.4;
 const ADJACENCY_WEIGHT: f64 = 0.4;
 const MAX_ADJACENT_GAP: u32 = 3;
 
-/// A passage: a turn, a session's heading, or a learning. Those of one item are listed together, in order.
+/// A passage: a turn, a session's heading, or a learning. Those of one item are listed together, in
+/// order.
 pub struct Passage {
     pub item: usize,
     pub length: u32,
 }
 
-/// A query term's places, as a passage's index and a position in it.
-pub type Places = Vec<(usize, u32)>;
+/// Where a term occurs: a passage's index, and a position in that passage.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Place {
+    pub passage: usize,
+    pub position: u32,
+}
+
+/// All the places of one query term.
+pub type Places = Vec<Place>;
 
 pub struct Ranked {
     pub item: usize,
@@ -34,23 +42,23 @@ pub fn rank(passages: &[Passage], terms: &[Places]) -> Vec<Ranked> {
         *item_lengths.entry(passage.item).or_default() += f64::from(passage.length);
     }
     let total: f64 = item_lengths.values().sum::<f64>().max(1.0);
-    let (mean_item, mean_passage) =
-        (total / item_lengths.len() as f64, total / passages.len() as f64);
+    let mean_item = total / item_lengths.len() as f64;
+    let mean_passage = total / passages.len() as f64;
 
     let mut item_scores: HashMap<usize, f64> = HashMap::new();
     let mut passage_scores: HashMap<usize, f64> = HashMap::new();
     let mut weights = Vec::new();
     for places in terms {
-        let in_passages = tally(places.iter().map(|(passage, _)| (*passage, 1.0)));
+        let in_passages = tally(places.iter().map(|place| (place.passage, 1.0)));
         let in_items =
             tally(in_passages.iter().map(|(passage, count)| (passages[*passage].item, *count)));
-        let item_rarity = idf(in_items.len(), item_lengths.len());
+        let item_idf = idf(in_items.len(), item_lengths.len());
         for (item, count) in &in_items {
             *item_scores.entry(*item).or_default() +=
-                item_rarity * tf_norm(*count, item_lengths[item] / mean_item, SESSION_LENGTH_NORM);
+                item_idf * tf_norm(*count, item_lengths[item] / mean_item, SESSION_LENGTH_NORM);
         }
         // A word that every session has says little, even if few turns have it.
-        let weight = (idf(in_passages.len(), passages.len()) * item_rarity).sqrt();
+        let weight = (idf(in_passages.len(), passages.len()) * item_idf).sqrt();
         let mut best: HashMap<usize, f64> = HashMap::new();
         for (&at, count) in &in_passages {
             let own = weight
@@ -64,8 +72,9 @@ pub fn rank(passages: &[Passage], terms: &[Places]) -> Vec<Ranked> {
                 }
             }
         }
-        best.into_iter()
-            .for_each(|(passage, score)| *passage_scores.entry(passage).or_default() += score);
+        for (passage, score) in best {
+            *passage_scores.entry(passage).or_default() += score;
+        }
         weights.push(weight);
     }
     for (pair, weights) in terms.windows(2).zip(weights.windows(2)) {
@@ -75,26 +84,26 @@ pub fn rank(passages: &[Passage], terms: &[Places]) -> Vec<Ranked> {
         }
     }
 
-    let mut ranked: HashMap<usize, (f64, usize)> = HashMap::new();
+    let mut by_item: HashMap<usize, Ranked> = HashMap::new();
     for (passage, score) in passage_scores {
-        let best = ranked.entry(passages[passage].item).or_insert((score, passage));
-        if (score, best.1) > (best.0, passage) {
-            *best = (score, passage);
+        let item = passages[passage].item;
+        let best = by_item.entry(item).or_insert(Ranked { item, best_passage: passage, score });
+        if score > best.score || (score == best.score && passage < best.best_passage) {
+            *best = Ranked { item, best_passage: passage, score };
         }
     }
+    let mut ranked: Vec<Ranked> = by_item.into_values().collect();
+    for hit in &mut ranked {
+        hit.score += item_scores[&hit.item];
+    }
     ranked
-        .into_iter()
-        .map(|(item, (best, best_passage))| Ranked {
-            item,
-            best_passage,
-            score: item_scores[&item] + best,
-        })
-        .collect()
 }
 
 fn tally(counts: impl Iterator<Item = (usize, f64)>) -> HashMap<usize, f64> {
     let mut totals = HashMap::new();
-    counts.for_each(|(key, count)| *totals.entry(key).or_default() += count);
+    for (key, count) in counts {
+        *totals.entry(key).or_default() += count;
+    }
     totals
 }
 
@@ -109,12 +118,14 @@ fn tf_norm(count: f64, relative_length: f64, norm: f64) -> f64 {
 
 /// The passages in which the second term closely follows the first.
 fn adjacent(first: &Places, second: &Places) -> Vec<usize> {
-    let firsts: std::collections::HashSet<&(usize, u32)> = first.iter().collect();
-    let follows = |(passage, at): &&(usize, u32)| {
-        (1..=MAX_ADJACENT_GAP.min(*at)).any(|gap| firsts.contains(&(*passage, at - gap)))
-    };
-    let mut passages: Vec<usize> =
-        second.iter().filter(follows).map(|(passage, _)| *passage).collect();
+    let firsts: HashSet<&Place> = first.iter().collect();
+    let mut passages = Vec::new();
+    for &Place { passage, position } in second {
+        let mut gaps = 1..=MAX_ADJACENT_GAP.min(position);
+        if gaps.any(|gap| firsts.contains(&Place { passage, position: position - gap })) {
+            passages.push(passage);
+        }
+    }
     passages.sort_unstable();
     passages.dedup();
     passages

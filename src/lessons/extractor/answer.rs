@@ -14,23 +14,31 @@ const MAX_CONTENT: usize = 1000;
 /// Models put prose and code fences around the object, and prose may hold braces.
 const MAX_FALSE_STARTS: usize = 20;
 
-pub struct Answer<'a> {
-    /// Each with the turn that it quotes.
-    pub lessons: Vec<(Lesson, &'a StoredTurn)>,
-    pub ratings: Vec<(String, i32)>,
+pub struct ModelAnswer<'a> {
+    pub lessons: Vec<QuotedLesson<'a>>,
+    pub ratings: Vec<Rating>,
 }
 
-pub fn read<'a>(output: &str, excerpt: &'a Excerpt) -> Result<Answer<'a>> {
+/// A lesson, with the turn that it quotes.
+pub struct QuotedLesson<'a> {
+    pub lesson: Lesson,
+    pub turn: &'a StoredTurn,
+}
+
+/// The model's score for a learning that the session was shown.
+pub struct Rating {
+    pub id_prefix: String,
+    pub score: i32,
+}
+
+pub fn read<'a>(output: &str, excerpt: &'a Excerpt) -> Result<ModelAnswer<'a>> {
     let starts = output.match_indices('{').take(MAX_FALSE_STARTS);
     let mut objects = starts.filter_map(|(at, _)| json::objects(&output[at..]).next()?.ok());
     let answer = objects
         .find(|object| object.get("learnings").and_then(Value::list).is_some())
         .context("the extractor printed no JSON object with a `learnings` list")?;
-    let rating = |rating: &Object| {
-        let score = rating.get("score")?.number().filter(|score| (-3.0..=3.0).contains(score))?;
-        Some((rating.text("id")?.into_owned(), score.round() as i32))
-    };
-    Ok(Answer {
+
+    Ok(ModelAnswer {
         lessons: answer
             .objects("learnings")
             .iter()
@@ -41,27 +49,36 @@ pub fn read<'a>(output: &str, excerpt: &'a Excerpt) -> Result<Answer<'a>> {
     })
 }
 
-fn lesson<'a>(item: &Object, excerpt: &'a Excerpt) -> Option<(Lesson, &'a StoredTurn)> {
+fn lesson<'a>(item: &Object, excerpt: &'a Excerpt) -> Option<QuotedLesson<'a>> {
     let quote = item.text("quote")?;
     let turn = excerpt.source_of(&quote)?;
     let conditions = item.object("prerequisites");
-    let list = |key| {
-        let values = conditions
-            .get(key)
-            .map(|value| value.list().unwrap_or_else(|| vec![value]))
-            .unwrap_or_default();
-        values.into_iter().filter_map(|value| Some(value.text()?.into_owned())).collect()
-    };
+
     let lesson = Lesson {
         content: Redacted::non_empty(&item.text("content")?)?.cut(MAX_CONTENT),
         context: Some(Redacted::head(&quote, MAX_CONTENT)),
         kind: item.text("kind").and_then(|kind| kind.parse().ok()).unwrap_or(Kind::Convention),
         origin: Origin::Model,
         prerequisites: Prerequisites {
-            os: list("os"),
-            paths: list("paths"),
-            mcp_servers: list("mcp_servers"),
+            os: strings(&conditions, "os"),
+            paths: strings(&conditions, "paths"),
+            mcp_servers: strings(&conditions, "mcp_servers"),
         },
     };
-    Some((lesson, turn))
+    Some(QuotedLesson { lesson, turn })
+}
+
+fn rating(item: &Object) -> Option<Rating> {
+    let score = item.get("score")?.number()?;
+    if !(-3.0..=3.0).contains(&score) {
+        return None;
+    }
+    Some(Rating { id_prefix: item.text("id")?.into_owned(), score: score.round() as i32 })
+}
+
+/// A single string counts as a list of one.
+fn strings(object: &Object, key: &str) -> Vec<String> {
+    let Some(value) = object.get(key) else { return Vec::new() };
+    let values = value.list().unwrap_or_else(|| vec![value]);
+    values.into_iter().filter_map(|value| Some(value.text()?.into_owned())).collect()
 }

@@ -16,7 +16,8 @@ pub struct Excerpt {
 }
 
 impl Excerpt {
-    /// The first piece of `turns`, which end at line `until`. Answers count only after a typed prompt.
+    /// The first piece of `turns`, which end at line `until`. Answers count only after a typed
+    /// prompt.
     pub fn first_of(turns: Vec<StoredTurn>, until: u32) -> Self {
         let mut piece = Self { turns: Vec::new(), until };
         let (mut chars, mut after_person) = (0, false);
@@ -55,32 +56,53 @@ impl Excerpt {
 
     /// The turn that holds the quote, spacing aside. What a person fenced or quoted is not theirs.
     pub fn source_of(&self, quote: &str) -> Option<&StoredTurn> {
-        let spaced = |text: &str| text::line(text, usize::MAX);
-        let quote = spaced(quote);
+        let quote = single_spaced(quote);
         let unlabelled = ["PERSON: ", "AGENT: "]
             .iter()
             .find_map(|label| quote.strip_prefix(label))
             .unwrap_or(&quote);
-        let said = |turn: &StoredTurn| match turn.speaker {
-            Speaker::Person => spaced(&text::prose(&turn.text)),
-            _ => spaced(&turn.text),
-        };
-        let holders = || {
-            self.turns
-                .iter()
-                .filter(|turn| !unlabelled.is_empty() && said(turn).contains(unlabelled))
-        };
-        holders().find(|turn| turn.speaker == Speaker::Person).or(holders().next())
+        if unlabelled.is_empty() {
+            return None;
+        }
+        let mut first = None;
+        for turn in &self.turns {
+            if !own_words(turn).contains(unlabelled) {
+                continue;
+            }
+            if turn.speaker == Speaker::Person {
+                return Some(turn);
+            }
+            first = first.or(Some(turn));
+        }
+        first
     }
 }
 
 pub fn dialogue(turns: &[StoredTurn]) -> String {
-    let label = |turn: &StoredTurn| if turn.speaker == Speaker::Agent { "AGENT" } else { "PERSON" };
-    let spoken = turns.iter().filter(|turn| turn.speaker != Speaker::Script);
-    spoken.map(|turn| format!("{}: {}", label(turn), turn.text)).collect::<Vec<_>>().join("\n\n")
+    let mut lines = Vec::new();
+    for turn in turns {
+        let label = match turn.speaker {
+            Speaker::Script => continue,
+            Speaker::Agent => "AGENT",
+            _ => "PERSON",
+        };
+        lines.push(format!("{label}: {}", turn.text));
+    }
+    lines.join("\n\n")
 }
 
 /// The end of what came before an excerpt.
 pub fn context(earlier: &[StoredTurn]) -> String {
     text::tail(&dialogue(earlier), MAX_CONTEXT_CHARS).to_owned()
+}
+
+fn own_words(turn: &StoredTurn) -> String {
+    match turn.speaker {
+        Speaker::Person => single_spaced(&text::prose(&turn.text)),
+        _ => single_spaced(&turn.text),
+    }
+}
+
+fn single_spaced(text: &str) -> String {
+    text::line(text, usize::MAX)
 }

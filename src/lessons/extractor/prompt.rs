@@ -28,23 +28,27 @@ Answer with only this JSON object:
 Give prerequisites only where the lesson holds on one system, with certain paths or with certain MCP servers. Rate a shown learning only where the excerpt is evidence, from -3 (wrong, and it did harm) to 3 (it clearly helped)."#;
 
 pub fn build(excerpt: &Excerpt, context: &str, known: &[Learning], shown: &[Learning]) -> String {
-    let list = |learnings: &[Learning]| {
-        learnings
-            .iter()
-            .map(|learning| {
-                format!("- {} (id: {})", learning.content.line(MAX_LEARNING), learning.id)
-            })
-            .collect::<Vec<_>>()
-            .join("\n")
-    };
     let sections = [
         ("known", list(known)),
         ("shown", list(shown)),
         ("earlier", context.into()),
         ("excerpt", excerpt::dialogue(&excerpt.turns)),
     ];
-    let tagged = sections.iter().filter(|(_, text)| !text.is_empty()).map(|(tag, text)| {
-        format!("\n\n<{tag}>\n{}\n</{tag}>", text.replace(&format!("</{tag}>"), ""))
-    });
-    format!("{EXTRACTOR_MARK}\n{TASK}{}\n", tagged.collect::<String>())
+    let mut prompt = format!("{EXTRACTOR_MARK}\n{TASK}");
+    for (tag, text) in sections {
+        if !text.is_empty() {
+            let text = text.replace(&format!("</{tag}>"), "");
+            prompt.push_str(&format!("\n\n<{tag}>\n{text}\n</{tag}>"));
+        }
+    }
+    prompt.push('\n');
+    prompt
+}
+
+fn list(learnings: &[Learning]) -> String {
+    let mut lines = Vec::new();
+    for learning in learnings {
+        lines.push(format!("- {} (id: {})", learning.content.line(MAX_LEARNING), learning.id));
+    }
+    lines.join("\n")
 }
