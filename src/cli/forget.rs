@@ -28,14 +28,19 @@ impl Args {
                 Item::Learning => store.find_learning(id)?.project_key,
             });
         }
-        let learnings = items.iter().filter(|(kind, _)| *kind == Item::Learning);
-        let learnings =
-            learnings.map(|(_, id)| store.find_learning(id)).collect::<Result<Vec<_>>>()?;
-        for ((kind, id), project) in items.iter().zip(&projects) {
+        let mut learnings = Vec::new();
+        for ItemId { kind, id } in &items {
+            if *kind == Item::Learning {
+                learnings.push(store.find_learning(id)?);
+            }
+        }
+        for (ItemId { kind, id }, project) in items.iter().zip(&projects) {
             store.forget(*kind, id, project, Timestamp::now())?;
         }
         store.scrub()?;
-        for ItemId { kind, id } in &items { output::say(format_args!("Forgot the {kind} {id}."))?; }
+        for ItemId { kind, id } in &items {
+            output::say(format_args!("Forgot the {kind} {id}."))?;
+        }
         for session in
             learnings.iter().filter_map(|learning| learning.line.and(learning.session.as_ref()))
         {

@@ -3,6 +3,7 @@
 use crate::model::app_context::{ActiveProject, Contact};
 use crate::model::learning::Learning;
 use crate::model::session::{Session, State};
+use crate::store::Item;
 use crate::text;
 use crate::text::block::Block;
 use crate::time::Timestamp;
@@ -90,6 +91,18 @@ impl Briefing {
             ));
         }
         block.finish()
+    }
+
+    /// The threads and learnings that it names.
+    pub fn items(&self) -> Vec<(Item, &str)> {
+        let mut items = Vec::new();
+        for thread in &self.threads {
+            items.push((Item::Session, thread.session.id.as_str()));
+        }
+        for learning in self.pinned.iter().chain(&self.recent) {
+            items.push((Item::Learning, learning.id.as_str()));
+        }
+        items
     }
 
     /// One line for the person, if there is a thread.

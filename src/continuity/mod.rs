@@ -1,6 +1,7 @@
 //! Which threads are open, and what a session is told about earlier ones.
 
 pub mod briefing;
+pub mod compose;
 pub mod reminder;
 pub mod supersede;
 pub mod threads;

@@ -62,7 +62,8 @@ impl Hook {
             }
             Self::PromptSubmit => "Hook: note a prompt, and recall the learnings that bear on it",
             Self::PreTool => {
-                "Hook: warn of another session's edit, and recall learnings about a file or command"
+                "Hook: warn of another session's edit, and recall learnings \
+                 about a file or command"
             }
             Self::Notify => "Hook: note that a session waits for the person",
             Self::StopTurn => "Hook: note the end of a turn, and have its lines read",
@@ -146,11 +147,14 @@ fn prepare_and_answer(
     responder: &Arc<Responder>,
 ) -> Result<Reply> {
     let config = Config::load().map(Arc::new);
-    let span =
-        config.as_ref().ok().and_then(|config| config.deadline).unwrap_or(hook.usual_deadline());
-    let disabled = config
-        .as_ref()
-        .map_or_else(|_| config::is_disabled_by_variable(), |config| config.disabled);
+    let span = match &config {
+        Ok(config) => config.deadline.unwrap_or(hook.usual_deadline()),
+        Err(_) => hook.usual_deadline(),
+    };
+    let disabled = match &config {
+        Ok(config) => config.disabled,
+        Err(_) => config::is_disabled_by_variable(),
+    };
     if let Ok(config) = &config
         && !disabled
     {
@@ -169,7 +173,10 @@ fn prepare_and_answer(
     let payload = arrived.and_then(|()| {
         json::objects(&text).next().transpose().context("the payload is not one JSON object")
     });
-    let chosen_host = flags.as_ref().map_or_else(|_| host_flag(args), |flags| flags.overrides.host);
+    let chosen_host = match &flags {
+        Ok(flags) => flags.overrides.host,
+        Err(_) => host_flag(args),
+    };
     let dialect = match &payload {
         Ok(Some(fields)) => Dialect::of(fields, chosen_host, hook.event()),
         _ => Dialect::without_payload(&text, chosen_host, hook.event()),

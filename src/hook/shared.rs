@@ -1,5 +1,5 @@
 //! How hooks reach the shared database: start and end hooks directly, the others through the
-//! worker.
+//! drainer.
 
 use std::time::Instant;
 
@@ -33,35 +33,38 @@ impl HookContext<'_> {
     /// Sends what the hook recorded, and has the reply say if that was not possible.
     pub fn write_through(
         &self,
-        visit: Option<InlineSync>,
+        sync: Option<InlineSync>,
         session: Option<&Session>,
         mut reply: Reply,
     ) -> Reply {
-        let farewell = visit
-            .and_then(|visit| self.warn_on_error(visit.end(&self.project_of(session))))
-            .unwrap_or_default();
-        if farewell.needs_drainer {
+        let outcome = match sync {
+            Some(sync) => {
+                self.warn_on_error(sync.end(&self.project_of(session))).unwrap_or_default()
+            }
+            None => Default::default(),
+        };
+        if outcome.needs_drainer {
             self.warn_on_error(self.wake_drainer());
         }
-        if let Some(notice) = farewell.notice.as_ref().or(self.config.database_problem.as_ref()) {
+        if let Some(notice) = outcome.notice.as_ref().or(self.config.database_problem.as_ref()) {
             reply.message = format!("{}. {notice}", reply.message);
-            if farewell.failed || self.config.database_problem.is_some() {
+            if outcome.failed || self.config.database_problem.is_some() {
                 self.warn_on_error::<()>(Err(anyhow!("{notice}")));
             }
         }
         reply
     }
 
-    /// Leaves the sending to the worker, and returns whether one is needed.
+    /// Leaves the sending to the drainer, and returns whether one is needed.
     pub fn write_behind(&self, session: Option<&Session>) -> Result<bool> {
         pending::leave(self.config, self.store()?, Some(&self.project_of(session)))
     }
 
     /// A payload need not name the project of a session that is already known.
     fn project_of(&self, session: Option<&Session>) -> Project {
-        session.map_or_else(
-            || self.project.clone(),
-            |session| self.project.or_that_of(&session.project, &session.project_key),
-        )
+        match session {
+            Some(session) => self.project.or_that_of(&session.project, &session.project_key),
+            None => self.project.clone(),
+        }
     }
 }

@@ -1,16 +1,21 @@
 //! Brings sessions up to date that no hook has told us about: the dead, and those with unread
 //! lines.
 
+use std::time::Instant;
+
 use anyhow::Result;
 
 use crate::config::Config;
+use crate::continuity::compose::{MAX_RUNNING, MAX_THREADS};
 use crate::continuity::supersede::supersede;
 use crate::git;
 use crate::host;
 use crate::host::transcript;
-use crate::ingest::transcript::{Source, ingest};
+use crate::ingest::transcript::{TranscriptSource, ingest};
+use crate::log;
+use crate::model::project::Project;
 use crate::model::session::{Session, State};
-use crate::store::Store;
+use crate::store::{self, Store};
 
 /// What a hook reads itself. More is left to `process-turn`.
 const MAX_INLINE_BYTES: u64 = 4 << 20;
@@ -30,7 +35,7 @@ fn read_lines(store: &Store, config: &Config, session: &Session) -> Result<bool>
     let extractor = session.local.extractor.as_ref().filter(|_| !transcript::is_subagents(path));
     ingest(
         store,
-        &Source { session: &session.id, host, path, project: &project, extractor },
+        &TranscriptSource { session: &session.id, host, path, project: &project, extractor },
         false,
         |stored| stored,
     )
@@ -50,6 +55,34 @@ pub fn read_or_queue(store: &Store, config: &Config, session: &Session) -> Resul
         1..MAX_INLINE_BYTES => Ok(()),
         _ => store.queue(&session.id),
     }
+}
+
+/// Catches up on the sessions that a briefing may name, for as long as there is time.
+pub fn read_project(
+    store: &Store,
+    config: &Config,
+    project: &Project,
+    until: Instant,
+) -> Result<()> {
+    let scope = store.scope(project)?;
+    let mut sessions = store.running_sessions(&scope, MAX_RUNNING)?;
+    for recent in store.recent_sessions(&scope, MAX_THREADS)? {
+        if sessions.iter().all(|known| known.id != recent.id) {
+            sessions.push(recent);
+        }
+    }
+    for session in &sessions {
+        if Instant::now() >= until {
+            break;
+        }
+        match read_or_queue(store, config, session) {
+            Ok(()) => {}
+            Err(error) if store::is_locked(&error) => return Err(error),
+            Err(error) => log::warn(error),
+        }
+        end_if_dead(store, session)?;
+    }
+    Ok(())
 }
 
 /// Ends the session if its host's process is gone.

@@ -13,7 +13,7 @@ use crate::host;
 use crate::host::transcript;
 use crate::host::wire::json;
 use crate::host::wire::lines::{Line, Lines};
-use crate::ingest::transcript::{Source, ingest};
+use crate::ingest::transcript::{TranscriptSource, ingest};
 use crate::model::session::{Session, SessionId, State};
 use crate::store::{self, Item, Store};
 use crate::time::Timestamp;
@@ -25,7 +25,8 @@ pub fn transcripts(path: &Path) -> Result<Vec<PathBuf>> {
         // A file that cannot be read at all gets its error later.
         ensure!(
             is_json_lines(&path).unwrap_or(true),
-            "{} is not JSON Lines; give a transcript or an export, with one object a line as `jq -c` prints them",
+            "{} is not JSON Lines; give a transcript or an export, \
+             with one object a line as `jq -c` prints them",
             path.display()
         );
         return Ok(vec![path]);
@@ -75,14 +76,18 @@ pub fn import_all(
     let mut imported = Imported::default();
     for file in files {
         match import(store, config, file.as_ref(), rebuild, extractor) {
-            Ok(Some(session)) => drop(imported.sessions.insert(session)),
+            Ok(Some(session)) => {
+                imported.sessions.insert(session);
+            }
             Ok(None) => imported.skipped += 1,
             Err(error) if store::is_failing(&error) => return Err(error),
             Err(error) => imported.failures.push(error),
         }
     }
     // Only now is every earlier session known.
-    imported.sessions.iter().try_for_each(|session| supersede(store, config, session))?;
+    for session in &imported.sessions {
+        supersede(store, config, session)?;
+    }
     Ok(imported)
 }
 
@@ -111,11 +116,10 @@ fn import(
     {
         return Ok(None);
     }
-    let size = |path: &Path| path.metadata().map_or(0, |file| file.len());
-    if known
-        .as_ref()
-        .and_then(|known| known.local.transcript.as_deref())
-        .is_some_and(|own| size(own) > size(path) && !transcript::is_superseded(own))
+    if let Some(known) = &known
+        && let Some(own) = &known.local.transcript
+        && size(own) > size(path)
+        && !transcript::is_superseded(own)
     {
         return Ok(Some(identity.session)); // This is an older copy, as in a backup.
     }
@@ -123,8 +127,9 @@ fn import(
     let at = identity
         .started_at
         .or(path.metadata()?.modified().ok().map(Timestamp::from))
-        .map_or(now, |at| at.min(now));
-    let source = Source {
+        .unwrap_or(now)
+        .min(now);
+    let source = TranscriptSource {
         session: &identity.session,
         host: identity.host,
         path,
@@ -132,14 +137,21 @@ fn import(
         extractor,
     };
     ingest(store, &source, rebuild, |stored| {
-        let new = || {
-            Session::new(identity.session.clone(), identity.host, &project, &config.computer, at)
+        let mut session = match stored {
+            Some(session) => session,
+            None => Session::new(
+                identity.session.clone(),
+                identity.host,
+                &project,
+                &config.computer,
+                at,
+            ),
         };
-        let mut session = stored.unwrap_or_else(new);
         if session.remote
             && session.computer.as_ref().is_none_or(|computer| *computer == config.computer)
         {
-            (session.remote, session.computer) = (false, Some(config.computer.clone()));
+            session.remote = false;
+            session.computer = Some(config.computer.clone());
         }
         if !session.remote && !host::is_alive(&session) {
             session.state = State::Ended;
@@ -152,4 +164,12 @@ fn import(
         store.remember_key(&project)?;
     }
     Ok(Some(identity.session))
+}
+
+/// 0 if there is no such file.
+fn size(path: &Path) -> u64 {
+    match path.metadata() {
+        Ok(file) => file.len(),
+        Err(_) => 0,
+    }
 }

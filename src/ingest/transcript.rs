@@ -26,7 +26,7 @@ const MAX_BATCH_BYTES: u64 = 32 << 20;
 const MAX_TURN_CHARS: usize = 20_000;
 
 /// A transcript and whose it is.
-pub struct Source<'a> {
+pub struct TranscriptSource<'a> {
     pub session: &'a SessionId,
     pub host: HostName,
     pub path: &'a Path,
@@ -35,15 +35,22 @@ pub struct Source<'a> {
     pub extractor: Option<&'a ModelExtractor>,
 }
 
+/// A lesson, with the line, id and time of its record.
+struct FoundLesson {
+    lesson: Lesson,
+    line: u32,
+    uid: Option<String>,
+    at: Option<Timestamp>,
+}
+
 #[derive(Default)]
 struct Batch {
-    reading: Checkpoint,
+    checkpoint: Checkpoint,
     /// It starts at the top of the file, so it replaces whatever was read before.
     from_top: bool,
     at_end: bool,
     turns: Vec<(StoredTurn, Terms)>,
-    /// Each with the line, id and time of its record.
-    lessons: Vec<(Lesson, u32, Option<String>, Option<Timestamp>)>,
+    lessons: Vec<FoundLesson>,
     /// The files that it tried to edit.
     edits: BTreeSet<String>,
     text_bytes: usize,
@@ -54,7 +61,7 @@ struct Batch {
 /// said.
 pub fn ingest(
     store: &Store,
-    source: &Source,
+    source: &TranscriptSource,
     mut afresh: bool,
     prepare: impl Fn(Option<Session>) -> Option<Session>,
 ) -> Result<bool> {
@@ -64,20 +71,20 @@ pub fn ingest(
     loop {
         let stored = store.checkpoint(source.session)?;
         let before = stored.cursor.clone();
-        let batch =
-            match read_batch(source, origin, if afresh { Checkpoint::default() } else { stored }) {
-                Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(has_news),
-                batch => batch.with_context(|| {
-                    format!("cannot read the transcript {}", source.path.display())
-                })?,
-            };
+        let start = if afresh { Checkpoint::default() } else { stored };
+        let batch = match read_batch(source, origin, start) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(has_news),
+            batch => batch
+                .with_context(|| format!("cannot read the transcript {}", source.path.display()))?,
+        };
         let done = store.write(|store| {
             if store.cursor(source.session)? != before {
                 return Ok(false); // Another process read these lines meanwhile.
             }
             let Some(session) = prepare(store.session(source.session)?) else { return Ok(true) };
             afresh = false;
-            commit(store, source, session, &batch, &before).map(|()| batch.at_end)
+            commit(store, source, session, &batch, &before)?;
+            Ok(batch.at_end)
         })?;
         has_news |= !batch.turns.is_empty() || !batch.edits.is_empty();
         if done {
@@ -86,26 +93,29 @@ pub fn ingest(
     }
 }
 
-fn read_batch(source: &Source, origin: Origin, mut reading: Checkpoint) -> io::Result<Batch> {
+fn read_batch(
+    source: &TranscriptSource,
+    origin: Origin,
+    mut checkpoint: Checkpoint,
+) -> io::Result<Batch> {
     let mut lines = Lines::open(source.path)?;
-    if lines.mark(reading.cursor.bytes).as_ref() != Some(&reading.cursor.mark) {
-        reading = Checkpoint::default();
+    if lines.mark(checkpoint.cursor.bytes).as_ref() != Some(&checkpoint.cursor.mark) {
+        checkpoint = Checkpoint::default();
     }
-    let start = reading.cursor.bytes;
-    lines.seek(start, reading.cursor.lines)?;
-    let mut batch = Batch { reading, from_top: start == 0, ..Batch::default() };
+    let start = checkpoint.cursor.bytes;
+    lines.seek(start, checkpoint.cursor.lines)?;
+    let mut batch = Batch { checkpoint, from_top: start == 0, ..Batch::default() };
     while !batch.at_end
         && batch.text_bytes < MAX_BATCH_TEXT
         && lines.offset - start < MAX_BATCH_BYTES
     {
         let (offset, number) = (lines.offset, lines.newlines + 1);
         match lines.next()? {
-            Some(Line::Text(line)) => batch
-                .reading
-                .decoder
-                .records(origin, line)
-                .iter()
-                .for_each(|record| batch.take(record, offset, number)),
+            Some(Line::Text(line)) => {
+                for record in &batch.checkpoint.decoder.records(origin, line) {
+                    batch.take(record, offset, number);
+                }
+            }
             Some(Line::TooLong) => {
                 log::warn(format_args!(
                     "skipped line {number} of {}: it is over {} MB",
@@ -116,7 +126,7 @@ fn read_batch(source: &Source, origin: Origin, mut reading: Checkpoint) -> io::R
             None => batch.at_end = true,
         }
     }
-    batch.reading.cursor = TranscriptCursor {
+    batch.checkpoint.cursor = TranscriptCursor {
         bytes: lines.offset,
         lines: lines.newlines,
         mark: lines.mark(lines.offset).unwrap_or_default(),
@@ -126,21 +136,21 @@ fn read_batch(source: &Source, origin: Origin, mut reading: Checkpoint) -> io::R
 
 impl Batch {
     fn take(&mut self, record: &Record, offset: u64, line: u32) {
-        self.reading.digest.observe(record);
+        self.checkpoint.digest.observe(record);
         for entry in &record.entries {
-            let Checkpoint { digest, watch, .. } = &mut self.reading;
-            let call = digest.apply(entry, offset);
-            for lesson in watch.apply(entry, call.as_ref()) {
+            let Checkpoint { digest, watch, .. } = &mut self.checkpoint;
+            let action = digest.apply(entry, offset);
+            for lesson in watch.apply(entry, action.as_ref()) {
                 let context =
                     digest.subject.title().filter(|title| !title.contains(&*lesson.content));
-                self.lessons.push((
-                    Lesson { context, ..lesson },
+                self.lessons.push(FoundLesson {
+                    lesson: Lesson { context, ..lesson },
                     line,
-                    record.uid.clone(),
-                    record.at,
-                ));
+                    uid: record.uid.clone(),
+                    at: record.at,
+                });
             }
-            if let Some(Action::Edit { paths }) = call {
+            if let Some(Action::Edit { paths }) = action {
                 self.edits.extend(paths);
             }
             let (speaker, text) = match entry {
@@ -168,58 +178,67 @@ impl Batch {
 
 fn commit(
     store: &Store,
-    source: &Source,
+    source: &TranscriptSource,
     mut session: Session,
     batch: &Batch,
     before: &TranscriptCursor,
 ) -> Result<()> {
-    let digest = &batch.reading.digest;
+    let state = &batch.checkpoint.digest;
     // A restored session has turns, though nothing has been read.
-    if batch.from_top && before.bytes.max(batch.reading.cursor.bytes) > 0 {
+    if batch.from_top && before.bytes.max(batch.checkpoint.cursor.bytes) > 0 {
         store.delete_turns(&session.id)?;
-        if before.bytes > batch.reading.cursor.bytes && batch.at_end {
+        if before.bytes > batch.checkpoint.cursor.bytes && batch.at_end {
             session.local.live.forget_sizes();
         }
     }
     // Halfway through a file, the verdict would be of some earlier turn.
     if !session.remote && batch.at_end {
-        session.refresh_from(digest, source.project);
-        session.take_times(digest, Timestamp::now());
+        session.refresh_from(state, source.project);
+        session.take_times(state, Timestamp::now());
     }
     if store.session(&session.id)?.as_ref() != Some(&session) {
         store.save_session(&session)?;
     }
-    if batch.reading.cursor != *before || batch.from_top {
-        store.save_checkpoint(&session.id, &batch.reading)?;
+    if batch.checkpoint.cursor != *before || batch.from_top {
+        store.save_checkpoint(&session.id, &batch.checkpoint)?;
     }
     store.add_turns(&session.id, &batch.turns)?;
     keep_findings(store, source, &session, batch)?;
-    let lines = (
-        if batch.from_top { 0 } else { before.lines },
-        batch.turns.last().map_or(0, |(turn, _)| turn.line).max(batch.reading.cursor.lines),
-    );
-    match source
-        .extractor
-        .filter(|_| batch.turns.iter().any(|(turn, _)| turn.speaker != Speaker::Script))
+    if let Some(extractor) = source.extractor
+        && batch.turns.iter().any(|(turn, _)| turn.speaker != Speaker::Script)
     {
-        Some(extractor) => store.queue_extraction(&session.id, lines.0, lines.1, extractor),
-        None => Ok(()),
+        let first_line = if batch.from_top { 0 } else { before.lines };
+        let mut last_line = batch.checkpoint.cursor.lines;
+        if let Some((turn, _)) = batch.turns.last() {
+            last_line = last_line.max(turn.line);
+        }
+        store.queue_extraction(&session.id, first_line, last_line, extractor)?;
     }
+    Ok(())
 }
 
-fn keep_findings(store: &Store, source: &Source, session: &Session, batch: &Batch) -> Result<()> {
-    for (lesson, line, uid, at) in &batch.lessons {
+fn keep_findings(
+    store: &Store,
+    source: &TranscriptSource,
+    session: &Session,
+    batch: &Batch,
+) -> Result<()> {
+    for FoundLesson { lesson, line, uid, at } in &batch.lessons {
         learn(
             store,
             lesson.clone(),
             Sighting::in_turn(source.project, &session.id, *line, uid.as_deref(), *at),
         )?;
     }
+    if session.state == State::Ended {
+        return Ok(());
+    }
     // `pre-tool` notes an edit before it is allowed. The transcript knows whether it was.
-    for file in batch.edits.iter().filter(|_| session.state != State::Ended) {
-        match batch.reading.digest.files.contains(file) {
-            true => store.add_note(&session.id, Note::Edited(file), Timestamp::now())?,
-            false => store.remove_note(&session.id, Note::Edited(file))?,
+    for file in &batch.edits {
+        if batch.checkpoint.digest.files.contains(file) {
+            store.add_note(&session.id, Note::Edited(file), Timestamp::now())?;
+        } else {
+            store.remove_note(&session.id, Note::Edited(file))?;
         }
     }
     Ok(())

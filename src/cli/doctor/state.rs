@@ -60,8 +60,14 @@ pub fn queue(Subject { config, store, .. }: &Subject) -> Result<Vec<Finding>> {
     let mut findings = Vec::new();
     if let Some((session, error)) = failed.first() {
         findings.push(Finding::fail(
-            format!("{} could not be read; session {session}: {error}", count(failed.len(), "transcript")),
-            format!("correct that and run `orion-hook process-turn`, or run `orion-hook forget {session}`"),
+            format!(
+                "{} could not be read; session {session}: {error}",
+                count(failed.len(), "transcript")
+            ),
+            format!(
+                "correct that and run `orion-hook process-turn`, \
+                     or run `orion-hook forget {session}`"
+            ),
         ));
     }
     let spooled = spool::waiting(config).len();

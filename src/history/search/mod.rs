@@ -76,7 +76,9 @@ pub fn search(store: &Store, scope: &Scope, query: &str, limit: usize) -> Result
             match &collection.items[hit.item] {
                 Candidate::Session(heading) => {
                     if let Some(date) = &date {
-                        hit.score += date.fit(heading.started_at, heading.last_heartbeat) * DATE_WEIGHT * top;
+                        hit.score += date.fit(heading.started_at, heading.last_heartbeat)
+                            * DATE_WEIGHT
+                            * top;
                     }
                 }
                 Candidate::Learning(learning) => hit.score *= relevance::standing(learning),
