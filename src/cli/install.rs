@@ -5,8 +5,8 @@ use anyhow::{Context, Result};
 use super::output;
 use super::target::Target;
 use crate::config::{self, Config, DatabaseKind, ExtractorKind};
-use crate::host::install::{self, CODEX_TRUST_STEP, Plan, Program, Site};
-use crate::model::session::HostName;
+use crate::host;
+use crate::host::install::{self, EventCommand, Plan, Program, Site};
 use crate::sync;
 
 #[derive(clap::Args)]
@@ -20,32 +20,36 @@ pub struct Args {
     #[arg(long)]
     extractor: Option<ExtractorKind>,
     /// The shell command for `--extractor command`
-    #[arg(long, value_name = "COMMAND", requires = "extractor", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    #[arg(long, value_name = "COMMAND", requires = "extractor")]
+    #[arg(value_parser = clap::builder::NonEmptyStringValueParser::new())]
     extractor_command: Option<String>,
 }
 
 impl Args {
     pub fn run(self, config: &Config) -> Result<()> {
         let ours = Program::current(&config.hosts)?;
-        let found = install::found_hosts(&config.hosts);
-        let sites = self
-            .target
-            .sites(config, if found.is_empty() { &[HostName::Claude] } else { &found })?;
+        let mut hosts = install::found_hosts(&config.hosts);
+        if hosts.is_empty() {
+            hosts.push(host::DEFAULT);
+        }
+        let sites = self.target.sites(config, &hosts)?;
         let mut plan = Plan::new(&ours);
-        sites.iter().try_for_each(|site| plan.install(site))?;
-
-        let mut report = Vec::from_iter(self.set_up_database(config)?);
-        report.extend(self.store_own_settings(config)?);
-        report.extend(self.target.save(&plan)?);
         for site in &sites {
-            report.extend(self.describe(site, &plan, &ours));
+            site.attachment().install(site, &mut plan)?;
+        }
+
+        let mut lines = Vec::from_iter(self.set_up_database(config)?);
+        lines.extend(self.store_own_settings(config)?);
+        lines.extend(self.target.save(&plan)?);
+        for site in &sites {
+            lines.extend(self.describe(site, &plan));
         }
         if !self.target.dry_run {
-            report.push(
+            lines.push(
                 "This takes effect in new sessions. `orion-hook doctor` checks the set-up.".into(),
             );
         }
-        report.iter().try_for_each(output::say)
+        lines.iter().try_for_each(output::say)
     }
 
     /// Comes first, so that a database that cannot be used leaves everything as it was.
@@ -60,7 +64,9 @@ impl Args {
         };
         if !self.target.dry_run {
             sync::migrate(config, &database)?;
-            url.map_or(Ok(()), |url| config::store_secret(&config.file, "database_url", url))?;
+            if let Some(url) = url {
+                config::store_secret(&config.file, "database_url", url)?;
+            }
         }
         let verb = if self.target.dry_run { "Would set" } else { "Set" };
         Ok(Some(format!("{verb} up PostgreSQL at {} for {users}", database.address)))
@@ -84,28 +90,27 @@ impl Args {
         Ok(Some(format!("{verb} extractor = \"{extractor}\" in {}{cost}", config.file.display())))
     }
 
-    fn describe(&self, site: &Site, plan: &Plan, ours: &Program) -> Vec<String> {
-        let host = install::title(site.host);
+    fn describe(&self, site: &Site, plan: &Plan) -> Vec<String> {
+        let host = site.host.title();
         let mut lines = Vec::new();
         if !plan.changes().any(|file| file.path == site.hooks_file || file.path == site.mcp_file) {
             lines.push(format!("{host}: already set up in {}", site.hooks_file.display()));
         } else if self.target.dry_run {
             lines.push(format!("{host}: would register"));
-            let commands =
-                site.commands(ours).chain([("MCP server", format!("{} mcp", ours.path()))]);
-            lines.extend(commands.map(|(event, command)| format!("  {event:<18} {command}")));
+            let mut commands = site.attachment().commands(site, plan.ours);
+            commands.push(EventCommand {
+                event: "MCP server",
+                command: format!("{} mcp", plan.ours.path()),
+            });
+            for EventCommand { event, command } in commands {
+                lines.push(format!("  {event:<18} {command}"));
+            }
         } else {
             lines.push(format!("{host}: registered the hooks and the MCP server"));
         }
-        lines.extend(match site.host {
-            HostName::Codex => Some(format!(
-                "  Codex skips new or changed hooks until you trust them: {CODEX_TRUST_STEP}."
-            )),
-            HostName::Orion => {
-                Some("  Claude Code reads this file too, and warns of these flat entries.".into())
-            }
-            HostName::Claude | HostName::Gemini => None,
-        });
+        if let Some(advice) = site.host.installer().advice() {
+            lines.push(format!("  {advice}"));
+        }
         lines
     }
 }

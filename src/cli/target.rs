@@ -7,13 +7,13 @@ use anyhow::{Context, Result, ensure};
 use super::output;
 use crate::config::Config;
 use crate::host::install::{Plan, Site};
-use crate::model::session::HostName;
+use crate::host::{self, Host};
 
 #[derive(clap::Args)]
 pub struct Target {
-    /// Only this host: claude, codex, gemini or orion. May be repeated
-    #[arg(long = "host", value_name = "HOST", value_delimiter = ',')]
-    hosts: Vec<HostName>,
+    #[arg(long = "host", value_name = "HOST", value_delimiter = ',', value_parser = host::parse)]
+    #[arg(help = format!("Only this host: {}. May be repeated", host::choices()))]
+    hosts: Vec<&'static dyn Host>,
     /// Edit this project's settings instead of the user's
     #[arg(long, value_name = "DIR")]
     project: Option<PathBuf>,
@@ -23,33 +23,48 @@ pub struct Target {
 }
 
 impl Target {
-    pub fn sites(&self, config: &Config, usual_hosts: &[HostName]) -> Result<Vec<Site>> {
-        let project = self.project.as_ref().map(|dir| {
-            ensure!(dir.is_dir(), "{} is not a folder; check --project", dir.display());
-            dir.canonicalize().with_context(|| format!("cannot open {}", dir.display()))
-        });
-        let project = project.transpose()?;
+    pub fn sites(&self, config: &Config, usual_hosts: &[&'static dyn Host]) -> Result<Vec<Site>> {
+        let project = self.project()?;
         let chosen = if self.hosts.is_empty() { usual_hosts } else { &self.hosts };
-        let hosts = HostName::ALL.iter().filter(|host| chosen.contains(host));
-        hosts.map(|host| Site::locate(*host, project.as_deref(), &config.hosts)).collect()
+        let mut sites = Vec::new();
+        for &host in host::ALL {
+            if chosen.iter().any(|chosen| chosen.name() == host.name()) {
+                sites.push(Site::locate(host, project.as_deref(), &config.hosts)?);
+            }
+        }
+        Ok(sites)
     }
 
-    /// Returns what was done, for printing once all is saved: a reader that leaves must not stop it half way.
+    fn project(&self) -> Result<Option<PathBuf>> {
+        let Some(dir) = &self.project else { return Ok(None) };
+        ensure!(dir.is_dir(), "{} is not a folder; check --project", dir.display());
+        let dir = dir.canonicalize().with_context(|| format!("cannot open {}", dir.display()))?;
+        Ok(Some(dir))
+    }
+
+    /// Returns what was done, for printing once all is saved: a reader that leaves must not stop it
+    /// half way.
     pub fn save(&self, plan: &Plan) -> Result<Vec<String>> {
         let mut done = Vec::new();
         for file in plan.changes() {
             let path = file.path.display();
-            done.push(match (!self.dry_run).then(|| file.save()) {
-                None => format!("Would write {path}"),
-                Some(Ok(None)) => format!("Created {path}"),
-                Some(Ok(Some(backup))) => {
-                    format!(
-                        "Updated {path} (backup: {})",
-                        backup.file_name().unwrap_or_default().display()
-                    )
+            if self.dry_run {
+                done.push(format!("Would write {path}"));
+                continue;
+            }
+            match file.save() {
+                Ok(None) => done.push(format!("Created {path}")),
+                Ok(Some(backup)) => {
+                    let backup = backup.file_name().unwrap_or_default().display();
+                    done.push(format!("Updated {path} (backup: {backup})"));
                 }
-                Some(Err(error)) => return done.iter().try_for_each(output::say).and(Err(error)),
-            });
+                Err(error) => {
+                    for line in done {
+                        output::say(line)?;
+                    }
+                    return Err(error);
+                }
+            }
         }
         Ok(done)
     }

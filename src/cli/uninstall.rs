@@ -5,8 +5,8 @@ use anyhow::Result;
 use super::output;
 use super::target::Target;
 use crate::config::Config;
+use crate::host;
 use crate::host::install::{Plan, Program};
-use crate::model::session::HostName;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -18,16 +18,17 @@ impl Args {
     pub fn run(self, config: &Config) -> Result<()> {
         let ours = Program::current(&config.hosts)?;
         let mut plan = Plan::new(&ours);
-        self.target
-            .sites(config, HostName::ALL)?
-            .iter()
-            .try_for_each(|site| plan.uninstall(site))?;
+        for site in self.target.sites(config, host::ALL)? {
+            site.attachment().uninstall(&site, &mut plan)?;
+        }
 
         let done = self.target.save(&plan)?;
         if done.is_empty() {
             return output::say("Nothing of orion-hook is registered there.");
         }
-        done.iter().try_for_each(output::say)?;
+        for line in done {
+            output::say(line)?;
+        }
         output::say(format_args!(
             "What was recorded stays in {}, and your settings in {}.",
             config.home.display(),

@@ -27,7 +27,7 @@ pub use workers::{WORKER_VARIABLE, inherited_environment};
 named_enum! {
     pub enum ExtractorKind as "extractor" {
         Rules = "rules",
-        Claude = "claude",
+        Host = "claude",
         Command = "command",
     }
 }
@@ -42,7 +42,9 @@ pub struct ModelExtractor {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum ModelProgram {
-    Claude {
+    /// A host's own program, asked one question.
+    #[serde(rename = "Claude")]
+    Host {
         model: String,
     },
     Command(String),
@@ -84,10 +86,8 @@ pub struct Config {
     pub file: PathBuf,
     pub user_home: Option<PathBuf>,
     pub hosts: HostFolders,
-    /// The places where Orion's own SQLite file may be, best first.
-    pub app_db: Vec<PathBuf>,
-    /// The folder in which a host was started, as it tells its MCP servers.
-    pub launch_dir: Option<String>,
+    /// The SQLite file of a host's own application, if it is not in its usual place.
+    pub app_db: Option<PathBuf>,
     pub computer: String,
     pub database: Option<Database>,
     /// Why there is no `database` although one was named. It is among `problems` too.
@@ -122,18 +122,12 @@ impl Config {
         };
         let file = folder(&config_dir)?.join("config.toml");
         let mut source = Source::open(&file, user_home.as_deref())?;
-        let orion_files = |base: &PathBuf| {
-            ["Orion", "com.orion.butler"].map(|app| base.join(app).join("orion.db"))
-        };
         let extractor_command = source.text("extractor_command");
         let database = Database::configured(&mut source, user_home.as_deref());
         Ok(Self {
             home: folder(&data_dir)?,
-            hosts: HostFolders::load(user_home.as_deref()),
-            app_db: source
-                .path("app_db")
-                .map_or_else(|| data_dir.iter().flat_map(orion_files).collect(), |db| vec![db]),
-            launch_dir: variable("CLAUDE_PROJECT_DIR"),
+            hosts: HostFolders::load(user_home.as_deref(), data_dir.as_deref()),
+            app_db: source.path("app_db"),
             computer: source.text("computer").unwrap_or_else(host_name),
             database_problem: database
                 .as_ref()
@@ -183,7 +177,7 @@ fn model_extractor(source: &mut Source, command: Option<String>) -> Option<Model
     );
     let program = match (kind?, command) {
         (ExtractorKind::Rules, _) => return None,
-        (ExtractorKind::Claude, _) => ModelProgram::Claude { model },
+        (ExtractorKind::Host, _) => ModelProgram::Host { model },
         (ExtractorKind::Command, Some(command)) => ModelProgram::Command(command),
         (ExtractorKind::Command, None) => {
             return source.reject("extractor", "`command` needs extractor_command");

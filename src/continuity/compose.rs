@@ -8,7 +8,7 @@ use crate::host::event::Cause;
 use crate::host::{self, resume_command};
 use crate::lessons::recall::Recall;
 use crate::model::project::Project;
-use crate::model::session::{HostName, Session, SessionId};
+use crate::model::session::{Session, SessionId};
 use crate::store::{Filter, Scope, Store};
 use crate::time::{DAY, Timestamp};
 
@@ -21,7 +21,7 @@ const MAX_PEERS: usize = 5;
 pub struct SessionStart<'a> {
     pub config: &'a Config,
     pub project: &'a Project,
-    pub host: HostName,
+    pub host: &'static dyn host::Host,
     pub session: Option<&'a SessionId>,
     pub cause: Cause,
 }

@@ -11,7 +11,7 @@ use super::responder::Responder;
 use crate::config::{Config, ModelExtractor};
 use crate::continuity::reminder::Reminder;
 use crate::dispatch;
-use crate::host::event::{Cause, Event};
+use crate::host::event::{Cause, HookEvent};
 use crate::ingest::queue;
 use crate::ingest::spool;
 use crate::lessons::recall::Recall;
@@ -28,7 +28,7 @@ const MAX_REPLAYED: usize = 20;
 pub struct HookContext<'a> {
     pub hook: Hook,
     pub config: &'a Config,
-    pub event: Event,
+    pub event: HookEvent,
     pub project: Project,
     pub now: Timestamp,
     pub deadline: Instant,
@@ -41,7 +41,7 @@ impl<'a> HookContext<'a> {
     pub fn new(
         hook: Hook,
         config: &'a Config,
-        event: Event,
+        event: HookEvent,
         project: Project,
         now: Timestamp,
         deadline: Instant,
@@ -74,7 +74,7 @@ impl<'a> HookContext<'a> {
         let event = &self.event;
         let update = SessionUpdate {
             session: session.clone(),
-            host: event.host,
+            host: event.host.name(),
             project: self.project.clone(),
             computer: self.config.computer.clone(),
             process: event.process,

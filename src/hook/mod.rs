@@ -24,31 +24,17 @@ use clap::{Args, Parser};
 
 use crate::config::{self, Config};
 use crate::git;
-use crate::host::event::{Event, Overrides};
-use crate::host::reply::{Dialect, Reply};
+pub use crate::host::event::Hook;
+use crate::host::event::{Dialect, HookEvent, Overrides};
+use crate::host::reply::Reply;
 use crate::host::wire::json;
+use crate::host::{self, Host};
 use crate::log;
-use crate::model::session::HostName;
-use crate::named::named_enum;
 use crate::time::Timestamp;
 use context::HookContext;
 pub use failure::last_failure;
 use responder::Responder;
 pub use symbol_index::BACKGROUND_COMMAND as BACKGROUND_INDEX_COMMAND;
-
-named_enum! {
-    pub enum Hook as "hook" {
-        SessionRegister = "session-register",
-        SessionStartContinuity = "session-start-continuity",
-        SymbolIndex = "symbol-index",
-        PromptSubmit = "prompt-submit",
-        PreTool = "pre-tool",
-        Notify = "notify",
-        StopTurn = "stop-turn",
-        EndCleanup = "end-cleanup",
-        Outcome = "outcome",
-    }
-}
 
 impl Hook {
     pub fn about(self) -> &'static str {
@@ -72,20 +58,6 @@ impl Hook {
         }
     }
 
-    /// The Claude Code event that it is meant for.
-    pub fn event(self) -> &'static str {
-        match self {
-            Self::SessionRegister | Self::SessionStartContinuity | Self::SymbolIndex => {
-                "SessionStart"
-            }
-            Self::PromptSubmit => "UserPromptSubmit",
-            Self::PreTool => "PreToolUse",
-            Self::Notify => "Notification",
-            Self::StopTurn => "Stop",
-            Self::EndCleanup | Self::Outcome => "SessionEnd",
-        }
-    }
-
     /// Its flags, for `--help` and completions.
     pub fn command(self) -> clap::Command {
         let command = HookArgs::augment_args(clap::Command::new(self.as_str())).about(self.about());
@@ -96,12 +68,8 @@ impl Hook {
         self == Self::SymbolIndex && args.iter().any(|arg| arg == "--wait")
     }
 
-    fn is_lifecycle(self) -> bool {
-        !matches!(self, Self::PromptSubmit | Self::PreTool | Self::Notify)
-    }
-
     fn usual_deadline(self) -> Duration {
-        Duration::from_secs(if self.event() == "SessionStart" { 2 } else { 1 })
+        Duration::from_secs(if self.is_at_start() { 2 } else { 1 })
     }
 
     fn answer(self, context: &HookContext) -> Result<Reply> {
@@ -178,8 +146,8 @@ fn prepare_and_answer(
         Err(_) => host_flag(args),
     };
     let dialect = match &payload {
-        Ok(Some(fields)) => Dialect::of(fields, chosen_host, hook.event()),
-        _ => Dialect::without_payload(&text, chosen_host, hook.event()),
+        Ok(Some(fields)) => Dialect::of(fields, chosen_host, hook),
+        _ => Dialect::without_payload(&text, chosen_host, hook),
     };
     responder.set_dialect(dialect.clone());
 
@@ -197,7 +165,7 @@ fn prepare_and_answer(
         log::warn("the payload is empty; going by the environment alone");
     }
     let now = Timestamp::now();
-    let event = Event::read(&payload.unwrap_or_default(), &dialect, &flags.overrides, now)?;
+    let event = HookEvent::read(&payload.unwrap_or_default(), &dialect, &flags.overrides, now)?;
     let project = git::project_at(&config, event.dir.as_deref().unwrap_or("."));
     if git::is_excluded(&config, &project) {
         return Ok(Reply::saying("This project is excluded"));
@@ -214,7 +182,7 @@ fn prepare_and_answer(
 }
 
 /// `--host` among flags that do not parse as a whole.
-fn host_flag(args: &[OsString]) -> Option<HostName> {
+fn host_flag(args: &[OsString]) -> Option<&'static dyn Host> {
     let words = args.iter().filter_map(|arg| arg.to_str()).flat_map(|arg| arg.splitn(2, '='));
-    words.skip_while(|word| *word != "--host").nth(1)?.parse().ok()
+    host::parse(words.skip_while(|word| *word != "--host").nth(1)?).ok()
 }

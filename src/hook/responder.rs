@@ -9,7 +9,8 @@ use anyhow::{Result, anyhow};
 
 use super::{Hook, failure};
 use crate::config::Config;
-use crate::host::reply::{Dialect, Reply};
+use crate::host::event::Dialect;
+use crate::host::reply::Reply;
 use crate::ingest::spool;
 use crate::log;
 use crate::model::session::update::SessionUpdate;
@@ -121,10 +122,8 @@ impl Responder {
             self.track_store_failure(config, error.as_ref(), &mut reply);
         }
         reply.error = cause;
-        let unknown = Dialect::without_payload("", None, self.hook.event());
-        if let Some(text) =
-            reply.render(state.dialect.as_ref().unwrap_or(&unknown), self.hook.is_lifecycle())
-        {
+        let unknown = Dialect::without_payload("", None, self.hook);
+        if let Some(text) = reply.render(state.dialect.as_ref().unwrap_or(&unknown)) {
             // A host that has gone away cannot be told so.
             let _ = io::stdout().write_all(format!("{text}\n").as_bytes());
         }

@@ -8,7 +8,6 @@ use anyhow::{Result, anyhow};
 use super::context::HookContext;
 use crate::host::reply::Reply;
 use crate::model::project::Project;
-use crate::model::session::HostName;
 use crate::model::session::{Session, SessionId};
 use crate::sync::Consent;
 use crate::sync::{InlineSync, pending};
@@ -21,8 +20,8 @@ impl HookContext<'_> {
     pub fn read_through(&self, session: Option<&SessionId>) -> Option<InlineSync<'_>> {
         let database = self.config.database.as_ref()?;
         let until = Instant::now() + self.time_left().mul_f64(NETWORK_SHARE);
-        let is_orion = self.event.host == HostName::Orion;
-        let consent = if is_orion { Consent::IfEmpty } else { Consent::IfRecognised };
+        let may_set_up = self.event.host.description().sets_up_empty_database;
+        let consent = if may_set_up { Consent::IfEmpty } else { Consent::IfRecognised };
         let caller = (consent, session, &self.project);
         self.warn_on_error(
             self.store()

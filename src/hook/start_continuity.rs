@@ -6,8 +6,8 @@ use super::context::HookContext;
 use super::register;
 use crate::continuity::briefing::Briefing;
 use crate::continuity::compose::{self, SessionStart};
+use crate::host;
 use crate::host::event::Cause;
-use crate::host::orion::app_db::AppDb;
 use crate::host::reply::Reply;
 use crate::ingest::catch_up;
 use crate::ingest::queue;
@@ -15,7 +15,7 @@ use crate::store::Note;
 use crate::text::count;
 
 pub fn run(context: &HookContext) -> Result<Reply> {
-    // A store that cannot be written to can still brief, and Orion's file needs no store at all.
+    // A store that cannot be written to can still brief, and an app's file needs no store at all.
     let recorded = context.warn_on_error(register_and_catch_up(context)).is_some();
     let sync = if recorded { context.read_through(context.event.session.as_ref()) } else { None };
     let mut briefing = compose(context);
@@ -57,7 +57,7 @@ fn compose(context: &HookContext) -> Briefing {
         ..Briefing::default()
     };
     context.warn_on_error(fill_from_store(context, &mut briefing));
-    add_orion_sections(context, &mut briefing);
+    add_app_context(context, &mut briefing);
     briefing
 }
 
@@ -100,14 +100,11 @@ fn register_and_catch_up(context: &HookContext) -> Result<()> {
     if queue::has_work(store, context.config)? { context.wake_drainer() } else { Ok(()) }
 }
 
-/// A missing file or table drops its section alone.
-fn add_orion_sections(context: &HookContext, briefing: &mut Briefing) {
-    let Some(path) = context.config.app_db.iter().find(|path| path.is_file()) else { return };
-    let note = |error: anyhow::Error| {
-        tracing::info!("left out a section from {}: {error:#}", path.display())
-    };
-    if let Ok(db) = AppDb::open(path).map_err(note) {
-        briefing.projects = db.active_projects().map_err(note).unwrap_or_default();
-        briefing.contacts = db.recent_contacts(context.now).map_err(note).unwrap_or_default();
+fn add_app_context(context: &HookContext, briefing: &mut Briefing) {
+    for host in host::ALL {
+        if let Some(app) = host.app_context(context.config, context.now) {
+            briefing.projects.extend(app.projects);
+            briefing.contacts.extend(app.contacts);
+        }
     }
 }

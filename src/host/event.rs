@@ -1,34 +1,58 @@
-//! A hook's payload, in either dialect, as the event that we act on.
+//! A hook's payload, from any host, as the event that we act on.
 
-use std::borrow::Cow;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 
-use super::reply::Dialect;
-use super::{claude, codex, gemini};
+use super::protocol::{self, string_field};
+use super::wire::json::Object;
+use super::{ALL, DEFAULT, Host, RUNNER};
 use crate::config::variable;
-use crate::host::wire::json::{Object, Value};
-use crate::model::session::entry::{Action, Entry, Speaker};
+use crate::model::session::SessionId;
+use crate::model::session::entry::{Action, Entry};
 use crate::model::session::update::{Stated, StatedLearning, TurnEnd};
-use crate::model::session::{HostName, SessionId};
+use crate::named::named_enum;
 use crate::platform::process::Process;
 use crate::text::redact::Redacted;
 use crate::time::Timestamp;
 
 const MAX_PROMPT: usize = 8000;
 
+named_enum! {
+    /// Our subcommands that hosts run on their events.
+    pub enum Hook as "hook" {
+        SessionRegister = "session-register",
+        SessionStartContinuity = "session-start-continuity",
+        SymbolIndex = "symbol-index",
+        PromptSubmit = "prompt-submit",
+        PreTool = "pre-tool",
+        Notify = "notify",
+        StopTurn = "stop-turn",
+        EndCleanup = "end-cleanup",
+        Outcome = "outcome",
+    }
+}
+
+impl Hook {
+    pub fn is_at_start(self) -> bool {
+        matches!(self, Self::SessionRegister | Self::SessionStartContinuity | Self::SymbolIndex)
+    }
+
+    /// Whether it is one of the start, stop and end hooks.
+    pub fn is_lifecycle(self) -> bool {
+        !matches!(self, Self::PromptSubmit | Self::PreTool | Self::Notify)
+    }
+}
+
 /// Values given as flags, which beat the payload's.
-#[derive(Clone, Debug, Default, clap::Args)]
+#[derive(Clone, Default, clap::Args)]
 pub struct Overrides {
-    /// The dialect to speak, if the payload is not to decide: claude, codex, gemini or orion
-    #[arg(long)]
-    pub host: Option<HostName>,
+    #[arg(long, value_parser = super::parse, help = host_help())]
+    pub host: Option<&'static dyn Host>,
     /// The session's id [default: the payload's, else SESSION_ID]
     #[arg(long, value_name = "ID", allow_hyphen_values = true)]
     pub session_id: Option<String>,
-    /// The project's folder [default: the payload's, else CLAUDE_PROJECT_DIR, else the current one]
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, value_name = "DIR", help = project_dir_help())]
     pub project_dir: Option<String>,
     /// What the session is working on
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
@@ -41,6 +65,46 @@ pub struct Overrides {
     pub outcome: Option<String>,
 }
 
+fn host_help() -> String {
+    format!("The dialect to speak, if the payload is not to decide: {}", super::choices())
+}
+
+fn project_dir_help() -> String {
+    let variable = DEFAULT.description().project_variable.unwrap_or_default();
+    format!("The project's folder [default: the payload's, else {variable}, else the current one]")
+}
+
+/// Who ran which hook on which event. It decides how the payload is read and the reply is written.
+#[derive(Clone)]
+pub struct Dialect {
+    pub host: &'static dyn Host,
+    pub hook: Hook,
+    /// The host's name for the event.
+    pub event: String,
+}
+
+impl Dialect {
+    /// `chosen` is the value of `--host`.
+    pub fn of(payload: &Object, chosen: Option<&'static dyn Host>, hook: Hook) -> Self {
+        let event = payload.owned(protocol::EVENT_KEY);
+        let recognised = chosen.or_else(|| ALL.iter().copied().find(|h| h.recognises(payload)));
+        let assumed = if event.is_some() { DEFAULT } else { RUNNER };
+        Self {
+            host: recognised.unwrap_or(assumed),
+            hook,
+            event: event.unwrap_or_else(|| protocol::usual_event(hook).into()),
+        }
+    }
+
+    /// For a payload that is missing or cannot be read. The runner's reply says "allow", which
+    /// must never be said of a tool call that nobody has seen.
+    pub fn without_payload(text: &str, chosen: Option<&'static dyn Host>, hook: Hook) -> Self {
+        let names_event = text.contains(&format!("\"{}\"", protocol::EVENT_KEY));
+        let assumed = if names_event || hook == Hook::PreTool { DEFAULT } else { RUNNER };
+        Self { host: chosen.unwrap_or(assumed), hook, event: protocol::usual_event(hook).into() }
+    }
+}
+
 /// What a start or an end is due to.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Cause {
@@ -50,9 +114,23 @@ pub enum Cause {
     Other,
 }
 
-#[derive(Clone, Debug)]
-pub struct Event {
-    pub host: HostName,
+/// The part of a payload that each host reads in its own way. `HookEvent` explains the fields.
+pub struct PayloadFacts {
+    pub transcript: Option<String>,
+    pub prompt: Option<Entry>,
+    pub cause: Cause,
+    pub drops_context: bool,
+    pub of_subagent: bool,
+    pub turn_end: Option<TurnEnd>,
+    pub awaits_agent: bool,
+    pub tool: Option<Action>,
+    pub request_for_input: Option<Redacted>,
+}
+
+/// What a hook is told, in our own terms.
+#[derive(Clone)]
+pub struct HookEvent {
+    pub host: &'static dyn Host,
     pub session: Option<SessionId>,
     /// None if neither a flag, the payload nor the environment names it.
     pub dir: Option<String>,
@@ -78,37 +156,7 @@ pub struct Event {
     pub stated: Stated,
 }
 
-impl Dialect {
-    /// `usual_event` serves where `--host` names a host and the payload no event.
-    pub fn of(payload: &Object, chosen: Option<HostName>, usual_event: &str) -> Self {
-        let event = payload.text("hook_event_name");
-        let host = chosen.unwrap_or_else(|| {
-            event.as_ref().map_or(HostName::Orion, |event| guess_host(payload, event))
-        });
-        Self { host, event: event.map_or_else(|| usual_event.into(), Cow::into_owned) }
-    }
-
-    /// For a payload that is missing or cannot be read. Orion's reply says "allow", which must
-    /// never be said of a tool call that nobody has seen.
-    pub fn without_payload(text: &str, chosen: Option<HostName>, usual_event: &str) -> Self {
-        let from_a_host = usual_event == "PreToolUse" || text.contains("\"hook_event_name\"");
-        let host = chosen.unwrap_or(if from_a_host { HostName::Claude } else { HostName::Orion });
-        Self { host, event: usual_event.into() }
-    }
-}
-
-fn guess_host(payload: &Object, event: &str) -> HostName {
-    let transcript = payload.text("transcript_path").unwrap_or_default();
-    if codex::payload::is_its_own(payload, &transcript) {
-        HostName::Codex
-    } else if gemini::payload::is_its_own(event, &transcript) {
-        HostName::Gemini
-    } else {
-        HostName::Claude
-    }
-}
-
-impl Event {
+impl HookEvent {
     pub fn read(
         payload: &Object,
         dialect: &Dialect,
@@ -116,129 +164,55 @@ impl Event {
         now: Timestamp,
     ) -> Result<Self> {
         let host = dialect.host;
-        let given = |flag: &Option<String>, keys: &[&str]| -> Result<Option<String>> {
-            let from_payload = payload.any(keys).map(|value| {
-                value
-                    .scalar()
-                    .map(Cow::into_owned)
-                    .with_context(|| format!("the payload's {} must be a string", keys[0]))
-            });
-            let flag = flag.clone().filter(|text| !text.trim().is_empty());
-            Ok(flag.map(Ok).or(from_payload).transpose()?.filter(|text| !text.trim().is_empty()))
-        };
-        let redacted =
-            |flag, keys| anyhow::Ok(given(flag, keys)?.and_then(|text| Redacted::non_empty(&text)));
-        // Claude Code's `cwd` follows the agent's `cd`. Under another host, the variable may be an outer agent's.
-        let launch_dir = variable("CLAUDE_PROJECT_DIR")
-            .filter(|_| matches!(host, HostName::Claude | HostName::Orion));
-        let dir = given(&flags.project_dir, &["projectDir", "project_dir"])?
-            .or(launch_dir)
-            .or(given(&None, &["cwd"])?);
-        let session = given(&flags.session_id, &["sessionId", "session_id"])?
+        let dir = flag_or_field(&flags.project_dir, payload, &["projectDir", "project_dir"])?
+            .or_else(|| host.launch_dir())
+            .or(string_field(payload, &["cwd"])?);
+        let session = flag_or_field(&flags.session_id, payload, &["sessionId", "session_id"])?
             .or_else(|| variable("SESSION_ID"));
-        let from_subagent = host == HostName::Codex && codex::payload::is_from_subagent(payload);
-        let misnamed = from_subagent
-            || (host == HostName::Gemini && gemini::payload::names_another_transcript(payload));
-        let transcript =
-            given(&None, &["transcriptPath", "transcript_path"])?.filter(|_| !misnamed);
-        let process = process(host);
-        let prompt = given(&None, &["userMessage", "user_message", "prompt"])?;
+        let facts = host.read_payload(payload, &dialect.event)?;
+        let process = host.process();
         Ok(Self {
             host,
             session: session.map(|id| id.parse()).transpose()?,
             dir: dir.map(|dir| dir.replace('\0', "")),
-            transcript: transcript.and_then(|path| std::path::absolute(path).ok()),
+            transcript: facts.transcript.and_then(|path| std::path::absolute(path).ok()),
             process,
-            scripted: process
-                .filter(|_| host == HostName::Gemini)
-                .map(gemini::payload::is_scripted),
-            at: payload.time("timestamp").map_or(now, |at| at.min(now)),
-            cause: match payload.any(&["source", "reason"]).and_then(Value::text).as_deref() {
-                Some("resume" | "fork") => Cause::Resume,
-                Some("compact" | "compress") => Cause::Compaction,
-                Some("clear") => Cause::Clear,
-                _ => Cause::Other,
-            },
-            drops_context: host == HostName::Gemini && gemini::payload::drops_context(payload),
-            of_subagent: dialect.event.starts_with("Subagent")
-                || (from_subagent && payload.get("tool_name").is_none()),
-            prompt: match prompt.and_then(|text| classify(host, &text)) {
+            scripted: process.and_then(|process| host.is_scripted(process)),
+            at: payload.time("timestamp").unwrap_or(now).min(now),
+            cause: facts.cause,
+            drops_context: facts.drops_context,
+            of_subagent: facts.of_subagent,
+            prompt: match facts.prompt {
                 Some(Entry::Prompt { text, .. }) => Some(text.cut(MAX_PROMPT)),
                 _ => None,
             },
-            turn_end: turn_end(payload, dialect),
-            awaits_agent: payload
-                .objects("background_tasks")
-                .iter()
-                .any(|task| task.is("type", "subagent") && task.is("status", "running")),
-            tool: payload.text("tool_name").map(|tool| action(host, &tool, payload)),
-            request_for_input: match host {
-                HostName::Codex => codex::payload::request_for_input(payload),
-                _ => request_for_input(payload),
-            },
-            stated: Stated {
-                working_on: redacted(&flags.working_on, &["workingOn", "working_on"])?,
-                summary: redacted(&flags.summary, &["summary"])?,
-                outcome: given(&flags.outcome, &["outcome"])?
-                    .map(|outcome| outcome.parse())
-                    .transpose()?,
-                learnings: learnings(payload)?,
-            },
+            turn_end: facts.turn_end,
+            awaits_agent: facts.awaits_agent,
+            tool: facts.tool,
+            request_for_input: facts.request_for_input,
+            stated: stated(payload, flags)?,
         })
     }
 }
 
-fn process(host: HostName) -> Option<Process> {
-    match host {
-        HostName::Claude => {
-            let pid = variable("CLAUDE_PID").and_then(|pid| pid.trim().parse().ok());
-            pid.map(Process::identify).or_else(|| Process::caller_named("claude"))
-        }
-        HostName::Codex | HostName::Gemini => Process::caller_named(host.as_str()),
-        HostName::Orion => None,
+/// A blank value counts as none.
+fn flag_or_field(flag: &Option<String>, payload: &Object, keys: &[&str]) -> Result<Option<String>> {
+    match flag {
+        Some(text) if !text.trim().is_empty() => Ok(Some(text.clone())),
+        _ => string_field(payload, keys),
     }
 }
 
-fn classify(host: HostName, prompt: &str) -> Option<Entry> {
-    match host {
-        HostName::Claude | HostName::Orion => claude::prompt::classify(prompt, Speaker::Person),
-        HostName::Codex => codex::prompt::classify(prompt, Speaker::Person),
-        HostName::Gemini => gemini::prompt::classify(prompt, Speaker::Person),
-    }
-}
-
-fn action(host: HostName, tool: &str, payload: &Object) -> Action {
-    match host {
-        HostName::Claude | HostName::Orion => {
-            claude::tools::action(tool, payload.get("tool_input"))
-        }
-        HostName::Codex => codex::payload::action(tool, payload),
-        HostName::Gemini => gemini::payload::action(tool, payload),
-    }
-}
-
-fn turn_end(payload: &Object, dialect: &Dialect) -> Option<TurnEnd> {
-    let text =
-        |keys| payload.any(keys).and_then(Value::text).and_then(|text| Redacted::non_empty(&text));
-    match (dialect.event.as_str(), dialect.host) {
-        ("StopFailure", _) => {
-            Some(TurnEnd::Failed(text(&["last_assistant_message", "error"]).unwrap_or_default()))
-        }
-        ("AfterAgent", _) => Some(TurnEnd::Answered(
-            gemini::payload::answer(payload).and_then(|text| Redacted::non_empty(&text)),
-        )),
-        ("Stop", _) | (_, HostName::Orion) => {
-            Some(TurnEnd::Answered(text(&["last_assistant_message"])))
-        }
-        _ => None,
-    }
-}
-
-fn request_for_input(payload: &Object) -> Option<Redacted> {
-    let kind = payload.text("notification_type").unwrap_or_default();
-    let only_informs = matches!(&*kind, "idle_prompt" | "auth_success");
-    let message = payload.text("message").and_then(|message| Redacted::non_empty(&message));
-    message.or_else(|| Redacted::non_empty(&kind)).filter(|_| !only_informs)
+fn stated(payload: &Object, flags: &Overrides) -> Result<Stated> {
+    let working_on = flag_or_field(&flags.working_on, payload, &["workingOn", "working_on"])?;
+    let summary = flag_or_field(&flags.summary, payload, &["summary"])?;
+    let outcome = flag_or_field(&flags.outcome, payload, &["outcome"])?;
+    Ok(Stated {
+        working_on: working_on.as_deref().and_then(Redacted::non_empty),
+        summary: summary.as_deref().and_then(Redacted::non_empty),
+        outcome: outcome.map(|outcome| outcome.parse()).transpose()?,
+        learnings: learnings(payload)?,
+    })
 }
 
 fn learnings(payload: &Object) -> Result<Vec<StatedLearning>> {
@@ -248,13 +222,14 @@ fn learnings(payload: &Object) -> Result<Vec<StatedLearning>> {
         let fields = item.object().unwrap_or_default();
         let Some(content) = item.text().or_else(|| fields.text("content")) else {
             bail!(
-                "each of the payload's learnings must be a string, or an object with a `content` string"
+                "each of the payload's learnings must be a string, \
+                 or an object with a `content` string"
             );
         };
-        let context = fields.text("context").and_then(|context| Redacted::non_empty(&context));
-        learnings.extend(
-            Redacted::non_empty(&content).map(|content| StatedLearning { content, context }),
-        );
+        if let Some(content) = Redacted::non_empty(&content) {
+            let context = fields.text("context").as_deref().and_then(Redacted::non_empty);
+            learnings.push(StatedLearning { content, context });
+        }
     }
     Ok(learnings)
 }

@@ -1,48 +1,163 @@
-//! Each host's wire formats become our own types here. Nothing else knows their field names.
+//! The hosts: the programs that run our hooks. All that is particular to one is in its folder,
+//! behind the `Host` trait. Outside those folders, only the list in this file names a host.
 
-pub mod claude;
-mod codex;
 pub mod event;
-mod gemini;
 pub mod install;
-pub mod orion;
+pub mod protocol;
 pub mod reply;
 pub mod transcript;
 pub mod wire;
 
-use std::path::PathBuf;
+mod claude;
+mod codex;
+mod gemini;
+mod orion;
 
-use crate::config::Config;
-use crate::model::session::State;
-use crate::model::session::{HostName, Session};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+
+use crate::config::{Config, variable};
+use crate::model::app_context::AppContext;
+use crate::model::session::{HostName, Session, State};
 use crate::platform::process::Process;
 use crate::text::shell_word;
+use crate::time::Timestamp;
+use event::{Dialect, PayloadFacts};
+use install::Installer;
+use reply::Reply;
+use transcript::Transcripts;
+use wire::json::Object;
+
+/// Every host. Of two that recognise a payload or a transcript, the earlier one gets it.
+pub const ALL: &[&dyn Host] = &[DEFAULT, &codex::Codex, &gemini::Gemini, RUNNER];
+
+/// The host whose formats the others copy. It is assumed where nothing points to another.
+pub const DEFAULT: &dyn Host = &claude::Claude;
+
+/// The host that is assumed for a payload that names no event, as one written by hand.
+const RUNNER: &dyn Host = &orion::Orion { base: DEFAULT };
+
+/// How the built-in extractor asks a model one question.
+pub use claude::oneshot;
+
+/// A program that runs our hooks. No method has a default, so that the compiler asks the author
+/// of a new host every question.
+pub trait Host: Sync {
+    fn description(&self) -> Description;
+
+    /// Whether a payload shows that this host sent it. Not asked if `--host` is given.
+    fn recognises(&self, payload: &Object) -> bool;
+
+    /// `event` is the host's name for the event.
+    fn read_payload(&self, payload: &Object, event: &str) -> Result<PayloadFacts>;
+
+    /// What the hook prints, if anything.
+    fn render_reply(&self, reply: &Reply, dialect: &Dialect) -> Option<String>;
+
+    /// The host's process that ran this hook. A session ends when its process is gone, so a host
+    /// needs no event for that.
+    fn process(&self) -> Option<Process>;
+
+    /// Whether a script gives the prompts. None if the transcript tells that instead.
+    fn is_scripted(&self, process: Process) -> Option<bool>;
+
+    /// The command that resumes a session when its id is appended. None if that would fail.
+    fn resume_command(&self, transcript: &Path) -> Option<&'static str>;
+
+    fn transcripts(&self) -> &dyn Transcripts;
+
+    fn installer(&self) -> &dyn Installer;
+
+    /// What the host's own data adds to every briefing, whichever host asks for it.
+    fn app_context(&self, config: &Config, now: Timestamp) -> Option<AppContext>;
+}
+
+/// The fixed facts about a host.
+pub struct Description {
+    /// As it is stored, and given to `--host`.
+    pub name: HostName,
+    /// As people know it.
+    pub title: &'static str,
+    /// The variable that moves its settings and transcripts.
+    pub folder_variable: &'static str,
+    /// The variable that holds the folder in which it was started, if that is to beat a payload's
+    /// `cwd`.
+    pub project_variable: Option<&'static str>,
+    /// Its hooks may create our tables in an empty PostgreSQL database without being asked to.
+    pub sets_up_empty_database: bool,
+}
+
+impl dyn Host {
+    pub fn name(&self) -> HostName {
+        self.description().name
+    }
+
+    pub fn title(&self) -> &'static str {
+        self.description().title
+    }
+
+    fn launch_dir(&self) -> Option<String> {
+        variable(self.description().project_variable?)
+    }
+}
+
+/// None for a host that only a later release knows.
+pub fn named(name: HostName) -> Option<&'static dyn Host> {
+    ALL.iter().copied().find(|host| host.name() == name)
+}
+
+/// Reads the value of `--host`.
+pub fn parse(text: &str) -> Result<&'static dyn Host> {
+    match text.parse().ok().and_then(named) {
+        Some(host) => Ok(host),
+        None => bail!("unknown host {text:?}; use one of: {}", names().join(", ")),
+    }
+}
+
+/// The values of `--host` for a help text: "a, b or c".
+pub fn choices() -> String {
+    let mut names = names();
+    let last = names.pop().unwrap_or_default();
+    format!("{} or {last}", names.join(", "))
+}
+
+fn names() -> Vec<String> {
+    ALL.iter().map(|host| host.name().to_string()).collect()
+}
+
+/// The folder in which the host of this process was started, if it tells.
+pub fn launch_dir() -> Option<String> {
+    ALL.iter().find_map(|host| host.launch_dir())
+}
 
 /// Where the hosts keep their transcripts.
 pub fn transcript_folders(config: &Config) -> Vec<PathBuf> {
-    let hosts = &config.hosts;
-    let claude = hosts.claude.iter().map(|home| home.join("projects"));
-    let codex = hosts.codex.iter().flat_map(|home| codex::transcript_folders(home));
-    let gemini = hosts.gemini.iter().flat_map(|home| gemini::chats::folders(home));
-    claude.chain(codex).chain(gemini).collect()
+    let mut folders = Vec::new();
+    for host in ALL {
+        for folder in host.transcripts().folders(config) {
+            if !folders.contains(&folder) {
+                folders.push(folder);
+            }
+        }
+    }
+    folders
 }
 
 /// The command that takes a session up again from the folder `here`; none once the host has
 /// deleted its transcript.
 pub fn resume_command(session: &Session, here: &str) -> Option<String> {
-    let transcript =
-        session.local.transcript.as_ref().filter(|path| !session.remote && path.is_file())?;
-    let resume = match session.host? {
-        HostName::Claude => "claude --resume",
-        HostName::Codex => "codex resume",
-        HostName::Gemini if gemini::chats::can_be_resumed(transcript) => "gemini --resume",
-        HostName::Gemini | HostName::Orion => return None,
-    };
-    let id = Some(session.id.as_str()).filter(|id| !id.starts_with('-'))?;
-    let elsewhere = session.project != here && std::path::Path::new(&session.project).is_dir();
-    let change_folder =
-        if elsewhere { format!("cd {} && ", shell_word(&session.project)) } else { String::new() };
-    Some(format!("{change_folder}{resume} {}", shell_word(id)))
+    let transcript = session.local.transcript.as_ref()?;
+    let id = session.id.as_str();
+    if session.remote || !transcript.is_file() || id.starts_with('-') {
+        return None;
+    }
+    let resume = named(session.host?)?.resume_command(transcript)?;
+    let command = format!("{resume} {}", shell_word(id));
+    if session.project != here && Path::new(&session.project).is_dir() {
+        return Some(format!("cd {} && {command}", shell_word(&session.project)));
+    }
+    Some(command)
 }
 
 /// Whether the session's host still runs it on this computer.

@@ -1,19 +1,13 @@
-//! What a hook prints, in the dialect of whoever called it.
+//! What a hook has to say, and the two JSON forms from which hosts build what it prints.
 
 use serde_json::{Map, Value, json};
 
-use crate::model::session::{HostName, Session, SessionId};
-
-#[derive(Clone, Debug)]
-pub struct Dialect {
-    pub host: HostName,
-    /// The host's name for the event.
-    pub event: String,
-}
+use super::event::Dialect;
+use crate::model::session::{Session, SessionId};
 
 #[derive(Debug, Default)]
 pub struct Reply {
-    /// What was done, for Orion's runner.
+    /// What was done, for a runner's log.
     pub message: String,
     /// For the model.
     pub context: Option<String>,
@@ -30,55 +24,56 @@ impl Reply {
         Self { message: message.into(), ..Self::default() }
     }
 
-    /// None if nothing is to be printed. `is_lifecycle` holds for the start, stop and end hooks.
-    pub fn render(&self, dialect: &Dialect, is_lifecycle: bool) -> Option<String> {
-        let event = dialect.event.as_str();
-        if dialect.host == HostName::Orion {
-            return Some(Value::Object(self.orion_keys(self.context.as_deref())).to_string());
-        }
-        // On Stop, context would make the model take another turn; on SessionEnd it is an error.
-        let takes_context = matches!(
-            event,
-            "SessionStart" | "UserPromptSubmit" | "PreToolUse" | "BeforeAgent" | "AfterTool"
-        );
-        let context = self.context.as_deref().filter(|_| takes_context);
-        let ignores_orion_keys =
-            matches!(event, "SessionStart" | "Stop" | "StopFailure" | "SessionEnd");
-        let with_orion_keys =
-            dialect.host == HostName::Claude && is_lifecycle && ignores_orion_keys;
-        let mut object = if with_orion_keys { self.orion_keys(context) } else { Map::new() };
-        if let Some(context) = context {
-            object.insert(
-                "hookSpecificOutput".into(),
-                json!({"hookEventName": event, "additionalContext": context}),
-            );
-        }
-        if let Some(notice) = &self.notice {
-            object.insert("systemMessage".into(), notice.as_str().into());
-        }
-        (!object.is_empty()).then(|| Value::Object(object).to_string())
+    /// None if nothing is to be printed.
+    pub fn render(&self, dialect: &Dialect) -> Option<String> {
+        dialect.host.render_reply(self, dialect)
     }
 
-    fn orion_keys(&self, context: Option<&str>) -> Map<String, Value> {
-        let previous = self.continuation.iter().flatten().next().map(|thread| {
-            json!({
+    /// The form that agents read: the context under `hookSpecificOutput`, and the notice.
+    pub(super) fn nested_keys(&self, event: &str, with_context: bool) -> Map<String, Value> {
+        let mut keys = Map::new();
+        if with_context && let Some(context) = &self.context {
+            let output = json!({"hookEventName": event, "additionalContext": context});
+            keys.insert("hookSpecificOutput".into(), output);
+        }
+        if let Some(notice) = &self.notice {
+            keys.insert("systemMessage".into(), json!(notice));
+        }
+        keys
+    }
+
+    /// The form that runners and scripts read: all that was done, at the top level.
+    pub(super) fn flat_keys(&self, with_context: bool) -> Map<String, Value> {
+        let context = if with_context { self.context.as_deref() } else { None };
+        let mut keys = Map::new();
+        keys.insert("permissionDecision".into(), json!("allow"));
+        keys.insert("message".into(), json!(self.message));
+        keys.insert("additionalContext".into(), json!(context));
+        if let Some(id) = &self.registered {
+            keys.insert("sessionId".into(), json!(id));
+        }
+        if let Some(thread) = &self.continuation {
+            keys.insert("continuationSuggested".into(), json!(thread.is_some()));
+        }
+        if let Some(Some(thread)) = &self.continuation {
+            let previous = json!({
                 "sessionId": thread.id,
                 "workingOn": thread.working_on.text,
                 "timestamp": thread.last_heartbeat.to_string(),
-            })
-        });
-        let keys = [
-            ("permissionDecision", Some(json!("allow"))),
-            ("message", Some(json!(self.message))),
-            ("additionalContext", Some(json!(context))),
-            ("sessionId", self.registered.as_ref().map(|id| json!(id))),
-            (
-                "continuationSuggested",
-                self.continuation.as_ref().map(|thread| json!(thread.is_some())),
-            ),
-            ("previousContext", previous),
-            ("error", self.error.as_ref().map(|error| json!(error))),
-        ];
-        keys.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?))).collect()
+            });
+            keys.insert("previousContext".into(), previous);
+        }
+        if let Some(error) = &self.error {
+            keys.insert("error".into(), json!(error));
+        }
+        keys
     }
+}
+
+/// The keys as one JSON object; none if there are no keys.
+pub(super) fn to_json(keys: Map<String, Value>) -> Option<String> {
+    if keys.is_empty() {
+        return None;
+    }
+    Some(Value::Object(keys).to_string())
 }

@@ -1,65 +1,127 @@
 //! Whose transcript a file is, and its lines as records.
 
+use std::collections::BTreeMap;
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
-use super::{claude, codex, gemini};
-use crate::host::wire::json::{self, Object};
-use crate::host::wire::lines::{Line, Lines};
+use super::wire::json::{self, Object};
+use super::wire::lines::{Line, Lines};
+use super::{ALL, DEFAULT, Host};
+use crate::config::Config;
 use crate::model::session::entry::{EXTRACTOR_MARK, Entry, Record, Speaker};
 use crate::model::session::{HostName, SessionId};
 use crate::time::Timestamp;
 
-/// What must be remembered from one line to the next. It is stored with the cursor.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Decoder {
-    #[serde(skip_serializing_if = "Option::is_none")]
-    codex: Option<codex::transcript::Decoder>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    gemini: Option<gemini::transcript::Decoder>,
+/// A host's history, as one file of JSON lines for each session. A host that keeps it in a
+/// database writes such files itself, in `folders` and `refresh`.
+pub trait Transcripts {
+    /// Where `import` looks for them.
+    fn folders(&self, config: &Config) -> Vec<PathBuf>;
+
+    /// Brings a session's file up to date before it is read.
+    fn refresh(&self, path: &Path) -> io::Result<()>;
+
+    /// What a file is to this host, by its path alone.
+    fn file_kind(&self, path: &Path) -> FileKind;
+
+    /// Whether a file's first object shows that this host wrote it.
+    fn recognises(&self, first: &Object) -> bool;
+
+    /// Corrects what a transcript's first lines say of it, by where the file lies.
+    fn correct_header(&self, path: &Path, header: &mut Header);
+
+    /// `saved` is what an earlier decoder of the same file returned from `save`.
+    fn decoder(&self, saved: Option<&Value>) -> Box<dyn LineDecoder>;
 }
 
-/// What is known of a transcript from outside it.
+/// Turns one transcript's lines into records, in order.
+pub trait LineDecoder {
+    /// `project_dir` is the folder against which relative paths are meant.
+    fn decode(&mut self, line: &Object, project_dir: Option<&str>) -> Vec<Record>;
+
+    /// What must be remembered for the next line, if anything.
+    fn save(&self) -> Option<Value>;
+}
+
+/// What a path tells, beyond that any `.jsonl` file may be a transcript.
+#[derive(Clone, Copy, PartialEq)]
+pub enum FileKind {
+    Unknown,
+    /// A transcript, though it may have another extension.
+    Transcript,
+    /// The host has copied it to another file, and gone on there.
+    Superseded,
+    OfSubagent,
+}
+
+/// What a transcript's first lines say of it.
+#[derive(Default)]
+pub struct Header {
+    /// If none, the file's name is the id.
+    pub session_id: Option<String>,
+    pub cwd: Option<String>,
+}
+
+/// What a decoder saved, under its host's name. It is stored with the cursor.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct DecoderState(BTreeMap<HostName, Value>);
+
+/// How to read a transcript, from what is known outside it.
 #[derive(Clone, Copy)]
-pub struct Origin<'a> {
-    pub host: HostName,
+pub struct ReadOptions<'a> {
+    pub host: &'static dyn Host,
     pub dir: Option<&'a str>,
     /// A script gives its prompts, whatever the lines say.
     pub scripted: bool,
 }
 
-impl Decoder {
+/// Reads the lines of any host's transcript.
+pub struct RecordReader<'a> {
+    options: ReadOptions<'a>,
+    decoder: Box<dyn LineDecoder>,
+}
+
+impl<'a> RecordReader<'a> {
+    pub fn new(options: ReadOptions<'a>, state: &DecoderState) -> Self {
+        let saved = state.0.get(&options.host.name());
+        Self { options, decoder: options.host.transcripts().decoder(saved) }
+    }
+
     /// The records of one line. What is not JSON, or not known, gives none.
-    pub fn records(&mut self, origin: Origin, line: &[u8]) -> Vec<Record> {
+    pub fn records(&mut self, line: &[u8]) -> Vec<Record> {
         let line = json::lossy(line);
         let mut records = Vec::new();
         for object in json::intact_objects(&line) {
-            match origin.host {
-                HostName::Claude | HostName::Orion => {
-                    records.extend(claude::transcript::record(&object))
-                }
-                HostName::Codex => {
-                    records.extend(self.codex.get_or_insert_default().record(&object))
-                }
-                HostName::Gemini => {
-                    records.extend(self.gemini.get_or_insert_default().records(&object, origin.dir))
-                }
-            }
+            records.extend(self.decoder.decode(&object, self.options.dir));
         }
-        for entry in
-            records.iter_mut().flat_map(|record| &mut record.entries).filter(|_| origin.scripted)
-        {
-            if let Entry::Prompt { speaker, .. } = entry {
-                *speaker = Speaker::Script;
+        if self.options.scripted {
+            for entry in records.iter_mut().flat_map(|record| &mut record.entries) {
+                if let Entry::Prompt { speaker, .. } = entry {
+                    *speaker = Speaker::Script;
+                }
             }
         }
         records
     }
+
+    pub fn state(&self) -> DecoderState {
+        let mut state = DecoderState::default();
+        if let Some(saved) = self.decoder.save() {
+            state.0.insert(self.options.host.name(), saved);
+        }
+        state
+    }
 }
 
+/// A decoder as it was saved, or a new one.
+pub(super) fn restore<'a, T: Deserialize<'a> + Default>(saved: Option<&'a Value>) -> T {
+    saved.and_then(|saved| T::deserialize(saved).ok()).unwrap_or_default()
+}
+
+/// Which session a transcript is of.
 pub struct Identity {
     pub host: HostName,
     pub session: SessionId,
@@ -67,65 +129,73 @@ pub struct Identity {
     pub started_at: Option<Timestamp>,
 }
 
-/// Reads a file up to where the conversation begins. None if it holds none, as a subagent's does not.
+/// Reads a file up to where the conversation begins. None if it holds none, as a subagent's does
+/// not.
 pub fn identify(path: &Path) -> io::Result<Option<Identity>> {
-    let stem = path.file_stem().unwrap_or_default().to_string_lossy();
     let mut lines = Lines::open(path)?;
-    let (mut decoder, mut host, mut session, mut cwd) = (Decoder::default(), None, None, None);
+    let mut reader = None;
+    let mut header = Header::default();
     while let Some(line) = lines.next()? {
         let Line::Text(line) = line else { continue };
-        host = host.or_else(|| json::objects(&json::lossy(line)).next()?.ok().as_ref().map(writer));
-        let Some(host) = host else { continue };
-        for record in decoder.records(Origin { host, dir: None, scripted: false }, line) {
-            let begins = record.is_conversation();
-            if matches!(&record.entries[..], [Entry::Prompt { text, .. }] if text.contains(EXTRACTOR_MARK))
-            {
+        if reader.is_none() {
+            reader = reader_for(line);
+        }
+        let Some(reader) = &mut reader else { continue };
+        for record in reader.records(line) {
+            if is_extractor_prompt(&record) {
                 return Ok(None);
             }
-            session = session.or(record.session_id);
-            cwd = cwd.or(record.cwd);
-            if !begins {
-                continue;
+            let begins = record.is_conversation();
+            header.session_id = header.session_id.or(record.session_id);
+            header.cwd = header.cwd.or(record.cwd);
+            if begins {
+                return Ok(identity(reader.options.host, path, header, record.at));
             }
-            // The lines of a Claude Code session may come from the one that it continues.
-            if host == HostName::Claude && uuid::Uuid::try_parse(&stem).is_ok() {
-                session = None;
-            }
-            let cwd = if host == HostName::Gemini { gemini::chats::project(path) } else { cwd };
-            let session = session.and_then(|id| id.parse().ok()).or(stem.parse().ok());
-            return Ok(session.map(|session| Identity {
-                host,
-                session,
-                cwd,
-                started_at: record.at,
-            }));
         }
     }
     Ok(None)
 }
 
-/// By a file's first object, whatever the file is called.
-fn writer(first: &Object) -> HostName {
-    if codex::transcript::is_its_own(first) {
-        HostName::Codex
-    } else if gemini::transcript::is_its_own(first) {
-        HostName::Gemini
-    } else {
-        HostName::Claude
-    }
+/// The host is told by a file's first object, whatever the file is called.
+fn reader_for(line: &[u8]) -> Option<RecordReader<'static>> {
+    let line = json::lossy(line);
+    let first = json::objects(&line).next()?.ok()?;
+    let host = ALL.iter().copied().find(|host| host.transcripts().recognises(&first));
+    let options = ReadOptions { host: host.unwrap_or(DEFAULT), dir: None, scripted: false };
+    Some(RecordReader::new(options, &DecoderState::default()))
+}
+
+fn is_extractor_prompt(record: &Record) -> bool {
+    matches!(&record.entries[..], [Entry::Prompt { text, .. }] if text.contains(EXTRACTOR_MARK))
+}
+
+fn identity(
+    host: &'static dyn Host,
+    path: &Path,
+    mut header: Header,
+    started_at: Option<Timestamp>,
+) -> Option<Identity> {
+    host.transcripts().correct_header(path, &mut header);
+    let session = match header.session_id.and_then(|id| id.parse().ok()) {
+        Some(id) => id,
+        None => path.file_stem()?.to_string_lossy().parse().ok()?,
+    };
+    Some(Identity { host: host.name(), session, cwd: header.cwd, started_at })
 }
 
 /// Whether a file found in a folder is worth opening.
 pub fn may_be_one(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension == "jsonl")
-        || gemini::chats::is_document(path)
+    path.extension() == Some("jsonl".as_ref()) || is_of_kind(path, FileKind::Transcript)
 }
 
-/// Whether the host has copied it to another file, and gone on there.
 pub fn is_superseded(path: &Path) -> bool {
-    gemini::chats::is_document(path) && path.with_extension("jsonl").exists()
+    is_of_kind(path, FileKind::Superseded)
 }
 
 pub fn is_subagents(path: &Path) -> bool {
-    path.parent().is_some_and(|folder| folder.ends_with("subagents"))
+    is_of_kind(path, FileKind::OfSubagent)
+}
+
+fn is_of_kind(path: &Path, kind: FileKind) -> bool {
+    ALL.iter().any(|host| host.transcripts().file_kind(path) == kind)
 }

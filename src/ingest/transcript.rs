@@ -8,7 +8,8 @@ use std::path::Path;
 use anyhow::{Context, Result};
 
 use crate::config::ModelExtractor;
-use crate::host::transcript::Origin;
+use crate::host;
+use crate::host::transcript::{ReadOptions, RecordReader};
 use crate::host::wire::lines::{Line, Lines, MAX_LINE_BYTES};
 use crate::lessons::learn::{Sighting, learn};
 use crate::log;
@@ -67,12 +68,16 @@ pub fn ingest(
 ) -> Result<bool> {
     let mut has_news = false;
     let scripted = store.session(source.session)?.is_some_and(|session| session.local.scripted);
-    let origin = Origin { host: source.host, dir: Some(&source.project.dir), scripted };
+    // Only a later release can read the transcript of a host that this one does not know.
+    let Some(host) = host::named(source.host) else { return Ok(false) };
+    let refreshed = host.transcripts().refresh(source.path);
+    refreshed.with_context(|| format!("cannot update the transcript {}", source.path.display()))?;
+    let options = ReadOptions { host, dir: Some(&source.project.dir), scripted };
     loop {
         let stored = store.checkpoint(source.session)?;
         let before = stored.cursor.clone();
         let start = if afresh { Checkpoint::default() } else { stored };
-        let batch = match read_batch(source, origin, start) {
+        let batch = match read_batch(source, options, start) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(has_news),
             batch => batch
                 .with_context(|| format!("cannot read the transcript {}", source.path.display()))?,
@@ -95,7 +100,7 @@ pub fn ingest(
 
 fn read_batch(
     source: &TranscriptSource,
-    origin: Origin,
+    options: ReadOptions,
     mut checkpoint: Checkpoint,
 ) -> io::Result<Batch> {
     let mut lines = Lines::open(source.path)?;
@@ -104,6 +109,7 @@ fn read_batch(
     }
     let start = checkpoint.cursor.bytes;
     lines.seek(start, checkpoint.cursor.lines)?;
+    let mut reader = RecordReader::new(options, &checkpoint.decoder);
     let mut batch = Batch { checkpoint, from_top: start == 0, ..Batch::default() };
     while !batch.at_end
         && batch.text_bytes < MAX_BATCH_TEXT
@@ -112,7 +118,7 @@ fn read_batch(
         let (offset, number) = (lines.offset, lines.newlines + 1);
         match lines.next()? {
             Some(Line::Text(line)) => {
-                for record in &batch.checkpoint.decoder.records(origin, line) {
+                for record in &reader.records(line) {
                     batch.take(record, offset, number);
                 }
             }
@@ -126,6 +132,7 @@ fn read_batch(
             None => batch.at_end = true,
         }
     }
+    batch.checkpoint.decoder = reader.state();
     batch.checkpoint.cursor = TranscriptCursor {
         bytes: lines.offset,
         lines: lines.newlines,

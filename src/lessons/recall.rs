@@ -6,12 +6,12 @@ use std::path::Path;
 use anyhow::Result;
 
 use crate::config::Config;
+use crate::host::Host;
 use crate::host::install;
 use crate::lessons::learn::nearest;
 use crate::model::learning::prerequisites::Surroundings;
 use crate::model::learning::{Learning, relevance};
 use crate::model::project::Project;
-use crate::model::session::HostName;
 use crate::model::session::entry::Action;
 use crate::store::{Scope, Store};
 use crate::text::terms::{Terms, is_commonplace};
@@ -29,7 +29,7 @@ pub struct Recall<'a> {
     store: &'a Store,
     config: &'a Config,
     project: &'a Project,
-    host: HostName,
+    host: &'static dyn Host,
     scope: Scope,
     mcp_servers: OnceCell<Vec<String>>,
 }
@@ -39,7 +39,7 @@ impl<'a> Recall<'a> {
         store: &'a Store,
         config: &'a Config,
         project: &'a Project,
-        host: HostName,
+        host: &'static dyn Host,
     ) -> Result<Self> {
         Ok(Self {
             store,

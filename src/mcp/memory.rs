@@ -276,10 +276,9 @@ impl Server {
         let answer = self.blocking(|config| {
             let store = Store::open(config)?;
             let session = calling_session(&store)?;
-            let dir = session
-                .as_ref()
-                .map(|session| session.project.as_str())
-                .or(config.launch_dir.as_deref());
+            let launch_dir = crate::host::launch_dir();
+            let dir =
+                session.as_ref().map(|session| session.project.as_str()).or(launch_dir.as_deref());
             tool(
                 &Memory {
                     config,

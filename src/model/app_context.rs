@@ -3,6 +3,11 @@
 use crate::text::redact::Redacted;
 use crate::time::Timestamp;
 
+pub struct AppContext {
+    pub projects: Vec<ActiveProject>,
+    pub contacts: Vec<Contact>,
+}
+
 pub struct ActiveProject {
     pub id: Redacted,
     pub name: Redacted,

@@ -6,7 +6,7 @@ use rusqlite::named_params;
 use super::Store;
 use super::columns::Json;
 use super::named_row::{NamedRow, by_name};
-use crate::host::transcript::Decoder;
+use crate::host::transcript::DecoderState;
 use crate::model::learning::scanner::LessonScanner;
 use crate::model::session::SessionId;
 use crate::model::session::transcript_state::TranscriptState;
@@ -23,7 +23,7 @@ pub struct TranscriptCursor {
 #[derive(Debug, Default)]
 pub struct Checkpoint {
     pub cursor: TranscriptCursor,
-    pub decoder: Decoder,
+    pub decoder: DecoderState,
     pub digest: TranscriptState,
     pub watch: LessonScanner,
 }

@@ -9,7 +9,7 @@ use super::request::{Answer, Message, Request, Start};
 use super::workspace::Workspace;
 use super::{Caller, LOCAL, Workers};
 use crate::git;
-use crate::model::session::{HostName, Session, SessionId, State};
+use crate::model::session::{Session, SessionId, State};
 use crate::store::{Item, Worker};
 use crate::text;
 
@@ -118,7 +118,7 @@ impl Workers<'_> {
             let project = git::project_at(self.config, &worker.dir);
             Session::new(
                 worker.session.clone(),
-                HostName::Claude,
+                crate::host::DEFAULT.name(),
                 &project,
                 &self.config.computer,
                 worker.started_at,

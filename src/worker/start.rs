@@ -16,7 +16,7 @@ use crate::continuity::threads;
 use crate::git;
 use crate::model::project::Project;
 use crate::model::session::verdict::Verdict;
-use crate::model::session::{Closure, HostName, Session, SessionId, State};
+use crate::model::session::{Closure, Session, SessionId, State};
 use crate::platform::detach;
 use crate::platform::process::Process;
 use crate::platform::programs::is_executable;
@@ -172,7 +172,7 @@ impl Workers<'_> {
             Redacted::non_empty(&start.title).or_else(|| Redacted::non_empty(&start.message));
         let new = Session::new(
             id.clone(),
-            HostName::Claude,
+            crate::host::DEFAULT.name(),
             project,
             &self.config.computer,
             Timestamp::now(),

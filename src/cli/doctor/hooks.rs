@@ -7,45 +7,30 @@ use anyhow::Result;
 use super::{Finding, Subject};
 use crate::git;
 use crate::host::install::audit::{Audit, Defect, Registration};
-use crate::host::install::{self, CODEX_TRUST_STEP, Program, Site};
-use crate::model::session::HostName;
+use crate::host::install::{Program, Site};
+use crate::host::{self, Host};
 use crate::text::shell_word;
 
-pub fn check(Subject { config, project, .. }: &Subject) -> Result<Vec<Finding>> {
-    let (folders, ours) = (&config.hosts, Program::current(&config.hosts)?);
-    let mut projects = vec![Path::new(&project.dir), &project.root];
-    projects.dedup();
-    let found = install::found_hosts(folders);
-    let (mut findings, mut unregistered) = (Vec::new(), Vec::new());
-    for &host in HostName::ALL {
-        let before = findings.len();
-        for site in Site::all_over(host, &projects, folders) {
-            let audit = Audit {
-                ours: &ours,
-                folders,
-                project: site.project.as_deref().unwrap_or(&project.root),
-            };
-            match audit.of(&site) {
-                Ok(registration) => findings.extend(describe(&site, registration)),
-                // Orion's files are Claude Code's, so this was said already.
-                Err(_) if host == HostName::Orion => {}
-                Err(error) => findings.push(Finding::of_error(&error)),
-            }
+pub fn check(subject: &Subject) -> Result<Vec<Finding>> {
+    let Subject { config, project, .. } = subject;
+    let ours = Program::current(&config.hosts)?;
+    let mut findings = Vec::new();
+    let mut unregistered = Vec::new();
+    for &host in host::ALL {
+        let of_host = check_host(host, subject, &ours);
+        if of_host.is_empty() && host.installer().is_present(&config.hosts) {
+            unregistered.push(Finding::warn(
+                format!("{}: found, but no hooks are registered", host.title()),
+                format!("run `orion-hook install --host {}`", host.name()),
+            ));
         }
-        if findings.len() == before && found.contains(&host) {
-            unregistered.push(host);
-        }
+        findings.extend(of_host);
     }
     if findings.is_empty() {
-        findings.push(Finding::fail(
-            "no hooks are registered with any host",
-            "run `orion-hook install`",
-        ));
+        let fix = "run `orion-hook install`";
+        findings.push(Finding::fail("no hooks are registered with any host", fix));
     } else {
-        findings.extend(unregistered.into_iter().map(|host| {
-            let cause = format!("{}: found, but no hooks are registered", install::title(host));
-            Finding::warn(cause, format!("run `orion-hook install --host {host}`"))
-        }));
+        findings.extend(unregistered);
     }
     if config.disabled {
         let fix =
@@ -60,6 +45,33 @@ pub fn check(Subject { config, project, .. }: &Subject) -> Result<Vec<Finding>> 
     Ok(findings)
 }
 
+fn check_host(host: &'static dyn Host, subject: &Subject, ours: &Program) -> Vec<Finding> {
+    let Subject { config, project, .. } = subject;
+    let folders = &config.hosts;
+    let mut projects = vec![Path::new(&project.dir), &project.root];
+    projects.dedup();
+    let mut findings = Vec::new();
+    for site in Site::of_user_and_projects(host, &projects, folders) {
+        let project = site.project.as_deref().unwrap_or(&project.root);
+        match site.attachment().audit(&site, &Audit { ours, folders, project }) {
+            Ok(registration) => findings.extend(describe(&site, registration)),
+            // The files are another host's, so this was said already.
+            Err(_) if host.installer().is_guest() => {}
+            Err(error) => findings.push(Finding::of_error(&error)),
+        }
+    }
+    findings
+}
+
+/// The advice to run `install` or `uninstall` for a host, in the site's project if it has one.
+fn run(subcommand: &str, host: &'static dyn Host, site: &Site) -> String {
+    let mut command = format!("orion-hook {subcommand} --host {}", host.name());
+    if let Some(dir) = &site.project {
+        command = format!("{command} --project {}", shell_word(&dir.to_string_lossy()));
+    }
+    format!("run `{command}`")
+}
+
 fn describe(site: &Site, registration: Registration) -> Vec<Finding> {
     let (means, defects) = match registration {
         Registration::None => return Vec::new(),
@@ -69,7 +81,7 @@ fn describe(site: &Site, registration: Registration) -> Vec<Finding> {
     if defects.is_empty() {
         return vec![Finding::ok(format!(
             "{}: {means} in {}",
-            install::title(site.host),
+            site.host.title(),
             site.hooks_file.display()
         ))];
     }
@@ -77,15 +89,8 @@ fn describe(site: &Site, registration: Registration) -> Vec<Finding> {
 }
 
 fn explain(site: &Site, defect: Defect) -> Finding {
-    let (host, file) = (install::title(site.host), site.hooks_file.display());
-    let scope = site
-        .project
-        .as_ref()
-        .map(|dir| format!(" --project {}", shell_word(&dir.to_string_lossy())));
-    let run = |verb, host: HostName| {
-        format!("run `orion-hook {verb} --host {host}{}`", scope.as_deref().unwrap_or_default())
-    };
-    let install = run("install", site.host);
+    let (host, file) = (site.host.title(), site.hooks_file.display());
+    let install = run("install", site.host, site);
     match defect {
         Defect::Missing(hooks) => {
             Finding::fail(format!("{host}: {file} is missing {}", hooks.join(", ")), install)
@@ -93,20 +98,21 @@ fn explain(site: &Site, defect: Defect) -> Finding {
         Defect::Flat => {
             Finding::fail(format!("{host}: {file} has flat entries, which it never runs"), install)
         }
-        Defect::SharedWithOrion => Finding::warn(
-            format!("{host}: it warns at start of Orion's flat entries in {file}"),
-            format!(
-                "{}, and install for Orion in its own project alone",
-                run("uninstall", HostName::Orion)
-            ),
-        ),
+        Defect::SharedWith(guest) => {
+            let uninstall = run("uninstall", guest, site);
+            let guest = guest.title();
+            Finding::warn(
+                format!("{host}: it warns at start of {guest}'s flat entries in {file}"),
+                format!("{uninstall}, and install for {guest} in its own project alone"),
+            )
+        }
         Defect::Disabled { setting, file } => Finding::fail(
             format!("{host}: hooks are disabled by {setting}"),
             format!("remove that from {}", file.display()),
         ),
-        Defect::Untrusted(hooks) => Finding::fail(
+        Defect::Untrusted { hooks, fix } => Finding::fail(
             format!("{host}: it skips {hooks} of our hooks in {file}, as not trusted"),
-            CODEX_TRUST_STEP,
+            fix,
         ),
         Defect::ProgramGone { program, file } => Finding::fail(
             format!(
@@ -125,7 +131,7 @@ fn explain(site: &Site, defect: Defect) -> Finding {
         ),
         Defect::AlsoPlugin => Finding::warn(
             format!("{host}: each hook runs twice, from {file} and from the plugin"),
-            format!("{}, or disable the plugin", run("uninstall", site.host)),
+            format!("{}, or disable the plugin", run("uninstall", site.host, site)),
         ),
     }
 }

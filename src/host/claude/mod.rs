@@ -1,6 +1,93 @@
 //! Claude Code.
 
+mod history;
 pub mod oneshot;
-pub mod prompt;
-pub mod tools;
-pub mod transcript;
+mod payload;
+mod prompt;
+mod settings;
+mod tools;
+mod transcript;
+
+use std::path::Path;
+
+use anyhow::Result;
+
+use super::event::{Dialect, PayloadFacts};
+use super::install::Installer;
+use super::reply::{self, Reply};
+use super::transcript::Transcripts;
+use super::wire::json::Object;
+use super::{Description, Host, protocol};
+use crate::config::{Config, variable};
+use crate::model::app_context::AppContext;
+use crate::model::session::HostName;
+use crate::platform::process::Process;
+use crate::time::Timestamp;
+
+const PROGRAM: &str = "claude";
+
+const DESCRIPTION: Description = Description {
+    name: HostName::new("claude"),
+    title: "Claude Code",
+    folder_variable: "CLAUDE_CONFIG_DIR",
+    // A payload's `cwd` follows the agent's `cd`.
+    project_variable: Some("CLAUDE_PROJECT_DIR"),
+    sets_up_empty_database: false,
+};
+
+pub struct Claude;
+
+impl Host for Claude {
+    fn description(&self) -> Description {
+        DESCRIPTION
+    }
+
+    /// Others copy its payloads, so they have no mark. It gets those that no other host takes.
+    fn recognises(&self, _: &Object) -> bool {
+        false
+    }
+
+    fn read_payload(&self, payload: &Object, event: &str) -> Result<PayloadFacts> {
+        payload::read(payload, event)
+    }
+
+    fn render_reply(&self, reply: &Reply, dialect: &Dialect) -> Option<String> {
+        let event = dialect.event.as_str();
+        let with_context = protocol::takes_context(event);
+        let ignores_flat_keys =
+            matches!(event, "SessionStart" | "Stop" | "StopFailure" | "SessionEnd");
+        let mut keys = serde_json::Map::new();
+        if dialect.hook.is_lifecycle() && ignores_flat_keys {
+            keys = reply.flat_keys(with_context);
+        }
+        keys.extend(reply.nested_keys(event, with_context));
+        reply::to_json(keys)
+    }
+
+    fn process(&self) -> Option<Process> {
+        match variable("CLAUDE_PID").and_then(|pid| pid.trim().parse().ok()) {
+            Some(pid) => Some(Process::identify(pid)),
+            None => Process::caller_named(PROGRAM),
+        }
+    }
+
+    fn is_scripted(&self, _: Process) -> Option<bool> {
+        None
+    }
+
+    fn resume_command(&self, _: &Path) -> Option<&'static str> {
+        Some("claude --resume")
+    }
+
+    fn transcripts(&self) -> &dyn Transcripts {
+        self
+    }
+
+    fn installer(&self) -> &dyn Installer {
+        self
+    }
+
+    fn app_context(&self, _: &Config, _: Timestamp) -> Option<AppContext> {
+        None
+    }
+}

@@ -1,13 +1,81 @@
 //! Codex.
 
+mod history;
 mod output;
-pub mod payload;
-pub mod prompt;
+mod payload;
+mod prompt;
+mod servers;
+mod settings;
 mod tools;
-pub mod transcript;
+mod transcript;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-pub fn transcript_folders(home: &Path) -> Vec<PathBuf> {
-    vec![home.join("sessions"), home.join("archived_sessions")]
+use anyhow::Result;
+
+use super::event::{Dialect, PayloadFacts};
+use super::install::Installer;
+use super::reply::{self, Reply};
+use super::transcript::Transcripts;
+use super::wire::json::Object;
+use super::{Description, Host, protocol};
+use crate::config::Config;
+use crate::model::app_context::AppContext;
+use crate::model::session::HostName;
+use crate::platform::process::Process;
+use crate::time::Timestamp;
+
+const PROGRAM: &str = "codex";
+
+const DESCRIPTION: Description = Description {
+    name: HostName::new("codex"),
+    title: "Codex",
+    folder_variable: "CODEX_HOME",
+    project_variable: None,
+    sets_up_empty_database: false,
+};
+
+pub struct Codex;
+
+impl Host for Codex {
+    fn description(&self) -> Description {
+        DESCRIPTION
+    }
+
+    fn recognises(&self, payload: &Object) -> bool {
+        payload::is_its_own(payload)
+    }
+
+    fn read_payload(&self, payload: &Object, event: &str) -> Result<PayloadFacts> {
+        payload::read(payload, event)
+    }
+
+    fn render_reply(&self, reply: &Reply, dialect: &Dialect) -> Option<String> {
+        let event = dialect.event.as_str();
+        reply::to_json(reply.nested_keys(event, protocol::takes_context(event)))
+    }
+
+    fn process(&self) -> Option<Process> {
+        Process::caller_named(PROGRAM)
+    }
+
+    fn is_scripted(&self, _: Process) -> Option<bool> {
+        None
+    }
+
+    fn resume_command(&self, _: &Path) -> Option<&'static str> {
+        Some("codex resume")
+    }
+
+    fn transcripts(&self) -> &dyn Transcripts {
+        self
+    }
+
+    fn installer(&self) -> &dyn Installer {
+        self
+    }
+
+    fn app_context(&self, _: &Config, _: Timestamp) -> Option<AppContext> {
+        None
+    }
 }

@@ -1,31 +1,52 @@
-//! Where Codex's hook payloads differ from Claude Code's, whose field names they share.
+//! Codex's hook payloads.
 
-use super::tools;
+use anyhow::Result;
+
+use super::{prompt, tools};
+use crate::host::event::PayloadFacts;
+use crate::host::protocol;
 use crate::host::wire::json::Object;
-use crate::model::session::entry::Action;
+use crate::model::session::entry::{Action, Speaker};
 use crate::text::redact::Redacted;
 
-pub fn is_its_own(payload: &Object, transcript: &str) -> bool {
-    payload.get("turn_id").is_some()
-        || transcript.rsplit('/').next().is_some_and(|file| file.starts_with("rollout-"))
+pub fn is_its_own(payload: &Object) -> bool {
+    if payload.text(protocol::EVENT_KEY).is_none() {
+        return false;
+    }
+    let transcript = payload.text("transcript_path").unwrap_or_default();
+    let file = transcript.rsplit('/').next().unwrap_or_default();
+    payload.get("turn_id").is_some() || file.starts_with("rollout-")
 }
 
-/// A subagent's events have the session's id, but prompts and a transcript of their own.
-pub fn is_from_subagent(payload: &Object) -> bool {
-    payload.get("agent_id").is_some()
+pub fn read(payload: &Object, event: &str) -> Result<PayloadFacts> {
+    // A subagent's events have the session's id, but prompts and a transcript of their own.
+    let from_subagent = payload.get("agent_id").is_some();
+    let transcript = protocol::transcript(payload)?;
+    Ok(PayloadFacts {
+        transcript: if from_subagent { None } else { transcript },
+        prompt: protocol::prompt(payload)?
+            .and_then(|text| prompt::classify(&text, Speaker::Person)),
+        cause: protocol::cause(payload),
+        drops_context: false,
+        of_subagent: protocol::is_subagent_event(event)
+            || (from_subagent && payload.get("tool_name").is_none()),
+        turn_end: protocol::turn_end(payload, event),
+        awaits_agent: false,
+        tool: action(payload),
+        request_for_input: request_for_input(payload),
+    })
 }
 
-pub fn action(tool: &str, payload: &Object) -> Action {
-    tools::action(tool, &payload.object("tool_input"), payload.text("cwd").as_deref())
+fn action(payload: &Object) -> Option<Action> {
+    let tool = payload.text("tool_name")?;
+    Some(tools::action(&tool, &payload.object("tool_input"), payload.text("cwd").as_deref()))
 }
 
 /// Of its events, only a request for permission waits for the person.
-pub fn request_for_input(payload: &Object) -> Option<Redacted> {
-    let tool = payload.text("tool_name")?;
-    let reason =
-        payload.object("tool_input").text("description").map(|reason| format!(": {reason}"));
-    Redacted::non_empty(&format!(
-        "Codex needs permission to use {tool}{}",
-        reason.unwrap_or_default()
-    ))
+fn request_for_input(payload: &Object) -> Option<Redacted> {
+    let mut request = format!("Codex needs permission to use {}", payload.text("tool_name")?);
+    if let Some(reason) = payload.object("tool_input").text("description") {
+        request = format!("{request}: {reason}");
+    }
+    Redacted::non_empty(&request)
 }

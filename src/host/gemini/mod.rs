@@ -1,7 +1,84 @@
 //! Gemini CLI.
 
-pub mod chats;
-pub mod payload;
-pub mod prompt;
+mod chats;
+mod history;
+mod payload;
+mod prompt;
+mod settings;
 mod tools;
-pub mod transcript;
+mod transcript;
+
+use std::path::Path;
+
+use anyhow::Result;
+
+use super::event::{Dialect, PayloadFacts};
+use super::install::Installer;
+use super::reply::{self, Reply};
+use super::transcript::Transcripts;
+use super::wire::json::Object;
+use super::{Description, Host, protocol};
+use crate::config::Config;
+use crate::model::app_context::AppContext;
+use crate::model::session::HostName;
+use crate::platform::process::Process;
+use crate::time::Timestamp;
+
+const PROGRAM: &str = "gemini";
+
+const DESCRIPTION: Description = Description {
+    name: HostName::new("gemini"),
+    title: "Gemini CLI",
+    folder_variable: "GEMINI_CLI_HOME",
+    project_variable: None,
+    sets_up_empty_database: false,
+};
+
+pub struct Gemini;
+
+impl Host for Gemini {
+    fn description(&self) -> Description {
+        DESCRIPTION
+    }
+
+    fn recognises(&self, payload: &Object) -> bool {
+        payload::is_its_own(payload)
+    }
+
+    fn read_payload(&self, payload: &Object, event: &str) -> Result<PayloadFacts> {
+        payload::read(payload, event)
+    }
+
+    fn render_reply(&self, reply: &Reply, dialect: &Dialect) -> Option<String> {
+        let event = dialect.event.as_str();
+        let with_context =
+            matches!(event, "BeforeAgent" | "AfterTool") || protocol::takes_context(event);
+        reply::to_json(reply.nested_keys(event, with_context))
+    }
+
+    fn process(&self) -> Option<Process> {
+        Process::caller_named(PROGRAM)
+    }
+
+    /// Neither its payloads nor its chats say that a script gave the prompt; its command line does.
+    fn is_scripted(&self, process: Process) -> Option<bool> {
+        let words = process.command_line();
+        Some(words.iter().any(|word| matches!(word.split('=').next(), Some("-p" | "--prompt"))))
+    }
+
+    fn resume_command(&self, transcript: &Path) -> Option<&'static str> {
+        if chats::can_be_resumed(transcript) { Some("gemini --resume") } else { None }
+    }
+
+    fn transcripts(&self) -> &dyn Transcripts {
+        self
+    }
+
+    fn installer(&self) -> &dyn Installer {
+        self
+    }
+
+    fn app_context(&self, _: &Config, _: Timestamp) -> Option<AppContext> {
+        None
+    }
+}

@@ -1,39 +1,53 @@
-//! Where Gemini CLI's hook payloads differ from Claude Code's.
+//! Gemini CLI's hook payloads.
 
-use std::borrow::Cow;
+use anyhow::Result;
 
-use super::tools;
+use super::{prompt, tools};
+use crate::host::event::PayloadFacts;
+use crate::host::protocol;
 use crate::host::wire::json::Object;
-use crate::model::session::entry::Action;
-use crate::platform::process::Process;
+use crate::model::session::entry::{Action, Speaker};
+use crate::model::session::update::TurnEnd;
+use crate::text::redact::Redacted;
 
-pub fn is_its_own(event: &str, transcript: &str) -> bool {
+pub fn is_its_own(payload: &Object) -> bool {
+    let Some(event) = payload.text(protocol::EVENT_KEY) else { return false };
+    let transcript = payload.text("transcript_path").unwrap_or_default();
     event.starts_with("Before")
         || event.starts_with("After")
         || transcript.contains("/chats/session-")
 }
 
-/// At a resume it names a new, empty file, and then goes on writing to the old one.
-pub fn names_another_transcript(payload: &Object) -> bool {
-    payload.is("source", "resume")
+pub fn read(payload: &Object, event: &str) -> Result<PayloadFacts> {
+    let transcript = protocol::transcript(payload)?;
+    Ok(PayloadFacts {
+        // At a resume it names a new, empty file, and then goes on writing to the old one.
+        transcript: if payload.is("source", "resume") { None } else { transcript },
+        prompt: protocol::prompt(payload)?
+            .and_then(|text| prompt::classify(&text, Speaker::Person)),
+        cause: protocol::cause(payload),
+        // After `/clear` it runs the start's hooks, but shows only their notices.
+        drops_context: payload.is("source", "clear"),
+        of_subagent: protocol::is_subagent_event(event),
+        turn_end: match event {
+            "AfterAgent" => Some(TurnEnd::Answered(answer(payload))),
+            _ => protocol::turn_end(payload, event),
+        },
+        awaits_agent: false,
+        tool: action(payload),
+        request_for_input: protocol::request_for_input(payload),
+    })
 }
 
-/// After `/clear` it runs the start's hooks, but shows only their notices.
-pub fn drops_context(payload: &Object) -> bool {
-    payload.is("source", "clear")
-}
-
-pub fn action(tool: &str, payload: &Object) -> Action {
-    tools::action(tool, &payload.object("tool_input"), payload.text("cwd").as_deref())
+fn action(payload: &Object) -> Option<Action> {
+    let tool = payload.text("tool_name")?;
+    Some(tools::action(&tool, &payload.object("tool_input"), payload.text("cwd").as_deref()))
 }
 
 /// A turn that died on an error ends with a placeholder.
-pub fn answer<'a>(payload: &Object<'a>) -> Option<Cow<'a, str>> {
-    payload.text("prompt_response").filter(|text| text != "[no response text]")
-}
-
-/// Neither its payloads nor its chats say that a script gave the prompt; its command line does.
-pub fn is_scripted(process: Process) -> bool {
-    let is_prompt_flag = |word: &String| matches!(word.split('=').next(), Some("-p" | "--prompt"));
-    process.command_line().iter().any(is_prompt_flag)
+fn answer(payload: &Object) -> Option<Redacted> {
+    match &*payload.text("prompt_response")? {
+        "[no response text]" => None,
+        text => Redacted::non_empty(text),
+    }
 }

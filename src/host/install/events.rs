@@ -1,78 +1,42 @@
-//! Which of our hooks each host runs on which of its events.
+//! The rows of a host's table of events, and the usual hooks for each kind of event.
 
-use crate::model::session::HostName;
+use crate::host::event::Hook;
 
-pub struct Event {
+/// One of a host's events, and the hooks that it runs.
+pub struct EventHooks {
     pub name: &'static str,
     /// The tools that it is limited to.
     pub matcher: Option<&'static str>,
-    /// Each subcommand, with the seconds after which the host gives up on it. The hooks' own
-    /// deadlines are shorter, so these matter only if a process is stuck.
-    pub hooks: Hooks,
+    pub hooks: &'static [TimedHook],
 }
 
-type Hooks = &'static [(&'static str, u64)];
+pub struct TimedHook {
+    pub hook: Hook,
+    /// When the host gives up on it. The hook's own deadline is shorter, so this matters only if
+    /// a process is stuck.
+    pub seconds: u64,
+}
 
-const START: Hooks =
-    &[("session-register", 5), ("session-start-continuity", 10), ("symbol-index", 15)];
-const PROMPT: Hooks = &[("prompt-submit", 5)];
-const TOOL: Hooks = &[("pre-tool", 5)];
-const NOTIFY: Hooks = &[("notify", 5)];
-const STOP: Hooks = &[("stop-turn", 5)];
-const END: Hooks = &[("end-cleanup", 5), ("outcome", 3)];
-
-const CLAUDE: &[Event] = &[
-    on("SessionStart", START),
-    on("UserPromptSubmit", PROMPT),
-    Event { matcher: Some("Edit|MultiEdit|Write|NotebookEdit|Bash"), ..on("PreToolUse", TOOL) },
-    on("Notification", NOTIFY),
-    on("Stop", STOP),
-    on("StopFailure", STOP),
-    on("SessionEnd", END),
+pub const START: &[TimedHook] = &[
+    timed(Hook::SessionRegister, 5),
+    timed(Hook::SessionStartContinuity, 10),
+    timed(Hook::SymbolIndex, 15),
 ];
+pub const PROMPT: &[TimedHook] = &[timed(Hook::PromptSubmit, 5)];
+pub const NOTIFY: &[TimedHook] = &[timed(Hook::Notify, 5)];
+pub const STOP: &[TimedHook] = &[timed(Hook::StopTurn, 5)];
+pub const END: &[TimedHook] = &[timed(Hook::EndCleanup, 5), timed(Hook::Outcome, 3)];
+const TOOL: &[TimedHook] = &[timed(Hook::PreTool, 5)];
 
-const CODEX: &[Event] = &[
-    on("SessionStart", START),
-    on("UserPromptSubmit", PROMPT),
-    Event { matcher: Some("^(apply_patch|Bash)$"), ..on("PreToolUse", TOOL) },
-    on("PermissionRequest", NOTIFY),
-    on("Stop", STOP),
-    // Codex warns at every start about more than 3 seconds for these.
-    on("Interrupt", &[("notify", 3)]),
-    on("SessionEnd", &[("end-cleanup", 3), ("outcome", 3)]),
-];
-
-const GEMINI: &[Event] = &[
-    on("SessionStart", START),
-    on("BeforeAgent", PROMPT),
-    // Context given before a tool runs never reaches the model.
-    Event { matcher: Some("^(replace|write_file|run_shell_command)$"), ..on("AfterTool", TOOL) },
-    on("Notification", NOTIFY),
-    on("AfterAgent", STOP),
-    on("SessionEnd", END),
-];
-
-const ORION: &[Event] =
-    &[on("SessionStart", START), on("UserPromptSubmit", PROMPT), on("Stop", END)];
-
-const fn on(name: &'static str, hooks: Hooks) -> Event {
-    Event { name, matcher: None, hooks }
+pub const fn timed(hook: Hook, seconds: u64) -> TimedHook {
+    TimedHook { hook, seconds }
 }
 
-pub fn of(host: HostName) -> &'static [Event] {
-    match host {
-        HostName::Claude => CLAUDE,
-        HostName::Codex => CODEX,
-        HostName::Gemini => GEMINI,
-        HostName::Orion => ORION,
-    }
+pub const fn on(name: &'static str, hooks: &'static [TimedHook]) -> EventHooks {
+    EventHooks { name, matcher: None, hooks }
 }
 
-/// Each event's name with each of its hooks.
-pub fn pairs(host: HostName) -> impl Iterator<Item = (&'static str, &'static str)> {
-    of(host).iter().flat_map(|event| event.hooks.iter().map(|(hook, _)| (event.name, *hook)))
-}
-
-pub fn is_hook(subcommand: &str) -> bool {
-    pairs(HostName::Claude).any(|(_, hook)| hook == subcommand)
+/// The event for the tools that edit files and run commands.
+pub const fn on_tools(name: &'static str, matcher: &'static str) -> EventHooks {
+    EventHooks { name, matcher: Some(matcher), hooks: TOOL }
 }

@@ -1,91 +1,98 @@
 //! Our entries in a settings file's `hooks` object: writing, recognising and removing them.
 
 use anyhow::{Context, Result};
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
-use super::events::{self, Event};
-use super::json::Object;
-use super::program::{NAME, Program};
-use crate::model::session::HostName;
+use super::events::TimedHook;
+use super::program::Program;
+use crate::host::event::Hook;
+use crate::host::{ALL, DEFAULT, Host};
 use crate::text::shell_word;
 
 /// One of our hooks, as a file registers it.
-pub struct Entry {
+pub struct HookEntry {
     pub event: String,
-    pub hook: String,
+    pub hook: Hook,
     pub program: String,
-    /// It is meant for Orion's runner, which shares its file with Claude Code.
-    pub for_orion: bool,
-    /// Its index in the event's list, and in its group; a flat entry has no group.
-    pub position: (usize, Option<usize>),
+    /// The host that it is meant for, if that is a guest in this file.
+    pub guest: Option<&'static dyn Host>,
+    pub position: EntryPosition,
     pub command: String,
     pub name: Option<String>,
 }
 
-impl Entry {
-    pub fn serves(&self, host: HostName) -> bool {
-        self.for_orion == (host == HostName::Orion)
+#[derive(Clone, Copy)]
+pub struct EntryPosition {
+    /// The index of the entry, or of its group, in the event's list.
+    pub in_event: usize,
+    /// None for a flat entry, which has no group.
+    pub in_group: Option<usize>,
+}
+
+/// What is to stand in one event's list.
+pub struct EventItems {
+    pub event: &'static str,
+    pub items: Vec<Value>,
+}
+
+impl HookEntry {
+    pub fn serves(&self, host: &'static dyn Host) -> bool {
+        match self.guest {
+            Some(guest) => guest.name() == host.name(),
+            None => !host.installer().is_guest(),
+        }
     }
 }
 
 /// Our entries for any host, in the file's order.
-pub fn entries(hooks: &Value, ours: &Program) -> Vec<Entry> {
+pub fn entries(hooks: &Value, ours: &Program) -> Vec<HookEntry> {
     let mut entries = Vec::new();
     for (event, list) in hooks.as_object().into_iter().flatten() {
-        for (index, item) in list.as_array().into_iter().flatten().enumerate() {
-            let grouped = item["hooks"].as_array().into_iter().flatten().enumerate();
-            let handlers =
-                grouped.map(|(inner, handler)| (Some(inner), handler)).chain([(None, item)]);
-            entries
-                .extend(handlers.filter_map(|(inner, handler)| {
-                    recognise(handler, event, (index, inner), ours)
-                }));
+        for (in_event, item) in list.as_array().into_iter().flatten().enumerate() {
+            let Some(group) = item["hooks"].as_array() else {
+                let position = EntryPosition { in_event, in_group: None };
+                entries.extend(recognise(item, event, position, ours));
+                continue;
+            };
+            for (index, handler) in group.iter().enumerate() {
+                let position = EntryPosition { in_event, in_group: Some(index) };
+                entries.extend(recognise(handler, event, position, ours));
+            }
         }
     }
     entries
 }
 
-/// Makes `wanted` our only entries for the host. Ours stay where they were, because Codex ties
-/// its trust in everyone's hooks to their positions.
-pub fn register(root: &mut Object, host: HostName, wanted: &[Event], ours: &Program) -> Result<()> {
+/// Makes `wanted` our only entries for the host. Ours stay where they were, because a host may
+/// tie its trust in everyone's hooks to their positions.
+pub fn register(
+    root: &mut Map<String, Value>,
+    host: &'static dyn Host,
+    wanted: &[EventItems],
+    ours: &Program,
+) -> Result<()> {
     let mut old = entries(root.get("hooks").unwrap_or(&Value::Null), ours);
     old.retain(|entry| entry.serves(host));
     if old.is_empty() && wanted.is_empty() {
         return Ok(());
     }
-    let hooks = or_insert(root, "hooks", json!({}))
-        .as_object_mut()
-        .context("\"hooks\" must be an object")?;
-    let mut names: Vec<&str> = wanted.iter().map(|event| event.name).collect();
-    names.extend(
-        old.iter()
-            .map(|entry| entry.event.as_str())
-            .filter(|name| wanted.iter().all(|e| e.name != *name)),
-    );
-    names.dedup();
-    for name in names {
-        let list = or_insert(hooks, name, json!([])).as_array_mut();
-        let list = list.with_context(|| format!("\"hooks.{name}\" must be a list"))?;
-        let mut vacated = None;
-        for entry in old.iter().rev().filter(|entry| entry.event == name) {
-            let (index, inner) = entry.position;
-            let group = list.get_mut(index).and_then(|item| item.get_mut("hooks")?.as_array_mut());
-            match inner.zip(group) {
-                Some((inner, group)) if group.len() > 1 => drop(group.remove(inner)),
-                _ => {
-                    list.remove(index);
-                    vacated = Some(index);
-                }
-            }
+    let hooks = or_insert(root, "hooks", json!({})).as_object_mut();
+    let hooks = hooks.context("\"hooks\" must be an object")?;
+    let mut events: Vec<&str> = wanted.iter().map(|wanted| wanted.event).collect();
+    for entry in &old {
+        if !events.contains(&entry.event.as_str()) {
+            events.push(&entry.event);
         }
-        let at = vacated.unwrap_or(list.len());
-        let new = wanted
-            .iter()
-            .filter(|event| event.name == name)
-            .flat_map(|event| items(host, event, ours));
-        list.splice(at..at, new);
+    }
+    for event in events {
+        let list = or_insert(hooks, event, json!([])).as_array_mut();
+        let list = list.with_context(|| format!("\"hooks.{event}\" must be a list"))?;
+        let at = remove_entries(list, event, &old).unwrap_or(list.len());
+        if let Some(wanted) = wanted.iter().find(|wanted| wanted.event == event) {
+            list.splice(at..at, wanted.items.iter().cloned());
+        }
         if list.is_empty() {
-            hooks.shift_remove(name);
+            hooks.shift_remove(event);
         }
     }
     if hooks.is_empty() {
@@ -94,8 +101,26 @@ pub fn register(root: &mut Object, host: HostName, wanted: &[Event], ours: &Prog
     Ok(())
 }
 
+/// Returns the first place in the event's list that became free.
+fn remove_entries(list: &mut Vec<Value>, event: &str, entries: &[HookEntry]) -> Option<usize> {
+    let mut freed = None;
+    for entry in entries.iter().rev().filter(|entry| entry.event == event) {
+        let EntryPosition { in_event, in_group } = entry.position;
+        if let Some(index) = in_group
+            && let Some(group) = list[in_event]["hooks"].as_array_mut()
+            && group.len() > 1
+        {
+            group.remove(index);
+        } else {
+            list.remove(in_event);
+            freed = Some(in_event);
+        }
+    }
+    freed
+}
+
 /// The member of that name; `null` counts as absent.
-pub fn or_insert<'a>(object: &'a mut Object, key: &str, empty: Value) -> &'a mut Value {
+pub fn or_insert<'a>(object: &'a mut Map<String, Value>, key: &str, empty: Value) -> &'a mut Value {
     let member = object.entry(key).or_insert(Value::Null);
     if member.is_null() {
         *member = empty;
@@ -103,27 +128,23 @@ pub fn or_insert<'a>(object: &'a mut Object, key: &str, empty: Value) -> &'a mut
     member
 }
 
-pub fn command(host: HostName, hook: &str, ours: &Program) -> String {
-    let flag = if host == HostName::Claude { String::new() } else { format!(" --host {host}") };
-    format!("{} {hook}{flag}", shell_word(ours.path()))
+pub fn command(host: &'static dyn Host, hook: Hook, ours: &Program) -> String {
+    let command = format!("{} {hook}", shell_word(ours.path()));
+    if host.name() == DEFAULT.name() {
+        return command;
+    }
+    format!("{command} --host {}", host.name())
 }
 
-fn items(host: HostName, event: &Event, ours: &Program) -> Vec<Value> {
-    let handlers = event.hooks.iter().map(|&(hook, seconds)| {
-        let (command, millis) = (command(host, hook, ours), seconds * 1000);
-        match host {
-            HostName::Claude | HostName::Codex => json!({"type": "command", "command": command, "timeout": seconds}),
-            HostName::Gemini => {
-                json!({"name": format!("{NAME}-{hook}"), "type": "command", "command": command, "timeout": millis})
-            }
-            HostName::Orion => json!({"command": command, "timeout": millis}),
-        }
-    });
-    let handlers = handlers.collect();
-    match (host, event.matcher) {
-        (HostName::Orion, _) => handlers,
-        (_, Some(matcher)) => vec![json!({"matcher": matcher, "hooks": handlers})],
-        (_, None) => vec![json!({"hooks": handlers})],
+/// The usual handler, with its timeout in seconds.
+pub fn handler(command: String, hook: &TimedHook) -> Value {
+    json!({"type": "command", "command": command, "timeout": hook.seconds})
+}
+
+pub fn group(matcher: Option<&str>, handlers: Vec<Value>) -> Value {
+    match matcher {
+        Some(matcher) => json!({"matcher": matcher, "hooks": handlers}),
+        None => json!({"hooks": handlers}),
     }
 }
 
@@ -131,35 +152,53 @@ fn items(host: HostName, event: &Event, ours: &Program) -> Vec<Value> {
 fn recognise(
     handler: &Value,
     event: &str,
-    position: (usize, Option<usize>),
+    position: EntryPosition,
     ours: &Program,
-) -> Option<Entry> {
+) -> Option<HookEntry> {
     let command = handler["command"].as_str()?;
-    let words = match handler["args"].as_array() {
-        Some(args) => [command]
-            .into_iter()
-            .chain(args.iter().filter_map(Value::as_str))
-            .map(Into::into)
-            .collect(),
-        None => shlex::split(command)?,
-    };
-    let is_prefix = |word: &&String| {
-        ["exec", "env"].contains(&word.as_str())
-            || word.split_once('=').is_some_and(|(name, _)| !name.contains('/'))
-    };
-    let words: Vec<&str> = words.iter().skip_while(is_prefix).map(String::as_str).collect();
-    let [program, hook, flags @ ..] = &words[..] else { return None };
+    let words = command_words(command, &handler["args"])?;
+    let start = words.iter().position(|word| !is_prefix(word))?;
+    let [program, subcommand, flags @ ..] = &words[start..] else { return None };
+    let hook = *Hook::ALL.iter().find(|hook| hook.as_str() == subcommand)?;
     let is_compound = flags.iter().any(|word| word.contains([';', '|']) || word.contains("&&"));
-    let is_group = position.1.is_none() && handler["hooks"].is_array();
-    (ours.is_named_by(program) && events::is_hook(hook) && !is_compound && !is_group).then(|| {
-        Entry {
-            event: event.to_owned(),
-            hook: (*hook).to_owned(),
-            program: (*program).to_owned(),
-            for_orion: flags.contains(&"orion") || flags.contains(&"--host=orion"),
-            position,
-            command: command.to_owned(),
-            name: handler["name"].as_str().map(str::to_owned),
-        }
+    if is_compound || !ours.is_named_by(program) {
+        return None;
+    }
+    Some(HookEntry {
+        event: event.to_owned(),
+        hook,
+        program: program.clone(),
+        guest: guest_named_in(flags),
+        position,
+        command: command.to_owned(),
+        name: handler["name"].as_str().map(str::to_owned),
     })
+}
+
+/// With `args`, the command is a program's path and no shell reads it.
+fn command_words(command: &str, args: &Value) -> Option<Vec<String>> {
+    let Some(args) = args.as_array() else { return shlex::split(command) };
+    let mut words = vec![command.to_owned()];
+    words.extend(args.iter().filter_map(Value::as_str).map(str::to_owned));
+    Some(words)
+}
+
+/// Whether it is one of the words before the program in `exec env NAME=value program`.
+fn is_prefix(word: &str) -> bool {
+    match word.split_once('=') {
+        Some((name, _)) => !name.contains('/'),
+        None => word == "exec" || word == "env",
+    }
+}
+
+fn guest_named_in(flags: &[String]) -> Option<&'static dyn Host> {
+    for flag in flags {
+        let value = flag.strip_prefix("--host=").unwrap_or(flag);
+        for &host in ALL {
+            if host.installer().is_guest() && host.name().as_str() == value {
+                return Some(host);
+            }
+        }
+    }
+    None
 }

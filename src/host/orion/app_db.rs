@@ -1,85 +1,133 @@
 //! Orion's own SQLite file, which we only ever read.
 
-use std::path::Path;
+use std::cmp::Reverse;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::Result;
-use rusqlite::types::ValueRef;
+use rusqlite::types::{Value, ValueRef};
 use rusqlite::{Connection, OpenFlags, Row};
 
-use crate::model::app_context::{ActiveProject, Contact};
+use crate::config::Config;
+use crate::model::app_context::{ActiveProject, AppContext, Contact};
 use crate::text::redact::Redacted;
 use crate::time::{DAY, Timestamp};
 
 const MAX_PROJECTS: usize = 5;
 const MAX_CONTACTS: usize = 10;
-const PATIENCE: Duration = Duration::from_millis(100);
+const BUSY_TIMEOUT: Duration = Duration::from_millis(100);
 
-pub struct AppDb(Connection);
+const PROJECTS: &str = "SELECT id, name, updated_at AS at FROM projects
+    WHERE status = 'active' AND name NOTNULL";
+const CONTACTS: &str = "SELECT id, name, last_interaction_at AS at FROM contacts
+    WHERE last_interaction_at NOTNULL AND name NOTNULL";
+/// A file has one of the two places, so a failing query is no error.
+const EMAILS: [&str; 2] = [
+    "SELECT email FROM contacts WHERE id = ?",
+    "SELECT value AS email FROM contact_methods WHERE contact_id = ? AND type = 'email'
+     ORDER BY is_primary DESC",
+];
 
-impl AppDb {
-    pub fn open(path: &Path) -> Result<Self> {
-        let conn = Connection::open_with_flags(
-            path,
-            OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_NO_MUTEX,
-        )?;
-        conn.busy_timeout(PATIENCE)?;
-        Ok(Self(conn))
+/// A row of `projects` or `contacts`.
+struct NamedRow {
+    id: Value,
+    id_text: Option<String>,
+    name: String,
+    at: Option<Timestamp>,
+}
+
+/// A missing table drops its section alone.
+pub fn read(config: &Config, now: Timestamp) -> Option<AppContext> {
+    let path = locate(config)?;
+    let db = or_log(open(&path), &path)?;
+    Some(AppContext {
+        projects: or_log(active_projects(&db), &path).unwrap_or_default(),
+        contacts: or_log(recent_contacts(&db, now), &path).unwrap_or_default(),
+    })
+}
+
+fn locate(config: &Config) -> Option<PathBuf> {
+    let candidates = match &config.app_db {
+        Some(chosen) => vec![chosen.clone()],
+        None => {
+            let data = config.hosts.data.as_ref()?;
+            vec![data.join("Orion/orion.db"), data.join("com.orion.butler/orion.db")]
+        }
+    };
+    candidates.into_iter().find(|path| path.is_file())
+}
+
+fn or_log<T>(result: Result<T>, path: &Path) -> Option<T> {
+    if let Err(error) = &result {
+        tracing::info!("left out a section from {}: {error:#}", path.display());
     }
+    result.ok()
+}
 
-    pub fn active_projects(&self) -> Result<Vec<ActiveProject>> {
-        let mut query = self.0.prepare(
-            "SELECT id, name, updated_at FROM projects WHERE status = 'active' AND name NOTNULL",
-        )?;
-        let rows = query.query_map([], |row| Ok((time(row, 2), text(row, 0), text(row, 1))))?;
-        let projects = newest(rows.collect::<Result<_, _>>()?, MAX_PROJECTS);
-        Ok(projects
-            .filter_map(|(_, id, name)| {
-                Some(ActiveProject { id: Redacted::new(&id?), name: Redacted::new(&name?) })
-            })
-            .collect())
-    }
+fn open(path: &Path) -> Result<Connection> {
+    let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+    let db = Connection::open_with_flags(path, flags)?;
+    db.busy_timeout(BUSY_TIMEOUT)?;
+    Ok(db)
+}
 
-    pub fn recent_contacts(&self, now: Timestamp) -> Result<Vec<Contact>> {
-        let mut query = self.0.prepare(
-            "SELECT last_interaction_at, id, name FROM contacts WHERE last_interaction_at NOTNULL AND name NOTNULL",
-        )?;
-        let rows = query.query_map([], |row| {
-            Ok((time(row, 0), row.get::<_, rusqlite::types::Value>(1)?, text(row, 2)))
-        })?;
-        let mut rows: Vec<_> = rows.collect::<Result<_, _>>()?;
-        rows.retain(|(at, ..)| *at > Some(now - DAY * 7));
-        let contact = |(at, id, name): (Option<Timestamp>, _, Option<String>)| {
-            Some(Contact { name: Redacted::new(&name?), email: self.email(&id), last_seen: at? })
-        };
-        Ok(newest(rows, MAX_CONTACTS).filter_map(contact).collect())
+fn active_projects(db: &Connection) -> Result<Vec<ActiveProject>> {
+    let mut projects = Vec::new();
+    for row in newest_rows(db, PROJECTS, MAX_PROJECTS)? {
+        if let Some(id) = row.id_text {
+            projects.push(ActiveProject { id: Redacted::new(&id), name: Redacted::new(&row.name) });
+        }
     }
+    Ok(projects)
+}
 
-    /// A file has one of the two places, so a failing query is no error.
-    fn email(&self, contact: &rusqlite::types::Value) -> Option<Redacted> {
-        [
-            "SELECT email FROM contacts WHERE id = ?",
-            "SELECT value FROM contact_methods WHERE contact_id = ? AND type = 'email' ORDER BY is_primary DESC",
-        ]
-        .into_iter()
-        .find_map(|sql| Redacted::non_empty(&self.0.prepare_cached(sql).ok()?.query_row([contact], |row| Ok(text(row, 0))).ok()??))
+fn recent_contacts(db: &Connection, now: Timestamp) -> Result<Vec<Contact>> {
+    let mut contacts = Vec::new();
+    for row in newest_rows(db, CONTACTS, MAX_CONTACTS)? {
+        if let Some(last_seen) = row.at
+            && last_seen > now - DAY * 7
+        {
+            contacts.push(Contact {
+                name: Redacted::new(&row.name),
+                email: email(db, &row.id),
+                last_seen,
+            });
+        }
     }
+    Ok(contacts)
+}
+
+fn email(db: &Connection, contact: &Value) -> Option<Redacted> {
+    for sql in EMAILS {
+        if let Ok(mut query) = db.prepare_cached(sql)
+            && let Ok(Some(email)) = query.query_row([contact], |row| Ok(text(row, "email")))
+            && let Some(email) = Redacted::non_empty(&email)
+        {
+            return Some(email);
+        }
+    }
+    None
 }
 
 /// Times come in several spellings, which SQL cannot put in order.
-fn newest<A, B>(
-    mut rows: Vec<(Option<Timestamp>, A, B)>,
-    limit: usize,
-) -> impl Iterator<Item = (Option<Timestamp>, A, B)> {
-    rows.sort_by_key(|(at, ..)| std::cmp::Reverse(*at));
-    rows.into_iter().take(limit)
+fn newest_rows(db: &Connection, sql: &str, limit: usize) -> Result<Vec<NamedRow>> {
+    let mut query = db.prepare(sql)?;
+    let mut rows = query.query_map([], named_row)?.collect::<Result<Vec<_>, _>>()?;
+    rows.sort_by_key(|row| Reverse(row.at));
+    rows.truncate(limit);
+    Ok(rows)
 }
 
-fn time(row: &Row, column: usize) -> Option<Timestamp> {
-    Timestamp::parse(&text(row, column)?)
+fn named_row(row: &Row) -> rusqlite::Result<NamedRow> {
+    Ok(NamedRow {
+        id: row.get("id")?,
+        id_text: text(row, "id"),
+        name: text(row, "name").unwrap_or_default(),
+        at: text(row, "at").and_then(|at| Timestamp::parse(&at)),
+    })
 }
 
-fn text(row: &Row, column: usize) -> Option<String> {
+fn text(row: &Row, column: &str) -> Option<String> {
     match row.get_ref(column).ok()? {
         ValueRef::Null => None,
         ValueRef::Integer(number) => Some(number.to_string()),

@@ -1,3 +1,76 @@
-//! Orion, the desktop assistant.
+//! Orion, the desktop assistant. It runs another host's agent, but has a hook runner of its own.
 
-pub mod app_db;
+mod app_db;
+mod settings;
+
+use std::path::Path;
+
+use anyhow::Result;
+
+use super::event::{Dialect, PayloadFacts};
+use super::install::Installer;
+use super::reply::{self, Reply};
+use super::transcript::Transcripts;
+use super::wire::json::Object;
+use super::{Description, Host, protocol};
+use crate::config::Config;
+use crate::model::app_context::AppContext;
+use crate::model::session::HostName;
+use crate::platform::process::Process;
+use crate::time::Timestamp;
+
+pub struct Orion {
+    /// The host whose payload fields, transcripts and settings files it shares.
+    pub base: &'static dyn Host,
+}
+
+impl Host for Orion {
+    fn description(&self) -> Description {
+        Description {
+            name: HostName::new("orion"),
+            title: "Orion",
+            sets_up_empty_database: true,
+            ..self.base.description()
+        }
+    }
+
+    /// Its payloads have no mark. It gets those that name no event.
+    fn recognises(&self, _: &Object) -> bool {
+        false
+    }
+
+    /// Its runner has no event for a turn, so any payload may carry the last answer.
+    fn read_payload(&self, payload: &Object, event: &str) -> Result<PayloadFacts> {
+        let mut facts = self.base.read_payload(payload, event)?;
+        facts.turn_end.get_or_insert_with(|| protocol::answered(payload));
+        Ok(facts)
+    }
+
+    fn render_reply(&self, reply: &Reply, _: &Dialect) -> Option<String> {
+        reply::to_json(reply.flat_keys(true))
+    }
+
+    fn process(&self) -> Option<Process> {
+        None
+    }
+
+    fn is_scripted(&self, _: Process) -> Option<bool> {
+        None
+    }
+
+    fn resume_command(&self, _: &Path) -> Option<&'static str> {
+        None
+    }
+
+    fn transcripts(&self) -> &dyn Transcripts {
+        self.base.transcripts()
+    }
+
+    fn installer(&self) -> &dyn Installer {
+        self
+    }
+
+    fn app_context(&self, config: &Config, now: Timestamp) -> Option<AppContext> {
+        app_db::read(config, now)
+    }
+}

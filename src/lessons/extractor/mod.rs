@@ -11,14 +11,12 @@ use std::process::Command;
 use anyhow::{Result, bail};
 
 use crate::config::{ModelExtractor, ModelProgram};
-use crate::host::claude;
+use crate::host::oneshot;
 
 /// Returns the text of the model's answer. `folder` is one with no agent settings in it.
 pub fn ask(extractor: &ModelExtractor, prompt: &str, folder: &Path) -> Result<String> {
     let mut command = match &extractor.program {
-        ModelProgram::Claude { model } => {
-            claude::oneshot::command(model, prompt::ROLE, prompt::SCHEMA)
-        }
+        ModelProgram::Host { model } => oneshot::command(model, prompt::ROLE, prompt::SCHEMA),
         ModelProgram::Command(line) => {
             let mut shell = Command::new("/bin/sh");
             shell.args(["-c", line]);
@@ -32,7 +30,7 @@ pub fn ask(extractor: &ModelExtractor, prompt: &str, folder: &Path) -> Result<St
     command.env("ORION_DISABLE", "1").current_dir(folder);
     let output = child::run(command, prompt, extractor.timeout)?;
     match extractor.program {
-        ModelProgram::Claude { .. } => claude::oneshot::answer(&output),
+        ModelProgram::Host { .. } => oneshot::answer(&output),
         _ => Ok(output),
     }
 }

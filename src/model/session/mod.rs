@@ -1,6 +1,7 @@
 //! What a session is, and how reports from hooks and evidence from transcripts change it. No I/O.
 
 pub mod entry;
+mod host_name;
 pub mod request;
 pub mod shell;
 pub mod succession;
@@ -23,6 +24,7 @@ use crate::named::named_enum;
 use crate::platform::process::Process;
 use crate::text::redact::Redacted;
 use crate::time::{MINUTE, Timestamp};
+pub use host_name::HostName;
 use transcript_state::TranscriptState;
 use update::PendingTurn;
 use verdict::Verdict;
@@ -64,15 +66,6 @@ impl FromStr for SessionId {
 impl fmt::Display for SessionId {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.pad(&self.0)
-    }
-}
-
-named_enum! {
-    pub enum HostName as "host" {
-        Claude = "claude",
-        Codex = "codex",
-        Gemini = "gemini",
-        Orion = "orion",
     }
 }
 

@@ -1,0 +1,60 @@
+//! Where Claude Code keeps its transcripts, and how they are told from others.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use super::{Claude, settings, transcript};
+use crate::config::Config;
+use crate::host::transcript::{FileKind, Header, LineDecoder, Transcripts};
+use crate::host::wire::json::Object;
+use crate::model::session::entry::Record;
+
+impl Transcripts for Claude {
+    fn folders(&self, config: &Config) -> Vec<PathBuf> {
+        match settings::user_folder(&config.hosts) {
+            Some(folder) => vec![folder.join("projects")],
+            None => Vec::new(),
+        }
+    }
+
+    fn refresh(&self, _: &Path) -> io::Result<()> {
+        Ok(())
+    }
+
+    fn file_kind(&self, path: &Path) -> FileKind {
+        match path.parent() {
+            Some(folder) if folder.ends_with("subagents") => FileKind::OfSubagent,
+            _ => FileKind::Unknown,
+        }
+    }
+
+    /// Its first line may be of any kind. It gets the files that no other host takes.
+    fn recognises(&self, _: &Object) -> bool {
+        false
+    }
+
+    /// The lines of a session may come from the one that it continues, so the file's name decides.
+    fn correct_header(&self, path: &Path, header: &mut Header) {
+        let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+        if uuid::Uuid::try_parse(&stem).is_ok() {
+            header.session_id = None;
+        }
+    }
+
+    fn decoder(&self, _: Option<&Value>) -> Box<dyn LineDecoder> {
+        Box::new(Claude)
+    }
+}
+
+/// Each line stands by itself, so there is nothing to remember.
+impl LineDecoder for Claude {
+    fn decode(&mut self, line: &Object, _: Option<&str>) -> Vec<Record> {
+        Vec::from_iter(transcript::record(line))
+    }
+
+    fn save(&self) -> Option<Value> {
+        None
+    }
+}

@@ -1,0 +1,49 @@
+//! Where Codex keeps its transcripts, and how they are told from others.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use super::{Codex, settings, transcript};
+use crate::config::Config;
+use crate::host::transcript::{FileKind, Header, LineDecoder, Transcripts, restore};
+use crate::host::wire::json::Object;
+use crate::model::session::entry::Record;
+
+impl Transcripts for Codex {
+    fn folders(&self, config: &Config) -> Vec<PathBuf> {
+        match settings::user_folder(&config.hosts) {
+            Some(folder) => vec![folder.join("sessions"), folder.join("archived_sessions")],
+            None => Vec::new(),
+        }
+    }
+
+    fn refresh(&self, _: &Path) -> io::Result<()> {
+        Ok(())
+    }
+
+    fn file_kind(&self, _: &Path) -> FileKind {
+        FileKind::Unknown
+    }
+
+    fn recognises(&self, first: &Object) -> bool {
+        transcript::is_its_own(first)
+    }
+
+    fn correct_header(&self, _: &Path, _: &mut Header) {}
+
+    fn decoder(&self, saved: Option<&Value>) -> Box<dyn LineDecoder> {
+        Box::new(restore::<transcript::Decoder>(saved))
+    }
+}
+
+impl LineDecoder for transcript::Decoder {
+    fn decode(&mut self, line: &Object, _: Option<&str>) -> Vec<Record> {
+        Vec::from_iter(self.record(line))
+    }
+
+    fn save(&self) -> Option<Value> {
+        serde_json::to_value(self).ok()
+    }
+}

@@ -1,0 +1,57 @@
+//! Where Gemini CLI keeps its transcripts, and how they are told from others.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use super::{Gemini, chats, settings, transcript};
+use crate::config::Config;
+use crate::host::transcript::{FileKind, Header, LineDecoder, Transcripts, restore};
+use crate::host::wire::json::Object;
+use crate::model::session::entry::Record;
+
+impl Transcripts for Gemini {
+    fn folders(&self, config: &Config) -> Vec<PathBuf> {
+        match settings::user_folder(&config.hosts) {
+            Some(folder) => chats::folders(&folder),
+            None => Vec::new(),
+        }
+    }
+
+    fn refresh(&self, _: &Path) -> io::Result<()> {
+        Ok(())
+    }
+
+    fn file_kind(&self, path: &Path) -> FileKind {
+        if !chats::is_document(path) {
+            FileKind::Unknown
+        } else if path.with_extension("jsonl").exists() {
+            FileKind::Superseded
+        } else {
+            FileKind::Transcript
+        }
+    }
+
+    fn recognises(&self, first: &Object) -> bool {
+        transcript::is_its_own(first)
+    }
+
+    fn correct_header(&self, path: &Path, header: &mut Header) {
+        header.cwd = chats::project(path);
+    }
+
+    fn decoder(&self, saved: Option<&Value>) -> Box<dyn LineDecoder> {
+        Box::new(restore::<transcript::Decoder>(saved))
+    }
+}
+
+impl LineDecoder for transcript::Decoder {
+    fn decode(&mut self, line: &Object, project_dir: Option<&str>) -> Vec<Record> {
+        self.records(line, project_dir)
+    }
+
+    fn save(&self) -> Option<Value> {
+        serde_json::to_value(self).ok()
+    }
+}

@@ -1,0 +1,103 @@
+//! Gemini CLI's settings: where they are, what we register, and what can turn that off.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use serde_json::{Value, json};
+
+use super::{DESCRIPTION, Gemini, PROGRAM};
+use crate::config::HostFolders;
+use crate::host::install::audit::{Audit, Defect, Layer, check_switch};
+use crate::host::install::command_hooks::CommandHooks;
+use crate::host::install::events::{END, NOTIFY, PROMPT, START, STOP, TimedHook, on, on_tools};
+use crate::host::install::file::Syntax;
+use crate::host::install::hooks::HookEntry;
+use crate::host::install::mcp::{self, JsonServers};
+use crate::host::install::program::NAME;
+use crate::host::install::{self, Attachment, Installer, NO_HOME, SettingsPaths, Site};
+
+const FOLDER: &str = ".gemini";
+
+const HOOKS: CommandHooks = CommandHooks {
+    events: &[
+        on("SessionStart", START),
+        on("BeforeAgent", PROMPT),
+        // Context given before a tool runs never reaches the model.
+        on_tools("AfterTool", "^(replace|write_file|run_shell_command)$"),
+        on("Notification", NOTIFY),
+        on("AfterAgent", STOP),
+        on("SessionEnd", END),
+    ],
+    grouped: true,
+    handler,
+    servers: &JsonServers,
+    enables_plugin: |_| false,
+    check_switches,
+};
+
+pub fn user_folder(folders: &HostFolders) -> Option<PathBuf> {
+    match folders.chosen(DESCRIPTION.folder_variable) {
+        Some(home) => Some(home.join(FOLDER)),
+        None => folders.in_home(FOLDER),
+    }
+}
+
+impl Installer for Gemini {
+    fn is_present(&self, folders: &HostFolders) -> bool {
+        install::has_folder_or_program(user_folder(folders), PROGRAM, folders)
+    }
+
+    fn files(&self, project: Option<&Path>, folders: &HostFolders) -> Result<SettingsPaths> {
+        let folder = match project {
+            Some(project) => project.join(FOLDER),
+            None => user_folder(folders).context(NO_HOME)?,
+        };
+        let file = folder.join("settings.json");
+        Ok(SettingsPaths { hooks_file: file.clone(), mcp_file: file })
+    }
+
+    fn is_guest(&self) -> bool {
+        false
+    }
+
+    fn syntax(&self, _: &Path) -> Syntax {
+        Syntax::JsonWithComments
+    }
+
+    fn server_names(&self, content: &Value, _: &[&Path]) -> Vec<String> {
+        mcp::names(HOOKS.servers, content)
+    }
+
+    fn attachment(&self) -> &dyn Attachment {
+        &HOOKS
+    }
+
+    fn advice(&self) -> Option<String> {
+        None
+    }
+}
+
+fn handler(command: String, timed: &TimedHook) -> Value {
+    json!({
+        "name": format!("{NAME}-{}", timed.hook),
+        "type": "command",
+        "command": command,
+        "timeout": timed.seconds * 1000,
+    })
+}
+
+fn check_switches(site: &Site, audit: &Audit, entries: &[HookEntry]) -> Result<Vec<Defect>> {
+    let user = audit.user_site(site)?.hooks_file;
+    let project = audit.project_site(site)?.hooks_file;
+    let layers = [Layer::read(site, project)?, Layer::read(site, user)?];
+    let mut defects = Vec::from_iter(check_switch(&layers, "hooksConfig.enabled", false));
+    for layer in &layers {
+        let Some(disabled) = layer.content["hooksConfig"]["disabled"].as_array() else { continue };
+        for name in disabled.iter().filter_map(Value::as_str) {
+            if entries.iter().any(|entry| entry.name.as_ref().unwrap_or(&entry.command) == name) {
+                defects.push(layer.disabled_by(format!("{name:?} under hooksConfig.disabled")));
+            }
+        }
+    }
+    Ok(defects)
+}

@@ -1,0 +1,136 @@
+//! Attaching to a host that runs command lines from the `hooks` object of a settings file.
+
+use anyhow::Result;
+use serde_json::Value;
+
+use super::audit::{Audit, Defect, Registration};
+use super::events::{EventHooks, TimedHook};
+use super::hooks::{self, HookEntry};
+use super::mcp::{self, ServerList};
+use super::program::{NAME, Program};
+use super::{Attachment, EventCommand, Plan, Site};
+
+/// All in which such hosts differ.
+pub struct CommandHooks {
+    pub events: &'static [EventHooks],
+    /// Whether an event lists groups of handlers, and not the handlers themselves.
+    pub grouped: bool,
+    /// The JSON that has the host run a command line.
+    pub handler: fn(command: String, hook: &TimedHook) -> Value,
+    pub servers: &'static dyn ServerList,
+    /// Whether the content of the hooks file enables our plugin, which brings the same hooks.
+    pub enables_plugin: fn(settings: &Value) -> bool,
+    /// What turns registered hooks off, in the user's and the project's settings.
+    pub check_switches: fn(&Site, &Audit, &[HookEntry]) -> Result<Vec<Defect>>,
+}
+
+impl Attachment for CommandHooks {
+    fn install(&self, site: &Site, plan: &mut Plan) -> Result<()> {
+        let ours = plan.ours;
+        let mut wanted = Vec::new();
+        for event in self.events {
+            wanted.push(hooks::EventItems {
+                event: event.name,
+                items: self.items(site, event, ours),
+            });
+        }
+        let file = plan.file(site, &site.hooks_file)?;
+        file.edit_json(|root| hooks::register(root, site.host, &wanted, ours))?;
+        mcp::register(self.servers, plan.file(site, &site.mcp_file)?, ours)
+    }
+
+    fn uninstall(&self, site: &Site, plan: &mut Plan) -> Result<()> {
+        let ours = plan.ours;
+        let file = plan.file(site, &site.hooks_file)?;
+        file.edit_json(|root| hooks::register(root, site.host, &[], ours))?;
+        // A host and its guest share one server entry, which goes with the last of them.
+        if hooks::entries(&file.content()?["hooks"], ours).is_empty() {
+            mcp::remove(self.servers, plan.file(site, &site.mcp_file)?, ours)?;
+        }
+        Ok(())
+    }
+
+    fn commands(&self, site: &Site, ours: &Program) -> Vec<EventCommand> {
+        let mut commands = Vec::new();
+        for event in self.events {
+            for timed in event.hooks {
+                let command = hooks::command(site.host, timed.hook, ours);
+                commands.push(EventCommand { event: event.name, command });
+            }
+        }
+        commands
+    }
+
+    fn audit(&self, site: &Site, audit: &Audit) -> Result<Registration> {
+        let settings = site.content(&site.hooks_file)?;
+        let (entries, others): (Vec<_>, Vec<_>) = hooks::entries(&settings["hooks"], audit.ours)
+            .into_iter()
+            .partition(|entry| entry.serves(site.host));
+        let has_plugin = (self.enables_plugin)(&settings);
+        if entries.is_empty() && !has_plugin {
+            return Ok(Registration::None);
+        }
+        let mut defects = (self.check_switches)(site, audit, &entries)?;
+        if entries.is_empty() {
+            defects.extend(audit.check_program(NAME, &site.hooks_file));
+            return Ok(Registration::Plugin(defects));
+        }
+        if self.grouped && entries.iter().any(|entry| entry.position.in_group.is_none()) {
+            defects.push(Defect::Flat);
+        }
+        defects.extend(self.check_complete(&entries));
+        defects.extend(self.check_programs(site, audit, &entries)?);
+        if let Some(guest) = others.iter().find_map(|entry| entry.guest) {
+            defects.push(Defect::SharedWith(guest));
+        }
+        if has_plugin {
+            defects.push(Defect::AlsoPlugin);
+        }
+        Ok(Registration::Hooks(defects))
+    }
+}
+
+impl CommandHooks {
+    /// What we add to an event's list.
+    fn items(&self, site: &Site, event: &EventHooks, ours: &Program) -> Vec<Value> {
+        let mut handlers = Vec::new();
+        for timed in event.hooks {
+            handlers.push((self.handler)(hooks::command(site.host, timed.hook, ours), timed));
+        }
+        if self.grouped { vec![hooks::group(event.matcher, handlers)] } else { handlers }
+    }
+
+    fn check_complete(&self, entries: &[HookEntry]) -> Option<Defect> {
+        let mut missing = Vec::new();
+        for event in self.events {
+            for TimedHook { hook, .. } in event.hooks {
+                if !entries.iter().any(|entry| entry.event == event.name && entry.hook == *hook) {
+                    missing.push(format!("{hook} on {}", event.name));
+                }
+            }
+        }
+        if missing.is_empty() { None } else { Some(Defect::Missing(missing)) }
+    }
+
+    /// Whether the hooks and the MCP server run this program.
+    fn check_programs(
+        &self,
+        site: &Site,
+        audit: &Audit,
+        entries: &[HookEntry],
+    ) -> Result<Vec<Defect>> {
+        let server = mcp::find(self.servers, &site.content(&site.mcp_file)?, audit.ours);
+        let mut programs: Vec<&String> = entries.iter().map(|entry| &entry.program).collect();
+        programs.dedup();
+        let mut defects = Vec::new();
+        for program in &programs {
+            defects.extend(audit.check_program(program, &site.hooks_file));
+        }
+        match server {
+            None => defects.push(Defect::NoServer),
+            Some(server) if programs.last() == Some(&&server.program) => {}
+            Some(server) => defects.extend(audit.check_program(&server.program, &site.mcp_file)),
+        }
+        Ok(defects)
+    }
+}

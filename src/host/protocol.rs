@@ -1,0 +1,87 @@
+//! The event names and payload fields that most hosts have in common. Each host uses what fits.
+
+use anyhow::{Context, Result};
+
+use super::event::{Cause, Hook};
+use super::wire::json::{Object, Value};
+use crate::model::session::update::TurnEnd;
+use crate::text::redact::Redacted;
+
+pub const EVENT_KEY: &str = "hook_event_name";
+
+/// The event that is assumed if a payload names none.
+pub fn usual_event(hook: Hook) -> &'static str {
+    match hook {
+        Hook::SessionRegister | Hook::SessionStartContinuity | Hook::SymbolIndex => "SessionStart",
+        Hook::PromptSubmit => "UserPromptSubmit",
+        Hook::PreTool => "PreToolUse",
+        Hook::Notify => "Notification",
+        Hook::StopTurn => "Stop",
+        Hook::EndCleanup | Hook::Outcome => "SessionEnd",
+    }
+}
+
+/// On Stop, context would make the model take another turn; on SessionEnd it is an error.
+pub fn takes_context(event: &str) -> bool {
+    matches!(event, "SessionStart" | "UserPromptSubmit" | "PreToolUse")
+}
+
+pub fn is_subagent_event(event: &str) -> bool {
+    event.starts_with("Subagent")
+}
+
+/// The value under the first of these keys that the payload has. A blank one counts as none.
+pub fn string_field(payload: &Object, keys: &[&str]) -> Result<Option<String>> {
+    let Some(value) = payload.any(keys) else { return Ok(None) };
+    let text =
+        value.scalar().with_context(|| format!("the payload's {} must be a string", keys[0]))?;
+    if text.trim().is_empty() {
+        return Ok(None);
+    }
+    Ok(Some(text.into_owned()))
+}
+
+pub fn transcript(payload: &Object) -> Result<Option<String>> {
+    string_field(payload, &["transcriptPath", "transcript_path"])
+}
+
+pub fn prompt(payload: &Object) -> Result<Option<String>> {
+    string_field(payload, &["userMessage", "user_message", "prompt"])
+}
+
+pub fn cause(payload: &Object) -> Cause {
+    match payload.any(&["source", "reason"]).and_then(Value::text).as_deref() {
+        Some("resume" | "fork") => Cause::Resume,
+        Some("compact" | "compress") => Cause::Compaction,
+        Some("clear") => Cause::Clear,
+        _ => Cause::Other,
+    }
+}
+
+pub fn turn_end(payload: &Object, event: &str) -> Option<TurnEnd> {
+    match event {
+        "Stop" => Some(answered(payload)),
+        "StopFailure" => {
+            let error = redacted_field(payload, &["last_assistant_message", "error"]);
+            Some(TurnEnd::Failed(error.unwrap_or_default()))
+        }
+        _ => None,
+    }
+}
+
+pub fn answered(payload: &Object) -> TurnEnd {
+    TurnEnd::Answered(redacted_field(payload, &["last_assistant_message"]))
+}
+
+/// A notification's text, unless it only informs.
+pub fn request_for_input(payload: &Object) -> Option<Redacted> {
+    let kind = payload.text("notification_type").unwrap_or_default();
+    if matches!(&*kind, "idle_prompt" | "auth_success") {
+        return None;
+    }
+    redacted_field(payload, &["message"]).or_else(|| Redacted::non_empty(&kind))
+}
+
+fn redacted_field(payload: &Object, keys: &[&str]) -> Option<Redacted> {
+    Redacted::non_empty(&payload.any(keys)?.text()?)
+}
