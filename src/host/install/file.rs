@@ -34,10 +34,6 @@ impl SettingsFile {
         Ok(Self { path: path.to_owned(), syntax, on_disk, text })
     }
 
-    pub fn syntax(&self) -> Syntax {
-        self.syntax
-    }
-
     /// Its content as JSON, whatever its syntax.
     pub fn content(&self) -> Result<Value> {
         match self.syntax {
