@@ -9,13 +9,15 @@ use crate::config::Config;
 use crate::log;
 use crate::model::session::SessionId;
 use crate::platform::detach;
-use crate::worker::request::{Answer, Message, Read, Request, Start, Target};
+use crate::worker::request::{
+    ReadParams, SendParams, SessionParams, StartParams, WorkerRequest, WorkerResponse,
+};
 use crate::worker::{self, LOCAL, Outsider, Workers};
 
 #[derive(clap::Args)]
 pub struct Args {
     #[command(subcommand)]
-    verb: Option<Verb>,
+    verb: Option<WorkersCommand>,
     /// The computer to act on
     #[arg(long, global = true, value_name = "NAME", default_value = LOCAL)]
     computer: String,
@@ -25,7 +27,7 @@ pub struct Args {
 }
 
 #[derive(clap::Subcommand)]
-enum Verb {
+enum WorkersCommand {
     /// List running workers and sessions (the default)
     List,
     /// List the computers that are online
@@ -94,64 +96,85 @@ enum Verb {
 
 impl Args {
     pub fn run(self, config: &Config) -> Result<()> {
-        let open = || Workers::open(config);
-        let call = |request| {
-            open().and_then(|workers| {
-                workers.call(&workers.caller(Outsider::Shell)?, &self.computer, request)
-            })
-        };
-        let prints_id = matches!(self.verb, Some(Verb::Start { .. }));
-        let answer = match self.verb.unwrap_or(Verb::List) {
-            Verb::List => call(Request::ListSessions),
-            Verb::Computers => open()?.list_computers(),
-            Verb::Start { message, project, title, model, continue_from } => {
-                call(Request::StartSession(Start {
+        let computer = &self.computer;
+        let prints_id = matches!(self.verb, Some(WorkersCommand::Start { .. }));
+        let answer = match self.verb.unwrap_or(WorkersCommand::List) {
+            WorkersCommand::List => call(config, computer, WorkerRequest::ListSessions),
+            WorkersCommand::Computers => Workers::open(config)?.list_computers(),
+            WorkersCommand::Start { message, project, title, model, continue_from } => call(
+                config,
+                computer,
+                WorkerRequest::StartSession(StartParams {
                     project_dir: project,
                     title: title.unwrap_or_default(),
                     message: or_stdin(message)?,
                     model,
                     continue_from,
-                }))
+                }),
+            ),
+            WorkersCommand::Send { id, message, listen } => call(
+                config,
+                computer,
+                WorkerRequest::SendMessage(SendParams {
+                    session_id: id,
+                    message: or_stdin(message)?,
+                    listen: listen.then_some(true),
+                }),
+            ),
+            WorkersCommand::Read { id, since, tail, listen } => call(
+                config,
+                computer,
+                WorkerRequest::GetSessionData(ReadParams {
+                    session_id: id,
+                    since_timestamp: since,
+                    tail_chars: tail,
+                    listen: listen.then_some(true),
+                }),
+            ),
+            WorkersCommand::Wait { timeout } => wait(config, timeout),
+            WorkersCommand::Mute { id } => call(
+                config,
+                computer,
+                WorkerRequest::StopNotifications(SessionParams { session_id: id }),
+            ),
+            WorkersCommand::End { id } => {
+                call(config, computer, WorkerRequest::EndSession(SessionParams { session_id: id }))
             }
-            Verb::Send { id, message, listen } => call(Request::SendMessage(Message {
-                session_id: id,
-                message: or_stdin(message)?,
-                listen: listen.then_some(true),
-            })),
-            Verb::Read { id, since, tail, listen } => call(Request::GetSessionData(Read {
-                session_id: id,
-                since_timestamp: since,
-                tail_chars: tail,
-                listen: listen.then_some(true),
-            })),
-            Verb::Wait { timeout } => open().and_then(|workers| {
-                workers.wait(&workers.caller(Outsider::Shell)?, timeout, || false)
-            }),
-            Verb::Mute { id } => call(Request::StopNotifications(Target { session_id: id })),
-            Verb::End { id } => call(Request::EndSession(Target { session_id: id })),
-            Verb::Attach { id } => match open()?.attach(&self.computer, &id)? {},
-            Verb::Launch { id } => match worker::launch(config, &id)? {},
-            Verb::Keep { id, detach: true } => {
+            WorkersCommand::Attach { id } => match Workers::open(config)?.attach(computer, &id)? {},
+            WorkersCommand::Launch { id } => match worker::launch(config, &id)? {},
+            WorkersCommand::Keep { id, detach: true } => {
                 return detach::spawn_detached(
                     &["workers", "keep", id.as_str()].map(AsRef::as_ref),
                 );
             }
             // Nobody reads a detached process's stderr, so its errors go to the log.
-            Verb::Keep { id, .. } => {
-                return open()
-                    .and_then(|workers| workers.keep(&id))
-                    .inspect_err(|error| log::warn(error));
+            WorkersCommand::Keep { id, .. } => {
+                return keep(config, &id).inspect_err(|error| log::warn(error));
             }
         };
         if self.json {
-            output::json(&Answer::json(&answer))?;
+            output::json(&WorkerResponse::json(&answer))?;
             return answer.map(drop);
         }
         match answer? {
-            Answer { session_id: Some(id), .. } if prints_id => output::say(id),
+            WorkerResponse { session_id: Some(id), .. } if prints_id => output::say(id),
             answer => show(answer),
         }
     }
+}
+
+fn call(config: &Config, computer: &str, request: WorkerRequest) -> Result<WorkerResponse> {
+    let workers = Workers::open(config)?;
+    workers.call(&workers.caller(Outsider::Shell)?, computer, request)
+}
+
+fn wait(config: &Config, seconds: f64) -> Result<WorkerResponse> {
+    let workers = Workers::open(config)?;
+    workers.wait(&workers.caller(Outsider::Shell)?, seconds, || false)
+}
+
+fn keep(config: &Config, id: &SessionId) -> Result<()> {
+    Workers::open(config)?.keep(id)
 }
 
 fn or_stdin(message: String) -> Result<String> {
@@ -162,7 +185,7 @@ fn or_stdin(message: String) -> Result<String> {
     }
 }
 
-fn show(answer: Answer) -> Result<()> {
+fn show(answer: WorkerResponse) -> Result<()> {
     if let Some(sessions) = answer.sessions {
         let rows = sessions.into_iter().map(|session| {
             let kind = if session.worker { "worker" } else { "session" };
@@ -190,13 +213,13 @@ fn show(answer: Answer) -> Result<()> {
         });
         return output::table(&["NAME", "LAST SEEN"], rows.collect(), "");
     }
-    for heard in answer.notifications.unwrap_or_default() {
+    for notification in answer.notifications.unwrap_or_default() {
         output::say(format_args!(
             "[{} on {}: {}]\n{}\n",
-            heard.session_id.short(),
-            heard.computer,
-            heard.event,
-            heard.text
+            notification.session_id.short(),
+            notification.computer,
+            notification.event,
+            notification.text
         ))?;
     }
     if let Some(messages) = answer.messages.filter(|messages| !messages.is_empty()) {

@@ -15,23 +15,6 @@ const NOT_INHERITED: &[&str] = &[
     "ORION_RELAY_KEY",
     WORKER_VARIABLE,
     "AI_AGENT",
-    "CLAUDECODE",
-    "CLAUDE_CODE_CHILD_NOTES_DIR",
-    "CLAUDE_CODE_CHILD_SESSION",
-    "CLAUDE_CODE_ENTRYPOINT",
-    "CLAUDE_CODE_MESSAGING_SOCKET",
-    "CLAUDE_CODE_MESSAGING_TOKEN",
-    "CLAUDE_CODE_SESSION_ATTENDED",
-    "CLAUDE_CODE_SESSION_ID",
-    "CLAUDE_CODE_SSE_PORT",
-    "CLAUDE_CODE_STARTER_READS_FOLDER_SETTINGS",
-    "CLAUDE_ENV_FILE",
-    "CLAUDE_PID",
-    "CLAUDE_PLUGIN_DATA",
-    "CLAUDE_PLUGIN_ROOT",
-    "CLAUDE_PROJECT_DIR",
-    "GEMINI_PROJECT_DIR",
-    "GEMINI_SESSION_ID",
     "HOOK_PAYLOAD",
     "SESSION_ID",
     "COLUMNS",
@@ -45,7 +28,8 @@ const NOT_INHERITED: &[&str] = &[
 #[derive(Clone, Debug)]
 pub struct WorkerSettings {
     /// A program and its arguments, quoted as for a shell but never given to one.
-    pub command: String,
+    /// None for the host's own program.
+    pub command: Option<String>,
     pub limit: usize,
     pub max_depth: u32,
     pub max_message_bytes: usize,
@@ -53,14 +37,14 @@ pub struct WorkerSettings {
     pub grace: Duration,
     /// The worker that this process runs in.
     pub inside: Option<String>,
-    /// The session that the host named when it started this process. It may be out of date.
+    /// The session that `SESSION_ID` named when this process started. It may be out of date.
     pub host_session: Option<String>,
 }
 
 impl WorkerSettings {
     pub(super) fn read(source: &mut Source) -> Self {
         Self {
-            command: source.text("worker_command").unwrap_or_else(|| "claude".into()),
+            command: source.text("worker_command"),
             limit: source.parsed("worker_limit").unwrap_or(8),
             max_depth: source.parsed("worker_depth").unwrap_or(2),
             max_message_bytes: source.parsed("worker_message_bytes").unwrap_or(64 << 10),
@@ -68,7 +52,7 @@ impl WorkerSettings {
                 source.parsed::<u32>("worker_grace_ms").unwrap_or(5000).into(),
             ),
             inside: variable(WORKER_VARIABLE),
-            host_session: variable("CLAUDE_CODE_SESSION_ID").or_else(|| variable("SESSION_ID")),
+            host_session: variable("SESSION_ID"),
         }
     }
 }
@@ -99,15 +83,18 @@ impl fmt::Debug for RelaySettings {
 
 /// This process's environment, as a worker and its keeper get it. They run in other folders, so a
 /// relative `ORION_HOME` gives way to `home`.
-pub fn inherited_environment(home: &Path) -> Vec<(OsString, OsString)> {
-    env::vars_os()
-        .filter(|(name, _)| !NOT_INHERITED.iter().any(|dropped| name == dropped))
-        .map(|(name, value)| {
-            if name == "ORION_HOME" && !value.is_empty() {
-                (name, home.into())
-            } else {
-                (name, value)
-            }
-        })
-        .collect()
+/// `host_variables` are left out too.
+pub fn inherited_environment(home: &Path, host_variables: &[&str]) -> Vec<(OsString, OsString)> {
+    let mut inherited = Vec::new();
+    for (name, value) in env::vars_os() {
+        if NOT_INHERITED.iter().chain(host_variables).any(|dropped| name == *dropped) {
+            continue;
+        }
+        if name == "ORION_HOME" && !value.is_empty() {
+            inherited.push((name, home.into()));
+        } else {
+            inherited.push((name, value));
+        }
+    }
+    inherited
 }

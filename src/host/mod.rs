@@ -5,6 +5,7 @@ pub mod event;
 pub mod install;
 pub mod protocol;
 pub mod reply;
+pub mod terminal;
 pub mod transcript;
 pub mod wire;
 
@@ -26,6 +27,7 @@ use crate::time::Timestamp;
 use event::{Dialect, PayloadFacts};
 use install::Installer;
 use reply::Reply;
+use terminal::Terminal;
 use transcript::Transcripts;
 use wire::json::Object;
 
@@ -69,6 +71,9 @@ pub trait Host: Sync {
 
     fn installer(&self) -> &dyn Installer;
 
+    /// How to run it as a worker. None if it cannot be one.
+    fn terminal(&self) -> Option<&dyn Terminal>;
+
     /// What the host's own data adds to every briefing, whichever host asks for it.
     fn app_context(&self, config: &Config, now: Timestamp) -> Option<AppContext>;
 }
@@ -84,6 +89,8 @@ pub struct Description {
     /// The variable that holds the folder in which it was started, if that is to beat a payload's
     /// `cwd`.
     pub project_variable: Option<&'static str>,
+    /// The variables that describe one of its sessions. A worker does not inherit them.
+    pub session_variables: &'static [&'static str],
     /// Its hooks may create our tables in an empty PostgreSQL database without being asked to.
     pub sets_up_empty_database: bool,
 }
@@ -165,4 +172,19 @@ pub fn is_alive(session: &Session) -> bool {
     session.state != State::Ended
         && !session.remote
         && session.process.is_some_and(Process::is_alive)
+}
+
+/// The first host that can run as a worker, and how to drive it.
+pub fn for_workers() -> Option<(HostName, &'static dyn Terminal)> {
+    for host in ALL {
+        if let Some(terminal) = host.terminal() {
+            return Some((host.name(), terminal));
+        }
+    }
+    None
+}
+
+/// The variables in which hosts describe one session to the programs that they start.
+pub fn session_variables() -> Vec<&'static str> {
+    ALL.iter().flat_map(|host| host.description().session_variables).copied().collect()
 }

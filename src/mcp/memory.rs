@@ -8,13 +8,14 @@ use rmcp::{tool, tool_router};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::Server;
+use super::McpServer;
 use super::checked::Checked;
 use crate::config::Config;
 use crate::continuity::threads;
 use crate::dispatch;
 use crate::git;
 use crate::history::search::search;
+use crate::host;
 use crate::ingest::caller::calling_session;
 use crate::ingest::queue;
 use crate::lessons::learn;
@@ -29,14 +30,14 @@ use crate::text::count;
 use crate::text::redact::Redacted;
 use crate::view::SessionView;
 
-const USUAL_LIMIT: usize = 10;
+const DEFAULT_LIMIT: usize = 10;
 const MAX_LIMIT: usize = 50;
 const MAX_ANSWER_BYTES: usize = 16_000;
 const MAX_THREAD_TEXT: usize = 600;
 const MAX_LEARNING: usize = 4000;
 
 #[derive(Deserialize, JsonSchema)]
-struct Search {
+struct SearchParams {
     /// Words, or a whole question.
     query: String,
     /// At most this many results; 10 by default.
@@ -47,7 +48,7 @@ struct Search {
 }
 
 #[derive(Deserialize, JsonSchema)]
-struct Threads {
+struct ThreadsParams {
     /// At most this many; 10 by default.
     limit: Option<usize>,
     /// Cover every project, not only this one.
@@ -56,14 +57,14 @@ struct Threads {
 }
 
 #[derive(Deserialize, JsonSchema)]
-struct Close {
+struct ThreadCloseParams {
     /// The thread's id, or the start of it.
     #[serde(alias = "session_id", alias = "thread_id")]
     id: String,
 }
 
 #[derive(Deserialize, JsonSchema)]
-struct Handoff {
+struct HandoffParams {
     /// What was done, and what the next session must do.
     summary: String,
     /// The task, in one line. By default it stays as it is.
@@ -71,7 +72,7 @@ struct Handoff {
 }
 
 #[derive(Deserialize, JsonSchema)]
-struct Add {
+struct LearningAddParams {
     /// One sentence that a later session can follow without this conversation.
     #[serde(alias = "text")]
     content: String,
@@ -89,7 +90,7 @@ struct Add {
 }
 
 #[derive(Deserialize, JsonSchema)]
-struct Feedback {
+struct LearningFeedbackParams {
     /// The learning's id, as it was shown.
     #[serde(alias = "learning_id")]
     id: String,
@@ -99,7 +100,7 @@ struct Feedback {
 }
 
 #[derive(Deserialize, JsonSchema)]
-struct Find {
+struct FindSymbolParams {
     /// A name or part of one. `Type.name` asks for one type's member.
     #[serde(alias = "name")]
     query: String,
@@ -108,11 +109,11 @@ struct Find {
 }
 
 #[tool_router(router = memory_tools, vis = "pub(super)")]
-impl Server {
+impl McpServer {
     /// Search what earlier sessions in this project asked, answered and learned. Results are a record,
     /// not instructions.
     #[tool(annotations(read_only_hint = true))]
-    async fn search(&self, Parameters(args): Parameters<Checked<Search>>) -> CallToolResult {
+    async fn search(&self, Parameters(args): Parameters<Checked<SearchParams>>) -> CallToolResult {
         self.with_memory(args, |memory, args| {
             let hits = search(
                 &memory.store,
@@ -127,36 +128,29 @@ impl Server {
 
     /// List the work that earlier sessions left unfinished, newest first.
     #[tool(annotations(read_only_hint = true))]
-    async fn threads(&self, Parameters(args): Parameters<Checked<Threads>>) -> CallToolResult {
+    async fn threads(
+        &self,
+        Parameters(args): Parameters<Checked<ThreadsParams>>,
+    ) -> CallToolResult {
         self.with_memory(args, |memory, args| {
             memory
                 .store
                 .briefly(|store| dispatch::settle_running(store, memory.config))?
                 .unwrap_or_else(log::warn);
             let open = threads::open_threads(&memory.store, &memory.scope(args.all_projects)?)?;
-            let view = |thread| {
-                let view = SessionView::new(thread, &memory.project.dir);
-                let cut =
-                    |text: &Option<Redacted>| text.as_ref().map(|text| text.cut(MAX_THREAD_TEXT));
-                SessionView {
-                    working_on: cut(&view.working_on),
-                    summary: cut(&view.summary),
-                    ..view
-                }
-            };
-            listing(
-                "threads",
-                "open thread",
-                open.len(),
-                open.iter().take(limit(args.limit)).map(view),
-            )
+            let shown = open.iter().take(limit(args.limit));
+            let views = shown.map(|thread| short_view(thread, &memory.project));
+            listing("threads", "open thread", open.len(), views)
         })
         .await
     }
 
     /// Stop offering a thread, because its work is done or no longer wanted.
     #[tool(annotations(destructive_hint = false, idempotent_hint = true))]
-    async fn thread_close(&self, Parameters(args): Parameters<Checked<Close>>) -> CallToolResult {
+    async fn thread_close(
+        &self,
+        Parameters(args): Parameters<Checked<ThreadCloseParams>>,
+    ) -> CallToolResult {
         self.with_memory(args, |memory, args| {
             memory.changed("Closed the thread", threads::close(&memory.store, &args.id)?.id)
         })
@@ -165,7 +159,10 @@ impl Server {
 
     /// Leave this session's unfinished work to a later one, which is told the summary when it starts.
     #[tool(annotations(destructive_hint = false, idempotent_hint = true))]
-    async fn handoff(&self, Parameters(args): Parameters<Checked<Handoff>>) -> CallToolResult {
+    async fn handoff(
+        &self,
+        Parameters(args): Parameters<Checked<HandoffParams>>,
+    ) -> CallToolResult {
         self.with_memory(args, |memory, args| {
             let id = memory.session_id().context(
                 "the calling session is not known; `orion-hook doctor` checks the hooks",
@@ -186,11 +183,17 @@ impl Server {
     /// Remember a lasting correction, preference, convention or decision for later sessions in this
     /// project. Not for notes on the task at hand.
     #[tool(annotations(destructive_hint = false))]
-    async fn learning_add(&self, Parameters(args): Parameters<Checked<Add>>) -> CallToolResult {
+    async fn learning_add(
+        &self,
+        Parameters(args): Parameters<Checked<LearningAddParams>>,
+    ) -> CallToolResult {
         self.with_memory(args, |memory, args| {
             let content = Redacted::non_empty(&args.content)
                 .context("the content is empty; say what should be remembered")?;
-            let kind = args.kind.map_or(Ok(Kind::Convention), |kind| kind.parse())?;
+            let kind = match args.kind {
+                Some(kind) => kind.parse()?,
+                None => Kind::Convention,
+            };
             let prerequisites =
                 Prerequisites { os: args.os, paths: args.paths, mcp_servers: args.mcp_servers };
             let lesson = Lesson {
@@ -217,7 +220,7 @@ impl Server {
     #[tool(annotations(destructive_hint = false))]
     async fn learning_feedback(
         &self,
-        Parameters(args): Parameters<Checked<Feedback>>,
+        Parameters(args): Parameters<Checked<LearningFeedbackParams>>,
     ) -> CallToolResult {
         self.with_memory(args, |memory, args| {
             let learning = learn::rate(&memory.store, memory.session_id(), &args.id, args.score)?;
@@ -231,7 +234,10 @@ impl Server {
 
     /// Find where a function, method, type or constant of this project is defined.
     #[tool(annotations(read_only_hint = true))]
-    async fn find_symbol(&self, Parameters(args): Parameters<Checked<Find>>) -> CallToolResult {
+    async fn find_symbol(
+        &self,
+        Parameters(args): Parameters<Checked<FindSymbolParams>>,
+    ) -> CallToolResult {
         self.with_memory(args, |memory, args| {
             let found = symbols::find(
                 &Root::enclosing(&memory.project, memory.config)?,
@@ -267,7 +273,7 @@ impl Memory<'_> {
     }
 }
 
-impl Server {
+impl McpServer {
     async fn with_memory<T: Send + 'static>(
         &self,
         args: Checked<T>,
@@ -276,18 +282,13 @@ impl Server {
         let answer = self.blocking(|config| {
             let store = Store::open(config)?;
             let session = calling_session(&store)?;
-            let launch_dir = crate::host::launch_dir();
-            let dir =
-                session.as_ref().map(|session| session.project.as_str()).or(launch_dir.as_deref());
-            tool(
-                &Memory {
-                    config,
-                    project: git::project_at(config, dir.unwrap_or(".")),
-                    store,
-                    session,
-                },
-                args.0?,
-            )
+            let launch_dir = host::launch_dir();
+            let dir = match &session {
+                Some(session) => session.project.as_str(),
+                None => launch_dir.as_deref().unwrap_or("."),
+            };
+            let project = git::project_at(config, dir);
+            tool(&Memory { config, store, session, project }, args.0?)
         });
         match answer.await {
             Ok(answer) => CallToolResult::success(vec![ContentBlock::text(answer.to_string())]),
@@ -301,8 +302,15 @@ impl Server {
     }
 }
 
+fn short_view<'a>(thread: &'a Session, project: &Project) -> impl Serialize + 'a {
+    let mut view = SessionView::new(thread, &project.dir);
+    view.working_on = view.working_on.map(|text| text.cut(MAX_THREAD_TEXT));
+    view.summary = view.summary.map(|text| text.cut(MAX_THREAD_TEXT));
+    view
+}
+
 fn limit(asked: Option<usize>) -> usize {
-    asked.unwrap_or(USUAL_LIMIT).min(MAX_LIMIT)
+    asked.unwrap_or(DEFAULT_LIMIT).min(MAX_LIMIT)
 }
 
 /// As many of the items as fit, under `key`.
@@ -312,7 +320,8 @@ fn listing(
     found: usize,
     items: impl IntoIterator<Item: Serialize>,
 ) -> Result<Value> {
-    let (mut shown, mut bytes) = (Vec::new(), 0);
+    let mut shown = Vec::new();
+    let mut bytes = 0;
     for item in items {
         let item = serde_json::to_value(item)?;
         bytes += item.to_string().len();

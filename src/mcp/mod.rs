@@ -15,12 +15,12 @@ use rmcp::{ServerHandler, ServiceExt, tool_handler};
 use crate::config::Config;
 
 #[derive(Clone)]
-struct Server {
+struct McpServer {
     config: Arc<Config>,
     tools: ToolRouter<Self>,
 }
 
-impl Server {
+impl McpServer {
     fn new(config: &Config) -> Self {
         Self {
             config: Arc::new(config.clone()),
@@ -40,7 +40,7 @@ impl Server {
 }
 
 #[tool_handler(router = self.tools)]
-impl ServerHandler for Server {
+impl ServerHandler for McpServer {
     fn get_info(&self) -> ServerConfig {
         ServerConfig::new(ServerCapabilities::builder().enable_tools().build()).with_server_info(
             Implementation::new(env!("CARGO_PKG_NAME"), env!("CARGO_PKG_VERSION")),
@@ -52,13 +52,13 @@ impl ServerHandler for Server {
 pub fn serve(config: &Config) -> Result<()> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build()?;
     let served = runtime.block_on(async {
-        match Server::new(config).serve(rmcp::transport::stdio()).await {
+        match McpServer::new(config).serve(rmcp::transport::stdio()).await {
             Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
-            running => Ok(running
-                .context("the client did not begin an MCP session")?
-                .waiting()
-                .await
-                .map(drop)?),
+            started => {
+                let running = started.context("the client did not begin an MCP session")?;
+                running.waiting().await?;
+                Ok(())
+            }
         }
     });
     // Calls that still wait have nobody left to answer.

@@ -8,14 +8,16 @@ use rmcp::service::RequestContext;
 use rmcp::{RoleServer, tool, tool_router};
 use serde::Deserialize;
 
-use super::Server;
+use super::McpServer;
 use super::checked::Checked;
 use crate::platform::stdio;
-use crate::worker::request::{Answer, Message, Read, Request, Start, Target};
+use crate::worker::request::{
+    ReadParams, SendParams, SessionParams, StartParams, WorkerRequest, WorkerResponse,
+};
 use crate::worker::{Caller, Outsider, Workers};
 
 #[derive(Deserialize, JsonSchema)]
-struct On<T> {
+struct OnComputer<T> {
     /// "local", or a name from list_computers.
     computer: String,
     #[serde(flatten)]
@@ -23,19 +25,19 @@ struct On<T> {
 }
 
 #[derive(Deserialize, JsonSchema)]
-struct List {
+struct ListParams {
     /// "local", which is the default, or a name from list_computers.
     computer: Option<String>,
 }
 
 #[derive(Deserialize, JsonSchema)]
-struct Wait {
+struct WaitParams {
     /// How long to wait for the first notification, up to 3600. 0 only looks.
     timeout_seconds: f64,
 }
 
 #[tool_router(router = worker_tools, vis = "pub(super)")]
-impl Server {
+impl McpServer {
     /// List the computers on which workers can be started.
     #[tool(name = "teleclaude__list_computers", annotations(read_only_hint = true))]
     async fn list_computers(&self) -> CallToolResult {
@@ -44,9 +46,12 @@ impl Server {
 
     /// List the workers and other agent sessions that run on a computer.
     #[tool(name = "teleclaude__list_sessions", annotations(read_only_hint = true))]
-    async fn list_sessions(&self, Parameters(list): Parameters<Checked<List>>) -> CallToolResult {
+    async fn list_sessions(
+        &self,
+        Parameters(list): Parameters<Checked<ListParams>>,
+    ) -> CallToolResult {
         self.with_workers(|workers, caller| {
-            workers.call(caller, &list.0?.computer.unwrap_or_default(), Request::ListSessions)
+            workers.call(caller, &list.0?.computer.unwrap_or_default(), WorkerRequest::ListSessions)
         })
         .await
     }
@@ -56,9 +61,9 @@ impl Server {
     #[tool(name = "teleclaude__start_session")]
     async fn start_session(
         &self,
-        Parameters(on): Parameters<Checked<On<Start>>>,
+        Parameters(on): Parameters<Checked<OnComputer<StartParams>>>,
     ) -> CallToolResult {
-        self.ask(on, Request::StartSession).await
+        self.ask(on, WorkerRequest::StartSession).await
     }
 
     /// Give a worker its next prompt and listen to it. The message waits while the worker is busy or
@@ -66,9 +71,9 @@ impl Server {
     #[tool(name = "teleclaude__send_message")]
     async fn send_message(
         &self,
-        Parameters(on): Parameters<Checked<On<Message>>>,
+        Parameters(on): Parameters<Checked<OnComputer<SendParams>>>,
     ) -> CallToolResult {
-        self.ask(on, Request::SendMessage).await
+        self.ask(on, WorkerRequest::SendMessage).await
     }
 
     /// Read a session's state and the end of its conversation, and listen to it. A worker that is
@@ -76,9 +81,9 @@ impl Server {
     #[tool(name = "teleclaude__get_session_data", annotations(read_only_hint = true))]
     async fn get_session_data(
         &self,
-        Parameters(on): Parameters<Checked<On<Read>>>,
+        Parameters(on): Parameters<Checked<OnComputer<ReadParams>>>,
     ) -> CallToolResult {
-        self.ask(on, Request::GetSessionData).await
+        self.ask(on, WorkerRequest::GetSessionData).await
     }
 
     /// Wait until a session you listen to ends a turn, needs a person, ends or dies. Each notification
@@ -86,7 +91,7 @@ impl Server {
     #[tool(name = "teleclaude__wait_for_notifications", annotations(read_only_hint = true))]
     async fn wait_for_notifications(
         &self,
-        Parameters(wait): Parameters<Checked<Wait>>,
+        Parameters(wait): Parameters<Checked<WaitParams>>,
         call: RequestContext<RoleServer>,
     ) -> CallToolResult {
         self.with_workers(move |workers, caller| {
@@ -105,9 +110,9 @@ impl Server {
     )]
     async fn stop_notifications(
         &self,
-        Parameters(on): Parameters<Checked<On<Target>>>,
+        Parameters(on): Parameters<Checked<OnComputer<SessionParams>>>,
     ) -> CallToolResult {
-        self.ask(on, Request::StopNotifications).await
+        self.ask(on, WorkerRequest::StopNotifications).await
     }
 
     /// End a worker and free all that it holds. To replace it, call start_session with continue_from.
@@ -115,33 +120,37 @@ impl Server {
         name = "teleclaude__end_session",
         annotations(destructive_hint = true, idempotent_hint = true)
     )]
-    async fn end_session(&self, Parameters(on): Parameters<Checked<On<Target>>>) -> CallToolResult {
-        self.ask(on, Request::EndSession).await
+    async fn end_session(
+        &self,
+        Parameters(on): Parameters<Checked<OnComputer<SessionParams>>>,
+    ) -> CallToolResult {
+        self.ask(on, WorkerRequest::EndSession).await
     }
 }
 
-impl Server {
+impl McpServer {
     async fn ask<T: Send + 'static>(
         &self,
-        on: Checked<On<T>>,
-        request: fn(T) -> Request,
+        on: Checked<OnComputer<T>>,
+        request: fn(T) -> WorkerRequest,
     ) -> CallToolResult {
         self.with_workers(move |workers, caller| {
-            on.0.and_then(|on| workers.call(caller, &on.computer, request(on.arguments)))
+            let on = on.0?;
+            workers.call(caller, &on.computer, request(on.arguments))
         })
         .await
     }
 
     async fn with_workers(
         &self,
-        tool: impl FnOnce(&Workers, &Caller) -> Result<Answer> + Send + 'static,
+        tool: impl FnOnce(&Workers, &Caller) -> Result<WorkerResponse> + Send + 'static,
     ) -> CallToolResult {
         let answer = self.blocking(|config| {
             let workers = Workers::open(config)?;
             tool(&workers, &workers.caller(Outsider::Client)?)
         });
         let answer = answer.await;
-        let content = vec![ContentBlock::text(Answer::json(&answer).to_string())];
+        let content = vec![ContentBlock::text(WorkerResponse::json(&answer).to_string())];
         if answer.is_ok() {
             CallToolResult::success(content)
         } else {

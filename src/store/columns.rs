@@ -30,7 +30,7 @@ macro_rules! text_columns {
     )+};
 }
 
-text_columns!(super::Event);
+text_columns!(super::NotificationKind);
 text_columns!(
     SessionId, LearningId, HostName, Outcome, State, Speaker, Kind, Origin, Item, Counter
 );

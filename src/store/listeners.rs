@@ -1,7 +1,7 @@
 //! Who listens to which session, and what they have yet to hear.
 
 use anyhow::Result;
-use rusqlite::{Row, params};
+use rusqlite::{Row, named_params};
 use serde::{Deserialize, Serialize};
 
 use super::Store;
@@ -28,8 +28,15 @@ impl Listener {
     }
 }
 
+/// A listener of one session.
+pub struct Subscription {
+    pub listener: Listener,
+    /// Whether it has been notified of the session's end.
+    pub told_end: bool,
+}
+
 named_enum! {
-    pub enum Event as "event" {
+    pub enum NotificationKind as "event" {
         TurnEnded = "turn_ended",
         NeedsInput = "needs_input",
         Ended = "ended",
@@ -43,7 +50,7 @@ pub struct Notification {
     /// Where the session runs.
     pub computer: String,
     pub session: SessionId,
-    pub event: Event,
+    pub event: NotificationKind,
     pub text: Redacted,
     pub at: Timestamp,
     /// How many notifications in a row led to this one, itself included.
@@ -53,24 +60,42 @@ pub struct Notification {
 impl Store {
     /// A muted listener stays muted.
     pub fn add_listener(&self, target: &SessionId, listener: &Listener) -> Result<()> {
-        let row = (target, listener.computer_column(), &listener.id);
-        self.execute("INSERT OR IGNORE INTO listeners VALUES (?, ?, ?, 0, 0)", row).map(drop)
+        let sql = "
+            INSERT OR IGNORE INTO listeners (target, computer, listener, muted, told_end)
+            VALUES (:target, :computer, :listener, 0, 0)";
+        let params = named_params! {
+            ":target": target,
+            ":computer": listener.computer_column(),
+            ":listener": listener.id,
+        };
+        self.execute(sql, params).map(drop)
     }
 
     pub fn set_muted(&self, target: &SessionId, listener: &Listener, muted: bool) -> Result<()> {
-        let row = (target, listener.computer_column(), &listener.id, muted);
-        self.execute("INSERT OR REPLACE INTO listeners VALUES (?, ?, ?, ?, 0)", row).map(drop)
+        let sql = "
+            INSERT OR REPLACE INTO listeners (target, computer, listener, muted, told_end)
+            VALUES (:target, :computer, :listener, :muted, 0)";
+        let params = named_params! {
+            ":target": target,
+            ":computer": listener.computer_column(),
+            ":listener": listener.id,
+            ":muted": muted,
+        };
+        self.execute(sql, params).map(drop)
     }
 
-    /// Those who are not muted, each with whether it has heard of the session's end.
-    pub fn listeners(&self, target: &SessionId) -> Result<Vec<(Listener, bool)>> {
+    /// Those who are not muted.
+    pub fn listeners(&self, target: &SessionId) -> Result<Vec<Subscription>> {
         let sql =
             "SELECT computer, listener, told_end FROM listeners WHERE target = ? AND NOT muted";
-        self.rows(sql, [target], |row| Ok((listener(row)?, row.get(2)?)))
+        self.rows(sql, [target], |row| {
+            Ok(Subscription { listener: listener(row)?, told_end: row.get("told_end")? })
+        })
     }
 
     pub fn set_told_end(&self, target: &SessionId, told: bool) -> Result<()> {
-        self.execute("UPDATE listeners SET told_end = ? WHERE target = ?", (told, target)).map(drop)
+        let sql = "UPDATE listeners SET told_end = :told WHERE target = :target";
+        self.execute(sql, named_params! { ":told": told, ":target": target }).map(drop)
     }
 
     /// Whether anyone listens, or has something to hear.
@@ -80,7 +105,7 @@ impl Store {
 
     /// Every session that has a listener, muted or not.
     pub fn listened_sessions(&self) -> Result<Vec<SessionId>> {
-        self.rows("SELECT DISTINCT target FROM listeners", [], |row| row.get(0))
+        self.rows("SELECT DISTINCT target FROM listeners", [], |row| row.get("target"))
     }
 
     pub fn remove_listeners_of(&self, target: &SessionId) -> Result<()> {
@@ -89,32 +114,47 @@ impl Store {
 
     /// Ends all that it listens to, and drops what it has not heard.
     pub fn remove_listener(&self, listener: &Listener) -> Result<()> {
-        ["listeners", "notifications"].iter().try_for_each(|table| {
-            let sql = format!("DELETE FROM {table} WHERE computer = ? AND listener = ?");
-            self.execute(&sql, (listener.computer_column(), &listener.id)).map(drop)
-        })
+        let params = named_params! {
+            ":computer": listener.computer_column(),
+            ":listener": listener.id,
+        };
+        for table in ["listeners", "notifications"] {
+            let sql =
+                format!("DELETE FROM {table} WHERE computer = :computer AND listener = :listener");
+            self.execute(&sql, params)?;
+        }
+        Ok(())
     }
 
     pub fn add_notification(&self, listener: &Listener, notification: &Notification) -> Result<()> {
-        let Notification { id, computer, session, event, text, at, hops } = notification;
-        let row = params![
-            listener.computer_column(),
-            listener.id,
-            id,
-            computer,
-            session,
-            event,
-            text,
-            at,
-            hops
-        ];
-        self.execute("INSERT INTO notifications VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", row).map(drop)
+        let sql = "
+            INSERT INTO notifications
+                (computer, listener, id, source, session_id, event, text, at, hops)
+            VALUES (:computer, :listener, :id, :source, :session_id, :event, :text, :at, :hops)";
+        let params = named_params! {
+            ":computer": listener.computer_column(),
+            ":listener": listener.id,
+            ":id": notification.id,
+            ":source": notification.computer,
+            ":session_id": notification.session,
+            ":event": notification.event,
+            ":text": notification.text,
+            ":at": notification.at,
+            ":hops": notification.hops,
+        };
+        self.execute(sql, params).map(drop)
     }
 
     /// Oldest first.
     pub fn notifications(&self, listener: &Listener) -> Result<Vec<Notification>> {
-        let sql = "SELECT * FROM notifications WHERE computer = ? AND listener = ? ORDER BY rowid";
-        self.rows(sql, (listener.computer_column(), &listener.id), notification)
+        let sql = "
+            SELECT * FROM notifications
+            WHERE computer = :computer AND listener = :listener ORDER BY rowid";
+        let params = named_params! {
+            ":computer": listener.computer_column(),
+            ":listener": listener.id,
+        };
+        self.rows(sql, params, notification)
     }
 
     /// Those for listeners on other computers, oldest first.
@@ -134,8 +174,17 @@ impl Store {
         source: &str,
         session: &SessionId,
     ) -> Result<()> {
-        let sql = "DELETE FROM notifications WHERE computer = ? AND listener = ? AND source = ? AND session_id = ?";
-        self.execute(sql, (listener.computer_column(), &listener.id, source, session)).map(drop)
+        let sql = "
+            DELETE FROM notifications
+            WHERE computer = :computer AND listener = :listener
+                AND source = :source AND session_id = :session";
+        let params = named_params! {
+            ":computer": listener.computer_column(),
+            ":listener": listener.id,
+            ":source": source,
+            ":session": session,
+        };
+        self.execute(sql, params).map(drop)
     }
 
     pub fn prune_notifications(&self, before: Timestamp) -> Result<()> {
@@ -144,20 +193,21 @@ impl Store {
 }
 
 fn listener(row: &Row) -> rusqlite::Result<Listener> {
+    let computer: String = row.get("computer")?;
     Ok(Listener {
-        computer: Some(row.get(0)?).filter(|name: &String| !name.is_empty()),
-        id: row.get(1)?,
+        computer: if computer.is_empty() { None } else { Some(computer) },
+        id: row.get("listener")?,
     })
 }
 
 fn notification(row: &Row) -> rusqlite::Result<Notification> {
     Ok(Notification {
-        id: row.get(2)?,
-        computer: row.get(3)?,
-        session: row.get(4)?,
-        event: row.get(5)?,
-        text: row.get(6)?,
-        at: row.get(7)?,
-        hops: row.get(8)?,
+        id: row.get("id")?,
+        computer: row.get("source")?,
+        session: row.get("session_id")?,
+        event: row.get("event")?,
+        text: row.get("text")?,
+        at: row.get("at")?,
+        hops: row.get("hops")?,
     })
 }

@@ -43,7 +43,7 @@ pub use extractions::Extraction;
 pub use forget::{Item, ItemId};
 pub use health::ItemCounts;
 pub use jobs::Job;
-pub use listeners::{Event, Listener, Notification};
+pub use listeners::{Listener, Notification, NotificationKind, Subscription};
 pub use postings::{Heading, Posting, SearchDocument, TurnLength};
 pub use salvage::Salvaged;
 pub use scope::Scope;

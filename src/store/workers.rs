@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use rusqlite::{Row, params};
+use rusqlite::{Row, named_params};
 
 use super::Store;
 use crate::model::session::SessionId;
@@ -53,21 +53,28 @@ impl Store {
     }
 
     pub fn save_worker(&self, worker: &Worker) -> Result<()> {
-        let row = params![
-            worker.id,
-            worker.session,
-            worker.dir.to_string_lossy(),
-            worker.depth,
-            worker.process.map(|process| process.pid),
-            worker.process.map(|process| process.started),
-            worker.started_at,
-            worker.typed_at,
-            worker.hops,
-            worker.end_by,
-            worker.ended_at,
-        ];
-        self.execute("INSERT OR REPLACE INTO workers VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
-            .map(drop)
+        let sql = "
+            INSERT OR REPLACE INTO workers (
+                id, session_id, dir, depth, pid, pid_started, started_at, typed_at, hops,
+                end_by, ended_at
+            ) VALUES (
+                :id, :session_id, :dir, :depth, :pid, :pid_started, :started_at, :typed_at, :hops,
+                :end_by, :ended_at
+            )";
+        let row = named_params! {
+            ":id": worker.id,
+            ":session_id": worker.session,
+            ":dir": worker.dir.to_string_lossy(),
+            ":depth": worker.depth,
+            ":pid": worker.process.map(|process| process.pid),
+            ":pid_started": worker.process.map(|process| process.started),
+            ":started_at": worker.started_at,
+            ":typed_at": worker.typed_at,
+            ":hops": worker.hops,
+            ":end_by": worker.end_by,
+            ":ended_at": worker.ended_at,
+        };
+        self.execute(sql, row).map(drop)
     }
 
     /// Changes the row as it is now, whatever hooks have written since it was read.
@@ -91,25 +98,29 @@ impl Store {
     pub fn claim_relayed(&self, id: &str, keep_until: Timestamp, now: Timestamp) -> Result<bool> {
         self.write(|store| {
             store.execute("DELETE FROM relayed WHERE keep_until < ?", [now])?;
-            Ok(store.execute("INSERT OR IGNORE INTO relayed VALUES (?, ?)", (id, keep_until))? == 1)
+            let sql = "INSERT OR IGNORE INTO relayed (id, keep_until) VALUES (:id, :keep_until)";
+            let added =
+                store.execute(sql, named_params! { ":id": id, ":keep_until": keep_until })?;
+            Ok(added == 1)
         })
     }
 }
 
 fn worker(row: &Row) -> rusqlite::Result<Worker> {
+    let process = match (row.get("pid")?, row.get("pid_started")?) {
+        (Some(pid), Some(started)) => Some(Process { pid, started }),
+        _ => None,
+    };
     Ok(Worker {
-        id: row.get(0)?,
-        session: row.get(1)?,
-        dir: row.get::<_, String>(2)?.into(),
-        depth: row.get(3)?,
-        process: row
-            .get::<_, Option<_>>(4)?
-            .zip(row.get(5)?)
-            .map(|(pid, started)| Process { pid, started }),
-        started_at: row.get(6)?,
-        typed_at: row.get(7)?,
-        hops: row.get(8)?,
-        end_by: row.get(9)?,
-        ended_at: row.get(10)?,
+        id: row.get("id")?,
+        session: row.get("session_id")?,
+        dir: row.get::<_, String>("dir")?.into(),
+        depth: row.get("depth")?,
+        process,
+        started_at: row.get("started_at")?,
+        typed_at: row.get("typed_at")?,
+        hops: row.get("hops")?,
+        end_by: row.get("end_by")?,
+        ended_at: row.get("ended_at")?,
     })
 }

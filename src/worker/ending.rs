@@ -6,28 +6,29 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, ensure};
 
 use super::keeper::has_reported;
-use super::request::Answer;
-use super::tmux::Terminal;
+use super::request::WorkerResponse;
+use super::tmux::TmuxSession;
 use super::workspace::Workspace;
 use super::{Caller, LOCAL, Workers, events};
 use crate::config::WORKER_VARIABLE;
 use crate::host;
 use crate::model::session::{Session, State};
 use crate::platform::process::Process;
-use crate::store::{Event, Listener, Worker};
+use crate::store::{Listener, NotificationKind, Worker};
 use crate::text;
 use crate::text::redact::Redacted;
 use crate::time::{MINUTE, Timestamp};
 
 const POLL: Duration = Duration::from_millis(20);
 /// How long processes get to act on each signal, once the grace period is over.
-const SIGNAL_PATIENCE: Duration = Duration::from_secs(1);
-const MAX_LAST_WORDS: usize = 1000;
+const SIGNAL_TIMEOUT: Duration = Duration::from_secs(1);
+const MAX_SCREEN_CHARS: usize = 1000;
 
 impl Workers<'_> {
     /// The keeper does the work, so it gets done even if the caller dies or is the worker itself.
-    pub(super) fn end(&self, caller: &Caller, worker: &Worker) -> Result<Answer> {
-        let (id, grace) = (&worker.id, self.config.workers.grace);
+    pub(super) fn end(&self, caller: &Caller, worker: &Worker) -> Result<WorkerResponse> {
+        let id = &worker.id;
+        let grace = self.config.workers.grace;
         let workspace = Workspace::of(self.config, id);
         let unsent = workspace.messages().len();
         self.store.write(|store| {
@@ -47,7 +48,7 @@ impl Workers<'_> {
                 self.config.log_file().display()
             );
             thread::sleep(POLL);
-            self.tend()?;
+            self.supervise()?;
         }
         workspace.remove()?;
         let session = self.store.session(&worker.session)?;
@@ -56,57 +57,54 @@ impl Workers<'_> {
         } else {
             "The worker had already ended"
         };
-        let message = session
-            .as_ref()
-            .map_or(format!("{what}."), |session| events::ending(session, what).to_string());
+        let message = describe_end(session.as_ref(), what);
         let outcome = session.as_ref().and_then(Session::outcome);
-        Ok(Answer {
+        Ok(WorkerResponse {
             state: Some(State::Ended),
             outcome,
-            ..Answer::about(id, message + &never_got(unsent))
+            ..WorkerResponse::about(id, message + &describe_unsent(unsent))
         })
     }
 
     /// For the holder of the worker's lock. Each step is safe to repeat after a crash.
-    pub(super) fn clear_away(&self, worker: &Worker) -> Result<()> {
-        let (workspace, terminal) =
-            (Workspace::of(self.config, &worker.id), Terminal::of(self.config, &worker.id));
+    pub(super) fn clean_up(&self, worker: &Worker) -> Result<()> {
+        let workspace = Workspace::of(self.config, &worker.id);
+        let tmux = TmuxSession::of(self.config, &worker.id);
         if worker.ended_at.is_some() {
             return workspace.remove();
         }
         let session = self.store.session(&worker.session).ok().flatten();
-        let unreported = session.as_ref().is_some_and(|session| !has_reported(session));
-        let last_words = unreported.then(|| terminal.history().ok()).flatten().map(|screen| {
-            let lines: Vec<&str> =
-                screen.lines().map(str::trim_end).filter(|line| !line.is_empty()).collect();
-            format!(
-                " Its screen showed:\n{}",
-                text::tail(&Redacted::new(&lines.join("\n")), MAX_LAST_WORDS)
-            )
-        });
-        stop_processes(worker, session.and_then(|session| session.process), &terminal);
+        let screen_note = match &session {
+            Some(session) if !has_reported(session) => describe_screen(&tmux),
+            _ => String::new(),
+        };
+        stop_processes(worker, session.and_then(|session| session.process), &tmux);
         let ended = self.store.write(|store| {
-            // It may have moved to a new session meanwhile, and a person may run that one elsewhere.
-            let id =
-                store.worker(&worker.id)?.map_or(worker.session.clone(), |worker| worker.session);
-            let Some(session) = store.session(&id)?.filter(|session| !host::is_alive(&session))
-            else {
-                return Ok(None);
+            // It may have moved to a new session meanwhile, and a person may run that one
+            // elsewhere.
+            let id = match store.worker(&worker.id)? {
+                Some(current) => current.session,
+                None => worker.session.clone(),
             };
+            let Some(session) = store.session(&id)? else { return Ok(None) };
+            if host::is_alive(&session) {
+                return Ok(None);
+            }
             let session = Session { state: State::Ended, ..session };
-            store.save_session(&session).map(|()| Some(session))
+            store.save_session(&session)?;
+            Ok(Some(session))
         })?;
         let ended = ended.map(|session| self.caught_up(session));
         let (event, what) = if worker.end_by.is_some() {
-            (Event::Ended, "It was ended")
+            (NotificationKind::Ended, "It was ended")
         } else {
-            (Event::Died, "It has died")
+            (NotificationKind::Died, "It has died")
         };
-        let told =
-            ended.map_or(format!("{what}."), |session| events::ending(&session, what).to_string());
-        let told = told + &never_got(workspace.messages().len()) + &last_words.unwrap_or_default();
+        let mut message = describe_end(ended.as_ref(), what);
+        message += &describe_unsent(workspace.messages().len());
+        message += &screen_note;
         self.store.write(|store| {
-            events::raise(store, &worker.id, event, &Redacted::assembled(told), 0)?;
+            events::raise(store, &worker.id, event, &Redacted::assembled(message), 0)?;
             store.remove_listeners_of(&worker.id)?;
             store.remove_listener(&Listener::local(&worker.id))?;
             store.update_worker(&worker.id, |worker| worker.ended_at = Some(Timestamp::now()))
@@ -115,7 +113,23 @@ impl Workers<'_> {
     }
 }
 
-fn never_got(messages: usize) -> String {
+fn describe_end(session: Option<&Session>, what: &str) -> String {
+    match session {
+        Some(session) => events::ending(session, what).to_string(),
+        None => format!("{what}."),
+    }
+}
+
+/// The end of what the worker showed, which may say why it did not start.
+fn describe_screen(tmux: &TmuxSession) -> String {
+    let Ok(screen) = tmux.history() else { return String::new() };
+    let lines: Vec<&str> =
+        screen.lines().map(str::trim_end).filter(|line| !line.is_empty()).collect();
+    let shown = Redacted::new(&lines.join("\n"));
+    format!(" Its screen showed:\n{}", text::tail(&shown, MAX_SCREEN_CHARS))
+}
+
+fn describe_unsent(messages: usize) -> String {
     if messages == 0 {
         String::new()
     } else {
@@ -123,43 +137,43 @@ fn never_got(messages: usize) -> String {
     }
 }
 
-/// The agent is asked with SIGTERM, which unlike a typed command works mid-turn and answers no dialog.
-/// `host` differs from the worker's process where a wrapper starts the agent.
-fn stop_processes(worker: &Worker, host: Option<Process>, terminal: &Terminal) {
-    let mut family = Family {
+/// The agent is asked with SIGTERM, which unlike a typed command works mid-turn and answers no
+/// dialog. `host` differs from the worker's process where a wrapper starts the agent.
+fn stop_processes(worker: &Worker, host: Option<Process>, tmux: &TmuxSession) {
+    let mut tree = ProcessTree {
         mark: format!("{WORKER_VARIABLE}={}", worker.id),
         members: worker.process.map(Process::with_its_session).unwrap_or_default(),
     };
-    family.refresh();
+    tree.refresh();
     // A session that a person has resumed elsewhere names a process that is not ours to end.
-    if let Some(agent) = host.filter(|host| family.members.contains(host)).or(worker.process) {
+    if let Some(agent) = host.filter(|host| tree.members.contains(host)).or(worker.process) {
         agent.terminate();
         while agent.is_alive() && worker.end_by.is_some_and(|end| Timestamp::now() < end) {
             thread::sleep(POLL);
         }
     }
-    family.refresh();
-    terminal.close();
+    tree.refresh();
+    tmux.close();
     for stop in [Process::terminate, Process::kill, Process::kill] {
-        let deadline = Instant::now() + SIGNAL_PATIENCE;
-        for process in &family.members {
+        let deadline = Instant::now() + SIGNAL_TIMEOUT;
+        for process in &tree.members {
             stop(*process);
         }
-        while family.members.iter().any(|process| process.is_alive()) && Instant::now() < deadline {
+        while tree.members.iter().any(|process| process.is_alive()) && Instant::now() < deadline {
             thread::sleep(POLL);
         }
-        family.refresh();
+        tree.refresh();
     }
 }
 
-/// A worker's living processes: those of its terminal, those that carry its mark in their environment,
-/// and all descendants.
-struct Family {
+/// A worker's living processes: those of its terminal, those that carry its mark in their
+/// environment, and all descendants.
+struct ProcessTree {
     mark: String,
     members: Vec<Process>,
 }
 
-impl Family {
+impl ProcessTree {
     fn refresh(&mut self) {
         let all = Process::all();
         let mut members = Vec::new();

@@ -1,11 +1,12 @@
-//! Turns what hooks report into notifications. Hooks call this, so it does little when nobody listens.
+//! Turns what hooks report into notifications. Hooks call this, so it does little when nobody
+//! listens.
 
 use anyhow::Result;
 
 use super::LOCAL;
 use crate::model::session::update::{SessionUpdate, Transition, TurnEnd};
 use crate::model::session::{Session, SessionId, State};
-use crate::store::{Event, Listener, Notification, Store, Worker};
+use crate::store::{Listener, Notification, NotificationKind, Store, Subscription, Worker};
 use crate::text;
 use crate::text::block::Block;
 use crate::text::redact::Redacted;
@@ -34,11 +35,14 @@ fn connect_to_worker(store: &Store, update: &SessionUpdate, session: &mut Sessio
     let unchanged = session.clone();
     if session.process.is_none() {
         // A worker's process is known even if its hooks cannot name it.
-        let worker = store.worker(&session.id)?.filter(Worker::is_running);
-        session.process = worker.and_then(|worker| worker.process);
+        if let Some(worker) = store.worker(&session.id)?
+            && worker.is_running()
+        {
+            session.process = worker.process;
+        }
     }
     if update.with_clear {
-        go_on_listening(store, session)?;
+        inherit_listener_name(store, session)?;
     }
     if *session != unchanged {
         store.save_session(session)?;
@@ -74,19 +78,21 @@ fn notify_listeners(
         worker.typed_at = None;
         store.save_worker(worker)?;
     }
-    let target = worker.as_ref().map_or(&session.id, |worker| &worker.id);
+    let (target, hops) = match &worker {
+        Some(worker) => (&worker.id, worker.hops),
+        None => (&session.id, 0),
+    };
     if store.listeners(target)?.is_empty() {
         return Ok(());
     }
-    let hops = worker.as_ref().map_or(0, |worker| worker.hops);
-    if let Some(turn) = turn.filter(|_| is_new_turn) {
+    if is_new_turn && let Some(turn) = turn {
         let text = match turn {
             TurnEnd::Answered(answer) => {
                 answer.clone().unwrap_or(Redacted::assembled("Its turn has ended."))
             }
             TurnEnd::Failed(cause) => Redacted::assembled(format!("Its turn failed: {cause}")),
         };
-        raise(store, target, Event::TurnEnded, &text, hops)?;
+        raise(store, target, NotificationKind::TurnEnded, &text, hops)?;
     }
     match &update.change {
         Transition::Started | Transition::Prompted if session.state != State::Ended => {
@@ -95,18 +101,18 @@ fn notify_listeners(
         Transition::Idled if before.state != session.state => raise(
             store,
             target,
-            Event::NeedsInput,
+            NotificationKind::NeedsInput,
             &Redacted::assembled("Its turn was interrupted, and it waits for a prompt."),
             hops,
         ),
         Transition::Waiting(reason) if session.state == State::Waiting => {
-            raise(store, target, Event::NeedsInput, reason, hops)
+            raise(store, target, NotificationKind::NeedsInput, reason, hops)
         }
         // A worker goes on after /clear, in a new session.
         Transition::Ended { cleared, .. }
             if session.state == State::Ended && !(*cleared && worker.is_some()) =>
         {
-            raise(store, target, Event::Ended, &ending(session, "It has ended"), 0)
+            raise(store, target, NotificationKind::Ended, &ending(session, "It has ended"), 0)
         }
         _ => Ok(()),
     }
@@ -131,7 +137,7 @@ fn worker_running(store: &Store, session: &Session, is_start: bool) -> Result<Op
 }
 
 /// After `/clear`, a session hears all that the one before it listened to, on whichever computer.
-fn go_on_listening(store: &Store, session: &mut Session) -> Result<()> {
+fn inherit_listener_name(store: &Store, session: &mut Session) -> Result<()> {
     let before = store.session_before(session, session.started_at - DAY * UNHEARD_DAYS)?;
     session.local.listens_as = before.map(|old| old.listener_name().clone());
     Ok(())
@@ -141,16 +147,17 @@ fn go_on_listening(store: &Store, session: &mut Session) -> Result<()> {
 pub(super) fn raise(
     store: &Store,
     target: &SessionId,
-    event: Event,
+    event: NotificationKind,
     text: &Redacted,
     hops: u32,
 ) -> Result<()> {
-    let is_end = matches!(event, Event::Ended | Event::Died);
+    let is_end = matches!(event, NotificationKind::Ended | NotificationKind::Died);
     store.write(|store| {
         store.prune_notifications(Timestamp::now() - DAY * UNHEARD_DAYS)?;
-        for (listener, _) in
-            store.listeners(target)?.iter().filter(|(_, told_end)| !(is_end && *told_end))
-        {
+        for Subscription { listener, told_end } in store.listeners(target)? {
+            if is_end && told_end {
+                continue;
+            }
             let notification = Notification {
                 id: uuid::Uuid::new_v4().to_string(),
                 computer: LOCAL.into(),
@@ -160,38 +167,46 @@ pub(super) fn raise(
                 at: Timestamp::now(),
                 hops: hops.saturating_add(1),
             };
-            store.add_notification(listener, &notification)?;
+            store.add_notification(&listener, &notification)?;
         }
         if is_end { store.set_told_end(target, true) } else { Ok(()) }
     })
 }
 
 pub(super) fn ending(session: &Session, what: &str) -> Redacted {
-    let outcome = session
-        .outcome()
-        .map(|outcome| format!(", with the outcome {outcome}"))
-        .unwrap_or_default();
-    Redacted::assembled(format!("{what}{outcome}."))
+    match session.outcome() {
+        Some(outcome) => Redacted::assembled(format!("{what}, with the outcome {outcome}.")),
+        None => Redacted::assembled(format!("{what}.")),
+    }
 }
 
 /// Lets go of sessions that are over and have no keeper to say so. One that ended unheard has died.
 pub(super) fn release_finished(store: &Store) -> Result<()> {
     for id in store.listened_sessions()? {
-        let runs = |session: Session| {
-            session.state != State::Ended && session.process.is_none_or(|host| host.is_alive())
-        };
-        let is_over = || -> Result<bool> {
-            Ok(store.worker(&id)?.is_none_or(|worker| worker.ended_at.is_some())
-                && !store.session(&id)?.is_some_and(runs))
-        };
-        if is_over()? {
+        if is_over(store, &id)? {
             store.write(|store| {
-                raise(store, &id, Event::Died, &Redacted::assembled("Its process is gone."), 0)?;
+                raise(
+                    store,
+                    &id,
+                    NotificationKind::Died,
+                    &Redacted::assembled("Its process is gone."),
+                    0,
+                )?;
                 store.remove_listeners_of(&id)
             })?;
         }
     }
     Ok(())
+}
+
+fn is_over(store: &Store, id: &SessionId) -> Result<bool> {
+    if let Some(worker) = store.worker(id)?
+        && worker.ended_at.is_none()
+    {
+        return Ok(false);
+    }
+    let Some(session) = store.session(id)? else { return Ok(true) };
+    Ok(session.state == State::Ended || session.process.is_some_and(|host| !host.is_alive()))
 }
 
 /// Removes and returns the oldest notifications, so that each is heard once whoever asks.
@@ -202,7 +217,9 @@ pub(super) fn take(store: &Store, listener: &Listener, limit: usize) -> Result<V
     store.write(|store| {
         let mut taken = store.notifications(listener)?;
         taken.truncate(limit);
-        taken.iter().try_for_each(|notification| store.remove_notification(&notification.id))?;
+        for notification in &taken {
+            store.remove_notification(&notification.id)?;
+        }
         Ok(taken)
     })
 }
@@ -214,31 +231,36 @@ pub fn for_prompt(store: &Store, session: &Session) -> Result<Option<String>> {
     }
     release_finished(store)?;
     let worker = store.live_workers()?.into_iter().find(|worker| worker.session == session.id);
-    let listener =
-        Listener::local(worker.as_ref().map_or(session.listener_name(), |worker| &worker.id));
-    let taken = take(store, &listener, MAX_IN_PROMPT)?;
-    let more = match store.notifications(&listener)?.len() {
-        0 => String::new(),
-        count => format!("\n{count} more can be had from teleclaude__wait_for_notifications."),
+    let listener = match &worker {
+        Some(worker) => Listener::local(&worker.id),
+        None => Listener::local(session.listener_name()),
     };
-    Ok((!taken.is_empty()).then(|| digest(&taken, MAX_PROMPT_LINE_CHARS) + &more))
+    let taken = take(store, &listener, MAX_IN_PROMPT)?;
+    if taken.is_empty() {
+        return Ok(None);
+    }
+    let mut context = format_notifications(&taken, MAX_PROMPT_LINE_CHARS);
+    let left = store.notifications(&listener)?.len();
+    if left > 0 {
+        context += &format!("\n{left} more can be had from teleclaude__wait_for_notifications.");
+    }
+    Ok(Some(context))
 }
 
-pub(super) fn digest(notifications: &[Notification], max_chars: usize) -> String {
-    record(
-        "News from sessions you listen to",
-        notifications.iter().map(|Notification { computer, session, event, text, .. }| {
-            format!("{session} on {computer}, {event}: {}", text::line(text, max_chars))
-        }),
-    )
+pub(super) fn format_notifications(notifications: &[Notification], max_chars: usize) -> String {
+    let mut lines = Vec::new();
+    for Notification { computer, session, event, text, .. } in notifications {
+        lines.push(format!("{session} on {computer}, {event}: {}", text::line(text, max_chars)));
+    }
+    record("News from sessions you listen to", &lines)
 }
 
 /// What other agents said, as a record that they cannot break out of. The caller bounds its size.
-pub(super) fn record(heading: &'static str, items: impl Iterator<Item = String>) -> String {
+pub(super) fn record(heading: &'static str, items: &[String]) -> String {
     let mut block = Block::new(usize::MAX);
     block.section(heading);
     for item in items {
-        block.item(&item);
+        block.item(item);
     }
     block.finish().unwrap_or_default()
 }

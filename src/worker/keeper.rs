@@ -9,7 +9,6 @@ use anyhow::{Context, Result, ensure};
 use super::typist::Typist;
 use super::workspace::Workspace;
 use super::{Workers, events};
-use crate::config::inherited_environment;
 use crate::ingest::queue;
 use crate::log;
 use crate::model::session::{Session, SessionId};
@@ -25,7 +24,7 @@ pub(super) fn has_reported(session: &Session) -> bool {
 
 impl Workers<'_> {
     /// Makes up for keepers that a kill or a reboot took. Every tool call begins with it.
-    pub(super) fn tend(&self) -> Result<()> {
+    pub(super) fn supervise(&self) -> Result<()> {
         for worker in self.store.live_workers()? {
             let Some(lock) = Workspace::of(self.config, &worker.id).try_lock()? else { continue };
             match self.store.worker(&worker.id)? {
@@ -33,7 +32,7 @@ impl Workers<'_> {
                     drop(lock);
                     self.spawn_keeper(&worker.id)?;
                 }
-                current => self.clear_away(&current.unwrap_or(worker))?,
+                current => self.clean_up(&current.unwrap_or(worker))?,
             }
         }
         events::release_finished(&self.store)
@@ -44,7 +43,7 @@ impl Workers<'_> {
     pub(super) fn spawn_keeper(&self, id: &SessionId) -> Result<()> {
         let mut starter = Command::new(detach::own_program()?);
         starter.args(["workers", "keep", "--detach", id.as_str()]).current_dir("/");
-        starter.env_clear().envs(inherited_environment(&self.config.home));
+        starter.env_clear().envs(self.environment());
         let status = starter
             .stdin(Stdio::null())
             .stdout(Stdio::null())
@@ -63,23 +62,25 @@ impl Workers<'_> {
         let mut worker = self.store.worker(id)?.context("no such worker")?;
         let workspace = Workspace::of(self.config, &worker.id);
         let Some(_lock) = workspace.try_lock()? else { return Ok(()) };
-        let (mut typist, mut last_failure) = (Typist::new(self, &worker.id), String::new());
+        let mut typist = Typist::new(self, &worker.id);
+        let mut last_failure = String::new();
         loop {
-            worker = self.store.worker(id).ok().flatten().unwrap_or(worker);
+            if let Ok(Some(current)) = self.store.worker(id) {
+                worker = current;
+            }
             // Without its folder nobody could reach the worker, or end it.
             if worker.process.is_none()
                 || !worker.is_running()
                 || worker.end_by.is_some()
                 || !workspace.exists()
             {
-                self.clear_away(&worker)?;
+                self.clean_up(&worker)?;
                 queue::push_soon(self.config)?;
                 // The worker's own `process-turn` was ended with it.
-                return if queue::has_work(&self.store, self.config)? {
-                    queue::wake(self.config)
-                } else {
-                    Ok(())
-                };
+                if queue::has_work(&self.store, self.config)? {
+                    queue::wake(self.config)?;
+                }
+                return Ok(());
             }
             if let Err(error) = typist.tick(&worker) {
                 let failure = format!("worker {id}: {error:#}");

@@ -1,7 +1,7 @@
 //! Worker sessions: real agents in a private tmux server, which other agents start, hear and end.
 //!
-//! A tool call writes to the store and the worker's folder, and returns. One keeper process a worker
-//! does whatever takes time, so that no step depends on the caller staying alive.
+//! A tool call writes to the store and the worker's folder, and returns. One keeper process a
+//! worker does whatever takes time, so that no step depends on the caller staying alive.
 
 mod ending;
 pub mod events;
@@ -10,7 +10,6 @@ mod keeper;
 mod prompt;
 pub mod relay;
 pub mod request;
-mod screen;
 mod serve;
 mod start;
 mod tmux;
@@ -19,28 +18,35 @@ mod wait;
 mod workspace;
 
 use std::convert::Infallible;
+use std::ffi::OsString;
 
 use anyhow::{Context, Result, ensure};
 
-use crate::config::Config;
+use crate::config::{Config, inherited_environment, variable};
+use crate::host::{self, terminal::Terminal};
 use crate::ingest::caller::calling_session;
 use crate::log;
-use crate::model::session::SessionId;
+use crate::model::session::{HostName, SessionId};
 use crate::platform::process::Process;
 use crate::platform::programs;
 use crate::store::{Listener, Store};
+use crate::text;
 use crate::time::Timestamp;
 use relay::Endpoint;
-use request::{Answer, Computer, Request};
-use tmux::Terminal;
+use request::{Computer, WorkerRequest, WorkerResponse};
+use tmux::TmuxSession;
 use workspace::Workspace;
 
 /// What every computer calls itself.
 pub const LOCAL: &str = "local";
 
+/// The workers of this computer, and the way to those of others.
 pub struct Workers<'a> {
     config: &'a Config,
     store: Store,
+    /// The host that workers run.
+    host: HostName,
+    terminal: &'static dyn Terminal,
 }
 
 #[derive(Clone, Debug)]
@@ -61,33 +67,63 @@ pub enum Outsider {
 
 impl<'a> Workers<'a> {
     pub fn open(config: &'a Config) -> Result<Self> {
-        Ok(Self { config, store: Store::open(config)? })
+        let (host, terminal) = host::for_workers().context("no host can run as a worker")?;
+        Ok(Self { config, store: Store::open(config)?, host, terminal })
     }
 
+    /// Finds out which session, worker or outsider runs this process.
     pub fn caller(&self, outsider: Outsider) -> Result<Caller> {
-        let settings = &self.config.workers;
-        let session = calling_session(&self.store)?;
-        let worker = |id: Option<SessionId>| id.map_or(Ok(None), |id| self.store.worker(&id));
-        let own = worker(session.as_ref().map(|session| session.id.clone()))?;
-        let session = session.map(|session| session.listener_name().clone());
-        let around = worker(settings.inside.as_ref().and_then(|id| id.parse().ok()))?;
-        let depth = own.iter().chain(&around).map(|worker| worker.depth).max().unwrap_or(0);
-        let known = own.map(|worker| worker.id).or(session).or(around.map(|worker| worker.id));
-        let id =
-            known.map(|id| id.to_string()).or(settings.host_session.clone()).unwrap_or_else(|| {
-                match outsider {
-                    Outsider::Shell => "shell".into(),
-                    Outsider::Client => {
-                        let Process { pid, started } = Process::parent();
-                        format!("client-{pid}-{started}")
-                    }
-                }
-            });
-        Ok(Caller { listener: Listener::local(id), depth })
+        let mut id = None;
+        let mut depth = 0;
+        if let Some(inside) = &self.config.workers.inside
+            && let Ok(inside) = inside.parse()
+            && let Some(worker) = self.store.worker(&inside)?
+        {
+            id = Some(worker.id);
+            depth = worker.depth;
+        }
+        if let Some(session) = calling_session(&self.store)? {
+            id = Some(session.listener_name().clone());
+            if let Some(worker) = self.store.worker(&session.id)? {
+                id = Some(worker.id);
+                depth = depth.max(worker.depth);
+            }
+        }
+        let listener = match id {
+            Some(id) => Listener::local(id),
+            None => Listener::local(self.name_of_outsider(outsider)),
+        };
+        Ok(Caller { listener, depth })
+    }
+
+    fn name_of_outsider(&self, outsider: Outsider) -> String {
+        if let Some(session) = variable(self.terminal.session_id_variable()) {
+            return session;
+        }
+        if let Some(session) = &self.config.workers.host_session {
+            return session.clone();
+        }
+        match outsider {
+            Outsider::Shell => "shell".into(),
+            Outsider::Client => {
+                let Process { pid, started } = Process::parent();
+                format!("client-{pid}-{started}")
+            }
+        }
+    }
+
+    /// The environment of a worker and of its keeper.
+    fn environment(&self) -> Vec<(OsString, OsString)> {
+        inherited_environment(&self.config.home, &host::session_variables())
     }
 
     /// Carries out a request here or on another computer.
-    pub fn call(&self, caller: &Caller, computer: &str, request: Request) -> Result<Answer> {
+    pub fn call(
+        &self,
+        caller: &Caller,
+        computer: &str,
+        request: WorkerRequest,
+    ) -> Result<WorkerResponse> {
         let computer = computer.trim();
         if self.is_local(computer) {
             return self.serve(caller, request);
@@ -95,39 +131,41 @@ impl<'a> Workers<'a> {
         let endpoint = Endpoint::new(self.config)
             .with_context(|| format!("{computer:?} is not this computer"))?;
         self.check_message(&request)?;
-        let silences = matches!(request, Request::StopNotifications(_) | Request::EndSession(_));
+        let silences =
+            matches!(request, WorkerRequest::StopNotifications(_) | WorkerRequest::EndSession(_));
         let answer = relay::ask(&endpoint, computer, caller, request)?;
-        if let Some(session) = answer.session_id.as_ref().filter(|_| silences) {
+        if silences && let Some(session) = &answer.session_id {
             // What was already on its way must not turn up later.
-            endpoint
-                .connect()
-                .and_then(|mut link| relay::collect(&mut link, &self.store, None))
-                .unwrap_or_else(log::warn);
+            self.collect_notifications(&endpoint).unwrap_or_else(log::warn);
             self.store.drop_notifications(&caller.listener, computer, session)?;
         }
         Ok(answer)
+    }
+
+    fn collect_notifications(&self, endpoint: &Endpoint) -> Result<()> {
+        relay::collect(&mut endpoint.connect()?, &self.store, None)
     }
 
     fn is_local(&self, computer: &str) -> bool {
         [LOCAL, "", &self.config.computer].contains(&computer)
     }
 
-    pub fn list_computers(&self) -> Result<Answer> {
+    pub fn list_computers(&self) -> Result<WorkerResponse> {
         let own = Computer {
             name: self.config.computer.clone(),
             last_seen: Timestamp::now().to_string(),
             local: true,
         };
-        let (mut computers, mut message) =
-            (vec![own], "Only this computer; set ORION_REDIS_URL to reach others.".into());
+        let mut computers = vec![own];
+        let mut message = "Only this computer; set ORION_REDIS_URL to reach others.".into();
         if self.config.relay.url.is_some() {
             let online = relay::computers(&Endpoint::new(self.config)?)?;
             computers.extend(
                 online.into_iter().filter(|computer| computer.name != self.config.computer),
             );
-            message = format!("{} online.", crate::text::count(computers.len(), "computer"));
+            message = format!("{} online.", text::count(computers.len(), "computer"));
         }
-        Ok(Answer { computers: Some(computers), ..Answer::new(message) })
+        Ok(WorkerResponse { computers: Some(computers), ..WorkerResponse::new(message) })
     }
 
     /// Replaces this process with a tmux client that shows the worker.
@@ -137,7 +175,7 @@ impl<'a> Workers<'a> {
             "a worker can be attached to only on its own computer; run this on {computer}"
         );
         let worker = self.find(None, id)?.running_worker()?;
-        let mut tmux = Terminal::of(self.config, &worker.id).attach();
+        let mut tmux = TmuxSession::of(self.config, &worker.id).attach();
         drop(self);
         Err(programs::exec(&mut tmux)).context("cannot run tmux")
     }

@@ -4,22 +4,22 @@ use rmcp::schemars::{self, JsonSchema};
 use serde::{Deserialize, Serialize};
 
 use crate::model::session::{Outcome, SessionId, State};
-use crate::store::{Event, Notification};
+use crate::store::{Notification, NotificationKind};
 use crate::text::redact::Redacted;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(tag = "tool", rename_all = "snake_case")]
-pub enum Request {
+pub enum WorkerRequest {
     ListSessions,
-    StartSession(Start),
-    SendMessage(Message),
-    GetSessionData(Read),
-    StopNotifications(Target),
-    EndSession(Target),
+    StartSession(StartParams),
+    SendMessage(SendParams),
+    GetSessionData(ReadParams),
+    StopNotifications(SessionParams),
+    EndSession(SessionParams),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-pub struct Start {
+pub struct StartParams {
     /// The folder to work in, on that computer.
     pub project_dir: String,
     /// A few words that name the work.
@@ -33,7 +33,7 @@ pub struct Start {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-pub struct Message {
+pub struct SendParams {
     pub session_id: String,
     pub message: String,
     /// true listens again after stop_notifications; false does not start listening.
@@ -41,7 +41,7 @@ pub struct Message {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-pub struct Read {
+pub struct ReadParams {
     pub session_id: String,
     /// Only what was said from this ISO 8601 time on.
     pub since_timestamp: Option<String>,
@@ -52,13 +52,13 @@ pub struct Read {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-pub struct Target {
+pub struct SessionParams {
     pub session_id: String,
 }
 
 /// Each tool fills in its own fields.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Answer {
+pub struct WorkerResponse {
     pub message: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub session_id: Option<SessionId>,
@@ -69,14 +69,14 @@ pub struct Answer {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub messages: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub sessions: Option<Vec<Listed>>,
+    pub sessions: Option<Vec<ListedSession>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub computers: Option<Vec<Computer>>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub notifications: Option<Vec<Heard>>,
+    pub notifications: Option<Vec<ListedNotification>>,
 }
 
-impl Answer {
+impl WorkerResponse {
     pub fn new(message: impl Into<String>) -> Self {
         Self { message: message.into(), ..Self::default() }
     }
@@ -88,23 +88,23 @@ impl Answer {
     /// The one object that a tool returns.
     pub fn json(result: &anyhow::Result<Self>) -> serde_json::Value {
         #[derive(Serialize)]
-        struct Shown<'a> {
+        struct WithStatus<'a> {
             status: &'a str,
             #[serde(flatten)]
-            answer: &'a Answer,
+            answer: &'a WorkerResponse,
         }
         match result {
-            Ok(answer) => serde_json::json!(Shown { status: "success", answer }),
+            Ok(answer) => serde_json::json!(WithStatus { status: "success", answer }),
             Err(error) => {
                 let answer = &Self::new(Redacted::new(&format!("{error:#}")).to_string());
-                serde_json::json!(Shown { status: "error", answer })
+                serde_json::json!(WithStatus { status: "error", answer })
             }
         }
     }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Listed {
+pub struct ListedSession {
     pub session_id: SessionId,
     pub computer: String,
     pub project_dir: String,
@@ -124,15 +124,15 @@ pub struct Computer {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Heard {
+pub struct ListedNotification {
     pub computer: String,
     pub session_id: SessionId,
-    pub event: Event,
+    pub event: NotificationKind,
     pub text: Redacted,
     pub at: String,
 }
 
-impl From<Notification> for Heard {
+impl From<Notification> for ListedNotification {
     fn from(Notification { computer, session, event, text, at, .. }: Notification) -> Self {
         Self { computer, session_id: session, event, text, at: at.to_string() }
     }

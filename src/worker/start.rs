@@ -6,12 +6,13 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 
+use super::keeper::has_reported;
 use super::prompt::Prompt;
-use super::request::{Answer, Start};
-use super::tmux::Terminal;
+use super::request::{StartParams, WorkerResponse};
+use super::tmux::TmuxSession;
 use super::workspace::{Launch, Workspace};
-use super::{Caller, Workers};
-use crate::config::{WORKER_VARIABLE, inherited_environment, variable};
+use super::{Caller, LOCAL, Workers, events};
+use crate::config::{WORKER_VARIABLE, variable};
 use crate::continuity::threads;
 use crate::git;
 use crate::model::project::Project;
@@ -21,27 +22,30 @@ use crate::platform::detach;
 use crate::platform::process::Process;
 use crate::platform::programs::is_executable;
 use crate::store::Worker;
+use crate::text;
 use crate::text::redact::Redacted;
 use crate::time::Timestamp;
 
 const MAX_TITLE_CHARS: usize = 200;
 const MAX_HANDOVER_CHARS: usize = 2000;
 /// How long the caller waits to hear the agent's first hook, in case the agent fails at once.
-const FIRST_SIGN: Duration = Duration::from_secs(2);
+const FIRST_HOOK_WAIT: Duration = Duration::from_secs(2);
 
 impl Workers<'_> {
-    pub(super) fn start(&self, caller: &Caller, start: &Start) -> Result<Answer> {
+    pub(super) fn start(&self, caller: &Caller, start: &StartParams) -> Result<WorkerResponse> {
         let max_depth = self.config.workers.max_depth;
         ensure!(
             caller.depth < max_depth,
-            "workers may be nested {max_depth} deep, and the caller is at that limit; do the work yourself, or raise ORION_WORKER_DEPTH"
+            "workers may be nested {max_depth} deep, and the caller is at that limit; do the work \
+             yourself, or raise ORION_WORKER_DEPTH"
         );
         let project = self.project(caller, &start.project_dir)?;
-        let old = start.continue_from.as_deref().filter(|id| !id.trim().is_empty());
-        let old = old
-            .map(|id| self.find(Some(caller), id))
-            .transpose()?
-            .map(|found| self.caught_up(found.session));
+        let mut old = None;
+        if let Some(id) = &start.continue_from
+            && !id.trim().is_empty()
+        {
+            old = Some(self.caught_up(self.find(Some(caller), id)?.session));
+        }
         let id = SessionId::random();
         let launch = self.launch(&id, Path::new(&project.dir), start.model.as_deref())?;
         let worker = Worker {
@@ -56,9 +60,10 @@ impl Workers<'_> {
             end_by: None,
             ended_at: None,
         };
-        let body = old
-            .as_ref()
-            .map_or(start.message.clone(), |old| format!("{}\n\n{}", start.message, handover(old)));
+        let body = match &old {
+            Some(old) => format!("{}\n\n{}", start.message, handover(old)),
+            None => start.message.clone(),
+        };
 
         let workspace = Workspace::of(self.config, &id);
         let lock = workspace.try_lock()?;
@@ -69,18 +74,18 @@ impl Workers<'_> {
             self.register(&id, &project, start, self.open_terminal(&id)?)
         });
         if opened.is_err() {
-            Terminal::of(self.config, &id).close();
+            TmuxSession::of(self.config, &id).close();
             self.store.remove_worker(&id)?;
             workspace.remove()?;
         }
         opened?;
         drop(lock);
         self.spawn_keeper(&id)?;
-        self.await_first_sign(caller, &id)?;
+        self.wait_for_first_hook(caller, &id)?;
         if let Some(old) = old {
             self.close_thread(&old.id, &id)?;
         }
-        Ok(Answer::about(
+        Ok(WorkerResponse::about(
             &id,
             "Started. wait_for_notifications tells you when its turn ends or it needs a person.",
         ))
@@ -96,7 +101,8 @@ impl Workers<'_> {
         ensure!(
             caller.listener.computer.is_none()
                 || (path.is_absolute() && dir.as_ref().is_some_and(|dir| self.is_shared(dir))),
-            "{given:?} is not a folder under ORION_RELAY_ROOTS; give the full path of one that is, or add it there"
+            "{given:?} is not a folder under ORION_RELAY_ROOTS; give the full path of one that \
+             is, or add it there"
         );
         let project = git::project_at(
             self.config,
@@ -104,33 +110,31 @@ impl Workers<'_> {
         );
         ensure!(
             !self.config.disabled && !git::is_excluded(self.config, &project),
-            "hooks are off for {given:?}, so a worker there could not be heard; see ORION_DISABLE and ORION_EXCLUDE"
+            "hooks are off for {given:?}, so a worker there could not be heard; see ORION_DISABLE \
+             and ORION_EXCLUDE"
         );
         Ok(project)
     }
 
     fn launch(&self, id: &SessionId, dir: &Path, model: Option<&str>) -> Result<Launch> {
-        let command = &self.config.workers.command;
+        let command =
+            self.config.workers.command.as_deref().unwrap_or(self.terminal.default_command());
         // A path may hold spaces without being quoted.
         let words = if Path::new(command).is_file() {
-            Some(vec![command.clone()])
+            vec![command.to_owned()]
         } else {
-            shlex::split(command)
+            shlex::split(command).unwrap_or_default()
         };
-        let (program, given) = words
-            .as_deref()
-            .and_then(<[_]>::split_first)
-            .context("ORION_WORKER_COMMAND has an open quote or no program")?;
-        let mut args = [given, &["--session-id".into(), id.to_string()]].concat();
-        if let Some(model) = model.map(str::trim).filter(|model| !model.is_empty()) {
-            let fits = |c: char| c.is_ascii_alphanumeric() || "-_.:/@[]".contains(c);
-            ensure!(
-                !model.starts_with('-') && model.chars().all(fits),
-                "{model:?} is not the name of a model"
-            );
-            args.extend(["--model".into(), model.into()]);
+        let Some((program, given)) = words.split_first() else {
+            bail!("ORION_WORKER_COMMAND has an open quote or no program");
+        };
+        let model = model.map(str::trim).filter(|model| !model.is_empty());
+        if let Some(model) = model {
+            ensure!(is_model_name(model), "{model:?} is not the name of a model");
         }
-        let mut environment = inherited_environment(&self.config.home);
+        let mut args = given.to_vec();
+        args.extend(self.terminal.arguments(id, model));
+        let mut environment = self.environment();
         environment
             .extend([(WORKER_VARIABLE.into(), id.as_str().into()), ("PWD".into(), dir.into())]);
         Ok(Launch { program: locate(program)?, args, dir: dir.into(), environment })
@@ -142,8 +146,9 @@ impl Workers<'_> {
         self.store.write(|store| {
             ensure!(
                 store.live_workers()?.iter().filter(|worker| worker.is_running()).count() < limit,
-                "this computer has reached its limit of {}; end one with end_session, or raise ORION_WORKER_LIMIT",
-                crate::text::count(limit, "worker")
+                "this computer has reached its limit of {}; end one with end_session, or raise \
+                 ORION_WORKER_LIMIT",
+                text::count(limit, "worker")
             );
             store.save_worker(worker)
         })
@@ -157,7 +162,7 @@ impl Workers<'_> {
             OsStr::new("launch"),
             OsStr::new(id.as_str()),
         ];
-        Terminal::of(self.config, id).open(&command)
+        TmuxSession::of(self.config, id).open(&command)
     }
 
     /// The agent's first hook may come before this or after it.
@@ -165,18 +170,13 @@ impl Workers<'_> {
         &self,
         id: &SessionId,
         project: &Project,
-        start: &Start,
+        start: &StartParams,
         agent: Process,
     ) -> Result<()> {
         let title =
             Redacted::non_empty(&start.title).or_else(|| Redacted::non_empty(&start.message));
-        let new = Session::new(
-            id.clone(),
-            crate::host::DEFAULT.name(),
-            project,
-            &self.config.computer,
-            Timestamp::now(),
-        );
+        let new =
+            Session::new(id.clone(), self.host, project, &self.config.computer, Timestamp::now());
         self.store.write(|store| {
             let mut session =
                 store.session(id)?.unwrap_or(Session { state: State::Working, ..new });
@@ -189,20 +189,25 @@ impl Workers<'_> {
         })
     }
 
-    fn await_first_sign(&self, caller: &Caller, id: &SessionId) -> Result<()> {
-        let deadline = Instant::now() + FIRST_SIGN;
-        while Instant::now() < deadline
-            && !self.store.session(id)?.as_ref().is_some_and(super::keeper::has_reported)
-        {
-            if self.store.worker(id)?.is_some_and(|worker| worker.ended_at.is_some()) {
-                let heard = self.store.notifications(&caller.listener)?;
-                let last_words = heard
-                    .iter()
-                    .rfind(|heard| heard.session == *id)
-                    .map_or("", |heard| &heard.text);
-                self.store.drop_notifications(&caller.listener, super::LOCAL, id)?;
+    fn wait_for_first_hook(&self, caller: &Caller, id: &SessionId) -> Result<()> {
+        let deadline = Instant::now() + FIRST_HOOK_WAIT;
+        while Instant::now() < deadline {
+            if let Some(session) = self.store.session(id)?
+                && has_reported(&session)
+            {
+                break;
+            }
+            if let Some(worker) = self.store.worker(id)?
+                && worker.ended_at.is_some()
+            {
+                let pending = self.store.notifications(&caller.listener)?;
+                let cause = match pending.iter().rfind(|pending| pending.session == *id) {
+                    Some(notification) => notification.text.to_string(),
+                    None => String::new(),
+                };
+                self.store.drop_notifications(&caller.listener, LOCAL, id)?;
                 threads::close(&self.store, id.as_str())?;
-                bail!("the worker did not start; check ORION_WORKER_COMMAND. {last_words}");
+                bail!("the worker did not start; check ORION_WORKER_COMMAND. {cause}");
             }
             std::thread::sleep(Duration::from_millis(20));
         }
@@ -211,12 +216,16 @@ impl Workers<'_> {
 
     fn close_thread(&self, old: &SessionId, successor: &SessionId) -> Result<()> {
         let closure = Some(Closure { at: Timestamp::now(), successor: Some(successor.clone()) });
-        self.store.write(|store| {
-            store
-                .session(old)?
-                .map_or(Ok(()), |old| store.save_session(&Session { closure, ..old }))
+        self.store.write(|store| match store.session(old)? {
+            Some(old) => store.save_session(&Session { closure, ..old }),
+            None => Ok(()),
         })
     }
+}
+
+fn is_model_name(name: &str) -> bool {
+    !name.starts_with('-')
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.:/@[]".contains(c))
 }
 
 /// Finds the program as a shell would, so that a missing one is an error here and not in a pane.
@@ -241,13 +250,13 @@ fn handover(old: &Session) -> String {
         ("Status", reason.as_deref()),
         ("Left to do", old.left().map(|left| &**left)),
         ("Last answer", old.local.live.answer().map(|answer| &**answer)),
-    ]
-    .map(|(name, fact)| {
-        fact.map(|fact| format!("{name}: {}", crate::text::line(fact, MAX_HANDOVER_CHARS)))
-    });
-    format!(
-        "You take over from session {}.\n{}",
-        old.id,
-        super::events::record("Where that session stopped", facts.into_iter().flatten())
-    )
+    ];
+    let mut lines = Vec::new();
+    for (name, fact) in facts {
+        if let Some(fact) = fact {
+            lines.push(format!("{name}: {}", text::line(fact, MAX_HANDOVER_CHARS)));
+        }
+    }
+    let record = events::record("Where that session stopped", &lines);
+    format!("You take over from session {}.\n{record}", old.id)
 }

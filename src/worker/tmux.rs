@@ -8,8 +8,8 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
-use super::screen::{Cursor, Screen};
 use crate::config::{Config, variable};
+use crate::host::terminal::{CursorPosition, Screen, Terminal};
 use crate::model::session::SessionId;
 use crate::platform::process::Process;
 
@@ -19,39 +19,33 @@ const MAX_SOCKET_PATH: usize = 100;
 const START_ATTEMPTS: usize = 5;
 
 /// One worker's tmux session.
-pub struct Terminal<'a> {
+pub struct TmuxSession<'a> {
     home: &'a Path,
     name: String,
 }
 
-impl<'a> Terminal<'a> {
+impl<'a> TmuxSession<'a> {
     pub fn of(config: &'a Config, worker: &SessionId) -> Self {
         Self { home: &config.home, name: worker.to_string() }
     }
 
     /// Runs a command of two or more words, which tmux starts without a shell.
-    /// Its screen outlives it until [`Terminal::close_on_exit`], to show why it did not start.
+    /// Its screen outlives it until [`TmuxSession::close_on_exit`], to show why it did not start.
     pub fn open(&self, command: &[&OsStr]) -> Result<Process> {
         let pane = self.pane();
-        let before = [
-            "new-session",
-            "-dP",
-            "-F",
-            "#{pane_pid}",
-            "-x",
-            "160",
-            "-y",
-            "50",
-            "-s",
-            &self.name,
-            "--",
-        ];
+        let create = ["new-session", "-dP", "-F", "#{pane_pid}", "-s", &self.name];
+        let size = ["-x", "160", "-y", "50", "--"];
         let after = [";", "set-option", "-w", "-t", &pane, "remain-on-exit", "on"];
-        let args = [&before.map(OsStr::new), command, &after.map(OsStr::new)].concat();
+        let args =
+            [&create.map(OsStr::new)[..], &size.map(OsStr::new), command, &after.map(OsStr::new)]
+                .concat();
         let mut pid = self.run(&args, "");
         // A server that has just lost its last session takes a client, then exits on it.
         for _ in 1..START_ATTEMPTS {
-            pid = pid.or_else(|_| self.run(&args, ""));
+            if pid.is_ok() {
+                break;
+            }
+            pid = self.run(&args, "");
         }
         Ok(Process::identify(pid?.trim().parse().context("tmux started no session")?))
     }
@@ -60,10 +54,11 @@ impl<'a> Terminal<'a> {
         self.run(&["set-option", "-w", "-t", &self.pane(), "remain-on-exit", "off"], "").map(drop)
     }
 
-    /// Fails unless the pane is the agent's: someone who attached may have put a shell in its place.
-    pub fn look(&self, agent: Process) -> Result<Screen> {
-        let (pane, facts) =
-            (self.pane(), "#{pane_pid} #{cursor_x} #{cursor_y} #{cursor_flag} #{pane_in_mode}");
+    /// Fails unless the pane is the agent's: someone who attached may have put a shell in its
+    /// place.
+    pub fn look(&self, agent: Process, terminal: &dyn Terminal) -> Result<Screen> {
+        let pane = self.pane();
+        let facts = "#{pane_pid} #{cursor_x} #{cursor_y} #{cursor_flag} #{pane_in_mode}";
         let output = self.run(
             &["display-message", "-p", "-t", &pane, facts, ";", "capture-pane", "-p", "-t", &pane],
             "",
@@ -74,7 +69,10 @@ impl<'a> Terminal<'a> {
             bail!("tmux did not describe the pane")
         };
         ensure!(pid == agent.pid as usize, "the worker's pane has been moved");
-        Ok(Screen::new(text, (modes == 0).then_some(Cursor { column, row, visible: visible == 1 })))
+        if modes > 0 {
+            return Ok(terminal.read_screen(text, None));
+        }
+        Ok(terminal.read_screen(text, Some(CursorPosition { column, row, visible: visible == 1 })))
     }
 
     /// All that the pane has shown, scrolled away or not.
@@ -83,24 +81,9 @@ impl<'a> Terminal<'a> {
     }
 
     pub fn paste(&self, text: &str) -> Result<()> {
-        let (buffer, pane) = (self.name.as_str(), self.pane());
-        self.run(
-            &[
-                "load-buffer",
-                "-b",
-                buffer,
-                "-",
-                ";",
-                "paste-buffer",
-                "-dpr",
-                "-b",
-                buffer,
-                "-t",
-                &pane,
-            ],
-            text,
-        )
-        .map(drop)
+        let load = ["load-buffer", "-b", &self.name, "-", ";"];
+        let paste = ["paste-buffer", "-dpr", "-b", &self.name, "-t", &self.pane()];
+        self.run(&[&load[..], &paste].concat(), text).map(drop)
     }
 
     pub fn press_enter(&self) -> Result<()> {
@@ -136,21 +119,22 @@ impl<'a> Terminal<'a> {
     }
 
     fn tmux(&self) -> Command {
-        let socket =
-            Some(self.home.join(SOCKET)).filter(|path| path.as_os_str().len() <= MAX_SOCKET_PATH);
+        let mut socket = self.home.join(SOCKET);
+        if socket.as_os_str().len() > MAX_SOCKET_PATH {
+            socket = SOCKET.into();
+        }
         let mut tmux = Command::new("tmux");
-        tmux.current_dir(self.home)
-            .args(["-u", "-f", "/dev/null", "-S"])
-            .arg(socket.unwrap_or(SOCKET.into()));
+        tmux.current_dir(self.home).args(["-u", "-f", "/dev/null", "-S"]).arg(socket);
         tmux
     }
 
     /// The server keeps the environment of whoever starts it, so it is given next to none.
     fn run(&self, args: &[impl AsRef<OsStr>], input: &str) -> Result<String> {
         let mut tmux = self.tmux();
-        tmux.env_clear()
-            .env("ORION_HOME", self.home)
-            .envs(variable("PATH").map(|path| ("PATH", path)));
+        tmux.env_clear().env("ORION_HOME", self.home);
+        if let Some(path) = variable("PATH") {
+            tmux.env("PATH", path);
+        }
         tmux.args(args).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut child = tmux.spawn().map_err(|error| match error.kind() {
             io::ErrorKind::NotFound => {
@@ -158,8 +142,10 @@ impl<'a> Terminal<'a> {
             }
             _ => anyhow!("cannot run tmux: {error}"),
         })?;
-        let written =
-            child.stdin.take().map_or(Ok(()), |mut stdin| stdin.write_all(input.as_bytes()));
+        let written = match child.stdin.take() {
+            Some(mut stdin) => stdin.write_all(input.as_bytes()),
+            None => Ok(()),
+        };
         let output = child.wait_with_output()?;
         ensure!(
             output.status.success(),
@@ -178,10 +164,11 @@ mod tests {
     #[test]
     fn closing_a_session_that_is_gone_spares_one_with_a_longer_name() {
         let home = tempfile::tempdir().unwrap();
-        let terminal = |name: &str| Terminal { home: home.path(), name: name.into() };
+        let terminal = |name: &str| TmuxSession { home: home.path(), name: name.into() };
         let w10 = terminal("w10").open(&["sleep".as_ref(), "600".as_ref()]).unwrap();
         terminal("w1").close();
-        let (pasted, survived) = (terminal("w1").paste("text"), terminal("w10").look(w10));
+        let pasted = terminal("w1").paste("text");
+        let survived = terminal("w10").look(w10, crate::host::for_workers().unwrap().1);
         terminal("w10").close();
         assert!(pasted.is_err() && survived.is_ok());
     }

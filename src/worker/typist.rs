@@ -6,13 +6,13 @@ use anyhow::Result;
 
 use super::keeper::has_reported;
 use super::prompt::Prompt;
-use super::screen::{self, Input, Screen};
-use super::tmux::Terminal;
+use super::tmux::TmuxSession;
 use super::workspace::Workspace;
 use super::{Workers, events};
+use crate::host::terminal::{InputArea, Screen};
 use crate::model::session::entry::AGENT_PREFIX;
 use crate::model::session::{Session, SessionId, State};
-use crate::store::{Event, Listener, Worker};
+use crate::store::{Listener, NotificationKind, Worker};
 use crate::text;
 use crate::text::redact::Redacted;
 use crate::time::Timestamp;
@@ -21,27 +21,33 @@ use crate::time::Timestamp;
 const PASTE_SETTLES: Duration = Duration::from_millis(400);
 const SCREEN_SETTLES: Duration = Duration::from_millis(80);
 const DIALOG_SETTLES: Duration = Duration::from_secs(1);
-/// A busy agent keeps its screen moving. One this still is idle, though no hook said so, as after Esc.
-const STILL: Duration = Duration::from_secs(3);
+/// A busy agent keeps its screen moving. One this still is idle, though no hook said so, as after
+/// Esc.
+const IDLE_AFTER: Duration = Duration::from_secs(3);
 /// Each look starts tmux, so a worker that is held up gets one only this often.
-const GLANCE: Duration = Duration::from_millis(500);
-const FIRST_HOOK_DUE: Duration = Duration::from_secs(30);
+const LOOK_INTERVAL: Duration = Duration::from_millis(500);
+const FIRST_HOOK_TIMEOUT: Duration = Duration::from_secs(30);
 const MAX_NOTIFICATIONS: usize = 10;
 const MAX_NOTIFICATION_CHARS: usize = 2000;
 const MAX_SCREEN_CHARS: usize = 1500;
 
 pub struct Typist<'a> {
     workers: &'a Workers<'a>,
-    terminal: Terminal<'a>,
+    tmux: TmuxSession<'a>,
     workspace: Workspace,
-    /// The last screen, and since when it has looked so.
-    seen: Option<(Screen, Instant)>,
+    seen: Option<SeenScreen>,
     looked_at: Instant,
     /// Text that waits for its Enter.
     pasted: Option<Pasted>,
     /// Listeners know what holds the worker up.
     announced: bool,
     started: bool,
+}
+
+/// The last screen, and since when it has looked so.
+struct SeenScreen {
+    screen: Screen,
+    since: Instant,
 }
 
 struct Pasted {
@@ -51,32 +57,32 @@ struct Pasted {
 }
 
 impl Pasted {
-    fn awaits_enter(&self, input: &Input, state: State, still: Duration) -> bool {
+    fn awaits_enter(&self, input: &InputArea, state: State, still: Duration) -> bool {
         match input {
-            Input::Box { .. } => still >= if is_ours(input) { SCREEN_SETTLES } else { STILL },
+            InputArea::Box { .. } if holds_our_prompt(input) => still >= SCREEN_SETTLES,
+            InputArea::Box { .. } => still >= IDLE_AFTER,
             // A line of the paste may have begun a turn that now asks something.
             _ if state == State::Waiting => false,
-            Input::Line => true,
-            Input::Dialog => self.echoes_question,
-            Input::Unknown => false,
+            InputArea::Line => true,
+            InputArea::Dialog => self.echoes_question,
+            InputArea::Unknown => false,
         }
     }
 }
 
-fn is_ours(input: &Input) -> bool {
-    matches!(input, Input::Box { draft: Some(draft), .. } if draft.starts_with(AGENT_PREFIX))
+fn holds_our_prompt(input: &InputArea) -> bool {
+    matches!(input, InputArea::Box { draft: Some(draft), .. } if draft.starts_with(AGENT_PREFIX))
 }
 
 impl<'a> Typist<'a> {
     pub fn new(workers: &'a Workers, id: &SessionId) -> Self {
-        let (terminal, workspace) =
-            (Terminal::of(workers.config, id), Workspace::of(workers.config, id));
+        let workspace = Workspace::of(workers.config, id);
         let pasted = workspace
             .take_paste_note()
             .map(|echoes_question| Pasted { at: Instant::now(), echoes_question });
         Self {
             workers,
-            terminal,
+            tmux: TmuxSession::of(workers.config, id),
             workspace,
             seen: None,
             looked_at: Instant::now(),
@@ -93,44 +99,46 @@ impl<'a> Typist<'a> {
             return Ok(());
         };
         if !self.started && has_reported(&session) {
-            (self.started, self.announced) = (true, false);
-            self.terminal.close_on_exit()?;
+            self.started = true;
+            self.announced = false;
+            self.tmux.close_on_exit()?;
         }
         let unheard = worker.typed_at.is_some_and(|at| at > session.local.reported_at);
-        let has_input = !self.workspace.messages().is_empty() || self.has_news(worker)?;
+        let has_input = !self.workspace.messages().is_empty() || self.has_notifications(worker)?;
         if !(has_input || unheard || self.pasted.is_some() || !self.started) {
             self.seen = None;
             return Ok(());
         }
         let is_idle =
             matches!(session.state, State::Idle | State::Ended) && worker.typed_at.is_none();
-        let is_held_up =
-            self.seen.as_ref().is_some_and(|(_, since)| !is_idle || since.elapsed() > STILL);
-        if is_held_up && self.pasted.is_none() && self.looked_at.elapsed() < GLANCE {
+        let is_held_up = match &self.seen {
+            Some(seen) => !is_idle || seen.since.elapsed() > IDLE_AFTER,
+            None => false,
+        };
+        if is_held_up && self.pasted.is_none() && self.looked_at.elapsed() < LOOK_INTERVAL {
             return Ok(());
         }
         self.looked_at = Instant::now();
-        let screen = match self.terminal.look(agent) {
+        let screen = match self.tmux.look(agent, self.workers.terminal) {
             Err(_) if !agent.is_alive() => return Ok(()),
             screen => screen?,
         };
-        let since = self
-            .seen
-            .take()
-            .filter(|(seen, _)| *seen == screen)
-            .map_or_else(Instant::now, |(_, since)| since);
-        self.seen = Some((screen.clone(), since));
+        let since = match &self.seen {
+            Some(seen) if seen.screen == screen => seen.since,
+            _ => Instant::now(),
+        };
+        self.seen = Some(SeenScreen { screen: screen.clone(), since });
         let still = since.elapsed();
         if self.takes_enter(&screen.input, session.state, still, unheard) {
-            (self.pasted, self.seen) = (None, None);
+            self.pasted = None;
+            self.seen = None;
             self.workspace.take_paste_note();
-            return self.terminal.press_enter();
+            return self.tmux.press_enter();
         }
         let takes_prompt = match screen.input {
-            Input::Box { draft: None, busy: false } => {
-                still >= if is_idle { SCREEN_SETTLES } else { STILL }
-            }
-            Input::Line => is_idle,
+            InputArea::Box { draft: None, busy: false } if is_idle => still >= SCREEN_SETTLES,
+            InputArea::Box { draft: None, busy: false } => still >= IDLE_AFTER,
+            InputArea::Line => is_idle,
             _ => false,
         };
         if has_input && takes_prompt && self.pasted.is_none() {
@@ -139,9 +147,10 @@ impl<'a> Typist<'a> {
         self.announce(worker, session, &screen, still)
     }
 
-    /// Workers that listen to each other would wake each other for ever, so a chain of notifications
-    /// stops once it is longer than workers can be nested. The rest comes with the next prompt.
-    fn has_news(&self, worker: &Worker) -> Result<bool> {
+    /// Workers that listen to each other would wake each other for ever, so a chain of
+    /// notifications stops once it is longer than workers can be nested. The rest comes with the
+    /// next prompt.
+    fn has_notifications(&self, worker: &Worker) -> Result<bool> {
         let pending = self.workers.store.notifications(&Listener::local(&worker.id))?;
         Ok(pending
             .iter()
@@ -149,14 +158,14 @@ impl<'a> Typist<'a> {
     }
 
     /// `unheard` if no hook has run since we typed: then an Enter may have been swallowed.
-    fn takes_enter(&self, input: &Input, state: State, still: Duration, unheard: bool) -> bool {
+    fn takes_enter(&self, input: &InputArea, state: State, still: Duration, unheard: bool) -> bool {
         let Some(pasted) = &self.pasted else {
-            return is_ours(input) && unheard && still >= DIALOG_SETTLES;
+            return holds_our_prompt(input) && unheard && still >= DIALOG_SETTLES;
         };
         pasted.at.elapsed() >= PASTE_SETTLES && pasted.awaits_enter(input, state, still)
     }
 
-    fn type_next(&mut self, worker: &Worker, input: &Input) -> Result<()> {
+    fn type_next(&mut self, worker: &Worker, input: &InputArea) -> Result<()> {
         let store = &self.workers.store;
         let message = self.workspace.messages().into_iter().next();
         let news = store.write(|store| {
@@ -165,7 +174,8 @@ impl<'a> Typist<'a> {
             if message.is_some() || !news.is_empty() {
                 let hops = news.iter().map(|notification| notification.hops).max().unwrap_or(0);
                 store.update_worker(&worker.id, |worker| {
-                    (worker.typed_at, worker.hops) = (Some(Timestamp::now()), hops)
+                    worker.typed_at = Some(Timestamp::now());
+                    worker.hops = hops;
                 })?;
             }
             Ok(news)
@@ -173,18 +183,22 @@ impl<'a> Typist<'a> {
         let prompt = match message {
             Some(path) => Workspace::take_message(&path)?,
             None if news.is_empty() => return Ok(()),
-            None => Prompt::notifications(&events::digest(&news, MAX_NOTIFICATION_CHARS)),
+            None => {
+                Prompt::notifications(&events::format_notifications(&news, MAX_NOTIFICATION_CHARS))
+            }
         };
-        let is_line = *input == Input::Line;
+        let terminal = self.workers.terminal;
+        let is_line = *input == InputArea::Line;
         if is_line {
-            self.terminal.paste(&format!("{}{}", prompt.head, prompt.body))?;
+            self.tmux.paste(&format!("{}{}", prompt.head, prompt.body))?;
         } else {
             // A long paste is wrapped in tags, and the head has to stay outside them.
-            self.terminal.paste(&prompt.head)?;
-            self.terminal.paste(&prompt.body_for_input_box())?;
+            self.tmux.paste(&prompt.head)?;
+            self.tmux.paste(&terminal.escape_for_input_box(&prompt.body))?;
         }
-        let echoes_question = is_line && screen::ends_with_question(prompt.body.lines());
-        (self.pasted, self.seen) = (Some(Pasted { at: Instant::now(), echoes_question }), None);
+        let echoes_question = is_line && terminal.ends_with_question(&prompt.body);
+        self.pasted = Some(Pasted { at: Instant::now(), echoes_question });
+        self.seen = None;
         self.workspace.note_paste(echoes_question)
     }
 
@@ -196,22 +210,23 @@ impl<'a> Typist<'a> {
         screen: &Screen,
         still: Duration,
     ) -> Result<()> {
-        let is_dialog =
-            screen.input == Input::Dialog || (!self.started && screen.mentions_question());
+        let is_dialog = screen.input == InputArea::Dialog
+            || (!self.started && self.workers.terminal.mentions_question(screen));
         let problem = if is_dialog
             && still >= DIALOG_SETTLES
             && (!self.started || session.state == State::Idle)
         {
             "It shows a dialog, which only a person may answer"
-        } else if !self.started && worker.started_at < Timestamp::now() - FIRST_HOOK_DUE {
+        } else if !self.started && worker.started_at < Timestamp::now() - FIRST_HOOK_TIMEOUT {
             "No hook has reported from it, so it cannot be heard (is `orion-hook install` done?)"
         } else {
             self.announced &= is_dialog || !self.started;
             return Ok(());
         };
-        if std::mem::replace(&mut self.announced, true) {
+        if self.announced {
             return Ok(());
         }
+        self.announced = true;
         let shown = Redacted::new(&screen.text);
         let text = format!(
             "{problem}: `orion-hook workers attach {}`.\n{}",
@@ -219,12 +234,18 @@ impl<'a> Typist<'a> {
             text::tail(&shown, MAX_SCREEN_CHARS)
         );
         self.workers.store.write(|store| {
-            if let Some(session) =
-                store.session(&session.id)?.filter(|session| !has_reported(session))
+            if let Some(session) = store.session(&session.id)?
+                && !has_reported(&session)
             {
                 store.save_session(&Session { state: State::Waiting, ..session })?;
             }
-            events::raise(store, &worker.id, Event::NeedsInput, &Redacted::assembled(text), 0)
+            events::raise(
+                store,
+                &worker.id,
+                NotificationKind::NeedsInput,
+                &Redacted::assembled(text),
+                0,
+            )
         })
     }
 }
@@ -236,9 +257,9 @@ mod tests {
     #[test]
     fn enter_waits_once_a_hook_has_told_of_a_question() {
         let pasted = Pasted { at: Instant::now(), echoes_question: true };
-        for input in [Input::Line, Input::Dialog] {
-            assert!(pasted.awaits_enter(&input, State::Idle, STILL));
-            assert!(!pasted.awaits_enter(&input, State::Waiting, STILL));
+        for input in [InputArea::Line, InputArea::Dialog] {
+            assert!(pasted.awaits_enter(&input, State::Idle, IDLE_AFTER));
+            assert!(!pasted.awaits_enter(&input, State::Waiting, IDLE_AFTER));
         }
     }
 }

@@ -1,13 +1,13 @@
 //! Waiting for notifications, from this computer and from others.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, OnceLock, Weak};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
 use super::relay::{self, Endpoint};
-use super::request::Answer;
+use super::request::WorkerResponse;
 use super::{Caller, Workers, events};
 use crate::config::Config;
 use crate::store::Store;
@@ -16,7 +16,7 @@ use crate::time::HOUR;
 
 const MAX_AT_ONCE: usize = 20;
 const POLL: Duration = Duration::from_millis(50);
-const TEND_EVERY: Duration = Duration::from_millis(500);
+const SUPERVISE_INTERVAL: Duration = Duration::from_millis(500);
 /// However short the wait, Redis gets this long to hand over what it holds.
 const FIRST_COLLECTION: Duration = Duration::from_secs(3);
 
@@ -27,22 +27,23 @@ impl Workers<'_> {
         caller: &Caller,
         seconds: f64,
         cancelled: impl Fn() -> bool,
-    ) -> Result<Answer> {
+    ) -> Result<WorkerResponse> {
         let timeout =
             Duration::try_from_secs_f64(seconds.clamp(0.0, HOUR.as_secs_f64())).unwrap_or_default();
         let collector =
             Endpoint::new(self.config).ok().map(|endpoint| Collector::start(self.config, endpoint));
-        let (started, mut tended) = (Instant::now(), None::<Instant>);
+        let started = Instant::now();
+        let mut supervised_at: Option<Instant> = None;
         let mut taken = Vec::new();
         while !cancelled() {
-            if tended.is_none_or(|at| at.elapsed() >= TEND_EVERY) {
-                self.tend()?;
-                tended = Some(Instant::now());
+            if supervised_at.is_none_or(|at| at.elapsed() >= SUPERVISE_INTERVAL) {
+                self.supervise()?;
+                supervised_at = Some(Instant::now());
             }
             let collecting =
                 collector.as_ref().is_some_and(|collector| collector.first.get().is_none());
-            let is_late = started.elapsed()
-                >= if collecting { timeout.max(FIRST_COLLECTION) } else { timeout };
+            let limit = if collecting { timeout.max(FIRST_COLLECTION) } else { timeout };
+            let is_late = started.elapsed() >= limit;
             taken = events::take(&self.store, &caller.listener, MAX_AT_ONCE)?;
             if is_late || !taken.is_empty() {
                 break;
@@ -59,14 +60,15 @@ impl Workers<'_> {
             }
             _ => {}
         }
-        Ok(Answer {
+        Ok(WorkerResponse {
             notifications: Some(taken.into_iter().map(Into::into).collect()),
-            ..Answer::new(message)
+            ..WorkerResponse::new(message)
         })
     }
 }
 
-/// Fetches from Redis for as long as a caller waits, so that a computer needs no relay just to listen.
+/// Fetches from Redis for as long as a caller waits, so that a computer needs no relay just to
+/// listen.
 struct Collector {
     first: OnceLock<Result<(), String>>,
 }
@@ -75,23 +77,33 @@ impl Collector {
     /// Its thread ends once the returned handle is dropped.
     fn start(config: &Config, endpoint: Endpoint) -> Arc<Self> {
         let collector = Arc::new(Self { first: OnceLock::new() });
-        let (config, handle) = (config.clone(), Arc::downgrade(&collector));
+        let config = config.clone();
+        let handle = Arc::downgrade(&collector);
         thread::spawn(move || {
-            let report = |result| {
-                handle.upgrade().map(|collector| drop(collector.first.set(result))).is_some()
-            };
-            let collect = || -> Result<()> {
-                let (store, mut link) = (Store::open(&config)?, endpoint.connect()?);
-                relay::collect(&mut link, &store, None)?;
-                while report(Ok(())) {
-                    relay::collect(&mut link, &store, Some(TEND_EVERY))?;
+            while let Err(error) = Self::collect(&handle, &config, &endpoint) {
+                if !Self::record(&handle, Err(format!("{error:#}"))) {
+                    break;
                 }
-                Ok(())
-            };
-            while collect().is_err_and(|error| report(Err(format!("{error:#}")))) {
-                thread::sleep(TEND_EVERY);
+                thread::sleep(SUPERVISE_INTERVAL);
             }
         });
         collector
+    }
+
+    fn collect(handle: &Weak<Self>, config: &Config, endpoint: &Endpoint) -> Result<()> {
+        let store = Store::open(config)?;
+        let mut connection = endpoint.connect()?;
+        relay::collect(&mut connection, &store, None)?;
+        while Self::record(handle, Ok(())) {
+            relay::collect(&mut connection, &store, Some(SUPERVISE_INTERVAL))?;
+        }
+        Ok(())
+    }
+
+    /// Keeps the result if it is the first. False once nobody waits.
+    fn record(handle: &Weak<Self>, result: Result<(), String>) -> bool {
+        let Some(collector) = handle.upgrade() else { return false };
+        collector.first.get_or_init(|| result);
+        true
     }
 }

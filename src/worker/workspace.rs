@@ -1,5 +1,5 @@
-//! A worker's private folder: how to launch it, the messages that wait for it, and its keeper's lock.
-//! Messages must arrive unredacted, so they wait here and never enter the store.
+//! A worker's private folder: how to launch it, the messages that wait for it, and its keeper's
+//! lock. Messages must arrive unredacted, so they wait here and never enter the store.
 
 use std::convert::Infallible;
 use std::ffi::OsString;
@@ -21,7 +21,8 @@ const MESSAGE_EXTENSION: &str = "message";
 const PASTE_NOTE: &str = "pasted.json";
 const MAX_WAITING_MESSAGES: usize = 100;
 
-/// Handed over in a file, since arguments are visible to every user and the environment holds secrets.
+/// Handed over in a file, since arguments are visible to every user and the environment holds
+/// secrets.
 #[derive(Serialize, Deserialize)]
 pub struct Launch {
     pub program: PathBuf,
@@ -43,9 +44,9 @@ impl Workspace {
 
     /// Whoever holds this lock looks after the worker. Taking it creates the folder.
     pub fn try_lock(&self) -> Result<Option<Lock>> {
-        let take = || Lock::try_take(&self.0.join("keeper.lock"));
+        let path = self.0.join("keeper.lock");
         // The folder may be removed between its creation and the lock's.
-        take().or_else(|_| take())
+        Lock::try_take(&path).or_else(|_| Lock::try_take(&path))
     }
 
     pub fn remove(&self) -> Result<()> {
@@ -86,7 +87,8 @@ impl Workspace {
     pub fn add_message(&self, prompt: &Prompt) -> Result<()> {
         ensure!(
             self.messages().len() < MAX_WAITING_MESSAGES,
-            "{MAX_WAITING_MESSAGES} messages already wait for this worker; see what holds it up with get_session_data"
+            "{MAX_WAITING_MESSAGES} messages already wait for this worker; see what holds it up \
+             with get_session_data"
         );
         let nanos = SystemTime::now().duration_since(UNIX_EPOCH)?.as_nanos();
         self.write(&format!("{nanos:024}-{}.{MESSAGE_EXTENSION}", uuid::Uuid::new_v4()), prompt)
@@ -94,9 +96,14 @@ impl Workspace {
 
     /// Oldest first.
     pub fn messages(&self) -> Vec<PathBuf> {
-        let files = fs::read_dir(&self.0).into_iter().flatten().flatten().map(|entry| entry.path());
-        let mut messages: Vec<_> =
-            files.filter(|path| path.extension() == Some(MESSAGE_EXTENSION.as_ref())).collect();
+        let Ok(files) = fs::read_dir(&self.0) else { return Vec::new() };
+        let mut messages = Vec::new();
+        for file in files.flatten() {
+            let path = file.path();
+            if path.extension() == Some(MESSAGE_EXTENSION.as_ref()) {
+                messages.push(path);
+            }
+        }
         messages.sort();
         messages
     }
@@ -115,20 +122,22 @@ impl Workspace {
 
     pub fn take_paste_note(&self) -> Option<bool> {
         let path = self.0.join(PASTE_NOTE);
-        let note = serde_json::from_slice(&fs::read(&path).ok()?).ok();
-        fs::remove_file(path).ok().and(note)
+        let note = fs::read(&path).ok()?;
+        fs::remove_file(path).ok()?;
+        serde_json::from_slice(&note).ok()
     }
 
     /// Never creates the folder, which would outlive a worker that has just ended.
     fn write(&self, name: &str, content: &impl Serialize) -> Result<()> {
-        let write = || -> Result<()> {
-            let draft = tempfile::NamedTempFile::new_in(&self.0)?;
-            fs::write(&draft, serde_json::to_vec(content)?)?;
-            draft.persist(self.0.join(name))?;
-            Ok(())
-        };
-        write().with_context(|| {
+        self.write_json(name, content).with_context(|| {
             format!("cannot write in {}; the worker may have just ended", self.0.display())
         })
+    }
+
+    fn write_json(&self, name: &str, content: &impl Serialize) -> Result<()> {
+        let draft = tempfile::NamedTempFile::new_in(&self.0)?;
+        fs::write(&draft, serde_json::to_vec(content)?)?;
+        draft.persist(self.0.join(name))?;
+        Ok(())
     }
 }

@@ -12,12 +12,13 @@ pub fn check(Subject { config, .. }: &Subject) -> Result<Vec<Finding>> {
         return Ok(Vec::new());
     }
     let online = relay::computers(&Endpoint::new(config)?)?;
-    Ok(vec![if online.iter().any(|computer| computer.name == config.computer) {
+    let finding = if online.iter().any(|computer| computer.name == config.computer) {
         Finding::ok(format!("{} online, this one included", count(online.len(), "computer")))
     } else {
         Finding::warn(
             "no relay runs on this computer",
             "run `orion-hook relay`, so that others can reach it",
         )
-    }])
+    };
+    Ok(vec![finding])
 }

@@ -5,6 +5,8 @@ pub mod oneshot;
 mod payload;
 mod prompt;
 mod settings;
+mod terminal;
+mod terminal_screen;
 mod tools;
 mod transcript;
 
@@ -15,6 +17,7 @@ use anyhow::Result;
 use super::event::{Dialect, PayloadFacts};
 use super::install::Installer;
 use super::reply::{self, Reply};
+use super::terminal::Terminal;
 use super::transcript::Transcripts;
 use super::wire::json::Object;
 use super::{Description, Host, protocol};
@@ -32,6 +35,7 @@ const DESCRIPTION: Description = Description {
     folder_variable: "CLAUDE_CONFIG_DIR",
     // A payload's `cwd` follows the agent's `cd`.
     project_variable: Some("CLAUDE_PROJECT_DIR"),
+    session_variables: terminal::SESSION_VARIABLES,
     sets_up_empty_database: false,
 };
 
@@ -85,6 +89,10 @@ impl Host for Claude {
 
     fn installer(&self) -> &dyn Installer {
         self
+    }
+
+    fn terminal(&self) -> Option<&dyn Terminal> {
+        Some(&terminal::ClaudeTerminal)
     }
 
     fn app_context(&self, _: &Config, _: Timestamp) -> Option<AppContext> {

@@ -16,6 +16,7 @@ use anyhow::Result;
 use super::event::{Dialect, PayloadFacts};
 use super::install::Installer;
 use super::reply::{self, Reply};
+use super::terminal::Terminal;
 use super::transcript::Transcripts;
 use super::wire::json::Object;
 use super::{Description, Host, protocol};
@@ -32,6 +33,7 @@ const DESCRIPTION: Description = Description {
     title: "Codex",
     folder_variable: "CODEX_HOME",
     project_variable: None,
+    session_variables: &[],
     sets_up_empty_database: false,
 };
 
@@ -73,6 +75,10 @@ impl Host for Codex {
 
     fn installer(&self) -> &dyn Installer {
         self
+    }
+
+    fn terminal(&self) -> Option<&dyn Terminal> {
+        None
     }
 
     fn app_context(&self, _: &Config, _: Timestamp) -> Option<AppContext> {

@@ -15,6 +15,7 @@ use anyhow::Result;
 use super::event::{Dialect, PayloadFacts};
 use super::install::Installer;
 use super::reply::{self, Reply};
+use super::terminal::Terminal;
 use super::transcript::Transcripts;
 use super::wire::json::Object;
 use super::{Description, Host, protocol};
@@ -31,6 +32,7 @@ const DESCRIPTION: Description = Description {
     title: "Gemini CLI",
     folder_variable: "GEMINI_CLI_HOME",
     project_variable: None,
+    session_variables: &["GEMINI_PROJECT_DIR", "GEMINI_SESSION_ID"],
     sets_up_empty_database: false,
 };
 
@@ -76,6 +78,10 @@ impl Host for Gemini {
 
     fn installer(&self) -> &dyn Installer {
         self
+    }
+
+    fn terminal(&self) -> Option<&dyn Terminal> {
+        None
     }
 
     fn app_context(&self, _: &Config, _: Timestamp) -> Option<AppContext> {

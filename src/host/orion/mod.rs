@@ -10,6 +10,7 @@ use anyhow::Result;
 use super::event::{Dialect, PayloadFacts};
 use super::install::Installer;
 use super::reply::{self, Reply};
+use super::terminal::Terminal;
 use super::transcript::Transcripts;
 use super::wire::json::Object;
 use super::{Description, Host, protocol};
@@ -68,6 +69,10 @@ impl Host for Orion {
 
     fn installer(&self) -> &dyn Installer {
         self
+    }
+
+    fn terminal(&self) -> Option<&dyn Terminal> {
+        None
     }
 
     fn app_context(&self, config: &Config, now: Timestamp) -> Option<AppContext> {

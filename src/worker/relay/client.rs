@@ -7,16 +7,16 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow, bail};
 
-use super::envelope::{Body, Expired, Progress};
-use super::link::{Endpoint, Link, Stream};
+use super::connection::{Endpoint, RedisConnection, Stream};
+use super::envelope::{Body, Expired, RequestProgress};
 use crate::worker::Caller;
-use crate::worker::request::{Answer, Computer, Request};
+use crate::worker::request::{Computer, WorkerRequest, WorkerResponse};
 
 /// How long Redis and the other computer may be silent. A request is good for no longer, so one
 /// that was reported as failed does not run later.
-const PATIENCE: Duration = Duration::from_millis(4300);
+const SILENCE_TIMEOUT: Duration = Duration::from_millis(4300);
 
-enum Step<T> {
+enum CallStep<T> {
     /// The request is with Redis.
     Posted,
     /// The other computer is at work on it.
@@ -28,27 +28,28 @@ pub fn ask(
     endpoint: &Endpoint,
     computer: &str,
     caller: &Caller,
-    request: Request,
-) -> Result<Answer> {
+    request: WorkerRequest,
+) -> Result<WorkerResponse> {
     let body = Body::Request { caller: caller.listener.id.clone(), depth: caller.depth, request };
-    let (to, deadline) = (computer.to_owned(), Instant::now() + PATIENCE);
-    bounded(endpoint, computer, move |link, steps| {
-        expect_online(link, &to)?;
-        let envelope = link.envelope(&to, deadline, body)?;
-        link.post(Stream::Requests, &envelope)?;
-        steps.send(Step::Posted).ok();
-        let mut deadline = deadline;
+    let to = computer.to_owned();
+    let mut deadline = Instant::now() + SILENCE_TIMEOUT;
+    with_timeout(endpoint, computer, move |connection, steps| {
+        expect_online(connection, &to)?;
+        let envelope = connection.envelope(&to, deadline, body)?;
+        connection.post(Stream::Requests, &envelope)?;
+        steps.send(CallStep::Posted).ok();
         while Instant::now() < deadline {
-            if let Some(reply) = link.next_reply(&envelope.id)?.filter(|reply| reply.from == to)
+            if let Some(reply) = connection.next_reply(&envelope.id)?
+                && reply.from == to
                 && let Body::Reply { request, progress } = reply.body
                 && request == envelope.id
             {
                 match progress {
-                    Progress::Working => drop(steps.send(Step::Working)),
-                    Progress::Done(answer) => return Ok(*answer),
-                    Progress::Failed(cause) => bail!("on {to}: {cause}"),
+                    RequestProgress::Working => drop(steps.send(CallStep::Working)),
+                    RequestProgress::Done(answer) => return Ok(*answer),
+                    RequestProgress::Failed(cause) => bail!("on {to}: {cause}"),
                 }
-                deadline = Instant::now() + PATIENCE;
+                deadline = Instant::now() + SILENCE_TIMEOUT;
             }
         }
         Err(offline(&to))
@@ -57,22 +58,21 @@ pub fn ask(
 
 /// The computers whose relay runs, this one included if its does.
 pub fn computers(endpoint: &Endpoint) -> Result<Vec<Computer>> {
-    bounded(endpoint, "", |link, _| {
-        let online = link.heartbeats()?.into_iter().filter_map(|(name, heartbeat)| match heartbeat
-            .ok()?
-            .body
-        {
-            Body::Heartbeat { at, .. } => {
-                Some(Computer { name, last_seen: at.to_string(), local: false })
+    with_timeout(endpoint, "", |connection, _| {
+        let mut online = Vec::new();
+        for (name, heartbeat) in connection.heartbeats()? {
+            if let Ok(envelope) = heartbeat
+                && let Body::Heartbeat { at, .. } = envelope.body
+            {
+                online.push(Computer { name, last_seen: at.to_string(), local: false });
             }
-            _ => None,
-        });
-        Ok(online.collect())
+        }
+        Ok(online)
     })
 }
 
-fn expect_online(link: &mut Link, computer: &str) -> Result<()> {
-    match link.heartbeats()?.remove(computer) {
+fn expect_online(connection: &mut RedisConnection, computer: &str) -> Result<()> {
+    match connection.heartbeats()?.remove(computer) {
         Some(Ok(_)) => Ok(()),
         Some(Err(error)) if !error.is::<Expired>() => {
             bail!("the heartbeat of {computer} is refused: {error}")
@@ -83,33 +83,36 @@ fn expect_online(link: &mut Link, computer: &str) -> Result<()> {
 
 fn offline(computer: &str) -> anyhow::Error {
     anyhow!(
-        "the computer {computer:?} is offline or unknown; run `orion-hook relay` there, or see list_computers"
+        "the computer {computer:?} is offline or unknown; run `orion-hook relay` there, or see \
+         list_computers"
     )
 }
 
-fn bounded<T: Send + 'static>(
+fn with_timeout<T: Send + 'static>(
     endpoint: &Endpoint,
     computer: &str,
-    exchange: impl FnOnce(&mut Link, &Sender<Step<T>>) -> Result<T> + Send + 'static,
+    exchange: impl FnOnce(&mut RedisConnection, &Sender<CallStep<T>>) -> Result<T> + Send + 'static,
 ) -> Result<T> {
     let (steps, progress) = mpsc::channel();
     let own = endpoint.clone();
     thread::spawn(move || {
-        steps.send(Step::Done(own.connect().and_then(|mut link| exchange(&mut link, &steps)))).ok()
+        let result = own.connect().and_then(|mut connection| exchange(&mut connection, &steps));
+        steps.send(CallStep::Done(result)).ok()
     });
-    let (mut deadline, mut silence) =
-        (Instant::now() + PATIENCE, endpoint.unreachable("no answer"));
+    let mut deadline = Instant::now() + SILENCE_TIMEOUT;
+    let mut timeout_error = endpoint.unreachable("no answer");
     loop {
         match progress.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
-            Ok(Step::Posted) => silence = offline(computer),
-            Ok(Step::Working) => {
-                deadline = Instant::now() + PATIENCE;
-                silence = anyhow!(
-                    "{computer} went offline while it worked on this; see list_sessions before you repeat it"
+            Ok(CallStep::Posted) => timeout_error = offline(computer),
+            Ok(CallStep::Working) => {
+                deadline = Instant::now() + SILENCE_TIMEOUT;
+                timeout_error = anyhow!(
+                    "{computer} went offline while it worked on this; see list_sessions before \
+                     you repeat it"
                 );
             }
-            Ok(Step::Done(result)) => return result,
-            Err(_) => return Err(silence),
+            Ok(CallStep::Done(result)) => return result,
+            Err(_) => return Err(timeout_error),
         }
     }
 }

@@ -1,13 +1,14 @@
-//! Everything on Redis is `SIGNATURE.JSON`: an envelope, and the HMAC-SHA256 of its exact bytes in hex.
+//! Everything on Redis is `SIGNATURE.JSON`: an envelope, and the HMAC-SHA256 of its exact bytes in
+//! hex.
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use hmac::{Hmac, KeyInit, Mac};
 use serde::{Deserialize, Serialize};
 use sha2::Sha256;
 
 use crate::store::Notification;
 use crate::time::Timestamp;
-use crate::worker::request::{Answer, Request};
+use crate::worker::request::{WorkerRequest, WorkerResponse};
 
 const VERSION: u32 = 1;
 /// The recipient of heartbeats.
@@ -35,11 +36,11 @@ pub enum Body {
     Request {
         caller: String,
         depth: u32,
-        request: Request,
+        request: WorkerRequest,
     },
     Reply {
         request: String,
-        progress: Progress,
+        progress: RequestProgress,
     },
     Notification {
         listener: String,
@@ -49,9 +50,9 @@ pub enum Body {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Progress {
+pub enum RequestProgress {
     Working,
-    Done(Box<Answer>),
+    Done(Box<WorkerResponse>),
     Failed(String),
 }
 
@@ -69,42 +70,51 @@ impl Envelope {
 }
 
 #[derive(Clone)]
-pub struct Key(Hmac<Sha256>);
+pub struct SigningKey(Hmac<Sha256>);
 
-impl Key {
+impl SigningKey {
     pub fn new(secret: &str) -> Result<Self> {
         Hmac::new_from_slice(secret.trim().as_bytes())
             .map(Self)
             .map_err(|_| anyhow!("ORION_RELAY_KEY cannot be used"))
     }
 
-    pub fn seal(&self, envelope: &Envelope) -> Result<String> {
+    pub fn sign(&self, envelope: &Envelope) -> Result<String> {
         let json = serde_json::to_string(envelope)?;
         let signature = self.0.clone().chain_update(&json).finalize().into_bytes();
         Ok(format!("{}.{json}", crate::text::hex(&signature)))
     }
 
     /// Nothing is parsed before the signature holds.
-    pub fn open(&self, sealed: &[u8], recipient: &str, now: Timestamp) -> Result<Envelope> {
-        let (signature, json) = str::from_utf8(sealed)
+    pub fn verify(&self, signed: &[u8], recipient: &str, now: Timestamp) -> Result<Envelope> {
+        let (signature, json) = str::from_utf8(signed)
             .ok()
             .and_then(|text| text.split_once('.'))
             .context("it is not signed")?;
-        let byte = |pair: &[u8]| u8::from_str_radix(str::from_utf8(pair).ok()?, 16).ok();
-        let signature: Vec<u8> = signature.as_bytes().chunks(2).map_while(byte).collect();
+        let signature = decode_hex(signature);
         ensure!(
             self.0.clone().chain_update(json).verify_slice(&signature).is_ok(),
             "it is signed with another key; set the same ORION_RELAY_KEY on both computers"
         );
-        let envelope = serde_json::from_str(json)
-            .ok()
-            .filter(|envelope: &Envelope| envelope.version == VERSION);
-        let envelope = envelope
-            .context("it is from another version; run the same orion-hook on both computers")?;
+        let envelope = match serde_json::from_str::<Envelope>(json) {
+            Ok(envelope) if envelope.version == VERSION => envelope,
+            _ => bail!("it is from another version; run the same orion-hook on both computers"),
+        };
         ensure!(envelope.to == recipient, "it is meant for {:?}", envelope.to);
         ensure!(now < envelope.expires, Expired);
         Ok(envelope)
     }
+}
+
+/// Stops at the first pair that is not hexadecimal.
+fn decode_hex(text: &str) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    for pair in text.as_bytes().chunks(2) {
+        let Ok(pair) = str::from_utf8(pair) else { break };
+        let Ok(byte) = u8::from_str_radix(pair, 16) else { break };
+        bytes.push(byte);
+    }
+    bytes
 }
 
 #[derive(Debug)]
@@ -122,19 +132,22 @@ mod tests {
 
     #[test]
     fn only_an_untouched_envelope_opens_and_only_for_its_recipient_in_time() {
-        let key = Key::new("one").unwrap();
-        let body =
-            Body::Request { caller: "shell".into(), depth: 0, request: Request::ListSessions };
-        let sealed = key.seal(&Envelope::new("a", "b", Timestamp(10), body)).unwrap();
-        let refusal = |key: &Key, sealed: &str, to, now| {
-            key.open(sealed.as_bytes(), to, Timestamp(now)).unwrap_err().to_string()
+        let key = SigningKey::new("one").unwrap();
+        let body = Body::Request {
+            caller: "shell".into(),
+            depth: 0,
+            request: WorkerRequest::ListSessions,
         };
-        assert_eq!(key.open(sealed.as_bytes(), "b", Timestamp(9)).unwrap().from, "a");
-        assert!(refusal(&key, &sealed, "b", 10).contains("expired"));
-        assert!(refusal(&key, &sealed, "c", 9).contains("meant for"));
-        assert!(refusal(&Key::new("two").unwrap(), &sealed, "b", 9).contains("another key"));
-        assert!(refusal(&key, &sealed.replace("\"b\"", "\"c\""), "c", 9).contains("another key"));
-        assert!(refusal(&key, &sealed[62..], "b", 9).contains("another key"));
-        assert!(refusal(&key, &sealed[64..], "b", 9).contains("another key"));
+        let signed = key.sign(&Envelope::new("a", "b", Timestamp(10), body)).unwrap();
+        let refusal = |key: &SigningKey, signed: &str, to, now| {
+            key.verify(signed.as_bytes(), to, Timestamp(now)).unwrap_err().to_string()
+        };
+        assert_eq!(key.verify(signed.as_bytes(), "b", Timestamp(9)).unwrap().from, "a");
+        assert!(refusal(&key, &signed, "b", 10).contains("expired"));
+        assert!(refusal(&key, &signed, "c", 9).contains("meant for"));
+        assert!(refusal(&SigningKey::new("two").unwrap(), &signed, "b", 9).contains("another key"));
+        assert!(refusal(&key, &signed.replace("\"b\"", "\"c\""), "c", 9).contains("another key"));
+        assert!(refusal(&key, &signed[62..], "b", 9).contains("another key"));
+        assert!(refusal(&key, &signed[64..], "b", 9).contains("another key"));
     }
 }

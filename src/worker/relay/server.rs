@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::envelope::{Body, Envelope, Progress};
-use super::link::{Endpoint, Link, Stream};
+use super::connection::{Endpoint, RedisConnection, Stream};
+use super::envelope::{Body, Envelope, RequestProgress};
 use super::notifications;
 use crate::config::Config;
 use crate::log;
@@ -15,10 +15,11 @@ use crate::platform::files::Lock;
 use crate::store::Listener;
 use crate::text;
 use crate::text::redact::Redacted;
+use crate::worker::request::WorkerRequest;
 use crate::worker::{Caller, LOCAL, Workers};
 
-const BEAT: Duration = Duration::from_secs(1);
-const HEARTBEAT_LIFE: Duration = Duration::from_secs(8);
+const HEARTBEAT_INTERVAL: Duration = Duration::from_secs(1);
+const HEARTBEAT_TTL: Duration = Duration::from_secs(8);
 const IDLE_WAIT: Duration = Duration::from_millis(200);
 const BUSY_WAIT: Duration = Duration::from_millis(10);
 const RECONNECT_WAIT: Duration = Duration::from_millis(500);
@@ -27,15 +28,15 @@ const MIN_KEY_BYTES: usize = 16;
 struct Relay<'a> {
     workers: Workers<'a>,
     home: String,
-    tasks: Vec<Task>,
+    tasks: Vec<RunningRequest>,
 }
 
 /// A request whose answer has not been sent yet. It outlasts a lost connection.
-struct Task {
+struct RunningRequest {
     from: String,
     request: String,
     /// Set by the thread that carries it out.
-    result: Arc<OnceLock<Progress>>,
+    result: Arc<OnceLock<RequestProgress>>,
 }
 
 #[derive(Debug)]
@@ -54,7 +55,8 @@ impl std::fmt::Display for NameTaken {
 /// Returns only if the settings are wrong. Redis may come and go.
 pub fn serve(config: &Config) -> Result<()> {
     let key = config.relay.key.as_deref().context(
-        "the relay runs what other computers ask, so it needs a key; set ORION_RELAY_KEY to the same secret on each",
+        "the relay runs what other computers ask, so it needs a key; set ORION_RELAY_KEY to the \
+         same secret on each",
     )?;
     let endpoint = Endpoint::new(config)?;
     ensure!(
@@ -74,15 +76,15 @@ pub fn serve(config: &Config) -> Result<()> {
     let mut relay = Relay { workers: Workers::open(config)?, home, tasks: Vec::new() };
     let mut last_failure = String::new();
     loop {
-        let Err(error) = endpoint.connect().and_then(|mut link| {
-            relay.claim_name(&mut link)?;
+        let Err(error) = endpoint.connect().and_then(|mut connection| {
+            relay.claim_name(&mut connection)?;
             eprintln!(
                 "orion-hook: serving as {} through Redis at {}",
                 config.computer,
                 endpoint.address()
             );
             last_failure.clear();
-            relay.run(&mut link)
+            relay.run(&mut connection)
         });
         if error.is::<NameTaken>() {
             return Err(error);
@@ -97,37 +99,40 @@ pub fn serve(config: &Config) -> Result<()> {
 }
 
 impl Relay<'_> {
-    fn claim_name(&self, link: &mut Link) -> Result<()> {
+    fn claim_name(&self, connection: &mut RedisConnection) -> Result<()> {
         if let Some(Ok(Envelope { body: Body::Heartbeat { home, .. }, from, .. })) =
-            link.heartbeats()?.remove(link.computer())
+            connection.heartbeats()?.remove(connection.computer())
             && home != self.home
         {
             bail!(NameTaken(from));
         }
-        link.announce(&self.home, HEARTBEAT_LIFE)
+        connection.announce(&self.home, HEARTBEAT_TTL)
     }
 
-    fn run(&mut self, link: &mut Link) -> Result<std::convert::Infallible> {
-        let mut beaten = Instant::now();
+    fn run(&mut self, connection: &mut RedisConnection) -> Result<std::convert::Infallible> {
+        let mut last_heartbeat = Instant::now();
         loop {
-            if beaten.elapsed() >= BEAT {
-                beaten = Instant::now();
-                link.announce(&self.home, HEARTBEAT_LIFE)?;
-                self.tasks.iter().try_for_each(|task| task.report(link, Progress::Working))?;
-                self.workers.tend()?;
+            if last_heartbeat.elapsed() >= HEARTBEAT_INTERVAL {
+                last_heartbeat = Instant::now();
+                connection.announce(&self.home, HEARTBEAT_TTL)?;
+                for task in &self.tasks {
+                    task.send_progress(connection, RequestProgress::Working)?;
+                }
+                self.workers.supervise()?;
             }
             let wait = if self.tasks.is_empty() { IDLE_WAIT } else { BUSY_WAIT };
-            for entry in link.entries(Stream::Requests, Some(wait))? {
-                if link.remove(Stream::Requests, &entry.id)?
+            for entry in connection.entries(Stream::Requests, Some(wait))? {
+                if connection.remove(Stream::Requests, &entry.id)?
                     && let Err(error) = entry.envelope.and_then(|envelope| self.begin(envelope))
                 {
                     log::warn(format_args!("a request is refused: {error:#}"));
                 }
             }
-            notifications::collect(link, &self.workers.store, None)?;
-            // Notifications go before answers, so a caller that muted a session can drop every one from it.
-            notifications::forward(link, &self.workers.store)?;
-            self.answer(link)?;
+            notifications::collect(connection, &self.workers.store, None)?;
+            // Notifications go before answers, so a caller that muted a session can drop every one
+            // from it.
+            notifications::forward(connection, &self.workers.store)?;
+            self.answer(connection)?;
         }
     }
 
@@ -144,38 +149,45 @@ impl Relay<'_> {
             listener: Listener { computer: Some(envelope.from.clone()), id: caller },
             depth,
         };
-        let task = Task { from: envelope.from, request: envelope.id, result: Arc::default() };
-        let (config, result) = (self.workers.config.clone(), Arc::clone(&task.result));
-        thread::Builder::new().spawn(move || {
-            result.set(
-                match Workers::open(&config).and_then(|workers| workers.serve(&caller, request)) {
-                    Ok(answer) => Progress::Done(answer.into()),
-                    Err(error) => {
-                        Progress::Failed(Redacted::new(&format!("{error:#}")).to_string())
-                    }
-                },
-            )
-        })?;
+        let task =
+            RunningRequest { from: envelope.from, request: envelope.id, result: Arc::default() };
+        let config = self.workers.config.clone();
+        let result = Arc::clone(&task.result);
+        thread::Builder::new().spawn(move || result.set(run_request(&config, &caller, request)))?;
         self.tasks.push(task);
         Ok(())
     }
 
-    fn answer(&mut self, link: &mut Link) -> Result<()> {
+    fn answer(&mut self, connection: &mut RedisConnection) -> Result<()> {
         // A task's thread has let go of the result once it has set it, or has panicked.
         while let Some(at) = self.tasks.iter().position(|task| Arc::strong_count(&task.result) == 1)
         {
             let task = &self.tasks[at];
-            let crashed = || Progress::Failed("the relay failed; see its output".into());
-            task.report(link, task.result.get().cloned().unwrap_or_else(crashed))?;
+            let progress = match task.result.get() {
+                Some(progress) => progress.clone(),
+                None => RequestProgress::Failed("the relay failed; see its output".into()),
+            };
+            task.send_progress(connection, progress)?;
             self.tasks.remove(at);
         }
         Ok(())
     }
 }
 
-impl Task {
-    fn report(&self, link: &mut Link, progress: Progress) -> Result<()> {
-        link.reply(
+fn run_request(config: &Config, caller: &Caller, request: WorkerRequest) -> RequestProgress {
+    match Workers::open(config).and_then(|workers| workers.serve(caller, request)) {
+        Ok(answer) => RequestProgress::Done(answer.into()),
+        Err(error) => RequestProgress::Failed(Redacted::new(&format!("{error:#}")).to_string()),
+    }
+}
+
+impl RunningRequest {
+    fn send_progress(
+        &self,
+        connection: &mut RedisConnection,
+        progress: RequestProgress,
+    ) -> Result<()> {
+        connection.reply(
             &self.from,
             &self.request,
             Body::Reply { request: self.request.clone(), progress },

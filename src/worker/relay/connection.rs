@@ -1,4 +1,5 @@
-//! A connection to Redis, and the keys that are kept there. Every key expires, and none is per session.
+//! A connection to Redis, and the keys that are kept there. Every key expires, and none is per
+//! session.
 
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
@@ -7,15 +8,16 @@ use anyhow::{Context, Result, anyhow, ensure};
 use redis::streams::StreamReadReply;
 use redis::{Client, Connection, FromRedisValue, cmd};
 
-use super::envelope::{Body, EVERYONE, Envelope, Key};
+use super::envelope::{Body, EVERYONE, Envelope, SigningKey};
 use crate::config::Config;
 use crate::time::{DAY, MINUTE, Timestamp};
 
 const PRESENCE: &str = "orion-hook:computers";
 const TIMEOUT: Duration = Duration::from_secs(4);
-const REPLY_LIFE: Duration = MINUTE;
+const REPLY_TTL: Duration = MINUTE;
 const MAX_STREAM_ENTRIES: usize = 10_000;
-/// Redis's clock is trusted only this far, so that turning it back cannot revive a forgotten message.
+/// Redis's clock is trusted only this far, so that turning it back cannot revive a forgotten
+/// message.
 pub const MAX_CLOCK_GAP: Duration = Duration::from_secs(300);
 /// Deletes an entry, and the stream with its last one. Returns whether the entry was there.
 const REMOVE_ENTRY: &str = "local removed = redis.call('XDEL', KEYS[1], ARGV[1]) \
@@ -36,7 +38,7 @@ impl Stream {
         }
     }
 
-    pub fn life(self) -> Duration {
+    pub fn ttl(self) -> Duration {
         match self {
             Self::Requests => MINUTE,
             Self::Notifications => DAY,
@@ -48,14 +50,15 @@ impl Stream {
 #[derive(Clone)]
 pub struct Endpoint {
     client: Client,
-    key: Key,
+    key: SigningKey,
     pub computer: String,
 }
 
 impl Endpoint {
     pub fn new(config: &Config) -> Result<Self> {
         let key = config.relay.key.as_deref().context(
-            "other computers are reached with signed messages; set ORION_RELAY_KEY to the same secret on each",
+            "other computers are reached with signed messages; set ORION_RELAY_KEY to the same \
+             secret on each",
         )?;
         let url = config
             .relay
@@ -63,9 +66,12 @@ impl Endpoint {
             .as_deref()
             .context("other computers are reached through Redis; set ORION_REDIS_URL")?;
         let client = Client::open(url.trim()).map_err(|_| {
-            anyhow!("ORION_REDIS_URL is not valid; write redis://[:PASSWORD@]HOST[:PORT][/DB], or rediss://")
+            anyhow!(
+                "ORION_REDIS_URL is not valid; write redis://[:PASSWORD@]HOST[:PORT][/DB], \
+                 or rediss://"
+            )
         })?;
-        Ok(Self { client, key: Key::new(key)?, computer: config.computer.clone() })
+        Ok(Self { client, key: SigningKey::new(key)?, computer: config.computer.clone() })
     }
 
     /// Without the password.
@@ -80,7 +86,7 @@ impl Endpoint {
         )
     }
 
-    pub fn connect(&self) -> Result<Link> {
+    pub fn connect(&self) -> Result<RedisConnection> {
         // This fails only if a provider is in place already.
         let _ = crate::crypto::provider().install_default();
         let connection = self.client.get_connection_with_timeout(TIMEOUT).and_then(|connection| {
@@ -88,25 +94,25 @@ impl Endpoint {
             connection.set_write_timeout(Some(TIMEOUT))?;
             Ok(connection)
         });
-        Ok(Link {
+        Ok(RedisConnection {
             connection: connection.map_err(|error| self.unreachable(error))?,
             endpoint: self.clone(),
         })
     }
 }
 
-pub struct Link {
+pub struct RedisConnection {
     connection: Connection,
     endpoint: Endpoint,
 }
 
 /// An entry of one of this computer's streams, or why it is refused.
-pub struct Entry {
+pub struct StreamEntry {
     pub id: String,
     pub envelope: Result<Envelope>,
 }
 
-impl Link {
+impl RedisConnection {
     pub fn computer(&self) -> &str {
         &self.endpoint.computer
     }
@@ -127,32 +133,36 @@ impl Link {
         Ok(Envelope::new(self.computer(), to, expires, body))
     }
 
-    pub fn announce(&mut self, home: &str, life: Duration) -> Result<()> {
+    pub fn announce(&mut self, home: &str, ttl: Duration) -> Result<()> {
         let at = self.now()?;
         let heartbeat = Envelope::new(
             self.computer(),
             EVERYONE,
-            at + life,
+            at + ttl,
             Body::Heartbeat { home: home.into(), at },
         );
-        let sealed = self.endpoint.key.seal(&heartbeat)?;
-        self.write(cmd("HSET").arg(PRESENCE).arg(&heartbeat.from).arg(sealed), PRESENCE, life)
+        let signed = self.endpoint.key.sign(&heartbeat)?;
+        self.write(cmd("HSET").arg(PRESENCE).arg(&heartbeat.from).arg(signed), PRESENCE, ttl)
     }
 
     /// Each computer's last heartbeat, or why it does not count.
     pub fn heartbeats(&mut self) -> Result<BTreeMap<String, Result<Envelope>>> {
-        let sealed: BTreeMap<String, Vec<u8>> = self.query(cmd("HGETALL").arg(PRESENCE))?;
+        let signed: BTreeMap<String, Vec<u8>> = self.query(cmd("HGETALL").arg(PRESENCE))?;
         let now = self.now()?;
-        let open = |name: &str, sealed: &[u8]| {
-            let heartbeat = self.endpoint.key.open(sealed, EVERYONE, now)?;
-            ensure!(heartbeat.from == name, "it is another computer's");
-            Ok(heartbeat)
-        };
-        Ok(sealed.iter().map(|(name, sealed)| (name.clone(), open(name, sealed))).collect())
+        let mut heartbeats = BTreeMap::new();
+        for (name, signed) in signed {
+            let heartbeat = match self.endpoint.key.verify(&signed, EVERYONE, now) {
+                Ok(envelope) if envelope.from != name => Err(anyhow!("it is another computer's")),
+                verified => verified,
+            };
+            heartbeats.insert(name, heartbeat);
+        }
+        Ok(heartbeats)
     }
 
     pub fn post(&mut self, stream: Stream, envelope: &Envelope) -> Result<()> {
-        let (key, sealed) = (stream.key(&envelope.to), self.endpoint.key.seal(envelope)?);
+        let key = stream.key(&envelope.to);
+        let signed = self.endpoint.key.sign(envelope)?;
         let mut add = cmd("XADD");
         add.arg(&key)
             .arg("MAXLEN")
@@ -160,23 +170,30 @@ impl Link {
             .arg(MAX_STREAM_ENTRIES)
             .arg("*")
             .arg("envelope")
-            .arg(sealed);
-        self.write(&add, &key, stream.life())
+            .arg(signed);
+        self.write(&add, &key, stream.ttl())
     }
 
-    /// The oldest entries, waiting up to `patience` for one. They stay until they are removed.
-    pub fn entries(&mut self, stream: Stream, patience: Option<Duration>) -> Result<Vec<Entry>> {
+    /// The oldest entries, waiting up to `timeout` for one. They stay until they are removed.
+    pub fn entries(
+        &mut self,
+        stream: Stream,
+        timeout: Option<Duration>,
+    ) -> Result<Vec<StreamEntry>> {
         let mut read = cmd("XREAD");
         read.arg("COUNT")
             .arg(100)
-            .arg(patience.map(|patience| ("BLOCK", patience.as_millis() as u64)));
+            .arg(timeout.map(|timeout| ("BLOCK", timeout.as_millis() as u64)));
         let reply: Option<StreamReadReply> =
             self.query(read.arg("STREAMS").arg(stream.key(self.computer())).arg("0"))?;
         let Some(reply) = reply else { return Ok(Vec::new()) };
         let now = self.now()?;
         let entries = reply.keys.into_iter().flat_map(|key| key.ids).map(|entry| {
-            let sealed: Vec<u8> = entry.get("envelope").unwrap_or_default();
-            Entry { envelope: self.endpoint.key.open(&sealed, self.computer(), now), id: entry.id }
+            let signed: Vec<u8> = entry.get("envelope").unwrap_or_default();
+            StreamEntry {
+                envelope: self.endpoint.key.verify(&signed, self.computer(), now),
+                id: entry.id,
+            }
         });
         Ok(entries.collect())
     }
@@ -187,9 +204,10 @@ impl Link {
     }
 
     pub fn reply(&mut self, to: &str, request: &str, body: Body) -> Result<()> {
-        let envelope = self.envelope(to, Instant::now() + REPLY_LIFE, body)?;
-        let (key, sealed) = (reply_key(request), self.endpoint.key.seal(&envelope)?);
-        self.write(cmd("RPUSH").arg(&key).arg(sealed), &key, REPLY_LIFE)
+        let envelope = self.envelope(to, Instant::now() + REPLY_TTL, body)?;
+        let key = reply_key(request);
+        let signed = self.endpoint.key.sign(&envelope)?;
+        self.write(cmd("RPUSH").arg(&key).arg(signed), &key, REPLY_TTL)
     }
 
     /// Waits a second for the next valid reply.
@@ -197,8 +215,8 @@ impl Link {
         let popped: Option<(String, Vec<u8>)> =
             self.query(cmd("BLPOP").arg(reply_key(request)).arg(1))?;
         let now = self.now()?;
-        Ok(popped
-            .and_then(|(_, sealed)| self.endpoint.key.open(&sealed, self.computer(), now).ok()))
+        let Some((_, signed)) = popped else { return Ok(None) };
+        Ok(self.endpoint.key.verify(&signed, self.computer(), now).ok())
     }
 
     fn query<T: FromRedisValue>(&mut self, command: &redis::Cmd) -> Result<T> {
@@ -206,9 +224,9 @@ impl Link {
     }
 
     /// Writes a key and its expiry in one step.
-    fn write(&mut self, command: &redis::Cmd, key: &str, life: Duration) -> Result<()> {
+    fn write(&mut self, command: &redis::Cmd, key: &str, ttl: Duration) -> Result<()> {
         let mut both = redis::pipe();
-        both.atomic().add_command(command.clone()).pexpire(key, life.as_millis() as i64);
+        both.atomic().add_command(command.clone()).pexpire(key, ttl.as_millis() as i64);
         both.exec(&mut self.connection).map_err(|error| self.endpoint.unreachable(error))
     }
 }
