@@ -15,6 +15,7 @@ use serde::{Deserialize, Serialize};
 use tracing_subscriber::filter::Targets;
 
 use crate::named::named_enum;
+use crate::platform::system::host_name;
 use crate::text;
 use crate::text::redact::{MASK, Redacted};
 pub use database::{Address, Database, DatabaseKind, SslMode};
@@ -71,10 +72,10 @@ impl ModelExtractor {
         let ModelProgram::Withheld { fingerprint } = &self.program else {
             return Some(self.clone());
         };
-        let line = config
-            .extractor_command
-            .clone()
-            .filter(|line| text::fingerprint(line) == *fingerprint)?;
+        let line = config.extractor_command.clone()?;
+        if text::fingerprint(&line) != *fingerprint {
+            return None;
+        }
         Some(Self { program: ModelProgram::Command(line), ..self.clone() })
     }
 }
@@ -111,21 +112,17 @@ impl Config {
         let user_home = platform.as_ref().map(|platform| platform.home_dir().to_owned());
         let data_dir = variable("XDG_DATA_HOME")
             .map(PathBuf::from)
-            .or(platform.as_ref().map(|p| p.data_dir()));
+            .or(platform.as_ref().map(|platform| platform.data_dir()));
         let config_dir = variable("XDG_CONFIG_HOME")
             .map(PathBuf::from)
-            .or(platform.as_ref().map(|p| p.config_dir()));
+            .or(platform.as_ref().map(|platform| platform.config_dir()));
         let chosen_home = variable("ORION_HOME").map(std::path::absolute).transpose()?;
-        let folder = |base: &Option<PathBuf>| {
-            let default = || base.as_ref().map(|base| base.join("orion-hook"));
-            chosen_home.clone().or_else(default).context("no home folder was found; set ORION_HOME")
-        };
-        let file = folder(&config_dir)?.join("config.toml");
+        let file = own_folder(chosen_home.as_deref(), config_dir.as_deref())?.join("config.toml");
         let mut source = Source::open(&file, user_home.as_deref())?;
         let extractor_command = source.text("extractor_command");
         let database = Database::configured(&mut source, user_home.as_deref());
         Ok(Self {
-            home: folder(&data_dir)?,
+            home: own_folder(chosen_home.as_deref(), data_dir.as_deref())?,
             hosts: HostFolders::load(user_home.as_deref(), data_dir.as_deref()),
             app_db: source.path("app_db"),
             computer: source.text("computer").unwrap_or_else(host_name),
@@ -143,12 +140,7 @@ impl Config {
             disabled: source.flag("disable"),
             workers: WorkerSettings::read(&mut source),
             relay: RelaySettings::read(&mut source),
-            // A relative one, such as a bare name, holds at any depth.
-            exclude: source
-                .paths("exclude")
-                .iter()
-                .map(|pattern| Path::new("/**").join(pattern))
-                .collect(),
+            exclude: exclude_patterns(&mut source),
             problems: source.into_problems(),
             file,
             user_home,
@@ -164,8 +156,17 @@ impl Config {
     }
 }
 
-fn host_name() -> String {
-    rustix::system::uname().nodename().to_string_lossy().into_owned()
+/// `ORION_HOME` if it is set, else our folder in one of the system's.
+fn own_folder(chosen_home: Option<&Path>, base: Option<&Path>) -> Result<PathBuf> {
+    if let Some(home) = chosen_home {
+        return Ok(home.to_owned());
+    }
+    Ok(base.context("no home folder was found; set ORION_HOME")?.join("orion-hook"))
+}
+
+/// A relative one, such as a bare name, holds at any depth.
+fn exclude_patterns(source: &mut Source) -> Vec<PathBuf> {
+    source.paths("exclude").iter().map(|pattern| Path::new("/**").join(pattern)).collect()
 }
 
 fn model_extractor(source: &mut Source, command: Option<String>) -> Option<ModelExtractor> {

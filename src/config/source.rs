@@ -1,7 +1,6 @@
 //! Where a setting comes from: `ORION_<KEY>` in the environment, else `<key>` in `config.toml`.
 
 use std::fmt::Display;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 use std::{env, fs, io};
@@ -19,10 +18,10 @@ pub fn variable(name: &str) -> Option<String> {
 
 /// For when the file cannot be read.
 pub fn is_disabled_by_variable() -> bool {
-    variable(&variable_name("disable")).and_then(|text| truth(&text)) == Some(true)
+    variable(&variable_name("disable")).and_then(|text| parse_bool(&text)) == Some(true)
 }
 
-fn truth(text: &str) -> Option<bool> {
+fn parse_bool(text: &str) -> Option<bool> {
     match text.trim().to_lowercase().as_str() {
         "1" | "true" | "yes" | "on" => Some(true),
         "0" | "false" | "no" | "off" => Some(false),
@@ -42,50 +41,52 @@ impl Source {
     /// A broken file is a problem to report, unless it may exclude projects: recording those
     /// would be worse than recording nothing.
     pub fn open(path: &Path, user_home: Option<&Path>) -> Result<Self> {
-        let (file, problems) = match read(path) {
-            Ok(file) => (file, Vec::new()),
-            Err(error)
-                if fs::read(path)
-                    .is_ok_and(|bytes| String::from_utf8_lossy(&bytes).contains("exclude")) =>
-            {
-                return Err(error);
+        let mut problems = Vec::new();
+        let file = match read(path) {
+            Ok(file) => file,
+            Err(error) if mentions_exclude(path) => return Err(error),
+            Err(error) => {
+                problems.push(format!("{error:#}"));
+                DocumentMut::new()
             }
-            Err(error) => (DocumentMut::new(), vec![format!("{error:#}")]),
-        };
-        let is_texts =
-            |value: &Value| value.as_array().is_some_and(|list| list.iter().all(Value::is_str));
-        let is_understood = |key, item: &Item| {
-            key == "exclude"
-                && item.as_value().is_some_and(|value| value.is_str() || is_texts(value))
         };
         ensure!(
-            file.iter().all(|(key, item)| is_understood(key, item) || !may_exclude(key, item)),
-            "{} seems to exclude projects, but not as `exclude = [\"~/folder\"]` above any [section]; correct it",
+            file.iter().all(|(key, item)| is_valid_exclude(key, item) || !may_exclude(key, item)),
+            "{} seems to exclude projects, but not as `exclude = [\"~/folder\"]` \
+             above any [section]; correct it",
             path.display()
         );
         Ok(Self { path: path.to_owned(), file, user_home: user_home.map(Path::to_owned), problems })
     }
 
     pub fn text(&mut self, key: &str) -> Option<String> {
-        let from_file = self.file.remove(key).and_then(|item| match item.as_value() {
+        let from_file = self.take_from_file(key);
+        let text = variable(&variable_name(key)).or(from_file)?;
+        if text.trim().is_empty() { None } else { Some(text) }
+    }
+
+    fn take_from_file(&mut self, key: &str) -> Option<String> {
+        match self.file.remove(key)?.as_value() {
             Some(Value::String(text)) => Some(text.value().clone()),
             Some(Value::Integer(number)) => Some(number.value().to_string()),
             Some(Value::Boolean(flag)) => Some(flag.value().to_string()),
             _ => self.reject(key, "it takes one string, whole number or boolean"),
-        });
-        variable(&variable_name(key)).or(from_file).filter(|text| !text.trim().is_empty())
+        }
     }
 
     pub fn parsed<T: FromStr<Err: Display>>(&mut self, key: &str) -> Option<T> {
         let text = self.text(key)?;
-        text.trim()
-            .parse()
-            .map_or_else(|error| self.reject(key, format_args!("{text:?}: {error}")), Some)
+        match text.trim().parse() {
+            Ok(value) => Some(value),
+            Err(error) => self.reject(key, format_args!("{text:?}: {error}")),
+        }
     }
 
     pub fn flag(&mut self, key: &str) -> bool {
         let Some(text) = self.text(key) else { return false };
-        truth(&text).or_else(|| self.reject(key, "it takes 1, 0, true or false")).unwrap_or(false)
+        parse_bool(&text)
+            .or_else(|| self.reject(key, "it takes 1, 0, true or false"))
+            .unwrap_or(false)
     }
 
     pub fn path(&mut self, key: &str) -> Option<PathBuf> {
@@ -94,20 +95,21 @@ impl Source {
 
     /// A TOML array, or one colon-separated string.
     pub fn paths(&mut self, key: &str) -> Vec<PathBuf> {
-        let listed: Option<Vec<String>> = self.file.get(key).and_then(|item| {
-            item.as_array()?.iter().map(|value| value.as_str().map(str::to_owned)).collect()
-        });
+        let listed = self.file.get(key).and_then(string_array);
         if listed.is_some() {
             self.file.remove(key);
         }
-        let split = |text: String| text.split(':').map(str::to_owned).collect();
-        let texts: Vec<String> = self.text(key).map(split).or(listed).unwrap_or_default();
-        texts
-            .iter()
-            .map(|text| text.trim())
-            .filter(|text| !text.is_empty())
-            .map(|text| self.expand(text))
-            .collect()
+        let texts = match self.text(key) {
+            Some(text) => text.split(':').map(str::to_owned).collect(),
+            None => listed.unwrap_or_default(),
+        };
+        let mut paths = Vec::new();
+        for text in texts {
+            if !text.trim().is_empty() {
+                paths.push(self.expand(text.trim()));
+            }
+        }
+        paths
     }
 
     pub fn reject<T>(&mut self, key: &str, cause: impl Display) -> Option<T> {
@@ -134,13 +136,13 @@ impl Source {
     }
 
     fn expand(&self, text: &str) -> PathBuf {
-        let below_home = ["~", "$HOME", "${HOME}"]
-            .iter()
-            .find_map(|home| Path::new(text).strip_prefix(home).ok());
-        match (below_home, &self.user_home) {
-            (Some(rest), Some(home)) => home.join(rest),
-            _ => text.into(),
+        let Some(home) = &self.user_home else { return text.into() };
+        for spelling in ["~", "$HOME", "${HOME}"] {
+            if let Ok(rest) = Path::new(text).strip_prefix(spelling) {
+                return home.join(rest);
+            }
         }
+        text.into()
     }
 }
 
@@ -153,17 +155,35 @@ pub fn store_settings(path: &Path, settings: &[(&str, String)]) -> Result<()> {
     files::replace(path, file.to_string().as_bytes())
 }
 
+fn string_array(item: &Item) -> Option<Vec<String>> {
+    let mut strings = Vec::new();
+    for value in item.as_array()? {
+        strings.push(value.as_str()?.to_owned());
+    }
+    Some(strings)
+}
+
+fn mentions_exclude(path: &Path) -> bool {
+    let Ok(bytes) = fs::read(path) else { return false };
+    String::from_utf8_lossy(&bytes).contains("exclude")
+}
+
+fn is_valid_exclude(key: &str, item: &Item) -> bool {
+    key == "exclude" && (item.is_str() || string_array(item).is_some())
+}
+
 fn may_exclude(key: &str, item: &Item) -> bool {
-    key.to_lowercase().trim_start_matches("orion_").starts_with("exclu")
-        || item
-            .as_table_like()
-            .is_some_and(|table| table.iter().any(|(key, item)| may_exclude(key, item)))
+    if key.to_lowercase().trim_start_matches("orion_").starts_with("exclu") {
+        return true;
+    }
+    let Some(table) = item.as_table_like() else { return false };
+    table.iter().any(|(key, item)| may_exclude(key, item))
 }
 
 /// Sets a key that may hold a password, in a file that only the user can then read.
 pub fn store_secret(path: &Path, key: &str, value: String) -> Result<()> {
     if path.exists() {
-        fs::set_permissions(path, fs::Permissions::from_mode(0o600))
+        files::make_private(path)
             .with_context(|| format!("cannot make {} private", path.display()))?;
     }
     store_settings(path, &[(key, value)])
@@ -186,10 +206,8 @@ fn read(path: &Path) -> Result<DocumentMut> {
         .with_context(|| format!("{} is not UTF-8; save it as that", path.display()))?;
     // The parser's own message would quote the line, which may hold a password.
     text.parse().map_err(|error: toml_edit::TomlError| {
-        let line = error
-            .span()
-            .and_then(|span| text.get(..span.start))
-            .map_or(1, |before| before.split('\n').count());
+        let start = error.span().unwrap_or_default().start;
+        let line = text.get(..start).unwrap_or_default().split('\n').count();
         anyhow!(
             "{} is not valid TOML at line {line} ({}); correct it",
             path.display(),

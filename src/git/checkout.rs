@@ -1,26 +1,27 @@
 //! Which project a folder belongs to, read from git's own files without running git.
 
 use std::fs;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
+use super::remote;
 use crate::model::project::{Project, ProjectKey, tidy};
+use crate::platform::metadata::file_id;
 use crate::text::redact::Redacted;
 use crate::time::Timestamp;
+
+struct WorkTree {
+    root: PathBuf,
+    /// A linked work tree has one of its own, beside the repository's.
+    git_dir: PathBuf,
+    /// The text of its `HEAD` file.
+    head: String,
+}
 
 pub fn locate(dir: &Path, user_home: Option<&Path>) -> Project {
     let absolute = std::path::absolute(dir).unwrap_or_else(|_| dir.to_owned());
     let real = fs::canonicalize(&absolute).unwrap_or_else(|_| tidy(&absolute));
     let dir = if dir.is_absolute() { dir } else { &real }.to_string_lossy().into_owned();
-    // A repository of dotfiles in the home folder must not swallow every folder below it.
-    let own_folder = |folder: &&Path| {
-        *folder == real || (Some(*folder) != user_home && folder.parent().is_some())
-    };
-    let found = real
-        .ancestors()
-        .take_while(own_folder)
-        .find_map(|root| Some((root, git_dir_and_head(root)?)));
-    let Some((root, (own_git_dir, head))) = found else {
+    let Some(work_tree) = WorkTree::enclosing(&real, user_home) else {
         return Project {
             dir,
             key: ProjectKey::of_dir(&real),
@@ -29,105 +30,69 @@ pub fn locate(dir: &Path, user_home: Option<&Path>) -> Project {
             git_dir: None,
         };
     };
-    let git_dir = fs::read_to_string(own_git_dir.join("commondir"))
-        .and_then(|common| fs::canonicalize(own_git_dir.join(common.trim())))
-        .unwrap_or(own_git_dir);
-    let config = fs::read(git_dir.join("config")).unwrap_or_default();
-    let key = remote_url(&String::from_utf8_lossy(&config))
-        .map_or_else(|| ProjectKey::of_git_dir(&git_dir), |url| remote_key(url, &git_dir));
-    let branch = head.strip_prefix("ref: refs/heads/").filter(|name| name.trim() != ".invalid");
+    let git_dir = work_tree.common_git_dir();
     Project {
         dir,
-        root: root.to_owned(),
-        key,
-        branch: branch.and_then(Redacted::non_empty),
+        key: remote::project_key(&git_dir),
+        branch: work_tree.branch(),
+        root: work_tree.root,
         git_dir: Some(git_dir),
     }
 }
 
 /// Names this very checkout: it survives a change of remote, but not a new clone at the same path.
 pub fn checkout_id(project: &Project) -> Option<String> {
-    let metadata = fs::metadata(project.git_dir.as_ref()?).ok()?;
-    let born = metadata.created().map_or(0, |time| Timestamp::from(time).0);
-    let place = if born == 0 { project.git_dir.as_ref()?.to_string_lossy() } else { "".into() };
-    Some(format!("{}:{born}:{place}", metadata.ino()))
-}
-
-fn git_dir_and_head(root: &Path) -> Option<(PathBuf, String)> {
-    let mut git_dir = root.join(".git");
-    if fs::metadata(&git_dir).ok()?.is_file() {
-        git_dir =
-            tidy(&root.join(fs::read_to_string(&git_dir).ok()?.strip_prefix("gitdir:")?.trim()));
-    }
-    let head = fs::read_to_string(git_dir.join("HEAD")).ok()?;
-    Some((git_dir, head))
-}
-
-/// The URL of `origin`, else of the first remote.
-fn remote_url(config: &str) -> Option<&str> {
-    let mut section = "";
-    let mut first = None;
-    for line in config.lines().map(str::trim) {
-        if let Some(header) = line.strip_prefix('[') {
-            section = header;
-        } else if let Some(name) = section.strip_prefix("remote ")
-            && let Some((key, value)) = line.split_once('=')
-            && key.trim().eq_ignore_ascii_case("url")
-        {
-            let url = value.trim().trim_matches('"');
-            if name.starts_with("\"origin\"") {
-                return Some(url);
-            }
-            first = first.or(Some(url));
-        }
-    }
-    first
-}
-
-fn remote_key(url: &str, git_dir: &Path) -> ProjectKey {
-    let (authority, path) = match url.split_once("://") {
-        Some(("file", path)) => ("", path),
-        Some((_, rest)) => {
-            let rest =
-                rest.rsplit_once('@').map_or(rest, |(_, after_credentials)| after_credentials);
-            rest.split_once('/').unwrap_or((rest, ""))
-        }
-        None => url.split_once(':').filter(|(host, _)| !host.contains('/')).unwrap_or(("", url)),
+    let git_dir = project.git_dir.as_ref()?;
+    let metadata = fs::metadata(git_dir).ok()?;
+    let created = match metadata.created() {
+        Ok(time) => Timestamp::from(time).0,
+        Err(_) => 0,
     };
-    if authority.is_empty() {
-        // A clone of a folder gets the key that the folder's own repository has.
-        let origin = tidy(&git_dir.parent().unwrap_or(git_dir).join(path));
-        let origin = fs::canonicalize(origin.join(".git"))
-            .or_else(|_| fs::canonicalize(&origin))
-            .unwrap_or(origin);
-        return ProjectKey::of_git_dir(&origin);
-    }
-    let host =
-        authority.rsplit('@').next().and_then(|host| host.split(':').next()).unwrap_or_default();
-    let path = path.split(['?', '#']).next().unwrap_or_default().trim_matches('/');
-    ProjectKey(format!("{host}/{}", path.strip_suffix(".git").unwrap_or(path)).to_lowercase())
+    let place = if created == 0 { git_dir.to_string_lossy() } else { "".into() };
+    Some(format!("{}:{created}:{place}", file_id(&metadata)))
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn every_spelling_of_a_remote_gives_one_key() {
-        for url in [
-            "git@example.com:Team/shop.git",
-            "ssh://git@example.com:2222/team/shop",
-            "https://example.com/team/shop.git/",
-            "https://user:pa/ss@Example.com/team/shop.git?token=1",
-        ] {
-            assert_eq!(remote_key(url, Path::new("/x/.git")).0, "example.com/team/shop", "{url}");
+impl WorkTree {
+    fn enclosing(dir: &Path, user_home: Option<&Path>) -> Option<Self> {
+        for folder in dir.ancestors() {
+            // A repository of dotfiles in the home folder must not swallow every folder below it.
+            let is_too_wide = Some(folder) == user_home || folder.parent().is_none();
+            if is_too_wide && folder != dir {
+                break;
+            }
+            if let Some(work_tree) = Self::at(folder) {
+                return Some(work_tree);
+            }
         }
+        None
     }
 
-    #[test]
-    fn origin_wins_among_remotes() {
-        let config =
-            "[remote \"fork\"]\n\turl = a\n[remote \"origin\"]\n\tpushurl = c\n\turl = b\n";
-        assert_eq!(remote_url(config), Some("b"));
+    fn at(root: &Path) -> Option<Self> {
+        let mut git_dir = root.join(".git");
+        if fs::metadata(&git_dir).ok()?.is_file() {
+            let pointer = fs::read_to_string(&git_dir).ok()?;
+            git_dir = tidy(&root.join(pointer.strip_prefix("gitdir:")?.trim()));
+        }
+        let head = fs::read_to_string(git_dir.join("HEAD")).ok()?;
+        Some(Self { root: root.to_owned(), git_dir, head })
+    }
+
+    /// The folder that all of the repository's work trees share.
+    fn common_git_dir(&self) -> PathBuf {
+        if let Ok(relative) = fs::read_to_string(self.git_dir.join("commondir"))
+            && let Ok(common) = fs::canonicalize(self.git_dir.join(relative.trim()))
+        {
+            return common;
+        }
+        self.git_dir.clone()
+    }
+
+    fn branch(&self) -> Option<Redacted> {
+        let name = self.head.strip_prefix("ref: refs/heads/")?;
+        // A reftable repository keeps its branch elsewhere.
+        if name.trim() == ".invalid" {
+            return None;
+        }
+        Redacted::non_empty(name)
     }
 }

@@ -1,10 +1,11 @@
 //! A checkout's identity and branch.
 
 mod checkout;
+mod remote;
 
 use std::path::Path;
 
-use globset::Glob;
+use globset::{Glob, GlobMatcher};
 
 use crate::config::Config;
 use crate::model::project::Project;
@@ -22,21 +23,31 @@ pub fn project_of(config: &Config, session: &Session) -> Project {
 
 /// Excluding a folder excludes what is below it, and its repository's other work trees.
 pub fn is_excluded(config: &Config, project: &Project) -> bool {
-    let folders = [Some(Path::new(&project.dir)), Some(&project.root), project.git_dir.as_deref()];
-    let mut folders = folders.into_iter().flatten().flat_map(Path::ancestors).collect::<Vec<_>>();
-    folders.dedup();
-    config.exclude.iter().any(|pattern| {
-        let text = pattern.to_string_lossy();
-        let glob = text
-            .contains(['*', '?', '['])
-            .then(|| Glob::new(text.trim_end_matches('/')).ok())
-            .flatten();
-        let matcher = glob.map(|glob| glob.compile_matcher());
-        let real = pattern.canonicalize().unwrap_or_else(|_| pattern.clone());
-        folders.iter().any(|folder| {
-            *folder == pattern
-                || *folder == real
-                || matcher.as_ref().is_some_and(|glob| glob.is_match(folder))
-        })
-    })
+    let mut folders: Vec<&Path> = Path::new(&project.dir).ancestors().collect();
+    folders.extend(project.root.ancestors());
+    if let Some(git_dir) = &project.git_dir {
+        folders.extend(git_dir.ancestors());
+    }
+    config.exclude.iter().any(|pattern| matches_any(pattern, &folders))
+}
+
+fn matches_any(pattern: &Path, folders: &[&Path]) -> bool {
+    if folders.contains(&pattern) {
+        return true;
+    }
+    if let Ok(real) = pattern.canonicalize()
+        && folders.contains(&real.as_path())
+    {
+        return true;
+    }
+    let Some(glob) = glob(&pattern.to_string_lossy()) else { return false };
+    folders.iter().any(|folder| glob.is_match(folder))
+}
+
+/// `None` for a plain path.
+fn glob(pattern: &str) -> Option<GlobMatcher> {
+    if !pattern.contains(['*', '?', '[']) {
+        return None;
+    }
+    Some(Glob::new(pattern.trim_end_matches('/')).ok()?.compile_matcher())
 }

@@ -2,6 +2,8 @@
 
 pub mod detach;
 pub mod files;
+pub mod metadata;
 pub mod process;
 pub mod programs;
 pub mod stdio;
+pub mod system;

@@ -24,7 +24,8 @@ macro_rules! text_columns {
 
         impl FromSql for $name {
             fn column_result(value: ValueRef) -> FromSqlResult<Self> {
-                value.as_str()?.parse().map_err(|error: anyhow::Error| FromSqlError::Other(error.into()))
+                let parsed: anyhow::Result<Self> = value.as_str()?.parse();
+                parsed.map_err(|error| FromSqlError::Other(error.into()))
             }
         }
     )+};

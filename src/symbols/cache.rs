@@ -1,22 +1,20 @@
 //! The project's `.claude/cache` folder: confined to the project, locked, and hidden from git.
 
-use std::fs::{self, File, Permissions, TryLockError};
+use std::fs::{self, File, TryLockError};
 use std::io::{self, ErrorKind, Read, Write};
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use rustix::fs::{Mode, OFlags};
 
 use super::root::Root;
-use super::source;
+use crate::platform::files;
 
 pub const INDEX: &str = "symbol-index.json";
 pub const MANIFEST: &str = "symbol-index.manifest";
 const LOCK: &str = "symbol-index.lock";
 const BACKGROUND_LOCK: &str = "symbol-index.background";
 const REQUEST: &str = "symbol-index.request";
-/// One name serves, since only the lock's holder writes; a killed run's draft is replaced, not piled up.
+/// One name serves, since only the lock's holder writes. A killed run's draft is replaced.
 const DRAFT: &str = "symbol-index.draft";
 const FOLDERS: [&str; 2] = [".claude", "cache"];
 
@@ -35,7 +33,7 @@ impl Cache {
         // Step by step, so that nothing is created on the far side of a symlink.
         for name in FOLDERS {
             let inner = folder.join(name);
-            folder = unless(ErrorKind::AlreadyExists, fs::create_dir(&inner))
+            folder = ignoring(ErrorKind::AlreadyExists, fs::create_dir(&inner))
                 .and_then(|()| inner.canonicalize())
                 .with_context(|| cannot("create", &inner))?;
             ensure!(
@@ -67,7 +65,8 @@ impl Cache {
     }
 
     pub fn request_pass(&self) -> Result<()> {
-        self.touch(REQUEST).map(drop)
+        self.touch(REQUEST)?;
+        Ok(())
     }
 
     pub fn is_pass_requested(&self) -> bool {
@@ -75,12 +74,12 @@ impl Cache {
     }
 
     pub fn clear_request(&self) -> Result<()> {
-        unless(ErrorKind::NotFound, fs::remove_file(self.folder.join(REQUEST)))
+        ignoring(ErrorKind::NotFound, fs::remove_file(self.folder.join(REQUEST)))
             .with_context(|| self.cannot("write in"))
     }
 
     pub fn open(&self, name: &str) -> io::Result<File> {
-        source::open(&self.folder.join(name))
+        files::open_no_follow(&self.folder.join(name))
     }
 
     /// A file without a name, on the project's disk rather than in a `/tmp` that may be memory.
@@ -93,18 +92,18 @@ impl Cache {
         let draft = self.folder.join(DRAFT);
         // If this fails for any reason but absence, creating the draft reports it.
         fs::remove_file(&draft).ok();
-        File::create_new(&draft)
-            .and_then(|file| write(&file))
-            .and_then(|()| fs::rename(&draft, self.folder.join(name)))
-            .inspect_err(|_| drop(fs::remove_file(&draft)))
-            .with_context(|| self.cannot(&format!("write {name} in")))
+        let result = write_and_rename(&draft, &self.folder.join(name), write);
+        if result.is_err() {
+            fs::remove_file(&draft).ok();
+        }
+        result.with_context(|| self.cannot(&format!("write {name} in")))
     }
 
     pub fn cannot(&self, action: &str) -> String {
         cannot(action, &self.folder)
     }
 
-    /// A `.gitignore` that is there already is never edited; if it falls short, ours goes one folder up.
+    /// A `.gitignore` that exists is never edited; if it falls short, ours goes one folder up.
     fn hide_from_git(&self, root: &Root) -> io::Result<()> {
         create_gitignore(&self.folder, "/symbol-index.*")?;
         let mut rules = String::new();
@@ -118,13 +117,19 @@ impl Cache {
     /// Refuses a symlink, which may have come with a clone.
     fn touch(&self, name: &str) -> Result<File> {
         let path = self.folder.join(name);
-        let flags = OFlags::RDWR | OFlags::CREATE | OFlags::NOFOLLOW | OFlags::CLOEXEC;
-        let file =
-            rustix::fs::open(&path, flags, Mode::from_raw_mode(0o666)).with_context(|| {
-                format!("cannot open {}; delete it, or check its permissions", path.display())
-            })?;
-        Ok(file.into())
+        files::create_no_follow(&path).with_context(|| {
+            format!("cannot open {}; delete it, or check its permissions", path.display())
+        })
     }
+}
+
+fn write_and_rename(
+    draft: &Path,
+    target: &Path,
+    write: impl FnOnce(&File) -> io::Result<()>,
+) -> io::Result<()> {
+    write(&File::create_new(draft)?)?;
+    fs::rename(draft, target)
 }
 
 /// It names itself, and nothing that others keep in the folder. It appears whole, or not at all.
@@ -133,11 +138,9 @@ fn create_gitignore(folder: &Path, rule: &str) -> io::Result<()> {
     if path.symlink_metadata().is_ok() {
         return Ok(());
     }
-    let permissions = Permissions::from_mode(0o666);
-    let mut draft =
-        tempfile::Builder::new().prefix(DRAFT).permissions(permissions).tempfile_in(folder)?;
+    let mut draft = files::ordinary_draft(folder, DRAFT)?;
     draft.write_all(format!("# Written by orion-hook.\n/.gitignore\n{rule}\n").as_bytes())?;
-    unless(
+    ignoring(
         ErrorKind::AlreadyExists,
         draft.persist_noclobber(path).map(drop).map_err(io::Error::from),
     )
@@ -150,6 +153,9 @@ fn cannot(action: &str, folder: &Path) -> String {
     )
 }
 
-fn unless(harmless: ErrorKind, result: io::Result<()>) -> io::Result<()> {
-    result.or_else(|error| if error.kind() == harmless { Ok(()) } else { Err(error) })
+fn ignoring(harmless: ErrorKind, result: io::Result<()>) -> io::Result<()> {
+    match result {
+        Err(error) if error.kind() == harmless => Ok(()),
+        result => result,
+    }
 }

@@ -7,13 +7,13 @@ use std::borrow::Cow;
 use std::collections::{BTreeSet, HashSet};
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, BufWriter, Write};
-use std::os::unix::fs::FileExt;
 
 use serde::{Deserialize, Serialize};
 
-use super::manifest::Entry;
+use super::manifest::IndexEntry;
 use super::root::Root;
-use super::symbol::{Kind, Symbol};
+use super::symbol::{Symbol, SymbolKind};
+use crate::platform::files;
 
 const BUFFER_BYTES: usize = 256 * 1024;
 
@@ -37,30 +37,43 @@ pub struct FileSymbols<'a> {
 }
 
 pub fn file_object(path: &str, symbols: &[Symbol]) -> serde_json::Result<Vec<u8>> {
-    let names = |wanted: fn(Kind) -> bool| {
-        let mut seen = HashSet::new();
-        let of_kind = symbols.iter().filter(|symbol| wanted(symbol.kind));
-        of_kind.map(|symbol| symbol.name.as_ref()).filter(|name| seen.insert(*name)).collect()
-    };
     serde_json::to_vec(&FileObject {
         path,
-        functions: names(|kind| kind == Kind::Function),
-        classes: names(Kind::is_class_like),
-        methods: names(|kind| kind == Kind::Method),
-        imports: names(|kind| kind == Kind::Import),
+        functions: unique_names(symbols, |kind| kind == SymbolKind::Function),
+        classes: unique_names(symbols, SymbolKind::is_class_like),
+        methods: unique_names(symbols, |kind| kind == SymbolKind::Method),
+        imports: unique_names(symbols, |kind| kind == SymbolKind::Import),
         symbols,
     })
 }
 
-/// Copies each entry's object from the file paired with it, and points the entry at the copy.
+fn unique_names<'a>(symbols: &'a [Symbol], is_wanted: fn(SymbolKind) -> bool) -> Vec<&'a str> {
+    let mut seen = HashSet::new();
+    let mut names = Vec::new();
+    for symbol in symbols {
+        let name = symbol.name.as_ref();
+        if is_wanted(symbol.kind) && seen.insert(name) {
+            names.push(name);
+        }
+    }
+    names
+}
+
+/// An entry, and the file that it points into.
+pub struct StoredObject<'a> {
+    pub entry: &'a mut IndexEntry,
+    pub file: &'a File,
+}
+
+/// Copies each object to `target`, and points its entry at the copy.
 pub fn write(
     target: &File,
     root: &Root,
     note: Option<&str>,
-    entries: Vec<(&mut Entry, &File)>,
+    objects: Vec<StoredObject>,
 ) -> io::Result<()> {
     let languages: BTreeSet<_> =
-        entries.iter().map(|(entry, _)| entry.language.row().name).collect();
+        objects.iter().map(|object| object.entry.language.row().name).collect();
     let mut head = format!(
         r#"{{"root":{},"languages":{},"#,
         serde_json::to_string(&root.path().to_string_lossy())?,
@@ -73,14 +86,17 @@ pub fn write(
 
     let mut output = BufWriter::with_capacity(BUFFER_BYTES, target);
     output.write_all(head.as_bytes())?;
-    let (mut written, mut separator, mut object) = (head.len() as u64, "\n", Vec::new());
-    for (entry, holder) in entries {
+    let mut written = head.len() as u64;
+    let mut separator = "\n";
+    let mut object = Vec::new();
+    for StoredObject { entry, file } in objects {
         object.resize(entry.length as usize, 0);
-        holder.read_exact_at(&mut object, entry.offset)?;
+        files::read_exact_at(file, &mut object, entry.offset)?;
         output.write_all(separator.as_bytes())?;
         output.write_all(&object)?;
         entry.offset = written + separator.len() as u64;
-        (written, separator) = (entry.offset + entry.length, ",\n");
+        written = entry.offset + entry.length;
+        separator = ",\n";
     }
     output.write_all(b"\n]}\n")?;
     output.flush()

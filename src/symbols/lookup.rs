@@ -6,7 +6,7 @@ use std::io;
 use serde::Serialize;
 
 use super::document;
-use super::symbol::{Kind, Symbol};
+use super::symbol::{Symbol, SymbolKind};
 
 /// Guesses are plentiful in a large project, and only the closest are worth reading.
 const MAX_GUESSES: usize = 20;
@@ -14,7 +14,7 @@ const MAX_GUESSES: usize = 20;
 #[derive(Debug, Serialize)]
 pub struct Match {
     pub name: String,
-    pub kind: Kind,
+    pub kind: SymbolKind,
     /// Relative to the root.
     pub path: String,
     pub line: usize,
@@ -25,9 +25,10 @@ pub struct Match {
 impl Match {
     /// Such as `Store.open`.
     pub fn qualified_name(&self) -> String {
-        self.parent
-            .as_ref()
-            .map_or_else(|| self.name.clone(), |parent| format!("{parent}.{}", self.name))
+        match &self.parent {
+            Some(parent) => format!("{parent}.{}", self.name),
+            None => self.name.clone(),
+        }
     }
 }
 
@@ -42,7 +43,7 @@ enum Fit {
     Abbreviation,
 }
 
-struct Query<'a> {
+struct NameQuery<'a> {
     whole: &'a str,
     name: &'a str,
     lowercase: String,
@@ -50,7 +51,7 @@ struct Query<'a> {
 }
 
 pub fn search(index: File, query: &str, limit: Option<usize>) -> io::Result<Vec<Match>> {
-    let query = Query::new(query);
+    let query = NameQuery::new(query);
     let mut found = Vec::new();
     document::read(index, |file| {
         for symbol in file.symbols {
@@ -67,7 +68,7 @@ pub fn search(index: File, query: &str, limit: Option<usize>) -> io::Result<Vec<
     Ok(found.into_iter().map(|(_, found)| found).collect())
 }
 
-impl<'a> Query<'a> {
+impl<'a> NameQuery<'a> {
     /// `Parent.name` and `Parent::name` ask for one type's member.
     fn new(query: &'a str) -> Self {
         let query = query.trim();
@@ -77,12 +78,8 @@ impl<'a> Query<'a> {
     }
 
     fn fit(&self, symbol: &Symbol) -> Option<Fit> {
-        let is_under = |wanted| {
-            let parent = symbol.parent.as_deref().and_then(|parent| parts_backwards(parent).next());
-            parent.is_some_and(|parent| parent.eq_ignore_ascii_case(wanted))
-        };
         let is_whole = symbol.name == self.whole;
-        if symbol.kind == Kind::Import || !(is_whole || self.parent.is_none_or(is_under)) {
+        if symbol.kind == SymbolKind::Import || !(is_whole || self.fits_parent(symbol)) {
             return None;
         }
         if is_whole || symbol.name == self.name {
@@ -93,10 +90,15 @@ impl<'a> Query<'a> {
             Some(0) if name.len() == wanted.len() => Some(Fit::OtherCase),
             Some(0) => Some(Fit::Prefix),
             Some(_) => Some(Fit::Substring),
-            None => typos(wanted, &name)
-                .map(Fit::Typos)
-                .or(abbreviates(wanted, &name).then_some(Fit::Abbreviation)),
+            None => guess(wanted, &name),
         }
+    }
+
+    fn fits_parent(&self, symbol: &Symbol) -> bool {
+        let Some(wanted) = self.parent else { return true };
+        let Some(path) = &symbol.parent else { return false };
+        let Some(parent) = parts_backwards(path).next() else { return false };
+        parent.eq_ignore_ascii_case(wanted)
     }
 }
 
@@ -104,11 +106,21 @@ fn parts_backwards(name: &str) -> impl Iterator<Item = &str> {
     name.rsplit(['.', ':']).filter(|part| !part.is_empty())
 }
 
+fn guess(query: &str, name: &str) -> Option<Fit> {
+    if let Some(count) = typos(query, name) {
+        return Some(Fit::Typos(count));
+    }
+    if abbreviates(query, name) { Some(Fit::Abbreviation) } else { None }
+}
+
 /// One typo is allowed from four letters, and two from eight.
 fn typos(query: &str, name: &str) -> Option<usize> {
     let allowed = (query.len() / 4).min(2);
-    let could_be_close = allowed > 0 && query.len().abs_diff(name.len()) <= allowed;
-    could_be_close.then(|| strsim::osa_distance(query, name)).filter(|typos| *typos <= allowed)
+    if allowed == 0 || query.len().abs_diff(name.len()) > allowed {
+        return None;
+    }
+    let typos = strsim::osa_distance(query, name);
+    if typos <= allowed { Some(typos) } else { None }
 }
 
 /// Whether the name has the query's letters in order, and they are at least a quarter of it.
@@ -125,12 +137,12 @@ mod tests {
     fn fit(query: &str, name: &str) -> Option<Fit> {
         let symbol = Symbol {
             name: name.into(),
-            kind: Kind::Method,
+            kind: SymbolKind::Method,
             line: 1,
             end_line: 1,
             parent: Some("db::Store".into()),
         };
-        Query::new(query).fit(&symbol)
+        NameQuery::new(query).fit(&symbol)
     }
 
     #[test]

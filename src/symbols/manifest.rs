@@ -1,9 +1,8 @@
-//! What the index was made from, so that the next run need neither parse nor read what is unchanged.
+//! What the index was made from, so that the next run can skip what is unchanged.
 
 use std::fs::{File, Metadata};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{Read, Write};
-use std::os::unix::fs::MetadataExt;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use anyhow::{Context, Result};
@@ -12,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::cache::{self, Cache};
 use super::language::{LANGUAGES, LanguageId};
 use super::root::Root;
+use crate::platform::metadata;
 
 /// The coarsest tick of a file system's clock: two writes within it can leave the same times.
 const CLOCK_TICK_SECONDS: u64 = 2;
@@ -22,20 +22,13 @@ pub struct Stamp(u64);
 
 impl Stamp {
     fn of(file: &Metadata) -> Self {
-        Self(hash((
-            file.len(),
-            file.ino(),
-            file.mtime(),
-            file.mtime_nsec(),
-            file.ctime(),
-            file.ctime_nsec(),
-        )))
+        Self(hash(metadata::version(file)))
     }
 
     pub fn if_settled(file: &Metadata, now: SystemTime) -> Option<Self> {
-        let age =
-            now.duration_since(UNIX_EPOCH).ok()?.as_secs().saturating_add_signed(-file.ctime());
-        (age > CLOCK_TICK_SECONDS).then(|| Self::of(file))
+        let now = now.duration_since(UNIX_EPOCH).ok()?.as_secs();
+        let age = now.saturating_add_signed(-metadata::changed_at(file));
+        if age > CLOCK_TICK_SECONDS { Some(Self::of(file)) } else { None }
     }
 }
 
@@ -50,7 +43,7 @@ impl ContentHash {
 
 /// Where a source file's JSON object lies, and what the totals need to know of it.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Entry {
+pub struct IndexEntry {
     pub offset: u64,
     pub length: u64,
     pub language: LanguageId,
@@ -58,24 +51,24 @@ pub struct Entry {
 }
 
 #[derive(PartialEq, Eq, Serialize, Deserialize)]
-pub struct Record {
+pub struct FileRecord {
     pub path: String,
     pub stamp: Option<Stamp>,
     pub content: ContentHash,
     /// `None` for a binary or minified file, which is remembered only so as not to be read again.
-    pub entry: Option<Entry>,
+    pub entry: Option<IndexEntry>,
 }
 
 #[derive(PartialEq, Eq, Serialize, Deserialize)]
 pub struct Manifest {
     /// Sorted by path.
-    pub records: Vec<Record>,
+    pub records: Vec<FileRecord>,
     pub truncated: bool,
 }
 
 impl Manifest {
-    /// The manifest and the index it describes. `None` if either is missing, damaged, moved, or from
-    /// another version.
+    /// The manifest and the index it describes. `None` if either is missing, damaged, moved, or
+    /// from another version.
     pub fn load(cache: &Cache, root: &Root) -> Option<(Self, File)> {
         let index = cache.open(cache::INDEX).ok()?;
         let mut text = String::new();
@@ -94,13 +87,13 @@ impl Manifest {
         cache.replace(cache::MANIFEST, |mut file| write!(file, "{seal}\n{json}"))
     }
 
-    pub fn record(&self, path: &str) -> Option<&Record> {
+    pub fn record(&self, path: &str) -> Option<&FileRecord> {
         let position =
             self.records.binary_search_by(|record| record.path.as_str().cmp(path)).ok()?;
         self.records.get(position)
     }
 
-    pub fn entries(&self) -> impl Iterator<Item = &Entry> {
+    pub fn entries(&self) -> impl Iterator<Item = &IndexEntry> {
         self.records.iter().filter_map(|record| record.entry.as_ref())
     }
 }

@@ -17,18 +17,16 @@ mod update;
 mod walk;
 
 use anyhow::{Context, Result, ensure};
-use rustix::process::{getpid, getsid, setpriority_process};
 
+use crate::platform::system;
 use cache::Cache;
 pub use lookup::Match;
 pub use root::Root;
 pub use update::IndexUpdate;
 
 const MAX_FILES: usize = 200_000;
-/// Not the lowest priority, because a look-up may be waiting for this process.
-const BACKGROUND_NICENESS: i32 = 10;
 
-pub struct Found {
+pub struct SymbolMatches {
     pub matches: Vec<Match>,
     /// The index that was searched.
     pub index: IndexUpdate,
@@ -44,7 +42,7 @@ pub fn index(root: &Root) -> Result<IndexUpdate> {
 /// Like [`index`], but at low priority, and in one process however many ask: the others leave a
 /// request for another pass and return at once.
 pub fn index_in_background(root: &Root) -> Result<()> {
-    lower_priority();
+    system::lower_priority();
     let cache = Cache::of(root)?;
     cache.request_pass()?;
     // Checked after unlocking, so that a request made just before that is not lost.
@@ -59,17 +57,8 @@ pub fn index_in_background(root: &Root) -> Result<()> {
     Ok(())
 }
 
-/// Does its best: the priority may be lower already, and only Linux has scheduling groups.
-fn lower_priority() {
-    let _ = setpriority_process(None, BACKGROUND_NICENESS);
-    // Where each session is a scheduling group, a process's niceness counts only within its session.
-    if getsid(None) == Ok(getpid()) {
-        let _ = std::fs::write("/proc/self/autogroup", BACKGROUND_NICENESS.to_string());
-    }
-}
-
 /// Definitions that fit `query`, best first. Updates the index first, so lines are never stale.
-pub fn find(root: &Root, query: &str, limit: Option<usize>) -> Result<Found> {
+pub fn find(root: &Root, query: &str, limit: Option<usize>) -> Result<SymbolMatches> {
     ensure!(!query.trim().is_empty(), "the query is empty; give a name, or part of one");
     let cache = Cache::of(root)?;
     let _writing = cache.lock()?;
@@ -78,5 +67,5 @@ pub fn find(root: &Root, query: &str, limit: Option<usize>) -> Result<Found> {
         cache.open(cache::INDEX).and_then(|file| lookup::search(file, query, limit)).context(
             "cannot read .claude/cache/symbol-index.json; delete it, and it will be rebuilt",
         )?;
-    Ok(Found { matches, index })
+    Ok(SymbolMatches { matches, index })
 }

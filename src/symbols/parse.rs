@@ -5,13 +5,13 @@ use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 
 use anyhow::Result;
-use rustix::time::{ClockId, clock_gettime};
 use tree_sitter::{Node, ParseOptions, ParseState, Parser, QueryCursor, Tree};
 
 use super::language::LanguageId;
-use super::query::{Finding, SymbolQuery};
+use super::query::{PatternMatch, SymbolQuery};
 use super::recovery;
-use super::symbol::{Kind, Symbol};
+use super::symbol::{Symbol, SymbolKind};
+use crate::platform::system::thread_cpu_seconds;
 
 /// Error recovery can take minutes on text that is not the language at all. This counts CPU time,
 /// because a low-priority process may wait long for its turn.
@@ -25,14 +25,24 @@ pub struct Extractor {
 
 /// The definition that a node lies in.
 #[derive(Clone, Copy)]
-struct Scope<'a> {
+struct Enclosing<'a> {
     name: &'a str,
     has_methods: bool,
 }
 
 /// Keyed by the byte position of the name.
 type ByPosition = BTreeMap<usize, Symbol<'static>>;
-type Pending<'a> = Vec<(Node<'a>, Option<Scope<'a>>)>;
+
+/// A node that is still to be searched.
+struct PendingNode<'a> {
+    node: Node<'a>,
+    enclosing: Option<Enclosing<'a>>,
+}
+
+struct QualifiedName<'a> {
+    name: Node<'a>,
+    qualifier: Option<Node<'a>>,
+}
 
 impl Extractor {
     pub fn symbols(&mut self, language: LanguageId, text: &str) -> Result<Vec<Symbol<'static>>> {
@@ -46,7 +56,7 @@ impl Extractor {
         text: &str,
     ) -> Result<Vec<Symbol<'static>>> {
         self.parser.set_language(&(language.row().grammar)())?;
-        let deadline = cpu_seconds() + PARSE_CPU_SECONDS;
+        let deadline = thread_cpu_seconds() + PARSE_CPU_SECONDS;
         let Some(tree) = self.parse(text, deadline) else { return Ok(Vec::new()) };
         let query = language.query()?;
         let mut symbols = self.collect(query, &tree, text);
@@ -66,7 +76,7 @@ impl Extractor {
         let mut within_budget = |_: &ParseState| {
             steps += 1;
             // Reading this clock is a system call.
-            let is_late = steps.is_multiple_of(64) && cpu_seconds() > deadline;
+            let is_late = steps.is_multiple_of(64) && thread_cpu_seconds() > deadline;
             if is_late { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         };
         self.parser.reset();
@@ -82,83 +92,97 @@ impl Extractor {
     fn collect(&mut self, query: &SymbolQuery, tree: &Tree, text: &str) -> ByPosition {
         let mut symbols = ByPosition::new();
         let mut walker = tree.walk();
-        let mut pending: Pending = vec![(tree.root_node(), None)];
-        while let Some((node, scope)) = pending.pop() {
-            let findings = query.findings(&mut self.cursor, node, text);
-            if findings.is_empty() {
-                let children =
-                    node.named_children(&mut walker).filter(|child| child.named_child_count() > 0);
-                pending.extend(children.map(|child| (child, scope)));
+        let mut pending = vec![PendingNode { node: tree.root_node(), enclosing: None }];
+        while let Some(PendingNode { node, enclosing }) = pending.pop() {
+            let pattern_matches = query.pattern_matches(&mut self.cursor, node, text);
+            if pattern_matches.is_empty() {
+                for child in node.named_children(&mut walker) {
+                    if child.named_child_count() > 0 {
+                        pending.push(PendingNode { node: child, enclosing });
+                    }
+                }
             }
-            for finding in findings {
+            for pattern_match in pattern_matches {
                 // A name found twice keeps what was learned last, from the deeper node.
-                symbols.extend(define(node, &finding, scope, text, &mut pending));
+                symbols.extend(define(node, &pattern_match, enclosing, text, &mut pending));
             }
         }
         symbols
     }
 }
 
-fn cpu_seconds() -> i64 {
-    clock_gettime(ClockId::ThreadCPUTime).tv_sec
-}
-
-/// The finding's symbol with the byte position of its name. Queues what is left to search.
+/// The match's symbol with the byte position of its name. Queues what is left to search.
 fn define<'a>(
     node: Node<'a>,
-    finding: &Finding<'a>,
-    scope: Option<Scope<'a>>,
+    pattern_match: &PatternMatch<'a>,
+    enclosing: Option<Enclosing<'a>>,
     text: &'a str,
-    pending: &mut Pending<'a>,
+    pending: &mut Vec<PendingNode<'a>>,
 ) -> Option<(usize, Symbol<'static>)> {
-    let written = finding.name?;
-    let (name_node, qualifier) = match finding.kind {
+    let written = pattern_match.name?;
+    let QualifiedName { name: name_node, qualifier } = match pattern_match.kind {
         // An import keeps its whole path, and sheds only an alias.
-        Some(Kind::Import) if written.kind() != "aliased_import" => (written, None),
+        Some(SymbolKind::Import) if written.kind() != "aliased_import" => {
+            QualifiedName { name: written, qualifier: None }
+        }
         _ => innermost_name(written),
     };
     let name = spelling(name_node, text)?;
-    let has_methods = finding.kind != Some(Kind::Module);
-    pending.extend(finding.members.map(|members| (members, Some(Scope { name, has_methods }))));
-    pending.extend(finding.beside.map(|beside| (beside, scope)));
+    let has_methods = pattern_match.kind != Some(SymbolKind::Module);
+    if let Some(members) = pattern_match.members {
+        pending
+            .push(PendingNode { node: members, enclosing: Some(Enclosing { name, has_methods }) });
+    }
+    if let Some(beside) = pattern_match.beside {
+        pending.push(PendingNode { node: beside, enclosing });
+    }
 
-    let stated_parent =
-        finding.parent.or(qualifier).and_then(|parent| spelling(innermost_name(parent).0, text));
-    let scope = stated_parent.map(|name| Scope { name, has_methods: true }).or(scope);
-    let kind = match (finding.kind?, scope) {
-        (Kind::Function, Some(Scope { has_methods: true, .. })) => Kind::Method,
-        (Kind::Method, None) => Kind::Function,
+    let mut enclosing = enclosing;
+    if let Some(parent) = pattern_match.parent.or(qualifier)
+        && let Some(name) = spelling(innermost_name(parent).name, text)
+    {
+        enclosing = Some(Enclosing { name, has_methods: true });
+    }
+    let kind = match (pattern_match.kind?, enclosing) {
+        (SymbolKind::Function, Some(Enclosing { has_methods: true, .. })) => SymbolKind::Method,
+        (SymbolKind::Method, None) => SymbolKind::Function,
         (kind, _) => kind,
     };
-    let (line, end) = (name_node.start_position().row + 1, node.end_position());
+    let line = name_node.start_position().row + 1;
+    let end = node.end_position();
     let symbol = Symbol {
         name: Cow::Owned(name.to_owned()),
         kind,
         line,
         // A preprocessor line's node takes in its line break.
         end_line: line.max(end.row + usize::from(end.column > 0)),
-        parent: scope.map(|scope| Cow::Owned(scope.name.to_owned())),
+        parent: enclosing.map(|enclosing| Cow::Owned(enclosing.name.to_owned())),
     };
     Some((name_node.start_byte(), symbol))
 }
 
 /// Unwraps declarators, generics and paths, which nest to any depth and so defeat a query:
 /// `*Shape<T>::area(int)` gives `area` and its qualifier `Shape<T>`.
-fn innermost_name(mut node: Node) -> (Node, Option<Node>) {
+fn innermost_name(mut node: Node) -> QualifiedName {
     let mut qualifier = None;
     while node.named_child_count() > 0 && node.kind() != "operator_cast" {
         qualifier = node.child_by_field_name("scope").or(qualifier);
-        let is_wrapper = node.kind().ends_with("_declarator") || node.kind() == "pointer_type";
-        let inner = ["declarator", "name", "type"]
-            .iter()
-            .find_map(|field| node.child_by_field_name(field))
-            .or_else(|| node.named_children(&mut node.walk()).last().filter(|_| is_wrapper));
-        match inner {
-            Some(inner) => node = inner,
-            None => break,
+        let Some(inner) = wrapped_node(node) else { break };
+        node = inner;
+    }
+    QualifiedName { name: node, qualifier }
+}
+
+fn wrapped_node(node: Node) -> Option<Node> {
+    for field in ["declarator", "name", "type"] {
+        if let Some(inner) = node.child_by_field_name(field) {
+            return Some(inner);
         }
     }
-    (node, qualifier)
+    if node.kind().ends_with("_declarator") || node.kind() == "pointer_type" {
+        return node.named_children(&mut node.walk()).last();
+    }
+    None
 }
 
 /// A name on one line, without the quotes or brackets of an import.
@@ -169,7 +193,8 @@ fn spelling<'a>(node: Node, text: &'a str) -> Option<&'a str> {
         kind if kind.contains("string") => written.trim_matches(['"', '\'', '`', '<', '>']),
         _ => written,
     };
-    Some(bare.split(char::is_control).next()?.trim()).filter(|name| !name.is_empty())
+    let name = bare.split(char::is_control).next()?.trim();
+    if name.is_empty() { None } else { Some(name) }
 }
 
 #[cfg(test)]

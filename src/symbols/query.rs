@@ -3,12 +3,12 @@
 use anyhow::Result;
 use tree_sitter::{Node, Query, QueryCursor, QueryMatch, StreamingIterator};
 
-use super::symbol::Kind;
+use super::symbol::SymbolKind;
 
 /// What a capture's name stands for. docs/symbols.md describes each.
 #[derive(Clone, Copy)]
 enum Capture {
-    Defines(Kind),
+    Defines(SymbolKind),
     Name,
     Parent,
     Members,
@@ -19,9 +19,9 @@ enum Capture {
 
 /// One pattern that fits a node.
 #[derive(Default)]
-pub struct Finding<'tree> {
+pub struct PatternMatch<'tree> {
     pattern: usize,
-    pub kind: Option<Kind>,
+    pub kind: Option<SymbolKind>,
     pub name: Option<Node<'tree>>,
     pub parent: Option<Node<'tree>>,
     pub members: Option<Node<'tree>>,
@@ -42,37 +42,40 @@ impl SymbolQuery {
     }
 
     /// The patterns rooted at `node`, in source order. For each name, the earliest pattern wins.
-    pub fn findings<'tree>(
+    pub fn pattern_matches<'tree>(
         &self,
         cursor: &mut QueryCursor,
         node: Node<'tree>,
         text: &str,
-    ) -> Vec<Finding<'tree>> {
-        let mut findings = Vec::new();
+    ) -> Vec<PatternMatch<'tree>> {
+        let mut pattern_matches = Vec::new();
         let mut matches =
             cursor.set_max_start_depth(Some(0)).matches(&self.query, node, text.as_bytes());
         while let Some(found) = matches.next() {
-            findings.push(self.finding(found));
+            pattern_matches.push(self.pattern_match(found));
         }
-        let position = |finding: &Finding| finding.name.map(|name| name.end_byte());
-        findings.sort_by_key(|finding| (position(finding), finding.pattern));
-        findings.dedup_by_key(|finding| position(finding));
-        findings
+        let position =
+            |pattern_match: &PatternMatch| pattern_match.name.map(|name| name.end_byte());
+        pattern_matches
+            .sort_by_key(|pattern_match| (position(pattern_match), pattern_match.pattern));
+        pattern_matches.dedup_by_key(|pattern_match| position(pattern_match));
+        pattern_matches
     }
 
-    fn finding<'tree>(&self, found: &QueryMatch<'_, 'tree>) -> Finding<'tree> {
-        let mut finding = Finding { pattern: found.pattern_index, ..Finding::default() };
+    fn pattern_match<'tree>(&self, found: &QueryMatch<'_, 'tree>) -> PatternMatch<'tree> {
+        let mut pattern_match =
+            PatternMatch { pattern: found.pattern_index, ..PatternMatch::default() };
         for capture in found.captures() {
             match self.captures[capture.index as usize] {
-                Capture::Defines(kind) => finding.kind = Some(kind),
-                Capture::Name => finding.name = Some(capture.node),
-                Capture::Parent => finding.parent = Some(capture.node),
-                Capture::Members => finding.members = Some(capture.node),
-                Capture::Beside => finding.beside = Some(capture.node),
+                Capture::Defines(kind) => pattern_match.kind = Some(kind),
+                Capture::Name => pattern_match.name = Some(capture.node),
+                Capture::Parent => pattern_match.parent = Some(capture.node),
+                Capture::Members => pattern_match.members = Some(capture.node),
+                Capture::Beside => pattern_match.beside = Some(capture.node),
                 Capture::Marker => {}
             }
         }
-        finding
+        pattern_match
     }
 }
 

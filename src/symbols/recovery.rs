@@ -32,7 +32,7 @@ pub fn damaged_pieces(tree: &Tree, text: &str) -> Vec<Piece> {
     pieces
 }
 
-/// A piece starts with a word at the margin, after a line that is blank, indented or closes something.
+/// A piece starts with a word at the margin, after a blank, indented or closing line.
 fn split(text: &str) -> Vec<Piece> {
     let mut pieces = Vec::new();
     let mut piece = Piece { bytes: 0..0, row: 0 };

@@ -32,7 +32,8 @@ impl Root {
         let root = Self { path, in_checkout: project.git_dir.is_some() };
         ensure!(
             !root.is_too_wide(&root.path, config),
-            "not indexing {dir}: a home folder, or one above it, is no project; work in a project's folder"
+            "not indexing {dir}: a home folder, or one above it, is no project; \
+             work in a project's folder"
         );
         Ok(root)
     }
@@ -40,11 +41,16 @@ impl Root {
     /// The nearest folder from there upwards that has an index or is the top of the work tree.
     pub fn enclosing(project: &Project, config: &Config) -> Result<Self> {
         let root = Self::at(project, config)?;
-        let is_top = |folder: &Path| root.in_checkout && folder == project.root;
-        let mut folders =
-            root.path.ancestors().take_while(|folder| !root.is_too_wide(folder, config));
-        let nearest = folders.find(|folder| is_top(folder) || cache::has_index(folder));
-        Ok(Self { path: nearest.unwrap_or(&root.path).to_owned(), ..root })
+        for folder in root.path.ancestors() {
+            if root.is_too_wide(folder, config) {
+                break;
+            }
+            let is_top = root.in_checkout && folder == project.root;
+            if is_top || cache::has_index(folder) {
+                return Ok(Self { path: folder.to_owned(), ..root });
+            }
+        }
+        Ok(root)
     }
 
     pub fn path(&self) -> &Path {
@@ -53,10 +59,11 @@ impl Root {
 
     /// A checkout may hold the home folder, as in some containers.
     fn is_too_wide(&self, folder: &Path, config: &Config) -> bool {
-        let home = config.user_home.as_ref().and_then(|home| home.canonicalize().ok());
-        folder.parent().is_none()
-            || home.is_some_and(|home| {
-                home == folder || (home.starts_with(folder) && !self.in_checkout)
-            })
+        if folder.parent().is_none() {
+            return true;
+        }
+        let Some(home) = &config.user_home else { return false };
+        let Ok(home) = home.canonicalize() else { return false };
+        home == folder || (home.starts_with(folder) && !self.in_checkout)
     }
 }

@@ -1,45 +1,41 @@
 //! Reads a source file as text, whatever its encoding.
 
-use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-use rustix::fs::{Mode, OFlags};
-
+use crate::platform::files;
 use crate::text;
 
 pub const MAX_FILE_BYTES: u64 = 1024 * 1024;
 const MINIFIED_MEAN_LINE_BYTES: usize = 300;
 
-/// Opens without following a symlink or waiting on a pipe, which may have replaced the file.
-pub fn open(path: &Path) -> io::Result<File> {
-    let flags = OFlags::RDONLY | OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::CLOEXEC;
-    Ok(rustix::fs::open(path, flags, Mode::empty())?.into())
-}
-
 pub fn read(path: &Path, expected_size: u64) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::with_capacity(expected_size as usize + 1);
-    open(path)?.take(MAX_FILE_BYTES).read_to_end(&mut bytes)?;
+    // A symlink or a pipe may have replaced the file since it was listed.
+    files::open_no_follow(path)?.take(MAX_FILE_BYTES).read_to_end(&mut bytes)?;
     Ok(bytes)
 }
 
 /// UTF-8, or UTF-16 with a byte order mark; any other byte is read as Latin-1. `None` for a binary.
 pub fn decode(bytes: &[u8]) -> Option<String> {
     let text = text::decode(bytes).unwrap_or_else(|| utf8_or_latin1(bytes));
-    memchr::memchr(0, text.as_bytes()).is_none().then_some(text)
+    if text.contains('\0') { None } else { Some(text) }
 }
 
 pub fn looks_minified(text: &str) -> bool {
     // An inline source map is one long line in otherwise readable code.
     let code = text.split("//# sourceMappingURL=").next().unwrap_or(text);
-    // Minifiers keep licences, whose many short lines would hide the one long line.
-    let is_comment = |line: &str| {
-        line.len() < MINIFIED_MEAN_LINE_BYTES && line.trim_start().starts_with(['/', '*'])
-    };
-    let (bytes, lines) = code
-        .lines()
-        .filter(|line| !is_comment(line))
-        .fold((0, 0), |(bytes, lines), line| (bytes + line.len(), lines + 1));
+    let mut bytes = 0;
+    let mut lines = 0;
+    for line in code.lines() {
+        // Minifiers keep licences, whose many short lines would hide the one long line.
+        let is_comment =
+            line.len() < MINIFIED_MEAN_LINE_BYTES && line.trim_start().starts_with(['/', '*']);
+        if !is_comment {
+            bytes += line.len();
+            lines += 1;
+        }
+    }
     bytes > MINIFIED_MEAN_LINE_BYTES * lines
 }
 

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::named::named_enum;
 
 named_enum! {
-    pub enum Kind as "kind of symbol" {
+    pub enum SymbolKind as "kind of symbol" {
         Function = "function",
         Method = "method",
         Class = "class",
@@ -23,7 +23,7 @@ named_enum! {
     }
 }
 
-impl Kind {
+impl SymbolKind {
     /// Whether the index lists it under `classes`.
     pub fn is_class_like(self) -> bool {
         matches!(self, Self::Class | Self::Struct | Self::Trait | Self::Interface | Self::Enum)
@@ -35,7 +35,7 @@ impl Kind {
 pub struct Symbol<'a> {
     #[serde(borrow)]
     pub name: Cow<'a, str>,
-    pub kind: Kind,
+    pub kind: SymbolKind,
     pub line: usize,
     pub end_line: usize,
     pub parent: Option<Cow<'a, str>>,

@@ -5,6 +5,7 @@ use std::fmt;
 use anyhow::Result;
 
 use super::cache::{self, Cache};
+use super::document::StoredObject;
 use super::manifest::Manifest;
 use super::root::Root;
 use super::scan::{self, Scanned};
@@ -26,20 +27,24 @@ impl fmt::Display for IndexUpdate {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         let (symbols, files) = (count(self.symbols, "symbol"), count(self.files, "file"));
         write!(formatter, "Indexed {symbols} in {files} ({} parsed).", self.parsed)?;
-        self.note.iter().try_for_each(|note| write!(formatter, " {note}"))
+        if let Some(note) = &self.note {
+            write!(formatter, " {note}")?;
+        }
+        Ok(())
     }
 }
 
 pub fn update(cache: &Cache, root: &Root, max_files: usize) -> Result<IndexUpdate> {
     let walk::Listing { files, truncated } = walk::list(root, max_files);
-    let note = truncated.then(|| {
-        format!("Stopped at {max_files} files; list folders in .ignore, or index a smaller folder, to choose which.")
-    });
+    let note = if truncated { Some(truncation_note(max_files)) } else { None };
     let (previous, previous_index) = Manifest::load(cache, root).unzip();
     let scratch = cache.scratch()?;
     let scanned = scan::scan(root, files, previous.as_ref(), &scratch)?;
 
-    let (mut records, mut holders, mut parsed) = (Vec::with_capacity(scanned.len()), Vec::new(), 0);
+    let mut records = Vec::with_capacity(scanned.len());
+    // For each record with an entry, the file that holds its object.
+    let mut holders = Vec::new();
+    let mut parsed = 0;
     for file in scanned {
         let (record, holder) = match file {
             Scanned::Unchanged(record) => (record, previous_index.as_ref()),
@@ -53,14 +58,17 @@ pub fn update(cache: &Cache, root: &Root, max_files: usize) -> Result<IndexUpdat
     }
     let mut manifest = Manifest { records, truncated };
 
-    let index_is_current = previous.as_ref().is_some_and(|previous| {
-        parsed == 0 && previous.truncated == truncated && previous.entries().eq(manifest.entries())
-    });
+    let index_is_current = match &previous {
+        Some(previous) if parsed == 0 => {
+            previous.truncated == truncated && previous.entries().eq(manifest.entries())
+        }
+        _ => false,
+    };
     if !index_is_current {
-        let entries =
-            manifest.records.iter_mut().filter_map(|record| record.entry.as_mut()).zip(holders);
+        let entries = manifest.records.iter_mut().filter_map(|record| record.entry.as_mut());
+        let objects = entries.zip(holders).map(|(entry, file)| StoredObject { entry, file });
         cache.replace(cache::INDEX, |file| {
-            document::write(file, root, note.as_deref(), entries.collect())
+            document::write(file, root, note.as_deref(), objects.collect())
         })?;
     }
     if !index_is_current || previous.as_ref() != Some(&manifest) {
@@ -68,6 +76,13 @@ pub fn update(cache: &Cache, root: &Root, max_files: usize) -> Result<IndexUpdat
     }
     let symbols = manifest.entries().map(|entry| entry.symbols).sum();
     Ok(IndexUpdate { files: manifest.entries().count(), symbols, parsed, note })
+}
+
+fn truncation_note(max_files: usize) -> String {
+    format!(
+        "Stopped at {max_files} files; \
+         list folders in .ignore, or index a smaller folder, to choose which."
+    )
 }
 
 #[cfg(test)]

@@ -43,7 +43,8 @@ pub struct Listing {
 
 /// Leaves out what is hidden, ignored, a symlink or unreadable.
 pub fn list(root: &Root, max_files: usize) -> Listing {
-    let (now, seen) = (SystemTime::now(), AtomicUsize::new(0));
+    let now = SystemTime::now();
+    let seen = AtomicUsize::new(0);
     let (sender, receiver) = mpsc::channel();
     let in_checkout = root.in_checkout;
     // Outside a checkout, the project's own ignore files count and those above it do not.
@@ -77,13 +78,22 @@ pub fn list(root: &Root, max_files: usize) -> Listing {
 }
 
 fn is_foreign(folder: &Path, relative: &Path) -> bool {
-    let is_named = |names: &[&str]| names.iter().any(|name| folder.ends_with(name));
-    let holds = |names: &[&str]| names.iter().any(|name| folder.join(name).exists());
-    let is_module =
-        || relative.iter().any(|part| part == "src") || holds(&["__init__.py", "mod.rs"]);
-    is_named(DEPENDENCY_FOLDERS)
-        || (is_named(AMBIGUOUS_FOLDERS) && !is_module())
-        || holds(GENERATED_MARKERS)
+    if is_named(folder, DEPENDENCY_FOLDERS) || holds(folder, GENERATED_MARKERS) {
+        return true;
+    }
+    is_named(folder, AMBIGUOUS_FOLDERS) && !is_module(folder, relative)
+}
+
+fn is_module(folder: &Path, relative: &Path) -> bool {
+    relative.iter().any(|part| part == "src") || holds(folder, &["__init__.py", "mod.rs"])
+}
+
+fn is_named(folder: &Path, names: &[&str]) -> bool {
+    names.iter().any(|name| folder.ends_with(name))
+}
+
+fn holds(folder: &Path, names: &[&str]) -> bool {
+    names.iter().any(|name| folder.join(name).exists())
 }
 
 fn source_file(entry: &DirEntry, relative: &Path, now: SystemTime) -> Option<SourceFile> {
@@ -91,8 +101,10 @@ fn source_file(entry: &DirEntry, relative: &Path, now: SystemTime) -> Option<Sou
     if relative.file_stem()?.to_str()?.ends_with(".min") {
         return None;
     }
-    let metadata =
-        entry.metadata().ok().filter(|found| found.is_file() && found.len() <= MAX_FILE_BYTES)?;
+    let metadata = entry.metadata().ok()?;
+    if !metadata.is_file() || metadata.len() > MAX_FILE_BYTES {
+        return None;
+    }
     let stamp = Stamp::if_settled(&metadata, now);
     Some(SourceFile { path: relative.to_str()?.to_owned(), size: metadata.len(), stamp })
 }

@@ -12,7 +12,8 @@ pub fn outline(text: &str) -> Option<String> {
     // Whether a brace at this point would open a body or an initialiser.
     let mut expects_body = false;
     let mut names_namespace = false;
-    let (mut previous, mut at): (&[u8], _) = (b"", 0);
+    let mut previous: &[u8] = b"";
+    let mut at = 0;
     while at < bytes.len() {
         let start = at;
         at = if is_word(bytes[at]) { run_end(bytes, at, is_word) } else { after_token(bytes, at)? };

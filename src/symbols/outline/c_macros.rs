@@ -13,7 +13,7 @@ pub fn looks_like_macro(word: &[u8]) -> bool {
     word.iter().all(is_allowed) && word.iter().filter(|byte| byte.is_ascii_uppercase()).count() > 2
 }
 
-/// Whether the macro between the token `previous` and the text `rest` can be neither a name nor a type.
+/// Whether the macro between `previous` and `rest` can be neither a name nor a type.
 pub fn is_annotation(previous: &[u8], follows_parameters: bool, rest: &[u8]) -> bool {
     let (next, rest) = token(rest);
     let (second, _) = token(rest);

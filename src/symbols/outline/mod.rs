@@ -77,7 +77,7 @@ fn after_quote(bytes: &[u8], mut at: usize, quote: &[u8]) -> Option<usize> {
     }
 }
 
-/// Refuses a string that runs past its line, which would turn all later code and strings inside out.
+/// Refuses a string that runs past its line, which would make all later code look like strings.
 fn after_short_string(bytes: &[u8], at: usize) -> Option<usize> {
     let end = after_quote(bytes, at + 1, &bytes[at..=at])?;
     let string = &bytes[at..end];

@@ -3,7 +3,7 @@
 use super::{Outline, after_quote, after_short_string, line_end, run_end};
 
 /// A statement, with the physical lines that brackets, strings or backslashes join to it.
-struct Line {
+struct LogicalLine {
     indent: usize,
     start: usize,
     end: usize,
@@ -33,7 +33,7 @@ pub fn outline(text: &str) -> Option<String> {
     outline.finish()
 }
 
-fn empty_brackets_and_strings(outline: &mut Outline, line: &Line) -> Option<()> {
+fn empty_brackets_and_strings(outline: &mut Outline, line: &LogicalLine) -> Option<()> {
     let bytes = outline.text.as_bytes();
     let is_import = bytes[line.start..].starts_with(b"from ");
     let mut at = line.start;
@@ -56,15 +56,19 @@ fn empty_brackets_and_strings(outline: &mut Outline, line: &Line) -> Option<()> 
 }
 
 /// The first statement after `at`; at the end of the text, an empty one that is not indented.
-fn next_line(bytes: &[u8], mut at: usize) -> Option<Line> {
+fn next_line(bytes: &[u8], mut at: usize) -> Option<LogicalLine> {
     loop {
         let start = run_end(bytes, at, |byte| matches!(byte, b' ' | b'\t' | b'\x0c'));
         match bytes.get(start) {
-            None => return Some(Line { indent: 0, start, end: start }),
+            None => return Some(LogicalLine { indent: 0, start, end: start }),
             Some(b'\n' | b'\r') => at = start + 1,
             Some(b'#') => at = line_end(bytes, start),
             Some(_) => {
-                return Some(Line { indent: start - at, start, end: statement_end(bytes, start)? });
+                return Some(LogicalLine {
+                    indent: start - at,
+                    start,
+                    end: statement_end(bytes, start)?,
+                });
             }
         }
     }

@@ -29,7 +29,8 @@ pub fn outline(text: &str) -> Option<String> {
             }
             b"(" | b"[" => {
                 at = after_group(bytes, start)?;
-                // Before the keyword come `pub(crate)` and a constant's type; `impl` names its type.
+                // Before the keyword come `pub(crate)` and a constant's type;
+                // `impl` names its type.
                 if keeps_braces == Some(false) {
                     outline.cut(start + 1..at - 1, if bytes[start] == b'[' { "T" } else { "" })?;
                 }

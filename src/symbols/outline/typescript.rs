@@ -4,7 +4,7 @@ use super::{Outline, after, after_short_string, is_word, line_end, run_end};
 
 /// What has been read so far of a statement or argument, which decides what its next brace opens.
 #[derive(Clone, Copy, PartialEq)]
-enum Reading {
+enum SyntaxState {
     Anything,
     /// Its parentheses are no parameter list: `if (ready) {`, `class A extends mixin() {`.
     BlockHeader,
@@ -20,8 +20,10 @@ pub fn outline_unless_jsx(text: &str) -> Option<String> {
 pub fn outline(text: &str) -> Option<String> {
     let bytes = text.as_bytes();
     let mut outline = Outline::of(text);
-    let (mut reading, mut outside) = (Reading::Anything, Vec::new());
-    let (mut previous, mut at): (&[u8], _) = (b"", 0);
+    let mut state = SyntaxState::Anything;
+    let mut outside = Vec::new();
+    let mut previous: &[u8] = b"";
+    let mut at = 0;
     while at < bytes.len() {
         let start = at;
         at = after_token(bytes, at)?;
@@ -32,27 +34,27 @@ pub fn outline(text: &str) -> Option<String> {
                 outline.cut(start..at, " ")?;
                 continue;
             }
-            b"{" if opens_body(reading, previous) => {
+            b"{" if opens_body(state, previous) => {
                 at = after_braces(bytes, start)?;
                 outline.cut(start + 1..at - 1, "")?;
-                reading = Reading::Anything;
+                state = SyntaxState::Anything;
             }
-            b"(" | b"{" => outside.push(std::mem::replace(&mut reading, Reading::Anything)),
+            b"(" | b"{" => outside.push(std::mem::replace(&mut state, SyntaxState::Anything)),
             b")" => {
-                reading = match outside.pop()? {
-                    Reading::Anything => Reading::Parameters,
+                state = match outside.pop()? {
+                    SyntaxState::Anything => SyntaxState::Parameters,
                     outer => outer,
                 }
             }
-            b"}" => reading = outside.pop()?,
-            b":" if reading == Reading::Parameters && previous == b")" => {
-                reading = Reading::ReturnType
+            b"}" => state = outside.pop()?,
+            b":" if state == SyntaxState::Parameters && previous == b")" => {
+                state = SyntaxState::ReturnType
             }
             b"if" | b"class" | b"interface" | b"namespace" | b"module" | b"global" | b"enum"
             | b"import" | b"export" | b"const" | b"else" | b"try" | b"catch" => {
-                reading = Reading::BlockHeader
+                state = SyntaxState::BlockHeader
             }
-            b";" | b"=" | b"function" => reading = Reading::Anything,
+            b";" | b"=" | b"function" => state = SyntaxState::Anything,
             _ => {}
         }
         previous = token;
@@ -60,17 +62,17 @@ pub fn outline(text: &str) -> Option<String> {
     outline.finish()
 }
 
-fn opens_body(reading: Reading, previous: &[u8]) -> bool {
-    match (reading, previous) {
-        (_, b"=>") | (Reading::Parameters, b")") => true,
+fn opens_body(state: SyntaxState, previous: &[u8]) -> bool {
+    match (state, previous) {
+        (_, b"=>") | (SyntaxState::Parameters, b")") => true,
         // After anything else, the brace is part of the type.
-        (Reading::ReturnType, [.., last]) => is_word(*last) || matches!(last, b'>' | b']'),
+        (SyntaxState::ReturnType, [.., last]) => is_word(*last) || matches!(last, b'>' | b']'),
         _ => false,
     }
 }
 
 fn after_braces(bytes: &[u8], mut at: usize) -> Option<usize> {
-    // Counts braces and template literals alike, without recursion that deep nesting could overflow.
+    // Counts braces and template literals alike, without recursion, which could overflow.
     let mut open = Vec::new();
     loop {
         let in_template = open.last() == Some(&b'`');

@@ -1,0 +1,20 @@
+//! What tells one file, or one version of it, from another.
+
+use std::fs::Metadata;
+use std::hash::Hash;
+use std::os::unix::fs::MetadataExt;
+
+/// Stays the same when the file is renamed or written.
+pub fn file_id(file: &Metadata) -> u64 {
+    file.ino()
+}
+
+/// When the content or the metadata last changed, in seconds since the Unix epoch.
+pub fn changed_at(file: &Metadata) -> i64 {
+    file.ctime()
+}
+
+/// A value that any write changes, even one that sets the modification time back.
+pub fn version(file: &Metadata) -> impl Hash {
+    (file.len(), file.ino(), file.mtime(), file.mtime_nsec(), file.ctime(), file.ctime_nsec())
+}

@@ -1,0 +1,25 @@
+//! The computer's name, and this process's share of its processors.
+
+use rustix::process::{getpid, getsid, setpriority_process};
+use rustix::time::{ClockId, clock_gettime};
+
+/// Not the lowest priority, because a look-up may be waiting for this process.
+const BACKGROUND_NICENESS: i32 = 10;
+
+pub fn host_name() -> String {
+    rustix::system::uname().nodename().to_string_lossy().into_owned()
+}
+
+/// Does its best: the priority may be lower already, and only Linux has scheduling groups.
+pub fn lower_priority() {
+    let _ = setpriority_process(None, BACKGROUND_NICENESS);
+    // Where each session is a scheduling group, niceness counts only within the session.
+    if getsid(None) == Ok(getpid()) {
+        let _ = std::fs::write("/proc/self/autogroup", BACKGROUND_NICENESS.to_string());
+    }
+}
+
+/// The processor time that the calling thread has used.
+pub fn thread_cpu_seconds() -> i64 {
+    clock_gettime(ClockId::ThreadCPUTime).tv_sec
+}
