@@ -5,6 +5,15 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
+/// These would tie the new process to the session whose hook started it.
+const SESSION_VARIABLES: &[&str] = &[
+    "CLAUDECODE",
+    "CLAUDE_PID",
+    "CLAUDE_CODE_SESSION_ID",
+    "CLAUDE_PROJECT_DIR",
+    "CLAUDE_ENV_FILE",
+];
+
 pub fn command(model: &str, system_prompt: &str, schema: &str) -> Command {
     let mut command = Command::new("claude");
     command
@@ -21,14 +30,8 @@ pub fn command(model: &str, system_prompt: &str, schema: &str) -> Command {
         .args(["--model", model, "--system-prompt", system_prompt, "--json-schema", schema])
         // Otherwise an `@path` in the text makes the client read that file and send it.
         .env("CLAUDE_CODE_DISABLE_ATTACHMENTS", "1");
-    for of_the_session in [
-        "CLAUDECODE",
-        "CLAUDE_PID",
-        "CLAUDE_CODE_SESSION_ID",
-        "CLAUDE_PROJECT_DIR",
-        "CLAUDE_ENV_FILE",
-    ] {
-        command.env_remove(of_the_session);
+    for name in SESSION_VARIABLES {
+        command.env_remove(name);
     }
     command
 }
@@ -38,8 +41,8 @@ pub fn answer(output: &str) -> Result<String> {
     let result: Value = serde_json::from_str(output).context("claude printed no JSON result")?;
     let text = result["result"].as_str().unwrap_or_default();
     ensure!(result["is_error"] != true, "claude failed: {text}");
-    Ok(result
-        .get("structured_output")
-        .filter(|answer| !answer.is_null())
-        .map_or_else(|| text.into(), Value::to_string))
+    match &result["structured_output"] {
+        Value::Null => Ok(text.to_owned()),
+        answer => Ok(answer.to_string()),
+    }
 }

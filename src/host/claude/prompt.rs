@@ -37,9 +37,10 @@ pub fn classify(text: &str, speaker: Speaker) -> Option<Entry> {
         return Some(Entry::Wake);
     }
     if text.starts_with("<command-message>") {
-        let command = [between(text, "command-name"), between(text, "command-args")]
-            .map(Option::unwrap_or_default);
-        return Some(Entry::Prompt { text: Redacted::non_empty(&command.join(" "))?, speaker });
+        let name = between(text, "command-name").unwrap_or_default();
+        let arguments = between(text, "command-args").unwrap_or_default();
+        let text = Redacted::non_empty(&format!("{name} {arguments}"))?;
+        return Some(Entry::Prompt { text, speaker });
     }
     if opens_with(text, LOCAL_OUTPUT) || text.starts_with(COMPACTION) {
         return None;
@@ -49,5 +50,7 @@ pub fn classify(text: &str, speaker: Speaker) -> Option<Entry> {
 }
 
 fn between<'a>(text: &'a str, tag: &str) -> Option<&'a str> {
-    Some(text.split_once(&format!("<{tag}>"))?.1.split_once(&format!("</{tag}>"))?.0.trim())
+    let (_, rest) = text.split_once(&format!("<{tag}>"))?;
+    let (inside, _) = rest.split_once(&format!("</{tag}>"))?;
+    Some(inside.trim())
 }

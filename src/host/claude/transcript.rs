@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use super::{prompt, tools};
 use crate::host::wire::call;
 use crate::host::wire::json::{Object, Value};
+use crate::host::wire::prompt::opens_with;
 use crate::model::session::entry::{CallResult, Entry, Record, Speaker};
 use crate::model::session::shell;
 use crate::text::redact::Redacted;
@@ -17,18 +18,15 @@ pub fn record(line: &Object) -> Option<Record> {
     if line.flag("isSidechain") {
         return None;
     }
-    let stated = |key, entry: fn(Redacted) -> Entry| {
-        line.text(key).and_then(|text| Redacted::non_empty(&text)).map(entry)
-    };
     let entries = match &*line.text("type")? {
         "user" if line.flag("isMeta") || line.flag("isCompactSummary") => Vec::new(),
         "user" => user(line),
         "assistant" => assistant(line),
         "attachment" => aside(&line.object("attachment")).into_iter().collect(),
-        "ai-title" => vec![stated("aiTitle", Entry::Title)?],
-        "custom-title" => vec![stated("customTitle", Entry::Title)?],
-        "summary" => vec![stated("summary", Entry::Synopsis)?],
-        "pr-link" => vec![stated("prUrl", Entry::PullRequest)?],
+        "ai-title" => vec![Entry::Title(redacted(line, "aiTitle")?)],
+        "custom-title" => vec![Entry::Title(redacted(line, "customTitle")?)],
+        "summary" => vec![Entry::Synopsis(redacted(line, "summary")?)],
+        "pr-link" => vec![Entry::PullRequest(redacted(line, "prUrl")?)],
         "system" if line.is("subtype", "away_summary") => {
             let recap = line.text("content")?.replace("(disable recaps in /config)", "");
             vec![Entry::Recap(Redacted::non_empty(&recap)?)]
@@ -45,12 +43,20 @@ pub fn record(line: &Object) -> Option<Record> {
     })
 }
 
+fn redacted(line: &Object, key: &str) -> Option<Redacted> {
+    Redacted::non_empty(&line.text(key)?)
+}
+
 fn user(line: &Object) -> Vec<Entry> {
     let message = line.object("message");
     let blocks = message.objects("content");
-    let results = blocks.iter().filter(|block| block.is("type", "tool_result"));
-    let mut entries: Vec<Entry> = results.filter_map(|block| result(line, block)).collect();
-    let text = message.text("content").unwrap_or_else(|| texts(&blocks).into());
+    let mut entries = Vec::new();
+    for block in &blocks {
+        if block.is("type", "tool_result") {
+            entries.extend(result(line, block));
+        }
+    }
+    let text = message_text(&message, &blocks);
     let origin = line.object("origin").text("kind");
     let speaker = match (origin.as_deref(), line.text("promptSource").as_deref()) {
         (Some("task-notification"), _) => return vec![Entry::Wake],
@@ -58,8 +64,11 @@ fn user(line: &Object) -> Vec<Entry> {
         (None, None) if !line.is("entrypoint", "sdk-cli") => Speaker::Person,
         _ => Speaker::Script,
     };
-    let only_image = || blocks.iter().any(|block| block.is("type", "image")).then_some(Entry::Wake);
-    match prompt::classify(&text, speaker).or_else(only_image) {
+    let mut prompt = prompt::classify(&text, speaker);
+    if prompt.is_none() && blocks.iter().any(|block| block.is("type", "image")) {
+        prompt = Some(Entry::Wake);
+    }
+    match prompt {
         // Words beside a result came with the approval of that call.
         Some(Entry::Prompt { text, speaker: Speaker::Person }) if !entries.is_empty() => {
             entries.push(Entry::Aside(text))
@@ -72,43 +81,48 @@ fn user(line: &Object) -> Vec<Entry> {
 
 fn result(line: &Object, block: &Object) -> Option<Entry> {
     let id = block.text("tool_use_id")?.into_owned();
-    if !block.flag("is_error") {
-        // Results can be huge, so only one that may name a task is opened.
-        let details =
-            line.get("toolUseResult").filter(|details| details.mentions_early("\"task\""));
-        let task_id = details.and_then(|details| {
-            Some(details.object()?.object("task").get("id")?.scalar()?.into_owned())
-        });
-        let shows_pass = block.get("content").and_then(|output| shell::shows_pass(output.raw()));
-        return Some(Entry::Result { id, result: CallResult::Done { task_id, shows_pass } });
-    }
-    let output = content(block.get("content"));
-    let refused = REFUSALS.iter().any(|refusal| output.starts_with(refusal));
-    let result = if refused
-        || line.is("toolDenialKind", "user-rejected")
-        || line.is("toolDenialKind", "interrupted")
-    {
-        let words = BEFORE_REFUSAL_WORDS
-            .iter()
-            .find_map(|lead| output.split_once(lead))
-            .filter(|_| refused);
-        let words = words.and_then(|(_, words)| words.split("\n\nNote: ").next());
-        CallResult::Refused { words: words.and_then(typed) }
+    let result = if block.flag("is_error") {
+        failure(line, block)
     } else {
-        call::failed(&output)
+        let shows_pass = block.get("content").and_then(|output| shell::shows_pass(output.raw()));
+        CallResult::Done { task_id: task_id(line), shows_pass }
     };
     Some(Entry::Result { id, result })
+}
+
+fn task_id(line: &Object) -> Option<String> {
+    let details = line.get("toolUseResult")?;
+    // Results can be huge, so only one that may name a task is opened.
+    if !details.mentions_early("\"task\"") {
+        return None;
+    }
+    Some(details.object()?.object("task").get("id")?.scalar()?.into_owned())
+}
+
+fn failure(line: &Object, block: &Object) -> CallResult {
+    let output = content(block.get("content"));
+    if opens_with(&output, REFUSALS) {
+        return CallResult::Refused { words: refusal_reason(&output) };
+    }
+    if line.is("toolDenialKind", "user-rejected") || line.is("toolDenialKind", "interrupted") {
+        return CallResult::Refused { words: None };
+    }
+    call::failed(&output)
+}
+
+/// What the person typed when they refused a call.
+fn refusal_reason(output: &str) -> Option<Redacted> {
+    let (_, reason) = BEFORE_REFUSAL_WORDS.iter().find_map(|lead| output.split_once(lead))?;
+    typed(reason.split("\n\nNote: ").next()?)
 }
 
 fn assistant(line: &Object) -> Vec<Entry> {
     let message = line.object("message");
     let blocks = message.objects("content");
-    let text =
-        Redacted::non_empty(&message.text("content").unwrap_or_else(|| texts(&blocks).into()));
+    let text = Redacted::non_empty(&message_text(&message, &blocks));
     let synthetic = message.is("model", "<synthetic>");
-    if line.flag("isApiErrorMessage")
-        || (synthetic && text.as_ref().is_some_and(|text| text.starts_with("API Error")))
-    {
+    let names_error = text.as_deref().unwrap_or_default().starts_with("API Error");
+    if line.flag("isApiErrorMessage") || (synthetic && names_error) {
         return vec![Entry::Failure(text.unwrap_or_default())];
     }
     if synthetic || line.is("madeBy", "other") {
@@ -116,20 +130,32 @@ fn assistant(line: &Object) -> Vec<Entry> {
     }
     let more_follows =
         message.is("stop_reason", "tool_use") || message.is("stop_reason", "max_tokens");
-    let calls = blocks.iter().filter(|block| block.is("type", "tool_use")).filter_map(|block| {
-        Some(Entry::Call {
-            id: block.text("id")?.into(),
-            action: tools::action(&block.text("name")?, block.get("input")),
-        })
-    });
-    text.map(|text| Entry::Say { text, more_follows }).into_iter().chain(calls).collect()
+    let mut entries = Vec::new();
+    if let Some(text) = text {
+        entries.push(Entry::Say { text, more_follows });
+    }
+    for block in &blocks {
+        if block.is("type", "tool_use")
+            && let Some(id) = block.text("id")
+            && let Some(name) = block.text("name")
+        {
+            let action = tools::action(&name, block.get("input"));
+            entries.push(Entry::Call { id: id.into(), action });
+        }
+    }
+    entries
 }
 
 fn aside(attachment: &Object) -> Option<Entry> {
-    let by_person = attachment.object("origin").text("kind").is_none_or(|kind| kind == "human");
-    let is_prompt = attachment.text("commandMode").is_none_or(|mode| mode == "prompt")
-        && !attachment.flag("isMeta");
-    (attachment.is("type", "queued_command") && by_person && is_prompt).then_some(())?;
+    if !attachment.is("type", "queued_command") || attachment.flag("isMeta") {
+        return None;
+    }
+    let origin = attachment.object("origin").text("kind");
+    let by_person = matches!(origin.as_deref(), None | Some("human"));
+    let is_prompt = matches!(attachment.text("commandMode").as_deref(), None | Some("prompt"));
+    if !by_person || !is_prompt {
+        return None;
+    }
     typed(&content(attachment.get("prompt"))).map(Entry::Aside)
 }
 
@@ -142,22 +168,27 @@ fn typed(text: &str) -> Option<Redacted> {
 
 /// A string, or the text of a list of blocks.
 fn content<'a>(value: Option<Value<'a>>) -> Cow<'a, str> {
-    let blocks = || {
-        value
-            .and_then(Value::list)
-            .into_iter()
-            .flatten()
-            .filter_map(Value::object)
-            .collect::<Vec<_>>()
-    };
-    value.and_then(Value::text).unwrap_or_else(|| texts(&blocks()).into())
+    let Some(value) = value else { return Cow::default() };
+    match value.text() {
+        Some(text) => text,
+        None => texts(&value.objects()).into(),
+    }
+}
+
+/// Like [`content`], for a message whose blocks are parsed already.
+fn message_text<'a>(message: &Object<'a>, blocks: &[Object]) -> Cow<'a, str> {
+    match message.text("content") {
+        Some(text) => text,
+        None => texts(blocks).into(),
+    }
 }
 
 fn texts(blocks: &[Object]) -> String {
-    let texts: Vec<_> = blocks
-        .iter()
-        .filter(|block| block.is("type", "text"))
-        .filter_map(|block| block.text("text"))
-        .collect();
+    let mut texts = Vec::new();
+    for block in blocks {
+        if block.is("type", "text") {
+            texts.extend(block.text("text"));
+        }
+    }
     texts.join("\n")
 }

@@ -1,5 +1,7 @@
 //! How a tool call ended. Codex sets no flag on an output: it says so in the text.
 
+use std::borrow::Cow;
+
 use crate::host::wire::call;
 use crate::host::wire::json::{self, Object};
 use crate::host::wire::prompt::opens_with;
@@ -26,34 +28,50 @@ pub enum Output {
 
 /// From the text that the model was given.
 pub fn read(text: &str) -> Output {
-    if let Some(result) = text.starts_with(r#"{"output":"#).then(|| wrapped(text)).flatten() {
+    if text.starts_with(r#"{"output":"#)
+        && let Some(result) = wrapped(text)
+    {
         return Output::Ended(result);
     }
     // Only the head is Codex's own; a command may print anything.
     let (head, printed) = text.split_once("Output:\n").unwrap_or((text, ""));
-    let after = |lead: &&str| head.lines().take(8).find_map(|line| line.strip_prefix(*lead));
-    if let Some(process) = after(&BEFORE_PROCESS_ID) {
+    if let Some(process) = header_value(head, BEFORE_PROCESS_ID) {
         return Output::Running(process.to_owned());
     }
-    Output::Ended(match BEFORE_EXIT_CODE.iter().find_map(after) {
-        Some(code) => call::exited(code, printed),
-        None if head.lines().take(2).any(is_refusal) => REFUSED,
-        None if opens_with(head, FAILURES) => call::failed(text),
-        None => call::DONE,
-    })
+    for prefix in BEFORE_EXIT_CODE {
+        if let Some(code) = header_value(head, prefix) {
+            return Output::Ended(call::exited(code, printed));
+        }
+    }
+    if head.lines().take(2).any(is_refusal) {
+        return Output::Ended(REFUSED);
+    }
+    if opens_with(head, FAILURES) {
+        return Output::Ended(call::failed(text));
+    }
+    Output::Ended(call::DONE)
+}
+
+fn header_value<'a>(head: &'a str, prefix: &str) -> Option<&'a str> {
+    head.lines().take(8).find_map(|line| line.strip_prefix(prefix))
 }
 
 /// From Codex's own account of a command or a patch.
 pub fn of_item(item: &Object) -> CallResult {
-    let printed = || {
-        item.any(&["aggregated_output", "stderr"]).and_then(json::Value::text).unwrap_or_default()
-    };
-    match item.get("exit_code") {
-        _ if item.is("status", "declined") => REFUSED,
-        Some(code) => call::exited(code.raw(), &printed()),
-        None if item.is("status", "completed") || item.flag("success") => call::DONE,
-        None => call::failed(&printed()),
+    if item.is("status", "declined") {
+        return REFUSED;
     }
+    if let Some(code) = item.get("exit_code") {
+        return call::exited(code.raw(), &printed_by(item));
+    }
+    if item.is("status", "completed") || item.flag("success") {
+        return call::DONE;
+    }
+    call::failed(&printed_by(item))
+}
+
+fn printed_by<'a>(item: &Object<'a>) -> Cow<'a, str> {
+    item.any(&["aggregated_output", "stderr"]).and_then(json::Value::text).unwrap_or_default()
 }
 
 /// "Rejected by user approval settings" is a policy's refusal, not the person's.

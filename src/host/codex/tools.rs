@@ -11,48 +11,63 @@ const BEFORE_PATH: &[&str] =
     &["*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: "];
 
 pub fn action(tool: &str, input: &Object, cwd: Option<&str>) -> Action {
-    let action = || match tool {
+    known_action(tool, input, cwd).unwrap_or(Action::Other)
+}
+
+/// None for another tool, or for an input that lacks a field.
+fn known_action(tool: &str, input: &Object, cwd: Option<&str>) -> Option<Action> {
+    match tool {
         "Bash" | "exec_command" | "shell_command" | "shell" | "local_shell" | "container.exec" => {
-            let command = command_line(input.any(&["cmd", "command"])?)?;
-            let workdir = input.text("workdir").filter(|dir| dir.starts_with('/'));
-            // Models without the tool give their patch to a program of the same name.
-            let patches = command.contains("apply_patch") && command.contains(PATCH_START);
-            Some(if patches {
-                patch(&command, workdir.as_deref().or(cwd))
-            } else {
-                call::run(&command)
-            })
+            shell_action(input, cwd)
         }
         "apply_patch" => Some(patch(&input.any(&["command", "input"])?.text()?, cwd)),
         "update_plan" => Some(call::set_tasks(&input.objects("plan"), "step")),
         "request_user_input" => Some(call::ask(input)),
         _ => None,
-    };
-    action().unwrap_or(Action::Other)
+    }
+}
+
+fn shell_action(input: &Object, cwd: Option<&str>) -> Option<Action> {
+    let command = command_line(input.any(&["cmd", "command"])?)?;
+    // Models without the tool give their patch to a program of the same name.
+    let is_patch = command.contains("apply_patch") && command.contains(PATCH_START);
+    if !is_patch {
+        return Some(call::run(&command));
+    }
+    match input.text("workdir") {
+        Some(workdir) if workdir.starts_with('/') => Some(patch(&command, Some(&workdir))),
+        _ => Some(patch(&command, cwd)),
+    }
 }
 
 pub fn patch(text: &str, cwd: Option<&str>) -> Action {
-    let paths =
-        text.lines().filter_map(|line| BEFORE_PATH.iter().find_map(|lead| line.strip_prefix(lead)));
-    call::edit(paths.map(str::trim), cwd)
+    call::edit(text.lines().filter_map(patched_path), cwd)
+}
+
+fn patched_path(line: &str) -> Option<&str> {
+    let path = BEFORE_PATH.iter().find_map(|prefix| line.strip_prefix(prefix))?;
+    Some(path.trim())
 }
 
 /// A string, or a list of words without the shell that was wrapped around a script.
 pub fn command_line(command: Value<'_>) -> Option<Cow<'_, str>> {
-    command.text().or_else(|| {
-        let mut words: Vec<_> = command.list()?.into_iter().filter_map(Value::text).collect();
-        match &words[..] {
-            [_, flag, _] if matches!(&**flag, "-lc" | "-c" | "-Command") => words.pop(),
-            _ => Some(words.join(" ").into()),
-        }
-    })
+    if let Some(line) = command.text() {
+        return Some(line);
+    }
+    let mut words: Vec<_> = command.list()?.into_iter().filter_map(Value::text).collect();
+    match &words[..] {
+        [_, flag, _] if matches!(&**flag, "-lc" | "-c" | "-Command") => words.pop(),
+        _ => Some(words.join(" ").into()),
+    }
 }
 
 /// Current models call tools from JavaScript. These are the commands that such a script spells out.
 pub fn commands_in_script(script: &str) -> Vec<String> {
-    let command = |call: &str| {
-        let value = call.split_once("cmd")?.1.trim_start_matches('"').strip_prefix(':')?;
-        serde_json::Deserializer::from_str(value).into_iter().next()?.ok()
-    };
-    script.split("tools.exec_command(").skip(1).filter_map(command).collect()
+    script.split("tools.exec_command(").skip(1).filter_map(command_argument).collect()
+}
+
+fn command_argument(arguments: &str) -> Option<String> {
+    let (_, after_key) = arguments.split_once("cmd")?;
+    let value = after_key.trim_start_matches('"').strip_prefix(':')?;
+    serde_json::Deserializer::from_str(value).into_iter().next()?.ok()
 }

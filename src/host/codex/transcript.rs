@@ -25,13 +25,13 @@ pub struct Decoder {
     scripted: bool,
     cwd: Option<String>,
     branch: Option<String>,
-    turn: Turn,
-    calls: Vec<Call>,
+    turn: TurnProgress,
+    calls: Vec<TrackedCall>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-struct Turn {
+struct TurnProgress {
     /// None between turns, and in versions that do not mark them.
     id: Option<String>,
     scripted: Option<bool>,
@@ -43,7 +43,7 @@ struct Turn {
 /// A call's end is told up to three times: as its output, as an event, and to a later poll.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-struct Call {
+struct TrackedCall {
     id: String,
     ended: bool,
     /// The process that it left running or, if it `polls`, the one that it asks after.
@@ -57,16 +57,22 @@ pub fn is_its_own(line: &Object) -> bool {
 
 impl Decoder {
     pub fn record(&mut self, line: &Object) -> Option<Record> {
-        let payload = || line.object("payload");
-        let mut record = match &*line.text("type").filter(|_| !self.of_subagent)? {
+        if self.of_subagent {
+            return None;
+        }
+        let mut record = match &*line.text("type")? {
             // A fork repeats its parent's header after its own.
-            "session_meta" if !self.opened => self.open(&payload())?,
+            "session_meta" if !self.opened => self.open(&line.object("payload"))?,
             "turn_context" => {
-                self.cwd = payload().owned("cwd").or(self.cwd.take());
+                if let Some(cwd) = line.object("payload").owned("cwd") {
+                    self.cwd = Some(cwd);
+                }
                 Record::default()
             }
-            "event_msg" => self.event(&payload())?,
-            "response_item" => Record { entries: self.response(&payload())?, ..Record::default() },
+            "event_msg" => self.event(&line.object("payload"))?,
+            "response_item" => {
+                Record { entries: self.response(&line.object("payload"))?, ..Record::default() }
+            }
             _ => return None,
         };
         record.at = line.time("timestamp");
@@ -77,40 +83,40 @@ impl Decoder {
 
     fn open(&mut self, meta: &Object) -> Option<Record> {
         self.opened = true;
-        self.of_subagent = meta
-            .get("source")
-            .and_then(Value::object)
-            .is_some_and(|source| source.get("custom").is_none())
-            || meta.is("thread_source", "subagent");
-        self.scripted = matches!(meta.text("source").as_deref(), Some("exec" | "mcp"))
-            || meta.text("thread_source").is_some_and(|source| source != "user");
+        self.of_subagent = is_subagent(meta);
+        self.scripted = is_scripted(meta);
         self.cwd = meta.owned("cwd");
         self.branch = meta.object("git").owned("branch");
-        (!self.of_subagent).then(|| Record { session_id: meta.owned("id"), ..Record::default() })
+        if self.of_subagent {
+            return None;
+        }
+        Some(Record { session_id: meta.owned("id"), ..Record::default() })
     }
 
     /// Newer versions wrap in `item_completed` what older ones write as events of their own.
     fn event(&mut self, event: &Object) -> Option<Record> {
-        let wrapped = event.is("type", "item_completed").then(|| event.object("item"));
-        let item = wrapped.as_ref().unwrap_or(event);
-        let words = || {
-            item.any(&["message", "text", "content"]).map(Value::joined_text).unwrap_or_default()
-        };
+        let item = if event.is("type", "item_completed") { &event.object("item") } else { event };
         let mut uid = item.owned("id");
         let entries = match &*item.text("type")? {
-            "task_started" | "turn_started" => return self.start_turn(item),
+            "task_started" | "turn_started" => {
+                self.start_turn(item);
+                return None;
+            }
             "user_message" | "UserMessage" => {
-                let words = words();
-                uid =
-                    uid.or_else(|| Some(fingerprint(format!("{}{words}", self.turn.id.as_ref()?))));
-                vec![self.hear(&words)?]
+                let text = message_text(item);
+                if uid.is_none()
+                    && let Some(turn_id) = &self.turn.id
+                {
+                    uid = Some(fingerprint(format!("{turn_id}{text}")));
+                }
+                vec![self.user_message(&text)?]
             }
             "agent_message" | "AgentMessage" => {
-                vec![self.say(&words(), item.is("phase", "commentary"))?]
+                vec![self.agent_message(&message_text(item), item.is("phase", "commentary"))?]
             }
             "Plan" => {
                 self.turn.planned = true;
-                vec![self.say(&words(), true)?]
+                vec![self.agent_message(&message_text(item), true)?]
             }
             "exec_command_end" | "CommandExecution" if !item.is("source", "user_shell") => {
                 let command = tools::command_line(item.get("command")?)?;
@@ -122,10 +128,13 @@ impl Decoder {
             )?,
             "task_complete" | "turn_complete" => vec![self.complete_turn(item)?],
             "turn_aborted" => {
-                self.turn = Turn::default();
-                vec![item.is("reason", "interrupted").then_some(Entry::Interrupt)?]
+                self.turn = TurnProgress::default();
+                if !item.is("reason", "interrupted") {
+                    return None;
+                }
+                vec![Entry::Interrupt]
             }
-            "error" => vec![Entry::Failure(Redacted::new(&words()))],
+            "error" => vec![Entry::Failure(Redacted::new(&message_text(item)))],
             "thread_name_updated" => {
                 vec![Entry::Title(Redacted::non_empty(&item.text("thread_name")?)?)]
             }
@@ -134,15 +143,14 @@ impl Decoder {
         Some(Record { uid, entries, ..Record::default() })
     }
 
-    fn start_turn(&mut self, event: &Object) -> Option<Record> {
-        let trigger = event.object("turn_attribution").text("turn_trigger");
-        let scripted = trigger.and_then(|trigger| match &*trigger {
-            "user" => Some(false),
-            "exec" => Some(true),
+    fn start_turn(&mut self, event: &Object) {
+        let scripted = match event.object("turn_attribution").text("turn_trigger").as_deref() {
+            Some("user") => Some(false),
+            Some("exec") => Some(true),
             _ => None,
-        });
-        self.turn = Turn { id: event.owned("turn_id"), scripted, ..Turn::default() };
-        None
+        };
+        self.turn =
+            TurnProgress { id: event.owned("turn_id"), scripted, ..TurnProgress::default() };
     }
 
     fn complete_turn(&mut self, event: &Object) -> Option<Entry> {
@@ -155,29 +163,31 @@ impl Decoder {
         if turn.planned {
             return Some(Entry::Call { id: "plan".into(), action: Action::ProposePlan });
         }
-        let text =
-            Redacted::non_empty(&event.text("last_agent_message").filter(|_| !turn.answered)?)?;
+        if turn.answered {
+            return None;
+        }
+        let text = Redacted::non_empty(&event.text("last_agent_message")?)?;
         Some(Entry::Say { text, more_follows: false })
     }
 
-    fn hear(&mut self, words: &str) -> Option<Entry> {
+    fn user_message(&mut self, words: &str) -> Option<Entry> {
         let scripted = self.turn.scripted.unwrap_or(self.scripted);
         let is_mid_turn = self.turn.id.is_some() && self.turn.prompted && !self.turn.answered;
-        let entry =
-            match prompt::classify(words, if scripted { Speaker::Script } else { Speaker::Person })
-            {
-                Some(Entry::Prompt { text, speaker: Speaker::Person }) if is_mid_turn => {
-                    Entry::Aside(text)
-                }
-                // Only an image.
-                None if words.trim().is_empty() => Entry::Wake,
-                entry => entry?,
-            };
-        (self.turn.prompted, self.turn.answered) = (true, false);
+        let speaker = if scripted { Speaker::Script } else { Speaker::Person };
+        let entry = match prompt::classify(words, speaker) {
+            Some(Entry::Prompt { text, speaker: Speaker::Person }) if is_mid_turn => {
+                Entry::Aside(text)
+            }
+            // Only an image.
+            None if words.trim().is_empty() => Entry::Wake,
+            entry => entry?,
+        };
+        self.turn.prompted = true;
+        self.turn.answered = false;
         Some(entry)
     }
 
-    fn say(&mut self, words: &str, more_follows: bool) -> Option<Entry> {
+    fn agent_message(&mut self, words: &str, more_follows: bool) -> Option<Entry> {
         let text = Redacted::non_empty(words)?;
         self.turn.answered = !more_follows;
         Some(Entry::Say { text, more_follows })
@@ -193,13 +203,7 @@ impl Decoder {
                 let input =
                     json::objects(&arguments).next().and_then(Result::ok).unwrap_or_default();
                 if name == "write_stdin" {
-                    let process =
-                        input.get("session_id").and_then(Value::scalar).map(Cow::into_owned);
-                    push_bounded(
-                        &mut self.calls,
-                        Call { id, process, polls: true, ended: false },
-                        MAX_CALLS,
-                    );
+                    self.begin_poll(id, &input);
                     return None;
                 }
                 tools::action(name, &input, cwd)
@@ -211,9 +215,8 @@ impl Decoder {
             }
             ("custom_tool_call", _) => Action::Other,
             ("function_call_output" | "custom_tool_call_output", _) => {
-                return self
-                    .take_output(&id, &item.get("output")?.joined_text())
-                    .map(|entry| vec![entry]);
+                let entry = self.take_output(&id, &item.get("output")?.joined_text())?;
+                return Some(vec![entry]);
             }
             _ => return None,
         };
@@ -222,28 +225,45 @@ impl Decoder {
 
     fn begin(&mut self, id: String, action: Action) -> Entry {
         self.turn.answered = false;
-        push_bounded(&mut self.calls, Call { id: id.clone(), ..Call::default() }, MAX_CALLS);
+        push_bounded(
+            &mut self.calls,
+            TrackedCall { id: id.clone(), ..TrackedCall::default() },
+            MAX_CALLS,
+        );
         Entry::Call { id, action }
+    }
+
+    fn begin_poll(&mut self, id: String, input: &Object) {
+        let process = input.get("session_id").and_then(Value::scalar).map(Cow::into_owned);
+        let poll = TrackedCall { id, process, polls: true, ended: false };
+        push_bounded(&mut self.calls, poll, MAX_CALLS);
     }
 
     /// A script's commands are written down only when they end, and a killed one never is. So they
     /// begin with the script, the first one last: the newest unfinished call is where work stopped.
     fn begin_script(&mut self, id: String, script: &str) -> Vec<Entry> {
-        let commands =
-            tools::commands_in_script(script).into_iter().rev().map(|command| call::run(&command));
-        let calls =
-            [(id, Action::Other)].into_iter().chain(commands.map(|run| (id_in_script(&run), run)));
-        calls.map(|(id, action)| self.begin(id, action)).collect()
+        let mut entries = vec![self.begin(id, Action::Other)];
+        for command in tools::commands_in_script(script).iter().rev() {
+            let action = call::run(command);
+            entries.push(self.begin(id_in_script(&action), action));
+        }
+        entries
+    }
+
+    fn unfinished_call(&self, id: &str) -> Option<usize> {
+        self.calls.iter().rposition(|call| call.id == id && !call.ended)
     }
 
     fn take_output(&mut self, id: &str, text: &str) -> Option<Entry> {
-        let mut index = self.calls.iter().rposition(|call| call.id == id && !call.ended)?;
+        let mut index = self.unfinished_call(id)?;
         if self.calls[index].polls {
             let poll = self.calls.remove(index);
             index =
                 self.calls.iter().rposition(|call| !call.polls && call.process == poll.process)?;
             // Anything else is about the poll itself.
-            text.contains("Process exited").then_some(())?;
+            if !text.contains("Process exited") {
+                return None;
+            }
         }
         match output::read(text) {
             Output::Ended(result) => self.calls[index].end(result),
@@ -255,26 +275,51 @@ impl Decoder {
     }
 
     fn finish_item(&mut self, item: &Object, action: Action) -> Option<Vec<Entry>> {
-        let (id, foreseen) = (item.any(&["call_id", "id"])?.text()?, id_in_script(&action));
+        let id = item.any(&["call_id", "id"])?.text()?;
         let mut entries = Vec::new();
-        if !self.calls.iter().any(|call| call.id == id || (call.id == foreseen && !call.ended)) {
+        let index = if let Some(index) = self.calls.iter().rposition(|call| call.id == id) {
+            index
+        } else if let Some(index) = self.unfinished_call(&id_in_script(&action)) {
+            index
+        } else {
             // A script made this call. One left in the background may end long after the answer.
-            (self.turn.id.is_some() && !self.turn.answered).then_some(())?;
+            if self.turn.id.is_none() || self.turn.answered {
+                return None;
+            }
             entries.push(self.begin(id.to_string(), action));
-        }
-        let own = self.calls.iter().rposition(|call| call.id == id);
-        let index =
-            own.or_else(|| self.calls.iter().rposition(|call| call.id == foreseen && !call.ended))?;
+            self.calls.len() - 1
+        };
         entries.extend(self.calls[index].end(output::of_item(item)));
         Some(entries)
     }
 }
 
-impl Call {
+impl TrackedCall {
     fn end(&mut self, result: CallResult) -> Option<Entry> {
-        (!std::mem::replace(&mut self.ended, true))
-            .then(|| Entry::Result { id: self.id.clone(), result })
+        if self.ended {
+            return None;
+        }
+        self.ended = true;
+        Some(Entry::Result { id: self.id.clone(), result })
     }
+}
+
+fn is_subagent(meta: &Object) -> bool {
+    if let Some(source) = meta.get("source").and_then(Value::object)
+        && source.get("custom").is_none()
+    {
+        return true;
+    }
+    meta.is("thread_source", "subagent")
+}
+
+fn is_scripted(meta: &Object) -> bool {
+    matches!(meta.text("source").as_deref(), Some("exec" | "mcp"))
+        || !matches!(meta.text("thread_source").as_deref(), None | Some("user"))
+}
+
+fn message_text<'a>(item: &Object<'a>) -> Cow<'a, str> {
+    item.any(&["message", "text", "content"]).map(Value::joined_text).unwrap_or_default()
 }
 
 fn id_in_script(action: &Action) -> String {

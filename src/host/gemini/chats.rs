@@ -1,4 +1,4 @@
-//! Where Gemini CLI keeps its chats, and which folder each is about. A chat names it only by a hash.
+//! Where Gemini CLI keeps its chats, and each one's project folder, which a chat names by a hash.
 
 use std::collections::HashSet;
 use std::fs::{self, File};
@@ -15,8 +15,9 @@ const MAX_UNANSWERED_BYTES: u64 = 256 << 10;
 const MAX_PATH_BYTES: usize = 4096;
 
 pub fn folders(home: &Path) -> Vec<PathBuf> {
-    let projects = fs::read_dir(home.join("tmp")).into_iter().flatten().flatten();
-    let mut folders: Vec<_> = projects.map(|project| project.path().join("chats")).collect();
+    let Ok(projects) = fs::read_dir(home.join("tmp")) else { return Vec::new() };
+    let mut folders: Vec<_> =
+        projects.flatten().map(|project| project.path().join("chats")).collect();
     folders.sort();
     folders
 }
@@ -31,39 +32,50 @@ pub fn is_document(path: &Path) -> bool {
 /// an interrupt, or put a hook's context in front of it.
 pub fn can_be_resumed(chat: &Path) -> bool {
     const SIGNS: [&str; 3] = ["\"$rewindTo\"", "\"removeIds\"", "</hook_context>\\n\\n"];
-    let is_small = chat.metadata().is_ok_and(|file| file.len() < MAX_UNANSWERED_BYTES);
-    let unanswered =
-        is_small.then(|| head(chat)).flatten().filter(|text| !text.contains("\"gemini\""));
-    unanswered.is_none_or(|text| !SIGNS.iter().any(|sign| text.contains(sign)))
+    let Ok(metadata) = chat.metadata() else { return true };
+    if metadata.len() >= MAX_UNANSWERED_BYTES {
+        return true;
+    }
+    let Some(text) = head(chat) else { return true };
+    let was_answered = text.contains("\"gemini\"");
+    was_answered || !SIGNS.iter().any(|sign| text.contains(sign))
 }
 
 /// The folder named beside the chats, else the one with the chat's hash among the paths in it.
 pub fn project(chat: &Path) -> Option<String> {
-    let marked = chat.ancestors().nth(2).and_then(|folder| head(&folder.join(".project_root")));
-    marked
-        .map(|dir| dir.trim().to_owned())
-        .filter(|dir| dir.starts_with('/'))
-        .or_else(|| by_hash(&head(chat)?))
+    if let Some(folder) = chat.ancestors().nth(2)
+        && let Some(root) = head(&folder.join(".project_root"))
+        && root.trim().starts_with('/')
+    {
+        return Some(root.trim().to_owned());
+    }
+    by_hash(&head(chat)?)
 }
 
 fn by_hash(chat: &str) -> Option<String> {
-    let hash = chat.split_once("\"projectHash\"")?.1.split('"').nth(1)?;
-    let paths =
-        chat.split(['"', '\\']).filter_map(|piece| piece.find('/').map(|start| &piece[start..]));
+    let (_, after_key) = chat.split_once("\"projectHash\"")?;
+    let hash = after_key.split('"').nth(1)?;
     let mut tried = HashSet::new();
-    paths
-        .filter(|path| path.len() < MAX_PATH_BYTES)
-        .flat_map(|path| Path::new(path).ancestors().filter_map(Path::to_str))
-        .find(|folder| tried.insert(*folder) && text::hex(&Sha256::digest(folder)) == hash)
-        .map(str::to_owned)
+    for piece in chat.split(['"', '\\']) {
+        let Some(start) = piece.find('/') else { continue };
+        let path = &piece[start..];
+        if path.len() >= MAX_PATH_BYTES {
+            continue;
+        }
+        for folder in Path::new(path).ancestors().filter_map(Path::to_str) {
+            if tried.insert(folder) && text::hex(&Sha256::digest(folder)) == hash {
+                return Some(folder.to_owned());
+            }
+        }
+    }
+    None
 }
 
 fn head(path: &Path) -> Option<String> {
+    if !path.is_file() {
+        return None;
+    }
     let mut bytes = Vec::new();
-    path.is_file()
-        .then(|| File::open(path).ok())??
-        .take(MAX_SEARCHED_BYTES)
-        .read_to_end(&mut bytes)
-        .ok()?;
+    File::open(path).ok()?.take(MAX_SEARCHED_BYTES).read_to_end(&mut bytes).ok()?;
     Some(json::lossy(&bytes).into_owned())
 }

@@ -38,13 +38,14 @@ impl Decoder {
             return self.message(line, cwd).into_iter().collect();
         }
         self.repeating = false;
-        let header = Record { session_id: line.owned("sessionId"), ..Record::default() };
-        let messages = line.objects("messages");
-        let messages = messages.iter().filter_map(|message| self.message(message, cwd));
-        let summary = line.text("summary").or_else(|| line.object("$set").text("summary"));
-        let title = summary.and_then(|summary| Redacted::non_empty(&summary)).map(Entry::Title);
-        let title = title.map(|title| Record { entries: vec![title], ..Record::default() });
-        [header].into_iter().chain(messages).chain(title).collect()
+        let mut records = vec![Record { session_id: line.owned("sessionId"), ..Record::default() }];
+        for message in line.objects("messages") {
+            records.extend(self.message(&message, cwd));
+        }
+        if let Some(title) = title(line) {
+            records.push(Record { entries: vec![Entry::Title(title)], ..Record::default() });
+        }
+        records
     }
 
     fn message(&mut self, message: &Object, cwd: Option<&str>) -> Option<Record> {
@@ -84,12 +85,14 @@ impl Decoder {
             return Vec::new();
         }
         self.repeating = false;
-        let text = content
-            .map(Value::joined_text)
-            .filter(|text| !text.is_empty() && self.is_new("words", id));
-        let text = text.and_then(|text| Redacted::non_empty(&text));
-        let mut entries =
-            Vec::from_iter(text.map(|text| Entry::Say { text, more_follows: !calls.is_empty() }));
+        let mut entries = Vec::new();
+        let text = content.map(Value::joined_text).unwrap_or_default();
+        if !text.is_empty()
+            && self.is_new("words", id)
+            && let Some(text) = Redacted::non_empty(&text)
+        {
+            entries.push(Entry::Say { text, more_follows: !calls.is_empty() });
+        }
         let mut results = Vec::new();
         for call in &calls {
             let (Some(id), Some(name)) = (call.owned("id"), call.text("name")) else { continue };
@@ -99,8 +102,11 @@ impl Decoder {
                     action: tools::action(&name, &call.object("args"), cwd),
                 });
             }
-            let result = tools::result(call).filter(|_| self.is_new("result", Some(&id)));
-            results.extend(result.map(|result| Entry::Result { id, result }));
+            if let Some(result) = tools::result(call)
+                && self.is_new("result", Some(&id))
+            {
+                results.push(Entry::Result { id, result });
+            }
         }
         entries.extend(results);
         entries
@@ -117,18 +123,25 @@ impl Decoder {
     }
 }
 
+fn title(line: &Object) -> Option<Redacted> {
+    let summary = line.text("summary").or_else(|| line.object("$set").text("summary"))?;
+    Redacted::non_empty(&summary)
+}
+
 /// Most notices, errors included, are about the terminal and not about the turn.
 fn notice(text: &str) -> Option<Entry> {
     if text.starts_with("Request cancelled") || text.starts_with("User cancelled the request") {
         return Some(Entry::Interrupt);
     }
-    let is_fatal =
-        text.starts_with("[API Error") || text.starts_with("A potential loop was detected");
-    is_fatal.then(|| Entry::Failure(Redacted::new(text)))
+    if text.starts_with("[API Error") || text.starts_with("A potential loop was detected") {
+        return Some(Entry::Failure(Redacted::new(text)));
+    }
+    None
 }
 
 /// Older versions record `/quit` and the like as prompts. A path is no command.
 fn is_slash_command(text: &str) -> bool {
-    let name = text.strip_prefix('/').and_then(|rest| rest.split_whitespace().next());
-    name.is_some_and(|name| name.chars().all(|c| c.is_ascii_lowercase() || c == '-'))
+    let Some(rest) = text.strip_prefix('/') else { return false };
+    let Some(name) = rest.split_whitespace().next() else { return false };
+    name.chars().all(|c| c.is_ascii_lowercase() || c == '-')
 }

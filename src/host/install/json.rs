@@ -1,8 +1,15 @@
 //! Edits a JSON text in place: whatever did not change keeps its bytes, comments included.
+//!
+//! jsonc-parser finds the comments and values. Its own editor (`cst`) is not used: it reflows
+//! one-line objects and drops blank lines, so `uninstall` could not restore a file.
 
 use std::ops::Range;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
+use jsonc_parser::ast::{ObjectProp, Value as Node};
+use jsonc_parser::common::Ranged;
+use jsonc_parser::tokens::Token;
+use jsonc_parser::{CollectOptions, CommentCollectionStrategy, ParseOptions, parse_to_ast};
 use serde::Serialize;
 use serde_json::ser::{PrettyFormatter, Serializer};
 use serde_json::{Map, Value};
@@ -16,137 +23,133 @@ pub struct Document<'a> {
     pub root: Object,
 }
 
-/// A member or an element, by its offsets.
-struct Item {
-    /// The space and comments before it.
-    gap: Range<usize>,
-    key: Option<String>,
-    value: Range<usize>,
-    /// Where its comma is; for the last item, where its value ends.
-    end: usize,
+/// An object or an array, and the changes to make in it.
+struct Container<'a> {
+    span: Range<usize>,
+    children: Vec<Child<'a>>,
+    additions: Vec<Addition<'a>>,
+}
+
+/// A member or an element that is in the text.
+struct Child<'a> {
+    /// Where its key starts, or its value if it has no key.
+    start: usize,
+    node: &'a Node<'a>,
+    edit: Edit<'a>,
+}
+
+enum Edit<'a> {
+    Keep,
+    Replace(&'a Value),
+    Remove,
+}
+
+struct Addition<'a> {
+    key: Option<&'a str>,
+    value: &'a Value,
 }
 
 impl<'a> Document<'a> {
     pub fn parse(text: &'a str, allow_comments: bool) -> Result<Self> {
         let text = if text.trim().is_empty() { "{}\n" } else { text };
-        let strict = strict_form(text, allow_comments)?;
+        let mut strict = mask_surrogates(text)?;
+        if allow_comments {
+            strict = blank_comments(&strict)?;
+        }
         let root = serde_json::from_str(&strict)?;
         Ok(Self { text, strict, root })
     }
 
     /// The text, changed as little as it takes to hold `root`.
     pub fn with_root(&self, root: Object, allow_comments: bool) -> Result<String> {
-        let span = self.skip_space(0)..self.strict.trim_end().len();
+        let parsed =
+            parse_to_ast(&self.strict, &CollectOptions::default(), &ParseOptions::default())?;
+        let node = parsed.value.context("it holds no JSON value")?;
         let root = Value::Object(root);
-        let patched = self.patch(span.clone(), &root)?;
-        let text = [&self.text[..span.start], &patched, &self.text[span.end..]].concat();
+        let patched = self.patch(&node, &root)?;
+        let text = [&self.text[..node.start()], &patched, &self.text[node.end()..]].concat();
         let reread = Value::Object(Document::parse(&text, allow_comments)?.root);
         ensure!(reread == root, "its layout cannot be kept; add the entries by hand");
         Ok(text)
     }
 
-    fn patch(&self, span: Range<usize>, new: &Value) -> Result<String> {
+    /// The text of `node`, changed to hold `new`.
+    fn patch(&self, node: &Node, new: &Value) -> Result<String> {
+        let span = node.start()..node.end();
         let old: Value = serde_json::from_str(&self.strict[span.clone()])?;
-        let (fates, added) = match (&old, new) {
-            _ if old == *new => return Ok(self.text[span].to_owned()),
-            (Value::Object(old), Value::Object(new)) => {
-                let items = self.items(&span)?;
-                let fate = |item: Item| {
-                    let key = item.key.clone().unwrap_or_default();
-                    (item, new.get(&key).map(|value| (value, old.get(&key) == Some(value))))
-                };
-                let added = new.iter().filter(|(key, _)| !old.contains_key(*key));
-                (
-                    items.into_iter().map(fate).collect(),
-                    added.map(|(key, value)| (Some(key), value)).collect(),
-                )
+        if old == *new {
+            return Ok(self.text[span].to_owned());
+        }
+        let mut container = Container { span, children: Vec::new(), additions: Vec::new() };
+        match (node, &old, new) {
+            (Node::Object(object), Value::Object(old), Value::Object(new)) => {
+                container.compare_members(&object.properties, old, new)
             }
-            (Value::Array(old), Value::Array(new)) => {
-                let (fates, added) = align(old, new);
-                let items = self.items(&span)?.into_iter().zip(fates);
-                (
-                    items.collect::<Vec<_>>(),
-                    added.iter().map(|value| (None, value)).collect::<Vec<_>>(),
-                )
+            (Node::Array(array), Value::Array(old), Value::Array(new)) => {
+                container.compare_elements(&array.elements, old, new)
             }
-            _ => return self.render(new, self.indent_at(span.start)),
-        };
+            _ => return self.render(new, self.indent_at(node.start())),
+        }
+        self.rewrite(&container)
+    }
 
-        let closing = fates.last().map_or(span.start + 1, |(item, _)| item.end)..span.end - 1;
-        let on_one_line = !fates.is_empty() && !self.text[span.clone()].contains('\n');
-        let indent = match fates.first() {
-            Some((item, _)) => self.indent_at(item.gap.end).to_owned(),
-            None => [self.indent_at(span.start), self.indent_unit()].concat(),
-        };
-        let was_empty = fates.is_empty();
+    fn rewrite(&self, container: &Container) -> Result<String> {
+        let (open, close) = (container.span.start, container.span.end - 1);
         let mut parts = Vec::new();
-        // Comments beside a removed item move on to the next one.
+        // Comments beside a removed child move on to the next one.
         let mut comments = String::new();
-        for (item, fate) in fates {
+        let mut offset = open + 1;
+        for child in &container.children {
             let gap =
-                self.after_comments(std::mem::take(&mut comments), &self.text[item.gap.clone()]);
-            let Some((value, unchanged)) = fate else {
-                comments = gap.trim_end().to_owned();
-                continue;
-            };
-            let value = match unchanged {
-                true => self.text[item.value.clone()].to_owned(),
-                false => self.patch(item.value.clone(), value)?,
-            };
-            let (key, trail) =
-                (&self.text[item.gap.end..item.value.start], &self.text[item.value.end..item.end]);
-            parts.push([&gap, key, &value, trail].concat());
-        }
-        let closing = self.after_comments(comments, &self.text[closing]);
-        let (comments, space) = closing.split_at(closing.trim_end().len());
-        let mut comments = comments.to_owned();
-        for (key, value) in added {
-            let key = key.map(|key| format!("{}: ", Value::from(key.as_str()))).unwrap_or_default();
-            let entry = match on_one_line {
-                true => format!(" {key}{value}"),
-                false => format!("{}{indent}{key}{}", self.newline(), self.render(value, &indent)?),
-            };
-            parts.push(std::mem::take(&mut comments) + &entry);
-        }
-        let space = match (was_empty, parts.is_empty() && comments.is_empty()) {
-            (true, _) => [self.newline(), self.indent_at(span.start)].concat(),
-            (_, true) => String::new(),
-            _ => space.to_owned(),
-        };
-        let (open, close) =
-            (&self.text[span.start..=span.start], &self.text[span.end - 1..span.end]);
-        Ok([open, &parts.join(","), &comments, &space, close].concat())
-    }
-
-    fn items(&self, container: &Range<usize>) -> Result<Vec<Item>> {
-        let is_object = self.strict[container.start..].starts_with('{');
-        let mut items = Vec::new();
-        let mut from = container.start + 1;
-        while self.skip_space(from) < container.end - 1 {
-            let gap = from..self.skip_space(from);
-            let mut value = self.value_at(gap.end)?;
-            let mut key = None;
-            if is_object {
-                key = Some(serde_json::from_str(&self.strict[value.clone()])?);
-                let colon = self.skip_space(value.end);
-                value = self.value_at(self.skip_space(colon + 1))?;
+                self.after_comments(std::mem::take(&mut comments), &self.text[offset..child.start]);
+            let key = &self.text[child.start..child.node.start()];
+            let mut before_comma = "";
+            offset = child.node.end();
+            if let Some(length) = self.strict[offset..close].find(|c: char| !c.is_whitespace()) {
+                before_comma = &self.text[offset..offset + length];
+                offset += length + 1;
             }
-            let next = self.skip_space(value.end);
-            let end = if self.strict[next..].starts_with(',') { next } else { value.end };
-            items.push(Item { gap, key, value, end });
-            from = (next + 1).min(container.end - 1);
+            let value = match child.edit {
+                Edit::Keep => child.node.text(self.text).to_owned(),
+                Edit::Replace(value) => self.patch(child.node, value)?,
+                Edit::Remove => {
+                    comments = gap.trim_end().to_owned();
+                    continue;
+                }
+            };
+            parts.push([&gap, key, &value, before_comma].concat());
         }
-        Ok(items)
+
+        let closing = self.after_comments(comments, &self.text[offset..close]);
+        let (mut comments, space) = closing.split_at(closing.trim_end().len());
+        for addition in &container.additions {
+            parts.push([comments, &self.render_addition(container, addition)?].concat());
+            comments = "";
+        }
+        let space = if container.children.is_empty() {
+            [self.newline(), self.indent_at(open)].concat()
+        } else if parts.is_empty() && comments.is_empty() {
+            String::new()
+        } else {
+            space.to_owned()
+        };
+        Ok([&self.text[open..=open], &parts.join(","), comments, &space, &self.text[close..=close]]
+            .concat())
     }
 
-    fn value_at(&self, start: usize) -> Result<Range<usize>> {
-        let mut reader = serde_json::Deserializer::from_str(&self.strict[start..]);
-        let raw: &serde_json::value::RawValue = serde::Deserialize::deserialize(&mut reader)?;
-        Ok(start..start + raw.get().len())
-    }
-
-    fn skip_space(&self, from: usize) -> usize {
-        self.strict.len() - self.strict[from..].trim_start().len()
+    /// Laid out like the children that the container already has.
+    fn render_addition(&self, container: &Container, addition: &Addition) -> Result<String> {
+        let key = match addition.key {
+            Some(key) => format!("{}: ", Value::from(key)),
+            None => String::new(),
+        };
+        let is_one_line = !self.text[container.span.clone()].contains('\n');
+        let indent = match container.children.first() {
+            Some(_) if is_one_line => return Ok(format!(" {key}{}", addition.value)),
+            Some(first) => self.indent_at(first.start).to_owned(),
+            None => [self.indent_at(container.span.start), self.indent_unit()].concat(),
+        };
+        Ok(format!("{}{indent}{key}{}", self.newline(), self.render(addition.value, &indent)?))
     }
 
     /// A line comment must not swallow what follows it.
@@ -164,12 +167,17 @@ impl<'a> Document<'a> {
     }
 
     fn indent_at(&self, offset: usize) -> &str {
-        leading_space(&self.text[self.text[..offset].rfind('\n').map_or(0, |at| at + 1)..offset])
+        leading_space(self.text[..offset].rsplit('\n').next().unwrap_or_default())
     }
 
     fn indent_unit(&self) -> &str {
-        let keyed = self.text.lines().filter(|line| line.trim_start().starts_with('"'));
-        keyed.map(leading_space).find(|space| !space.is_empty()).unwrap_or("  ")
+        for line in self.text.lines() {
+            let space = leading_space(line);
+            if !space.is_empty() && line.trim_start().starts_with('"') {
+                return space;
+            }
+        }
+        "  "
     }
 
     fn newline(&self) -> &'static str {
@@ -181,45 +189,69 @@ fn leading_space(line: &str) -> &str {
     &line[..line.len() - line.trim_start_matches([' ', '\t']).len()]
 }
 
-/// What becomes of an old item: nothing, or a value and whether that is the same.
-type Fate<'v> = Option<(&'v Value, bool)>;
-
-/// Pairs old elements with new ones, in order. Also returns the new ones left over.
-fn align<'v>(old: &[Value], mut new: &'v [Value]) -> (Vec<Fate<'v>>, &'v [Value]) {
-    let mut fates = Vec::new();
-    for (index, element) in old.iter().enumerate() {
-        let fate = new.first().filter(|next| *next == element || !old[index..].contains(next));
-        fates.push(fate.map(|next| (next, next == element)));
-        new = &new[usize::from(fate.is_some())..];
+impl<'a> Container<'a> {
+    fn compare_members(&mut self, members: &'a [ObjectProp<'a>], old: &Object, new: &'a Object) {
+        for member in members {
+            let key = member.name.as_str();
+            let edit = match new.get(key) {
+                None => Edit::Remove,
+                Some(value) if old.get(key) == Some(value) => Edit::Keep,
+                Some(value) => Edit::Replace(value),
+            };
+            self.children.push(Child { start: member.start(), node: &member.value, edit });
+        }
+        for (key, value) in new {
+            if !old.contains_key(key) {
+                self.additions.push(Addition { key: Some(key), value });
+            }
+        }
     }
-    (fates, new)
+
+    /// Pairs old elements with new ones, in order. The new ones left over are added.
+    fn compare_elements(&mut self, elements: &'a [Node<'a>], old: &[Value], mut new: &'a [Value]) {
+        for (index, node) in elements.iter().enumerate() {
+            let edit = match new.first() {
+                Some(next) if *next == old[index] => Edit::Keep,
+                Some(next) if !old[index..].contains(next) => Edit::Replace(next),
+                _ => Edit::Remove,
+            };
+            if !matches!(edit, Edit::Remove) {
+                new = &new[1..];
+            }
+            self.children.push(Child { start: node.start(), node, edit });
+        }
+        for value in new {
+            self.additions.push(Addition { key: None, value });
+        }
+    }
 }
 
-/// Blanks comments, and defuses surrogate escapes: hosts write lone ones, which serde_json refuses.
-fn strict_form(text: &str, allow_comments: bool) -> Result<String> {
+/// Hosts write lone surrogates, which both parsers refuse. `\ud83d` becomes `\ue83d`.
+fn mask_surrogates(text: &str) -> Result<String> {
     let mut bytes = text.as_bytes().to_vec();
-    let (mut at, mut in_string) = (0, false);
+    let mut at = 0;
     while at < bytes.len() {
-        let comment_length = match bytes[at..] {
-            [b'"', ..] => {
-                in_string = !in_string;
-                None
-            }
-            [b'\\', ..] if in_string => {
-                if let [_, b'u', first @ (b'd' | b'D'), b'8'..=b'f', ..] = &mut bytes[at..] {
-                    *first = b'e';
+        if let [b'\\', b'u', first @ (b'd' | b'D'), b'8'..=b'f', ..] = &mut bytes[at..] {
+            *first = b'e';
+        }
+        at += if bytes[at] == b'\\' { 2 } else { 1 };
+    }
+    Ok(String::from_utf8(bytes)?)
+}
+
+/// Newlines stay, so that an error names the right line.
+fn blank_comments(text: &str) -> Result<String> {
+    let collect = CollectOptions { comments: CommentCollectionStrategy::AsTokens, tokens: true };
+    let parsed = parse_to_ast(text, &collect, &ParseOptions::default())?;
+    let mut bytes = text.as_bytes().to_vec();
+    for found in parsed.tokens.unwrap_or_default() {
+        if matches!(found.token, Token::CommentLine(_) | Token::CommentBlock(_)) {
+            for byte in &mut bytes[found.range.start..found.range.end] {
+                if *byte != b'\n' {
+                    *byte = b' ';
                 }
-                at += 1;
-                None
             }
-            _ if in_string || !allow_comments => None,
-            [b'/', b'/', ..] => Some(text[at..].find(['\r', '\n']).unwrap_or(text.len() - at)),
-            [b'/', b'*', ..] => text[at + 2..].find("*/").map(|length| length + 4),
-            _ => None,
-        };
-        let comment = &mut bytes[at.min(text.len())..][..comment_length.unwrap_or(0)];
-        comment.iter_mut().filter(|byte| **byte != b'\n').for_each(|byte| *byte = b' ');
-        at += comment_length.unwrap_or(1);
+        }
     }
     Ok(String::from_utf8(bytes)?)
 }
@@ -243,6 +275,7 @@ mod tests {
             "{}",
             "{\"a\":1}",
             "{ \"a\": [1, 2] }\n",
+            "{\r\n\r\n  \"a\": 1 /* , */ , // b\r\n  \"b\": 2\r\n\r\n}",
             "{\r\n\t\"a\": 1.50,\r\n\t\"b\": 123456789012345678901234567890\r\n}\r\n",
             "// top\n{\n  /* é */ \"url\": \"http://a/*b\\\\\" // last\n}\n// end",
             "{\n    \"cut\": \"fail \\ud83d\", \"a\": 1, \"a\": 2\n}",

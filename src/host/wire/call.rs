@@ -20,10 +20,13 @@ pub fn run(command: &str) -> Action {
 
 /// Paths are made absolute where `cwd` is known, so that one file has one name in every host.
 pub fn edit(paths: impl IntoIterator<Item = impl AsRef<str>>, cwd: Option<&str>) -> Action {
-    let absolute = |path: &str| project::tidy(&Path::new(cwd.unwrap_or_default()).join(path));
-    let name =
-        |path: &str| Redacted::new(&absolute(path).to_string_lossy()).line(MAX_TEXT).to_string();
-    Action::Edit { paths: paths.into_iter().map(|path| name(path.as_ref())).collect() }
+    let cwd = Path::new(cwd.unwrap_or_default());
+    Action::Edit { paths: paths.into_iter().map(|path| file_name(cwd, path.as_ref())).collect() }
+}
+
+fn file_name(cwd: &Path, path: &str) -> String {
+    let absolute = project::tidy(&cwd.join(path));
+    Redacted::new(&absolute.to_string_lossy()).line(MAX_TEXT).to_string()
 }
 
 /// The first of a call's `questions`.
@@ -34,9 +37,15 @@ pub fn ask(input: &Object) -> Action {
 
 /// A whole list of tasks, each with its subject under `key`.
 pub fn set_tasks(items: &[Object], key: &str) -> Action {
-    let task =
-        |item: &Object| Some(Task { id: None, subject: text(item, key)?, open: is_open(item)? });
-    Action::SetTasks(items.iter().filter_map(task).collect())
+    let mut tasks = Vec::new();
+    for item in items {
+        if let Some(subject) = text(item, key)
+            && let Some(open) = is_open(item)
+        {
+            tasks.push(Task { id: None, subject, open });
+        }
+    }
+    Action::SetTasks(tasks)
 }
 
 pub fn text(object: &Object, key: &str) -> Option<Redacted> {

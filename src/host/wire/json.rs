@@ -33,7 +33,13 @@ impl<'a> Value<'a> {
     }
 
     pub fn list(self) -> Option<Vec<Self>> {
-        self.parse_if::<Vec<&RawValue>>('[').map(|items| items.into_iter().map(Self).collect())
+        let items: Vec<&RawValue> = self.parse_if('[')?;
+        Some(items.into_iter().map(Self).collect())
+    }
+
+    /// The objects in a list. Empty if it is not a list.
+    pub fn objects(self) -> Vec<Object<'a>> {
+        self.list().unwrap_or_default().into_iter().filter_map(Self::object).collect()
     }
 
     /// As it was written.
@@ -43,12 +49,18 @@ impl<'a> Value<'a> {
 
     /// A string, or the `text` of each of a list's parts that is not a model's thought.
     pub fn joined_text(self) -> Cow<'a, str> {
-        self.text().unwrap_or_else(|| {
-            let parts = self.list().into_iter().flatten().filter_map(Self::object);
-            let texts =
-                parts.filter(|part| !part.flag("thought")).filter_map(|part| part.text("text"));
-            texts.collect::<Vec<_>>().join("\n").into()
-        })
+        if let Some(text) = self.text() {
+            return text;
+        }
+        let mut texts = Vec::new();
+        for part in self.objects() {
+            if !part.flag("thought")
+                && let Some(text) = part.text("text")
+            {
+                texts.push(text);
+            }
+        }
+        texts.join("\n").into()
     }
 
     /// Whether the text occurs near the start, which is cheap to tell of a huge value.
@@ -58,7 +70,10 @@ impl<'a> Value<'a> {
     }
 
     fn parse_if<T: Deserialize<'a>>(self, opener: char) -> Option<T> {
-        self.0.get().starts_with(opener).then(|| serde_json::from_str(self.0.get()).ok())?
+        if !self.raw().starts_with(opener) {
+            return None;
+        }
+        serde_json::from_str(self.raw()).ok()
     }
 }
 
@@ -68,11 +83,8 @@ pub struct Object<'a>(Vec<(Cow<'a, str>, Value<'a>)>);
 impl<'a> Object<'a> {
     /// None for a missing key or a null.
     pub fn get(&self, key: &str) -> Option<Value<'a>> {
-        self.0
-            .iter()
-            .rfind(|(name, _)| name == key)
-            .map(|(_, value)| *value)
-            .filter(|value| value.0.get() != "null")
+        let (_, value) = self.0.iter().rfind(|(name, _)| name == key)?;
+        if value.raw() == "null" { None } else { Some(*value) }
     }
 
     /// The first of several spellings that is present.
@@ -86,7 +98,8 @@ impl<'a> Object<'a> {
 
     /// None for an empty string too.
     pub fn owned(&self, key: &str) -> Option<String> {
-        self.text(key).filter(|text| !text.is_empty()).map(Cow::into_owned)
+        let text = self.text(key)?;
+        if text.is_empty() { None } else { Some(text.into_owned()) }
     }
 
     pub fn time(&self, key: &str) -> Option<Timestamp> {
@@ -98,11 +111,11 @@ impl<'a> Object<'a> {
     }
 
     pub fn is(&self, key: &str, expected: &str) -> bool {
-        self.text(key).is_some_and(|text| text == expected)
+        self.text(key).as_deref() == Some(expected)
     }
 
     pub fn flag(&self, key: &str) -> bool {
-        self.get(key).is_some_and(|value| value.0.get() == "true")
+        self.get(key).map(Value::raw) == Some("true")
     }
 
     /// Empty if it is missing, so that lookups can be chained.
@@ -111,12 +124,7 @@ impl<'a> Object<'a> {
     }
 
     pub fn objects(&self, key: &str) -> Vec<Self> {
-        self.get(key)
-            .and_then(Value::list)
-            .into_iter()
-            .flatten()
-            .filter_map(Value::object)
-            .collect()
+        self.get(key).map(Value::objects).unwrap_or_default()
     }
 }
 
@@ -162,7 +170,9 @@ impl<'de> Deserialize<'de> for Lossy<'de> {
             fn visit_bytes<E: Error>(self, bytes: &[u8]) -> Result<Self::Value, E> {
                 let text = match lossy(bytes) {
                     Cow::Borrowed(text) => text.to_owned(),
-                    Cow::Owned(mended) => mended.replace("\u{fffd}\u{fffd}\u{fffd}", "\u{fffd}"),
+                    Cow::Owned(replaced) => {
+                        replaced.replace("\u{fffd}\u{fffd}\u{fffd}", "\u{fffd}")
+                    }
                 };
                 Ok(Lossy(text.into()))
             }
@@ -173,7 +183,10 @@ impl<'de> Deserialize<'de> for Lossy<'de> {
 
 /// `String::from_utf8_lossy`, with the much faster check first.
 pub fn lossy(bytes: &[u8]) -> Cow<'_, str> {
-    str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
+    match str::from_utf8(bytes) {
+        Ok(text) => Cow::Borrowed(text),
+        Err(_) => String::from_utf8_lossy(bytes),
+    }
 }
 
 /// The objects of one line, up to the first thing that is none. A crash can leave two on a line,
@@ -184,13 +197,22 @@ pub fn objects(line: &str) -> impl Iterator<Item = serde_json::Result<Object<'_>
 
 /// Those of [`objects`], and the one that closes the line after a write that a crash cut short.
 pub fn intact_objects(line: &str) -> Vec<Object<'_>> {
-    const MAX_GUESSES: usize = 100;
     let mut found = Vec::new();
     for object in objects(line) {
-        found.extend(object.ok().or_else(|| {
-            let mut starts = memchr::memmem::find_iter(line.as_bytes(), b"{\"").take(MAX_GUESSES);
-            starts.find_map(|start| serde_json::from_str(&line[start..]).ok())
-        }));
+        match object {
+            Ok(object) => found.push(object),
+            Err(_) => found.extend(closing_object(line)),
+        }
     }
     found
+}
+
+fn closing_object(line: &str) -> Option<Object<'_>> {
+    const MAX_GUESSES: usize = 100;
+    for start in memchr::memmem::find_iter(line.as_bytes(), b"{\"").take(MAX_GUESSES) {
+        if let Ok(object) = serde_json::from_str(&line[start..]) {
+            return Some(object);
+        }
+    }
+    None
 }

@@ -2,7 +2,6 @@
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
-use std::os::unix::fs::FileExt;
 use std::path::Path;
 
 use super::json;
@@ -34,7 +33,7 @@ impl Lines {
             return Err(io::Error::other("it is not a regular file"));
         }
         let mut reader = BufReader::with_capacity(128 << 10, File::open(path)?);
-        let is_json = path.extension().is_some_and(|extension| extension == "json");
+        let is_json = path.extension() == Some("json".as_ref());
         Ok(Self {
             is_document: is_json && matches!(reader.fill_buf()?, [b'{', b'\n' | b'\r', ..]),
             reader,
@@ -45,8 +44,10 @@ impl Lines {
     }
 
     pub fn seek(&mut self, offset: u64, newlines: u32) -> io::Result<()> {
-        (self.offset, self.newlines) = (offset, newlines);
-        self.reader.seek(SeekFrom::Start(offset)).map(drop)
+        self.offset = offset;
+        self.newlines = newlines;
+        self.reader.seek(SeekFrom::Start(offset))?;
+        Ok(())
     }
 
     /// A hash of how the file starts and of what precedes `offset`; none if the file is shorter.
@@ -54,11 +55,19 @@ impl Lines {
         let length = offset.min(MARK_BYTES);
         let mut bytes = vec![0; 2 * length as usize];
         let (head, tail) = bytes.split_at_mut(length as usize);
-        let file = self.reader.get_ref();
-        file.read_exact_at(head, 0)
-            .and_then(|()| file.read_exact_at(tail, offset - length))
-            .ok()?;
+        self.read_at(0, head).ok()?;
+        self.read_at(offset - length, tail).ok()?;
         Some(text::fingerprint(bytes))
+    }
+
+    /// Leaves the file's position where the buffered reader expects it.
+    fn read_at(&self, offset: u64, bytes: &mut [u8]) -> io::Result<()> {
+        let mut file = self.reader.get_ref();
+        let position = file.stream_position()?;
+        file.seek(SeekFrom::Start(offset))?;
+        let result = file.read_exact(bytes);
+        file.seek(SeekFrom::Start(position))?;
+        result
     }
 
     /// None at the end, or at a line that is still being written. Call it no more after that.
@@ -68,17 +77,21 @@ impl Lines {
             self.buffer.clear();
             // JSON holds no NUL, so a document is read to its end.
             let end = if self.is_document { 0 } else { b'\n' };
-            let read =
-                self.reader.by_ref().take(MAX_LINE_BYTES + 1).read_until(end, &mut self.buffer)?
-                    as u64;
+            let mut limited = self.reader.by_ref().take(MAX_LINE_BYTES + 1);
+            let read = limited.read_until(end, &mut self.buffer)? as u64;
             length += read;
             let closed = self.buffer.ends_with(&[end]);
             if !closed && read > MAX_LINE_BYTES {
                 continue;
             }
             let too_long = length - u64::from(closed) > MAX_LINE_BYTES;
-            let is_complete =
-                closed || if too_long { self.is_document } else { is_whole(&self.buffer) };
+            let is_complete = if closed {
+                true
+            } else if too_long {
+                self.is_document
+            } else {
+                is_whole(&self.buffer)
+            };
             if !is_complete {
                 return Ok(None);
             }

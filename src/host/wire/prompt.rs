@@ -19,12 +19,19 @@ pub fn opens_with(text: &str, openings: &[&str]) -> bool {
 /// The text without each `<tag>…</tag>`.
 pub fn without_blocks<'a>(text: &'a str, tags: &[&str]) -> Cow<'a, str> {
     let mut kept = Cow::Borrowed(text);
-    for tag in tags.iter().filter(|tag| text.contains(**tag)) {
+    for tag in tags {
+        if !text.contains(tag) {
+            continue;
+        }
         let (open, close) = (format!("<{tag}>"), format!("</{tag}>"));
         let mut pieces = kept.split(&open);
         let mut outside = pieces.next().unwrap_or_default().to_owned();
-        outside
-            .extend(pieces.map(|piece| piece.split_once(&close).map_or(piece, |(_, after)| after)));
+        for piece in pieces {
+            match piece.split_once(&close) {
+                Some((_, after)) => outside.push_str(after),
+                None => outside.push_str(piece),
+            }
+        }
         kept = outside.into();
     }
     kept
