@@ -20,7 +20,7 @@ pub const VERSION: u32 = 1;
 
 #[derive(Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "lowercase")]
-pub enum Line {
+pub enum ExportLine {
     #[serde(rename = "orion-hook-export")]
     Header {
         version: u32,
@@ -36,23 +36,29 @@ pub enum Line {
 
 /// Anyone may have written the file, so its text is redacted as it is read.
 #[derive(Serialize)]
-struct Text(Redacted);
+struct ExportedText(Redacted);
 
-impl<'de> Deserialize<'de> for Text {
+impl<'de> Deserialize<'de> for ExportedText {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        String::deserialize(deserializer).map(|text| Self(Redacted::new(&text)))
+        let text = String::deserialize(deserializer)?;
+        Ok(Self(Redacted::new(&text)))
     }
 }
 
-fn plain(text: Option<Text>) -> Option<Redacted> {
-    text.map(|text| text.0).filter(|text| !text.is_empty())
+fn non_empty(text: Option<ExportedText>) -> Option<Redacted> {
+    let ExportedText(text) = text?;
+    if text.is_empty() { None } else { Some(text) }
 }
 
-fn place(project: String, key: Option<String>) -> (String, ProjectKey) {
-    let project = project.replace('\0', "");
-    let key =
-        key.map_or_else(|| ProjectKey::of_dir(&project), |key| ProjectKey(key.replace('\0', "")));
-    (project, key)
+fn without_nul(text: &str) -> String {
+    text.replace('\0', "")
+}
+
+fn project_key(key: Option<String>, project: &str) -> ProjectKey {
+    match key {
+        Some(key) => ProjectKey(without_nul(&key)),
+        None => ProjectKey::of_dir(project),
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -62,15 +68,15 @@ pub struct SessionLine {
     project_key: Option<String>,
     computer: Option<String>,
     host: Option<HostName>,
-    branch: Option<Text>,
+    branch: Option<ExportedText>,
     state: State,
     outcome: Option<Outcome>,
-    working_on: Option<Text>,
-    summary: Option<Text>,
+    working_on: Option<ExportedText>,
+    summary: Option<ExportedText>,
     /// Which of `outcome`, `working_on` and `summary` were given outright.
     #[serde(default)]
-    stated: Stated,
-    verdict: Option<VerdictPart>,
+    stated: StatedFields,
+    verdict: Option<ExportedVerdict>,
     #[serde(default)]
     cleared: bool,
     #[serde(default)]
@@ -85,21 +91,22 @@ pub struct SessionLine {
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
-struct Stated {
+struct StatedFields {
     working_on: bool,
     summary: bool,
     outcome: Option<Outcome>,
 }
 
 #[derive(Serialize, Deserialize)]
-struct VerdictPart {
+struct ExportedVerdict {
     outcome: Outcome,
-    reason: Text,
-    left: Option<Text>,
+    reason: ExportedText,
+    left: Option<ExportedText>,
 }
 
 impl From<Session> for SessionLine {
     fn from(session: Session) -> Self {
+        let was_prompted = session.prompted_at != Timestamp::default();
         Self {
             id: session.id.to_string(),
             outcome: session.outcome(),
@@ -107,26 +114,25 @@ impl From<Session> for SessionLine {
             project_key: Some(session.project_key.0),
             computer: session.computer,
             host: session.host,
-            branch: session.branch.map(Text),
+            branch: session.branch.map(ExportedText),
             state: session.state,
-            stated: Stated {
+            stated: StatedFields {
                 working_on: session.working_on.stated,
                 summary: session.summary.stated,
                 outcome: session.stated_outcome,
             },
-            working_on: session.working_on.text.map(Text),
-            summary: session.summary.text.map(Text),
-            verdict: session.verdict.map(|Verdict { outcome, reason, left }| VerdictPart {
+            working_on: session.working_on.text.map(ExportedText),
+            summary: session.summary.text.map(ExportedText),
+            verdict: session.verdict.map(|Verdict { outcome, reason, left }| ExportedVerdict {
                 outcome,
-                reason: Text(reason),
-                left: left.map(Text),
+                reason: ExportedText(reason),
+                left: left.map(ExportedText),
             }),
             cleared: session.local.cleared,
             remote: session.remote,
             transcript: session.local.transcript.filter(|path| path.to_str().is_some()),
             started_at: Rfc3339(session.started_at),
-            prompted_at: (session.prompted_at != Timestamp::default())
-                .then_some(Rfc3339(session.prompted_at)),
+            prompted_at: if was_prompted { Some(Rfc3339(session.prompted_at)) } else { None },
             last_heartbeat: Rfc3339(session.last_heartbeat),
             closed_at: session.closure.as_ref().map(|closure| Rfc3339(closure.at)),
             superseded_by: session
@@ -140,23 +146,24 @@ impl From<Session> for SessionLine {
 impl SessionLine {
     /// As the named computer sees it.
     pub fn into_session(self, computer: &str) -> Result<Session> {
-        let (project, project_key) = place(self.project, self.project_key);
+        let project = without_nul(&self.project);
+        let project_key = project_key(self.project_key, &project);
         let successor = self.superseded_by.map(|id| id.parse()).transpose()?;
         let mut session = Session {
             id: self.id.parse()?,
             project,
             project_key,
             remote: self.remote || self.computer.as_ref().is_some_and(|own| own != computer),
-            computer: self.computer.map(|name| name.replace('\0', "")),
+            computer: self.computer.as_deref().map(without_nul),
             host: self.host,
-            branch: plain(self.branch),
+            branch: non_empty(self.branch),
             state: self.state,
-            working_on: Field { text: plain(self.working_on), stated: self.stated.working_on },
-            summary: Field { text: plain(self.summary), stated: self.stated.summary },
-            verdict: self.verdict.map(|VerdictPart { outcome, reason, left }| Verdict {
+            working_on: Field { text: non_empty(self.working_on), stated: self.stated.working_on },
+            summary: Field { text: non_empty(self.summary), stated: self.stated.summary },
+            verdict: self.verdict.map(|ExportedVerdict { outcome, reason, left }| Verdict {
                 outcome,
                 reason: reason.0,
-                left: plain(left),
+                left: non_empty(left),
             }),
             stated_outcome: self.stated.outcome,
             closure: self.closed_at.map(|at| Closure { at: at.0, successor }),
@@ -181,7 +188,7 @@ pub struct TurnLine {
     speaker: Speaker,
     uid: Option<String>,
     at: Option<Rfc3339>,
-    text: Text,
+    text: ExportedText,
 }
 
 impl TurnLine {
@@ -195,7 +202,7 @@ impl TurnLine {
             speaker,
             uid,
             at: at.map(Rfc3339),
-            text: Text(text),
+            text: ExportedText(text),
         }
     }
 
@@ -210,8 +217,8 @@ pub struct LearningLine {
     id: String,
     project: String,
     project_key: Option<String>,
-    content: Text,
-    context: Option<Text>,
+    content: ExportedText,
+    context: Option<ExportedText>,
     kind: Kind,
     origin: Origin,
     #[serde(default)]
@@ -235,8 +242,8 @@ impl From<Learning> for LearningLine {
             id: learning.id.to_string(),
             project: learning.project,
             project_key: Some(learning.project_key.0),
-            content: Text(learning.content),
-            context: learning.context.map(Text),
+            content: ExportedText(learning.content),
+            context: learning.context.map(ExportedText),
             kind: learning.kind,
             origin: learning.origin,
             pinned: learning.pinned,
@@ -256,14 +263,15 @@ impl From<Learning> for LearningLine {
 impl LearningLine {
     pub fn into_learning(self) -> Result<Learning> {
         anyhow::ensure!(!self.content.0.is_empty(), "the learning's content is empty");
-        let (project, project_key) = place(self.project, self.project_key);
+        let project = without_nul(&self.project);
+        let project_key = project_key(self.project_key, &project);
         let seen_at = self.last_seen_at.unwrap_or(self.created_at).0;
         Ok(Learning {
             id: self.id.parse()?,
             project,
             project_key,
             content: self.content.0,
-            context: plain(self.context),
+            context: non_empty(self.context),
             kind: self.kind,
             origin: self.origin,
             pinned: self.pinned,

@@ -1,6 +1,6 @@
 //! An export for people. Stored text in it can make no heading, link, image or tag.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::io::Write;
 
 use anyhow::Result;
@@ -12,47 +12,49 @@ use crate::model::session::Session;
 use crate::store::Store;
 use crate::text;
 
+/// What is listed under one project's heading.
+#[derive(Default)]
+struct ProjectSection<'a> {
+    thread_items: Vec<String>,
+    learning_items: Vec<String>,
+    sessions: Vec<&'a Session>,
+}
+
 pub fn write(out: &mut dyn Write, store: &Store, snapshot: &Snapshot) -> Result<()> {
-    let learnings = || snapshot.learnings.iter().filter(|learning| learning.is_active());
-    let keys = snapshot.sessions.iter().map(|session| &session.project_key);
-    let projects: BTreeSet<&str> = keys
-        .chain(learnings().map(|learning| &learning.project_key))
-        .map(|key| key.label())
-        .collect();
+    let mut projects = BTreeMap::<&str, ProjectSection>::new();
+    for session in &snapshot.sessions {
+        let section = projects.entry(session.project_key.label()).or_default();
+        section.sessions.push(session);
+        if threads::is_open(session) {
+            section.thread_items.push(thread_item(session));
+        }
+    }
+    for learning in &snapshot.learnings {
+        if learning.is_active() {
+            let section = projects.entry(learning.project_key.label()).or_default();
+            section.learning_items.push(learning_item(learning));
+        }
+    }
     writeln!(out, "# orion-hook export")?;
-    for project in projects {
+    for (project, section) in projects {
         writeln!(out, "\n## {}", inline(project))?;
-        let sessions: Vec<&Session> = snapshot
-            .sessions
-            .iter()
-            .filter(|session| session.project_key.label() == project)
-            .collect();
-        list(
-            out,
-            "Open threads",
-            sessions
-                .iter()
-                .filter(|session| threads::is_open(session))
-                .map(|session| thread(session)),
-        )?;
-        list(
-            out,
-            "Learnings",
-            learnings().filter(|learning| learning.project_key.label() == project).map(learning),
-        )?;
-        if !sessions.is_empty() {
+        write_list(out, "Open threads", &section.thread_items)?;
+        write_list(out, "Learnings", &section.learning_items)?;
+        if !section.sessions.is_empty() {
             writeln!(out, "\n### Sessions")?;
         }
-        sessions.iter().try_for_each(|one| session(out, store, one))?;
+        for session in section.sessions {
+            write_session(out, store, session)?;
+        }
     }
     Ok(())
 }
 
-fn list(out: &mut dyn Write, heading: &str, items: impl Iterator<Item = String>) -> Result<()> {
-    for (index, item) in items.enumerate() {
-        if index == 0 {
-            writeln!(out, "\n### {heading}\n")?;
-        }
+fn write_list(out: &mut dyn Write, heading: &str, items: &[String]) -> Result<()> {
+    if !items.is_empty() {
+        writeln!(out, "\n### {heading}\n")?;
+    }
+    for item in items {
         writeln!(out, "- {item}")?;
     }
     Ok(())
@@ -62,7 +64,7 @@ fn title(session: &Session) -> String {
     inline(session.working_on.text.as_deref().unwrap_or("No task"))
 }
 
-fn thread(session: &Session) -> String {
+fn thread_item(session: &Session) -> String {
     let left = session.left().map(|left| format!(" Left: {}", inline(left))).unwrap_or_default();
     format!(
         "{}: {} ({}).{left}",
@@ -72,7 +74,7 @@ fn thread(session: &Session) -> String {
     )
 }
 
-fn learning(learning: &Learning) -> String {
+fn learning_item(learning: &Learning) -> String {
     let pinned = if learning.pinned { ", pinned" } else { "" };
     let seen = text::count(learning.times_seen as usize, "time");
     format!(
@@ -83,21 +85,21 @@ fn learning(learning: &Learning) -> String {
     )
 }
 
-fn session(out: &mut dyn Write, store: &Store, session: &Session) -> Result<()> {
+fn write_session(out: &mut dyn Write, store: &Store, session: &Session) -> Result<()> {
     writeln!(out, "\n#### {}\n", title(session))?;
     let status = session.outcome().map_or(session.state.as_str(), |outcome| outcome.as_str());
-    let facts = [
-        ("Session", Some(session.id.to_string())),
-        ("Last active", Some(session.last_heartbeat.to_string())),
-        ("Branch", session.branch.as_ref().map(ToString::to_string)),
-        (
-            "Status",
-            Some(session.reason().map_or(status.into(), |reason| format!("{status} ({reason})"))),
-        ),
-        ("Summary", session.summary.text.as_ref().map(ToString::to_string)),
-    ];
-    for (name, value) in facts {
-        value.map_or(Ok(()), |value| writeln!(out, "- {name}: {}", inline(&value)))?;
+    writeln!(out, "- Session: {}", inline(session.id.as_str()))?;
+    writeln!(out, "- Last active: {}", inline(&session.last_heartbeat.to_string()))?;
+    if let Some(branch) = &session.branch {
+        writeln!(out, "- Branch: {}", inline(branch))?;
+    }
+    let status = match session.reason() {
+        Some(reason) => format!("{status} ({reason})"),
+        None => status.to_owned(),
+    };
+    writeln!(out, "- Status: {}", inline(&status))?;
+    if let Some(summary) = &session.summary.text {
+        writeln!(out, "- Summary: {}", inline(summary))?;
     }
     for turn in store.turns(&session.id, 0, u32::MAX)? {
         let longest_run = turn.text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
@@ -112,21 +114,24 @@ fn inline(text: &str) -> String {
     let line = text::line(&text::without_controls(text), usize::MAX);
     let keeps_code = text::has_paired_backticks(&line);
     let chars: Vec<char> = line.chars().collect();
-    let is_in_word = |at: usize| {
-        [at.wrapping_sub(1), at + 1]
-            .iter()
-            .all(|at| chars.get(*at).is_some_and(|c| c.is_alphanumeric()))
-    };
-    let (mut escaped, mut in_code) = (String::new(), false);
+    let mut escaped = String::new();
+    let mut in_code = false;
     for (at, &c) in chars.iter().enumerate() {
         match c {
             '`' if keeps_code => in_code = !in_code,
             _ if in_code => {}
-            '_' if is_in_word(at) => {}
+            '_' if is_in_word(&chars, at) => {}
             '\\' | '`' | '*' | '_' | '[' | '<' | '#' | '&' | '~' => escaped.push('\\'),
             _ => {}
         }
         escaped.push(c);
     }
     escaped
+}
+
+fn is_in_word(chars: &[char], at: usize) -> bool {
+    at > 0
+        && at + 1 < chars.len()
+        && chars[at - 1].is_alphanumeric()
+        && chars[at + 1].is_alphanumeric()
 }

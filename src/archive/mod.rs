@@ -10,24 +10,27 @@ use anyhow::Result;
 
 use crate::history::snapshot::Snapshot;
 use crate::store::{Scope, Store};
-use format::{Line, TurnLine};
+use format::{ExportLine, TurnLine};
 
 /// JSON Lines, oldest first. The same store always gives the same bytes.
 pub fn write(out: &mut dyn Write, store: &Store, scope: &Scope, snapshot: &Snapshot) -> Result<()> {
-    let mut put = |line: Line| anyhow::Ok(writeln!(out, "{}", serde_json::to_string(&line)?)?);
-    put(Line::Header { version: format::VERSION })?;
+    write_line(out, ExportLine::Header { version: format::VERSION })?;
     for tombstone in store.tombstones(scope)? {
-        put(Line::Forgotten(tombstone))?;
+        write_line(out, ExportLine::Forgotten(tombstone))?;
     }
     for session in snapshot.sessions.iter().rev() {
-        put(Line::Session(Box::new(session.clone().into())))?;
+        write_line(out, ExportLine::Session(Box::new(session.clone().into())))?;
         for turn in store.turns(&session.id, 0, u32::MAX)? {
-            put(Line::Turn(TurnLine::new(&session.id, turn)))?;
+            write_line(out, ExportLine::Turn(TurnLine::new(&session.id, turn)))?;
         }
     }
-    snapshot
-        .learnings
-        .iter()
-        .rev()
-        .try_for_each(|learning| put(Line::Learning(Box::new(learning.clone().into()))))
+    for learning in snapshot.learnings.iter().rev() {
+        write_line(out, ExportLine::Learning(Box::new(learning.clone().into())))?;
+    }
+    Ok(())
+}
+
+fn write_line(out: &mut dyn Write, line: ExportLine) -> Result<()> {
+    writeln!(out, "{}", serde_json::to_string(&line)?)?;
+    Ok(())
 }

@@ -5,9 +5,9 @@ use std::fs::File;
 use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 
-use super::format::{self, Line, TurnLine};
+use super::format::{self, ExportLine, TurnLine};
 use crate::config::Config;
 use crate::git;
 use crate::host;
@@ -22,7 +22,7 @@ use crate::text::terms::Terms;
 const MAX_BATCH_TURNS: usize = 100;
 const MAX_FIRST_LINE_BYTES: u64 = 256 << 10;
 
-/// What some exports held.
+/// What some exports turns_held.
 #[derive(Default)]
 pub struct Restored {
     pub sessions: HashSet<SessionId>,
@@ -37,16 +37,18 @@ pub struct Restored {
 
 /// A filter such as `jq` may have dropped the header, so any of our lines will do.
 pub fn is_export(path: &Path) -> bool {
-    let first_line = || {
-        let mut first = Vec::new();
-        let file = path.is_file().then(|| File::open(path))?.ok()?;
-        BufReader::new(file.take(MAX_FIRST_LINE_BYTES)).read_until(b'\n', &mut first).ok()?;
-        parse(&first).ok()
-    };
-    first_line().is_some_and(|line| !matches!(line, Line::Unknown))
+    if !path.is_file() {
+        return false;
+    }
+    let Ok(file) = File::open(path) else { return false };
+    let mut first = Vec::new();
+    if BufReader::new(file.take(MAX_FIRST_LINE_BYTES)).read_until(b'\n', &mut first).is_err() {
+        return false;
+    }
+    !matches!(parse(&first), Err(_) | Ok(ExportLine::Unknown))
 }
 
-fn parse(line: &[u8]) -> serde_json::Result<Line> {
+fn parse(line: &[u8]) -> serde_json::Result<ExportLine> {
     serde_json::from_str(json::lossy(line).trim_start_matches('\u{feff}'))
 }
 
@@ -55,67 +57,72 @@ pub fn restore(store: &Store, config: &Config, path: &Path, restored: &mut Resto
     let cannot_read = || format!("cannot read {}", path.display());
     let mut lines = Lines::open(path).with_context(cannot_read)?;
     let erased_before = restored.erased;
-    let mut merge = Merge { store, config, restored, current: None };
-    let at = |number: u32| format!("line {number} of {}", path.display());
+    let mut restorer = Restorer { store, config, restored, current: None };
     loop {
         let number = lines.newlines + 1;
-        let taken = match lines.next().with_context(cannot_read)? {
+        let parsed = match lines.next().with_context(cannot_read)? {
             None => break,
             Some(lines::Line::Text(text)) if text.trim_ascii().is_empty() => continue,
-            Some(lines::Line::Text(text)) => match parse(text) {
-                Ok(Line::Header { version }) if version > format::VERSION => bail!(
-                    "{} is an export of version {version}, and this release reads {}; upgrade orion-hook",
-                    path.display(),
-                    format::VERSION
-                ),
-                line => line.map_err(Into::into).and_then(|line| merge.take(line)),
-            },
+            Some(lines::Line::Text(text)) => parse(text).map_err(anyhow::Error::from),
             Some(lines::Line::TooLong) => {
-                Err(anyhow::anyhow!("it is over {} MB", lines::MAX_LINE_BYTES >> 20))
+                Err(anyhow!("it is over {} MB", lines::MAX_LINE_BYTES >> 20))
             }
         };
-        match taken {
-            Err(error) if store::is_failing(&error) || store::is_locked(&error) => {
+        if let Ok(ExportLine::Header { version }) = parsed {
+            ensure!(
+                version <= format::VERSION,
+                "{} is an export of version {version}, and this release reads {}; \
+                 upgrade orion-hook",
+                path.display(),
+                format::VERSION
+            );
+        }
+        if let Err(error) = parsed.and_then(|line| restorer.apply(line)) {
+            if store::is_failing(&error) || store::is_locked(&error) {
                 return Err(error);
             }
-            Err(error) => {
-                merge.restored.problems.push(format!("skipped {}: {error:#}", at(number)))
-            }
-            Ok(()) => {}
+            let problem = format!("skipped line {number} of {}: {error:#}", path.display());
+            restorer.restored.problems.push(problem);
         }
     }
-    merge.flush()?;
+    restorer.flush()?;
     if lines.offset < path.metadata().with_context(cannot_read)?.len() {
-        restored.problems.push(format!("{} is cut off; export again", at(lines.newlines + 1)));
+        let number = lines.newlines + 1;
+        let problem = format!("line {number} of {} is cut off; export again", path.display());
+        restored.problems.push(problem);
     }
     if restored.erased > erased_before { store.scrub() } else { store.save_tombstones() }
 }
 
-struct Merge<'a> {
+struct Restorer<'a> {
     store: &'a Store,
     config: &'a Config,
     restored: &'a mut Restored,
-    current: Option<Conversation>,
+    current: Option<CurrentSession>,
 }
 
 /// The session whose turns come next.
-struct Conversation {
+struct CurrentSession {
     id: SessionId,
     /// Turns are only ever added to a session, so those that the store has are the export's first.
     to_skip: usize,
     pending: Vec<(StoredTurn, Terms)>,
 }
 
-impl Merge<'_> {
-    fn take(&mut self, line: Line) -> Result<()> {
+impl Restorer<'_> {
+    fn apply(&mut self, line: ExportLine) -> Result<()> {
         match line {
-            Line::Header { .. } | Line::Unknown => Ok(()),
-            Line::Forgotten(tombstone) => self.flush().and_then(|()| self.forget(&tombstone)),
-            Line::Session(line) => {
-                self.flush().and_then(|()| self.session(line.into_session(&self.config.computer)?))
+            ExportLine::Header { .. } | ExportLine::Unknown => Ok(()),
+            ExportLine::Forgotten(tombstone) => {
+                self.flush()?;
+                self.forget(&tombstone)
             }
-            Line::Turn(line) => self.turn(line),
-            Line::Learning(line) => self.learning(line.into_learning()?),
+            ExportLine::Session(line) => {
+                self.flush()?;
+                self.session(line.into_session(&self.config.computer)?)
+            }
+            ExportLine::Turn(line) => self.turn(line),
+            ExportLine::Learning(line) => self.learning(line.into_learning()?),
         }
     }
 
@@ -137,37 +144,27 @@ impl Merge<'_> {
     }
 
     fn session(&mut self, exported: Session) -> Result<()> {
-        let (id, is_excluded) = (exported.id.clone(), self.is_excluded(&exported.project));
-        let held = self.store.write(|store| {
+        let id = exported.id.clone();
+        let is_excluded = self.is_excluded(&exported.project);
+        let turns_held = self.store.write(|store| {
             if is_excluded || store.is_forgotten(Item::Session, id.as_str())? {
                 return Ok(None);
             }
             let has_read_transcript = store.cursor(&id)?.bytes > 0;
-            match store.session(&id)? {
-                None => store.save_session(&exported)?,
-                Some(stored)
-                    if host::is_alive(&stored)
-                        || stored.last_heartbeat > exported.last_heartbeat => {}
-                Some(stored) if stored.last_heartbeat < exported.last_heartbeat => {
-                    let transcript = stored.local.transcript.or(exported.local.transcript.clone());
-                    let mut newer = exported;
-                    newer.local.transcript = transcript;
-                    store.save_session(&newer)?;
-                }
-                Some(stored) if stored.closure.is_none() && exported.closure.is_some() => {
-                    store.save_session(&Session { closure: exported.closure, ..stored })?;
-                }
-                Some(_) => {}
-            }
+            merge_session(store, exported)?;
             store.note_restored(&id)?;
             Ok(Some(if has_read_transcript { usize::MAX } else { store.count_turns(&id)? }))
         })?;
-        match held {
-            Some(_) => drop(self.restored.sessions.insert(id.clone())),
-            None => self.restored.skipped += 1,
+        if turns_held.is_some() {
+            self.restored.sessions.insert(id.clone());
+        } else {
+            self.restored.skipped += 1;
         }
-        self.current =
-            Some(Conversation { id, to_skip: held.unwrap_or(usize::MAX), pending: Vec::new() });
+        self.current = Some(CurrentSession {
+            id,
+            to_skip: turns_held.unwrap_or(usize::MAX),
+            pending: Vec::new(),
+        });
         Ok(())
     }
 
@@ -185,18 +182,17 @@ impl Merge<'_> {
     }
 
     fn flush(&mut self) -> Result<()> {
-        let Some(Conversation { id, pending, .. }) =
-            self.current.as_mut().filter(|current| !current.pending.is_empty())
-        else {
+        let Some(CurrentSession { id, pending, .. }) = &mut self.current else { return Ok(()) };
+        if pending.is_empty() {
             return Ok(());
-        };
+        }
         let turns = std::mem::take(pending);
         // Meanwhile the session may have been forgotten, or its own transcript read.
         self.store.write(|store| {
-            match store.session(id)?.is_some() && store.cursor(id)?.bytes == 0 {
-                true => store.add_turns(id, &turns),
-                false => Ok(()),
+            if store.session(id)?.is_some() && store.cursor(id)?.bytes == 0 {
+                store.add_turns(id, &turns)?;
             }
+            Ok(())
         })
     }
 
@@ -214,7 +210,27 @@ impl Merge<'_> {
             }
             Ok(true)
         })?;
-        *(if is_wanted { &mut self.restored.learnings } else { &mut self.restored.skipped }) += 1;
+        if is_wanted {
+            self.restored.learnings += 1;
+        } else {
+            self.restored.skipped += 1;
+        }
         Ok(())
     }
+}
+
+/// The side that was active last wins, unless the stored session is still running.
+fn merge_session(store: &Store, mut exported: Session) -> Result<()> {
+    let Some(stored) = store.session(&exported.id)? else { return store.save_session(&exported) };
+    if host::is_alive(&stored) || stored.last_heartbeat > exported.last_heartbeat {
+        return Ok(());
+    }
+    if stored.last_heartbeat < exported.last_heartbeat {
+        exported.local.transcript = stored.local.transcript.or(exported.local.transcript);
+        return store.save_session(&exported);
+    }
+    if stored.closure.is_none() && exported.closure.is_some() {
+        store.save_session(&Session { closure: exported.closure, ..stored })?;
+    }
+    Ok(())
 }

@@ -8,7 +8,7 @@ use super::listing::{self, Coverage};
 use super::output;
 use crate::config::Config;
 use crate::history::snapshot::Snapshot;
-use crate::report::page::Page;
+use crate::report::page::ReportPage;
 use crate::time::Timestamp;
 
 #[derive(clap::Args)]
@@ -26,7 +26,7 @@ impl Args {
         let snapshot = store
             .read(|store| Snapshot::take(store, config, &self.coverage.scope(store, config)?))?;
         let project = if self.coverage.all { None } else { Some(self.coverage.project(config)) };
-        let page = Page {
+        let page = ReportPage {
             snapshot: &snapshot,
             project: project.as_ref(),
             computer: &config.computer,

@@ -13,79 +13,128 @@ const MAX_COLUMNS: usize = 64;
 const MAX_LABELS: usize = 7;
 
 /// The time that one column stands for.
-struct Period {
-    name: &'static str,
-    start: fn(NaiveDate) -> Option<NaiveDate>,
-    previous: fn(NaiveDate) -> Option<NaiveDate>,
-    label: &'static str,
+#[derive(Clone, Copy)]
+enum Interval {
+    Day,
+    Week,
+    Month,
 }
 
-const PERIODS: [Period; 3] = [
-    Period { name: "day", start: Some, previous: |day| day.pred_opt(), label: "%-d %b" },
-    Period {
-        name: "week",
-        start: |day| Some(monday(day)),
-        previous: |day| day.checked_sub_days(Days::new(7)),
-        label: "%-d %b %Y",
-    },
-    Period {
-        name: "month",
-        start: |day| day.with_day(1),
-        previous: |day| day.checked_sub_months(Months::new(1)),
-        label: "%b %Y",
-    },
-];
+impl Interval {
+    /// The shortest with which the days from `first` to `last` fit in the chart.
+    fn fitting(first: NaiveDate, last: NaiveDate) -> Self {
+        for interval in [Self::Day, Self::Week] {
+            if interval.column_starts(first, last).iter().any(|start| *start <= first) {
+                return interval;
+            }
+        }
+        Self::Month
+    }
 
-/// Columns by the shortest period in which all of the sessions fit. None without a session.
+    /// Newest first, and back to `first` if the limits on columns allow it.
+    fn column_starts(self, first: NaiveDate, last: NaiveDate) -> Vec<NaiveDate> {
+        let mut starts = Vec::new();
+        let mut next = self.start(last);
+        while let Some(start) = next {
+            starts.push(start);
+            if starts.len() == MAX_COLUMNS || (start <= first && starts.len() >= MIN_COLUMNS) {
+                break;
+            }
+            next = self.previous(start);
+        }
+        starts
+    }
+
+    fn start(self, day: NaiveDate) -> Option<NaiveDate> {
+        match self {
+            Self::Day => Some(day),
+            Self::Week => Some(monday(day)),
+            Self::Month => day.with_day(1),
+        }
+    }
+
+    fn previous(self, start: NaiveDate) -> Option<NaiveDate> {
+        match self {
+            Self::Day => start.pred_opt(),
+            Self::Week => start.checked_sub_days(Days::new(7)),
+            Self::Month => start.checked_sub_months(Months::new(1)),
+        }
+    }
+
+    fn name(self) -> &'static str {
+        match self {
+            Self::Day => "day",
+            Self::Week => "week",
+            Self::Month => "month",
+        }
+    }
+
+    fn date_format(self) -> &'static str {
+        match self {
+            Self::Day => "%-d %b",
+            Self::Week => "%-d %b %Y",
+            Self::Month => "%b %Y",
+        }
+    }
+}
+
+/// Columns by the shortest interval in which all of the sessions fit. None without a session.
 pub fn timeline(sessions: &[Session]) -> Option<Html> {
-    let day = |session: &Session| session.last_heartbeat.utc().date_naive();
-    let (last, first) = (day(sessions.first()?), day(sessions.last()?));
-    let starts = |period: &Period| {
-        std::iter::successors((period.start)(last), {
-            let previous = period.previous;
-            move |day| previous(*day)
-        })
-    };
-    let fits = |period: &&Period| starts(period).take(MAX_COLUMNS).any(|start| start <= first);
-    let period = PERIODS.iter().find(fits).or(PERIODS.last())?;
-    let needed =
-        starts(period).take(MAX_COLUMNS - 1).take_while(|start| *start > first).count() + 1;
-    let mut columns: BTreeMap<NaiveDate, Tally> = starts(period)
-        .take(needed.max(MIN_COLUMNS))
-        .map(|start| (start, Tally::default()))
-        .collect();
+    let (last, first) = (last_active(sessions.first()?), last_active(sessions.last()?));
+    let interval = Interval::fitting(first, last);
+    let mut columns = BTreeMap::new();
+    for start in interval.column_starts(first, last) {
+        columns.insert(start, Tally::default());
+    }
     for session in sessions {
-        if let Some(tally) = (period.start)(day(session)).and_then(|start| columns.get_mut(&start))
+        if let Some(start) = interval.start(last_active(session))
+            && let Some(tally) = columns.get_mut(&start)
         {
             tally.count_outcome(session.outcome());
         }
     }
     let top = round_up(columns.values().map(|tally| tally.sessions).max()?);
     let label_every = columns.len().div_ceil(MAX_LABELS);
-    let column = |(index, (start, tally)): (usize, (&NaiveDate, &Tally))| {
-        let date = start.format(period.label).to_string();
-        html!(
-            r#"<div class="column" title="{}: {}"><div class="stack" style="height:{}%">{}</div>{}</div>"#,
+    let mut bars = Html::default();
+    for (index, (start, tally)) in columns.iter().enumerate() {
+        let date = start.format(interval.date_format()).to_string();
+        let has_label = index % label_every == label_every / 2;
+        let label = if has_label { html!("<span>{}</span>", date) } else { Html::default() };
+        bars.push(html!(
+            [
+                r#"<div class="column" title="{}: {}">"#,
+                r#"<div class="stack" style="height:{}%">{}</div>{}</div>"#
+            ],
             date,
             in_words(tally),
             percent(tally.sessions, top),
             segments(tally),
-            (index % label_every == label_every / 2).then(|| html!("<span>{}</span>", date)),
-        )
-    };
+            label,
+        ));
+    }
     Some(html!(
-        r#"<figure><figcaption>Sessions per {}, by when they were last active</figcaption>
-<div class="chart" role="img" aria-label="Sessions per {} and outcome"><div class="axis"><span>{}</span><span>{}</span><span>0</span></div>
-<div class="columns">{}</div></div></figure>"#,
-        period.name,
-        period.name,
+        [
+            "<figure>",
+            "<figcaption>Sessions per {}, by when they were last active</figcaption>",
+            "\n",
+            r#"<div class="chart" role="img" aria-label="Sessions per {} and outcome">"#,
+            r#"<div class="axis"><span>{}</span><span>{}</span><span>0</span></div>"#,
+            "\n",
+            r#"<div class="columns">{}</div></div></figure>"#
+        ],
+        interval.name(),
+        interval.name(),
         top,
         top / 2,
-        columns.iter().enumerate().map(column).collect::<Html>(),
+        bars,
     ))
 }
 
-/// A lying bar, whose full width stands for `most` sessions.
+fn last_active(session: &Session) -> NaiveDate {
+    session.last_heartbeat.utc().date_naive()
+}
+
+/// A horizontal bar, whose full width stands for `most` sessions.
 pub fn bar(tally: &Tally, most: u64) -> Html {
     let width = percent(tally.sessions, most);
     html!(
@@ -97,16 +146,22 @@ pub fn bar(tally: &Tally, most: u64) -> Html {
 }
 
 fn segments(tally: &Tally) -> Html {
-    let present = tally.by_status().into_iter().filter(|(_, sessions)| *sessions > 0);
-    present
-        .map(|(status, sessions)| html!(r#"<i class="{}" style="flex:{}"></i>"#, status, sessions))
-        .collect()
+    let mut segments = Html::default();
+    for (status, sessions) in tally.by_status() {
+        if sessions > 0 {
+            segments.push(html!(r#"<i class="{}" style="flex:{}"></i>"#, status, sessions));
+        }
+    }
+    segments
 }
 
 fn in_words(tally: &Tally) -> String {
-    let present = tally.by_status().into_iter().filter(|(_, sessions)| *sessions > 0);
-    let parts: Vec<String> =
-        present.map(|(status, sessions)| format!("{sessions} {status}")).collect();
+    let mut parts = Vec::new();
+    for (status, sessions) in tally.by_status() {
+        if sessions > 0 {
+            parts.push(format!("{sessions} {status}"));
+        }
+    }
     if parts.is_empty() { "no sessions".into() } else { parts.join(", ") }
 }
 
@@ -117,5 +172,6 @@ fn percent(part: u64, whole: u64) -> String {
 /// The top of an axis whose middle is a round number too.
 fn round_up(most: u64) -> u64 {
     let half = most.div_ceil(2).max(1);
-    2 * half.next_multiple_of(if half < 10 { 1 } else { 10_u64.pow(half.ilog10()) / 2 })
+    let step = if half < 10 { 1 } else { 10_u64.pow(half.ilog10()) / 2 };
+    2 * half.next_multiple_of(step)
 }

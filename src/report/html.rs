@@ -8,40 +8,47 @@ use crate::text::redact::Redacted;
 pub struct Html(pub(super) String);
 
 /// `format!` for markup. `concat!` rules out inline arguments, which would not be escaped.
+/// Long markup is given as a list of pieces.
 macro_rules! html {
+    ([$($markup:literal),+ $(,)?] $(, $value:expr)* $(,)?) => {
+        $crate::report::html::Html(format!(
+            concat!($($markup),+)
+            $(, $crate::report::html::ToMarkup::markup(&$value))*
+        ))
+    };
     ($markup:literal $(, $value:expr)* $(,)?) => {
-        $crate::report::html::Html(format!(concat!($markup) $(, $crate::report::html::Part::markup(&$value))*))
+        html!([$markup] $(, $value)*)
     };
 }
 
 pub(super) use html;
 
-pub trait Part {
+pub trait ToMarkup {
     /// Safe between tags, and in a quoted attribute.
     fn markup(&self) -> Cow<'_, str>;
 }
 
-impl Part for Html {
+impl ToMarkup for Html {
     fn markup(&self) -> Cow<'_, str> {
         Cow::Borrowed(&self.0)
     }
 }
 
-impl<T: Part + ?Sized> Part for &T {
+impl<T: ToMarkup + ?Sized> ToMarkup for &T {
     fn markup(&self) -> Cow<'_, str> {
         T::markup(self)
     }
 }
 
-impl<T: Part> Part for Option<T> {
+impl<T: ToMarkup> ToMarkup for Option<T> {
     fn markup(&self) -> Cow<'_, str> {
         self.as_ref().map(T::markup).unwrap_or_default()
     }
 }
 
-macro_rules! text_parts {
+macro_rules! escaped_as_text {
     ($($name:ty),+) => {$(
-        impl Part for $name {
+        impl ToMarkup for $name {
             fn markup(&self) -> Cow<'_, str> {
                 escape(&self.to_string()).into()
             }
@@ -49,12 +56,21 @@ macro_rules! text_parts {
     )+};
 }
 
-text_parts!(str, String, Redacted, u64, usize);
+escaped_as_text!(str, String, Redacted, u64, usize);
 
 fn escape(text: &str) -> String {
     let entities = [("&", "&amp;"), ("<", "&lt;"), (">", "&gt;"), ("\"", "&quot;"), ("'", "&#39;")];
-    let text = crate::text::without_controls(text).into_owned();
-    entities.iter().fold(text, |text, (mark, entity)| text.replace(mark, entity))
+    let mut text = crate::text::without_controls(text).into_owned();
+    for (character, entity) in entities {
+        text = text.replace(character, entity);
+    }
+    text
+}
+
+impl Html {
+    pub fn push(&mut self, more: Self) {
+        self.0.push_str(&more.0);
+    }
 }
 
 impl FromIterator<Self> for Html {
@@ -65,13 +81,13 @@ impl FromIterator<Self> for Html {
 
 /// Stored text, with what stands between a pair of backticks set as code.
 pub fn prose(text: &str) -> Html {
-    let piece = |(index, piece): (usize, &str)| match index % 2 {
-        0 => html!("{}", piece),
-        _ => html!("<code>{}</code>", piece),
-    };
-    if crate::text::has_paired_backticks(text) {
-        text.split('`').enumerate().map(piece).collect()
-    } else {
-        html!("{}", text)
+    if !crate::text::has_paired_backticks(text) {
+        return html!("{}", text);
     }
+    let mut markup = Html::default();
+    for (index, piece) in text.split('`').enumerate() {
+        let is_code = index % 2 == 1;
+        markup.push(if is_code { html!("<code>{}</code>", piece) } else { html!("{}", piece) });
+    }
+    markup
 }

@@ -3,4 +3,5 @@
 mod chart;
 mod html;
 pub mod page;
+mod section;
 pub mod stats;

@@ -9,7 +9,7 @@ use serde::Serialize;
 use crate::continuity::threads;
 use crate::history::snapshot::Snapshot;
 use crate::model::project::ProjectKey;
-use crate::model::session::{Outcome, Session};
+use crate::model::session::{Outcome, Session, SessionId};
 use crate::store::Counter;
 use crate::time::Timestamp;
 
@@ -47,13 +47,13 @@ tally!(
 impl Tally {
     pub fn count_outcome(&mut self, outcome: Option<Outcome>) {
         self.sessions += 1;
-        *match outcome {
-            Some(Outcome::Completed) => &mut self.completed,
-            Some(Outcome::Abandoned) => &mut self.abandoned,
-            Some(Outcome::Error) => &mut self.error,
-            Some(Outcome::Handoff) => &mut self.handoff,
-            None => &mut self.unended,
-        } += 1;
+        match outcome {
+            Some(Outcome::Completed) => self.completed += 1,
+            Some(Outcome::Abandoned) => self.abandoned += 1,
+            Some(Outcome::Error) => self.error += 1,
+            Some(Outcome::Handoff) => self.handoff += 1,
+            None => self.unended += 1,
+        }
     }
 
     /// Its sessions, under the names that [`status`] gives.
@@ -84,7 +84,7 @@ pub fn monday(day: NaiveDate) -> NaiveDate {
 }
 
 #[derive(Serialize)]
-pub struct Row<'a> {
+pub struct WeeklyStats<'a> {
     project: &'a str,
     /// Its Monday, in UTC.
     week: String,
@@ -92,84 +92,121 @@ pub struct Row<'a> {
     tally: Tally,
 }
 
-pub struct Stats<'a>(BTreeMap<(Reverse<NaiveDate>, &'a str), Tally>);
+pub struct Stats<'a> {
+    since: Timestamp,
+    tallies: BTreeMap<ProjectWeek<'a>, Tally>,
+}
+
+/// Sorts the newest week first.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct ProjectWeek<'a> {
+    monday: Reverse<NaiveDate>,
+    project: &'a str,
+}
 
 impl<'a> Stats<'a> {
     /// Counts what happened since then. Daily totals count from the start of that day.
     pub fn of(snapshot: &'a Snapshot, since: Timestamp) -> Self {
-        let mut cells = BTreeMap::new();
-        let mut count = |project: &'a ProjectKey, at: Timestamp, add: &dyn Fn(&mut Tally)| {
-            if at >= since {
-                add(cells
-                    .entry((Reverse(monday(at.utc().date_naive())), project.label()))
-                    .or_default());
+        let mut stats = Self { since, tallies: BTreeMap::new() };
+        stats.count_sessions(&snapshot.sessions);
+        for learning in &snapshot.learnings {
+            if learning.is_active()
+                && let Some(tally) = stats.tally_at(&learning.project_key, learning.created_at)
+            {
+                tally.learnings += 1;
             }
-        };
-        let starts: HashMap<_, _> =
-            snapshot.sessions.iter().map(|session| (&session.id, session.started_at)).collect();
-        for session in &snapshot.sessions {
-            let is_open = threads::is_open(session);
-            let closure = session
-                .closure
-                .as_ref()
-                .filter(|_| Session { closure: None, ..session.clone() }.has_open_work());
-            count(&session.project_key, session.last_heartbeat, &|tally| {
-                tally.count_outcome(session.outcome());
-                tally.threads_open += u64::from(is_open);
-                tally.threads_opened += u64::from(is_open || closure.is_some());
-            });
-            if let Some(closure) = closure {
-                // An import notices long afterwards that a later session took the work up.
-                let taken_up = closure.successor.as_ref().and_then(|id| starts.get(id));
-                let at = taken_up.map_or(closure.at, |at| session.last_heartbeat.max(*at));
-                count(&session.project_key, at, &|tally| tally.threads_closed += 1);
-            }
-        }
-        for learning in snapshot.learnings.iter().filter(|learning| learning.is_active()) {
-            count(&learning.project_key, learning.created_at, &|tally| tally.learnings += 1);
         }
         for total in &snapshot.totals {
-            count(&total.project, total.until, &|tally| match total.counter {
+            let Some(tally) = stats.tally_at(&total.project, total.until) else { continue };
+            match total.counter {
                 Counter::TokensInjected => tally.tokens_injected += u64::from(total.amount),
                 Counter::ModelCalls => tally.model_calls += u64::from(total.amount),
-            });
+            }
         }
-        Self(cells)
+        stats
+    }
+
+    fn count_sessions(&mut self, sessions: &'a [Session]) {
+        let starts: HashMap<_, _> =
+            sessions.iter().map(|session| (&session.id, session.started_at)).collect();
+        for session in sessions {
+            let is_open = threads::is_open(session);
+            let closed_at = thread_closed_at(session, &starts);
+            if let Some(tally) = self.tally_at(&session.project_key, session.last_heartbeat) {
+                tally.count_outcome(session.outcome());
+                tally.threads_open += u64::from(is_open);
+                tally.threads_opened += u64::from(is_open || closed_at.is_some());
+            }
+            if let Some(at) = closed_at
+                && let Some(tally) = self.tally_at(&session.project_key, at)
+            {
+                tally.threads_closed += 1;
+            }
+        }
+    }
+
+    /// None for a time that is too early to count.
+    fn tally_at(&mut self, project: &'a ProjectKey, at: Timestamp) -> Option<&mut Tally> {
+        if at < self.since {
+            return None;
+        }
+        let monday = Reverse(monday(at.utc().date_naive()));
+        Some(self.tallies.entry(ProjectWeek { monday, project: project.label() }).or_default())
     }
 
     /// Newest week first.
-    pub fn rows(&self) -> Vec<Row<'a>> {
-        self.0
-            .iter()
-            .map(|((week, project), tally)| Row {
-                project,
-                week: week.0.to_string(),
-                tally: *tally,
-            })
-            .collect()
+    pub fn rows(&self) -> Vec<WeeklyStats<'a>> {
+        let mut rows = Vec::new();
+        for (key, &tally) in &self.tallies {
+            rows.push(WeeklyStats { project: key.project, week: key.monday.0.to_string(), tally });
+        }
+        rows
     }
 
     pub fn total(&self) -> Tally {
-        self.sum_by(|_, _| ()).pop().unwrap_or_default().1
+        let mut total = Tally::default();
+        for tally in self.tallies.values() {
+            total.add(tally);
+        }
+        total
     }
 
     /// Newest first.
     pub fn by_week(&self) -> Vec<(NaiveDate, Tally)> {
-        self.sum_by(|week, _| week).into_iter().rev().collect()
+        let mut weeks = BTreeMap::<NaiveDate, Tally>::new();
+        for (key, tally) in &self.tallies {
+            weeks.entry(key.monday.0).or_default().add(tally);
+        }
+        weeks.into_iter().rev().collect()
     }
 
     /// Most sessions first.
     pub fn by_project(&self) -> Vec<(&'a str, Tally)> {
-        let mut projects = self.sum_by(|_, project| project);
+        let mut sums = BTreeMap::<&str, Tally>::new();
+        for (key, tally) in &self.tallies {
+            sums.entry(key.project).or_default().add(tally);
+        }
+        let mut projects = Vec::from_iter(sums);
         projects.sort_by_key(|(_, tally)| Reverse(tally.sessions));
         projects
     }
+}
 
-    fn sum_by<K: Ord>(&self, key: impl Fn(NaiveDate, &'a str) -> K) -> Vec<(K, Tally)> {
-        let mut sums = BTreeMap::<K, Tally>::new();
-        for ((week, project), tally) in &self.0 {
-            sums.entry(key(week.0, project)).or_default().add(tally);
-        }
-        sums.into_iter().collect()
+/// None if the session's thread is still open, or if it left no work.
+fn thread_closed_at(
+    session: &Session,
+    starts: &HashMap<&SessionId, Timestamp>,
+) -> Option<Timestamp> {
+    let closure = session.closure.as_ref()?;
+    let reopened = Session { closure: None, ..session.clone() };
+    if !reopened.has_open_work() {
+        return None;
     }
+    // An import notices long afterwards that a later session took the work up.
+    if let Some(successor) = &closure.successor
+        && let Some(&taken_up_at) = starts.get(successor)
+    {
+        return Some(session.last_heartbeat.max(taken_up_at));
+    }
+    Some(closure.at)
 }
