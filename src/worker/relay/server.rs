@@ -12,6 +12,7 @@ use super::notifications;
 use crate::config::Config;
 use crate::log;
 use crate::platform::files::Lock;
+use crate::platform::system;
 use crate::store::Listener;
 use crate::text;
 use crate::text::redact::Redacted;
@@ -71,8 +72,7 @@ pub fn serve(config: &Config) -> Result<()> {
     if config.relay.roots.is_empty() {
         log::warn("ORION_RELAY_ROOTS is empty, so other computers can start no worker here");
     }
-    let home =
-        text::fingerprint(format!("{:?} {:?}", rustix::system::uname().nodename(), config.home));
+    let home = text::fingerprint(format!("{:?} {:?}", system::host_name(), config.home));
     let mut relay = Relay { workers: Workers::open(config)?, home, tasks: Vec::new() };
     let mut last_failure = String::new();
     loop {
