@@ -10,7 +10,7 @@ use super::{ALL, DEFAULT, Host, RUNNER};
 use crate::config::variable;
 use crate::model::session::SessionId;
 use crate::model::session::entry::{Action, Entry};
-use crate::model::session::update::{Stated, StatedLearning, TurnEnd};
+use crate::model::session::update::{StatedValues, StatedLearning, TurnEnd};
 use crate::named::named_enum;
 use crate::platform::process::Process;
 use crate::text::redact::Redacted;
@@ -153,7 +153,7 @@ pub struct HookEvent {
     pub tool: Option<Action>,
     /// Why the host needs the person; none if it is only idle.
     pub request_for_input: Option<Redacted>,
-    pub stated: Stated,
+    pub stated: StatedValues,
 }
 
 impl HookEvent {
@@ -203,11 +203,11 @@ fn flag_or_field(flag: &Option<String>, payload: &Object, keys: &[&str]) -> Resu
     }
 }
 
-fn stated(payload: &Object, flags: &Overrides) -> Result<Stated> {
+fn stated(payload: &Object, flags: &Overrides) -> Result<StatedValues> {
     let working_on = flag_or_field(&flags.working_on, payload, &["workingOn", "working_on"])?;
     let summary = flag_or_field(&flags.summary, payload, &["summary"])?;
     let outcome = flag_or_field(&flags.outcome, payload, &["outcome"])?;
-    Ok(Stated {
+    Ok(StatedValues {
         working_on: working_on.as_deref().and_then(Redacted::non_empty),
         summary: summary.as_deref().and_then(Redacted::non_empty),
         outcome: outcome.map(|outcome| outcome.parse()).transpose()?,

@@ -34,8 +34,8 @@ pub fn record(store: &Store, update: &SessionUpdate) -> Result<Option<Recorded>>
         };
         let before = session.clone();
         // After the clock was set back, every update would count as older than the last one.
-        if session.local.reported_at > Timestamp::now() {
-            session.local.reported_at = update.made_at;
+        if session.local.updated_at > Timestamp::now() {
+            session.local.updated_at = update.made_at;
         }
         session.apply(update);
         if matches!(

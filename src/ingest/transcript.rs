@@ -195,7 +195,7 @@ fn commit(
     if batch.from_top && before.bytes.max(batch.checkpoint.cursor.bytes) > 0 {
         store.delete_turns(&session.id)?;
         if before.bytes > batch.checkpoint.cursor.bytes && batch.at_end {
-            session.local.live.forget_sizes();
+            session.local.pending.forget_sizes();
         }
     }
     // Halfway through a file, the verdict would be of some earlier turn.

@@ -133,7 +133,7 @@ impl ExtractionRun<'_> {
     fn excerpt(&self, session: &Session, extraction: &Extraction) -> Result<Excerpt> {
         let mut turns = self.store.turns(&session.id, extraction.read_line, extraction.due_line)?;
         // Stop often fires before the answer is in the transcript.
-        if let Some(text) = session.local.live.answer()
+        if let Some(text) = session.local.pending.answer()
             && let Some(last) =
                 turns.last().filter(|last| !last.text.ends_with(crate::text::tail(text, 40)))
             && extraction.due_line == self.store.cursor(&session.id)?.lines

@@ -64,9 +64,9 @@ fn notify_listeners(
         Transition::TurnEnded(turn) | Transition::Ended { turn: Some(turn), .. } => Some(turn),
         _ => None,
     };
-    let is_late = update.made_at < before.local.reported_at;
+    let is_late = update.made_at < before.local.updated_at;
     let mut is_new_turn =
-        before.state != session.state || before.local.live != session.local.live || is_late;
+        before.state != session.state || before.local.pending != session.local.pending || is_late;
     if let Some(worker) = worker.as_mut()
         && worker.typed_at.is_some_and(|typed| typed <= update.made_at)
         && matches!(

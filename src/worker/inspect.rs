@@ -179,12 +179,12 @@ impl Workers<'_> {
                 .map(|turn| abridged(&turn.text).line(100));
             let unwritten = session
                 .local
-                .live
+                .pending
                 .answer()
                 .filter(|answer| last != Some(answer.line(100)))
                 .cloned();
             if unwritten.is_none()
-                || session.local.reported_at.0.abs_diff(Timestamp::now().0) > TRANSCRIPT_LAG_MS
+                || session.local.updated_at.0.abs_diff(Timestamp::now().0) > TRANSCRIPT_LAG_MS
             {
                 break (turns, unwritten);
             }

@@ -19,7 +19,7 @@ const TICK: Duration = Duration::from_millis(100);
 
 /// Whether any hook has run for it.
 pub(super) fn has_reported(session: &Session) -> bool {
-    session.local.reported_at != Timestamp::default()
+    session.local.updated_at != Timestamp::default()
 }
 
 impl Workers<'_> {

@@ -249,7 +249,7 @@ fn handover(old: &Session) -> String {
         ("Summary", old.summary.text.as_deref()),
         ("Status", reason.as_deref()),
         ("Left to do", old.left().map(|left| &**left)),
-        ("Last answer", old.local.live.answer().map(|answer| &**answer)),
+        ("Last answer", old.local.pending.answer().map(|answer| &**answer)),
     ];
     let mut lines = Vec::new();
     for (name, fact) in facts {

@@ -103,7 +103,7 @@ impl<'a> Typist<'a> {
             self.announced = false;
             self.tmux.close_on_exit()?;
         }
-        let unheard = worker.typed_at.is_some_and(|at| at > session.local.reported_at);
+        let unheard = worker.typed_at.is_some_and(|at| at > session.local.updated_at);
         let has_input = !self.workspace.messages().is_empty() || self.has_notifications(worker)?;
         if !(has_input || unheard || self.pasted.is_some() || !self.started) {
             self.seen = None;

@@ -38,12 +38,12 @@ const SIDESTEPS: &str = "--help|--version|--list|--dry-run|--no-verify|--force|-
     install|add|chmod|stash";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Failure {
+pub struct FailedCommand {
     command: Redacted,
     cause: Option<Redacted>,
 }
 
-impl Failure {
+impl FailedCommand {
     /// None for a command from which nothing could be learned.
     pub fn new(command: &Redacted, output: &Redacted) -> Option<Self> {
         let command = main_command(command)?;
@@ -172,7 +172,7 @@ mod tests {
     use super::*;
 
     fn lesson(failed: &str, output: &str, worked: &str) -> Option<Redacted> {
-        Failure::new(&Redacted::new(failed), &Redacted::new(output))?
+        FailedCommand::new(&Redacted::new(failed), &Redacted::new(output))?
             .fixed_by(&Redacted::new(worked))
     }
 

@@ -73,14 +73,14 @@ struct Sentence<'a> {
     objects: bool,
 }
 
-struct Rule {
+struct LessonRule {
     kind: Kind,
     fits: fn(&Sentence) -> bool,
 }
 
-const RULES: &[Rule] = &[
+const RULES: &[LessonRule] = &[
     // "Use pnpm, not npm."
-    Rule {
+    LessonRule {
         kind: Kind::Correction,
         fits: |s| {
             s.a_clause_opens_with(CHOOSING)
@@ -89,7 +89,7 @@ const RULES: &[Rule] = &[
         },
     },
     // "No, use pnpm."
-    Rule {
+    LessonRule {
         kind: Kind::Correction,
         fits: |s| {
             s.objects
@@ -99,9 +99,9 @@ const RULES: &[Rule] = &[
         },
     },
     // "Don't use the system Python."
-    Rule { kind: Kind::Correction, fits: |s| s.clauses.iter().any(is_ban) },
+    LessonRule { kind: Kind::Correction, fits: |s| s.clauses.iter().any(is_ban) },
     // "Stop adding emoji to commit messages."
-    Rule {
+    LessonRule {
         kind: Kind::Correction,
         fits: |s| {
             s.words.opens_with(PROHIBITIONS)
@@ -110,13 +110,16 @@ const RULES: &[Rule] = &[
         },
     },
     // "No, prices are in cents, not euros."
-    Rule { kind: Kind::Correction, fits: |s| s.objects && s.corrects_a_fact() },
+    LessonRule { kind: Kind::Correction, fits: |s| s.objects && s.corrects_a_fact() },
     // "That's wrong, we deploy from tags."
-    Rule { kind: Kind::Correction, fits: |s| s.words.has(CORRECTING) && s.words.has(HABITS) },
+    LessonRule { kind: Kind::Correction, fits: |s| s.words.has(CORRECTING) && s.words.has(HABITS) },
     // "I'd rather have small commits."
-    Rule { kind: Kind::Preference, fits: |s| s.words.has(LIKINGS) && s.names_its_object(LIKINGS) },
+    LessonRule {
+        kind: Kind::Preference,
+        fits: |s| s.words.has(LIKINGS) && s.names_its_object(LIKINGS),
+    },
     // "I'd like every date in UTC instead of local time."
-    Rule {
+    LessonRule {
         kind: Kind::Preference,
         fits: |s| {
             s.words.has(WISHES)
@@ -126,9 +129,9 @@ const RULES: &[Rule] = &[
         },
     },
     // "Never edit generated files."
-    Rule { kind: Kind::Convention, fits: |s| s.clauses.iter().any(is_absolute) },
+    LessonRule { kind: Kind::Convention, fits: |s| s.clauses.iter().any(is_absolute) },
     // "Tests should never use the network." What "the dialog" should do is only a specification.
-    Rule {
+    LessonRule {
         kind: Kind::Convention,
         fits: |s| {
             s.words.has("must always|must never")
@@ -137,7 +140,7 @@ const RULES: &[Rule] = &[
         },
     },
     // "From now on, write tests first."
-    Rule {
+    LessonRule {
         kind: Kind::Convention,
         fits: |s| {
             (s.words.has(HENCEFORTH) && !s.words.has("ill|i will|can|could"))
@@ -145,7 +148,7 @@ const RULES: &[Rule] = &[
         },
     },
     // "Remember that staging shares its database."
-    Rule {
+    LessonRule {
         kind: Kind::Convention,
         fits: |s| {
             (s.words.opens_with(REMINDERS)
@@ -155,7 +158,7 @@ const RULES: &[Rule] = &[
         },
     },
     // "We use tabs." "This repo uses pnpm."
-    Rule {
+    LessonRule {
         kind: Kind::Convention,
         fits: |s| {
             s.words.opens_with(HABITS)
@@ -169,7 +172,7 @@ const RULES: &[Rule] = &[
                     .is_some_and(|word| !word.ends_with("ing"))
         },
     },
-    Rule {
+    LessonRule {
         kind: Kind::Convention,
         fits: |s| {
             s.words.opens_with(HOUSE)
@@ -179,9 +182,9 @@ const RULES: &[Rule] = &[
         },
     },
     // "The fixtures live in ../testdata."
-    Rule { kind: Kind::Convention, fits: |s| s.says_where() },
+    LessonRule { kind: Kind::Convention, fits: |s| s.says_where() },
     // "We renamed the package to shop."
-    Rule {
+    LessonRule {
         kind: Kind::Decision,
         fits: |s| {
             s.words.opens_with(RENAMES)

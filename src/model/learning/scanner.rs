@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::error_fix::Failure;
+use super::error_fix::FailedCommand;
 use super::prerequisites::Prerequisites;
 use super::{Kind, Lesson, Origin, rules};
 use crate::model::session::entry::{Action, CallResult, Entry, Speaker};
@@ -19,7 +19,7 @@ const SELF_EXPLANATORY_TERMS: u32 = 3;
 #[serde(default)]
 pub struct LessonScanner {
     /// Commands that failed, each with the number run since. An edit may be what mends one, so it clears them.
-    failures: Vec<(Failure, u8)>,
+    failures: Vec<(FailedCommand, u8)>,
     /// The command that the person has just refused without a word.
     refused: Option<Redacted>,
 }
@@ -61,7 +61,7 @@ impl LessonScanner {
         self.failures
             .retain(|(failure, since)| *since <= MAX_COMMANDS_BETWEEN && !failure.is_of(command));
         if let CallResult::Failed { output } = result {
-            self.failures.extend(Failure::new(command, output).map(|failure| (failure, 0)));
+            self.failures.extend(FailedCommand::new(command, output).map(|failure| (failure, 0)));
             return None;
         }
         // The first form that failed is the one that a later session will try.

@@ -1,4 +1,4 @@
-//! What a session is, and how reports from hooks and evidence from transcripts change it. No I/O.
+//! What a session is, and how updates from hooks and evidence from transcripts change it. No I/O.
 
 pub mod entry;
 mod host_name;
@@ -121,9 +121,11 @@ pub struct Closure {
 #[serde(default)]
 pub struct Local {
     pub transcript: Option<PathBuf>,
-    pub live: PendingTurn,
-    /// When the newest applied report was made, so that an older, spooled one cannot undo it.
-    pub reported_at: Timestamp,
+    #[serde(rename = "live")]
+    pub pending: PendingTurn,
+    /// When the newest applied update was made, so that an older, spooled one cannot undo it.
+    #[serde(rename = "reported_at")]
+    pub updated_at: Timestamp,
     /// It ended with `/clear`.
     pub cleared: bool,
     /// A script gives its prompts, which not every host's transcript shows.
@@ -249,27 +251,27 @@ impl Session {
     }
 
     /// Takes on what the transcript shows, with the part of the turn that only hooks have told of.
-    pub fn refresh_from(&mut self, digest: &TranscriptState, project: &Project) {
-        self.local.unattended = digest.lineage.is_some() && !digest.attended;
-        let digest = self.local.live.overlay(digest, self.working_on.text.as_ref());
-        self.working_on.derive(digest.subject.title());
-        if let Some(verdict) = verdict::judge(&digest) {
+    pub fn refresh_from(&mut self, state: &TranscriptState, project: &Project) {
+        self.local.unattended = state.lineage.is_some() && !state.attended;
+        let state = self.local.pending.overlay(state, self.working_on.text.as_ref());
+        self.working_on.derive(state.subject.title());
+        if let Some(verdict) = verdict::judge(&state) {
             if !self.summary.stated {
-                self.summary.text = summary::summarize(&digest, &verdict, project);
+                self.summary.text = summary::summarize(&state, &verdict, project);
             }
             self.verdict = Some(verdict);
         }
     }
 
     /// Widens its span to the transcript's. The branch counts only where no hook has told it.
-    pub fn take_times(&mut self, digest: &TranscriptState, now: Timestamp) {
+    pub fn take_times(&mut self, state: &TranscriptState, now: Timestamp) {
         self.started_at =
-            digest.first_at.map_or(self.started_at, |first| first.min(self.started_at));
-        self.last_heartbeat = digest
+            state.first_at.map_or(self.started_at, |first| first.min(self.started_at));
+        self.last_heartbeat = state
             .last_at
             .map_or(self.last_heartbeat, |last| last.min(now).max(self.last_heartbeat));
-        if self.branch.is_none() || self.local.reported_at == Timestamp::default() {
-            self.branch = digest.branch.clone().or(self.branch.take());
+        if self.branch.is_none() || self.local.updated_at == Timestamp::default() {
+            self.branch = state.branch.clone().or(self.branch.take());
         }
     }
 }

@@ -59,7 +59,7 @@ const MAX_FAREWELL: usize = 80;
 /// Where its words are unknown, only its length shows that a prompt holds no new task.
 const MAX_FOREIGN_ASIDE: usize = 12;
 
-pub struct Request {
+pub struct ParsedPrompt {
     /// Reads as a task.
     pub text: String,
     /// How many of its words name something.
@@ -70,7 +70,7 @@ pub struct Request {
     pub refers_back: bool,
 }
 
-impl Request {
+impl ParsedPrompt {
     /// None for a prompt that only steers, such as "yes" or "commit it".
     pub fn of(prompt: &Redacted, max_chars: usize) -> Option<Self> {
         let prompt = text::cut(prompt, MAX_READ_CHARS);

@@ -3,7 +3,7 @@
 
 use std::collections::BTreeSet;
 
-use super::request::{self, Request};
+use super::request::{self, ParsedPrompt};
 use crate::text;
 use crate::text::phrases::{Words, is_among};
 use crate::text::redact::Redacted;
@@ -47,7 +47,7 @@ impl Successor {
         let wanted: Vec<Redacted> = prompts.iter().map(without_what_is_set_aside).collect();
         let read = |prompt: &Redacted| {
             let is_order =
-                Request::of(prompt, MAX_PROMPT_CHARS).is_some_and(|request| request.is_order);
+                ParsedPrompt::of(prompt, MAX_PROMPT_CHARS).is_some_and(|request| request.is_order);
             let asks_for_work = (Words::new(prompt).has(GOING_ON)
                 && (acted || !text::is_question(prompt)))
                 || (!request::is_inquiry(prompt)
@@ -57,7 +57,7 @@ impl Successor {
         let files = telling_files(files);
         let steering: Vec<&Redacted> = prompts
             .iter()
-            .take_while(|prompt| Request::of(prompt, MAX_PROMPT_CHARS).is_none())
+            .take_while(|prompt| ParsedPrompt::of(prompt, MAX_PROMPT_CHARS).is_none())
             .collect();
         // Edits after nothing but "hi" and "yes" can only be of the work that was offered.
         let took_the_offer =

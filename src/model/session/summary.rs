@@ -11,38 +11,33 @@ const COMMITS_NAMED: usize = 3;
 const MAX_ANSWER: usize = 200;
 
 pub fn summarize(
-    digest: &TranscriptState,
+    state: &TranscriptState,
     verdict: &Verdict,
     project: &Project,
 ) -> Option<Redacted> {
     let mut parts = Vec::new();
-    if !digest.files.is_empty() {
-        let named: Vec<&str> = digest
-            .files
-            .iter()
-            .rev()
-            .take(FILES_NAMED)
-            .map(|file| project.relative(file))
-            .collect();
-        let rest = digest.files.len() - named.len();
+    if !state.files.is_empty() {
+        let named: Vec<&str> =
+            state.files.iter().rev().take(FILES_NAMED).map(|file| project.relative(file)).collect();
+        let rest = state.files.len() - named.len();
         let more = if rest > 0 { format!(" and {rest} more") } else { String::new() };
         parts.push(format!("Changed {}{more}", named.join(", ")));
     }
-    if !digest.commits.is_empty() {
+    if !state.commits.is_empty() {
         let subjects =
-            digest.commits.iter().rev().filter(|subject| !subject.is_empty()).take(COMMITS_NAMED);
+            state.commits.iter().rev().filter(|subject| !subject.is_empty()).take(COMMITS_NAMED);
         let subjects: Vec<String> = subjects.map(|subject| format!("\"{subject}\"")).collect();
         let named =
             if subjects.is_empty() { String::new() } else { format!(": {}", subjects.join(", ")) };
-        parts.push(format!("Made {}{named}", text::count(digest.commits.len(), "commit")));
+        parts.push(format!("Made {}{named}", text::count(state.commits.len(), "commit")));
     }
-    parts.extend(digest.pull_request.iter().map(|url| format!("Pull request: {url} ")));
-    if let Some(check) = &digest.check {
+    parts.extend(state.pull_request.iter().map(|url| format!("Pull request: {url} ")));
+    if let Some(check) = &state.check {
         let result = check.passed.map_or("", |passed| if passed { " passed" } else { " failed" });
         parts.push(format!("Last check: `{}`{result}", check.command));
     }
-    let opening = digest.turn.answer.lines().find(|line| line.contains(char::is_alphanumeric));
-    match (&digest.turn.recap, opening) {
+    let opening = state.turn.answer.lines().find(|line| line.contains(char::is_alphanumeric));
+    match (&state.turn.recap, opening) {
         (Some(recap), _)
             if verdict
                 .left
@@ -51,7 +46,7 @@ pub fn summarize(
         {
             parts.push(recap.to_string());
         }
-        (None, Some(opening)) if digest.turn.phase == Phase::Answered => {
+        (None, Some(opening)) if state.turn.phase == Phase::Answered => {
             parts.push(format!("Last said: {}", text::line(opening, MAX_ANSWER)));
         }
         _ => {}

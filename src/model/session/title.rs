@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::request::Request;
-use super::transcript_state::{Phase, Turn};
+use super::request::ParsedPrompt;
+use super::transcript_state::{LatestTurn, Phase};
 use crate::text::redact::Redacted;
 use crate::text::{self, terms::Terms};
 
@@ -20,7 +20,7 @@ const ANSWER_SUBSTANCE: usize = 8;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Subject {
+pub struct TitleState {
     /// The prompt that set the current task.
     task: Option<Redacted>,
     /// The newest prompt that needs the task to be understood.
@@ -30,7 +30,7 @@ pub struct Subject {
     name_is_outdated: bool,
 }
 
-impl Subject {
+impl TitleState {
     pub fn name(&mut self, title: &Redacted) {
         let name = Some(title.line(MAX_TITLE));
         if name != self.name {
@@ -53,8 +53,8 @@ impl Subject {
     }
 
     /// Returns whether the prompt sets a new task.
-    pub fn hear(&mut self, prompt: &Redacted, previous: &Turn) -> bool {
-        let Some(request) = Request::of(prompt, MAX_TITLE) else { return false };
+    pub fn hear(&mut self, prompt: &Redacted, previous: &LatestTurn) -> bool {
+        let Some(request) = ParsedPrompt::of(prompt, MAX_TITLE) else { return false };
         let text = Redacted::assembled(&request.text);
         let Some(task) = self.task.as_ref().filter(|task| **task != text) else {
             (self.task, self.step) = (Some(text), None);
@@ -62,7 +62,7 @@ impl Subject {
         };
         let was_asked = previous.answer.lines().rev().take(3).any(text::is_question);
         let needed = match request {
-            Request { is_order: true, .. } => ORDER_SUBSTANCE,
+            ParsedPrompt { is_order: true, .. } => ORDER_SUBSTANCE,
             _ if was_asked => ANSWER_SUBSTANCE,
             _ => STATEMENT_SUBSTANCE,
         };
@@ -122,5 +122,5 @@ fn shared_words(text: &str, other: &str) -> usize {
 
 /// The title that a prompt gives by itself; none for "yes" or "commit it".
 pub fn provisional(prompt: &Redacted) -> Option<Redacted> {
-    Request::of(prompt, MAX_TITLE).map(|request| Redacted::assembled(request.text))
+    ParsedPrompt::of(prompt, MAX_TITLE).map(|request| Redacted::assembled(request.text))
 }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::entry::{Action, CallResult, Entry, Record, Speaker, Task};
-use super::title::Subject;
+use super::title::TitleState;
 use super::{request, shell, verdict};
 use crate::text;
 use crate::text::phrases::is_among;
@@ -32,13 +32,13 @@ pub struct TranscriptState {
     pub attended: bool,
     /// Where the newest prompt, wake-up or interrupt begins in the file.
     pub input_offset: Option<u64>,
-    pub subject: Subject,
-    pub turn: Turn,
+    pub subject: TitleState,
+    pub turn: LatestTurn,
     /// Edited files, the most recent last.
     pub files: Vec<String>,
     pub commits: Vec<Redacted>,
     pub pull_request: Option<Redacted>,
-    pub check: Option<Check>,
+    pub check: Option<CheckRun>,
     pub tasks: Vec<Task>,
     /// The newest prompt was a farewell or a try at quitting, which says nothing of the work; nor does its answer.
     leaving: bool,
@@ -48,7 +48,7 @@ pub struct TranscriptState {
 /// The newest turn.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Turn {
+pub struct LatestTurn {
     pub request: Redacted,
     pub phase: Phase,
     /// The start and end of the agent's last words, or the error that it died on.
@@ -80,13 +80,13 @@ pub enum Phase {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Check {
+pub struct CheckRun {
     pub command: Redacted,
     /// None if a pipe hid its exit code, and its output did not tell.
     pub passed: Option<bool>,
 }
 
-impl Check {
+impl CheckRun {
     fn of(command: &Redacted, result: &CallResult) -> Self {
         let passed = match (shell::exit_code_hidden_by(command), result) {
             (Some(_), CallResult::Done { shows_pass, .. }) => *shows_pass,
@@ -104,7 +104,7 @@ impl Check {
     }
 }
 
-impl Turn {
+impl LatestTurn {
     pub fn began_with(&self, prompt: &Redacted) -> bool {
         self.request == prompt.cut(MAX_REQUEST)
     }
@@ -166,8 +166,11 @@ impl TranscriptState {
                 let is_new_task = self.subject.hear(text, &self.turn);
                 let earlier_failure =
                     if is_new_task { None } else { verdict::standing_failure(self) };
-                self.turn =
-                    Turn { request: text.cut(MAX_REQUEST), earlier_failure, ..Turn::default() };
+                self.turn = LatestTurn {
+                    request: text.cut(MAX_REQUEST),
+                    earlier_failure,
+                    ..LatestTurn::default()
+                };
                 self.begin(Phase::Asked, offset);
             }
             Entry::Wake => self.begin(Phase::Asked, offset),
@@ -232,7 +235,7 @@ impl TranscriptState {
         if let Action::Run { command } = &action
             && shell::is_check(command)
         {
-            let check = Check::of(command, result);
+            let check = CheckRun::of(command, result);
             self.turn.ran_check = true;
             if shell::runs_tests(command) {
                 self.turn.failing_tests = check.failed().cloned();

@@ -1,4 +1,4 @@
-//! What one hook run says about a session. Reports may arrive twice, late or in either order.
+//! What one hook run says about a session. Updates may arrive twice, late or in either order.
 
 use std::borrow::Cow;
 use std::path::PathBuf;
@@ -17,7 +17,7 @@ use crate::time::Timestamp;
 
 const MAX_STATED_TITLE: usize = 2000;
 pub const MAX_STATED_SUMMARY: usize = 20_000;
-const MAX_LIVE_TEXT: usize = 2000;
+const MAX_PENDING_TEXT: usize = 2000;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct SessionUpdate {
@@ -39,7 +39,7 @@ pub struct SessionUpdate {
     #[serde(default)]
     pub with_clear: bool,
     pub prompt: Option<Redacted>,
-    pub stated: Stated,
+    pub stated: StatedValues,
     pub extractor: Option<ModelExtractor>,
 }
 
@@ -70,7 +70,7 @@ pub enum TurnEnd {
 
 /// Values that a payload or a person gave outright.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Stated {
+pub struct StatedValues {
     pub working_on: Option<Redacted>,
     pub summary: Option<Redacted>,
     pub outcome: Option<Outcome>,
@@ -111,15 +111,14 @@ impl PendingTurn {
     /// `title` is the session's present one, which may be all that is known of earlier prompts.
     pub fn overlay<'a>(
         &self,
-        digest: &'a TranscriptState,
+        state: &'a TranscriptState,
         title: Option<&Redacted>,
     ) -> Cow<'a, TranscriptState> {
-        let mut shown = Cow::Borrowed(digest);
-        let written_since = |size: u64| digest.input_offset.is_some_and(|offset| offset >= size);
+        let mut shown = Cow::Borrowed(state);
+        let written_since = |size: u64| state.input_offset.is_some_and(|offset| offset >= size);
         if let Some((text, size)) = &self.prompt
             && !written_since(*size)
-            && !(self.end.is_some()
-                && text.as_ref().is_none_or(|text| digest.turn.began_with(text)))
+            && !(self.end.is_some() && text.as_ref().is_none_or(|text| state.turn.began_with(text)))
         {
             let prompt = text
                 .clone()
@@ -128,7 +127,7 @@ impl PendingTurn {
             shown.to_mut().apply(&prompt, *size);
         }
         match &self.end {
-            Some((_, size)) if written_since(*size) && digest.turn.phase != Phase::Asked => {}
+            Some((_, size)) if written_since(*size) && state.turn.phase != Phase::Asked => {}
             Some((TurnEnd::Failed(cause), size)) => {
                 drop(shown.to_mut().apply(&Entry::Failure(cause.clone()), *size))
             }
@@ -139,7 +138,7 @@ impl PendingTurn {
                     .to_mut()
                     .apply(&Entry::Say { text: text.clone(), more_follows: false }, *size);
             }
-            Some((TurnEnd::Answered(None), _)) if digest.turn.phase == Phase::Unstarted => {
+            Some((TurnEnd::Answered(None), _)) if state.turn.phase == Phase::Unstarted => {
                 shown.to_mut().turn.phase = Phase::Answered;
             }
             _ => {}
@@ -153,7 +152,7 @@ impl PendingTurn {
 
 impl Session {
     pub fn apply(&mut self, update: &SessionUpdate) {
-        let is_newest = update.made_at >= self.local.reported_at;
+        let is_newest = update.made_at >= self.local.updated_at;
         if is_newest {
             self.take_over(update);
             self.change(update);
@@ -190,7 +189,7 @@ impl Session {
         self.local.transcript = update.transcript.clone().or(self.local.transcript.take());
         self.local.scripted = update.scripted.unwrap_or(self.local.scripted);
         self.local.extractor = update.extractor.clone();
-        self.local.reported_at = update.made_at;
+        self.local.updated_at = update.made_at;
     }
 
     fn change(&mut self, update: &SessionUpdate) {
@@ -206,8 +205,8 @@ impl Session {
                 self.closure = None;
                 self.prompted_at = update.made_at.max(Timestamp(self.prompted_at.0 + 1));
                 self.verdict = Some(Verdict::unanswered());
-                let prompt = update.prompt.as_ref().map(|text| text.cut(MAX_LIVE_TEXT));
-                self.local.live =
+                let prompt = update.prompt.as_ref().map(|text| text.cut(MAX_PENDING_TEXT));
+                self.local.pending =
                     PendingTurn { prompt: Some((prompt, size)), ..PendingTurn::default() };
             }
             Transition::UsingTool => self.enter(State::Working),
@@ -216,13 +215,13 @@ impl Session {
             Transition::TurnEnded(end) => {
                 self.enter(State::Idle);
                 self.end_turn(end, size);
-                self.local.live.awaits_agent = update.awaits_agent;
+                self.local.pending.awaits_agent = update.awaits_agent;
             }
             Transition::Ended { cleared, turn } => {
                 self.state = State::Ended;
                 self.local.cleared |= cleared;
                 match turn {
-                    Some(TurnEnd::Answered(None)) if self.local.live.end.is_some() => {}
+                    Some(TurnEnd::Answered(None)) if self.local.pending.end.is_some() => {}
                     Some(end) => self.end_turn(end, size),
                     None => {}
                 }
@@ -250,8 +249,8 @@ impl Session {
             TurnEnd::Answered(text) => {
                 TurnEnd::Answered(text.as_ref().map(super::transcript_state::abridged))
             }
-            TurnEnd::Failed(cause) => TurnEnd::Failed(cause.cut(MAX_LIVE_TEXT)),
+            TurnEnd::Failed(cause) => TurnEnd::Failed(cause.cut(MAX_PENDING_TEXT)),
         };
-        self.local.live.end = Some((end, size));
+        self.local.pending.end = Some((end, size));
     }
 }

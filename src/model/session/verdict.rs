@@ -3,7 +3,7 @@
 use super::Outcome;
 use super::entry::Action;
 use super::request;
-use super::transcript_state::{Phase, TranscriptState, Turn};
+use super::transcript_state::{LatestTurn, Phase, TranscriptState};
 use crate::text::phrases::{Words, is_among};
 use crate::text::redact::Redacted;
 use crate::text::{self, typed::LEAD_INS};
@@ -28,23 +28,23 @@ impl Verdict {
     }
 }
 
-struct Rule {
+struct VerdictRule {
     outcome: Outcome,
     reason: &'static str,
     fits: fn(&Evidence) -> bool,
 }
 
-const fn open(reason: &'static str, fits: fn(&Evidence) -> bool) -> Rule {
-    Rule { outcome: Outcome::Abandoned, reason, fits }
+const fn open(reason: &'static str, fits: fn(&Evidence) -> bool) -> VerdictRule {
+    VerdictRule { outcome: Outcome::Abandoned, reason, fits }
 }
 
-const fn done(reason: &'static str, fits: fn(&Evidence) -> bool) -> Rule {
-    Rule { outcome: Outcome::Completed, reason, fits }
+const fn done(reason: &'static str, fits: fn(&Evidence) -> bool) -> VerdictRule {
+    VerdictRule { outcome: Outcome::Completed, reason, fits }
 }
 
 /// Structure comes first, and holds in any language. Phrases only refine a turn that ended normally.
-const RULES: &[Rule] = &[
-    Rule {
+const RULES: &[VerdictRule] = &[
+    VerdictRule {
         outcome: Outcome::Error,
         reason: "the last turn died on an error",
         fits: |e| e.turn.phase == Phase::Failed,
@@ -63,7 +63,7 @@ const RULES: &[Rule] = &[
     open("an agent was still at work in the background", |e| e.turn.awaits_agent),
     open("the last check failed", |e| e.has_unexcused_failure()),
     open("tasks on its list are still open", |e| {
-        e.turn.touched_tasks && e.digest.open_tasks().next().is_some()
+        e.turn.touched_tasks && e.state.open_tasks().next().is_some()
     }),
     open("the agent is waiting on something", |e| e.is_waiting()),
     open("the agent said that work remains", |e| e.remaining_work().is_some()),
@@ -122,8 +122,8 @@ const INQUIRY: &str = "what|whats|why|how|hows|where|when|who|which|is|are|does|
     summarize|summarise|review|check|list|show|tell|walk|give me an overview|compare|question|thanks|thank|great|nice|perfect";
 
 struct Evidence<'a> {
-    digest: &'a TranscriptState,
-    turn: &'a Turn,
+    state: &'a TranscriptState,
+    turn: &'a LatestTurn,
     sentences: Vec<&'a str>,
     /// The answer's last few sentences.
     closing: Words,
@@ -132,8 +132,8 @@ struct Evidence<'a> {
 }
 
 impl<'a> Evidence<'a> {
-    fn new(digest: &'a TranscriptState) -> Self {
-        let turn = &digest.turn;
+    fn new(state: &'a TranscriptState) -> Self {
+        let turn = &state.turn;
         let is_item = |line: &&str| {
             line.trim_start().starts_with(|c: char| matches!(c, '-' | '•') || c.is_ascii_digit())
         };
@@ -146,15 +146,15 @@ impl<'a> Evidence<'a> {
         questions.retain(|sentence| text::is_question(sentence));
         let sentences: Vec<&str> = lines.iter().flat_map(|line| text::sentences(line)).collect();
         let closing = Words::new(&sentences[sentences.len().saturating_sub(3)..].join(" "));
-        Self { digest, turn, sentences, closing, questions }
+        Self { state, turn, sentences, closing, questions }
     }
 
     fn stopped_at(&self, is_it: fn(&Action) -> bool) -> bool {
-        self.turn.phase != Phase::Answered && self.digest.unfinished_call().is_some_and(is_it)
+        self.turn.phase != Phase::Answered && self.state.unfinished_call().is_some_and(is_it)
     }
 
     fn has_unexcused_failure(&self) -> bool {
-        failed_check(self.digest).is_some() && !self.closing.has(UNRELATED_FAILURE)
+        failed_check(self.state).is_some() && !self.closing.has(UNRELATED_FAILURE)
     }
 
     fn asks_which_way(&self) -> bool {
@@ -228,9 +228,9 @@ impl<'a> Evidence<'a> {
     }
 
     fn left(&self) -> Option<String> {
-        let tasks: Vec<&str> = self.digest.open_tasks().map(|task| &*task.subject).collect();
-        let call = self.digest.unfinished_call().filter(|_| self.turn.phase != Phase::Answered);
-        Some(match (call, failed_check(self.digest)) {
+        let tasks: Vec<&str> = self.state.open_tasks().map(|task| &*task.subject).collect();
+        let call = self.state.unfinished_call().filter(|_| self.turn.phase != Phase::Answered);
+        Some(match (call, failed_check(self.state)) {
             _ if !tasks.is_empty()
                 && (self.turn.touched_tasks || self.turn.phase != Phase::Answered) =>
             {
@@ -261,30 +261,30 @@ impl<'a> Evidence<'a> {
     }
 }
 
-fn failed_check(digest: &TranscriptState) -> Option<&Redacted> {
-    let turn = &digest.turn;
+fn failed_check(state: &TranscriptState) -> Option<&Redacted> {
+    let turn = &state.turn;
     if turn.ran_check {
-        return digest.check.as_ref()?.failed().or(turn.failing_tests.as_ref());
+        return state.check.as_ref()?.failed().or(turn.failing_tests.as_ref());
     }
     // A question or a commit mends nothing. A busy turn may have, out of sight.
     turn.earlier_failure.as_ref().filter(|_| turn.calls <= MAX_IDLE_CALLS)
 }
 
 /// The check that the newest turn leaves failing, unless the agent excused it.
-pub fn standing_failure(digest: &TranscriptState) -> Option<Redacted> {
-    failed_check(digest).filter(|_| Evidence::new(digest).has_unexcused_failure()).cloned()
+pub fn standing_failure(state: &TranscriptState) -> Option<Redacted> {
+    failed_check(state).filter(|_| Evidence::new(state).has_unexcused_failure()).cloned()
 }
 
 /// None if nothing has happened yet.
-pub fn judge(digest: &TranscriptState) -> Option<Verdict> {
-    if digest.turn.phase == Phase::Unstarted {
+pub fn judge(state: &TranscriptState) -> Option<Verdict> {
+    if state.turn.phase == Phase::Unstarted {
         return None;
     }
-    let evidence = Evidence::new(digest);
+    let evidence = Evidence::new(state);
     let rule = RULES.iter().find(|rule| (rule.fits)(&evidence))?;
     let reason = match rule.outcome {
-        Outcome::Error if !digest.turn.answer.is_empty() => {
-            format!("{}: {}", rule.reason, digest.turn.answer)
+        Outcome::Error if !state.turn.answer.is_empty() => {
+            format!("{}: {}", rule.reason, state.turn.answer)
         }
         _ => rule.reason.into(),
     };
