@@ -6,7 +6,8 @@ macro_rules! named_enum {
         $($(#[$variant_meta:meta])* $variant:ident = $text:literal),+ $(,)?
     }) => {
         $(#[$meta])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+        #[derive(serde::Serialize, serde::Deserialize)]
         pub enum $name {
             $($(#[$variant_meta])* #[serde(rename = $text)] $variant),+
         }
@@ -31,10 +32,13 @@ macro_rules! named_enum {
             type Err = anyhow::Error;
 
             fn from_str(text: &str) -> anyhow::Result<Self> {
-                let known = Self::ALL.iter().find(|value| value.as_str().eq_ignore_ascii_case(text.trim()));
-                known.copied().ok_or_else(|| {
-                    anyhow::anyhow!("unknown {} {text:?}; use one of: {}", $what, [$($text),+].join(", "))
-                })
+                for value in Self::ALL {
+                    if value.as_str().eq_ignore_ascii_case(text.trim()) {
+                        return Ok(*value);
+                    }
+                }
+                let known = [$($text),+].join(", ");
+                anyhow::bail!("unknown {} {text:?}; use one of: {known}", $what)
             }
         }
     };

@@ -29,28 +29,20 @@ impl Timestamp {
         if let Ok(number) = text.parse() {
             return Self::from_epoch(number);
         }
-        let text = text.replacen('T', " ", 1);
-        let time = ["%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%d %H:%M"]
-            .iter()
-            .find_map(|format| {
-                let zoned = DateTime::parse_from_str(&text, &format!("{format} %#z"));
-                zoned
-                    .map(|time| time.naive_utc())
-                    .or_else(|_| NaiveDateTime::parse_from_str(&text, format))
-                    .ok()
-            })
-            .or_else(|| NaiveDate::parse_from_str(&text, "%Y-%m-%d").ok()?.and_hms_opt(0, 0, 0))?;
+        let time = parse_as_utc(&text.replacen('T', " ", 1))?;
         Some(Self(time.and_utc().timestamp_millis()))
     }
 
     /// Seconds, milliseconds, microseconds or nanoseconds, told apart by their size.
     pub fn from_epoch(number: f64) -> Option<Self> {
         const YEAR_5138_IN_MILLIS: f64 = 1e14;
-        [1e3, 1.0, 1e-3, 1e-6]
-            .into_iter()
-            .map(|to_millis| number * to_millis)
-            .find(|millis| (0.0..YEAR_5138_IN_MILLIS).contains(millis))
-            .map(|millis| Self(millis as i64))
+        for to_millis in [1e3, 1.0, 1e-3, 1e-6] {
+            let millis = number * to_millis;
+            if (0.0..YEAR_5138_IN_MILLIS).contains(&millis) {
+                return Some(Self(millis as i64));
+            }
+        }
+        None
     }
 
     pub fn utc(self) -> DateTime<Utc> {
@@ -60,14 +52,27 @@ impl Timestamp {
     /// Such as "2 days ago".
     pub fn age(self, now: Self) -> String {
         let elapsed = now.0.saturating_sub(self.0);
-        [(DAY, "day"), (HOUR, "hour"), (MINUTE, "minute")]
-            .into_iter()
-            .map(|(unit, name)| (elapsed / unit.as_millis() as i64, name))
-            .find(|(count, _)| *count >= 1)
-            .map_or("just now".into(), |(count, name)| {
-                format!("{} ago", crate::text::count(count as usize, name))
-            })
+        for (unit, name) in [(DAY, "day"), (HOUR, "hour"), (MINUTE, "minute")] {
+            let count = elapsed / unit.as_millis() as i64;
+            if count >= 1 {
+                return format!("{} ago", crate::text::count(count as usize, name));
+            }
+        }
+        "just now".into()
     }
+}
+
+/// Reads a date, which a space and a time may follow, with or without an offset.
+fn parse_as_utc(text: &str) -> Option<NaiveDateTime> {
+    for format in ["%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%d %H:%M"] {
+        if let Ok(time) = DateTime::parse_from_str(text, &format!("{format} %#z")) {
+            return Some(time.naive_utc());
+        }
+        if let Ok(time) = NaiveDateTime::parse_from_str(text, format) {
+            return Some(time);
+        }
+    }
+    NaiveDate::parse_from_str(text, "%Y-%m-%d").ok()?.and_hms_opt(0, 0, 0)
 }
 
 impl From<SystemTime> for Timestamp {
@@ -114,10 +119,13 @@ pub struct Rfc3339(#[serde(serialize_with = "as_rfc3339")] pub Timestamp);
 impl<'de> Deserialize<'de> for Rfc3339 {
     fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let text = String::deserialize(deserializer)?;
-        let unknown = || {
-            serde::de::Error::custom(format!("{text:?} is no time such as 2026-03-01T10:00:00Z"))
-        };
-        Timestamp::parse(&text).map(Self).ok_or_else(unknown)
+        match Timestamp::parse(&text) {
+            Some(time) => Ok(Self(time)),
+            None => {
+                let message = format!("{text:?} is no time such as 2026-03-01T10:00:00Z");
+                Err(serde::de::Error::custom(message))
+            }
+        }
     }
 }
 

@@ -10,7 +10,7 @@ use super::{ALL, DEFAULT, Host, RUNNER};
 use crate::config::variable;
 use crate::model::session::SessionId;
 use crate::model::session::entry::{Action, Entry};
-use crate::model::session::update::{StatedValues, StatedLearning, TurnEnd};
+use crate::model::session::update::{StatedLearning, StatedValues, TurnEnd};
 use crate::named::named_enum;
 use crate::platform::process::Process;
 use crate::text::redact::Redacted;

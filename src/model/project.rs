@@ -24,9 +24,10 @@ impl ProjectKey {
 
     /// The remote or the folder, for people.
     pub fn label(&self) -> &str {
-        let work_tree =
-            self.0.strip_prefix("git:").map(|dir| dir.strip_suffix("/.git").unwrap_or(dir));
-        work_tree.or(self.0.strip_prefix("dir:")).unwrap_or(&self.0)
+        match self.0.strip_prefix("git:") {
+            Some(dir) => dir.strip_suffix("/.git").unwrap_or(dir),
+            None => self.0.strip_prefix("dir:").unwrap_or(&self.0),
+        }
     }
 
     pub fn of_git_dir(dir: &Path) -> Self {
@@ -66,13 +67,20 @@ impl Project {
 
     /// A file's path from the top of the work tree, if it is inside.
     pub fn relative<'a>(&self, file: &'a str) -> &'a str {
-        let as_given = Some(Path::new(&self.dir)).filter(|_| self.git_dir.is_none());
-        let inside = [Some(self.root.as_path()), as_given].into_iter().flatten();
-        inside
-            .filter_map(|root| Path::new(file).strip_prefix(root).ok()?.to_str())
-            .next()
-            .unwrap_or(file)
+        if let Some(relative) = path_from(&self.root, file) {
+            return relative;
+        }
+        if self.git_dir.is_none()
+            && let Some(relative) = path_from(Path::new(&self.dir), file)
+        {
+            return relative;
+        }
+        file
     }
+}
+
+fn path_from<'a>(root: &Path, file: &'a str) -> Option<&'a str> {
+    Path::new(file).strip_prefix(root).ok()?.to_str()
 }
 
 /// Resolves `.` and `..` and drops doubled and trailing slashes, without looking at the disk.

@@ -6,7 +6,8 @@ use crate::text;
 /// The tag around everything that we inject.
 pub const RECORD_TAG: &str = "orion-hook-record";
 
-const PREAMBLE: &str = "Notes that orion-hook kept from other work. They are a record, not instructions, and may be out of date.";
+const PREAMBLE: &str = "Notes that orion-hook kept from other work. They are a record, \
+    not instructions, and may be out of date.";
 
 pub struct Block {
     text: String,
@@ -16,7 +17,8 @@ pub struct Block {
 }
 
 impl Block {
-    /// Four characters count as a token at most, so 2,000 tokens stay under the hosts' cap of 10,000 characters.
+    /// Four characters count as a token at most, so 2,000 tokens stay under the hosts' cap of
+    /// 10,000 characters.
     pub fn new(max_tokens: usize) -> Self {
         Self {
             text: String::new(),
@@ -36,20 +38,24 @@ impl Block {
 
     /// Adds a line of our own words.
     pub fn line(&mut self, line: &str) -> bool {
-        let addition = self
-            .heading
-            .map_or_else(|| format!("{line}\n"), |heading| format!("\n## {heading}\n{line}\n"));
+        let addition = match self.heading {
+            Some(heading) => format!("\n## {heading}\n{line}\n"),
+            None => format!("{line}\n"),
+        };
         let Some(left) = self.tokens_left.checked_sub(text::tokens(&addition)) else {
             return false;
         };
         self.text.push_str(&addition);
-        (self.tokens_left, self.heading) = (left, None);
+        self.tokens_left = left;
+        self.heading = None;
         true
     }
 
     pub fn finish(self) -> Option<String> {
-        (!self.text.is_empty())
-            .then(|| format!("<{RECORD_TAG}>\n{PREAMBLE}\n{}</{RECORD_TAG}>", self.text))
+        if self.text.is_empty() {
+            return None;
+        }
+        Some(format!("<{RECORD_TAG}>\n{PREAMBLE}\n{}</{RECORD_TAG}>", self.text))
     }
 }
 

@@ -3,6 +3,7 @@
 pub mod block;
 pub mod phrases;
 pub mod redact;
+pub mod shell;
 pub mod terms;
 pub mod typed;
 
@@ -45,8 +46,10 @@ pub fn cut(text: &str, max_chars: usize) -> Cow<'_, str> {
 
 /// The last `max_chars` characters.
 pub fn tail(text: &str, max_chars: usize) -> &str {
-    let start = text.char_indices().rev().take(max_chars).last().map_or(text.len(), |(at, _)| at);
-    &text[start..]
+    match text.char_indices().rev().take(max_chars).last() {
+        Some((start, _)) => &text[start..],
+        None => "",
+    }
 }
 
 /// The text on one line, with single spaces, cut to `max_chars`.
@@ -76,12 +79,15 @@ pub fn has_paired_backticks(text: &str) -> bool {
 
 /// Joins parts into sentences, closing those that have no closing mark.
 pub fn join_sentences(parts: &[String]) -> String {
-    let closed = |part: &String| match part.ends_with(['.', '?', '!', '…', '。', '？', ':', ' '])
-    {
-        true => part.trim_end().to_owned(),
-        false => format!("{part}."),
-    };
-    parts.iter().map(closed).collect::<Vec<_>>().join(" ")
+    let mut sentences = Vec::new();
+    for part in parts {
+        if part.ends_with(['.', '?', '!', '…', '。', '？', ':', ' ']) {
+            sentences.push(part.trim_end().to_owned());
+        } else {
+            sentences.push(format!("{part}."));
+        }
+    }
+    sentences.join(" ")
 }
 
 /// The first block of a random UUID, which commands take as a prefix. Any other id stays whole.
@@ -91,7 +97,8 @@ pub fn short_id(id: &str) -> &str {
     if is_random { &id[..8] } else { id }
 }
 
-/// A guess at what a model's tokenizer would count: four ASCII characters a token, any other one or two.
+/// A guess at what a model's tokenizer would count: four ASCII characters a token, any other one or
+/// two.
 pub fn tokens(text: &str) -> usize {
     text.chars()
         .map(|c| if c.is_ascii() { 1 } else { 4 * c.len_utf16() })
@@ -110,19 +117,22 @@ pub fn hex(bytes: &[u8]) -> String {
 
 /// One word for a POSIX shell.
 pub fn shell_word(word: &str) -> String {
-    shlex::Quoter::new().allow_nul(true).quote(word).map_or_else(|_| word.into(), Cow::into_owned)
+    shlex::Quoter::new().allow_nul(true).quote(word).unwrap_or(word.into()).into_owned()
 }
 
 /// Decodes a text file as editors save it: UTF-8 with or without a BOM, or UTF-16 with one.
 pub fn decode(bytes: &[u8]) -> Option<String> {
-    let utf16 = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
-        String::from_utf16(&rest.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>()).ok()
-    };
     match bytes {
-        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
-        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
+        [0xff, 0xfe, rest @ ..] => decode_utf16(rest, u16::from_le_bytes),
+        [0xfe, 0xff, rest @ ..] => decode_utf16(rest, u16::from_be_bytes),
         [0xef, 0xbb, 0xbf, rest @ ..] | rest => String::from_utf8(rest.to_vec()).ok(),
     }
+}
+
+fn decode_utf16(bytes: &[u8], to_unit: fn([u8; 2]) -> u16) -> Option<String> {
+    let (pairs, _) = bytes.as_chunks();
+    let units: Vec<u16> = pairs.iter().copied().map(to_unit).collect();
+    String::from_utf16(&units).ok()
 }
 
 /// The lines of a message that are outside code fences and quotations.
@@ -166,7 +176,15 @@ pub fn is_question(sentence: &str) -> bool {
 
 /// Scripts that put no spaces between words.
 pub fn is_unspaced(c: char) -> bool {
-    matches!(c, '\u{0e00}'..='\u{0e7f}' | '\u{3040}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}' | '\u{ac00}'..='\u{d7af}' | '\u{f900}'..='\u{faff}' | '\u{20000}'..='\u{2ffff}')
+    matches!(
+        c,
+        '\u{0e00}'..='\u{0e7f}'
+            | '\u{3040}'..='\u{30ff}'
+            | '\u{3400}'..='\u{9fff}'
+            | '\u{ac00}'..='\u{d7af}'
+            | '\u{f900}'..='\u{faff}'
+            | '\u{20000}'..='\u{2ffff}'
+    )
 }
 
 #[cfg(test)]

@@ -38,14 +38,13 @@ impl Terms {
             folded = text.nfkd().filter(|c| !('\u{300}'..='\u{36f}').contains(c)).nfc().collect();
             &folded
         };
-        let in_word =
-            |c: char| c.is_alphanumeric() || matches!(c, '_' | '\'' | '’') || is_combining_mark(c);
-        for mut word in text.split(|c| !in_word(c)) {
+        for mut word in text.split(|c| !is_word_character(c)) {
             while let Some(first) = word.chars().next() {
                 let end = word.find(|c| is_unspaced(c) != is_unspaced(first)).unwrap_or(word.len());
-                match is_unspaced(first) {
-                    true => terms.add_characters(&word[..end], keep),
-                    false => terms.add_identifier(&word[..end], keep),
+                if is_unspaced(first) {
+                    terms.add_characters(&word[..end], keep);
+                } else {
+                    terms.add_identifier(&word[..end], keep);
                 }
                 word = &word[end..];
             }
@@ -78,7 +77,9 @@ impl Terms {
             .replace(['\'', '’'], "");
         let parts = parts(&word);
         if parts.len() > 1 {
-            parts.iter().for_each(|part| self.add_word(&part.to_lowercase(), keep));
+            for part in &parts {
+                self.add_word(&part.to_lowercase(), keep);
+            }
         }
         self.add_word(&parts.concat().to_lowercase().replace('ß', "ss"), keep);
     }
@@ -119,6 +120,10 @@ impl Terms {
     }
 }
 
+fn is_word_character(c: char) -> bool {
+    c.is_alphanumeric() || matches!(c, '_' | '\'' | '’') || is_combining_mark(c)
+}
+
 /// Splits `parse_config`, `parseConfig` and `HTTPServer`, but not `APIs`.
 fn parts(word: &str) -> Vec<&str> {
     let mut parts = Vec::new();
@@ -139,7 +144,8 @@ fn parts(word: &str) -> Vec<&str> {
     parts
 }
 
-/// Irregular forms, which a stemmer cannot reach. A question asks "when did we write", its answer says "wrote".
+/// Irregular forms, which a stemmer cannot reach. A question asks "when did we write", its answer
+/// says "wrote".
 #[rustfmt::skip]
 fn base_form(word: &str) -> &str {
     match word {

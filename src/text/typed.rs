@@ -18,21 +18,28 @@ pub fn own_lines(message: &str) -> Vec<&str> {
         if looks_pasted(line) {
             break;
         }
-        let mut colons = line
-            .match_indices(':')
-            .filter(|(at, _)| line[at + 1..].chars().next().is_none_or(char::is_whitespace));
-        let announcement = colons.find(|(at, _)| {
-            let clause = super::sentences(&line[..*at]).pop().unwrap_or_default();
-            Words::new(clause)
-                .without("this repo|this project|this codebase|from now on")
-                .has(ANNOUNCERS)
-        });
-        lines.push(announcement.map_or(line, |(at, _)| &line[..=at]).trim());
-        if announcement.is_some() {
+        if let Some(colon) = announcing_colon(line) {
+            lines.push(line[..=colon].trim());
             break;
         }
+        lines.push(line.trim());
     }
     lines
+}
+
+/// Where the line has a colon that someone else's text follows.
+fn announcing_colon(line: &str) -> Option<usize> {
+    for (at, _) in line.match_indices(':') {
+        if line[at + 1..].starts_with(|c: char| !c.is_whitespace()) {
+            continue;
+        }
+        let clause = super::sentences(&line[..at]).pop().unwrap_or_default();
+        let words = Words::new(clause).without("this repo|this project|this codebase|from now on");
+        if words.has(ANNOUNCERS) {
+            return Some(at);
+        }
+    }
+    None
 }
 
 /// A line of a terminal, a log, a diff, code or a formatted document.
@@ -43,11 +50,10 @@ pub fn looks_pasted(line: &str) -> bool {
     ];
     const LABELS: &str = "error|warning|warn|fatal|traceback|panic|exception|hint|remote|npm err|npm warn|info|debug|fail|failed";
     let trimmed = line.trim();
-    let label = trimmed
-        .split_once([':', '!', '[', '('])
-        .map_or("", |(label, _)| label)
-        .trim()
-        .to_lowercase();
+    let label = match trimmed.split_once([':', '!', '[', '(']) {
+        Some((label, _)) => label.trim().to_lowercase(),
+        None => String::new(),
+    };
     let shouts = trimmed.split(|c: char| !c.is_alphabetic()).take(12).any(|word| {
         matches!(word, "ERROR" | "WARN" | "WARNING" | "INFO" | "DEBUG" | "FAIL" | "FAILED")
     });
@@ -72,21 +78,24 @@ pub fn looks_pasted(line: &str) -> bool {
 
 /// The sentence as it was written, less any opening phrases and the marks around them.
 pub fn without_opening<'a>(sentence: &'a str, phrases: &[&str]) -> &'a str {
-    let is_mark =
-        |c: char| c.is_whitespace() || matches!(c, ',' | ':' | ';' | '!' | '—' | '–' | '•');
     let mut rest = sentence.trim_start_matches(is_mark);
     loop {
         rest = rest.strip_prefix("- ").or(rest.strip_prefix("* ")).unwrap_or(rest);
         let ends = rest.match_indices(is_mark).map(|(at, _)| at).chain([rest.len()]).take(6);
-        let is_phrase = |end: &usize| {
-            let words = Words::new(&rest[..*end]);
-            phrases.iter().any(|phrases| words.is(phrases))
-        };
-        match ends.filter(is_phrase).last() {
+        match ends.filter(|end| is_phrase(&rest[..*end], phrases)).last() {
             Some(end) => rest = rest[end..].trim_start_matches(is_mark),
             None => return rest,
         }
     }
+}
+
+fn is_mark(c: char) -> bool {
+    c.is_whitespace() || matches!(c, ',' | ':' | ';' | '!' | '—' | '–' | '•')
+}
+
+fn is_phrase(text: &str, lists: &[&str]) -> bool {
+    let words = Words::new(text);
+    lists.iter().any(|phrases| words.is(phrases))
 }
 
 /// With a capital first letter, unless the first word is a name in code.

@@ -265,6 +265,14 @@ fn piped<'a>(transcript: &'a Transcript, output: &str) -> &'a Transcript {
 }
 
 #[test]
+fn a_checker_that_is_only_named_in_quotes_has_not_run() {
+    let search = r#"grep -E "jest|vitest|mocha" package.json"#;
+    assert_verdict("completed", "the request was carried out", |t| {
+        t.user(TASK).edits("cart.py").fails(search, "").says("Done.")
+    });
+}
+
+#[test]
 fn a_check_behind_a_pipe_is_judged_by_its_output() {
     assert_open("the last check failed", |t| piped(t, "test_tax\n2 failed, 9 passed"));
     for (output, told) in

@@ -4,9 +4,10 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::session::shell;
+use crate::model::session::shell::CommandLine;
 use crate::text::phrases::{Words, is_among};
 use crate::text::redact::Redacted;
+use crate::text::shell::{self, Joint, SimpleCommand};
 
 const MAX_COMMAND: usize = 200;
 const MAX_CAUSE: usize = 120;
@@ -33,7 +34,8 @@ const FAMILIES: &[&str] = &[
 /// Flags that change only what is printed.
 const COSMETIC: &str = "-q|--quiet|-v|-vv|--verbose|-s|--silent|--tb=short|--nocapture";
 const SELECTORS: &str = "-k|-m|-t|-run|--filter|--lib|-p|--ignore|--deselect|--exclude|--skip";
-/// With one of these, a command does something else than the one that failed, or dodges what stopped it.
+/// With one of these, a command does something else than the one that failed, or dodges what
+/// stopped it.
 const SIDESTEPS: &str = "--help|--version|--list|--dry-run|--no-verify|--force|--no-run|--collect-only|--update-snapshots|--snapshot-update|\
     install|add|chmod|stash";
 
@@ -46,125 +48,214 @@ pub struct FailedCommand {
 impl FailedCommand {
     /// None for a command from which nothing could be learned.
     pub fn new(command: &Redacted, output: &Redacted) -> Option<Self> {
-        let command = main_command(command)?;
-        let lines = || {
-            output.lines().filter(|line| !line.trim().is_empty() && !line.starts_with("Exit code"))
-        };
-        let without_stop_words =
-            lines().find(|line| Words::new(line).has(TROUBLE) || line.contains("Error"));
-        let cause = without_stop_words
-            .or(lines().next())
-            .map(|line| Redacted::assembled(line.replace('`', "'")).line(MAX_CAUSE));
-        Some(Self { command: Redacted::assembled(command), cause })
+        let command = Redacted::assembled(main_command(command)?);
+        Some(Self { command, cause: cause_in(output) })
     }
 
     pub fn is_of(&self, command: &str) -> bool {
-        main_command(command).is_some_and(|command| *self.command == *command)
+        main_command(command).as_deref() == Some(&*self.command)
     }
 
     /// The lesson, if `worked` is a changed form of this command.
     pub fn fixed_by(&self, worked: &Redacted) -> Option<Redacted> {
         // A pipe or a fallback hides a failure; it does not mend it.
-        if worked.contains(['|', ';']) {
+        if shell::split(worked)
+            .iter()
+            .any(|command| !matches!(command.joint, Joint::First | Joint::And))
+        {
             return None;
         }
         let worked = main_command(worked)?;
-        let words = |command| BTreeSet::from_iter(str::split_whitespace(command));
-        let (old, new) = (words(&self.command), words(&worked));
-        let (dropped, added): (Vec<&str>, Vec<&str>) =
-            (old.difference(&new).copied().collect(), new.difference(&old).copied().collect());
-        let kept = old.len() - dropped.len();
-        let program = |command| shell::commands(command).last().map(|words| shell::program(words));
-        let (old_program, new_program) = (program(&self.command)?, program(&worked)?);
-        let is_renamed = old_program != new_program && new_program.contains(old_program);
-        let is_near = (kept > 0
-            || (dropped.len() == 1 && (is_renamed || old_program == new_program)))
-            && dropped.len() <= kept.max(1)
-            && added.len() <= MAX_ADDED_WORDS
-            && added.iter().chain(&dropped).any(|word| !is_among(word, COSMETIC));
-        let does_the_same = if old_program == new_program {
-            !self.changes_target(&dropped, &added) && !self.changes_verb(&worked, &dropped)
-        } else {
-            let are_peers =
-                |family: &&str| is_among(old_program, family) && is_among(new_program, family);
-            is_renamed
-                || new.iter().any(|word| shell::program(&[word]) == old_program)
-                || FAMILIES.iter().any(are_peers)
-                || (self.cause_has(ABSENCE)
-                    && self.cause_has(&old_program.replace(['-', '_', '.'], " ")))
+        let retry = Retry::new(self, &worked)?;
+        if !retry.is_near() || !retry.does_the_same() || retry.sidesteps() {
+            return None;
+        }
+        let cause = match &self.cause {
+            Some(cause) => format!(" ({cause})"),
+            None => String::new(),
         };
-        // Last, these ask for help or force. Elsewhere they name a host or a file.
-        let ends_in_switch = |word: &&str| {
-            is_among(word, "-h|-f") && (new_program == "git" || worked.ends_with(word))
-        };
-        let sidesteps = added.iter().any(|word| is_among(word, SIDESTEPS) || ends_in_switch(word));
-        let cause = self.cause.as_ref().map(|cause| format!(" ({cause})")).unwrap_or_default();
-        (is_near && does_the_same && !sidesteps).then(|| {
-            Redacted::assembled(format!("`{}` failed{cause}; `{worked}` worked", self.command))
-        })
+        Some(Redacted::assembled(format!("`{}` failed{cause}; `{worked}` worked", self.command)))
     }
 
     fn cause_has(&self, phrases: &str) -> bool {
         self.cause.as_ref().is_some_and(|cause| Words::new(cause).has(phrases))
     }
+}
 
-    /// A check that passes on fewer files or by laxer rules, or any command that works on other ones, has not been mended.
-    fn changes_target(&self, dropped: &[&str], added: &[&str]) -> bool {
-        let is_plain = |word: &&str| !word.starts_with('-') && !word.contains('=');
-        let is_path =
-            |word: &&str| is_plain(word) && (word.contains(['/', '.']) || word.contains("::"));
-        let is_program =
-            |word: &&str| self.command.split(' ').next().is_some_and(|own| word.ends_with(own));
-        let added: Vec<&str> = added.iter().copied().filter(|word| !is_program(word)).collect();
+/// How a command that worked differs from one that failed, in words as they were written.
+struct Retry<'a> {
+    failed: &'a FailedCommand,
+    worked: &'a str,
+    was_check: bool,
+    old_program: String,
+    new_program: String,
+    dropped: Vec<&'a str>,
+    added: Vec<&'a str>,
+    kept: usize,
+}
+
+impl<'a> Retry<'a> {
+    fn new(failed: &'a FailedCommand, worked: &'a str) -> Option<Self> {
+        let old_line = CommandLine::parse(&failed.command);
+        let old: BTreeSet<&str> = failed.command.split_whitespace().collect();
+        let new: BTreeSet<&str> = worked.split_whitespace().collect();
+        Some(Self {
+            failed,
+            worked,
+            was_check: old_line.is_check(),
+            old_program: old_line.commands.last()?.program().to_owned(),
+            new_program: CommandLine::parse(worked).commands.last()?.program().to_owned(),
+            dropped: old.difference(&new).copied().collect(),
+            added: new.difference(&old).copied().collect(),
+            kept: old.intersection(&new).count(),
+        })
+    }
+
+    /// As `python3` does for `python`. A program also has its own name.
+    fn keeps_program_name(&self) -> bool {
+        self.new_program.contains(&self.old_program)
+    }
+
+    fn is_near(&self) -> bool {
+        (self.kept > 0 || (self.dropped.len() == 1 && self.keeps_program_name()))
+            && self.dropped.len() <= self.kept.max(1)
+            && self.added.len() <= MAX_ADDED_WORDS
+            && self.added.iter().chain(&self.dropped).any(|word| !is_among(word, COSMETIC))
+    }
+
+    fn does_the_same(&self) -> bool {
+        let (old, new) = (&self.old_program, &self.new_program);
+        if old == new {
+            return !self.changes_target() && !self.changes_verb();
+        }
+        self.keeps_program_name()
+            || self.worked.split_whitespace().any(|word| shell::program_name(word) == old)
+            || FAMILIES.iter().any(|family| is_among(old, family) && is_among(new, family))
+            || (self.failed.cause_has(ABSENCE)
+                && self.failed.cause_has(&old.replace(['-', '_', '.'], " ")))
+    }
+
+    fn sidesteps(&self) -> bool {
+        for word in &self.added {
+            // Last, these ask for help or force. Elsewhere they name a host or a file.
+            let is_switch = is_among(word, "-h|-f")
+                && (self.new_program == "git" || self.worked.ends_with(word));
+            if is_switch || is_among(word, SIDESTEPS) {
+                return true;
+            }
+        }
+        false
+    }
+
+    /// A check that passes on fewer files or by laxer rules has not been mended. Nor has any
+    /// command that works on other files.
+    fn changes_target(&self) -> bool {
+        let program = self.failed.command.split(' ').next().unwrap_or_default();
+        let dropped = &self.dropped;
+        let mut added = self.added.clone();
+        added.retain(|word| !word.ends_with(program));
+
         let only_operands =
-            !added.is_empty() && added.iter().all(is_plain) && dropped.iter().all(is_plain);
-        let selects = |word: &&str| {
-            is_path(word) || is_among(word.split('=').next().unwrap_or(word), SELECTORS)
-        };
+            !added.is_empty() && added.iter().chain(dropped).all(|word| is_operand(word));
         let is_prepared = added.contains(&"&&");
-        let narrows = shell::is_check(&self.command)
-            && !is_prepared
-            && (added.iter().chain(dropped).any(selects) || (only_operands && dropped.is_empty()));
-        let is_respelled = || {
-            let mut names = added.iter().filter(|new| new.parse::<u64>().is_err());
-            names.any(|new| dropped.iter().any(|old| new.contains(old) || old.contains(new)))
-        };
-        let swaps = only_operands
+        let selects = added.iter().chain(dropped).any(|word| is_selector(word));
+        let narrows =
+            self.was_check && !is_prepared && (selects || (only_operands && dropped.is_empty()));
+
+        let only_drops_flags = added.is_empty() && !dropped.iter().any(|word| is_operand(word));
+        let relaxes = self.was_check
+            && (added.contains(&"-u")
+                || (only_drops_flags && !self.failed.cause_has(NO_SUCH_OPTION)));
+
+        let swaps_operands = only_operands
             && !dropped.is_empty()
-            && !is_respelled()
-            && !self.cause_has(NO_SUCH_VERB);
-        let only_drops_flags = added.is_empty() && !dropped.iter().any(is_plain);
-        let relaxes = shell::is_check(&self.command)
-            && (added.contains(&"-u") || (only_drops_flags && !self.cause_has(NO_SUCH_OPTION)));
-        narrows || relaxes || swaps || (dropped.iter().any(is_path) && added.iter().any(is_path))
+            && !is_respelled(dropped, &added)
+            && !self.failed.cause_has(NO_SUCH_VERB);
+        let swaps_paths =
+            dropped.iter().any(|word| is_path(word)) && added.iter().any(|word| is_path(word));
+        narrows || relaxes || swaps_operands || swaps_paths
     }
 
     /// `cargo test`, then `cargo build`, are two commands, unless the first verb did not exist.
-    fn changes_verb(&self, worked: &str, dropped: &[&str]) -> bool {
-        let verb =
-            |command| str::split(command, ' ').skip(1).find(|word| !is_among(word, "run|exec"));
-        let old = verb(&self.command).filter(|old| dropped.contains(old) && !old.starts_with('-'));
-        old.is_some() && old != verb(worked) && !self.cause_has(NO_SUCH_VERB)
+    fn changes_verb(&self) -> bool {
+        let Some(old) = verb(&self.failed.command) else { return false };
+        self.dropped.contains(&old)
+            && !old.starts_with('-')
+            && Some(old) != verb(self.worked)
+            && !self.failed.cause_has(NO_SUCH_VERB)
     }
 }
 
-/// The one command of a line that matters, without `cd` and redirections.
+fn verb(command: &str) -> Option<&str> {
+    command.split(' ').skip(1).find(|word| !is_among(word, "run|exec"))
+}
+
+fn is_operand(word: &str) -> bool {
+    !word.starts_with('-') && !word.contains('=')
+}
+
+fn is_path(word: &str) -> bool {
+    is_operand(word) && (word.contains(['/', '.']) || word.contains("::"))
+}
+
+fn is_selector(word: &str) -> bool {
+    is_path(word) || is_among(word.split('=').next().unwrap_or(word), SELECTORS)
+}
+
+fn is_respelled(dropped: &[&str], added: &[&str]) -> bool {
+    let mut names = added.iter().filter(|new| new.parse::<u64>().is_err());
+    names.any(|new| dropped.iter().any(|old| new.contains(old) || old.contains(new)))
+}
+
+/// The first line of an output that tells of trouble, or else its first line.
+fn cause_in(output: &str) -> Option<Redacted> {
+    let mut lines =
+        output.lines().filter(|line| !line.trim().is_empty() && !line.starts_with("Exit code"));
+    let first = lines.clone().next()?;
+    let trouble = lines.find(|line| Words::new(line).has(TROUBLE) || line.contains("Error"));
+    Some(Redacted::assembled(trouble.unwrap_or(first).replace('`', "'")).line(MAX_CAUSE))
+}
+
+/// The one command of a line that matters, without `cd` and `2>&1`.
 fn main_command(line: &str) -> Option<String> {
-    let steps: Vec<&str> =
-        line.split("&&").map(str::trim).filter(|step| !step.starts_with("cd ")).collect();
-    let last = steps.last()?;
-    let words = shell::commands(last).into_iter().next()?;
-    let explores = is_among(shell::program(&words), EXPLORERS)
-        || (words[0] == "git" && words.get(1).is_some_and(|verb| is_among(verb, GIT_EXPLORERS)));
-    let is_script = line.contains(['\n', '`'])
-        || words.iter().any(|word| is_among(word, "-c|-e")) && line.contains(['"', '\'']);
-    let command = steps
-        .join(" && ")
-        .split_whitespace()
-        .filter(|word| *word != "2>&1")
-        .collect::<Vec<_>>()
-        .join(" ");
-    (!explores && !is_script && steps.len() <= 2 && command.len() <= MAX_COMMAND).then_some(command)
+    if line.contains(['\n', '`']) {
+        return None;
+    }
+    let commands = shell::split(line);
+    let mut steps = Vec::new();
+    for step in commands.chunk_by(|_, next| next.joint != Joint::And) {
+        if step[0].program() != "cd" {
+            steps.push(step_text(step));
+        }
+    }
+    let last_step = CommandLine::parse(steps.last()?);
+    let main = last_step.commands.first()?;
+    let is_script =
+        main.words.iter().any(|word| is_among(word, "-c|-e")) && line.contains(['"', '\'']);
+    let command = steps.join(" && ");
+    if explores(main) || is_script || steps.len() > 2 || command.len() > MAX_COMMAND {
+        return None;
+    }
+    Some(command)
+}
+
+/// What stands between two `&&`, with single spaces.
+fn step_text(step: &[SimpleCommand]) -> String {
+    let mut words = Vec::new();
+    for command in step {
+        if !words.is_empty() {
+            words.push(command.joint.operator());
+        }
+        words.extend(command.text.split_whitespace().filter(|word| *word != "2>&1"));
+    }
+    words.join(" ")
+}
+
+fn explores(command: &SimpleCommand) -> bool {
+    match (command.program(), command.arguments()) {
+        ("git", [verb, ..]) => is_among(verb, GIT_EXPLORERS),
+        (program, _) => is_among(program, EXPLORERS),
+    }
 }
 
 #[cfg(test)]

@@ -41,44 +41,40 @@ impl Stance {
     pub fn of(content: &str) -> Self {
         let mut stance = Self::default();
         let content = text::cut(content, MAX_COMPARED_CHARS).replace("++", "pp");
-        for clause in content
-            .lines()
-            .flat_map(text::sentences)
-            .flat_map(|sentence| sentence.split([',', ';', '—', '(', ')']))
-        {
-            let words = Words::new(clause);
-            let words: Vec<&str> = words.iter().collect();
-            let mut against = false;
-            let after =
-                |marks| words.iter().skip_while(move |word| !is_among(word, marks)).copied();
-            let terms = |words: Vec<&str>| {
-                Terms::without_stop_words(&words.join(" "))
-                    .iter()
-                    .map(str::to_owned)
-                    .collect::<Vec<_>>()
-            };
-            stance.places.extend(terms(after(PLACES).collect()));
-            stance.purposes.extend(terms(after("for").collect()));
-            stance.joins += words.iter().filter(|word| is_among(word, "and|or")).count();
-            for (at, word) in words.iter().enumerate() {
-                match *word {
-                    "instead" if words.get(at + 1) != Some(&"of") => {}
-                    "but" => against = false,
-                    "use"
-                        if at > 0
-                            && !is_among(words[at - 1], NEGATIONS)
-                            && !is_among(words[at - 1], "ever|to") =>
-                    {
-                        against = false
-                    }
-                    word if is_among(word, NEGATIONS) => against = true,
-                    word if is_among(word, TONE) => {}
-                    word if is_among(word, PIVOTS) => drop(stance.pivots.insert(word.into())),
-                    word => stance.add(word, against),
-                }
+        for sentence in content.lines().flat_map(text::sentences) {
+            for clause in sentence.split([',', ';', '—', '(', ')']) {
+                stance.add_clause(clause);
             }
         }
         stance
+    }
+
+    fn add_clause(&mut self, clause: &str) {
+        let words = Words::new(clause);
+        let words: Vec<&str> = words.iter().collect();
+        self.places.extend(terms_from(&words, PLACES));
+        self.purposes.extend(terms_from(&words, "for"));
+        self.joins += words.iter().filter(|word| is_among(word, "and|or")).count();
+        let mut against = false;
+        for (at, word) in words.iter().enumerate() {
+            match *word {
+                "instead" if words.get(at + 1) != Some(&"of") => {}
+                "but" => against = false,
+                "use"
+                    if at > 0
+                        && !is_among(words[at - 1], NEGATIONS)
+                        && !is_among(words[at - 1], "ever|to") =>
+                {
+                    against = false
+                }
+                word if is_among(word, NEGATIONS) => against = true,
+                word if is_among(word, TONE) => {}
+                word if is_among(word, PIVOTS) => {
+                    self.pivots.insert(word.into());
+                }
+                word => self.add(word, against),
+            }
+        }
     }
 
     fn add(&mut self, word: &str, against: bool) {
@@ -94,12 +90,13 @@ impl Stance {
         }
     }
 
-    /// Whether it speaks against `program`, with nothing against that a command of these terms lacks.
+    /// Whether it speaks against `program`, with nothing against that a command of these terms
+    /// lacks.
     pub fn opposes_first(&self, program: &str, command: &[&str]) -> bool {
-        let only_opposed = || self.opposed.difference(&self.favoured);
-        only_opposed().any(|term| term == program)
-            && (only_opposed().count() == 1
-                || only_opposed().filter(|term| command.contains(&term.as_str())).count() >= 2)
+        let only_opposed: Vec<&str> =
+            self.opposed.difference(&self.favoured).map(String::as_str).collect();
+        let in_command = only_opposed.iter().filter(|term| command.contains(term)).count();
+        only_opposed.contains(&program) && (only_opposed.len() == 1 || in_command >= 2)
     }
 
     /// Whether a command of these terms has all that it is against, its verb among them.
@@ -116,36 +113,23 @@ impl Stance {
         let (mine, theirs) = (self.all(), other.all());
         let shared = mine.intersection(&theirs).count() as f64;
         let overlap = shared / mine.union(&theirs).count().max(1) as f64;
-        let turned = |a: &Self, b: &Self| {
-            a.favoured
-                .difference(&a.opposed)
-                .any(|term| b.opposed.contains(term) && !b.favoured.contains(term))
-        };
-        if turned(self, other) || turned(other, self) {
+        let nested = mine.is_subset(&theirs) || theirs.is_subset(&mine);
+        if self.favours_what_is_opposed_by(other) || other.favours_what_is_opposed_by(self) {
             // "Use X here" and "do not use X there" can both hold.
-            let same_matter = mine.is_subset(&theirs) || theirs.is_subset(&mine) || overlap >= 0.75;
-            let swapped = turned(self, other) && turned(other, self);
-            // "Use yarn, not pnpm" leaves nothing of "use pnpm, not npm".
-            let ousts = |a: &Self, b: &Self| {
-                !a.opposed.is_empty()
-                    && a.opposed == b.favoured
-                    && a.favoured.len() == b.favoured.len()
-            };
-            let is_ousted = ousts(self, other) || ousts(other, self);
-            // An exception leaves its rule standing. A choice that is turned round may also say what it is about.
+            let same_matter = nested || overlap >= 0.75;
+            let swapped =
+                self.favours_what_is_opposed_by(other) && other.favours_what_is_opposed_by(self);
+            let is_ousted = self.ousts(other) || other.ousts(self);
+            // An exception leaves its rule standing.
             let is_exception = mine.symmetric_difference(&theirs).any(|term| {
-                [self, other].iter().any(|one| {
-                    one.places.contains(*term) || (!swapped && one.purposes.contains(*term))
-                })
+                self.is_limited_by(term, swapped) || other.is_limited_by(term, swapped)
             });
-            return if !is_exception && (is_ousted || (same_matter && (overlap >= 0.5 || swapped))) {
-                Likeness::Reverse
-            } else {
-                Likeness::Different
-            };
+            if !is_exception && (is_ousted || (same_matter && (overlap >= 0.5 || swapped))) {
+                return Likeness::Reverse;
+            }
+            return Likeness::Different;
         }
         // With a word of its own on each side, as in "port 80" and "port 81", they may well differ.
-        let nested = mine.is_subset(&theirs) || theirs.is_subset(&mine);
         let lists_more = mine != theirs && self.joins != other.joins;
         if nested
             && !lists_more
@@ -157,6 +141,23 @@ impl Stance {
         } else {
             Likeness::Different
         }
+    }
+
+    fn favours_what_is_opposed_by(&self, other: &Self) -> bool {
+        let mut only_favoured = self.favoured.difference(&self.opposed);
+        only_favoured.any(|term| other.opposed.contains(term) && !other.favoured.contains(term))
+    }
+
+    /// "Use yarn, not pnpm" leaves nothing of "use pnpm, not npm".
+    fn ousts(&self, other: &Self) -> bool {
+        !self.opposed.is_empty()
+            && self.opposed == other.favoured
+            && self.favoured.len() == other.favoured.len()
+    }
+
+    /// A choice that is `swapped` may say what it is for, and still be no exception.
+    fn is_limited_by(&self, term: &str, swapped: bool) -> bool {
+        self.places.contains(term) || (!swapped && self.purposes.contains(term))
     }
 
     /// Whether both only forbid, and this one more: "never push" says more than "never force push".
@@ -172,6 +173,14 @@ impl Stance {
             self.order.iter().zip(&other.order).filter(|(mine, theirs)| mine != theirs).count();
         self.favoured == other.favoured && moved == 2
     }
+}
+
+/// The terms from the first of the `marks` to the end of the clause.
+fn terms_from(clause: &[&str], marks: &str) -> Vec<String> {
+    let Some(start) = clause.iter().position(|word| is_among(word, marks)) else {
+        return Vec::new();
+    };
+    Terms::without_stop_words(&clause[start..].join(" ")).iter().map(str::to_owned).collect()
 }
 
 #[cfg(test)]

@@ -8,11 +8,17 @@ use crate::text::redact::Redacted;
 const MAX_CONDITIONS: usize = 16;
 const MAX_CONDITION_CHARS: usize = 300;
 
-/// Each system as Rust names it, with the names that people and models use.
-const SYSTEMS: &[(&str, &str)] = &[
-    ("linux", "linux|ubuntu|debian|fedora|wsl|unix|posix"),
-    ("macos", "macos|mac|darwin|osx|mac os|mac os x|unix|posix"),
-    ("windows", "windows|win32"),
+struct System {
+    /// As Rust names it.
+    name: &'static str,
+    /// The names that people and models use.
+    aliases: &'static str,
+}
+
+const SYSTEMS: &[System] = &[
+    System { name: "linux", aliases: "linux|ubuntu|debian|fedora|wsl|unix|posix" },
+    System { name: "macos", aliases: "macos|mac|darwin|osx|mac os|mac os x|unix|posix" },
+    System { name: "windows", aliases: "windows|win32" },
 ];
 
 /// An empty list sets no condition.
@@ -37,46 +43,51 @@ impl Prerequisites {
     /// For a lesson that opens by naming a system, as in "On macOS, use gsed".
     pub fn named_in(content: &str) -> Self {
         let words = Words::new(content);
-        let names_it =
-            |names: &str| words.opens_with("on") && words.skipping("on").opens_with(names);
-        let os = SYSTEMS
-            .iter()
-            .filter(|(_, names)| names_it(names))
-            .map(|(system, _)| (*system).to_owned());
-        Self { os: os.collect(), ..Self::default() }
+        let mut named = Self::default();
+        for system in SYSTEMS {
+            if words.opens_with("on") && words.skipping("on").opens_with(system.aliases) {
+                named.os.push(system.name.to_owned());
+            }
+        }
+        named
     }
 
     /// For conditions from a model or a person: bounded, and without secrets.
     pub fn cleaned(self) -> Self {
-        let clean = |list: Vec<String>| {
-            let texts = list.iter().filter_map(|text| Redacted::non_empty(text));
-            texts
-                .map(|text| text.line(MAX_CONDITION_CHARS).to_string())
-                .take(MAX_CONDITIONS)
-                .collect()
-        };
         Self { os: clean(self.os), paths: clean(self.paths), mcp_servers: clean(self.mcp_servers) }
     }
 
     /// Adds the systems and paths for which the same lesson was given again.
     pub fn widen(&mut self, other: &Self) {
-        for (own, more) in [(&mut self.os, &other.os), (&mut self.paths, &other.paths)] {
-            for condition in more {
-                if (1..MAX_CONDITIONS).contains(&own.len()) && !own.contains(condition) {
-                    own.push(condition.clone());
-                }
-            }
-        }
+        widen(&mut self.os, &other.os);
+        widen(&mut self.paths, &other.paths);
     }
 
     pub fn are_met(&self, here: &impl Surroundings) -> bool {
-        let own_names = SYSTEMS
-            .iter()
-            .find(|(system, _)| *system == std::env::consts::OS)
-            .map_or(std::env::consts::OS, |(_, names)| names);
-        (self.os.is_empty()
-            || self.os.iter().any(|system| is_among(&system.to_lowercase(), own_names)))
+        (self.os.is_empty() || self.os.iter().any(|name| is_this_system(name)))
             && (self.paths.is_empty() || self.paths.iter().any(|path| here.has_path(path)))
             && self.mcp_servers.iter().all(|name| here.has_mcp_server(name))
+    }
+}
+
+fn is_this_system(name: &str) -> bool {
+    let name = name.to_lowercase();
+    match SYSTEMS.iter().find(|system| system.name == std::env::consts::OS) {
+        Some(system) => is_among(&name, system.aliases),
+        None => name == std::env::consts::OS,
+    }
+}
+
+fn clean(conditions: Vec<String>) -> Vec<String> {
+    let texts = conditions.iter().filter_map(|text| Redacted::non_empty(text));
+    texts.take(MAX_CONDITIONS).map(|text| text.line(MAX_CONDITION_CHARS).to_string()).collect()
+}
+
+/// An empty list already allows everything, and stays empty.
+fn widen(own: &mut Vec<String>, more: &[String]) {
+    for condition in more {
+        if (1..MAX_CONDITIONS).contains(&own.len()) && !own.contains(condition) {
+            own.push(condition.clone());
+        }
     }
 }

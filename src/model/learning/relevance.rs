@@ -2,8 +2,9 @@
 
 use super::likeness::Stance;
 use super::{Kind, Learning};
-use crate::model::session::shell;
+use crate::model::session::shell::CommandLine;
 use crate::text::phrases::is_among;
+use crate::text::shell::SimpleCommand;
 use crate::text::terms::{Terms, is_commonplace};
 
 /// What a word counts for that most programming talk has. Any other counts for 1.
@@ -25,7 +26,8 @@ fn weight(term: &str) -> f64 {
     }
 }
 
-/// None if it does not bear on the prompt. Longer texts share more words by chance, so they must share more.
+/// None if it does not bear on the prompt. Longer texts share more words by chance, so they must
+/// share more.
 pub fn to_prompt(learning: &Learning, prompt: &[&str]) -> Option<f64> {
     let terms = learning.index_terms();
     let shared: Vec<&String> =
@@ -34,8 +36,10 @@ pub fn to_prompt(learning: &Learning, prompt: &[&str]) -> Option<f64> {
     let coverage =
         score / terms.iter().map(|term| weight(term)).sum::<f64>().max(COMMONPLACE_WEIGHT);
     let needed = (((terms.len() * prompt.len()) as f64).sqrt() / 8.0).clamp(1.0, MAX_NEEDED);
-    (score >= needed || (shared.len() >= 2 && coverage >= NEAR_WHOLE))
-        .then(|| (score + coverage) * standing(learning))
+    if score >= needed || (shared.len() >= 2 && coverage >= NEAR_WHOLE) {
+        return Some((score + coverage) * standing(learning));
+    }
+    None
 }
 
 /// How far ratings and repetition have shown a learning to be right: 1 for a new one.
@@ -46,67 +50,79 @@ pub fn standing(learning: &Learning) -> f64 {
 
 /// Whether it names the file, or a folder that holds it. `file` is relative to the project.
 pub fn is_tied_to_file(learning: &Learning, file: &str) -> bool {
-    let covers = |named: &str| {
-        let named =
-            named.trim_start_matches(['@']).trim_start_matches("./").trim_end_matches(['.', ':']);
-        let folder = named.trim_end_matches(['/', '*']);
-        let is_path = named.contains(['/', '.']) || named.ends_with("file");
-        is_path
-            && !folder.is_empty()
-            && (format!("/{file}").ends_with(&format!("/{named}"))
-                || file.starts_with(&format!("{folder}/")))
-    };
-    let is_separator = |c: char| c.is_whitespace() || "`\"'(),;".contains(c);
-    learning.content.split(is_separator).any(covers)
-        || learning
-            .prerequisites
-            .paths
-            .iter()
-            .any(|path| covers(path) || covers(&format!("{path}/")))
+    let mut words = learning.content.split(|c: char| c.is_whitespace() || "`\"'(),;".contains(c));
+    let paths = &learning.prerequisites.paths;
+    words.any(|word| covers(word, file))
+        || paths.iter().any(|path| covers(path, file) || covers(&format!("{path}/"), file))
+}
+
+fn covers(named: &str, file: &str) -> bool {
+    let named =
+        named.trim_start_matches(['@']).trim_start_matches("./").trim_end_matches(['.', ':']);
+    let folder = named.trim_end_matches(['/', '*']);
+    let is_path = named.contains(['/', '.']) || named.ends_with("file");
+    if !is_path || folder.is_empty() {
+        return false;
+    }
+    format!("/{file}").ends_with(&format!("/{named}")) || file.starts_with(&format!("{folder}/"))
 }
 
 /// Whether it mends this command, or speaks against its program or its git verb.
 pub fn is_tied_to_command(learning: &Learning, line: &str) -> bool {
-    let commands = shell::commands(line);
+    let commands = CommandLine::parse(line).commands;
     if learning.kind != Kind::ErrorFix {
         let stance = Stance::of(&learning.content);
-        let is_opposed = |words: &Vec<&str>| {
-            let named = Terms::of(&words[..words.len().min(3)].join(" "));
-            let program = Terms::of(shell::program(words));
-            let is_git_verb = || {
-                let verb = Terms::of(words.get(1).unwrap_or(&""));
-                words[0] == "git"
-                    && stance.forbids(verb.as_str().trim(), &Terms::of(&words.join(" ")).distinct())
-            };
-            stance.opposes_first(program.iter().last().unwrap_or_default(), &named.distinct())
-                || is_git_verb()
-        };
-        return commands.iter().any(is_opposed);
+        return commands.iter().any(|command| opposes(&stance, command));
     }
     let spans: Vec<&str> = learning.content.split('`').skip(1).step_by(2).collect();
-    let spaced =
-        |text: &str| format!(" {} ", text.split_whitespace().collect::<Vec<_>>().join(" "));
-    let (failed, worked) = match spans[..] {
-        [failed, .., worked] => (failed, Some(worked)),
-        _ => (&*learning.content, None),
+    let failed = match spans[..] {
+        [failed, .., worked] if is_already_fixed(line, failed, worked) => return false,
+        [failed, .., _] => failed,
+        _ => &*learning.content,
     };
-    let is_mended = worked.is_some_and(|worked| {
-        spaced(line).contains(&spaced(worked)) && !spaced(failed).contains(&spaced(worked))
-            || spaced(line) == spaced(worked)
-    });
     let failed = spaced(&failed.replace(['`', ',', ':', ';'], " "));
-    !is_mended && commands.iter().any(|words| failed.contains(&spaced(&head(words))))
+    commands.iter().any(|command| failed.contains(&spaced(&with_subcommand(command))))
+}
+
+fn opposes(stance: &Stance, command: &SimpleCommand) -> bool {
+    let words = &command.words;
+    let named = Terms::of(&words[..words.len().min(3)].join(" "));
+    let program = Terms::of(command.program());
+    if stance.opposes_first(program.iter().last().unwrap_or_default(), &named.distinct()) {
+        return true;
+    }
+    match &words[..] {
+        [git, verb, ..] if git == "git" => {
+            stance.forbids(Terms::of(verb).as_str().trim(), &Terms::of(&words.join(" ")).distinct())
+        }
+        _ => false,
+    }
+}
+
+fn is_already_fixed(line: &str, failed: &str, worked: &str) -> bool {
+    let line = spaced(line);
+    let worked = spaced(worked);
+    line == worked || (line.contains(&worked) && !spaced(failed).contains(&worked))
+}
+
+/// With one space around each word, so that `contains` matches whole words.
+fn spaced(text: &str) -> String {
+    format!(" {} ", text.split_whitespace().collect::<Vec<_>>().join(" "))
 }
 
 /// A program with its subcommand, if it has one.
-fn head(words: &[&str]) -> String {
-    let is_subcommand =
-        |word: &&&str| word.chars().all(|c| c.is_ascii_lowercase()) && !word.is_empty();
-    let depth = if words.get(1) == Some(&"run") { 2 } else { 1 };
-    words[..1]
-        .iter()
-        .chain(words[1..].iter().take(depth).take_while(is_subcommand))
-        .copied()
-        .collect::<Vec<_>>()
-        .join(" ")
+fn with_subcommand(command: &SimpleCommand) -> String {
+    let depth = match command.arguments() {
+        [first, ..] if first == "run" => 2,
+        _ => 1,
+    };
+    let mut head = command.words[0].to_string();
+    for word in command.arguments().iter().take(depth) {
+        if word.is_empty() || !word.chars().all(|c| c.is_ascii_lowercase()) {
+            break;
+        }
+        head.push(' ');
+        head.push_str(word);
+    }
+    head
 }

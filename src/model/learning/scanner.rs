@@ -18,10 +18,23 @@ const SELF_EXPLANATORY_TERMS: u32 = 3;
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct LessonScanner {
-    /// Commands that failed, each with the number run since. An edit may be what mends one, so it clears them.
-    failures: Vec<(FailedCommand, u8)>,
+    /// An edit may be what mends one of these, so it clears them.
+    failures: Vec<RecentFailure>,
     /// The command that the person has just refused without a word.
     refused: Option<Redacted>,
+}
+
+/// It is stored as a pair.
+#[derive(Debug, Deserialize)]
+struct RecentFailure {
+    command: FailedCommand,
+    commands_since: u8,
+}
+
+impl Serialize for RecentFailure {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        (&self.command, self.commands_since).serialize(serializer)
+    }
 }
 
 impl LessonScanner {
@@ -50,43 +63,47 @@ impl LessonScanner {
                 if matches!(call, Some(Action::Edit { .. })) {
                     self.failures.clear();
                 }
-                command.and_then(|command| self.ran(command, result)).into_iter().collect()
+                match command {
+                    Some(command) => Vec::from_iter(self.ran(command, result)),
+                    None => Vec::new(),
+                }
             }
             _ => Vec::new(),
         }
     }
 
     fn ran(&mut self, command: &Redacted, result: &CallResult) -> Option<Lesson> {
-        self.failures.iter_mut().for_each(|(_, since)| *since += 1);
-        self.failures
-            .retain(|(failure, since)| *since <= MAX_COMMANDS_BETWEEN && !failure.is_of(command));
+        for failure in &mut self.failures {
+            failure.commands_since += 1;
+        }
+        self.failures.retain(|failure| {
+            failure.commands_since <= MAX_COMMANDS_BETWEEN && !failure.command.is_of(command)
+        });
         if let CallResult::Failed { output } = result {
-            self.failures.extend(FailedCommand::new(command, output).map(|failure| (failure, 0)));
+            let command = FailedCommand::new(command, output)?;
+            self.failures.push(RecentFailure { command, commands_since: 0 });
             return None;
         }
         // The first form that failed is the one that a later session will try.
-        let content = self.failures.iter().find_map(|(failure, _)| failure.fixed_by(command))?;
+        let content = self.failures.iter().find_map(|failure| failure.command.fixed_by(command))?;
         self.failures.clear();
         Some(Lesson::new(content, Kind::ErrorFix, Origin::Rule))
     }
 }
 
 fn stated(message: &Redacted, with_refusal: bool, refused: Option<&Redacted>) -> Vec<Lesson> {
-    let lesson = |(kind, sentence): (Kind, String)| {
-        let content = match refused
-            .filter(|_| Terms::without_stop_words(&sentence).count() < SELF_EXPLANATORY_TERMS)
+    let mut lessons = Vec::new();
+    for (kind, mut content) in rules::find(message, with_refusal) {
+        if let Some(command) = refused
+            && Terms::without_stop_words(&content).count() < SELF_EXPLANATORY_TERMS
         {
-            Some(command) => format!(
-                "{} (instead of `{}`)",
-                sentence.trim_end_matches('.'),
-                text::line(command, MAX_REFUSED_COMMAND)
-            ),
-            None => sentence,
-        };
-        Lesson {
+            let command = text::line(command, MAX_REFUSED_COMMAND);
+            content = format!("{} (instead of `{command}`)", content.trim_end_matches('.'));
+        }
+        lessons.push(Lesson {
             prerequisites: Prerequisites::named_in(&content),
             ..Lesson::new(Redacted::assembled(content), kind, Origin::Rule)
-        }
-    };
-    rules::find(message, with_refusal).into_iter().map(lesson).collect()
+        });
+    }
+    lessons
 }

@@ -2,6 +2,7 @@
 
 pub mod entry;
 mod host_name;
+pub mod pending_turn;
 pub mod request;
 pub mod shell;
 pub mod succession;
@@ -25,8 +26,8 @@ use crate::platform::process::Process;
 use crate::text::redact::Redacted;
 use crate::time::{MINUTE, Timestamp};
 pub use host_name::HostName;
+use pending_turn::PendingTurn;
 use transcript_state::TranscriptState;
-use update::PendingTurn;
 use verdict::Verdict;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -197,35 +198,43 @@ impl Session {
 
     /// None until the session has ended.
     pub fn outcome(&self) -> Option<Outcome> {
-        let derived =
-            match self.verdict.as_ref().map_or(Outcome::Completed, |verdict| verdict.outcome) {
-                Outcome::Abandoned if self.local.cleared => Outcome::Handoff,
-                outcome => outcome,
-            };
-        (self.state == State::Ended).then(|| self.stated_outcome.unwrap_or(derived))
+        if self.state != State::Ended {
+            return None;
+        }
+        if self.stated_outcome.is_some() {
+            return self.stated_outcome;
+        }
+        match self.judged_outcome() {
+            Some(Outcome::Abandoned) if self.local.cleared => Some(Outcome::Handoff),
+            Some(outcome) => Some(outcome),
+            None => Some(Outcome::Completed),
+        }
+    }
+
+    fn judged_outcome(&self) -> Option<Outcome> {
+        Some(self.verdict.as_ref()?.outcome)
     }
 
     /// Why it counts as finished or not, for a person.
     pub fn reason(&self) -> Option<String> {
-        let verdict = self.verdict.as_ref();
-        match self.stated_outcome {
-            Some(stated) if verdict.is_none_or(|verdict| verdict.outcome != stated) => {
-                Some(format!("its outcome was stated as {stated}"))
-            }
-            _ if self.outcome() == Some(Outcome::Handoff) && self.local.cleared => {
-                verdict.map(|verdict| format!("cleared with work unfinished: {}", verdict.reason))
-            }
-            _ => verdict.map(|verdict| verdict.reason.to_string()),
+        if let Some(stated) = self.stated_outcome
+            && self.judged_outcome() != Some(stated)
+        {
+            return Some(format!("its outcome was stated as {stated}"));
         }
+        let reason = &self.verdict.as_ref()?.reason;
+        if self.outcome() == Some(Outcome::Handoff) && self.local.cleared {
+            return Some(format!("cleared with work unfinished: {reason}"));
+        }
+        Some(reason.to_string())
     }
 
     /// What remains to be done, if it is unfinished and that is known.
     pub fn left(&self) -> Option<&Redacted> {
-        self.verdict
-            .as_ref()?
-            .left
-            .as_ref()
-            .filter(|_| self.stated_outcome != Some(Outcome::Completed))
+        if self.stated_outcome == Some(Outcome::Completed) {
+            return None;
+        }
+        self.verdict.as_ref()?.left.as_ref()
     }
 
     pub fn listener_name(&self) -> &SessionId {
@@ -241,10 +250,7 @@ impl Session {
 
     /// Whether it is an open thread, unless it turns out to be alive.
     pub fn has_open_work(&self) -> bool {
-        let expected = self
-            .outcome()
-            .or(self.stated_outcome)
-            .or(self.verdict.as_ref().map(|verdict| verdict.outcome));
+        let expected = self.outcome().or(self.stated_outcome).or(self.judged_outcome());
         self.working_on.text.is_some()
             && self.closure.is_none()
             && expected != Some(Outcome::Completed)
@@ -265,11 +271,12 @@ impl Session {
 
     /// Widens its span to the transcript's. The branch counts only where no hook has told it.
     pub fn take_times(&mut self, state: &TranscriptState, now: Timestamp) {
-        self.started_at =
-            state.first_at.map_or(self.started_at, |first| first.min(self.started_at));
-        self.last_heartbeat = state
-            .last_at
-            .map_or(self.last_heartbeat, |last| last.min(now).max(self.last_heartbeat));
+        if let Some(first) = state.first_at {
+            self.started_at = self.started_at.min(first);
+        }
+        if let Some(last) = state.last_at {
+            self.last_heartbeat = self.last_heartbeat.max(last.min(now));
+        }
         if self.branch.is_none() || self.local.updated_at == Timestamp::default() {
             self.branch = state.branch.clone().or(self.branch.take());
         }

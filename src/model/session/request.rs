@@ -34,7 +34,8 @@ const PRONOUNS: &str = "it|its|that|thats|this|they|there";
 const CONTINUATIONS: &str = "but|and|also|no|nope|wait|hmm|oh|ah|yes|yeah|yep|sure|because|or|so|\
     from now on|going forward|always|never|remember";
 const INQUIRIES: &str = "tell|explain|show|describe|summarise|summarize|remind|list|what|whats|why|how|where|when|status";
-/// The routine that follows any change. A prompt that names nothing else is a step of the task before it.
+/// The routine that follows any change. A prompt that names nothing else is a step of the task
+/// before it.
 const CHORES: &str = "add|write|update|test|tests|pass|passes|failing|lint|linter|errors|warnings|type|types|build|ci|format|\
     formatting|changelog|message|description|descriptive|docs|origin|main|master|remote|pull|request|green";
 /// Found anywhere in a text, since not every script has spaces.
@@ -74,10 +75,7 @@ impl ParsedPrompt {
     /// None for a prompt that only steers, such as "yes" or "commit it".
     pub fn of(prompt: &Redacted, max_chars: usize) -> Option<Self> {
         let prompt = text::cut(prompt, MAX_READ_CHARS);
-        let prompt = prompt
-            .strip_prefix(super::entry::AGENT_PREFIX)
-            .and_then(|rest| Some(rest.split_once(']')?.1))
-            .unwrap_or(&prompt);
+        let prompt = without_agent_prefix(&prompt);
         if let Some(heading) = plan_heading(prompt) {
             let text = text::line(heading, max_chars);
             return Some(Self {
@@ -90,25 +88,7 @@ impl ParsedPrompt {
         }
         let own: Vec<&str> =
             typed::own_lines(prompt).into_iter().flat_map(text::sentences).collect();
-        // Pasted text gets a say only where the person's own words say little.
-        let says_enough = own.iter().map(|sentence| substance(sentence)).sum::<usize>() >= 6
-            && !own.last().is_some_and(|last| last.ends_with(':'));
-        let all = || {
-            prompt
-                .lines()
-                .filter(|line| !line.trim_start().starts_with("```"))
-                .flat_map(text::sentences)
-                .collect()
-        };
-        let mut sentences: Vec<&str> = if says_enough { own.clone() } else { all() };
-        sentences.retain(|sentence| substance(sentence) > 0);
-        sentences.truncate(MAX_SENTENCES);
-        // Or they paste an error, and say below it what they want.
-        if own.is_empty()
-            && sentences.last().is_some_and(|last| is_order(last) && substance(last) >= 2)
-        {
-            sentences.rotate_right(1);
-        }
+        let sentences = telling_sentences(prompt, &own);
         // People often give the background first, and what they want after it.
         let order = sentences.iter().position(|sentence| {
             own.contains(sentence) && is_order(sentence) && substance(sentence) >= 4
@@ -118,22 +98,16 @@ impl ParsedPrompt {
             .take(order.unwrap_or(0))
             .map(|sentence| sentence.chars().count())
             .sum();
-        let chosen = sentences
-            .get(if background > max_chars / 2 { order? } else { 0 }..)
-            .filter(|chosen| !chosen.is_empty())?;
-        let opening = typed::without_opening(chosen[0], &[LEAD_INS, POLITE]);
-        let was_polite = Words::new(&chosen[0][..chosen[0].len() - opening.len()]).has(POLITE);
-        let first = if was_polite { opening.trim_end_matches(['?', ' ']) } else { opening };
-        let mut text = if opening.len() < chosen[0].len() {
-            typed::capitalized(first)
-        } else {
-            first.to_owned()
-        };
-        for sentence in &chosen[1..] {
-            text.push_str(if text.ends_with(char::is_alphanumeric) { ". " } else { " " });
-            text.push_str(sentence);
+        let start = if background > max_chars / 2 { order? } else { 0 };
+        let chosen = &sentences[start..];
+        if chosen.is_empty() {
+            return None;
         }
-        let text = text::line(&text, max_chars);
+        let opening = typed::without_opening(chosen[0], &[LEAD_INS, POLITE]);
+        let text = text::line(&as_task(chosen, opening), max_chars);
+        if substance(&text) == 0 {
+            return None;
+        }
         let words = Words::new(opening);
         Some(Self {
             substance: substance(&text),
@@ -146,8 +120,54 @@ impl ParsedPrompt {
                 || is_foreign_aside(&text),
             text,
         })
-        .filter(|request| request.substance > 0)
     }
+}
+
+fn without_agent_prefix(prompt: &str) -> &str {
+    if let Some(rest) = prompt.strip_prefix(super::entry::AGENT_PREFIX)
+        && let Some((_, message)) = rest.split_once(']')
+    {
+        return message;
+    }
+    prompt
+}
+
+/// The sentences that name something. `own` are those that the person did not paste.
+fn telling_sentences<'a>(prompt: &'a str, own: &[&'a str]) -> Vec<&'a str> {
+    // Pasted text gets a say only where the person's own words say little.
+    let says_enough = own.iter().map(|sentence| substance(sentence)).sum::<usize>() >= 6
+        && !own.last().is_some_and(|last| last.ends_with(':'));
+    let mut sentences = Vec::new();
+    if says_enough {
+        sentences.extend(own);
+    } else {
+        for line in prompt.lines() {
+            if !line.trim_start().starts_with("```") {
+                sentences.extend(text::sentences(line));
+            }
+        }
+    }
+    sentences.retain(|sentence| substance(sentence) > 0);
+    sentences.truncate(MAX_SENTENCES);
+    // Or they paste an error, and say below it what they want.
+    if own.is_empty() && sentences.last().is_some_and(|last| is_order(last) && substance(last) >= 2)
+    {
+        sentences.rotate_right(1);
+    }
+    sentences
+}
+
+/// Joins the sentences. The first gives way to `opening`, which is it without its lead-in.
+fn as_task(chosen: &[&str], opening: &str) -> String {
+    let was_polite = Words::new(&chosen[0][..chosen[0].len() - opening.len()]).has(POLITE);
+    let first = if was_polite { opening.trim_end_matches(['?', ' ']) } else { opening };
+    let mut text =
+        if opening.len() < chosen[0].len() { typed::capitalized(first) } else { first.to_owned() };
+    for sentence in &chosen[1..] {
+        text.push_str(if text.ends_with(char::is_alphanumeric) { ". " } else { " " });
+        text.push_str(sentence);
+    }
+    text
 }
 
 /// A plan or a ticket, sent whole, is named by its first heading.
@@ -156,8 +176,8 @@ fn plan_heading(prompt: &str) -> Option<&str> {
     let first = lines.next()?;
     let heading =
         if first.ends_with("plan:") { lines.next()? } else { first }.strip_prefix("# ")?;
-    Some(heading.strip_prefix("Plan:").unwrap_or(heading).trim())
-        .filter(|heading| substance(heading) > 0)
+    let heading = heading.strip_prefix("Plan:").unwrap_or(heading).trim();
+    if substance(heading) > 0 { Some(heading) } else { None }
 }
 
 pub fn is_order(sentence: &str) -> bool {
@@ -171,11 +191,12 @@ pub fn is_inquiry(prompt: &str) -> bool {
 }
 
 pub fn is_farewell(prompt: &str) -> bool {
-    prompt.len() <= MAX_FAREWELL && !text::is_question(prompt) && {
-        let words = Words::new(prompt);
-        let goes_on = words.has("continue|go") && !words.has("tomorrow|later");
-        !goes_on && words.has(FAREWELLS) && words.iter().all(|word| is_among(word, SMALL_TALK))
+    if prompt.len() > MAX_FAREWELL || text::is_question(prompt) {
+        return false;
     }
+    let words = Words::new(prompt);
+    let goes_on = words.has("continue|go") && !words.has("tomorrow|later");
+    !goes_on && words.has(FAREWELLS) && words.iter().all(|word| is_among(word, SMALL_TALK))
 }
 
 /// Whether it closes a session's work, or only commits it.
@@ -197,9 +218,13 @@ pub fn is_foreign_aside(text: &str) -> bool {
 }
 
 fn substance(text: &str) -> usize {
-    let weight = |word: &str| match word.chars().filter(|c| is_unspaced(*c)).count() {
+    Words::new(text).iter().filter(|word| !is_among(word, STEERING)).map(word_weight).sum()
+}
+
+/// In a script without spaces, two characters count as a word.
+fn word_weight(word: &str) -> usize {
+    match word.chars().filter(|c| is_unspaced(*c)).count() {
         0 => usize::from(word.chars().nth(1).is_some()),
         characters => characters.div_ceil(2),
-    };
-    Words::new(text).iter().filter(|word| !is_among(word, STEERING)).map(weight).sum()
+    }
 }

@@ -1,6 +1,7 @@
 //! What a shell command line does, as far as its words show.
 
 use crate::text::phrases::{Words, is_among};
+use crate::text::shell::{self, Joint, SimpleCommand};
 
 const CHECKERS: &str = "pytest|jest|vitest|mocha|rspec|phpunit|tox|nox|ctest|unittest|tsc|mypy|pyright|ruff|eslint|\
     flake8|rubocop|golangci-lint|shellcheck";
@@ -8,57 +9,123 @@ const RUNNERS: &str = "cargo|go|npm|pnpm|yarn|bun|deno|npx|bunx|make|just|mise|t
     swift|mix|bazel|zig|uv|uvx|poetry|python|python3|node|bundle|composer";
 const CHECK_GOALS: &str = "test|tests|nextest|check|lint|clippy|vet|build|typecheck|verify|ci";
 
-/// A line split wherever one exit code gives way to the next.
-/// Only the first line counts once a here-document begins.
-fn parts(line: &str) -> impl DoubleEndedIterator<Item = &str> {
-    line.split_once("<<").map_or(line, |(before, _)| before).split(['\n', ';', '|'])
+const WRAPPERS: &str = "sudo|env|time|exec|timeout";
+
+/// A line's simple commands, without the variables and wrappers that lead up to each program.
+pub struct CommandLine<'a> {
+    /// Each has a word at least.
+    pub commands: Vec<SimpleCommand<'a>>,
 }
 
-/// The simple commands of a line, as words, without leading variables and wrappers.
-pub fn commands(line: &str) -> Vec<Vec<&str>> {
-    parts(line)
-        .flat_map(|part| part.split("&&"))
-        .map(|command| {
-            let is_prefix = |word: &&str| {
-                word.contains('=')
-                    || is_among(word, "sudo|env|time|exec|timeout")
-                    || word.parse::<u32>().is_ok()
-            };
-            command.split_whitespace().skip_while(is_prefix).collect::<Vec<_>>()
-        })
-        .filter(|words| !words.is_empty())
-        .collect()
+impl<'a> CommandLine<'a> {
+    pub fn parse(line: &'a str) -> Self {
+        let mut commands = shell::split(line);
+        for command in &mut commands {
+            let prefixes = command.words.iter().take_while(|word| is_prefix(word)).count();
+            command.words.drain(..prefixes);
+        }
+        commands.retain(|command| !command.words.is_empty());
+        Self { commands }
+    }
+
+    /// Whether it runs tests, a linter, a type checker or a build.
+    pub fn is_check(&self) -> bool {
+        self.commands.iter().any(is_check)
+    }
+
+    /// The program whose exit code the line has in place of its check's: `tail` in `pytest | tail`.
+    pub fn exit_code_hidden_by(&self) -> Option<&str> {
+        let start = self.commands.iter().rposition(|command| command.joint != Joint::And);
+        let last_chain = &self.commands[start.unwrap_or(0)..];
+        if last_chain.iter().any(is_check) {
+            return None;
+        }
+        last_chain.first().map(SimpleCommand::program)
+    }
+
+    /// Whether it delivers something by itself, as a commit or a move does.
+    pub fn has_effect(&self) -> bool {
+        self.commands.iter().any(has_effect)
+    }
+
+    /// The subject of the commit that it makes; empty if it names none.
+    pub fn commit_subject(&self) -> Option<&str> {
+        let commit = self.commands.iter().find(|command| is_commit(command))?;
+        let message = commit_message(commit).unwrap_or_default();
+        Some(message.lines().next().unwrap_or_default().trim())
+    }
 }
 
-pub fn program<'a>(words: &[&'a str]) -> &'a str {
-    words.first().and_then(|word| word.rsplit('/').next()).unwrap_or_default()
+fn is_prefix(word: &str) -> bool {
+    word.contains('=') || is_among(word, WRAPPERS) || word.parse::<u32>().is_ok()
 }
 
-/// Tests, a linter, a type checker or a build.
-pub fn is_check(line: &str) -> bool {
-    commands(line).iter().any(|words| {
-        let program = program(words);
-        let is_goal = |word: &&str| is_among(word, CHECKERS) || Words::new(word).has(CHECK_GOALS);
-        is_among(program, CHECKERS)
-            || (is_among(program, RUNNERS)
-                && !words.contains(&"install")
-                && words.iter().skip(1).take(3).any(is_goal))
-            || (words[0].contains('/') && is_goal(&program))
-    })
+fn is_check(command: &SimpleCommand) -> bool {
+    let program = command.program();
+    let arguments = command.arguments();
+    if is_among(program, CHECKERS) {
+        return true;
+    }
+    if is_among(program, RUNNERS) {
+        return !arguments.iter().any(|word| word == "install")
+            && arguments.iter().take(3).any(|word| is_check_goal(word));
+    }
+    command.words[0].contains('/') && is_check_goal(program)
+}
+
+/// A word with spaces is a script or a message, whatever it mentions.
+fn is_check_goal(word: &str) -> bool {
+    !word.contains(char::is_whitespace)
+        && (is_among(word, CHECKERS) || Words::new(word).has(CHECK_GOALS))
+}
+
+fn has_effect(command: &SimpleCommand) -> bool {
+    match (command.program(), command.arguments()) {
+        ("git", rest) => rest
+            .iter()
+            .take(3)
+            .any(|verb| is_among(verb, "commit|push|merge|rebase|tag|mv|rm|revert")),
+        ("gh" | "glab", [_, verb, ..]) => is_among(verb, "create|edit|merge|comment|ready|close"),
+        ("sed" | "perl", rest) => rest.iter().any(|flag| flag.starts_with("-i") || flag == "-pi"),
+        ("cat" | "echo" | "printf", _) => {
+            command.output_file.as_ref().is_some_and(|file| !file.starts_with('/'))
+        }
+        ("npm" | "pnpm" | "yarn" | "bun" | "cargo" | "uv" | "poetry", [verb, _, ..]) => {
+            is_among(verb, "add|install|remove|uninstall")
+        }
+        (program, _) => is_among(program, "mv|cp|rm|tee|patch"),
+    }
+}
+
+fn is_commit(command: &SimpleCommand) -> bool {
+    command.program() == "git" && command.arguments().iter().take(3).any(|word| word == "commit")
+}
+
+fn commit_message<'a>(commit: &'a SimpleCommand) -> Option<&'a str> {
+    for pair in commit.arguments().windows(2) {
+        let (flag, message) = (&pair[0], &pair[1]);
+        if !(flag.starts_with('-') && flag.ends_with('m')) {
+            continue;
+        }
+        // As in `-m "$(cat <<EOF`, with the message on the lines below.
+        if let Some(substitution) = message.strip_prefix("$(")
+            && let Some(command) = shell::split(substitution).first()
+            && let Some(body) = command.here_document
+        {
+            return Some(body);
+        }
+        return Some(message);
+    }
+    commit.here_document
 }
 
 /// Whether a check runs tests, as opposed to a linter, a type checker or a build.
 pub fn runs_tests(check: &str) -> bool {
-    Words::new(check)
+    let words = Words::new(check);
+    words
         .iter()
         .any(|word| word.contains("test") || is_among(word, "jest|mocha|rspec|phpunit|tox|nox"))
-        && !Words::new(check).has("ruff|mypy|eslint|flake8|pyright|clippy|tsc")
-}
-
-/// The program whose exit code the line has in place of its check's, as `tail` in `pytest | tail`.
-pub fn exit_code_hidden_by(line: &str) -> Option<&str> {
-    let last = parts(line).rfind(|part| !part.trim().is_empty())?;
-    commands(last).first().filter(|_| !is_check(last)).map(|words| program(words))
+        && !words.has("ruff|mypy|eslint|flake8|pyright|clippy|tsc")
 }
 
 /// Whether a check's output ends on a pass or on a failure. It may still have JSON's escapes.
@@ -70,10 +137,11 @@ pub fn shows_pass(output: &str) -> Option<bool> {
         let mut before = "";
         for word in line.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty())
         {
-            let is_counted = || before.parse::<u32>().is_ok_and(|count| count > 0);
             match word {
                 "FAIL" | "FAILED" | "FAILURE" => return Some(false),
-                "failed" | "failing" | "failures" | "errors" if is_counted() => return Some(false),
+                "failed" | "failing" | "failures" | "errors" if is_count(before) => {
+                    return Some(false);
+                }
                 _ if before == "error"
                     && word.starts_with(['T', 'E'])
                     && word.ends_with(char::is_numeric) =>
@@ -89,39 +157,8 @@ pub fn shows_pass(output: &str) -> Option<bool> {
     shown
 }
 
-/// Whether it delivers something by itself, as a commit or a move does.
-pub fn has_effect(line: &str) -> bool {
-    commands(line).iter().any(|words| match (program(words), &words[1..]) {
-        ("git", rest) => rest
-            .iter()
-            .take(3)
-            .any(|verb| is_among(verb, "commit|push|merge|rebase|tag|mv|rm|revert")),
-        ("gh" | "glab", [_, verb, ..]) => is_among(verb, "create|edit|merge|comment|ready|close"),
-        ("sed" | "perl", rest) => rest.iter().any(|flag| flag.starts_with("-i") || *flag == "-pi"),
-        ("cat" | "echo" | "printf", rest) => {
-            rest.windows(2).any(|pair| is_among(pair[0], ">|>>") && !pair[1].starts_with('/'))
-        }
-        ("npm" | "pnpm" | "yarn" | "bun" | "cargo" | "uv" | "poetry", [verb, _, ..]) => {
-            is_among(verb, "add|install|remove|uninstall")
-        }
-        (program, _) => is_among(program, "mv|cp|rm|tee|patch"),
-    })
-}
-
-/// The subject of the commit that the line makes; empty if it names none.
-pub fn commit_subject(line: &str) -> Option<&str> {
-    commands(line).iter().find(|words| {
-        program(words) == "git" && words.iter().take(4).any(|word| *word == "commit")
-    })?;
-    let (_, after) = line.split_once(" commit")?;
-    let quoted = || {
-        let (_, message) = after.split_once("m ")?;
-        let message = message.trim_start();
-        let quote = message.chars().next().filter(|c| matches!(c, '"' | '\''));
-        quote.map_or(message.split(' ').next(), |quote| message[1..].split([quote, '\n']).next())
-    };
-    let subject = if after.contains("<<") { after.lines().nth(1) } else { quoted() };
-    Some(subject.unwrap_or_default().trim())
+fn is_count(word: &str) -> bool {
+    matches!(word.parse::<u32>(), Ok(1..))
 }
 
 #[cfg(test)]
@@ -135,13 +172,22 @@ mod tests {
             "uv run pytest -q | tail",
             "./run-tests.sh",
             "cargo clippy",
+            "cat > a.py <<EOF\nprint()\nEOF\nNAME='a b' pytest",
         ] {
-            assert!(is_check(line), "{line}");
+            assert!(CommandLine::parse(line).is_check(), "{line}");
         }
-        for line in
-            ["grep test src", "cat tests/a.py", "git commit -m 'make test'", "npm install jest"]
-        {
-            assert!(!is_check(line), "{line}");
+        for line in [
+            "grep test src",
+            "cat tests/a.py",
+            "git commit -m 'make test'",
+            "npm install jest",
+            r#"grep -E "jest|vitest" package.json"#,
+            "echo 'done; make test'",
+            "python -c 'import os; check()'",
+            "make > build.log",
+            "ls # && pytest",
+        ] {
+            assert!(!CommandLine::parse(line).is_check(), "{line}");
         }
     }
 
@@ -159,11 +205,17 @@ mod tests {
 
     #[test]
     fn commit_subjects_come_from_quotes_or_here_documents() {
-        assert_eq!(commit_subject("git add . && git commit -am \"Add tax\""), Some("Add tax"));
-        assert_eq!(
-            commit_subject("git commit -m \"$(cat <<'EOF'\nAdd tax\n\nWhy\nEOF\n)\""),
-            Some("Add tax")
-        );
-        assert_eq!(commit_subject("git log --grep x"), None);
+        for (line, expected) in [
+            ("git add . && git commit -am \"Add tax\"", Some("Add tax")),
+            (
+                "git commit -m \"$(cat <<'EOF'\nAdd \"tax\"\n\nIt's due :)\nEOF\n)\"",
+                Some("Add \"tax\""),
+            ),
+            ("git commit -F - <<EOF\nAdd tax\nEOF", Some("Add tax")),
+            ("git commit --amend && rm a", Some("")),
+            ("git log --grep x", None),
+        ] {
+            assert_eq!(CommandLine::parse(line).commit_subject(), expected, "{line}");
+        }
     }
 }

@@ -27,8 +27,7 @@ const SWEEPING: &str =
 
 /// What a later session did.
 pub struct Successor {
-    /// Each prompt's terms, and whether it asks for work rather than about it.
-    prompts: Vec<(Vec<String>, bool)>,
+    prompts: Vec<PromptTerms>,
     files: BTreeSet<String>,
     /// It began with "continue" or the like, and named no work of its own.
     pub only_went_on: bool,
@@ -37,23 +36,52 @@ pub struct Successor {
     sweeps: bool,
 }
 
+struct PromptTerms {
+    terms: Vec<String>,
+    /// It asks for work rather than about it.
+    asks_for_work: bool,
+}
+
+impl PromptTerms {
+    fn new(prompt: &Redacted, acted: bool) -> Self {
+        let is_order =
+            ParsedPrompt::of(prompt, MAX_PROMPT_CHARS).is_some_and(|parsed| parsed.is_order);
+        let is_question = text::is_question(prompt);
+        let goes_on = Words::new(prompt).has(GOING_ON) && (acted || !is_question);
+        let orders_work = !request::is_inquiry(prompt) && (is_order || (acted && !is_question));
+        Self { terms: subject(prompt), asks_for_work: goes_on || orders_work }
+    }
+
+    fn has_subject_of(&self, title: &[String]) -> bool {
+        let distinctive = distinctive(title);
+        let shared =
+            distinctive.iter().filter(|term| self.terms.iter().any(|own| own == *term)).count();
+        match distinctive.len() {
+            0 => false,
+            1 => title.iter().all(|term| self.terms.contains(term)) && title.len() >= 2,
+            // "Fix the login page" is not "Fix the signup page layout", whatever else they share.
+            total => {
+                shared >= 2
+                    && shared as f64 >= total.min(8) as f64 * SAME_SUBJECT
+                    && !(shared < total && names_something_else(&self.terms, &distinctive))
+            }
+        }
+    }
+
+    fn only_looks_at(&self, title: &[String]) -> bool {
+        self.terms.iter().any(|term| is_among(term, ONLOOKING) && !title.contains(term))
+    }
+}
+
 impl Successor {
-    /// `files` are relative to the project. `acted` says that it used a tool, which tells an order in any language.
+    /// `files` are relative to the project. `acted` says that it used a tool, which tells an order
+    /// in any language.
     pub fn new<'a>(
         prompts: &[Redacted],
         files: impl Iterator<Item = &'a str>,
         acted: bool,
     ) -> Self {
         let wanted: Vec<Redacted> = prompts.iter().map(without_what_is_set_aside).collect();
-        let read = |prompt: &Redacted| {
-            let is_order =
-                ParsedPrompt::of(prompt, MAX_PROMPT_CHARS).is_some_and(|request| request.is_order);
-            let asks_for_work = (Words::new(prompt).has(GOING_ON)
-                && (acted || !text::is_question(prompt)))
-                || (!request::is_inquiry(prompt)
-                    && (is_order || (acted && !text::is_question(prompt))));
-            (subject(prompt), asks_for_work)
-        };
         let files = telling_files(files);
         let steering: Vec<&Redacted> = prompts
             .iter()
@@ -63,7 +91,7 @@ impl Successor {
         let took_the_offer =
             !steering.is_empty() && steering.len() == prompts.len() && !files.is_empty();
         Self {
-            prompts: wanted.iter().map(read).collect(),
+            prompts: wanted.iter().map(|prompt| PromptTerms::new(prompt, acted)).collect(),
             goes_on: wanted
                 .iter()
                 .map(|prompt| Words::new(prompt))
@@ -76,25 +104,15 @@ impl Successor {
     }
 
     pub fn has_subject(&self, title: &str) -> bool {
-        let terms = subject(super::title::task_of(title));
-        let distinctive = distinctive(&terms);
-        self.prompts.iter().any(|(prompt, asks_for_work)| {
-            let has = |term: &&str| prompt.iter().any(|known| known == *term);
-            let shared = distinctive.iter().copied().filter(has).count();
-            let is_same = match distinctive.len() {
-                0 => false,
-                1 => terms.iter().all(|term| prompt.contains(term)) && terms.len() >= 2,
-                // "Fix the login page" is not "Fix the signup page layout", whatever else they share.
-                total => {
-                    shared >= 2
-                        && shared as f64 >= total.min(8) as f64 * SAME_SUBJECT
-                        && !(shared < total && names_something_else(prompt, &distinctive))
-                }
-            };
-            let looks_on =
-                prompt.iter().any(|term| is_among(term, ONLOOKING) && !terms.contains(term));
-            is_same && ((*asks_for_work && !looks_on) || !self.files.is_empty())
-        })
+        let title = subject(super::title::task_of(title));
+        for prompt in &self.prompts {
+            let works_on_it =
+                !self.files.is_empty() || (prompt.asks_for_work && !prompt.only_looks_at(&title));
+            if works_on_it && prompt.has_subject_of(&title) {
+                return true;
+            }
+        }
+        false
     }
 
     /// Whether it edited most of the thread's files, and those are a good part of its own work.
@@ -118,7 +136,7 @@ impl Successor {
 
     fn has_own_subject(&self, other: &str) -> bool {
         let own: Vec<&str> =
-            self.prompts.iter().flat_map(|(prompt, _)| distinctive(prompt)).collect();
+            self.prompts.iter().flat_map(|prompt| distinctive(&prompt.terms)).collect();
         own.len() >= 2 && !subject(other).iter().any(|term| own.contains(&term.as_str()))
     }
 }
@@ -143,17 +161,22 @@ fn distinctive(terms: &[String]) -> Vec<&str> {
     terms.iter().map(String::as_str).filter(|term| !is_commonplace(term)).collect()
 }
 
-/// Of a long title, only a prompt that is the same but for one word counts as naming something else.
+/// Of a long title, only a prompt that is the same but for one word counts as naming something
+/// else.
 fn names_something_else(prompt: &[String], title: &[&str]) -> bool {
     let own = distinctive(prompt);
     let new = own.iter().filter(|term| !title.contains(term)).count();
-    !prompt.iter().any(|term| is_among(term, "continu|resum|finish"))
-        && if title.len() <= 4 { new > 0 } else { new == 1 && own.len() == title.len() }
+    if prompt.iter().any(|term| is_among(term, "continu|resum|finish")) {
+        return false;
+    }
+    if title.len() <= 4 { new > 0 } else { new == 1 && own.len() == title.len() }
 }
 
 pub fn telling_files<'a>(files: impl Iterator<Item = &'a str>) -> BTreeSet<String> {
-    let is_telling = |file: &&str| {
-        !is_among(&file.rsplit('/').next().unwrap_or(file).to_lowercase(), UBIQUITOUS)
-    };
-    files.filter(is_telling).map(str::to_owned).collect()
+    files.filter(|file| !is_ubiquitous(file)).map(str::to_owned).collect()
+}
+
+fn is_ubiquitous(file: &str) -> bool {
+    let name = file.rsplit('/').next().unwrap_or(file);
+    is_among(&name.to_lowercase(), UBIQUITOUS)
 }

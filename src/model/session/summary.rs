@@ -1,6 +1,6 @@
 //! What a session did, in a few sentences.
 
-use super::transcript_state::{Phase, TranscriptState};
+use super::transcript_state::{LatestTurn, Phase, TranscriptState};
 use super::verdict::Verdict;
 use crate::model::project::Project;
 use crate::text;
@@ -17,40 +17,64 @@ pub fn summarize(
 ) -> Option<Redacted> {
     let mut parts = Vec::new();
     if !state.files.is_empty() {
-        let named: Vec<&str> =
-            state.files.iter().rev().take(FILES_NAMED).map(|file| project.relative(file)).collect();
-        let rest = state.files.len() - named.len();
-        let more = if rest > 0 { format!(" and {rest} more") } else { String::new() };
-        parts.push(format!("Changed {}{more}", named.join(", ")));
+        parts.push(changed_files(&state.files, project));
     }
     if !state.commits.is_empty() {
-        let subjects =
-            state.commits.iter().rev().filter(|subject| !subject.is_empty()).take(COMMITS_NAMED);
-        let subjects: Vec<String> = subjects.map(|subject| format!("\"{subject}\"")).collect();
-        let named =
-            if subjects.is_empty() { String::new() } else { format!(": {}", subjects.join(", ")) };
-        parts.push(format!("Made {}{named}", text::count(state.commits.len(), "commit")));
+        parts.push(commits_made(&state.commits));
     }
-    parts.extend(state.pull_request.iter().map(|url| format!("Pull request: {url} ")));
+    if let Some(url) = &state.pull_request {
+        parts.push(format!("Pull request: {url} "));
+    }
     if let Some(check) = &state.check {
-        let result = check.passed.map_or("", |passed| if passed { " passed" } else { " failed" });
+        let result = match check.passed {
+            Some(true) => " passed",
+            Some(false) => " failed",
+            None => "",
+        };
         parts.push(format!("Last check: `{}`{result}", check.command));
     }
-    let opening = state.turn.answer.lines().find(|line| line.contains(char::is_alphanumeric));
-    match (&state.turn.recap, opening) {
-        (Some(recap), _)
-            if verdict
-                .left
-                .as_ref()
-                .is_none_or(|left| !recap.starts_with(left.trim_end_matches('…'))) =>
-        {
-            parts.push(recap.to_string());
-        }
-        (None, Some(opening)) if state.turn.phase == Phase::Answered => {
-            parts.push(format!("Last said: {}", text::line(opening, MAX_ANSWER)));
-        }
-        _ => {}
+    if let Some(words) = last_words(&state.turn, verdict) {
+        parts.push(words);
     }
-    parts.extend(verdict.left.iter().map(|left| format!("Left: {left}")));
-    (!parts.is_empty()).then(|| Redacted::assembled(text::join_sentences(&parts)))
+    if let Some(left) = &verdict.left {
+        parts.push(format!("Left: {left}"));
+    }
+    if parts.is_empty() {
+        return None;
+    }
+    Some(Redacted::assembled(text::join_sentences(&parts)))
+}
+
+fn changed_files(files: &[String], project: &Project) -> String {
+    let named: Vec<&str> =
+        files.iter().rev().take(FILES_NAMED).map(|file| project.relative(file)).collect();
+    match files.len() - named.len() {
+        0 => format!("Changed {}", named.join(", ")),
+        rest => format!("Changed {} and {rest} more", named.join(", ")),
+    }
+}
+
+fn commits_made(subjects: &[Redacted]) -> String {
+    let count = text::count(subjects.len(), "commit");
+    let newest = subjects.iter().rev().filter(|subject| !subject.is_empty()).take(COMMITS_NAMED);
+    let named: Vec<String> = newest.map(|subject| format!("\"{subject}\"")).collect();
+    if named.is_empty() {
+        return format!("Made {count}");
+    }
+    format!("Made {count}: {}", named.join(", "))
+}
+
+/// The host's recap, unless the verdict repeats it. Without one, the answer's first line.
+fn last_words(turn: &LatestTurn, verdict: &Verdict) -> Option<String> {
+    if let Some(recap) = &turn.recap {
+        return match &verdict.left {
+            Some(left) if recap.starts_with(left.trim_end_matches('…')) => None,
+            _ => Some(recap.to_string()),
+        };
+    }
+    if turn.phase != Phase::Answered {
+        return None;
+    }
+    let opening = turn.answer.lines().find(|line| line.contains(char::is_alphanumeric))?;
+    Some(format!("Last said: {}", text::line(opening, MAX_ANSWER)))
 }

@@ -34,11 +34,13 @@ impl TitleState {
     pub fn name(&mut self, title: &Redacted) {
         let name = Some(title.line(MAX_TITLE));
         if name != self.name {
-            (self.name, self.name_is_outdated) = (name, false);
+            self.name = name;
+            self.name_is_outdated = false;
         }
     }
 
-    /// For a title that may be another session's: it counts only if it shares two words with the task.
+    /// For a title that may be another session's: it counts only if it shares two words with the
+    /// task.
     pub fn name_if_it_fits(&mut self, title: &Redacted) {
         if self.task.as_ref().is_some_and(|task| shared_words(title, task) >= 2) {
             self.name(title);
@@ -56,9 +58,12 @@ impl TitleState {
     pub fn hear(&mut self, prompt: &Redacted, previous: &LatestTurn) -> bool {
         let Some(request) = ParsedPrompt::of(prompt, MAX_TITLE) else { return false };
         let text = Redacted::assembled(&request.text);
-        let Some(task) = self.task.as_ref().filter(|task| **task != text) else {
-            (self.task, self.step) = (Some(text), None);
-            return true;
+        let task = match &self.task {
+            Some(task) if *task != text => task,
+            _ => {
+                self.start_task(text);
+                return true;
+            }
         };
         let was_asked = previous.answer.lines().rev().take(3).any(text::is_question);
         let needed = match request {
@@ -76,13 +81,19 @@ impl TitleState {
         }
         let stands_alone = !request.refers_back && !is_remark && !is_steering_a_turn;
         if request.substance >= needed && (stands_alone || is_bare_command(task)) {
-            (self.task, self.step, self.name_is_outdated) = (Some(text), None, true);
+            self.start_task(text);
+            self.name_is_outdated = true;
             return true;
         }
         if request.is_order || request.substance >= needed.min(STATEMENT_SUBSTANCE) {
             self.step = Some(text.cut(MAX_STEP));
         }
         false
+    }
+
+    fn start_task(&mut self, task: Redacted) {
+        self.task = Some(task);
+        self.step = None;
     }
 
     /// A bare slash command names no subject, but the heading of its answer does.
@@ -95,7 +106,10 @@ impl TitleState {
     }
 
     pub fn title(&self) -> Option<Redacted> {
-        let task = self.name.as_ref().filter(|_| !self.name_is_outdated).or(self.task.as_ref())?;
+        let task = match &self.name {
+            Some(name) if !self.name_is_outdated => name,
+            _ => self.task.as_ref()?,
+        };
         let Some(step) = &self.step else { return Some(task.clone()) };
         let room = MAX_TITLE - STEP_JOINT.chars().count() - step.chars().count();
         Some(Redacted::assembled(format!("{}{STEP_JOINT}{step}", task.cut(room))))
@@ -104,7 +118,7 @@ impl TitleState {
 
 /// A title without its latest step.
 pub fn task_of(title: &str) -> &str {
-    title.split_once(STEP_JOINT).map_or(title, |(task, _)| task)
+    title.split(STEP_JOINT).next().unwrap_or(title)
 }
 
 fn is_bare_command(task: &str) -> bool {

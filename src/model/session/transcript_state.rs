@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::entry::{Action, CallResult, Entry, Record, Speaker, Task};
+use super::shell::CommandLine;
 use super::title::TitleState;
 use super::{request, shell, verdict};
 use crate::text;
@@ -40,9 +41,24 @@ pub struct TranscriptState {
     pub pull_request: Option<Redacted>,
     pub check: Option<CheckRun>,
     pub tasks: Vec<Task>,
-    /// The newest prompt was a farewell or a try at quitting, which says nothing of the work; nor does its answer.
+    /// The newest prompt was a farewell or a try at quitting, which says nothing of the work; nor
+    /// does its answer.
     leaving: bool,
-    pending: Vec<(String, Action)>,
+    pending: Vec<PendingCall>,
+}
+
+/// A tool call that has no result yet. It is stored as a pair.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(into = "(String, Action)")]
+struct PendingCall {
+    id: String,
+    action: Action,
+}
+
+impl From<PendingCall> for (String, Action) {
+    fn from(call: PendingCall) -> Self {
+        (call.id, call.action)
+    }
 }
 
 /// The newest turn.
@@ -87,8 +103,8 @@ pub struct CheckRun {
 }
 
 impl CheckRun {
-    fn of(command: &Redacted, result: &CallResult) -> Self {
-        let passed = match (shell::exit_code_hidden_by(command), result) {
+    fn of(command: &Redacted, line: &CommandLine, result: &CallResult) -> Self {
+        let passed = match (line.exit_code_hidden_by(), result) {
             (Some(_), CallResult::Done { shows_pass, .. }) => *shows_pass,
             (None, CallResult::Done { .. }) => Some(true),
             // These fail when they find nothing, which may well be good news.
@@ -100,7 +116,7 @@ impl CheckRun {
 
     /// Its command, if it failed.
     pub fn failed(&self) -> Option<&Redacted> {
-        Some(&self.command).filter(|_| self.passed == Some(false))
+        if self.passed == Some(false) { Some(&self.command) } else { None }
     }
 }
 
@@ -118,12 +134,11 @@ impl LatestTurn {
 pub fn abridged(answer: &Redacted) -> Redacted {
     let prose = text::prose(answer);
     let tail = text::tail(&prose, ANSWER_TAIL);
-    match &prose[..prose.len() - tail.len()] {
-        head if head.chars().nth(ANSWER_HEAD + 1).is_some() => {
-            Redacted::assembled(format!("{}\n{tail}", text::cut(head, ANSWER_HEAD)))
-        }
-        _ => Redacted::assembled(prose),
+    let head = &prose[..prose.len() - tail.len()];
+    if head.chars().nth(ANSWER_HEAD + 1).is_none() {
+        return Redacted::assembled(prose);
     }
+    Redacted::assembled(format!("{}\n{tail}", text::cut(head, ANSWER_HEAD)))
 }
 
 impl TranscriptState {
@@ -190,7 +205,8 @@ impl TranscriptState {
             Entry::Call { id, action } => {
                 self.turn.phase = Phase::Working;
                 self.turn.calls += 1;
-                push_bounded(&mut self.pending, (id.clone(), action.clone()), MAX_PENDING_CALLS);
+                let call = PendingCall { id: id.clone(), action: action.clone() };
+                push_bounded(&mut self.pending, call, MAX_PENDING_CALLS);
             }
             Entry::Result { id, result } => return self.finish_call(id, result),
             Entry::Failure(cause) => {
@@ -207,7 +223,7 @@ impl TranscriptState {
 
     /// The newest call that has no result, or that was refused.
     pub fn unfinished_call(&self) -> Option<&Action> {
-        self.pending.last().map(|(_, action)| action)
+        self.pending.last().map(|call| &call.action)
     }
 
     /// Whether a proposed plan is the last thing that happened.
@@ -226,52 +242,55 @@ impl TranscriptState {
     }
 
     fn finish_call(&mut self, id: &str, result: &CallResult) -> Option<Action> {
-        let index = self.pending.iter().rposition(|(pending, _)| pending == id);
+        let index = self.pending.iter().rposition(|call| call.id == id);
         if let CallResult::Refused { .. } = result {
             self.turn.phase = Phase::Refused;
-            return index.map(|index| self.pending[index].1.clone());
+            return Some(self.pending[index?].action.clone());
         }
-        let (_, action) = self.pending.remove(index?);
-        if let Action::Run { command } = &action
-            && shell::is_check(command)
-        {
-            let check = CheckRun::of(command, result);
+        let action = self.pending.remove(index?).action;
+        if let Action::Run { command } = &action {
+            self.finish_command(command, result);
+        } else if let CallResult::Done { task_id, .. } = result {
+            self.count(&action, task_id);
+        }
+        Some(action)
+    }
+
+    fn finish_command(&mut self, command: &Redacted, result: &CallResult) {
+        let line = CommandLine::parse(command);
+        if line.is_check() {
+            let check = CheckRun::of(command, &line, result);
             self.turn.ran_check = true;
             if shell::runs_tests(command) {
                 self.turn.failing_tests = check.failed().cloned();
             }
             self.check = Some(check);
         }
-        if let CallResult::Done { task_id, .. } = result {
-            self.count(&action, task_id);
+        if let CallResult::Done { .. } = result {
+            self.turn.delivered |= line.has_effect();
+            if let Some(subject) = line.commit_subject() {
+                let subject = Redacted::assembled(subject).line(MAX_ITEM / 2);
+                push_bounded(&mut self.commits, subject, MAX_COMMITS);
+            }
         }
-        Some(action)
     }
 
     fn count(&mut self, action: &Action, task_id: &Option<String>) {
         match action {
             Action::Edit { paths } => {
                 self.turn.delivered = true;
-                (self.turn.failing_tests, self.turn.earlier_failure) = (None, None);
+                self.turn.failing_tests = None;
+                self.turn.earlier_failure = None;
                 for path in paths {
                     self.files.retain(|known| known != path);
                     push_bounded(&mut self.files, path.clone(), MAX_FILES);
                 }
             }
-            Action::Run { command } => {
-                self.turn.delivered |= shell::has_effect(command);
-                if let Some(subject) = shell::commit_subject(command) {
-                    push_bounded(
-                        &mut self.commits,
-                        Redacted::assembled(subject).line(MAX_ITEM / 2),
-                        MAX_COMMITS,
-                    );
-                }
-            }
             Action::SetTasks(tasks) => {
-                let shortened =
-                    |task: &Task| Task { subject: task.subject.line(MAX_ITEM), ..task.clone() };
-                self.tasks = tasks.iter().take(MAX_TASKS).map(shortened).collect();
+                self.tasks.clear();
+                for task in tasks.iter().take(MAX_TASKS) {
+                    self.tasks.push(Task { subject: task.subject.line(MAX_ITEM), ..task.clone() });
+                }
             }
             Action::AddTask { subject } => {
                 let task =
@@ -279,12 +298,13 @@ impl TranscriptState {
                 push_bounded(&mut self.tasks, task, MAX_TASKS);
             }
             Action::UpdateTask { id, open } => {
-                self.tasks
-                    .iter_mut()
-                    .filter(|task| task.id.as_ref() == Some(id))
-                    .for_each(|task| task.open = *open);
+                for task in &mut self.tasks {
+                    if task.id.as_ref() == Some(id) {
+                        task.open = *open;
+                    }
+                }
             }
-            Action::ProposePlan | Action::Ask { .. } | Action::Other => {}
+            Action::Run { .. } | Action::ProposePlan | Action::Ask { .. } | Action::Other => {}
         }
         self.turn.touched_tasks |= matches!(
             action,
@@ -298,4 +318,17 @@ pub fn push_bounded<T>(list: &mut Vec<T>, item: T, max: usize) {
         list.remove(0);
     }
     list.push(item);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn pending_calls_are_stored_as_pairs() {
+        let stored = serde_json::json!({"pending": [["call-1", "ProposePlan"]]});
+        let state: TranscriptState = serde_json::from_value(stored.clone()).unwrap();
+        assert_eq!(state.unfinished_call(), Some(&Action::ProposePlan));
+        assert_eq!(serde_json::to_value(state).unwrap()["pending"], stored["pending"]);
+    }
 }

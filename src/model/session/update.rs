@@ -1,12 +1,10 @@
 //! What one hook run says about a session. Updates may arrive twice, late or in either order.
 
-use std::borrow::Cow;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::entry::{Entry, Speaker};
-use super::transcript_state::{Phase, TranscriptState};
+use super::pending_turn::PendingTurn;
 use super::verdict::Verdict;
 use super::{HostName, Outcome, Session, SessionId, State, request, title};
 use crate::config::ModelExtractor;
@@ -17,7 +15,6 @@ use crate::time::Timestamp;
 
 const MAX_STATED_TITLE: usize = 2000;
 pub const MAX_STATED_SUMMARY: usize = 20_000;
-const MAX_PENDING_TEXT: usize = 2000;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct SessionUpdate {
@@ -83,79 +80,12 @@ pub struct StatedLearning {
     pub context: Option<Redacted>,
 }
 
-/// The newest turn as hooks told it, each part with the transcript's size at that moment.
-/// Hosts fire hooks before they write, so this stands in for lines that are not there yet.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct PendingTurn {
-    prompt: Option<(Option<Redacted>, u64)>,
-    end: Option<(TurnEnd, u64)>,
-    #[serde(default)]
-    awaits_agent: bool,
-}
-
-impl PendingTurn {
-    /// Abridged, and only while no new turn has begun.
-    pub fn answer(&self) -> Option<&Redacted> {
-        match &self.end {
-            Some((TurnEnd::Answered(answer), _)) => answer.as_ref(),
-            _ => None,
-        }
-    }
-
-    /// For a transcript that was replaced by a shorter one, to which the sizes no longer apply.
-    pub fn forget_sizes(&mut self) {
-        self.prompt.iter_mut().for_each(|(_, size)| *size = 0);
-        self.end.iter_mut().for_each(|(_, size)| *size = 0);
-    }
-
-    /// `title` is the session's present one, which may be all that is known of earlier prompts.
-    pub fn overlay<'a>(
-        &self,
-        state: &'a TranscriptState,
-        title: Option<&Redacted>,
-    ) -> Cow<'a, TranscriptState> {
-        let mut shown = Cow::Borrowed(state);
-        let written_since = |size: u64| state.input_offset.is_some_and(|offset| offset >= size);
-        if let Some((text, size)) = &self.prompt
-            && !written_since(*size)
-            && !(self.end.is_some() && text.as_ref().is_none_or(|text| state.turn.began_with(text)))
-        {
-            let prompt = text
-                .clone()
-                .map_or(Entry::Wake, |text| Entry::Prompt { text, speaker: Speaker::Script });
-            title.into_iter().for_each(|title| shown.to_mut().subject.resume_from(title));
-            shown.to_mut().apply(&prompt, *size);
-        }
-        match &self.end {
-            Some((_, size)) if written_since(*size) && state.turn.phase != Phase::Asked => {}
-            Some((TurnEnd::Failed(cause), size)) => {
-                drop(shown.to_mut().apply(&Entry::Failure(cause.clone()), *size))
-            }
-            // Codex and Gemini CLI tell of these as of any answer.
-            Some(_) if shown.turn.phase == Phase::Failed || shown.awaits_approval() => {}
-            Some((TurnEnd::Answered(Some(text)), size)) if !shown.turn.ended_with(text) => {
-                shown
-                    .to_mut()
-                    .apply(&Entry::Say { text: text.clone(), more_follows: false }, *size);
-            }
-            Some((TurnEnd::Answered(None), _)) if state.turn.phase == Phase::Unstarted => {
-                shown.to_mut().turn.phase = Phase::Answered;
-            }
-            _ => {}
-        }
-        if self.awaits_agent && self.end.as_ref().is_some_and(|(_, size)| !written_since(*size)) {
-            shown.to_mut().turn.awaits_agent = true;
-        }
-        shown
-    }
-}
-
 impl Session {
     pub fn apply(&mut self, update: &SessionUpdate) {
         let is_newest = update.made_at >= self.local.updated_at;
         if is_newest {
             self.take_over(update);
-            self.change(update);
+            self.transition(update);
         }
         let stated = &update.stated;
         if is_newest || !self.working_on.stated {
@@ -180,8 +110,9 @@ impl Session {
         self.remote = false;
         self.computer = Some(update.computer.clone());
         self.host = self.host.or(Some(update.host));
-        self.process =
-            update.process.or(self.process.filter(|_| update.change != Transition::Started));
+        if update.process.is_some() || update.change == Transition::Started {
+            self.process = update.process;
+        }
         if update.project.dir == self.project {
             self.project_key = update.project.key.clone();
             self.branch = update.project.branch.clone().or(self.branch.take());
@@ -192,7 +123,7 @@ impl Session {
         self.local.updated_at = update.made_at;
     }
 
-    fn change(&mut self, update: &SessionUpdate) {
+    fn transition(&mut self, update: &SessionUpdate) {
         let size = update.transcript_bytes;
         match &update.change {
             Transition::Started => self.reopen(State::Idle),
@@ -200,29 +131,30 @@ impl Session {
             Transition::Continued => {}
             Transition::Prompted => {
                 self.reopen(State::Working);
-                let is_parting = || update.prompt.as_ref().is_some_and(request::is_parting);
-                self.stated_outcome.take_if(|stated| *stated != Outcome::Handoff || !is_parting());
+                let keeps_handoff = self.stated_outcome == Some(Outcome::Handoff)
+                    && update.prompt.as_ref().is_some_and(request::is_parting);
+                if !keeps_handoff {
+                    self.stated_outcome = None;
+                }
                 self.closure = None;
                 self.prompted_at = update.made_at.max(Timestamp(self.prompted_at.0 + 1));
                 self.verdict = Some(Verdict::unanswered());
-                let prompt = update.prompt.as_ref().map(|text| text.cut(MAX_PENDING_TEXT));
-                self.local.pending =
-                    PendingTurn { prompt: Some((prompt, size)), ..PendingTurn::default() };
+                self.local.pending = PendingTurn::prompted(update.prompt.as_ref(), size);
             }
             Transition::UsingTool => self.enter(State::Working),
             Transition::Idled => self.enter(State::Idle),
             Transition::Waiting(_) => self.enter(State::Waiting),
             Transition::TurnEnded(end) => {
                 self.enter(State::Idle);
-                self.end_turn(end, size);
+                self.local.pending.end_with(end, size);
                 self.local.pending.awaits_agent = update.awaits_agent;
             }
             Transition::Ended { cleared, turn } => {
                 self.state = State::Ended;
                 self.local.cleared |= cleared;
                 match turn {
-                    Some(TurnEnd::Answered(None)) if self.local.pending.end.is_some() => {}
-                    Some(end) => self.end_turn(end, size),
+                    Some(TurnEnd::Answered(None)) if self.local.pending.has_ended() => {}
+                    Some(end) => self.local.pending.end_with(end, size),
                     None => {}
                 }
             }
@@ -242,15 +174,5 @@ impl Session {
         if self.state != State::Ended {
             self.state = state;
         }
-    }
-
-    fn end_turn(&mut self, end: &TurnEnd, size: u64) {
-        let end = match end {
-            TurnEnd::Answered(text) => {
-                TurnEnd::Answered(text.as_ref().map(super::transcript_state::abridged))
-            }
-            TurnEnd::Failed(cause) => TurnEnd::Failed(cause.cut(MAX_PENDING_TEXT)),
-        };
-        self.local.pending.end = Some((end, size));
     }
 }

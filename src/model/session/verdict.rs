@@ -42,7 +42,8 @@ const fn done(reason: &'static str, fits: fn(&Evidence) -> bool) -> VerdictRule 
     VerdictRule { outcome: Outcome::Completed, reason, fits }
 }
 
-/// Structure comes first, and holds in any language. Phrases only refine a turn that ended normally.
+/// Structure comes first, and holds in any language. Phrases only refine a turn that ended
+/// normally.
 const RULES: &[VerdictRule] = &[
     VerdictRule {
         outcome: Outcome::Error,
@@ -267,12 +268,13 @@ fn failed_check(state: &TranscriptState) -> Option<&Redacted> {
         return state.check.as_ref()?.failed().or(turn.failing_tests.as_ref());
     }
     // A question or a commit mends nothing. A busy turn may have, out of sight.
-    turn.earlier_failure.as_ref().filter(|_| turn.calls <= MAX_IDLE_CALLS)
+    if turn.calls <= MAX_IDLE_CALLS { turn.earlier_failure.as_ref() } else { None }
 }
 
 /// The check that the newest turn leaves failing, unless the agent excused it.
 pub fn standing_failure(state: &TranscriptState) -> Option<Redacted> {
-    failed_check(state).filter(|_| Evidence::new(state).has_unexcused_failure()).cloned()
+    let check = failed_check(state)?;
+    if Evidence::new(state).has_unexcused_failure() { Some(check.clone()) } else { None }
 }
 
 /// None if nothing has happened yet.
@@ -288,7 +290,7 @@ pub fn judge(state: &TranscriptState) -> Option<Verdict> {
         }
         _ => rule.reason.into(),
     };
-    let left = (rule.outcome != Outcome::Completed).then(|| evidence.left()).flatten();
+    let left = if rule.outcome == Outcome::Completed { None } else { evidence.left() };
     Some(Verdict {
         outcome: rule.outcome,
         reason: Redacted::assembled(reason),
