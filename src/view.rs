@@ -25,7 +25,9 @@ pub struct SessionView {
     pub last_heartbeat: String,
     pub resume: Option<String>,
     pub closed_at: Option<String>,
+    pub closed_because: Option<String>,
     pub superseded_by: Option<SessionId>,
+    pub stale_because: Option<Redacted>,
 }
 
 impl SessionView {
@@ -47,6 +49,8 @@ impl SessionView {
             last_heartbeat: session.last_heartbeat.to_string(),
             resume: resume_command(session, here),
             closed_at: session.closure.as_ref().map(|closure| closure.at.to_string()),
+            closed_because: session.closure.as_ref().map(|closure| closure.explanation()),
+            stale_because: session.local.stale.clone(),
             superseded_by: session.closure.as_ref().and_then(|closure| closure.successor.clone()),
         }
     }

@@ -86,6 +86,7 @@ pub struct SessionLine {
     prompted_at: Option<Rfc3339>,
     last_heartbeat: Rfc3339,
     closed_at: Option<Rfc3339>,
+    closed_because: Option<ExportedText>,
     superseded_by: Option<String>,
 }
 
@@ -135,6 +136,11 @@ impl From<Session> for SessionLine {
             prompted_at: if was_prompted { Some(Rfc3339(session.prompted_at)) } else { None },
             last_heartbeat: Rfc3339(session.last_heartbeat),
             closed_at: session.closure.as_ref().map(|closure| Rfc3339(closure.at)),
+            closed_because: session
+                .closure
+                .as_ref()
+                .and_then(|closure| closure.because.clone())
+                .map(ExportedText),
             superseded_by: session
                 .closure
                 .and_then(|closure| closure.successor)
@@ -149,6 +155,7 @@ impl SessionLine {
         let project = without_nul(&self.project);
         let project_key = project_key(self.project_key, &project);
         let successor = self.superseded_by.map(|id| id.parse()).transpose()?;
+        let because = non_empty(self.closed_because);
         let mut session = Session {
             id: self.id.parse()?,
             project,
@@ -166,7 +173,7 @@ impl SessionLine {
                 left: non_empty(left),
             }),
             stated_outcome: self.stated.outcome,
-            closure: self.closed_at.map(|at| Closure { at: at.0, successor }),
+            closure: self.closed_at.map(|at| Closure { at: at.0, successor, because }),
             started_at: self.started_at.0,
             prompted_at: self.prompted_at.map(|at| at.0).unwrap_or_default(),
             last_heartbeat: self.last_heartbeat.0,

@@ -72,6 +72,8 @@ impl Args {
             ("started", Some(view.started_at)),
             ("last active", Some(view.last_heartbeat)),
             ("thread closed", view.closed_at),
+            ("closed because", view.closed_because),
+            ("not offered", text(view.stale_because)),
             ("superseded by", text(view.superseded_by)),
             ("supersedes", lines(supersedes)),
             ("was shown", lines(shown)),

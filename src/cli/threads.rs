@@ -63,6 +63,7 @@ impl Args {
                     thread.computer.clone().filter(|computer| *computer != config.computer),
                 ),
                 ("  why", thread.reason()),
+                ("  not offered", thread.local.stale.as_ref().map(ToString::to_string)),
                 ("  left", thread.left().map(ToString::to_string)),
                 ("  resume", resume_command(thread, &here.dir)),
             ])?;

@@ -159,7 +159,8 @@ fn hand_over(store: &Store, seen: &Session, to: &SessionId) -> Result<()> {
         if thread != *seen {
             return Ok(()); // It was resumed or closed meanwhile.
         }
-        thread.closure = Some(Closure { at: Timestamp::now(), successor: Some(to.clone()) });
+        thread.closure =
+            Some(Closure { at: Timestamp::now(), successor: Some(to.clone()), because: None });
         store.save_session(&thread)?;
         // Without a title the later session could never be a thread, and the work would be lost.
         if later.working_on.text.is_none() {

@@ -20,7 +20,8 @@ pub fn close(store: &Store, prefix: &str) -> Result<Session> {
     store.write(|store| {
         let mut session = store.find_session(prefix)?;
         if session.closure.is_none() {
-            session.closure = Some(Closure { at: Timestamp::now(), successor: None });
+            session.closure =
+                Some(Closure { at: Timestamp::now(), successor: None, because: None });
             store.save_session(&session)?;
         }
         Ok(session)

@@ -49,7 +49,7 @@ impl Store {
                    :state, :working_on, :working_on_stated, :summary, :summary_stated, \
                    :verdict, :reason, :remaining, :stated_outcome, :closed_at, :successor, \
                    :started_at, :last_heartbeat, :pid, :pid_started, :local, :outcome, :open, \
-                   :prompted_at)";
+                   :prompted_at, :closed_because)";
         let values = named_params! {
             ":id": session.id,
             ":project": session.project,
@@ -69,6 +69,7 @@ impl Store {
             ":stated_outcome": session.stated_outcome,
             ":closed_at": closure.map(|closure| closure.at),
             ":successor": closure.and_then(|closure| closure.successor.as_ref()),
+            ":closed_because": closure.and_then(|closure| closure.because.as_ref()),
             ":started_at": session.started_at,
             ":last_heartbeat": session.last_heartbeat,
             ":pid": session.process.map(|process| process.pid),
@@ -219,7 +220,7 @@ fn verdict(row: &NamedRow) -> rusqlite::Result<Option<Verdict>> {
 
 fn closure(row: &NamedRow) -> rusqlite::Result<Option<Closure>> {
     let Some(at) = row.get("closed_at")? else { return Ok(None) };
-    Ok(Some(Closure { at, successor: row.get("successor")? }))
+    Ok(Some(Closure { at, successor: row.get("successor")?, because: row.get("closed_because")? }))
 }
 
 fn process(row: &NamedRow) -> rusqlite::Result<Option<Process>> {

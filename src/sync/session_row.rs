@@ -39,14 +39,21 @@ pub const UPSERT: &str = "
             ELSE coalesce(old.closed_at, excluded.closed_at) END,
         continued_in = CASE WHEN excluded.prompted_at > coalesce(old.prompted_at, '-infinity') OR old.closed_at IS NULL
             THEN excluded.continued_in ELSE old.continued_in END,
-        orion = excluded.orion, updated_at = now(), orion_change = excluded.orion_change
+        orion = CASE WHEN excluded.prompted_at > coalesce(old.prompted_at, '-infinity')
+                OR old.closed_at IS NULL THEN excluded.orion
+            ELSE excluded.orion
+                || jsonb_build_object('closed_because', old.orion->'closed_because') END,
+        updated_at = now(), orion_change = excluded.orion_change
     WHERE CASE WHEN old.orion->'writer' = excluded.orion->'writer' THEN old.orion->'revision' < excluded.orion->'revision'
         ELSE old.orion IS NULL OR old.last_heartbeat IS NULL OR old.last_heartbeat <= excluded.last_heartbeat END";
 
 /// The one change that is made to a row of somebody else's.
 pub const CLOSE: &str = "
-    UPDATE sessions old SET closed_at = new.closed_at, continued_in = new.continued_in, orion_change = txid_current()
-    FROM json_to_recordset($1) AS new (id text, prompted_at timestamptz, closed_at timestamptz, continued_in text)
+    UPDATE sessions old SET closed_at = new.closed_at, continued_in = new.continued_in,
+        orion = old.orion || jsonb_build_object('closed_because', new.orion->'closed_because'),
+        orion_change = txid_current()
+    FROM json_to_recordset($1) AS new (id text, prompted_at timestamptz, closed_at timestamptz,
+        continued_in text, orion jsonb)
     WHERE old.id = new.id AND old.closed_at IS NULL
         AND (old.prompted_at IS NULL OR old.prompted_at <= new.prompted_at)";
 
@@ -69,6 +76,7 @@ pub fn outgoing(session: &Session, writer: &str, revision: i64) -> Value {
         "closed_at": closure.map(|closure| closure.at.to_string()),
         "continued_in": closure.and_then(|closure| closure.successor.as_ref()),
         "orion": {
+            "closed_because": closure.and_then(|closure| closure.because.as_ref()),
             "writer": writer,
             "revision": revision,
             "host": session.host,
@@ -131,6 +139,8 @@ struct Details {
     reason: Option<Redacted>,
     #[serde(deserialize_with = "text")]
     left: Option<Redacted>,
+    #[serde(deserialize_with = "text")]
+    closed_because: Option<Redacted>,
     derived_title: bool,
     derived_summary: bool,
 }
@@ -238,6 +248,7 @@ impl SessionRow {
             closure: self.closed_at.map(|at| Closure {
                 at,
                 successor: self.continued_in.as_ref().and_then(|id| id.parse().ok()),
+                because: details.closed_because.clone(),
             }),
             prompted_at: self.prompted_at.unwrap_or_default(),
             started_at: self.started_at.unwrap_or(last_heartbeat).min(last_heartbeat),

@@ -215,7 +215,11 @@ impl Workers<'_> {
     }
 
     fn close_thread(&self, old: &SessionId, successor: &SessionId) -> Result<()> {
-        let closure = Some(Closure { at: Timestamp::now(), successor: Some(successor.clone()) });
+        let closure = Some(Closure {
+            at: Timestamp::now(),
+            successor: Some(successor.clone()),
+            because: None,
+        });
         self.store.write(|store| match store.session(old)? {
             Some(old) => store.save_session(&Session { closure, ..old }),
             None => Ok(()),

@@ -113,8 +113,21 @@ impl Field {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Closure {
     pub at: Timestamp,
-    /// The session that took the work up; none if a person or an agent closed it.
+    /// The session that took the work up; none if git, a person or an agent closed it.
     pub successor: Option<SessionId>,
+    /// The evidence, as a sentence; none if it was closed on request, or by an earlier release.
+    pub because: Option<Redacted>,
+}
+
+impl Closure {
+    /// Why it was closed, as a sentence for a person.
+    pub fn explanation(&self) -> String {
+        match (&self.because, &self.successor) {
+            (Some(because), _) => because.to_string(),
+            (None, Some(successor)) => format!("Session {} took the work up.", successor.short()),
+            (None, None) => "It was closed on request.".into(),
+        }
+    }
 }
 
 /// What only the session's own computer knows.
@@ -137,6 +150,9 @@ pub struct Local {
     pub listens_as: Option<SessionId>,
     /// The extractor that its hooks were configured with, secrets removed.
     pub extractor: Option<ModelExtractor>,
+    /// A weak sign that the work has moved on, as a sentence. Such a thread is listed and counted,
+    /// but not offered.
+    pub stale: Option<Redacted>,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -137,6 +137,7 @@ impl Session {
                     self.stated_outcome = None;
                 }
                 self.closure = None;
+                self.local.stale = None;
                 self.prompted_at = update.made_at.max(Timestamp(self.prompted_at.0 + 1));
                 self.verdict = Some(Verdict::unanswered());
                 self.local.pending = PendingTurn::prompted(update.prompt.as_ref(), size);
