@@ -3,6 +3,7 @@
 CARGO ?= cargo
 CARGO_TARGET_DIR ?= target
 PREFIX ?= $(HOME)/.local
+FUZZ_CASES ?= 100000
 export CARGO_TARGET_DIR
 
 TRIPLE = $(shell rustc -vV | sed -n 's/^host: //p')
@@ -14,7 +15,7 @@ VENV = $(CARGO_TARGET_DIR)/venv
 ORION_TEST_CLIENTS ?= $(CARGO_TARGET_DIR)/clients
 export ORION_TEST_CLIENTS
 
-.PHONY: help demo install dist debug test test-host lint bench
+.PHONY: help demo install dist debug test test-host fuzz lint bench
 
 help:
 	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F '|' '{ printf "make %-10s %s\n", $$1, $$2 }'
@@ -50,6 +51,9 @@ test-host: debug $(VENV)/.ready $(ORION_TEST_CLIENTS)/.ready ## drive the real a
 	scripts/require.sh git tmux
 	"$(VENV)/bin/pytest" $(PYTEST_ARGS)
 
+fuzz: ## give each of our own parsers FUZZ_CASES damaged inputs, from a new seed
+	FUZZ_SEED=$$(date +%s)000000 FUZZ_CASES=$(FUZZ_CASES) $(CARGO) test --locked --lib properties::
+
 lint: $(VENV)/.ready ## run rustfmt, clippy, ruff and mypy
 	$(CARGO) fmt --check
 	$(CARGO) clippy --locked --all-targets -- -D warnings
@@ -59,7 +63,7 @@ lint: $(VENV)/.ready ## run rustfmt, clippy, ruff and mypy
 
 bench: dist ## time the hooks and the symbol index
 	scripts/require.sh python3 postgresql npm time universal-ctags
-	python3 benches/hooks.py dist/orion-hook
+	python3 benches/hooks.py dist/orion-hook $(BENCH_ARGS)
 	python3 benches/symbols.py dist/orion-hook
 
 $(VENV)/.ready: tests/requirements.txt

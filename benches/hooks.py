@@ -134,17 +134,21 @@ def median(times: Times, name: str) -> float:
     return statistics.median(times[name][WARM_UP_ROUNDS:])
 
 
-def hooks(home: Home, rounds: int, larger: Home | None) -> None:
-    times: list[Times] = [defaultdict(list), defaultdict(list)]
+def hooks(home: Home, rounds: int, larger: Home | None, other: Home | None) -> None:
+    times: list[Times] = [defaultdict(list), defaultdict(list), defaultdict(list)]
     for _ in range(rounds):
         home.play(times[0])
         if larger:
             larger.play(times[1])
+        if other:
+            other.play(times[2])
     floor = median(times[0], TRUE)
     print(f"Hooks, as multiples of {TRUE} ({floor:.2f} ms)")
     for hook, most in MAX_RATIOS.items():
         mean = statistics.mean(times[0][hook][WARM_UP_ROUNDS:]) / floor
         note = f"{median(times[0], hook):.2f} ms; the mean is {mean:.2f} times"
+        if other and hook in times[2]:
+            note += f"; the other binary: {median(times[2], hook) / floor:.2f}"
         row(hook, median(times[0], hook) / floor, most, note)
     if larger:
         print("At ten times the store, as multiples of the hook's own time")
@@ -227,15 +231,24 @@ def parse_all(folder: Path) -> float:
     return (time.perf_counter() - started) * 1000
 
 
-def importing(home: Home, transcripts: Path) -> None:
-    ours, pythons = [], []
+def import_afresh(home: Home, transcripts: Path, number: int) -> float:
+    env = home.env | {"ORION_HOME": str(home.root / f"import-{number}")}
+    return timed_alone([home.binary, "import", str(transcripts)], env, {})
+
+
+def importing(home: Home, transcripts: Path, other: Home | None) -> None:
+    ours, others, pythons = [], [], []
     for number in range(9):
-        env = home.env | {"ORION_HOME": str(home.root / f"import-{number}")}
-        ours.append(timed_alone([home.binary, "import", str(transcripts)], env, {}))
+        ours.append(import_afresh(home, transcripts, number))
+        if other:
+            others.append(import_afresh(other, transcripts, number))
         pythons.append(parse_all(transcripts))
     own, floor = statistics.median(ours), statistics.median(pythons)
     print(f"Import, as a multiple of Python's json.loads over the same lines ({floor:.0f} ms)")
-    row("import", own / floor, MAX_IMPORT_RATIO, f"{own:.0f} ms")
+    note = f"{own:.0f} ms"
+    if others:
+        note += f"; the other binary: {statistics.median(others) / floor:.2f}"
+    row("import", own / floor, MAX_IMPORT_RATIO, note)
 
 
 def memory(home: Home) -> None:
@@ -270,19 +283,21 @@ def main() -> None:
     parser.add_argument("--sessions", type=int, default=10_000, help="and as many learnings")
     parser.add_argument("--rounds", type=int, default=200)
     parser.add_argument("--transcripts", type=Path, help="a folder to import, in place of made-up ones")
+    parser.add_argument("--beside", type=Path, help="another binary, such as the last release, to time too")
     options = parser.parse_args()
     binary = str(options.binary.resolve())
     with tempfile.TemporaryDirectory() as folder:
         root = Path(folder).resolve()
         home = Home(binary, root / "a", options.sessions)
         larger = Home(binary, root / "b", options.sessions * 10) if "growth" in options.only else None
+        other = Home(str(options.beside.resolve()), root / "c", options.sessions) if options.beside else None
         os.sync()
         adopt_orphans(True)
         if "hooks" in options.only or larger:
-            hooks(home, options.rounds, larger)
+            hooks(home, options.rounds, larger, other)
         if "import" in options.only:
             write_busy_sessions(root / "busy", home.project, 50, 0.6)
-            importing(home, options.transcripts or root / "busy")
+            importing(home, options.transcripts or root / "busy", other)
         if "memory" in options.only:
             memory(home)
             under_import(home)

@@ -18,6 +18,8 @@ mod mcp;
 mod model;
 mod named;
 mod platform;
+#[cfg(test)]
+mod properties;
 mod report;
 mod store;
 mod symbols;

@@ -1,6 +1,6 @@
 //! Every setting, resolved once at the edge so that nothing deeper reads the environment.
 
-mod conninfo;
+pub mod conninfo;
 mod database;
 mod hosts;
 mod source;

@@ -1,7 +1,7 @@
 //! A checkout's identity and branch.
 
 mod checkout;
-mod remote;
+pub mod remote;
 
 use std::path::Path;
 
