@@ -1,6 +1,7 @@
 //! Keeps the store and a shared PostgreSQL database in step: push an outbox, pull what others wrote.
 
 mod certificate;
+mod chain;
 mod connection;
 mod cursor;
 mod exchange;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
-use rustls::client::{verify_server_cert_signed_by_trust_anchor, verify_server_name};
+use rustls::client::verify_server_name;
 use rustls::crypto::WebPkiSupportedAlgorithms;
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{
@@ -12,26 +12,25 @@ use rustls::pki_types::{
 };
 use rustls::server::ParsedCertificate;
 use rustls::sign::{CertifiedKey, SingleCertAndKey};
-use rustls::{
-    CertificateError, ClientConfig, DigitallySignedStruct, Error, RootCertStore, SignatureScheme,
-};
+use rustls::{CertificateError, ClientConfig, DigitallySignedStruct, Error, SignatureScheme};
 use tokio_postgres_rustls::MakeRustlsConnect;
 use x509_cert::crl::CertificateList;
 use x509_cert::der::Decode;
 
 use super::certificate::Certificate;
+use super::chain::WebForm;
 use crate::config::{Address, SslMode};
 
 pub fn connector(address: &Address, mode: SslMode) -> Result<MakeRustlsConnect> {
     let provider = crate::crypto::provider();
     let keys = provider.key_provider;
     let trusted = trusted(address, mode)?;
+    let revocations = match address.get("sslcrl") {
+        Some(path) if trusted.is_some() => Some(read_revocations(path)?),
+        _ => None,
+    };
     let verifier = Verifier {
-        revocations: address
-            .get("sslcrl")
-            .filter(|_| trusted.is_some())
-            .map(read_revocations)
-            .transpose()?,
+        revocations,
         trusted,
         checks_name: mode == SslMode::VerifyFull,
         algorithms: provider.signature_verification_algorithms,
@@ -46,7 +45,7 @@ pub fn connector(address: &Address, mode: SslMode) -> Result<MakeRustlsConnect> 
             let key = address.get("sslkey").context("sslcert needs sslkey as well")?;
             let key = PrivateKeyDer::from_pem_file(key)
                 .with_context(|| format!("cannot read an unencrypted PEM key from sslkey {key}"))?;
-            // `with_client_auth_cert` would refuse a certificate of version 1, which the server takes.
+            // `with_client_auth_cert` would refuse version 1, which the server takes.
             let identity =
                 CertifiedKey::new(read_certificates(chain)?, keys.load_private_key(key)?);
             builder.with_client_cert_resolver(Arc::new(SingleCertAndKey::from(identity)))
@@ -95,26 +94,6 @@ struct Verifier {
     algorithms: WebPkiSupportedAlgorithms,
 }
 
-impl Verifier {
-    fn check_chain(
-        &self,
-        leaf: &Certificate,
-        intermediates: &[Certificate],
-        roots: &[Certificate],
-        now: UnixTime,
-    ) -> Result<(), Error> {
-        if leaf.is_beyond_rustls() {
-            return leaf.check_chain(intermediates, roots, self.algorithms.all);
-        }
-        let mut anchors = RootCertStore::empty();
-        anchors.add_parsable_certificates(roots.iter().map(|root| root.der.clone()));
-        let sent: Vec<_> =
-            intermediates.iter().map(|intermediate| intermediate.der.clone()).collect();
-        let leaf = ParsedCertificate::try_from(leaf.der)?;
-        verify_server_cert_signed_by_trust_anchor(&leaf, &anchors, &sent, now, self.algorithms.all)
-    }
-}
-
 impl ServerCertVerifier for Verifier {
     fn verify_server_cert(
         &self,
@@ -125,30 +104,27 @@ impl ServerCertVerifier for Verifier {
         now: UnixTime,
     ) -> Result<ServerCertVerified, Error> {
         let Some(trusted) = &self.trusted else { return Ok(ServerCertVerified::assertion()) };
-        let (leaf, roots) = (Certificate::parse(leaf)?, Certificate::roots(trusted, now));
-        let intermediates = Certificate::intermediates(intermediates, now);
-        leaf.check_itself(now)?;
+        let leaf = Certificate::parse(leaf)?;
+        leaf.check_dates_and_purpose(now)?;
+        let web_form = WebForm::of(&leaf)?;
+        let intermediates = Certificate::authorities(intermediates, now);
+        let mut has_name_constraints = intermediates.iter().any(Certificate::restricts_names);
         if !trusted.contains(leaf.der) {
-            self.check_chain(&leaf, &intermediates, &roots, now)?;
+            let roots = Certificate::authorities(trusted, now);
+            let root = web_form.check_chain(&intermediates, &roots, self.algorithms.all, now)?;
+            has_name_constraints |= root.name_constraints.is_some();
         }
-        let chain = || intermediates.iter().chain([&leaf]);
         if let Some(lists) = &self.revocations {
-            chain().try_for_each(|certificate| certificate.check_revocation(lists, now))?;
-        }
-        if self.checks_name {
-            // rustls holds an authority to its name constraints only for the names that it reads itself.
-            let is_used = |root: &&Certificate| chain().any(|issued| issued.names_as_issuer(root));
-            let is_restricted = roots
-                .iter()
-                .filter(is_used)
-                .chain(&intermediates)
-                .any(Certificate::restricts_names);
-            if is_restricted || !leaf.has_informal_name(name) {
-                if !leaf.has_alternative_names() {
-                    return Err(CertificateError::NotValidForName.into());
-                }
-                verify_server_name(&ParsedCertificate::try_from(leaf.der)?, name)?;
+            for certificate in intermediates.iter().chain([&leaf]) {
+                certificate.check_revocation(lists, now)?;
             }
+        }
+        // webpki applies name constraints only to the names that it reads itself.
+        if self.checks_name && (has_name_constraints || !leaf.has_informal_name(name)) {
+            if !leaf.has_alternative_names() {
+                return Err(CertificateError::NotValidForName.into());
+            }
+            verify_server_name(&ParsedCertificate::try_from(&web_form.copy)?, name)?;
         }
         Ok(ServerCertVerified::assertion())
     }
@@ -159,18 +135,7 @@ impl ServerCertVerifier for Verifier {
         leaf: &CertificateDer,
         signed: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, Error> {
-        let Some(old) = Certificate::of_version_1(leaf) else {
-            return rustls::crypto::verify_tls12_signature(message, leaf, signed, &self.algorithms);
-        };
-        let of_scheme =
-            self.algorithms.mapping.iter().filter(|(scheme, _)| *scheme == signed.scheme);
-        old.has_signed(
-            message,
-            signed.signature(),
-            of_scheme.flat_map(|(_, algorithms)| *algorithms),
-        )
-        .then(HandshakeSignatureValid::assertion)
-        .ok_or(CertificateError::BadSignature.into())
+        rustls::crypto::verify_tls12_signature(message, &key_only(leaf)?, signed, &self.algorithms)
     }
 
     fn verify_tls13_signature(
@@ -179,18 +144,19 @@ impl ServerCertVerifier for Verifier {
         leaf: &CertificateDer,
         signed: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, Error> {
-        match Certificate::of_version_1(leaf) {
-            Some(old) => rustls::crypto::verify_tls13_signature_with_raw_key(
-                message,
-                &old.public_key()?,
-                signed,
-                &self.algorithms,
-            ),
-            None => rustls::crypto::verify_tls13_signature(message, leaf, signed, &self.algorithms),
-        }
+        rustls::crypto::verify_tls13_signature(message, &key_only(leaf)?, signed, &self.algorithms)
     }
 
     fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
         self.algorithms.supported_schemes()
+    }
+}
+
+/// The handshake needs only the key, so neither version nor extensions may stand in its way.
+fn key_only(der: &CertificateDer) -> Result<CertificateDer<'static>, Error> {
+    match Certificate::parse(der) {
+        Ok(certificate) => certificate.as_version_3(Vec::new()),
+        // webpki reads some that x509-cert does not, such as those with a long serial number.
+        Err(_) => Ok(der.clone().into_owned()),
     }
 }

@@ -303,6 +303,71 @@ fn chains_and_names_that_libpq_takes_are_taken() {
 }
 
 #[test]
+fn a_root_is_held_to_its_path_length() {
+    let certificates = Certificates::new();
+    certificates.issued_by("root", "root", "root", 2, Some(&format!("{AUTHORITY},pathlen:0")));
+    certificates.issued_by("root", "intermediate", "intermediate", 2, Some(AUTHORITY));
+    for (issuer, extensions, error) in [
+        ("root", Some(NAMED), ""),
+        ("intermediate", Some(NAMED), "PathLenConstraintViolated"),
+        ("intermediate", None, "PathLenConstraintViolated"),
+    ] {
+        certificates.issued_by(issuer, "leaf", "db.test", 2, extensions);
+        certificates.expect(
+            &certificates.server("leaf", ""),
+            &[("db.test", "sslmode=verify-full sslrootcert=root.crt", error)],
+        );
+    }
+}
+
+#[test]
+fn an_unknown_critical_extension_matters_only_where_the_certificate_is_checked() {
+    let certificates = Certificates::new();
+    let unknown = format!("{NAMED}\n1.2.3.4=critical,ASN1:NULL");
+    let policy = format!("{NAMED}\ncertificatePolicies=critical,1.2.3.4");
+    for (extensions, settings, error) in [
+        (&unknown, "", "UnsupportedCriticalExtension"),
+        (&unknown, "ssl_max_protocol_version = 'TLSv1.2'", "UnsupportedCriticalExtension"),
+        (&policy, "", ""),
+    ] {
+        certificates.issued("server", "db.test", 2, Some(extensions));
+        certificates.expect(
+            &certificates.server("server", settings),
+            &[
+                ("db.test", "sslmode=require", ""),
+                ("db.test", "sslmode=require sslrootcert=authority.crt", error),
+                ("db.test", "sslmode=verify-full sslrootcert=server.crt", error),
+            ],
+        );
+    }
+}
+
+#[test]
+fn keys_on_the_curve_p521_are_taken() {
+    let certificates = Certificates::new();
+    let new_key = "-nodes -newkey ec -pkeyopt ec_paramgen_curve:P-521";
+    for name in ["authority", "stranger"] {
+        let files = format!("-keyout {name}.key -out {name}.crt");
+        certificates.openssl(&format!("req -x509 {new_key} {files} -subj /CN=authority"), &[]);
+    }
+    let files = "-keyout server.key -out server.csr";
+    certificates.openssl(&format!("req -new {new_key} {files} -subj /CN=db.test"), &[]);
+    for hash in ["-sha256", "-sha384", "-sha512"] {
+        let issuer = "-CA authority.crt -CAkey authority.key -CAcreateserial";
+        certificates
+            .openssl(&format!("x509 -req -in server.csr {issuer} -out server.crt"), &[hash]);
+        certificates.expect(
+            &certificates.server("server", ""),
+            &[
+                ("db.test", "sslmode=require", ""),
+                ("db.test", "sslmode=verify-full sslrootcert=authority.crt", ""),
+                ("db.test", "sslmode=verify-full sslrootcert=stranger.crt", "BadSignature"),
+            ],
+        );
+    }
+}
+
+#[test]
 fn a_revoked_certificate_is_refused() {
     let certificates = Certificates::new();
     certificates.issued("server", "db.test", 2, Some(NAMED));
