@@ -18,18 +18,18 @@ impl Args {
     pub fn run(self, config: &Config) -> Result<()> {
         let database = sync::configured(config)?;
         let store = listing::settled_store(config)?;
-        let link = store.link(database)?;
-        store.retry_refused(&link)?;
-        let tally = sync::now(config, &store, database)?;
+        let remote = store.remote(database)?;
+        store.retry_refused(&remote)?;
+        let counts = sync::now(config, &store, database)?;
         if self.json {
-            output::json(&tally)?;
+            output::json(&counts)?;
         } else {
             output::say(format_args!(
                 "Synced with {}: {} pushed, {} pulled.",
-                database.address, tally.pushed, tally.pulled
+                database.address, counts.pushed, counts.pulled
             ))?;
         }
-        let refusals = sync::refusals(&store, &link)?;
+        let refusals = sync::refusals(&store, &remote)?;
         ensure!(
             refusals.is_empty(),
             "the server refused {}, kept here until the next change or `sync`:\n  {}",

@@ -1,7 +1,6 @@
 //! Which PostgreSQL database is configured, if any, and how far it is trusted.
 
 use std::fmt;
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -11,8 +10,8 @@ use super::Config;
 use super::conninfo::{self, Parameters};
 use super::source::{Source, variable};
 use crate::named::named_enum;
+use crate::platform::files;
 use crate::text;
-use crate::text::phrases::is_among;
 
 /// What `migrate` and `install --postgres` take when nothing is given or configured.
 const DEFAULT_DATABASE_URL: &str =
@@ -42,11 +41,23 @@ const PARAMETERS: &[(&str, Option<&str>)] = &[
 ];
 
 /// Parameters of libpq and of other drivers that mean nothing to a connection this short.
-const WITHOUT_EFFECT: &str = "client_encoding|fallback_application_name|gssencmode|keepalives|keepalives_count|\
-    keepalives_idle|keepalives_interval|pgbouncer|sslcompression|sslsni|tcp_user_timeout";
+const WITHOUT_EFFECT: &[&str] = &[
+    "client_encoding",
+    "fallback_application_name",
+    "gssencmode",
+    "keepalives",
+    "keepalives_count",
+    "keepalives_idle",
+    "keepalives_interval",
+    "pgbouncer",
+    "sslcompression",
+    "sslsni",
+    "tcp_user_timeout",
+];
 
-/// Parameters by which libpq refuses a server or picks another, and which therefore cannot be passed over.
-const UNSUPPORTED: &str = "require_auth|requirepeer|requiressl|service|sslcrldir";
+/// Parameters by which libpq refuses a server or picks another, and which therefore cannot be
+/// passed over.
+const UNSUPPORTED: &[&str] = &["require_auth", "requirepeer", "requiressl", "service", "sslcrldir"];
 
 named_enum! {
     pub enum SslMode as "sslmode" {
@@ -63,7 +74,8 @@ named_enum! {
     pub enum DatabaseKind as "kind of database" {
         // It was named for this purpose, and gets every project.
         Dedicated = "dedicated",
-        // It came from `DATABASE_URL`: it may be an application's own, and differs between projects.
+        // It came from `DATABASE_URL`: it may be an application's own, and differs between
+        // projects.
         Ambient = "ambient",
     }
 }
@@ -102,16 +114,20 @@ impl Address {
     /// As libpq does, this passes over a file that other users can read.
     pub fn password_from_file(&self) -> Option<String> {
         let path = self.get("passfile")?;
-        std::fs::metadata(path).ok().filter(|file| file.permissions().mode() & 0o077 == 0)?;
+        if !files::is_owner_only(Path::new(path)) {
+            return None;
+        }
         let file = std::fs::read_to_string(path).ok()?;
         let port = self.ports().ok()?.first()?.to_string();
         let host =
             self.get("host").or(self.get("hostaddr")).unwrap_or("localhost").split(',').next()?;
         let user = self.get("user").unwrap_or_default();
-        let find = |host| {
-            conninfo::password_in(&file, [host, &port, self.get("dbname").unwrap_or(user), user])
-        };
-        find(host).or_else(|| find(host.starts_with('/').then_some("localhost")?))
+        let name = self.get("dbname").unwrap_or(user);
+        let password = conninfo::password_in(&file, [host, &port, name, user]);
+        if password.is_none() && host.starts_with('/') {
+            return conninfo::password_in(&file, ["localhost", &port, name, user]);
+        }
+        password
     }
 }
 
@@ -143,24 +159,23 @@ impl fmt::Debug for Database {
 }
 
 impl Database {
-    /// The first name that is set decides, even if its value is wrong: the next is another database.
+    /// The first name that is set decides, even if its value is wrong: the next is another
+    /// database.
     pub(super) fn configured(
         source: &mut Source,
         user_home: Option<&Path>,
     ) -> Result<Option<Self>> {
-        let own =
-            source.text("database_url").map(|text| ("ORION_DATABASE_URL or database_url", text));
-        let named = |name| Some((name, variable(name)?));
-        let dedicated = own
-            .or_else(|| named("CONTINUOUS_CLAUDE_DB_URL"))
-            .map(|found| (found, DatabaseKind::Dedicated));
-        let ambient = || {
-            Some((
-                named("DATABASE_URL").filter(|(_, text)| conninfo::is_postgres(text))?,
-                DatabaseKind::Ambient,
-            ))
+        let (name, text, kind) = if let Some(text) = source.text("database_url") {
+            ("ORION_DATABASE_URL or database_url", text, DatabaseKind::Dedicated)
+        } else if let Some(text) = variable("CONTINUOUS_CLAUDE_DB_URL") {
+            ("CONTINUOUS_CLAUDE_DB_URL", text, DatabaseKind::Dedicated)
+        } else if let Some(text) = variable("DATABASE_URL")
+            && conninfo::is_postgres(&text)
+        {
+            ("DATABASE_URL", text, DatabaseKind::Ambient)
+        } else {
+            return Ok(None);
         };
-        let Some(((name, text), kind)) = dedicated.or_else(ambient) else { return Ok(None) };
         Self::parse(&text, kind, user_home)
             .map(Some)
             .with_context(|| format!("no database is used until {name} is corrected"))
@@ -172,10 +187,11 @@ impl Database {
         for (key, value) in conninfo::parse(text)? {
             if PARAMETERS.iter().any(|(known, _)| *known == key) {
                 parameters.insert(key, value);
-            } else if is_among(&key, UNSUPPORTED)
-                || (kind == DatabaseKind::Dedicated && !is_among(&key, WITHOUT_EFFECT))
+            } else if UNSUPPORTED.contains(&key.as_str())
+                || (kind == DatabaseKind::Dedicated && !WITHOUT_EFFECT.contains(&key.as_str()))
             {
-                // An application's URL may hold its own driver's parameters; ours holds a typing error.
+                // An application's URL may hold its own driver's parameters; ours holds a typing
+                // error.
                 bail!("its parameter {key:?} is not supported");
             }
         }
@@ -226,18 +242,18 @@ fn fill_defaults(parameters: &mut Parameters, user_home: Option<&Path>) -> Resul
     }
     fill("user", variable("USER").or_else(|| variable("LOGNAME")));
     fill("port", Some("5432".into()));
-    let files = [
+    let usual_files = [
         ("passfile", ".pgpass"),
         ("sslrootcert", ".postgresql/root.crt"),
         ("sslcrl", ".postgresql/root.crl"),
         ("sslcert", ".postgresql/postgresql.crt"),
         ("sslkey", ".postgresql/postgresql.key"),
     ];
-    for (key, name) in files {
+    for (key, name) in usual_files {
         let usual = user_home.map(|home| home.join(name)).filter(|path| path.exists());
         fill(key, usual.map(|path| path.to_string_lossy().into_owned()));
     }
-    for (key, _) in files {
+    for (key, _) in usual_files {
         if let Some(path) = parameters.get_mut(key).filter(|path| *path != "system") {
             *path = std::path::absolute(&*path)?.to_string_lossy().into_owned();
         }

@@ -11,6 +11,12 @@ pub fn create_private_dir(path: &Path) -> io::Result<()> {
     DirBuilder::new().recursive(true).mode(0o700).create(path)
 }
 
+/// Whether the file exists and no other user has any right to it.
+pub fn is_owner_only(path: &Path) -> bool {
+    use std::os::unix::fs::PermissionsExt;
+    fs::metadata(path).is_ok_and(|file| file.permissions().mode() & 0o077 == 0)
+}
+
 /// Opens for appending a file that only the user can read, creating it and its folder if need be.
 pub fn open_private(path: &Path) -> io::Result<File> {
     let open = || OpenOptions::new().create(true).append(true).mode(0o600).open(path);

@@ -51,7 +51,7 @@ pub use scratch::Note;
 pub use sessions::Filter;
 pub use shown::ShownItem;
 pub use sync_outbox::{Edits, OutboxEntry};
-pub use sync_remotes::{Failure, FailureKind, PendingSync, Remote};
+pub use sync_remotes::{FailureKind, PendingSync, Remote, SyncFailure};
 pub use tombstones::Tombstone;
 pub use turns::StoredTurn;
 pub use workers::Worker;

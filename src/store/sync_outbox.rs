@@ -1,4 +1,4 @@
-//! Which items each database has, and which it is still owed.
+//! Which items each database has, and which wait in its outbox.
 //!
 //! An entry is written in the transaction that changes its item, and names the item without
 //! copying it. It is settled only when the server has committed that very revision.
@@ -28,12 +28,17 @@ impl Edits {
         let same_text = (&old.content, &old.context, old.kind, old.origin, &old.prerequisites)
             == (&new.content, &new.context, new.kind, new.origin, &new.prerequisites);
         let same_standing = (old.rating, &old.replaced_by) == (new.rating, &new.replaced_by);
-        let parts = [
-            (Self::TEXT, same_text),
-            (Self::PIN, old.pinned == new.pinned),
-            (Self::STANDING, same_standing),
-        ];
-        Self(parts.iter().filter(|(_, same)| !same).map(|(part, _)| part.0).sum())
+        let mut edits = Self::NONE;
+        if !same_text {
+            edits.0 |= Self::TEXT.0;
+        }
+        if old.pinned != new.pinned {
+            edits.0 |= Self::PIN.0;
+        }
+        if !same_standing {
+            edits.0 |= Self::STANDING.0;
+        }
+        edits
     }
 
     pub fn has(self, part: Self) -> bool {
@@ -51,19 +56,22 @@ pub struct OutboxEntry {
     pub refusal: Option<Redacted>,
 }
 
-const OWED: &str = "SELECT kind, id, revision, edits, refusal FROM shared WHERE database = ?1 AND revision NOTNULL";
+const OUTBOX: &str = "SELECT kind, id, revision, edits, refusal FROM shared WHERE database = ?1 \
+    AND revision NOTNULL";
 const THIS_REVISION: &str = "database = ?1 AND kind = ?2 AND id = ?3 AND revision = ?4";
 
 /// Whether the row of `databases` gets the project with this key.
 fn takes(key: &str) -> String {
     format!(
-        "(databases.kind = 'dedicated' OR EXISTS \
-         (SELECT 1 FROM database_projects p WHERE p.database = databases.number AND p.project_key = {key}))"
+        "(databases.kind = 'dedicated' OR EXISTS (
+            SELECT 1 FROM database_projects p
+            WHERE p.database = databases.number AND p.project_key = {key}))"
     )
 }
 
 impl Store {
-    /// Owes a changed item to the databases that have it, and with `project` to those that get that project.
+    /// Queues a changed item for the databases that have it, and with `project` for those that get
+    /// that project.
     pub(super) fn note_change(
         &self,
         (kind, id): (Item, &str),
@@ -74,15 +82,18 @@ impl Store {
             return Ok(());
         }
         let sql = format!(
-            "INSERT INTO shared SELECT number, ?1, ?2, revision, ?3, NULL FROM databases WHERE (?4 NOTNULL AND {}) \
-             OR EXISTS (SELECT 1 FROM shared s WHERE s.database = number AND s.kind = ?1 AND s.id = ?2) \
-             ON CONFLICT DO UPDATE SET revision = excluded.revision, edits = edits | ?3, refusal = NULL",
+            "INSERT INTO shared SELECT number, ?1, ?2, revision, ?3, NULL FROM databases
+             WHERE (?4 NOTNULL AND {}) OR EXISTS (
+                SELECT 1 FROM shared s WHERE s.database = number AND s.kind = ?1 AND s.id = ?2)
+             ON CONFLICT DO UPDATE
+             SET revision = excluded.revision, edits = edits | ?3, refusal = NULL",
             takes("?4")
         );
         self.execute(&sql, (kind, id, edits.0, project)).map(drop)
     }
 
-    /// False if there is no database. Following the clock keeps a restored store ahead of its former self.
+    /// False if there is no database. Following the clock keeps a restored store ahead of its
+    /// former self.
     fn next_revision(&self) -> Result<bool> {
         Ok(self.execute(
             "UPDATE databases SET revision = max(revision + 1, ? * 1000)",
@@ -90,55 +101,60 @@ impl Store {
         )? > 0)
     }
 
-    /// Owes a database those of its projects' items that it never had. Their revisions rise with
-    /// their recency, so that a hook's own come before a long history.
-    pub(super) fn owe_history(&self, link: &Remote) -> Result<()> {
+    /// Queues for a database those of its projects' items that it never had. Their revisions rise
+    /// with their recency, so that a hook's own come before a long history.
+    pub(super) fn queue_history(&self, remote: &Remote) -> Result<()> {
         self.next_revision()?;
         let sql = format!(
-            "INSERT OR IGNORE INTO shared \
-             SELECT ?1, item.kind, id, revision + row_number() OVER (ORDER BY at), 0, NULL FROM databases, ( \
-               SELECT ?2 AS kind, id, project_key, max(last_heartbeat, coalesce(local->>'reported_at', 0)) AS at \
-               FROM sessions WHERE NOT remote UNION ALL SELECT ?3, id, project_key, updated_at FROM learnings) item \
+            "INSERT OR IGNORE INTO shared
+             SELECT ?1, item.kind, id, revision + row_number() OVER (ORDER BY at), 0, NULL
+             FROM databases, (
+                SELECT ?2 AS kind, id, project_key,
+                    max(last_heartbeat, coalesce(local->>'reported_at', 0)) AS at
+                FROM sessions WHERE NOT remote
+                UNION ALL SELECT ?3, id, project_key, updated_at FROM learnings) item
              WHERE databases.number = ?1 AND {}",
             takes("item.project_key")
         );
-        self.execute(&sql, (link.number, Item::Session, Item::Learning))?;
-        let newest = "SELECT coalesce(max(revision), 0) FROM shared WHERE database = ?1 AND revision NOTNULL";
+        self.execute(&sql, (remote.number, Item::Session, Item::Learning))?;
+        let newest = "SELECT coalesce(max(revision), 0) FROM shared WHERE database = ?1 \
+            AND revision NOTNULL";
         let sql =
             format!("UPDATE databases SET revision = max(revision, ({newest})) WHERE number = ?1");
-        self.execute(&sql, [link.number]).map(drop)
+        self.execute(&sql, [remote.number]).map(drop)
     }
 
-    /// For a database that may have lost what it had. What was owed already stays first in line.
-    pub fn owe_again(&self, link: &Remote) -> Result<()> {
+    /// For a database that may have lost what it had. What was queued already stays first in line.
+    pub fn queue_again(&self, remote: &Remote) -> Result<()> {
         self.next_revision()?;
-        let sql = "UPDATE shared SET refusal = NULL, \
-                   revision = (SELECT revision FROM databases WHERE number = ?1) + (revision NOTNULL) WHERE database = ?1";
-        self.execute(sql, [link.number])?;
+        let sql = "UPDATE shared SET refusal = NULL,
+            revision = (SELECT revision FROM databases WHERE number = ?1) + (revision NOTNULL)
+            WHERE database = ?1";
+        self.execute(sql, [remote.number])?;
         self.next_revision().map(drop)
     }
 
     /// For a database that still has what was forgotten here.
-    pub fn owe_tombstone(&self, link: &Remote, kind: Item, id: &str) -> Result<()> {
-        self.note_held(link, kind, id)?;
+    pub fn queue_tombstone(&self, remote: &Remote, kind: Item, id: &str) -> Result<()> {
+        self.note_held(remote, kind, id)?;
         self.note_change((kind, id), None, Edits::NONE)
     }
 
-    /// Saves what came from a database without owing it back.
-    pub fn keep_pulled_session(&self, link: &Remote, session: &Session) -> Result<()> {
+    /// Saves what came from a database without queuing it to be sent back.
+    pub fn keep_pulled_session(&self, remote: &Remote, session: &Session) -> Result<()> {
         self.put_session(session)?;
-        self.note_held(link, Item::Session, session.id.as_str())
+        self.note_held(remote, Item::Session, session.id.as_str())
     }
 
-    pub fn keep_pulled_learning(&self, link: &Remote, learning: &Learning) -> Result<()> {
+    pub fn keep_pulled_learning(&self, remote: &Remote, learning: &Learning) -> Result<()> {
         self.put_learning(learning)?;
-        self.note_held(link, Item::Learning, learning.id.as_str())
+        self.note_held(remote, Item::Learning, learning.id.as_str())
     }
 
-    pub fn note_held(&self, link: &Remote, kind: Item, id: &str) -> Result<()> {
+    pub fn note_held(&self, remote: &Remote, kind: Item, id: &str) -> Result<()> {
         self.execute(
             "INSERT OR IGNORE INTO shared VALUES (?, ?, ?, NULL, 0, NULL)",
-            (link.number, kind, id),
+            (remote.number, kind, id),
         )
         .map(drop)
     }
@@ -152,57 +168,73 @@ impl Store {
         )
     }
 
-    pub fn owed(&self, link: &Remote, kind: Item, id: &str) -> Result<Option<OutboxEntry>> {
-        self.row(&format!("{OWED} AND kind = ?2 AND id = ?3"), (link.number, kind, id), owed)
-    }
-
-    /// The newest changes, so that a hook's own go before any backlog.
-    pub fn outbox(&self, link: &Remote, limit: usize) -> Result<Vec<OutboxEntry>> {
-        self.rows(
-            &format!("{OWED} AND refusal ISNULL ORDER BY revision DESC LIMIT {limit}"),
-            [link.number],
-            owed,
+    pub fn outbox_entry(
+        &self,
+        remote: &Remote,
+        kind: Item,
+        id: &str,
+    ) -> Result<Option<OutboxEntry>> {
+        self.row(
+            &format!("{OUTBOX} AND kind = ?2 AND id = ?3"),
+            (remote.number, kind, id),
+            read_entry,
         )
     }
 
-    pub fn backlog(&self, link: &Remote) -> Result<usize> {
+    /// The newest changes, so that a hook's own go before any backlog.
+    pub fn outbox(&self, remote: &Remote, limit: usize) -> Result<Vec<OutboxEntry>> {
+        self.rows(
+            &format!("{OUTBOX} AND refusal ISNULL ORDER BY revision DESC LIMIT {limit}"),
+            [remote.number],
+            read_entry,
+        )
+    }
+
+    pub fn backlog(&self, remote: &Remote) -> Result<usize> {
         let count = self.row(
-            &format!("SELECT count(*) FROM ({OWED} AND refusal ISNULL)"),
-            [link.number],
-            |row| row.get(0),
+            &format!("SELECT count(*) AS waiting FROM ({OUTBOX} AND refusal ISNULL)"),
+            [remote.number],
+            |row| row.get("waiting"),
         )?;
         Ok(count.unwrap_or(0_u32) as usize)
     }
 
-    pub fn refused(&self, link: &Remote) -> Result<Vec<OutboxEntry>> {
-        self.rows(&format!("{OWED} AND refusal NOTNULL"), [link.number], owed)
+    pub fn refused(&self, remote: &Remote) -> Result<Vec<OutboxEntry>> {
+        self.rows(&format!("{OUTBOX} AND refusal NOTNULL"), [remote.number], read_entry)
     }
 
-    /// An item that has changed again meanwhile stays owed.
-    pub fn settle(&self, link: &Remote, owed: &OutboxEntry) -> Result<()> {
+    /// An item that has changed again meanwhile stays in the outbox.
+    pub fn settle(&self, remote: &Remote, entry: &OutboxEntry) -> Result<()> {
         let sql = format!(
             "UPDATE shared SET revision = NULL, edits = 0, refusal = NULL WHERE {THIS_REVISION}"
         );
-        self.execute(&sql, (link.number, owed.kind, &owed.id, owed.revision)).map(drop)
+        self.execute(&sql, (remote.number, entry.kind, &entry.id, entry.revision)).map(drop)
     }
 
-    pub fn set_aside(&self, link: &Remote, owed: &OutboxEntry, refusal: &Redacted) -> Result<()> {
+    pub fn set_aside(
+        &self,
+        remote: &Remote,
+        entry: &OutboxEntry,
+        refusal: &Redacted,
+    ) -> Result<()> {
         let sql = format!("UPDATE shared SET refusal = ?5 WHERE {THIS_REVISION}");
-        self.execute(&sql, (link.number, owed.kind, &owed.id, owed.revision, refusal)).map(drop)
+        self.execute(&sql, (remote.number, entry.kind, &entry.id, entry.revision, refusal))
+            .map(drop)
     }
 
-    pub fn retry_refused(&self, link: &Remote) -> Result<()> {
-        let sql = "UPDATE shared SET refusal = NULL WHERE database = ? AND revision NOTNULL AND refusal NOTNULL";
-        self.execute(sql, [link.number]).map(drop)
+    pub fn retry_refused(&self, remote: &Remote) -> Result<()> {
+        let sql = "UPDATE shared SET refusal = NULL WHERE database = ? AND revision NOTNULL \
+            AND refusal NOTNULL";
+        self.execute(sql, [remote.number]).map(drop)
     }
 }
 
-fn owed(row: &Row) -> rusqlite::Result<OutboxEntry> {
+fn read_entry(row: &Row) -> rusqlite::Result<OutboxEntry> {
     Ok(OutboxEntry {
-        kind: row.get(0)?,
-        id: row.get(1)?,
-        revision: row.get(2)?,
-        edits: Edits(row.get(3)?),
-        refusal: row.get(4)?,
+        kind: row.get("kind")?,
+        id: row.get("id")?,
+        revision: row.get("revision")?,
+        edits: Edits(row.get("edits")?),
+        refusal: row.get("refusal")?,
     })
 }

@@ -21,20 +21,20 @@ pub struct Remote {
     pub kind: DatabaseKind,
     pub address: Address,
     pub needs_password: bool,
-    pub errand: Option<PendingSync>,
+    pub pending: Option<PendingSync>,
     /// How far it has been pulled, in a form that only `sync` reads.
     pub cursor: Option<String>,
     pub synced_at: Option<Timestamp>,
-    pub failure: Option<Failure>,
+    pub failure: Option<SyncFailure>,
     /// A pull erased something whose bytes are still in the file.
     pub needs_scrub: bool,
 }
 
 named_enum! {
-    /// A sync that a hook has left to the worker.
+    /// A sync that a hook has left to the drainer.
     pub enum PendingSync as "errand" {
         Due = "due",
-        // The hook ran out of time, so the worker tries although hooks now back off.
+        // The hook ran out of time, so the drainer tries although hooks now back off.
         Overdue = "overdue",
         Failed = "failed",
     }
@@ -49,58 +49,75 @@ named_enum! {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Failure {
-    pub obstacle: FailureKind,
+pub struct SyncFailure {
+    #[serde(rename = "obstacle")]
+    pub kind: FailureKind,
     pub cause: Redacted,
     pub at: Timestamp,
 }
 
-impl Failure {
+impl SyncFailure {
     /// Whether hooks still leave the database alone. A clock that was set back ends that.
     pub fn holds_at(&self, now: Timestamp) -> bool {
-        let span = if self.obstacle == FailureKind::Outage { MINUTE } else { HOUR };
+        let span = if self.kind == FailureKind::Outage { MINUTE } else { HOUR };
         now - span < self.at && self.at <= now
     }
 }
 
 impl Store {
-    pub fn known_link(&self, address: &Address) -> Result<Option<Remote>> {
-        self.row("SELECT * FROM databases WHERE fingerprint = ?", [address.fingerprint()], link)
+    pub fn known_remote(&self, address: &Address) -> Result<Option<Remote>> {
+        self.row(
+            "SELECT * FROM databases WHERE fingerprint = ?",
+            [address.fingerprint()],
+            read_remote,
+        )
     }
 
-    pub fn links(&self) -> Result<Vec<Remote>> {
-        self.rows("SELECT * FROM databases", [], link)
+    pub fn remotes(&self) -> Result<Vec<Remote>> {
+        self.rows("SELECT * FROM databases", [], read_remote)
     }
 
-    /// The link to a configured database. A new one is owed what was stored before it.
-    pub fn link(&self, database: &Database) -> Result<Remote> {
-        let settings = (database.kind, &database.address, database.password.is_some());
-        let is_current =
-            |link: &Remote| (link.kind, &link.address, link.needs_password) == settings;
-        if let Some(link) = self.known_link(&database.address)?.filter(is_current) {
-            return Ok(link);
+    /// The entry of a configured database. A new one gets all that was stored before it.
+    pub fn remote(&self, database: &Database) -> Result<Remote> {
+        let needs_password = database.password.is_some();
+        if let Some(remote) = self.known_remote(&database.address)?
+            && remote.kind == database.kind
+            && remote.address == database.address
+            && remote.needs_password == needs_password
+        {
+            return Ok(remote);
         }
         self.write(|store| {
-            let row = (&database.address.fingerprint(), settings.0, &Json(settings.1), settings.2);
-            let update = "UPDATE databases SET kind = ?2, address = ?3, needs_password = ?4 WHERE fingerprint = ?1";
+            let row = (
+                &database.address.fingerprint(),
+                database.kind,
+                &Json(&database.address),
+                needs_password,
+            );
+            let update = "UPDATE databases SET kind = ?2, address = ?3, needs_password = ?4 \
+                WHERE fingerprint = ?1";
             if store.execute(update, row)? == 0 {
                 store.execute(
-                    "INSERT INTO databases (fingerprint, kind, address, needs_password, revision, writer) VALUES \
-                     (?, ?, ?, ?, 0, coalesce((SELECT writer FROM databases), lower(hex(randomblob(16)))))",
+                    "INSERT INTO databases
+                        (fingerprint, kind, address, needs_password, revision, writer)
+                     VALUES (?, ?, ?, ?, 0,
+                        coalesce((SELECT writer FROM databases), lower(hex(randomblob(16)))))",
                     row,
                 )?;
             }
-            let link = store.known_link(&database.address)?.context("the database's entry has vanished")?;
-            store.owe_history(&link)?;
-            Ok(link)
+            let remote = store
+                .known_remote(&database.address)?
+                .context("the database's entry has vanished")?;
+            store.queue_history(&remote)?;
+            Ok(remote)
         })
     }
 
     /// Lets a database from `DATABASE_URL` have this project's rows.
-    pub fn share_project(&self, link: &Remote, project: &Project) -> Result<()> {
+    pub fn share_project(&self, remote: &Remote, project: &Project) -> Result<()> {
         let shared = "SELECT 1 FROM database_projects WHERE database = ? AND project_key = ?";
-        if link.kind == DatabaseKind::Dedicated
-            || self.exists(shared, (link.number, &project.key))?
+        if remote.kind == DatabaseKind::Dedicated
+            || self.exists(shared, (remote.number, &project.key))?
         {
             return Ok(());
         }
@@ -108,57 +125,58 @@ impl Store {
             for key in store.scope(project)?.keys() {
                 store.execute(
                     "INSERT OR IGNORE INTO database_projects VALUES (?, ?)",
-                    (link.number, key),
+                    (remote.number, key),
                 )?;
             }
-            store.owe_history(link)
+            store.queue_history(remote)
         })
     }
 
-    /// False, and no change, if another process has moved the cursor since `link` was read.
-    pub fn move_cursor(&self, link: &Remote, to: Option<&str>) -> Result<bool> {
+    /// False, and no change, if another process has moved the cursor since `remote` was read.
+    pub fn move_cursor(&self, remote: &Remote, to: Option<&str>) -> Result<bool> {
         let sql = "UPDATE databases SET cursor = ? WHERE number = ? AND cursor IS ?";
-        Ok(self.execute(sql, (to, link.number, &link.cursor))? == 1)
+        Ok(self.execute(sql, (to, remote.number, &remote.cursor))? == 1)
     }
 
-    pub fn set_errand(&self, link: &Remote, errand: Option<PendingSync>) -> Result<()> {
-        self.execute("UPDATE databases SET errand = ? WHERE number = ?", (errand, link.number))
+    pub fn set_pending(&self, remote: &Remote, pending: Option<PendingSync>) -> Result<()> {
+        self.execute("UPDATE databases SET errand = ? WHERE number = ?", (pending, remote.number))
             .map(drop)
     }
 
-    pub fn set_failure(&self, link: &Remote, failure: Option<&Failure>) -> Result<()> {
+    pub fn set_failure(&self, remote: &Remote, failure: Option<&SyncFailure>) -> Result<()> {
         self.execute(
             "UPDATE databases SET failure = ? WHERE number = ?",
-            (failure.map(Json), link.number),
+            (failure.map(Json), remote.number),
         )
         .map(drop)
     }
 
-    pub fn set_synced(&self, link: &Remote, at: Timestamp) -> Result<()> {
-        let sql = "UPDATE databases SET synced_at = ?, failure = NULL, errand = nullif(errand, ?) WHERE number = ?";
-        self.execute(sql, (at, PendingSync::Failed, link.number)).map(drop)
+    pub fn set_synced(&self, remote: &Remote, at: Timestamp) -> Result<()> {
+        let sql = "UPDATE databases SET synced_at = ?, failure = NULL, errand = nullif(errand, ?) \
+            WHERE number = ?";
+        self.execute(sql, (at, PendingSync::Failed, remote.number)).map(drop)
     }
 
-    pub fn set_needs_scrub(&self, link: &Remote, needs_scrub: bool) -> Result<()> {
+    pub fn set_needs_scrub(&self, remote: &Remote, needs_scrub: bool) -> Result<()> {
         self.execute(
             "UPDATE databases SET needs_scrub = ? WHERE number = ?",
-            (needs_scrub, link.number),
+            (needs_scrub, remote.number),
         )
         .map(drop)
     }
 }
 
-fn link(row: &Row) -> rusqlite::Result<Remote> {
+fn read_remote(row: &Row) -> rusqlite::Result<Remote> {
     Ok(Remote {
-        number: row.get(0)?,
-        writer: row.get(2)?,
-        kind: row.get(4)?,
-        address: row.get::<_, Json<_>>(5)?.0,
-        needs_password: row.get(6)?,
-        errand: row.get(7)?,
-        cursor: row.get(8)?,
-        synced_at: row.get(9)?,
-        failure: row.get::<_, Option<Json<_>>>(10)?.map(|failure| failure.0),
-        needs_scrub: row.get(11)?,
+        number: row.get("number")?,
+        writer: row.get("writer")?,
+        kind: row.get("kind")?,
+        address: row.get::<_, Json<_>>("address")?.0,
+        needs_password: row.get("needs_password")?,
+        pending: row.get("errand")?,
+        cursor: row.get("cursor")?,
+        synced_at: row.get("synced_at")?,
+        failure: row.get::<_, Option<Json<_>>>("failure")?.map(|failure| failure.0),
+        needs_scrub: row.get("needs_scrub")?,
     })
 }

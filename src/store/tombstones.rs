@@ -36,11 +36,13 @@ impl Store {
 
     /// Whether it was forgotten, by itself or with its session.
     pub fn is_learning_forgotten(&self, learning: &Learning) -> Result<bool> {
-        Ok(self.is_forgotten(Item::Learning, learning.id.as_str())?
-            || learning
-                .session
-                .as_ref()
-                .map_or(Ok(false), |id| self.is_forgotten(Item::Session, id.as_str()))?)
+        if self.is_forgotten(Item::Learning, learning.id.as_str())? {
+            return Ok(true);
+        }
+        match &learning.session {
+            Some(session) => self.is_forgotten(Item::Session, session.as_str()),
+            None => Ok(false),
+        }
     }
 
     /// Brings the copy up to date.
@@ -58,9 +60,10 @@ impl Store {
     }
 
     pub(super) fn forget_all(&self, tombstones: &[Tombstone]) -> Result<()> {
-        tombstones.iter().try_for_each(|Tombstone { kind, id, project_key, at }| {
-            self.forget(*kind, id, project_key, at.0)
-        })
+        for Tombstone { kind, id, project_key, at } in tombstones {
+            self.forget(*kind, id, project_key, at.0)?;
+        }
+        Ok(())
     }
 
     fn saved_tombstones(&self) -> Result<Vec<Tombstone>> {
@@ -81,9 +84,9 @@ impl Store {
 
 pub(super) fn tombstone(row: &Row) -> rusqlite::Result<Tombstone> {
     Ok(Tombstone {
-        id: row.get(0)?,
-        kind: row.get(1)?,
-        project_key: row.get(2)?,
-        at: Rfc3339(row.get(3)?),
+        id: row.get("id")?,
+        kind: row.get("kind")?,
+        project_key: row.get("project_key")?,
+        at: Rfc3339(row.get("at")?),
     })
 }

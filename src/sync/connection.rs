@@ -20,16 +20,29 @@ use crate::config::{Database, SslMode};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 const STATEMENT_TIMEOUT: Duration = Duration::from_secs(30);
-const GOODBYE_TIMEOUT: Duration = Duration::from_millis(20);
+const CLOSE_TIMEOUT: Duration = Duration::from_millis(20);
 const USUAL_SOCKET_FOLDERS: &str = "/var/run/postgresql,/tmp";
+const PASSED_AS_WRITTEN: &[&str] = &[
+    "hostaddr",
+    "port",
+    "dbname",
+    "user",
+    "options",
+    "application_name",
+    "connect_timeout",
+    "sslnegotiation",
+    "channel_binding",
+    "target_session_attrs",
+    "load_balance_hosts",
+];
 
-pub type Parameters<'a> = [(&'a (dyn ToSql + Sync), Type)];
+pub type SqlParameters<'a> = [(&'a (dyn ToSql + Sync), Type)];
 
 #[derive(Clone, Copy)]
 pub enum Timeout {
     /// A hook's: everything is over by then.
     Until(Instant),
-    /// A command's or the worker's: only a step that stalls is given up.
+    /// A command's or the drainer's: only a step that stalls is given up.
     WhileItAnswers,
 }
 
@@ -56,16 +69,16 @@ pub struct Connection {
 }
 
 impl Connection {
-    pub fn open(database: &Database, patience: Timeout) -> Result<Self> {
+    pub fn open(database: &Database, timeout: Timeout) -> Result<Self> {
         let mut driver = Driver {
             runtime: Some(Builder::new_current_thread().enable_all().build()?),
             task: None,
-            patience,
+            timeout,
         };
         let (mut config, mode) = settings(database)?;
         let tls = tls::connector(&database.address, mode)?;
         let servers = u32::try_from(config.get_hosts().len())?;
-        let timeout = config.get_connect_timeout().copied().unwrap_or(CONNECT_TIMEOUT);
+        let per_server = config.get_connect_timeout().copied().unwrap_or(CONNECT_TIMEOUT);
         let (first, second) = match mode {
             SslMode::Disable => (Negotiation::Disable, None),
             SslMode::Allow => (Negotiation::Disable, Some(Negotiation::Require)),
@@ -74,7 +87,7 @@ impl Connection {
                 (Negotiation::Require, None)
             }
         };
-        let (client, task) = driver.wait(timeout * servers, async {
+        let (client, task) = driver.wait(per_server * servers, async {
             let mut connected = config.ssl_mode(first).connect(tls.clone()).await;
             if let (Err(error), Some(second)) = (&connected, second)
                 && may_concern_tls(error)
@@ -92,14 +105,14 @@ impl Connection {
     }
 
     /// Runs a query that returns one JSON value.
-    pub fn ask<T: DeserializeOwned>(&self, sql: &str, parameters: &Parameters) -> Result<T> {
+    pub fn ask<T: DeserializeOwned>(&self, sql: &str, parameters: &SqlParameters) -> Result<T> {
         let row =
             self.driver.wait(STATEMENT_TIMEOUT, self.client.query_typed_one(sql, parameters))?;
         serde_json::from_value(row.try_get(0)?)
             .context("the server's answer has an unexpected shape")
     }
 
-    pub fn execute(&self, sql: &str, parameters: &Parameters) -> Result<()> {
+    pub fn execute(&self, sql: &str, parameters: &SqlParameters) -> Result<()> {
         self.driver.wait(STATEMENT_TIMEOUT, self.client.query_typed(sql, parameters)).map(drop)
     }
 
@@ -112,7 +125,7 @@ impl Connection {
 struct Driver {
     runtime: Option<Runtime>,
     task: Option<JoinHandle<()>>,
-    patience: Timeout,
+    timeout: Timeout,
 }
 
 impl Driver {
@@ -121,7 +134,7 @@ impl Driver {
         timeout: Duration,
         step: impl Future<Output = Result<T, tokio_postgres::Error>>,
     ) -> Result<T> {
-        let timeout = match self.patience {
+        let timeout = match self.timeout {
             Timeout::Until(deadline) => {
                 deadline.saturating_duration_since(Instant::now()).min(timeout)
             }
@@ -137,7 +150,7 @@ impl Driver {
 impl Drop for Driver {
     fn drop(&mut self) {
         if let Some(task) = self.task.take() {
-            let _ = self.wait(GOODBYE_TIMEOUT, async { Ok(task.await) });
+            let _ = self.wait(CLOSE_TIMEOUT, async { Ok(task.await) });
         }
         // A plain drop would wait for a name lookup that hangs.
         if let Some(runtime) = self.runtime.take() {
@@ -155,13 +168,15 @@ fn may_concern_tls(error: &tokio_postgres::Error) -> bool {
 }
 
 fn settings(database: &Database) -> Result<(Config, SslMode)> {
-    const AS_WRITTEN: &str = "hostaddr|port|dbname|user|options|application_name|connect_timeout|\
-        sslnegotiation|channel_binding|target_session_attrs|load_balance_hosts";
     let address = &database.address;
-    let pair = |key| {
-        Some(format!("{key}='{}' ", address.get(key)?.replace('\\', r"\\").replace('\'', r"\'")))
-    };
-    let mut config: Config = AS_WRITTEN.split('|').filter_map(pair).collect::<String>().parse()?;
+    let mut pairs = String::new();
+    for key in PASSED_AS_WRITTEN {
+        if let Some(value) = address.get(key) {
+            let escaped = value.replace('\\', r"\\").replace('\'', r"\'");
+            pairs.push_str(&format!("{key}='{escaped}' "));
+        }
+    }
+    let mut config: Config = pairs.parse()?;
     let hosts = address.get("host").or(address.get("hostaddr")).unwrap_or(USUAL_SOCKET_FOLDERS);
     for host in hosts.split(',') {
         config.host(host);

@@ -18,7 +18,7 @@ pub struct Position {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Cursor {
+pub struct PullCursor {
     pub learning_key: LearningKey,
     /// Changes when the database is made anew or restored from a dump.
     pub instance: Option<String>,
@@ -28,7 +28,7 @@ pub struct Cursor {
     pub unfinished: Vec<i64>,
 }
 
-impl Cursor {
+impl PullCursor {
     pub fn start(learning_key: LearningKey) -> Self {
         let start = Position { change: -1, id: Uuid::nil().to_string() };
         Self {
@@ -46,7 +46,7 @@ impl Cursor {
     }
 
     /// The transactions behind the cursor that have ended since it passed them.
-    pub fn late_commits(&self, snapshot: &Snapshot) -> Vec<i64> {
+    pub fn late_commits(&self, snapshot: &TransactionSnapshot) -> Vec<i64> {
         self.unfinished
             .iter()
             .copied()
@@ -54,7 +54,7 @@ impl Cursor {
             .collect()
     }
 
-    pub fn note_unfinished(&mut self, snapshot: &Snapshot) {
+    pub fn note_unfinished(&mut self, snapshot: &TransactionSnapshot) {
         let newest = self.newest_change();
         self.unfinished =
             snapshot.running.iter().copied().filter(|change| *change < newest).collect();
@@ -64,13 +64,13 @@ impl Cursor {
 /// Which transactions a query could see.
 #[derive(Deserialize)]
 #[serde(try_from = "String")]
-pub struct Snapshot {
+pub struct TransactionSnapshot {
     /// No transaction from this one on had ended.
     pub horizon: i64,
     running: Vec<i64>,
 }
 
-impl TryFrom<String> for Snapshot {
+impl TryFrom<String> for TransactionSnapshot {
     type Error = anyhow::Error;
 
     /// Reads `xmin:xmax:running,running`.

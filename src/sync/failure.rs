@@ -6,13 +6,13 @@ use tokio_postgres::error::SqlState;
 use super::connection::{TimedOut, server_error};
 use super::schema::NotOurs;
 use crate::config::{Address, Database};
-use crate::store::{Failure, FailureKind, Remote, Store};
+use crate::store::{FailureKind, Remote, Store, SyncFailure};
 use crate::text::redact::{MASK, Redacted};
 use crate::time::Timestamp;
 
 /// The cause, with the fix where one is known, and never the password.
 fn cause(error: &anyhow::Error, database: &Database) -> Redacted {
-    let text = match server_error(error) {
+    let mut text = match server_error(error) {
         Some(said) => {
             let fix = match *said.code() {
                 SqlState::INVALID_PASSWORD => "; correct the user or password",
@@ -23,10 +23,10 @@ fn cause(error: &anyhow::Error, database: &Database) -> Redacted {
                 }
                 _ => "",
             };
-            let context = error.chain().take_while(|link| !link.is::<tokio_postgres::Error>());
+            let context = error.chain().take_while(|cause| !cause.is::<tokio_postgres::Error>());
             format!(
                 "{}{}{fix}",
-                context.map(|link| format!("{link}: ")).collect::<String>(),
+                context.map(|cause| format!("{cause}: ")).collect::<String>(),
                 said.message()
             )
         }
@@ -47,36 +47,40 @@ fn cause(error: &anyhow::Error, database: &Database) -> Redacted {
         }
     };
     // A short password may be an ordinary word, and masking that word would give it away.
-    let password = database.password.as_ref().filter(|password| password.len() > 8);
-    Redacted::new(&password.map_or(text.clone(), |password| text.replace(password, MASK))).line(600)
+    if let Some(password) = &database.password
+        && password.len() > 8
+    {
+        text = text.replace(password, MASK);
+    }
+    Redacted::new(&text).line(600)
 }
 
-pub fn explain(error: &anyhow::Error, database: &Database) -> Failure {
-    let obstacle = match error.downcast_ref() {
+pub fn explain(error: &anyhow::Error, database: &Database) -> SyncFailure {
+    let kind = match error.downcast_ref() {
         Some(NotOurs::Empty) => FailureKind::EmptyDatabase,
         Some(_) => FailureKind::OtherApplication,
         None => FailureKind::Outage,
     };
-    Failure { obstacle, cause: cause(error, database), at: Timestamp::now() }
+    SyncFailure { kind, cause: cause(error, database), at: Timestamp::now() }
 }
 
 /// An error of the store itself says nothing about the database, and is returned.
 pub fn record(
     store: &Store,
-    link: &Remote,
+    remote: &Remote,
     database: &Database,
     error: anyhow::Error,
-) -> Result<Failure> {
+) -> Result<SyncFailure> {
     if error.is::<rusqlite::Error>() {
         return Err(error);
     }
     let failure = explain(&error, database);
-    store.set_failure(link, Some(&failure))?;
+    store.set_failure(remote, Some(&failure))?;
     Ok(failure)
 }
 
-pub fn notice(address: &Address, failure: &Failure) -> String {
-    match failure.obstacle {
+pub fn notice(address: &Address, failure: &SyncFailure) -> String {
+    match failure.kind {
         FailureKind::Outage => {
             format!(
                 "PostgreSQL at {address} is unavailable, so changes wait here: {}",

@@ -5,13 +5,13 @@ use std::time::Instant;
 use anyhow::Result;
 
 use super::connection::{TimedOut, Timeout};
-use super::exchange::{Progress, SyncSession};
 use super::failure;
 use super::schema::Consent;
+use super::sync_session::{SyncProgress, SyncSession};
 use crate::config::{Config, Database};
 use crate::model::project::Project;
 use crate::model::session::SessionId;
-use crate::store::{Failure, FailureKind, PendingSync, Remote, Store};
+use crate::store::{FailureKind, PendingSync, Remote, Store, SyncFailure};
 use crate::text::count;
 use crate::time::Timestamp;
 
@@ -21,10 +21,10 @@ const MAX_PULLS: usize = 4;
 pub struct InlineSync<'a> {
     store: &'a Store,
     database: &'a Database,
-    link: Remote,
-    exchange: Result<SyncSession<'a>, Failure>,
-    /// What is left for the worker.
-    errand: Option<PendingSync>,
+    remote: Remote,
+    sync: Result<SyncSession<'a>, SyncFailure>,
+    /// What is left for the drainer.
+    pending: Option<PendingSync>,
 }
 
 #[derive(Default)]
@@ -45,82 +45,106 @@ impl<'a> InlineSync<'a> {
         (consent, session, project): (Consent, Option<&SessionId>, &Project),
         until: Instant,
     ) -> Result<Self> {
-        let link = store.link(database)?;
-
-        let still_holds = |failure: &Failure| {
-            failure.holds_at(Timestamp::now())
-                && (failure.obstacle != FailureKind::EmptyDatabase || consent < Consent::IfEmpty)
-        };
-        if let Some(failure) = link.failure.clone().filter(still_holds) {
-            return Ok(Self { store, database, link, exchange: Err(failure), errand: None });
+        let remote = store.remote(database)?;
+        if let Some(failure) = remote.failure.clone()
+            && still_holds(&failure, consent)
+        {
+            return Ok(Self { store, database, remote, sync: Err(failure), pending: None });
         }
-        let mut errand = None;
-        let mut pull = || {
-            let mut exchange =
-                SyncSession::open(config, store, database, Timeout::Until(until), consent)?;
-            let mut progress = Progress::Again;
-            for _ in 0..MAX_PULLS {
-                if progress == Progress::Again {
-                    progress = exchange.pull_page(session)?;
+        let mut pending = None;
+        let opened = SyncSession::open(config, store, database, Timeout::Until(until), consent);
+        let sync = match opened.and_then(|opened| pull(opened, session, project)) {
+            Ok((sync, progress)) => {
+                if progress != SyncProgress::Done {
+                    pending = Some(PendingSync::Due);
                 }
+                Ok(sync)
             }
-            if progress != Progress::Done {
-                exchange.pull_for_hook(session, project)?;
-                errand = Some(PendingSync::Due);
-            }
-            anyhow::Ok(exchange)
-        };
-        let exchange = match pull() {
-            Ok(exchange) => Ok(exchange),
             Err(error) => {
-                errand = errand_after(&error);
-                Err(failure::record(store, &link, database, error)?)
+                pending = pending_after(&error);
+                Err(failure::record(store, &remote, database, error)?)
             }
         };
-        Ok(Self { store, database, link, exchange, errand })
+        Ok(Self { store, database, remote, sync, pending })
     }
 
-    /// Pushes the newest changes, among them the hook's own, and leaves any others to the worker.
+    /// Pushes the newest changes, among them the hook's own, and leaves the rest to the drainer.
     pub fn end(self, project: &Project) -> Result<SyncOutcome> {
-        let Self { store, database, link, exchange, mut errand } = self;
-        store.share_project(&link, project)?;
-        let mut refused = 0;
-        let push = |mut exchange: SyncSession| {
-            exchange.push_batch().inspect(|_| refused = exchange.tally.refused)
-        };
-        let failure = match exchange.map(push) {
-            Err(earlier) => Some(earlier),
-            Ok(Err(error)) => {
-                errand = errand_after(&error);
-                Some(failure::record(store, &link, database, error)?)
-            }
-            Ok(Ok(progress)) => {
-                if progress == Progress::More || store.link(database)?.needs_scrub {
-                    errand = Some(PendingSync::Due);
+        let Self { store, database, remote, sync, mut pending } = self;
+        store.share_project(&remote, project)?;
+        let mut outcome = match sync {
+            Err(earlier) => SyncOutcome::of_failure(database, &earlier),
+            Ok(mut sync) => match sync.push_batch() {
+                Err(error) => {
+                    pending = pending_after(&error);
+                    let failure = failure::record(store, &remote, database, error)?;
+                    SyncOutcome::of_failure(database, &failure)
                 }
-                store.set_synced(&link, Timestamp::now())?;
-                None
-            }
+                Ok(progress) => {
+                    if progress == SyncProgress::More || store.remote(database)?.needs_scrub {
+                        pending = Some(PendingSync::Due);
+                    }
+                    store.set_synced(&remote, Timestamp::now())?;
+                    SyncOutcome::of_push(sync.counts.refused)
+                }
+            },
         };
-        if errand.is_some() {
-            store.set_errand(&link, errand)?;
+        if pending.is_some() {
+            store.set_pending(&remote, pending)?;
+            outcome.needs_drainer = true;
         }
-        let refusal = || {
-            format!("PostgreSQL refused {}; `orion-hook doctor` says why", count(refused, "row"))
-        };
-        Ok(SyncOutcome {
-            notice: failure
-                .as_ref()
-                .map(|failure| failure::notice(&database.address, failure))
-                .or((refused > 0).then(refusal)),
-            failed: refused > 0
-                || failure.is_some_and(|failure| failure.obstacle == FailureKind::Outage),
-            needs_drainer: errand.is_some(),
-        })
+        Ok(outcome)
     }
 }
 
-/// The worker has the time for a slow network or a long migration.
-fn errand_after(error: &anyhow::Error) -> Option<PendingSync> {
-    error.is::<TimedOut>().then_some(PendingSync::Overdue)
+impl SyncOutcome {
+    fn of_failure(database: &Database, failure: &SyncFailure) -> Self {
+        Self {
+            notice: Some(failure::notice(&database.address, failure)),
+            failed: failure.kind == FailureKind::Outage,
+            needs_drainer: false,
+        }
+    }
+
+    fn of_push(refused: usize) -> Self {
+        if refused == 0 {
+            return Self::default();
+        }
+        let rows = count(refused, "row");
+        Self {
+            notice: Some(format!("PostgreSQL refused {rows}; `orion-hook doctor` says why")),
+            failed: true,
+            needs_drainer: false,
+        }
+    }
+}
+
+/// An empty database no longer holds back a hook that may set it up.
+fn still_holds(failure: &SyncFailure, consent: Consent) -> bool {
+    failure.holds_at(Timestamp::now())
+        && (failure.kind != FailureKind::EmptyDatabase || consent < Consent::IfEmpty)
+}
+
+/// Pulls one page and, if there are more, the rows that this hook needs.
+fn pull<'a>(
+    mut sync: SyncSession<'a>,
+    session: Option<&SessionId>,
+    project: &Project,
+) -> Result<(SyncSession<'a>, SyncProgress)> {
+    let mut progress = SyncProgress::Again;
+    for _ in 0..MAX_PULLS {
+        progress = sync.pull_page(session)?;
+        if progress != SyncProgress::Again {
+            break;
+        }
+    }
+    if progress != SyncProgress::Done {
+        sync.pull_for_hook(session, project)?;
+    }
+    Ok((sync, progress))
+}
+
+/// The drainer has the time for a slow network or a long migration.
+fn pending_after(error: &anyhow::Error) -> Option<PendingSync> {
+    if error.is::<TimedOut>() { Some(PendingSync::Overdue) } else { None }
 }

@@ -1,4 +1,5 @@
-//! A learning as a row of the shared `archival_memory` table, and how such a row changes our copy. No I/O.
+//! A learning as a row of the shared `archival_memory` table, and how such a row changes our copy.
+//! No I/O.
 
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -30,39 +31,53 @@ const LEARNING_TYPES: &[(Kind, &str)] = &[
 /// A row that names no project takes that of its session.
 pub fn select(key: LearningKey) -> String {
     format!(
-        "SELECT t.orion_change, t.{key} AS id, t.session_id, t.created_at::timestamptz, t.orion, \
-         left(t.content, {MAX_FETCHED_CHARS}) AS content, \
-         coalesce(t.context, t.metadata->>'context') AS context, t.metadata->>'learning_type' AS learning_type, \
-         coalesce(t.project_path, s.project) AS project, \
-         coalesce(t.project_key, CASE WHEN coalesce(t.project_path = s.project, true) THEN s.project_key END) AS project_key \
-         FROM archival_memory t \
-         LEFT JOIN LATERAL (SELECT project, project_key FROM sessions WHERE id = t.session_id::text LIMIT 1) s ON true"
+        "SELECT t.orion_change, t.{key} AS id, t.session_id, t.created_at::timestamptz, t.orion,
+            left(t.content, {MAX_FETCHED_CHARS}) AS content,
+            coalesce(t.context, t.metadata->>'context') AS context,
+            t.metadata->>'learning_type' AS learning_type,
+            coalesce(t.project_path, s.project) AS project,
+            coalesce(t.project_key,
+                CASE WHEN coalesce(t.project_path = s.project, true) THEN s.project_key END
+            ) AS project_key
+         FROM archival_memory t
+         LEFT JOIN LATERAL (
+            SELECT project, project_key FROM sessions WHERE id = t.session_id::text LIMIT 1
+         ) s ON true"
     )
 }
 
-/// An existing row takes only the parts that were edited, and never an older revision from the same store.
+/// An existing row takes only the parts that were edited, and never an older revision from the same
+/// store.
 pub fn upsert(key: LearningKey) -> String {
     format!(
-        "WITH new AS (SELECT * FROM json_to_recordset($1) AS (id uuid, session_id text, content text, context text, \
-            project_path text, project_key text, metadata jsonb, created_at timestamptz, orion jsonb, edits jsonb, reworded boolean)) \
-         INSERT INTO archival_memory AS old \
-            ({key}, session_id, content, context, project_path, project_key, metadata, created_at, orion, orion_change) \
-         SELECT id, session_id, content, context, project_path, project_key, metadata, created_at, orion, txid_current() FROM new \
-         WHERE NOT EXISTS (SELECT FROM orion_forgotten gone WHERE gone.id = new.id::text AND kind = 'learning') \
-         ON CONFLICT ({key}) DO UPDATE SET orion_change = excluded.orion_change, (content, context, orion) = (SELECT \
-            CASE WHEN reworded THEN new.content ELSE old.content END, \
-            CASE WHEN reworded THEN new.context ELSE old.context END, \
-            new.orion || coalesce(old.orion, '{{}}') || edits || jsonb_build_object( \
-                'times_seen', greatest(old.orion->'times_seen', new.orion->'times_seen'), \
-                'seen_at', greatest(old.orion->'seen_at', new.orion->'seen_at'), \
-                'updated_at', greatest(old.orion->'updated_at', new.orion->'updated_at')) \
-            FROM new WHERE new.id = excluded.{key}) \
-         WHERE (old.orion->'writer' = excluded.orion->'writer' AND old.orion->'revision' >= excluded.orion->'revision') IS NOT TRUE"
+        "WITH new AS (SELECT * FROM json_to_recordset($1) AS (
+            id uuid, session_id text, content text, context text, project_path text,
+            project_key text, metadata jsonb, created_at timestamptz, orion jsonb, edits jsonb,
+            reworded boolean))
+         INSERT INTO archival_memory AS old (
+            {key}, session_id, content, context, project_path, project_key, metadata, created_at,
+            orion, orion_change)
+         SELECT id, session_id, content, context, project_path, project_key, metadata, created_at,
+            orion, txid_current()
+         FROM new
+         WHERE NOT EXISTS (
+            SELECT FROM orion_forgotten gone WHERE gone.id = new.id::text AND kind = 'learning')
+         ON CONFLICT ({key}) DO UPDATE
+         SET orion_change = excluded.orion_change, (content, context, orion) = (SELECT
+            CASE WHEN reworded THEN new.content ELSE old.content END,
+            CASE WHEN reworded THEN new.context ELSE old.context END,
+            new.orion || coalesce(old.orion, '{{}}') || edits || jsonb_build_object(
+                'times_seen', greatest(old.orion->'times_seen', new.orion->'times_seen'),
+                'seen_at', greatest(old.orion->'seen_at', new.orion->'seen_at'),
+                'updated_at', greatest(old.orion->'updated_at', new.orion->'updated_at'))
+            FROM new WHERE new.id = excluded.{key})
+         WHERE (old.orion->'writer' = excluded.orion->'writer'
+             AND old.orion->'revision' >= excluded.orion->'revision') IS NOT TRUE"
     )
 }
 
 /// The record that [`upsert`] takes.
-pub fn outgoing(learning: &Learning, writer: &str, owed: &OutboxEntry) -> Value {
+pub fn outgoing(learning: &Learning, writer: &str, entry: &OutboxEntry) -> Value {
     let parts: [(Edits, &[&str]); 3] = [
         (Edits::TEXT, &["kind", "origin", "prerequisites"]),
         (Edits::PIN, &["pinned"]),
@@ -70,7 +85,7 @@ pub fn outgoing(learning: &Learning, writer: &str, owed: &OutboxEntry) -> Value 
     ];
     let details = json!({
         "writer": writer,
-        "revision": owed.revision,
+        "revision": entry.revision,
         "kind": learning.kind,
         "origin": learning.origin,
         "prerequisites": learning.prerequisites,
@@ -83,7 +98,7 @@ pub fn outgoing(learning: &Learning, writer: &str, owed: &OutboxEntry) -> Value 
         "updated_at": learning.updated_at,
     });
     let edited =
-        parts.into_iter().filter(|(part, _)| owed.edits.has(*part)).flat_map(|(_, keys)| keys);
+        parts.into_iter().filter(|(part, _)| entry.edits.has(*part)).flat_map(|(_, keys)| keys);
     let edits: Value =
         edited.chain(&["writer", "revision"]).map(|key| (*key, details[key].clone())).collect();
     let learning_type =
@@ -100,7 +115,7 @@ pub fn outgoing(learning: &Learning, writer: &str, owed: &OutboxEntry) -> Value 
         "created_at": learning.created_at.to_string(),
         "orion": details,
         "edits": edits,
-        "reworded": owed.edits.has(Edits::TEXT),
+        "reworded": entry.edits.has(Edits::TEXT),
     })
 }
 
@@ -122,13 +137,13 @@ pub struct LearningRow {
     #[serde(deserialize_with = "time")]
     created_at: Option<Timestamp>,
     #[serde(deserialize_with = "lenient")]
-    orion: Details,
+    orion: LearningDetails,
 }
 
 /// The `orion` column, which is empty in the rows of other programs.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Details {
+struct LearningDetails {
     #[serde(deserialize_with = "lenient")]
     kind: Option<Kind>,
     #[serde(deserialize_with = "lenient")]

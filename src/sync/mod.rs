@@ -1,65 +1,56 @@
-//! Keeps the store and a shared PostgreSQL database in step: push an outbox, pull what others wrote.
+//! Keeps the store and a shared PostgreSQL database in step: push an outbox, pull what others
+//! wrote.
 
 mod certificate;
 mod chain;
 mod connection;
 mod cursor;
-mod exchange;
 mod failure;
 mod inline;
 mod learning_row;
+mod merge;
 pub mod pending;
 mod pull;
 mod push;
 mod schema;
 mod session_row;
+mod sync_session;
 mod tls;
 mod wire;
 
 use anyhow::{Context, Result, anyhow, bail};
 
 use crate::config::{Config, Database};
-use crate::store::{Failure, Remote, Store};
+use crate::store::{Remote, Store, SyncFailure};
 use crate::time::Timestamp;
 use connection::{Connection, Timeout};
-pub use exchange::Tally;
-use exchange::{Progress, SyncSession};
 pub use failure::notice;
 pub use inline::InlineSync;
 pub use schema::Consent;
 pub use schema::Readiness;
+pub use sync_session::SyncCounts;
+use sync_session::{SyncProgress, SyncSession};
 
 pub fn configured(config: &Config) -> Result<&Database> {
     config.database.as_ref().context(
-        "no database is configured; set ORION_DATABASE_URL, or run `orion-hook install --postgres URL`",
+        "no database is configured; set ORION_DATABASE_URL, \
+            or run `orion-hook install --postgres URL`",
     )
 }
 
 /// Pulls and pushes everything, backed off or not.
-pub fn now(config: &Config, store: &Store, database: &Database) -> Result<Tally> {
-    let link = store.link(database)?;
-    let exchange = || {
-        let mut exchange = SyncSession::open(
-            config,
-            store,
-            database,
-            Timeout::WhileItAnswers,
-            Consent::IfRecognised,
-        )?;
-        while exchange.pull_page(None)? != Progress::Done {}
-        while exchange.push_batch()? != Progress::Done {}
-        anyhow::Ok(exchange.tally)
-    };
-    let tally = match exchange() {
-        Ok(tally) => tally,
+pub fn now(config: &Config, store: &Store, database: &Database) -> Result<SyncCounts> {
+    let remote = store.remote(database)?;
+    let counts = match pull_and_push(config, store, database) {
+        Ok(counts) => counts,
         Err(error) => {
-            bail!(notice(&database.address, &failure::record(store, &link, database, error)?))
+            bail!(notice(&database.address, &failure::record(store, &remote, database, error)?))
         }
     };
-    store.set_synced(&link, Timestamp::now())?;
-    if store.link(database)?.needs_scrub {
+    store.set_synced(&remote, Timestamp::now())?;
+    if store.remote(database)?.needs_scrub {
         match store.scrub() {
-            Ok(()) => store.set_needs_scrub(&link, false)?,
+            Ok(()) => store.set_needs_scrub(&remote, false)?,
             Err(error) => {
                 tracing::info!(
                     "erased text stays in the store's file until the next sync: {error:#}"
@@ -67,26 +58,34 @@ pub fn now(config: &Config, store: &Store, database: &Database) -> Result<Tally>
             }
         }
     }
-    Ok(tally)
+    Ok(counts)
+}
+
+fn pull_and_push(config: &Config, store: &Store, database: &Database) -> Result<SyncCounts> {
+    let mut sync =
+        SyncSession::open(config, store, database, Timeout::WhileItAnswers, Consent::IfRecognised)?;
+    while sync.pull_page(None)? != SyncProgress::Done {}
+    while sync.push_batch()? != SyncProgress::Done {}
+    Ok(sync.counts)
 }
 
 /// One line for each row that the server would not take.
-pub fn refusals(store: &Store, link: &Remote) -> Result<Vec<String>> {
-    let refused = store.refused(link)?.into_iter();
+pub fn refusals(store: &Store, remote: &Remote) -> Result<Vec<String>> {
+    let refused = store.refused(remote)?.into_iter();
     Ok(refused
-        .map(|owed| format!("{} {}: {}", owed.kind, owed.id, owed.refusal.unwrap_or_default()))
+        .map(|entry| format!("{} {}: {}", entry.kind, entry.id, entry.refusal.unwrap_or_default()))
         .collect())
 }
 
 /// Pulls every row again, as a rebuilt store needs. None if no database is configured.
-pub fn pull_everything(config: &Config, store: &Store) -> Result<Option<Tally>> {
+pub fn pull_everything(config: &Config, store: &Store) -> Result<Option<SyncCounts>> {
     let Some(database) = &config.database else { return Ok(None) };
-    store.write(|store| store.move_cursor(&store.link(database)?, None))?;
+    store.write(|store| store.move_cursor(&store.remote(database)?, None))?;
     now(config, store, database).map(Some)
 }
 
 /// Connects and looks, changing nothing here or there.
-pub fn probe(database: &Database) -> Result<Readiness, Failure> {
+pub fn probe(database: &Database) -> Result<Readiness, SyncFailure> {
     Connection::open(database, Timeout::WhileItAnswers)
         .and_then(|connection| {
             schema::inspect(&connection, Consent::of(database, Consent::IfRecognised))
@@ -107,8 +106,8 @@ pub fn migrate(config: &Config, database: &Database) -> Result<Readiness> {
             )
         })?;
     let store = Store::open(config)?;
-    if let Some(link) = store.known_link(&database.address)? {
-        store.set_failure(&link, None)?;
+    if let Some(remote) = store.known_remote(&database.address)? {
+        store.set_failure(&remote, None)?;
     }
     Ok(found.readiness)
 }

@@ -28,30 +28,33 @@ enum Statement {
 
 impl Statement {
     fn sql(self, key: LearningKey) -> String {
-        let forget = |kind: Item, deletion: String| {
-            format!(
-                "WITH gone AS (SELECT json_array_elements_text($1) AS id), buried AS \
-                 (INSERT INTO orion_forgotten (id, kind) SELECT id, '{kind}' FROM gone ON CONFLICT DO NOTHING) {deletion}"
-            )
-        };
         match self {
             Self::SaveSession => session_row::UPSERT.into(),
             Self::CloseThread => session_row::CLOSE.into(),
             Self::SaveLearning => learning_row::upsert(key),
-            Self::ForgetLearning => forget(
+            Self::ForgetLearning => forget_sql(
                 Item::Learning,
-                format!("DELETE FROM archival_memory WHERE {key} IN (SELECT id::uuid FROM gone)"),
+                &format!("DELETE FROM archival_memory WHERE {key} IN (SELECT id::uuid FROM gone)"),
             ),
-            Self::ForgetSession => forget(
-                Item::Session,
-                "DELETE FROM sessions WHERE id IN (SELECT id FROM gone)".into(),
-            ),
+            Self::ForgetSession => {
+                forget_sql(Item::Session, "DELETE FROM sessions WHERE id IN (SELECT id FROM gone)")
+            }
         }
     }
 }
 
-struct Parcel {
-    owed: OutboxEntry,
+fn forget_sql(kind: Item, deletion: &str) -> String {
+    format!(
+        "WITH gone AS (SELECT json_array_elements_text($1) AS id),
+         noted AS (
+            INSERT INTO orion_forgotten (id, kind) SELECT id, '{kind}' FROM gone
+            ON CONFLICT DO NOTHING)
+         {deletion}"
+    )
+}
+
+struct OutgoingRow {
+    entry: OutboxEntry,
     statement: Statement,
     record: Value,
 }
@@ -67,95 +70,108 @@ pub struct Pushed {
 pub struct Pusher<'a> {
     pub config: &'a Config,
     pub store: &'a Store,
-    pub link: &'a Remote,
+    pub remote: &'a Remote,
     pub connection: &'a Connection,
     pub learning_key: LearningKey,
 }
 
 impl Pusher<'_> {
     pub fn batch(&self) -> Result<Pushed> {
-        let (mut parcels, mut needless) = (Vec::new(), Vec::new());
+        let (mut rows, mut needless) = (Vec::new(), Vec::new());
         // One view of the store, so that each record is the one that its revision names.
         self.store.read(|store| {
-            for owed in store.outbox(self.link, BATCH)? {
-                match self.pack(&owed)? {
-                    Some((statement, record)) => parcels.push(Parcel { owed, statement, record }),
-                    None => needless.push(owed),
+            for entry in store.outbox(self.remote, BATCH)? {
+                match self.row_for(&entry)? {
+                    Some(row) => rows.push(row),
+                    None => needless.push(entry),
                 }
             }
             Ok(())
         })?;
-        let mut pushed =
-            Pushed { more: parcels.len() + needless.len() == BATCH, ..Pushed::default() };
+        let mut pushed = Pushed { more: rows.len() + needless.len() == BATCH, ..Pushed::default() };
         self.settle(needless.iter())?;
         // Every process locks rows in one order, so none deadlock.
-        parcels.sort_by(|a, b| (a.statement, &a.owed.id).cmp(&(b.statement, &b.owed.id)));
-        for alike in parcels.chunk_by(|a, b| a.statement == b.statement) {
+        rows.sort_by(|a, b| (a.statement, &a.entry.id).cmp(&(b.statement, &b.entry.id)));
+        for alike in rows.chunk_by(|a, b| a.statement == b.statement) {
             self.send(alike, &mut pushed)?;
         }
         Ok(pushed)
     }
 
-    fn pack(&self, owed: &OutboxEntry) -> Result<Option<(Statement, Value)>> {
-        let (store, writer) = (self.store, &self.link.writer);
-        let may_leave = |dir: &str| {
-            self.config.exclude.is_empty()
-                || !git::is_excluded(self.config, &git::project_at(self.config, dir))
-        };
-        let tombstone = |statement| {
-            Ok(store.is_forgotten(owed.kind, &owed.id)?.then(|| (statement, json!(owed.id))))
-        };
-        match owed.kind {
-            Item::Session => match store.session(&owed.id.parse()?)? {
-                None => tombstone(Statement::ForgetSession),
-                Some(session)
-                    if (session.remote && session.closure.is_none())
-                        || !may_leave(&session.project) =>
+    /// None if there is nothing to send for this entry.
+    fn row_for(&self, entry: &OutboxEntry) -> Result<Option<OutgoingRow>> {
+        let writer = &self.remote.writer;
+        let (statement, record) = match entry.kind {
+            Item::Session => {
+                let Some(session) = self.store.session(&entry.id.parse()?)? else {
+                    return self.tombstone_for(entry, Statement::ForgetSession);
+                };
+                if (session.remote && session.closure.is_none())
+                    || self.is_excluded(&session.project)
                 {
-                    Ok(None)
+                    return Ok(None);
                 }
-                Some(session) => {
-                    let statement = if session.remote {
-                        Statement::CloseThread
-                    } else {
-                        Statement::SaveSession
-                    };
-                    Ok(Some((statement, session_row::outgoing(&session, writer, owed.revision))))
+                let statement =
+                    if session.remote { Statement::CloseThread } else { Statement::SaveSession };
+                (statement, session_row::outgoing(&session, writer, entry.revision))
+            }
+            Item::Learning => {
+                let Some(learning) = self.store.learning(&entry.id.parse()?)? else {
+                    return self.tombstone_for(entry, Statement::ForgetLearning);
+                };
+                if self.is_excluded(&learning.project) {
+                    return Ok(None);
                 }
-            },
-            Item::Learning => match store.learning(&owed.id.parse()?)? {
-                None => tombstone(Statement::ForgetLearning),
-                Some(learning) => Ok(may_leave(&learning.project).then(|| {
-                    (Statement::SaveLearning, learning_row::outgoing(&learning, writer, owed))
-                })),
-            },
+                (Statement::SaveLearning, learning_row::outgoing(&learning, writer, entry))
+            }
+        };
+        Ok(Some(OutgoingRow { entry: entry.clone(), statement, record }))
+    }
+
+    fn tombstone_for(
+        &self,
+        entry: &OutboxEntry,
+        statement: Statement,
+    ) -> Result<Option<OutgoingRow>> {
+        if !self.store.is_forgotten(entry.kind, &entry.id)? {
+            return Ok(None);
         }
+        Ok(Some(OutgoingRow { entry: entry.clone(), statement, record: json!(entry.id) }))
+    }
+
+    fn is_excluded(&self, dir: &str) -> bool {
+        !self.config.exclude.is_empty()
+            && git::is_excluded(self.config, &git::project_at(self.config, dir))
     }
 
     /// Halves a refused batch until the rows at fault stand alone.
-    fn send(&self, parcels: &[Parcel], pushed: &mut Pushed) -> Result<()> {
-        let records = Json(parcels.iter().map(|parcel| &parcel.record).collect::<Vec<_>>());
-        let sql = parcels[0].statement.sql(self.learning_key);
+    fn send(&self, rows: &[OutgoingRow], pushed: &mut Pushed) -> Result<()> {
+        let records = Json(rows.iter().map(|row| &row.record).collect::<Vec<_>>());
+        let sql = rows[0].statement.sql(self.learning_key);
         let Err(error) = self.connection.execute(&sql, &[(&records, Type::JSON)]) else {
-            pushed.sent += parcels.len();
-            return self.settle(parcels.iter().map(|parcel| &parcel.owed));
+            pushed.sent += rows.len();
+            return self.settle(rows.iter().map(|row| &row.entry));
         };
-        match (server_error(&error).filter(|error| blames_the_row(error)), parcels) {
+        match (server_error(&error).filter(|error| blames_the_row(error)), rows) {
             (None, _) => Err(error),
-            (Some(refusal), [Parcel { owed, .. }]) => {
+            (Some(refusal), [OutgoingRow { entry, .. }]) => {
                 tracing::warn!(
                     "{} refused {} {}: {}",
-                    self.link.address,
-                    owed.kind,
-                    owed.id,
+                    self.remote.address,
+                    entry.kind,
+                    entry.id,
                     refusal.message()
                 );
                 pushed.refused += 1;
-                self.store.set_aside(self.link, owed, &Redacted::new(refusal.message()).line(300))
+                self.store.set_aside(
+                    self.remote,
+                    entry,
+                    &Redacted::new(refusal.message()).line(300),
+                )
             }
-            (Some(_), _) => parcels
-                .chunks(parcels.len().div_ceil(2))
-                .try_for_each(|half| self.send(half, pushed)),
+            (Some(_), _) => {
+                rows.chunks(rows.len().div_ceil(2)).try_for_each(|half| self.send(half, pushed))
+            }
         }
     }
 
@@ -166,7 +182,7 @@ impl Pusher<'_> {
         if entries.len() == 0 {
             return Ok(());
         }
-        self.store.write(|store| entries.try_for_each(|owed| store.settle(self.link, owed)))
+        self.store.write(|store| entries.try_for_each(|entry| store.settle(self.remote, entry)))
     }
 }
 

@@ -62,7 +62,8 @@ impl fmt::Display for NotOurs {
             Self::Empty => {
                 write!(
                     f,
-                    "DATABASE_URL names an empty database that may be another application's; {CHOICE}"
+                    "DATABASE_URL names an empty database that may be another application's; \
+                        {CHOICE}"
                 )
             }
             Self::OtherApplication => {
@@ -97,8 +98,10 @@ const SURVEY: &str = r"
         'name', current_database(),
         'is_empty', NOT EXISTS (
             SELECT FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
-            WHERE relkind IN ('r', 'p', 'v', 'm', 'f') AND nspname NOT LIKE 'pg\_%' AND nspname <> 'information_schema'
-              AND NOT EXISTS (SELECT FROM pg_depend WHERE classid = c.tableoid AND objid = c.oid AND deptype = 'e')),
+            WHERE relkind IN ('r', 'p', 'v', 'm', 'f') AND nspname NOT LIKE 'pg\_%'
+                AND nspname <> 'information_schema'
+              AND NOT EXISTS (SELECT FROM pg_depend WHERE classid = c.tableoid AND objid = c.oid
+                  AND deptype = 'e')),
         'tables', json_object_agg(name, (
             SELECT coalesce(json_object_agg(attname, atttypid::regtype), '{}') FROM pg_attribute
             WHERE attrelid = to_regclass(name) AND attnum > 0 AND NOT attisdropped)))
@@ -160,7 +163,8 @@ impl Survey {
 pub fn check_version(version: usize) -> Result<()> {
     ensure!(
         version <= VERSION,
-        "its schema is from a newer version (schema {version}; this one knows {VERSION}); upgrade orion-hook"
+        "its schema is from a newer version (schema {version}; this one knows {VERSION}); \
+            upgrade orion-hook"
     );
     Ok(())
 }
@@ -195,7 +199,8 @@ pub fn adopt(connection: &Connection, consent: Consent) -> Result<Inspection> {
         match server_error(&error).filter(|error| *error.code() == SqlState::INSUFFICIENT_PRIVILEGE)
         {
             Some(denial) => bail!(
-                "this role has no right to migrate it ({}); run `orion-hook migrate URL` once as the tables' owner",
+                "this role has no right to migrate it ({}); \
+                    run `orion-hook migrate URL` once as the tables' owner",
                 denial.message()
             ),
             None => return Err(error.context("cannot migrate it")),
@@ -212,7 +217,8 @@ fn migrate(connection: &Connection, consent: Consent) -> Result<()> {
         SET LOCAL idle_in_transaction_session_timeout = '10s';
         SELECT pg_advisory_xact_lock(122546222362113);
         SET LOCAL lock_timeout = '1s';
-        SELECT set_config('search_path', relnamespace::regnamespace || ',' || current_setting('search_path'), true)
+        SELECT set_config('search_path', relnamespace::regnamespace || ',' ||
+            current_setting('search_path'), true)
         FROM pg_class WHERE oid = to_regclass('sessions')";
     connection.script(BEGIN, MIGRATION_TIMEOUT)?;
     let survey = Survey::of(connection)?;
@@ -220,7 +226,8 @@ fn migrate(connection: &Connection, consent: Consent) -> Result<()> {
     let done = if survey.has_our_tables() { survey.version } else { 0 };
     let script = format!(
         "{}
-        INSERT INTO orion_schema (version) VALUES ({VERSION}) ON CONFLICT (only_row) DO UPDATE SET version = {VERSION};
+        INSERT INTO orion_schema (version) VALUES ({VERSION}) ON CONFLICT (only_row) DO UPDATE
+            SET version = {VERSION};
         COMMIT",
         MIGRATIONS[done..].concat()
     );

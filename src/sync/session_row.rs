@@ -13,39 +13,49 @@ use crate::time::Timestamp;
 /// A time without a zone was written in the server's, and the cast reads it so.
 pub fn select() -> String {
     format!(
-        "SELECT orion_change, id, project, project_key, computer, branch, outcome, \
-         left(working_on, {MAX_FETCHED_CHARS}) AS working_on, left(summary, {MAX_FETCHED_CHARS}) AS summary, \
-         coalesce(started_at::timestamptz, created_at::timestamptz) AS started_at, last_heartbeat::timestamptz, \
-         prompted_at, closed_at, continued_in, orion FROM sessions t"
+        "SELECT orion_change, id, project, project_key, computer, branch, outcome,
+            left(working_on, {MAX_FETCHED_CHARS}) AS working_on,
+            left(summary, {MAX_FETCHED_CHARS}) AS summary,
+            coalesce(started_at::timestamptz, created_at::timestamptz) AS started_at,
+            last_heartbeat::timestamptz, prompted_at, closed_at, continued_in, orion
+         FROM sessions t"
     )
 }
 
 /// A row is replaced by a later revision from its own store, or by a store that has heard from the
 /// session since, as after a resume there. A prompt voids an older closure.
 pub const UPSERT: &str = "
-    INSERT INTO sessions AS old (id, project, project_key, computer, branch, working_on, summary, outcome,
-        started_at, last_heartbeat, prompted_at, closed_at, continued_in, orion, created_at, updated_at, orion_change)
+    INSERT INTO sessions AS old (
+        id, project, project_key, computer, branch, working_on, summary, outcome, started_at,
+        last_heartbeat, prompted_at, closed_at, continued_in, orion, created_at, updated_at,
+        orion_change)
     SELECT *, started_at, now(), txid_current()
-    FROM json_to_recordset($1) AS new (id text, project text, project_key text, computer text, branch text,
-        working_on text, summary text, outcome text, started_at timestamptz, last_heartbeat timestamptz,
+    FROM json_to_recordset($1) AS new (
+        id text, project text, project_key text, computer text, branch text, working_on text,
+        summary text, outcome text, started_at timestamptz, last_heartbeat timestamptz,
         prompted_at timestamptz, closed_at timestamptz, continued_in text, orion jsonb)
     WHERE NOT EXISTS (SELECT FROM orion_forgotten gone WHERE gone.id = new.id AND kind = 'session')
     ON CONFLICT (id) DO UPDATE SET
         project_key = excluded.project_key, computer = excluded.computer, branch = excluded.branch,
-        working_on = coalesce(excluded.working_on, old.working_on), summary = coalesce(excluded.summary, old.summary),
+        working_on = coalesce(excluded.working_on, old.working_on),
+        summary = coalesce(excluded.summary, old.summary),
         outcome = excluded.outcome, last_heartbeat = excluded.last_heartbeat,
         prompted_at = greatest(old.prompted_at, excluded.prompted_at),
-        closed_at = CASE WHEN excluded.prompted_at > coalesce(old.prompted_at, '-infinity') THEN excluded.closed_at
+        closed_at = CASE WHEN excluded.prompted_at > coalesce(old.prompted_at, '-infinity')
+            THEN excluded.closed_at
             ELSE coalesce(old.closed_at, excluded.closed_at) END,
-        continued_in = CASE WHEN excluded.prompted_at > coalesce(old.prompted_at, '-infinity') OR old.closed_at IS NULL
+        continued_in = CASE WHEN excluded.prompted_at > coalesce(old.prompted_at, '-infinity')
+            OR old.closed_at IS NULL
             THEN excluded.continued_in ELSE old.continued_in END,
         orion = CASE WHEN excluded.prompted_at > coalesce(old.prompted_at, '-infinity')
                 OR old.closed_at IS NULL THEN excluded.orion
             ELSE excluded.orion
                 || jsonb_build_object('closed_because', old.orion->'closed_because') END,
         updated_at = now(), orion_change = excluded.orion_change
-    WHERE CASE WHEN old.orion->'writer' = excluded.orion->'writer' THEN old.orion->'revision' < excluded.orion->'revision'
-        ELSE old.orion IS NULL OR old.last_heartbeat IS NULL OR old.last_heartbeat <= excluded.last_heartbeat END";
+    WHERE CASE WHEN old.orion->'writer' = excluded.orion->'writer'
+        THEN old.orion->'revision' < excluded.orion->'revision'
+        ELSE old.orion IS NULL OR old.last_heartbeat IS NULL
+            OR old.last_heartbeat <= excluded.last_heartbeat END";
 
 /// The one change that is made to a row of somebody else's.
 pub const CLOSE: &str = "
@@ -60,7 +70,15 @@ pub const CLOSE: &str = "
 /// The record that [`UPSERT`] and [`CLOSE`] take.
 pub fn outgoing(session: &Session, writer: &str, revision: i64) -> Value {
     let closure = session.closure.as_ref();
-    let verdict = session.verdict.as_ref().map(|verdict| verdict.outcome);
+    let verdict = session
+        .verdict
+        .as_ref()
+        .map(|verdict| session.outcome().or(session.stated_outcome).unwrap_or(verdict.outcome));
+    let prompted_at = if session.prompted_at == Timestamp::default() {
+        None
+    } else {
+        Some(session.prompted_at.to_string())
+    };
     json!({
         "id": session.id,
         "project": session.project,
@@ -72,7 +90,7 @@ pub fn outgoing(session: &Session, writer: &str, revision: i64) -> Value {
         "outcome": session.outcome(),
         "started_at": session.started_at.to_string(),
         "last_heartbeat": session.last_heartbeat.to_string(),
-        "prompted_at": (session.prompted_at != Timestamp::default()).then(|| session.prompted_at.to_string()),
+        "prompted_at": prompted_at,
         "closed_at": closure.map(|closure| closure.at.to_string()),
         "continued_in": closure.and_then(|closure| closure.successor.as_ref()),
         "orion": {
@@ -81,7 +99,7 @@ pub fn outgoing(session: &Session, writer: &str, revision: i64) -> Value {
             "revision": revision,
             "host": session.host,
             "state": session.state,
-            "verdict": verdict.map(|verdict| session.outcome().or(session.stated_outcome).unwrap_or(verdict)),
+            "verdict": verdict,
             "reason": session.reason(),
             "left": session.left(),
             "derived_title": !session.working_on.stated,
@@ -119,13 +137,13 @@ pub struct SessionRow {
     #[serde(deserialize_with = "lenient")]
     continued_in: Option<String>,
     #[serde(deserialize_with = "lenient")]
-    orion: Details,
+    orion: SessionDetails,
 }
 
 /// The `orion` column, which is empty in the rows of other programs.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Details {
+struct SessionDetails {
     writer: Option<String>,
     /// Another program has changed the row since its writer did.
     edited_outside: bool,
@@ -149,7 +167,7 @@ struct Details {
 pub struct OurCopy {
     pub session: Session,
     /// It has changes that the database lacks.
-    pub is_owed: bool,
+    pub has_unsent_changes: bool,
     /// Its host, or one of its hooks, is running here.
     pub is_running: bool,
 }
@@ -158,12 +176,12 @@ impl SessionRow {
     /// The session as it is to be stored. None if the row's id cannot be one of ours.
     pub fn merged(&self, ours: Option<OurCopy>, writer: &str) -> Option<Session> {
         let theirs = self.session()?;
-        let Some(OurCopy { session: ours, is_owed, is_running }) = ours else {
+        let Some(OurCopy { session: ours, has_unsent_changes, is_running }) = ours else {
             return Some(theirs);
         };
         let by_other_store = self.orion.writer.as_deref().is_some_and(|theirs| theirs != writer);
         let went_on_there = theirs.last_heartbeat > ours.last_heartbeat
-            || (theirs.last_heartbeat == ours.last_heartbeat && !is_owed);
+            || (theirs.last_heartbeat == ours.last_heartbeat && !has_unsent_changes);
         let latest = [&theirs, &ours]
             .into_iter()
             .max_by_key(|copy| (copy.prompted_at, copy.closure.is_some()))?;
@@ -174,7 +192,7 @@ impl SessionRow {
         } else if self.orion.writer.as_deref() != Some(writer) {
             self.taken_over(ours, theirs)
         } else if self.orion.edited_outside {
-            with_outside_edits(ours, theirs, is_owed)
+            with_outside_edits(ours, theirs, has_unsent_changes)
         } else {
             ours
         };
@@ -259,7 +277,8 @@ impl SessionRow {
     }
 }
 
-/// Takes on what others wrote into a session of ours. While ours has newer changes, only its gaps are filled.
+/// Takes on what others wrote into a session of ours. While ours has newer changes, only its gaps
+/// are filled.
 fn with_outside_edits(mut ours: Session, theirs: Session, only_gaps: bool) -> Session {
     let outcome = theirs.outcome();
     for (field, theirs) in

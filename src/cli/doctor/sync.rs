@@ -15,25 +15,27 @@ pub fn check(Subject { config, store, now, .. }: &Subject) -> Result<Vec<Finding
     // If the store cannot be read, its own check says why.
     let store = store.as_ref().ok();
     let (own, others): (Vec<Remote>, Vec<Remote>) = store
-        .and_then(|store| store.links().ok())
+        .and_then(|store| store.remotes().ok())
         .unwrap_or_default()
         .into_iter()
-        .partition(|link| config.uses(&link.address));
+        .partition(|remote| config.uses(&remote.address));
     let mut findings = vec![match &config.database {
         Some(database) => reach(database, own.first(), *now),
         None => Finding::ok("no shared database is in use"),
     }];
     let Some(store) = store else { return Ok(findings) };
-    for link in own.iter().filter(|link| is_ours(link)) {
-        findings.push(Finding::ok(progress(store, link, *now)?));
-        findings.extend(refused(store, link)?);
+    for remote in own.iter().filter(|remote| is_ours(remote)) {
+        findings.push(Finding::ok(progress(store, remote, *now)?));
+        findings.extend(refused(store, remote)?);
     }
-    for link in others.iter().filter(|link| link.kind == DatabaseKind::Ambient && is_ours(link)) {
-        if store.backlog(link)? > 0 {
+    for remote in
+        others.iter().filter(|remote| remote.kind == DatabaseKind::Ambient && is_ours(remote))
+    {
+        if store.backlog(remote)? > 0 {
             let state = format!(
                 "{}, another project's DATABASE_URL: {}",
-                link.address,
-                progress(store, link, *now)?
+                remote.address,
+                progress(store, remote, *now)?
             );
             findings.push(Finding::warn(state, "run `orion-hook sync` with that DATABASE_URL"));
         }
@@ -41,21 +43,21 @@ pub fn check(Subject { config, store, now, .. }: &Subject) -> Result<Vec<Finding
     Ok(findings)
 }
 
-fn is_ours(link: &Remote) -> bool {
-    link.failure.as_ref().is_none_or(|failure| failure.obstacle == FailureKind::Outage)
+fn is_ours(remote: &Remote) -> bool {
+    remote.failure.as_ref().is_none_or(|failure| failure.kind == FailureKind::Outage)
 }
 
-fn reach(database: &Database, link: Option<&Remote>, now: Timestamp) -> Finding {
+fn reach(database: &Database, remote: Option<&Remote>, now: Timestamp) -> Finding {
     let name = format!("PostgreSQL at {}", database.address);
-    match (sync::probe(database), link.and_then(|link| link.failure.as_ref())) {
+    match (sync::probe(database), remote.and_then(|remote| remote.failure.as_ref())) {
         (Err(failure), _) => {
             let mut finding = Finding::of_message(&sync::notice(&database.address, &failure));
-            if failure.obstacle != FailureKind::Outage && database.kind == DatabaseKind::Ambient {
+            if failure.kind != FailureKind::Outage && database.kind == DatabaseKind::Ambient {
                 finding.status = Status::Warn;
             }
             finding
         }
-        (Ok(Readiness::NeedsMigrating), Some(last)) if last.obstacle == FailureKind::Outage => {
+        (Ok(Readiness::NeedsMigrating), Some(last)) if last.kind == FailureKind::Outage => {
             Finding::of_message(&format!("{name} is not set up: {}", last.cause))
         }
         (Ok(_), Some(last)) => Finding::warn(
@@ -69,18 +71,22 @@ fn reach(database: &Database, link: Option<&Remote>, now: Timestamp) -> Finding 
     }
 }
 
-fn progress(store: &Store, link: &Remote, now: Timestamp) -> Result<String> {
-    let last = link.synced_at.map_or("never".into(), |at| format!("{} ({at})", at.age(now)));
-    Ok(format!("backlog: {} waiting, last sync: {last}", count(store.backlog(link)?, "change")))
+fn progress(store: &Store, remote: &Remote, now: Timestamp) -> Result<String> {
+    let last = match remote.synced_at {
+        Some(at) => format!("{} ({at})", at.age(now)),
+        None => "never".into(),
+    };
+    Ok(format!("backlog: {} waiting, last sync: {last}", count(store.backlog(remote)?, "change")))
 }
 
-fn refused(store: &Store, link: &Remote) -> Result<Option<Finding>> {
-    let refusals = sync::refusals(store, link)?;
+fn refused(store: &Store, remote: &Remote) -> Result<Option<Finding>> {
+    let refusals = sync::refusals(store, remote)?;
+    if refusals.is_empty() {
+        return Ok(None);
+    }
     let shown = refusals[..refusals.len().min(MAX_REFUSALS_SHOWN)].join("; ");
-    Ok((!refusals.is_empty()).then(|| {
-        Finding::fail(
-            format!("the server refused {}, set aside here: {shown}", count(refusals.len(), "row")),
-            "lift the server's rule and run `orion-hook sync`, or run `orion-hook forget ID`",
-        )
-    }))
+    Ok(Some(Finding::fail(
+        format!("the server refused {}, set aside here: {shown}", count(refusals.len(), "row")),
+        "lift the server's rule and run `orion-hook sync`, or run `orion-hook forget ID`",
+    )))
 }

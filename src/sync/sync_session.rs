@@ -4,8 +4,8 @@ use anyhow::{Context, Result, ensure};
 use tokio_postgres::error::SqlState;
 
 use super::connection::{Connection, Timeout, server_error};
-use super::cursor::Cursor;
-use super::pull::{self, Page};
+use super::cursor::PullCursor;
+use super::pull::{self, PullPage};
 use super::push::Pusher;
 use super::schema::{self, Consent};
 use crate::config::{Config, Database};
@@ -15,14 +15,14 @@ use crate::store::{Remote, Store};
 
 /// Numbers of sessions, learnings and erasures.
 #[derive(Clone, Copy, Debug, Default, serde::Serialize)]
-pub struct Tally {
+pub struct SyncCounts {
     pub pushed: usize,
     pub pulled: usize,
     pub refused: usize,
 }
 
 #[derive(PartialEq)]
-pub enum Progress {
+pub enum SyncProgress {
     Done,
     More,
     /// Nothing was merged: another process was first, or the database had to be looked at anew.
@@ -32,12 +32,12 @@ pub enum Progress {
 pub struct SyncSession<'a> {
     config: &'a Config,
     store: &'a Store,
-    link: Remote,
+    remote: Remote,
     connection: Connection,
     consent: Consent,
-    cursor: Cursor,
+    cursor: PullCursor,
     has_surveyed: bool,
-    pub tally: Tally,
+    pub counts: SyncCounts,
 }
 
 impl<'a> SyncSession<'a> {
@@ -46,60 +46,61 @@ impl<'a> SyncSession<'a> {
         config: &'a Config,
         store: &'a Store,
         database: &Database,
-        patience: Timeout,
+        timeout: Timeout,
         consent: Consent,
     ) -> Result<Self> {
         let consent = Consent::of(database, consent);
-        let connection = Connection::open(database, patience)?;
-        let link = store.link(database)?;
-        let (cursor, has_surveyed) = match stored_cursor(&link) {
+        let connection = Connection::open(database, timeout)?;
+        let remote = store.remote(database)?;
+        let (cursor, has_surveyed) = match stored_cursor(&remote) {
             Some(cursor) => (cursor, false),
-            None => (Cursor::start(schema::adopt(&connection, consent)?.learning_key), true),
+            None => (PullCursor::start(schema::adopt(&connection, consent)?.learning_key), true),
         };
         Ok(Self {
             config,
             store,
-            link,
+            remote,
             connection,
             consent,
             cursor,
             has_surveyed,
-            tally: Tally::default(),
+            counts: SyncCounts::default(),
         })
     }
 
     /// `running` is the session whose hook this is.
-    pub fn pull_page(&mut self, running: Option<&SessionId>) -> Result<Progress> {
+    pub fn pull_page(&mut self, running: Option<&SessionId>) -> Result<SyncProgress> {
         let page = match pull::page(&self.connection, &self.cursor) {
-            Err(error) if lacks_our_tables(&error) && !self.has_surveyed => Page::Outdated,
+            Err(error) if lacks_our_tables(&error) && !self.has_surveyed => PullPage::Outdated,
             page => page?,
         };
         match page {
-            Page::Outdated => {
+            PullPage::Outdated => {
                 ensure!(!self.has_surveyed, "its schema changed during the sync");
                 self.cursor.learning_key =
                     schema::adopt(&self.connection, self.consent)?.learning_key;
                 self.has_surveyed = true;
-                Ok(Progress::Again)
+                Ok(SyncProgress::Again)
             }
-            Page::Replaced => {
+            PullPage::Replaced => {
                 tracing::info!(
                     "{} was replaced or restored, so everything is synced again",
-                    self.link.address
+                    self.remote.address
                 );
-                self.advance(Cursor::start(self.cursor.learning_key), |store, link| {
-                    store.owe_again(link).map(|()| 0)
+                self.advance(PullCursor::start(self.cursor.learning_key), |store, remote| {
+                    store.queue_again(remote).map(|()| 0)
                 })?;
-                Ok(Progress::Again)
+                Ok(SyncProgress::Again)
             }
-            Page::Rows { rows, next, more } => {
+            PullPage::Rows { rows, next, more } => {
                 let is_news = !rows.is_empty() || *next != self.cursor;
                 let merged = !is_news
-                    || self.advance(*next, |store, link| rows.merge_into(store, link, running))?;
+                    || self
+                        .advance(*next, |store, remote| rows.merge_into(store, remote, running))?;
                 Ok(match (merged, more) {
-                    (false, _) => Progress::Again,
-                    (true, true) => Progress::More,
-                    (true, false) => Progress::Done,
+                    (false, _) => SyncProgress::Again,
+                    (true, true) => SyncProgress::More,
+                    (true, false) => SyncProgress::Done,
                 })
             }
         }
@@ -109,51 +110,47 @@ impl<'a> SyncSession<'a> {
     /// whose rows may be newer than ours.
     fn advance(
         &mut self,
-        to: Cursor,
+        to: PullCursor,
         merge: impl FnOnce(&Store, &Remote) -> Result<usize>,
     ) -> Result<bool> {
         let text = serde_json::to_string(&to)?;
         let merged = self.store.write(|store| {
-            store
-                .move_cursor(&self.link, Some(&text))?
-                .then(|| merge(store, &self.link))
-                .transpose()
+            if !store.move_cursor(&self.remote, Some(&text))? {
+                return Ok(None);
+            }
+            Ok(Some(merge(store, &self.remote)?))
         })?;
-        match merged {
-            Some(changed) => {
-                (self.link.cursor, self.cursor, self.tally.pulled) =
-                    (Some(text), to, self.tally.pulled + changed)
-            }
-            None => {
-                self.link = self
-                    .store
-                    .known_link(&self.link.address)?
-                    .context("the database's entry has vanished")?;
-                self.cursor = stored_cursor(&self.link).unwrap_or(Cursor::start(to.learning_key));
-            }
-        }
-        Ok(merged.is_some())
+        let Some(changed) = merged else {
+            let stored = self.store.known_remote(&self.remote.address)?;
+            self.remote = stored.context("the database's entry has vanished")?;
+            self.cursor = stored_cursor(&self.remote).unwrap_or(PullCursor::start(to.learning_key));
+            return Ok(false);
+        };
+        self.remote.cursor = Some(text);
+        self.cursor = to;
+        self.counts.pulled += changed;
+        Ok(true)
     }
 
     pub fn pull_for_hook(&self, session: Option<&SessionId>, project: &Project) -> Result<()> {
         let rows = pull::for_hook(&self.connection, self.cursor.learning_key, session, project)?;
-        self.store.write(|store| rows.merge_into(store, &self.link, session)).map(drop)
+        self.store.write(|store| rows.merge_into(store, &self.remote, session)).map(drop)
     }
 
     /// Call only after a pull, which shows that the database is still ours to write to.
-    pub fn push_batch(&mut self) -> Result<Progress> {
-        let Self { config, store, link, connection, .. } = &*self;
+    pub fn push_batch(&mut self) -> Result<SyncProgress> {
+        let Self { config, store, remote, connection, .. } = &*self;
         let pushed =
-            Pusher { config, store, link, connection, learning_key: self.cursor.learning_key }
+            Pusher { config, store, remote, connection, learning_key: self.cursor.learning_key }
                 .batch()?;
-        self.tally.pushed += pushed.sent;
-        self.tally.refused += pushed.refused;
-        Ok(if pushed.more { Progress::More } else { Progress::Done })
+        self.counts.pushed += pushed.sent;
+        self.counts.refused += pushed.refused;
+        Ok(if pushed.more { SyncProgress::More } else { SyncProgress::Done })
     }
 }
 
-fn stored_cursor(link: &Remote) -> Option<Cursor> {
-    serde_json::from_str(link.cursor.as_ref()?).ok()
+fn stored_cursor(remote: &Remote) -> Option<PullCursor> {
+    serde_json::from_str(remote.cursor.as_ref()?).ok()
 }
 
 fn lacks_our_tables(error: &anyhow::Error) -> bool {
