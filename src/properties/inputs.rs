@@ -12,9 +12,48 @@ const MAX_SPAN: usize = 24;
 
 /// What parsers give a meaning to, and characters whose size changes with their case.
 const TOKENS: &[&str] = &[
-    "\"", "'", "`", "\\", "\n", "\r\n", "\t", " ", "\0", "{", "}", "[", "]", "(", ")", "<", ">",
-    "</", "$(", "<<", "|", "&&", ";", ":", "=", "@", "/", "#", "%", ",", "-", ".", "\\ud800",
-    "null", "1e999", "9223372036854775807", "\u{feff}", "\u{1b}[", "İ", "ß", "密", "🙂",
+    "\"",
+    "'",
+    "`",
+    "\\",
+    "\n",
+    "\r\n",
+    "\t",
+    " ",
+    "\0",
+    "{",
+    "}",
+    "[",
+    "]",
+    "(",
+    ")",
+    "<",
+    ">",
+    "</",
+    "$(",
+    "<<",
+    "|",
+    "&&",
+    ";",
+    ":",
+    "=",
+    "@",
+    "/",
+    "#",
+    "%",
+    ",",
+    "-",
+    ".",
+    "\\ud800",
+    "null",
+    "1e999",
+    "9223372036854775807",
+    "\u{feff}",
+    "\u{1b}[",
+    "İ",
+    "ß",
+    "密",
+    "🙂",
 ];
 
 /// Calls `property` with each input. A failure prints the input and how to get it again.
@@ -41,7 +80,8 @@ pub fn check_text(parser: &str, property: impl Fn(&str)) {
 
 fn samples_of(parser: &str) -> Vec<Vec<u8>> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/fuzz").join(parser);
-    let mut paths: Vec<_> = fs::read_dir(folder).unwrap().map(|file| file.unwrap().path()).collect();
+    let mut paths: Vec<_> =
+        fs::read_dir(folder).unwrap().map(|file| file.unwrap().path()).collect();
     paths.sort();
     paths.iter().map(|path| fs::read(path).unwrap()).collect()
 }

@@ -25,7 +25,8 @@ fn records_of(host: &'static dyn Host, pieces: &[&[u8]], path: &Path) -> Vec<Str
         file.write_all(piece).unwrap();
         let mut lines = Lines::open(path).unwrap();
         lines.seek(offset, 0).unwrap();
-        let mut reader = RecordReader::new(ReadOptions { host, dir: None, scripted: false }, &state);
+        let mut reader =
+            RecordReader::new(ReadOptions { host, dir: None, scripted: false }, &state);
         while let Some(Line::Text(line)) = lines.next().unwrap() {
             records.extend(reader.records(line).iter().map(|record| format!("{record:?}")));
         }
