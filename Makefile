@@ -14,11 +14,15 @@ PACKED = $(shell getconf GNU_LIBC_VERSION 2>/dev/null | awk -F '[ .]' '$$2 * 100
 VENV = $(CARGO_TARGET_DIR)/venv
 ORION_TEST_CLIENTS ?= $(CARGO_TARGET_DIR)/clients
 export ORION_TEST_CLIENTS
+# Release 0.1.0. Set ORION_TEST_RELEASED to a binary of it, and it is not built.
+RELEASED_COMMIT = 01c90a6
+RELEASED = $(CARGO_TARGET_DIR)/released
+ORION_TEST_RELEASED ?= $(RELEASED)/target/debug/orion-hook
 
-.PHONY: help demo install dist debug test test-host fuzz lint bench
+.PHONY: help demo install dist debug test test-host test-release fuzz lint bench
 
 help:
-	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F '|' '{ printf "make %-10s %s\n", $$1, $$2 }'
+	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F '|' '{ printf "make %-13s %s\n", $$1, $$2 }'
 
 demo: debug ## show what a session is told after the one before it was cut off
 	@"$(CARGO_TARGET_DIR)/debug/examples/demo" "$(CARGO_TARGET_DIR)/debug/orion-hook"
@@ -54,6 +58,10 @@ test-host: debug $(VENV)/.ready $(ORION_TEST_CLIENTS)/.ready ## drive the real a
 fuzz: ## give each of our own parsers FUZZ_CASES damaged inputs, from a new seed
 	FUZZ_SEED=$$(date +%s)000000 FUZZ_CASES=$(FUZZ_CASES) $(CARGO) test --locked --lib properties::
 
+test-release: $(ORION_TEST_RELEASED) ## sync release 0.1.0 and this build through one database
+	scripts/require.sh git postgresql
+	ORION_TEST_RELEASED="$(abspath $(ORION_TEST_RELEASED))" $(CARGO) test --locked --test it -- --ignored the_first_release
+
 lint: $(VENV)/.ready ## run rustfmt, clippy, ruff and mypy
 	$(CARGO) fmt --check
 	$(CARGO) clippy --locked --all-targets -- -D warnings
@@ -65,6 +73,12 @@ bench: dist ## time the hooks and the symbol index
 	scripts/require.sh python3 postgresql npm time universal-ctags
 	python3 benches/hooks.py dist/orion-hook $(BENCH_ARGS)
 	python3 benches/symbols.py dist/orion-hook
+
+$(RELEASED)/target/debug/orion-hook:
+	mkdir -p "$(RELEASED)"
+	git archive --output "$(RELEASED)/source.tar" $(RELEASED_COMMIT)
+	tar -xf "$(RELEASED)/source.tar" -C "$(RELEASED)"
+	cd "$(RELEASED)" && CARGO_TARGET_DIR=target $(CARGO) build --locked --bin orion-hook
 
 $(VENV)/.ready: tests/requirements.txt
 	scripts/require.sh python3-venv

@@ -2,9 +2,11 @@
 
 use serde::Serialize;
 
+use crate::continuity::brief;
 use crate::host::resume_command;
 use crate::model::learning::prerequisites::Prerequisites;
 use crate::model::learning::{Kind, Learning, LearningId, Origin};
+use crate::model::session::brief::{Brief, FailedCheck, Plan};
 use crate::model::session::{HostName, Outcome, Session, SessionId, State};
 use crate::text::redact::Redacted;
 
@@ -52,6 +54,42 @@ impl SessionView {
             closed_because: session.closure.as_ref().map(|closure| closure.explanation()),
             stale_because: session.local.stale.clone(),
             superseded_by: session.closure.as_ref().and_then(|closure| closure.successor.clone()),
+        }
+    }
+}
+
+#[derive(Serialize)]
+pub struct BriefView<'a> {
+    #[serde(flatten)]
+    session: SessionView,
+    text: String,
+    task: Option<&'a Redacted>,
+    requests: Vec<&'a Redacted>,
+    plan: &'a Option<Plan>,
+    open_tasks: &'a [Redacted],
+    files: &'a [Redacted],
+    commits: &'a [Redacted],
+    pull_request: &'a Option<Redacted>,
+    failing_checks: &'a [FailedCheck],
+    question: &'a Option<Redacted>,
+    last_answer: Option<&'a Redacted>,
+}
+
+impl<'a> BriefView<'a> {
+    pub fn new(session: &'a Session, parts: &'a Brief, here: &str) -> Self {
+        Self {
+            session: SessionView::new(session, here),
+            text: brief::render(session, parts),
+            task: parts.task().or(session.working_on.text.as_ref()),
+            requests: parts.requests.iter().map(|request| &request.text).collect(),
+            plan: &parts.plan,
+            open_tasks: &parts.open_tasks,
+            files: &parts.files,
+            commits: &parts.commits,
+            pull_request: &parts.pull_request,
+            failing_checks: &parts.failing_checks,
+            question: &parts.question,
+            last_answer: parts.last_answer.as_ref().or(parts.previous_answer.as_ref()),
         }
     }
 }

@@ -9,6 +9,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 use crate::model::learning::prerequisites::Prerequisites;
 use crate::model::learning::{Kind, Learning, Origin};
 use crate::model::project::ProjectKey;
+use crate::model::session::brief::Brief;
 use crate::model::session::entry::Speaker;
 use crate::model::session::verdict::Verdict;
 use crate::model::session::{Closure, Field, HostName, Local, Outcome, Session, SessionId, State};
@@ -88,6 +89,8 @@ pub struct SessionLine {
     closed_at: Option<Rfc3339>,
     closed_because: Option<ExportedText>,
     superseded_by: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub brief: Option<Brief>,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -110,6 +113,7 @@ impl From<Session> for SessionLine {
         let was_prompted = session.prompted_at != Timestamp::default();
         Self {
             id: session.id.to_string(),
+            brief: None,
             outcome: session.outcome(),
             project: session.project,
             project_key: Some(session.project_key.0),

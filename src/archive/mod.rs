@@ -8,18 +8,32 @@ use std::io::Write;
 
 use anyhow::Result;
 
+use crate::config::Config;
+use crate::continuity::brief;
 use crate::history::snapshot::Snapshot;
+use crate::model::session::brief::Brief;
 use crate::store::{Scope, Store};
-use format::{ExportLine, TurnLine};
+use format::{ExportLine, SessionLine, TurnLine};
 
 /// JSON Lines, oldest first. The same store always gives the same bytes.
-pub fn write(out: &mut dyn Write, store: &Store, scope: &Scope, snapshot: &Snapshot) -> Result<()> {
+pub fn write(
+    out: &mut dyn Write,
+    store: &Store,
+    config: &Config,
+    scope: &Scope,
+    snapshot: &Snapshot,
+) -> Result<()> {
     write_line(out, ExportLine::Header { version: format::VERSION })?;
     for tombstone in store.tombstones(scope)? {
         write_line(out, ExportLine::Forgotten(tombstone))?;
     }
     for session in snapshot.sessions.iter().rev() {
-        write_line(out, ExportLine::Session(Box::new(session.clone().into())))?;
+        let mut line = SessionLine::from(session.clone());
+        let parts = brief::own_parts(store, config, session)?;
+        if parts != Brief::default() {
+            line.brief = Some(parts);
+        }
+        write_line(out, ExportLine::Session(Box::new(line)))?;
         for turn in store.turns(&session.id, 0, u32::MAX)? {
             write_line(out, ExportLine::Turn(TurnLine::new(&session.id, turn)))?;
         }

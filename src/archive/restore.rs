@@ -14,6 +14,7 @@ use crate::host;
 use crate::host::wire::json;
 use crate::host::wire::lines::{self, Lines};
 use crate::model::learning::Learning;
+use crate::model::session::brief::Brief;
 use crate::model::session::{Session, SessionId};
 use crate::store::{self, Item, Store, StoredTurn, Tombstone};
 use crate::text::terms::Terms;
@@ -117,9 +118,10 @@ impl Restorer<'_> {
                 self.flush()?;
                 self.forget(&tombstone)
             }
-            ExportLine::Session(line) => {
+            ExportLine::Session(mut line) => {
                 self.flush()?;
-                self.session(line.into_session(&self.config.computer)?)
+                let brief = line.brief.take().map(Brief::cleaned);
+                self.session(line.into_session(&self.config.computer)?, brief)
             }
             ExportLine::Turn(line) => self.turn(line),
             ExportLine::Learning(line) => self.learning(line.into_learning()?),
@@ -143,7 +145,7 @@ impl Restorer<'_> {
             && git::is_excluded(self.config, &git::project_at(self.config, dir))
     }
 
-    fn session(&mut self, exported: Session) -> Result<()> {
+    fn session(&mut self, exported: Session, brief: Option<Brief>) -> Result<()> {
         let id = exported.id.clone();
         let is_excluded = self.is_excluded(&exported.project);
         let turns_held = self.store.write(|store| {
@@ -151,6 +153,14 @@ impl Restorer<'_> {
                 return Ok(None);
             }
             let has_read_transcript = store.cursor(&id)?.bytes > 0;
+            if let Some(brief) = &brief
+                && !has_read_transcript
+                && store
+                    .session(&id)?
+                    .is_none_or(|own| own.last_heartbeat <= exported.last_heartbeat)
+            {
+                store.save_brief(&id, brief)?;
+            }
             merge_session(store, exported)?;
             store.note_restored(&id)?;
             Ok(Some(if has_read_transcript { usize::MAX } else { store.count_turns(&id)? }))

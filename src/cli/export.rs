@@ -48,7 +48,7 @@ impl Args {
                 count(snapshot.learnings.len(), "learning")
             );
             output::document(&self.output, &what, |out| match self.format.unwrap_or(by_name) {
-                Format::Jsonl => archive::write(out, store, &scope, &snapshot),
+                Format::Jsonl => archive::write(out, store, config, &scope, &snapshot),
                 Format::Markdown => archive::markdown::write(out, store, &snapshot),
             })
         })

@@ -1,5 +1,6 @@
 //! The commands that people run, one short file each.
 
+mod brief;
 mod completions;
 mod doctor;
 mod export;
@@ -12,6 +13,7 @@ mod migrate;
 mod output;
 mod process_turn;
 mod report;
+mod resume;
 mod search;
 mod sessions;
 mod show;
@@ -53,6 +55,10 @@ enum Command {
     Threads(threads::Args),
     /// Show one session or learning
     Show(show::Args),
+    /// Print all that an agent needs to carry a session's work on
+    Brief(brief::Args),
+    /// Start an agent on a session's work, in the session's folder
+    Resume(resume::Args),
     /// Search learnings, and what was asked and answered
     Search(search::Args),
     /// List and curate what was learned
@@ -100,6 +106,8 @@ impl Command {
             Self::Threads(args) => args.run(config),
             Self::Search(args) => args.run(config),
             Self::Show(args) => args.run(config),
+            Self::Brief(args) => args.run(config),
+            Self::Resume(args) => args.run(config),
             Self::Learnings(args) => args.run(config),
             Self::Symbols(args) => args.run(config),
             Self::BackgroundIndex(args) => args.run(config),

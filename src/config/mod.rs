@@ -93,6 +93,8 @@ pub struct Config {
     pub database: Option<Database>,
     /// Why there is no `database` although one was named. It is among `problems` too.
     pub database_problem: Option<String>,
+    /// Unfinished sessions' briefs are sent to the database too.
+    pub share_briefs: bool,
     pub extractor: Option<ModelExtractor>,
     /// The shell command for the `command` extractor, whether or not that is chosen.
     pub extractor_command: Option<String>,
@@ -131,6 +133,7 @@ impl Config {
                 .err()
                 .map(|error| source.note(format!("{error:#}"))),
             database: database.unwrap_or_default(),
+            share_briefs: source.flag("share_briefs"),
             extractor: model_extractor(&mut source, extractor_command.clone()),
             extractor_command,
             deadline: source

@@ -1,7 +1,9 @@
 //! Which threads are open, and what a session is told about earlier ones.
 
+pub mod brief;
 pub mod briefing;
 pub mod compose;
 pub mod reminder;
+pub mod resume;
 pub mod supersede;
 pub mod threads;

@@ -7,6 +7,7 @@ use super::{replay_spool, settle_running};
 use crate::config::Config;
 use crate::ingest::catch_up;
 use crate::ingest::queue::{MAX_ATTEMPTS, lock_file};
+use crate::ingest::reread::reread_all;
 use crate::lessons::extract;
 use crate::log;
 use crate::platform::files::Lock;
@@ -25,6 +26,9 @@ pub fn drain_in_background(store: &Store, config: &Config) -> Result<()> {
         }
     }
     pending::run_due(config, store)?;
+    if reread_all(store, config, false)? {
+        pending::run_due(config, store)?;
+    }
     store.shorten_wal();
     // A model call can take a minute, so it comes after the sync, and what it finds needs another.
     if extract::extract(store, config, false)? {
@@ -49,6 +53,7 @@ pub fn drain_now(store: &Store, config: &Config) -> Result<()> {
         catch_up::read_all(store, config, &session).unwrap_or_else(log::warn);
     }
     settle_running(store, config)?;
+    reread_all(store, config, true)?;
     extract::extract(store, config, true)?;
     pending::run_all(config, store)
 }

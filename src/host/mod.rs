@@ -67,6 +67,9 @@ pub trait Host: Sync {
     /// The command that resumes a session when its id is appended. None if that would fail.
     fn resume_command(&self, transcript: &Path) -> Option<&'static str>;
 
+    /// The command that starts a session in a terminal when its first prompt is appended.
+    fn start_command(&self) -> Option<&'static str>;
+
     fn transcripts(&self) -> &dyn Transcripts;
 
     fn installer(&self) -> &dyn Installer;
@@ -154,17 +157,20 @@ pub fn transcript_folders(config: &Config) -> Vec<PathBuf> {
 /// The command that takes a session up again from the folder `here`; none once the host has
 /// deleted its transcript.
 pub fn resume_command(session: &Session, here: &str) -> Option<String> {
-    let transcript = session.local.transcript.as_ref()?;
-    let id = session.id.as_str();
-    if session.remote || !transcript.is_file() || id.starts_with('-') {
-        return None;
-    }
-    let resume = named(session.host?)?.resume_command(transcript)?;
-    let command = format!("{resume} {}", shell_word(id));
+    let command = format!("{} {}", own_resume(session)?, shell_word(session.id.as_str()));
     if session.project != here && Path::new(&session.project).is_dir() {
         return Some(format!("cd {} && {command}", shell_word(&session.project)));
     }
     Some(command)
+}
+
+/// The command with which a session's own host reopens it when its id is appended, if it can.
+pub fn own_resume(session: &Session) -> Option<&'static str> {
+    let transcript = session.local.transcript.as_ref()?;
+    if session.remote || !transcript.is_file() || session.id.as_str().starts_with('-') {
+        return None;
+    }
+    named(session.host?)?.resume_command(transcript)
 }
 
 /// Whether the session's host still runs it on this computer.

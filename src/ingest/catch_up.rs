@@ -11,6 +11,7 @@ use crate::continuity::supersede::supersede;
 use crate::git;
 use crate::host;
 use crate::host::transcript;
+use crate::ingest::reread::reread;
 use crate::ingest::transcript::{TranscriptSource, ingest};
 use crate::log;
 use crate::model::project::Project;
@@ -24,6 +25,26 @@ const MAX_INLINE_BYTES: u64 = 4 << 20;
 pub fn read_all(store: &Store, config: &Config, session: &Session) -> Result<()> {
     read_lines(store, config, session)?;
     supersede(store, config, &session.id)
+}
+
+/// The session that a prefix names, with all that its transcript has to add. A store that cannot
+/// be written to gives it as it is.
+pub fn find_current(store: &Store, config: &Config, prefix: &str) -> Result<Session> {
+    let session = store.find_session(prefix)?;
+    store.briefly(|store| read_missing(store, config, &session))?.unwrap_or_else(log::warn);
+    store.find_session(session.id.as_str())
+}
+
+fn read_missing(store: &Store, config: &Config, session: &Session) -> Result<()> {
+    reread(store, config, &session.id)?;
+    if let Some(path) = &session.local.transcript
+        && let Ok(file) = path.metadata()
+        && file.len() > store.cursor(&session.id)?.bytes
+        && !git::is_excluded(config, &git::project_of(config, session))
+    {
+        read_all(store, config, session)?;
+    }
+    end_if_dead(store, session)
 }
 
 /// Returns whether anything was said in them.

@@ -6,5 +6,6 @@ pub mod import;
 pub mod queue;
 pub mod record;
 pub mod repair;
+pub mod reread;
 pub mod spool;
 pub mod transcript;

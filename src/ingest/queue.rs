@@ -38,5 +38,6 @@ pub fn push_soon(config: &Config) -> Result<()> {
 /// Whether a drainer would find something to do.
 pub fn has_work(store: &Store, config: &Config) -> Result<bool> {
     Ok(store.jobs()?.iter().any(|job| job.attempts < MAX_ATTEMPTS)
+        || store.has_outdated_sessions()?
         || extract::is_due(store, config)?)
 }

@@ -45,12 +45,12 @@ struct FoundLesson {
 }
 
 #[derive(Default)]
-struct Batch {
-    checkpoint: Checkpoint,
+pub(super) struct Batch {
+    pub checkpoint: Checkpoint,
     /// It starts at the top of the file, so it replaces whatever was read before.
     from_top: bool,
-    at_end: bool,
-    turns: Vec<(StoredTurn, Terms)>,
+    pub at_end: bool,
+    pub turns: Vec<(StoredTurn, Terms)>,
     lessons: Vec<FoundLesson>,
     /// The files that it tried to edit.
     edits: BTreeSet<String>,
@@ -77,7 +77,7 @@ pub fn ingest(
         let stored = store.checkpoint(source.session)?;
         let before = stored.cursor.clone();
         let start = if afresh { Checkpoint::default() } else { stored };
-        let batch = match read_batch(source, options, start) {
+        let batch = match read_batch(source, options, start, u64::MAX) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(has_news),
             batch => batch
                 .with_context(|| format!("cannot read the transcript {}", source.path.display()))?,
@@ -98,10 +98,12 @@ pub fn ingest(
     }
 }
 
-fn read_batch(
+/// The file counts as ending after `until` bytes.
+pub(super) fn read_batch(
     source: &TranscriptSource,
     options: ReadOptions,
     mut checkpoint: Checkpoint,
+    until: u64,
 ) -> io::Result<Batch> {
     let mut lines = Lines::open(source.path)?;
     if lines.mark(checkpoint.cursor.bytes).as_ref() != Some(&checkpoint.cursor.mark) {
@@ -131,7 +133,9 @@ fn read_batch(
             }
             None => batch.at_end = true,
         }
+        batch.at_end |= lines.offset >= until;
     }
+    batch.checkpoint.brief.take_state(&batch.checkpoint.digest, source.project);
     batch.checkpoint.decoder = reader.state();
     batch.checkpoint.cursor = TranscriptCursor {
         bytes: lines.offset,
@@ -145,8 +149,9 @@ impl Batch {
     fn take(&mut self, record: &Record, offset: u64, line: u32) {
         self.checkpoint.digest.observe(record);
         for entry in &record.entries {
-            let Checkpoint { digest, watch, .. } = &mut self.checkpoint;
+            let Checkpoint { digest, watch, brief, .. } = &mut self.checkpoint;
             let action = digest.apply(entry, offset);
+            brief.apply(entry, action.as_ref(), digest);
             for lesson in watch.apply(entry, action.as_ref()) {
                 let context =
                     digest.subject.title().filter(|title| !title.contains(&*lesson.content));
@@ -190,7 +195,6 @@ fn commit(
     batch: &Batch,
     before: &TranscriptCursor,
 ) -> Result<()> {
-    let state = &batch.checkpoint.digest;
     // A restored session has turns, though nothing has been read.
     if batch.from_top && before.bytes.max(batch.checkpoint.cursor.bytes) > 0 {
         store.delete_turns(&session.id)?;
@@ -198,14 +202,7 @@ fn commit(
             session.local.pending.forget_sizes();
         }
     }
-    // Halfway through a file, the verdict would be of some earlier turn.
-    if !session.remote && batch.at_end {
-        session.refresh_from(state, source.project);
-        session.take_times(state, Timestamp::now());
-    }
-    if store.session(&session.id)?.as_ref() != Some(&session) {
-        store.save_session(&session)?;
-    }
+    let session = update_session(store, source, session, batch)?;
     if batch.checkpoint.cursor != *before || batch.from_top {
         store.save_checkpoint(&session.id, &batch.checkpoint)?;
     }
@@ -222,6 +219,25 @@ fn commit(
         store.queue_extraction(&session.id, first_line, last_line, extractor)?;
     }
     Ok(())
+}
+
+/// Saves the session as the batch shows it, and returns it.
+pub(super) fn update_session(
+    store: &Store,
+    source: &TranscriptSource,
+    mut session: Session,
+    batch: &Batch,
+) -> Result<Session> {
+    let state = &batch.checkpoint.digest;
+    // Halfway through a file, the verdict would be of some earlier turn.
+    if !session.remote && batch.at_end {
+        session.refresh_from(state, source.project);
+        session.take_times(state, Timestamp::now());
+    }
+    if store.session(&session.id)?.as_ref() != Some(&session) {
+        store.save_session(&session)?;
+    }
+    Ok(session)
 }
 
 fn keep_findings(

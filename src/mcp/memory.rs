@@ -251,9 +251,9 @@ impl McpServer {
 }
 
 /// The store, as the calling session sees it.
-struct Memory<'a> {
-    config: &'a Config,
-    store: Store,
+pub(super) struct Memory<'a> {
+    pub config: &'a Config,
+    pub store: Store,
     session: Option<Session>,
     project: Project,
 }
@@ -274,7 +274,7 @@ impl Memory<'_> {
 }
 
 impl McpServer {
-    async fn with_memory<T: Send + 'static>(
+    pub(super) async fn with_memory<T: Send + 'static>(
         &self,
         args: Checked<T>,
         tool: impl FnOnce(&Memory, T) -> Result<Value> + Send + 'static,

@@ -1,6 +1,7 @@
 //! The MCP server, on stdio. Each file beside this one adds a router of tools.
 
 mod checked;
+mod continuity;
 mod memory;
 mod workers;
 
@@ -24,7 +25,7 @@ impl McpServer {
     fn new(config: &Config) -> Self {
         Self {
             config: Arc::new(config.clone()),
-            tools: Self::memory_tools() + Self::worker_tools(),
+            tools: Self::memory_tools() + Self::continuity_tools() + Self::worker_tools(),
         }
     }
 

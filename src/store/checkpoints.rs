@@ -9,7 +9,22 @@ use super::named_row::{NamedRow, by_name};
 use crate::host::transcript::DecoderState;
 use crate::model::learning::scanner::LessonScanner;
 use crate::model::session::SessionId;
+use crate::model::session::brief::Brief;
 use crate::model::session::transcript_state::TranscriptState;
+
+/// Raise this when a release finds more in the same lines. Sessions that an older reader read are
+/// then read again in the background.
+const READER_VERSION: u32 = 1;
+
+/// The version of the reader that began a checkpoint.
+#[derive(Debug)]
+pub struct ReaderVersion(u32);
+
+impl Default for ReaderVersion {
+    fn default() -> Self {
+        Self(READER_VERSION)
+    }
+}
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct TranscriptCursor {
@@ -19,13 +34,21 @@ pub struct TranscriptCursor {
     pub mark: String,
 }
 
-/// A cursor, with the state of the decoder and of both folds at that point.
+/// A cursor, with the state of the decoder and of the folds at that point.
 #[derive(Debug, Default)]
 pub struct Checkpoint {
     pub cursor: TranscriptCursor,
     pub decoder: DecoderState,
     pub digest: TranscriptState,
     pub watch: LessonScanner,
+    pub brief: Brief,
+    pub reader: ReaderVersion,
+}
+
+impl Checkpoint {
+    pub fn is_outdated(&self) -> bool {
+        self.reader.0 < READER_VERSION
+    }
 }
 
 impl Store {
@@ -41,12 +64,32 @@ impl Store {
 
     pub fn checkpoint(&self, id: &SessionId) -> Result<Checkpoint> {
         let sql = "SELECT * FROM readings WHERE session_id = ?";
-        Ok(self.row(sql, [id], by_name(checkpoint))?.unwrap_or_default())
+        let Some(checkpoint) = self.row(sql, [id], by_name(checkpoint))? else {
+            return Ok(Checkpoint::default());
+        };
+        Ok(Checkpoint { brief: self.brief(id)?.unwrap_or_default(), ..checkpoint })
+    }
+
+    pub fn has_outdated_sessions(&self) -> Result<bool> {
+        self.exists("SELECT 1 FROM readings WHERE tried_by < ?", [READER_VERSION])
+    }
+
+    /// Those that this reader has not tried to read again, oldest first.
+    pub fn outdated_sessions(&self) -> Result<Vec<SessionId>> {
+        let sql = "SELECT session_id FROM readings LEFT JOIN sessions ON id = session_id \
+                   WHERE tried_by < ? ORDER BY last_heartbeat";
+        self.rows(sql, [READER_VERSION], |row| row.get("session_id"))
+    }
+
+    pub fn give_up_rereading(&self, id: &SessionId) -> Result<()> {
+        let sql = "UPDATE readings SET tried_by = ?1 WHERE session_id = ?2 AND tried_by < ?1";
+        self.execute(sql, (READER_VERSION, id))?;
+        Ok(())
     }
 
     pub fn save_checkpoint(&self, id: &SessionId, checkpoint: &Checkpoint) -> Result<()> {
-        let sql = "INSERT OR REPLACE INTO readings \
-                   VALUES (:session_id, :bytes, :lines, :mark, :digest, :watch, :decoder)";
+        let sql = "INSERT OR REPLACE INTO readings VALUES \
+                   (:session_id, :bytes, :lines, :mark, :digest, :watch, :decoder, :reader, :reader)";
         let values = named_params! {
             ":session_id": id,
             ":bytes": checkpoint.cursor.bytes as i64,
@@ -55,9 +98,14 @@ impl Store {
             ":digest": Json(&checkpoint.digest),
             ":watch": Json(&checkpoint.watch),
             ":decoder": Json(&checkpoint.decoder),
+            ":reader": checkpoint.reader.0,
         };
         self.execute(sql, values)?;
-        Ok(())
+        // It would hold only the lines that were read since the upgrade.
+        if checkpoint.is_outdated() && self.brief(id)?.is_none() {
+            return Ok(());
+        }
+        self.save_brief(id, &checkpoint.brief)
     }
 }
 
@@ -72,5 +120,7 @@ fn checkpoint(row: &NamedRow) -> rusqlite::Result<Checkpoint> {
         digest: row.json("digest")?,
         watch: row.json("watch")?,
         decoder: row.json("decoder")?,
+        brief: Brief::default(),
+        reader: ReaderVersion(row.get("reader")?),
     })
 }

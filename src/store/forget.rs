@@ -101,7 +101,15 @@ impl Store {
         self.delete_turns(id)?;
         let sql = "DELETE FROM workers WHERE ?1 IN (id, session_id) AND ended_at NOTNULL";
         self.execute(sql, [id])?;
-        for table in ["readings", "jobs", "scratch", "shown", "extractions", "notifications"] {
+        // The brief of the session that took it up has its task and plan.
+        if let Some(Session { closure: Some(closure), .. }) = self.session(id)?
+            && let Some(successor) = &closure.successor
+        {
+            self.owe_brief(successor)?;
+        }
+        for table in
+            ["readings", "briefs", "jobs", "scratch", "shown", "extractions", "notifications"]
+        {
             self.execute(&format!("DELETE FROM {table} WHERE session_id = ?"), [id])?;
         }
         Ok(())

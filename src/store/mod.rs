@@ -1,5 +1,6 @@
 //! The embedded database, which is always the working copy, and all of its SQL.
 
+mod briefs;
 mod busy_timeout;
 mod checkpoints;
 mod columns;

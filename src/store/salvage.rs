@@ -88,6 +88,14 @@ impl Store {
             let terms = Terms::of(&turn.text);
             self.add_turns(id, &[(turn, terms)])
         })?;
+        let select = self.select_with_sound_names("briefs")?;
+        let read = by_name(|row| Ok((row.get::<SessionId>("session_id")?, row.json("brief")?)));
+        damaged.each(&select, read, |(id, brief)| {
+            if self.session(&id)?.is_some() && self.brief(&id)?.is_none() {
+                self.save_brief(&id, &brief)?;
+            }
+            Ok(())
+        })?;
         Ok(taken.len())
     }
 

@@ -16,6 +16,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../../migrations/sqlite/0004_sync.sql"),
     include_str!("../../migrations/sqlite/0005_decoders.sql"),
     include_str!("../../migrations/sqlite/0006_closed_because.sql"),
+    include_str!("../../migrations/sqlite/0006_briefs.sql"),
 ];
 
 #[derive(Debug)]

@@ -94,7 +94,7 @@ impl Store {
 
     /// False if there is no database. Following the clock keeps a restored store ahead of its
     /// former self.
-    fn next_revision(&self) -> Result<bool> {
+    pub(super) fn next_revision(&self) -> Result<bool> {
         Ok(self.execute(
             "UPDATE databases SET revision = max(revision + 1, ? * 1000)",
             [Timestamp::now()],

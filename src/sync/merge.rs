@@ -83,7 +83,11 @@ fn merge_session(
         is_running: running == Some(&id) || host::is_alive(&session),
         session,
     });
-    match row.merged(copy, &remote.writer) {
+    let merged = row.merged(copy, &remote.writer);
+    if merged.as_ref().is_some_and(|session| session.remote) {
+        store.keep_pulled_brief(&id, row.brief().as_ref())?;
+    }
+    match merged {
         Some(merged) if stored.as_ref() != Some(&merged) => {
             store.keep_pulled_session(remote, &merged)?;
             Ok(true)

@@ -10,6 +10,7 @@ use super::connection::{Connection, server_error};
 use super::schema::LearningKey;
 use super::{learning_row, session_row};
 use crate::config::Config;
+use crate::continuity::brief;
 use crate::git;
 use crate::store::{Item, OutboxEntry, Remote, Store};
 use crate::text::redact::Redacted;
@@ -77,6 +78,7 @@ pub struct Pusher<'a> {
 
 impl Pusher<'_> {
     pub fn batch(&self) -> Result<Pushed> {
+        self.store.set_shares_briefs(self.remote, self.config.share_briefs)?;
         let (mut rows, mut needless) = (Vec::new(), Vec::new());
         // One view of the store, so that each record is the one that its revision names.
         self.store.read(|store| {
@@ -113,7 +115,12 @@ impl Pusher<'_> {
                 }
                 let statement =
                     if session.remote { Statement::CloseThread } else { Statement::SaveSession };
-                (statement, session_row::outgoing(&session, writer, entry.revision))
+                let mut record = session_row::outgoing(&session, writer, entry.revision);
+                if self.config.share_briefs && session.has_open_work() {
+                    let parts = brief::gather(self.store, self.config, &session)?;
+                    session_row::attach_brief(&mut record, &parts);
+                }
+                (statement, record)
             }
             Item::Learning => {
                 let Some(learning) = self.store.learning(&entry.id.parse()?)? else {

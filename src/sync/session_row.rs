@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 
 use super::wire::{MAX_FETCHED_CHARS, lenient, text, time};
 use crate::model::project::ProjectKey;
+use crate::model::session::brief::Brief;
 use crate::model::session::verdict::Verdict;
 use crate::model::session::{Closure, Field, HostName, Local, Outcome, Session, State};
 use crate::text::redact::Redacted;
@@ -108,6 +109,12 @@ pub fn outgoing(session: &Session, writer: &str, revision: i64) -> Value {
     })
 }
 
+/// A brief goes in the `orion` column, where releases that know no briefs pass over it. So it also
+/// goes when the row is forgotten, or sent again without it.
+pub fn attach_brief(record: &mut Value, brief: &Brief) {
+    record["orion"]["brief"] = json!(brief);
+}
+
 #[derive(Deserialize)]
 pub struct SessionRow {
     pub orion_change: i64,
@@ -161,6 +168,8 @@ struct SessionDetails {
     closed_because: Option<Redacted>,
     derived_title: bool,
     derived_summary: bool,
+    /// Read only where the row is another computer's.
+    brief: Value,
 }
 
 /// Our copy of a session, with what decides whether a pulled row may replace it.
@@ -173,6 +182,10 @@ pub struct OurCopy {
 }
 
 impl SessionRow {
+    pub fn brief(&self) -> Option<Brief> {
+        Brief::deserialize(&self.orion.brief).ok().map(Brief::cleaned)
+    }
+
     /// The session as it is to be stored. None if the row's id cannot be one of ours.
     pub fn merged(&self, ours: Option<OurCopy>, writer: &str) -> Option<Session> {
         let theirs = self.session()?;

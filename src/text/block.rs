@@ -36,6 +36,16 @@ impl Block {
         self.line(&format!("- {}", inert(text)))
     }
 
+    /// Adds as many of a text's lines as fit, each behind a `>` and with its indentation.
+    pub fn quote(&mut self, text: &str) {
+        for line in text.lines() {
+            let indentation = &line[..line.len() - line.trim_start_matches([' ', '\t']).len()];
+            if !self.line(format!("> {indentation}{}", inert(line)).trim_end()) {
+                return;
+            }
+        }
+    }
+
     /// Adds a line of our own words.
     pub fn line(&mut self, line: &str) -> bool {
         let addition = match self.heading {

@@ -51,6 +51,18 @@ impl Redacted {
         Self(text::cut(&self.0, max_chars).into_owned())
     }
 
+    /// At most `max_bytes` of it: its start, and more of its end.
+    pub fn excerpt(&self, max_bytes: usize) -> Self {
+        const GAP: &str = " […] ";
+        if self.0.len() <= max_bytes {
+            return self.clone();
+        }
+        let kept = max_bytes.saturating_sub(GAP.len());
+        let head = &self.0[..self.0.floor_char_boundary(kept * 2 / 5)];
+        let tail = &self.0[self.0.ceil_char_boundary(self.0.len() - kept * 3 / 5)..];
+        Self(format!("{head}{GAP}{tail}"))
+    }
+
     pub fn line(&self, max_chars: usize) -> Self {
         Self(text::line(&self.0, max_chars))
     }

@@ -5,7 +5,7 @@ import signal
 
 import pytest
 
-from conftest import CLIENTS
+from conftest import BINARY, CLIENTS
 from rig import (
     CodexRig,
     api_error,
@@ -19,11 +19,19 @@ from rig import (
     wait_screen,
     wait_written,
 )
+from rig.clients import SYSTEM_PATH
 from rig.script import mentions
 
 TASK = "Add a discount code to the cart total"
 PATCH = "*** Begin Patch\n*** Add File: discount.py\n+RATE = 0.1\n*** End Patch\n"
 EXEC = ["exec", "--dangerously-bypass-hook-trust"]
+TRUST_HOOKS = [
+    wait_screen("Trust all and continue"),
+    pause(2),
+    press("Down"),
+    wait_screen("\u203a 2."),
+    press("Enter"),
+]
 
 
 @pytest.fixture
@@ -71,14 +79,7 @@ def test_hooks_trusted_in_its_dialog_run_and_killed_work_is_offered_in_claude_co
         script("apply_patch", PATCH),
         script("exec_command", {"cmd": "sh migrate.sh", "yield_time_ms": 30000}),
     ]
-    trust = [
-        wait_screen("Trust all and continue"),
-        pause(2),
-        press("Down"),
-        wait_screen("\u203a 2."),
-        press("Enter"),
-    ]
-    steps = [*trust, wait_screen("for agents"), submit(TASK), wait_file(started)]
+    steps = [*TRUST_HOOKS, wait_screen("for agents"), submit(TASK), wait_file(started)]
     codex.run(project, [], terminal=True, steps=steps, replies=replies)
 
     # The terminal is gone, but the turn goes on in Codex's server.
@@ -90,6 +91,34 @@ def test_hooks_trusted_in_its_dialog_run_and_killed_work_is_offered_in_claude_co
     assert (thread["host"], thread["working_on"], thread["outcome"]) == ("codex", TASK, "abandoned")
     assert "discount.py" in thread["summary"] and "sh migrate.sh" in thread["summary"]
     assert mentions(request, f"codex resume {thread['id']}")
+
+
+def test_work_left_in_claude_code_is_taken_up_in_codex_by_resume(rig, project, codex, installed):
+    (project / "Makefile").write_text("test:\n\t@echo 'expected 90, got 100'; exit 1\n")
+    options = "The test fails.\n\nA. Take it off each line\nB. Take it off the total\n\nWhich one?"
+    left = rig.run_print(project, TASK, replies=[tool("Bash", command="make test"), say(options)])
+    assert [thread["id"] for thread in installed.json("threads")] == [left.session_id]
+
+    # The rig starts `resume`, from another folder, and that starts the client.
+    codex.client = BINARY
+    run = codex.run(
+        rig.root,
+        ["resume", left.session_id[:8], "--host", "codex"],
+        env={"PATH": f"{CLIENTS}:{SYSTEM_PATH}"},
+        terminal=True,
+        steps=[*TRUST_HOOKS, wait_screen("The discount is applied."), pause(2)],
+        replies=[script("apply_patch", PATCH), say("The discount is applied.")],
+    )
+    codex.kill_server()
+
+    prompts = [item for item in run.turns[0]["input"] if mentions(item, "[orion-hook brief of ")]
+    for part in (left.session_id, TASK, "expected 90, got 100", "B. Take it off the total"):
+        assert mentions(prompts, part)
+    assert (project / "discount.py").exists()
+    later, earlier = installed.json("sessions")
+    assert (later["host"], later["outcome"], later["working_on"]) == ("codex", "completed", TASK)
+    assert earlier["superseded_by"] == later["id"]
+    assert installed.json("learnings") == []
 
 
 def test_an_api_error_is_open_until_a_resume_finishes_the_work(project, codex, installed):

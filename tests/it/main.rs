@@ -2,6 +2,7 @@
 
 #![allow(clippy::unwrap_used, reason = "in a test's helpers, a panic is the failure")]
 
+mod brief;
 mod continuity;
 mod dialects;
 mod doctor;
@@ -24,6 +25,7 @@ mod relay;
 mod repair;
 mod reports;
 mod requirement;
+mod resume;
 mod search;
 mod snapshots;
 mod store_faults;
@@ -32,6 +34,7 @@ mod support;
 mod symbols;
 mod sync;
 mod sync_adoption;
+mod sync_briefs;
 mod sync_connections;
 mod sync_outages;
 mod verdicts;

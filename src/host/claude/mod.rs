@@ -83,6 +83,10 @@ impl Host for Claude {
         Some("claude --resume")
     }
 
+    fn start_command(&self) -> Option<&'static str> {
+        Some(PROGRAM)
+    }
+
     fn transcripts(&self) -> &dyn Transcripts {
         self
     }

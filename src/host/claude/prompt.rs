@@ -24,7 +24,7 @@ const LOCAL_OUTPUT: &[&str] = &[
 const WAKE_UPS: &[&str] =
     &["<task-notification>", "<agent-notification>", "<teammate-message", "<tick>"];
 const COMPACTION: &str = "This session is being continued from a previous conversation";
-const PLAN: &str = "Implement the following plan:";
+pub const PLAN: &str = "Implement the following plan:";
 
 /// None for text that asks nothing of the model.
 pub fn classify(text: &str, speaker: Speaker) -> Option<Entry> {

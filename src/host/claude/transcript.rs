@@ -5,8 +5,8 @@ use std::borrow::Cow;
 use super::{prompt, tools};
 use crate::host::wire::call;
 use crate::host::wire::json::{Object, Value};
-use crate::host::wire::prompt::opens_with;
-use crate::model::session::entry::{CallResult, Entry, Record, Speaker};
+use crate::host::wire::prompt::{opens_with, with_approved_plan};
+use crate::model::session::entry::{Action, CallResult, Entry, Record, Speaker};
 use crate::model::session::shell;
 use crate::text::redact::Redacted;
 
@@ -53,6 +53,7 @@ fn user(line: &Object) -> Vec<Entry> {
     let mut entries = Vec::new();
     for block in &blocks {
         if block.is("type", "tool_result") {
+            entries.extend(line.get("toolUseResult").and_then(decision));
             entries.extend(result(line, block));
         }
     }
@@ -73,7 +74,9 @@ fn user(line: &Object) -> Vec<Entry> {
         Some(Entry::Prompt { text, speaker: Speaker::Person }) if !entries.is_empty() => {
             entries.push(Entry::Aside(text))
         }
-        Some(entry) if entries.is_empty() || entry == Entry::Interrupt => entries.push(entry),
+        Some(entry) if entries.is_empty() || entry == Entry::Interrupt => {
+            entries.extend(with_approved_plan(entry, prompt::PLAN))
+        }
         _ => {}
     }
     entries
@@ -85,9 +88,33 @@ fn result(line: &Object, block: &Object) -> Option<Entry> {
         failure(line, block)
     } else {
         let shows_pass = block.get("content").and_then(|output| shell::shows_pass(output.raw()));
-        CallResult::Done { task_id: task_id(line), shows_pass }
+        let mut error = None;
+        if shows_pass == Some(false) {
+            error = Some(call::error(&content(block.get("content"))));
+        }
+        CallResult::Done { task_id: task_id(line), shows_pass, error }
     };
     Some(Entry::Result { id, result })
+}
+
+/// The plan as the person approved it, perhaps after editing it, or their answers to questions.
+fn decision(details: Value) -> Option<Entry> {
+    if details.mentions_early("\"plan\"") {
+        // Another tool's result may have a `plan` too.
+        let details = details.object()?;
+        details.get("isAgent")?;
+        return redacted(&details, "plan").map(Entry::Plan);
+    }
+    if !details.mentions_early("\"questions\"") {
+        return None;
+    }
+    let answers = details.object()?.object("answers");
+    let mut lines = Vec::new();
+    for question in answers.keys() {
+        let answer = answers.text(question).unwrap_or_default();
+        lines.push(format!("Asked: {question} Answered: {answer}"));
+    }
+    Redacted::non_empty(&lines.join("\n")).map(Entry::Choice)
 }
 
 fn task_id(line: &Object) -> Option<String> {
@@ -140,6 +167,9 @@ fn assistant(line: &Object) -> Vec<Entry> {
             && let Some(name) = block.text("name")
         {
             let action = tools::action(&name, block.get("input"));
+            if action == Action::ProposePlan {
+                entries.extend(redacted(&block.object("input"), "plan").map(Entry::Plan));
+            }
             entries.push(Entry::Call { id: id.into(), action });
         }
     }

@@ -69,6 +69,10 @@ impl Host for Codex {
         Some("codex resume")
     }
 
+    fn start_command(&self) -> Option<&'static str> {
+        Some(PROGRAM)
+    }
+
     fn transcripts(&self) -> &dyn Transcripts {
         self
     }

@@ -16,9 +16,10 @@ const WAKE_UPS: &[&str] = &[
     "<user_action>",
 ];
 /// What Codex sends when the person approves a plan: the task stays the same.
-const APPROVAL: &str = "Implement the plan.";
+pub const APPROVAL: &str = "Implement the plan.";
+pub const PLAN: &str = "PLEASE IMPLEMENT THIS PLAN";
 /// These come with a plan or a task in an agent's words.
-const RELAYED: &[&str] = &["PLEASE IMPLEMENT THIS PLAN", "<codex_delegation>"];
+const RELAYED: &[&str] = &[PLAN, "<codex_delegation>"];
 
 /// None for text that asks nothing of the model.
 pub fn classify(text: &str, speaker: Speaker) -> Option<Entry> {

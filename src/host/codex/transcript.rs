@@ -9,6 +9,7 @@ use super::output::{self, Output};
 use super::{prompt, tools};
 use crate::host::wire::call;
 use crate::host::wire::json::{self, Object, Value};
+use crate::host::wire::prompt::with_approved_plan;
 use crate::model::session::entry::{Action, CallResult, Entry, Record, Speaker};
 use crate::model::session::transcript_state::push_bounded;
 use crate::text::fingerprint;
@@ -109,14 +110,19 @@ impl Decoder {
                 {
                     uid = Some(fingerprint(format!("{turn_id}{text}")));
                 }
-                vec![self.user_message(&text)?]
+                let mut entries = with_approved_plan(self.user_message(&text)?, prompt::PLAN);
+                if text.trim() == prompt::APPROVAL {
+                    entries.push(Entry::PlanApproved);
+                }
+                entries
             }
             "agent_message" | "AgentMessage" => {
                 vec![self.agent_message(&message_text(item), item.is("phase", "commentary"))?]
             }
             "Plan" => {
                 self.turn.planned = true;
-                vec![self.agent_message(&message_text(item), true)?]
+                let plan = message_text(item);
+                vec![self.agent_message(&plan, true)?, Entry::Plan(Redacted::new(&plan))]
             }
             "exec_command_end" | "CommandExecution" if !item.is("source", "user_shell") => {
                 let command = tools::command_line(item.get("command")?)?;

@@ -72,6 +72,10 @@ impl Host for Gemini {
         if chats::can_be_resumed(transcript) { Some("gemini --resume") } else { None }
     }
 
+    fn start_command(&self) -> Option<&'static str> {
+        Some("gemini --prompt-interactive")
+    }
+
     fn transcripts(&self) -> &dyn Transcripts {
         self
     }

@@ -29,6 +29,15 @@ fn known_action(tool: &str, input: &Object, cwd: Option<&str>) -> Option<Action>
     }
 }
 
+/// The call that proposes a plan only names a file. The plan is what was written to it before.
+pub fn plan(tool: &str, input: &Object) -> Option<Redacted> {
+    let path = input.text("file_path")?;
+    if tool != "write_file" || !path.contains("/.gemini/") || !path.contains("/plans/") {
+        return None;
+    }
+    Redacted::non_empty(&input.text("content")?)
+}
+
 /// None while the call waits or runs.
 pub fn result(tool_call: &Object) -> Option<CallResult> {
     Some(match (&*tool_call.text("status")?, &*tool_call.text("name")?) {

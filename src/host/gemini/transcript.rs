@@ -97,6 +97,7 @@ impl Decoder {
         for call in &calls {
             let (Some(id), Some(name)) = (call.owned("id"), call.text("name")) else { continue };
             if self.is_new("call", Some(&id)) {
+                entries.extend(tools::plan(&name, &call.object("args")).map(Entry::Plan));
                 entries.push(Entry::Call {
                     id: id.clone(),
                     action: tools::action(&name, &call.object("args"), cwd),

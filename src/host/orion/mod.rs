@@ -63,6 +63,10 @@ impl Host for Orion {
         None
     }
 
+    fn start_command(&self) -> Option<&'static str> {
+        None
+    }
+
     fn transcripts(&self) -> &dyn Transcripts {
         self.base.transcripts()
     }

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use super::json::Object;
 use crate::model::project;
+use crate::model::session::brief::{MAX_ERROR, MAX_QUESTION};
 use crate::model::session::entry::{Action, CallResult, Task};
 use crate::model::session::shell;
 use crate::text::redact::Redacted;
@@ -12,7 +13,7 @@ const MAX_COMMAND: usize = 2000;
 const MAX_TEXT: usize = 500;
 const MAX_OUTPUT: usize = 600;
 
-pub const DONE: CallResult = CallResult::Done { task_id: None, shows_pass: None };
+pub const DONE: CallResult = CallResult::Done { task_id: None, shows_pass: None, error: None };
 
 pub fn run(command: &str) -> Action {
     Action::Run { command: Redacted::head(command, MAX_COMMAND) }
@@ -29,10 +30,25 @@ fn file_name(cwd: &Path, path: &str) -> String {
     Redacted::new(&absolute.to_string_lossy()).line(MAX_TEXT).to_string()
 }
 
-/// The first of a call's `questions`.
+/// A call's `questions`, each of which may have `options`.
 pub fn ask(input: &Object) -> Action {
-    let question = input.objects("questions").first().and_then(|first| text(first, "question"));
-    Action::Ask { question: question.unwrap_or_default() }
+    let questions = input.objects("questions");
+    let mut lines = Vec::new();
+    for question in &questions {
+        lines.extend(question.owned("question"));
+        for option in question.objects("options") {
+            let label = option.text("label").unwrap_or_default();
+            match option.text("description") {
+                Some(description) => lines.push(format!("- {label}: {description}")),
+                None => lines.push(format!("- {label}")),
+            }
+        }
+    }
+    let first = questions.first().and_then(|first| text(first, "question"));
+    Action::Ask {
+        question: first.unwrap_or_default(),
+        in_full: Redacted::non_empty(&lines.join("\n")).map(|text| text.excerpt(MAX_QUESTION)),
+    }
 }
 
 /// A whole list of tasks, each with its subject under `key`.
@@ -57,11 +73,18 @@ pub fn is_open(task: &Object) -> Option<bool> {
 }
 
 pub fn done(output: &str) -> CallResult {
-    CallResult::Done { task_id: None, shows_pass: shell::shows_pass(output) }
+    let shows_pass = shell::shows_pass(output);
+    let error = if shows_pass == Some(false) { Some(error(output)) } else { None };
+    CallResult::Done { task_id: None, shows_pass, error }
+}
+
+/// All of the output is redacted, since a secret may begin long before the end that is kept.
+pub fn error(output: &str) -> Redacted {
+    Redacted::new(output).excerpt(MAX_ERROR)
 }
 
 pub fn failed(output: &str) -> CallResult {
-    CallResult::Failed { output: Redacted::head(output, MAX_OUTPUT) }
+    CallResult::Failed { output: Redacted::head(output, MAX_OUTPUT), error: error(output) }
 }
 
 /// A command's result by its exit code. A failure's output has the shape that Claude Code gives it.

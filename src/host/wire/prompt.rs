@@ -2,14 +2,26 @@
 
 use std::borrow::Cow;
 
-use crate::model::session::entry::{AGENT_PREFIX, Entry, Speaker};
+use crate::model::session::entry::{AGENT_PREFIX, BRIEF_MARK, Entry, Speaker};
 use crate::text::redact::Redacted;
 
-/// None for a blank text. What another agent sent is a script's, whoever the host says spoke.
+/// None for a blank text. A brief, and what another agent sent, are a script's, whoever the host
+/// says spoke.
 pub fn spoken(text: &str, speaker: Speaker) -> Option<Entry> {
-    let speaker =
-        if text.trim_start().starts_with(AGENT_PREFIX) { Speaker::Script } else { speaker };
+    let is_relayed = opens_with(text.trim_start(), &[AGENT_PREFIX, BRIEF_MARK]);
+    let speaker = if is_relayed { Speaker::Script } else { speaker };
     Some(Entry::Prompt { text: Redacted::non_empty(text)?, speaker })
+}
+
+/// A prompt, followed by the plan that it hands over after `lead`, if it does.
+pub fn with_approved_plan(prompt: Entry, lead: &str) -> Vec<Entry> {
+    if let Entry::Prompt { text, .. } = &prompt
+        && let Some(plan) = text.strip_prefix(lead)
+    {
+        let plan = Redacted::assembled(plan.trim_start_matches(':').trim());
+        return vec![prompt, Entry::Plan(plan), Entry::PlanApproved];
+    }
+    vec![prompt]
 }
 
 pub fn opens_with(text: &str, openings: &[&str]) -> bool {

@@ -79,7 +79,7 @@ impl LessonScanner {
         self.failures.retain(|failure| {
             failure.commands_since <= MAX_COMMANDS_BETWEEN && !failure.command.is_of(command)
         });
-        if let CallResult::Failed { output } = result {
+        if let CallResult::Failed { output, .. } = result {
             let command = FailedCommand::new(command, output)?;
             self.failures.push(RecentFailure { command, commands_since: 0 });
             return None;

@@ -9,6 +9,10 @@ use crate::time::Timestamp;
 /// Opens every message that one agent sends to another.
 pub const AGENT_PREFIX: &str = "[orion-hook message from ";
 
+/// Opens the first prompt of a session that was started from a brief. The full id of the brief's
+/// session and a `]` follow.
+pub const BRIEF_MARK: &str = "[orion-hook brief of ";
+
 /// Opens the model extractor's prompt, so that a nested agent's transcript is never imported.
 pub const EXTRACTOR_MARK: &str = "[orion-hook lesson extraction]";
 
@@ -68,6 +72,12 @@ pub enum Entry {
         id: String,
         result: CallResult,
     },
+    /// The text of a plan that the agent proposes.
+    Plan(Redacted),
+    /// The person approved the newest plan, other than in the result of a call.
+    PlanApproved,
+    /// What the person answered to a question that was put with the host's tool.
+    Choice(Redacted),
     Interrupt,
     /// The turn died on an API or host error.
     Failure(Redacted),
@@ -83,13 +93,27 @@ pub enum Entry {
 /// What a tool call does.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Action {
-    Edit { paths: Vec<String> },
-    Run { command: Redacted },
+    Edit {
+        paths: Vec<String>,
+    },
+    Run {
+        command: Redacted,
+    },
     ProposePlan,
-    Ask { question: Redacted },
+    Ask {
+        question: Redacted,
+        /// Every question of the call, each with its options.
+        #[serde(default)]
+        in_full: Option<Redacted>,
+    },
     SetTasks(Vec<Task>),
-    AddTask { subject: Redacted },
-    UpdateTask { id: String, open: bool },
+    AddTask {
+        subject: Redacted,
+    },
+    UpdateTask {
+        id: String,
+        open: bool,
+    },
     Other,
 }
 
@@ -100,14 +124,26 @@ pub enum CallResult {
         task_id: Option<String>,
         /// What its output ends on, read as a check's.
         shows_pass: Option<bool>,
+        /// The start and end of an output that ends on a failure.
+        error: Option<Redacted>,
     },
     Failed {
         output: Redacted,
+        /// The start and end of all that it printed.
+        error: Redacted,
     },
     /// The person refused or stopped the call, perhaps saying what to do instead.
-    Refused {
-        words: Option<Redacted>,
-    },
+    Refused { words: Option<Redacted> },
+}
+
+impl CallResult {
+    pub fn error(&self) -> Option<&Redacted> {
+        match self {
+            Self::Done { error, .. } => error.as_ref(),
+            Self::Failed { error, .. } => Some(error),
+            Self::Refused { .. } => None,
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

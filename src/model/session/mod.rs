@@ -1,5 +1,6 @@
 //! What a session is, and how updates from hooks and evidence from transcripts change it. No I/O.
 
+pub mod brief;
 pub mod entry;
 mod host_name;
 pub mod pending_turn;

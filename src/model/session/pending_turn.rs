@@ -120,6 +120,11 @@ impl PendingTurn {
         shown
     }
 
+    /// The text of a prompt that the transcript does not have yet.
+    pub fn unwritten_text(&self, state: &TranscriptState) -> Option<&Redacted> {
+        self.unwritten_prompt(state)?.value.as_ref()
+    }
+
     /// The prompt, unless the transcript has it by now.
     fn unwritten_prompt(&self, state: &TranscriptState) -> Option<&Told<Option<Redacted>>> {
         let prompt = self.prompt.as_ref()?;

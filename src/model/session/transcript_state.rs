@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::entry::{Action, CallResult, Entry, Record, Speaker, Task};
+use super::entry::{Action, BRIEF_MARK, CallResult, Entry, Record, Speaker, Task};
 use super::shell::CommandLine;
 use super::title::TitleState;
 use super::{request, shell, verdict};
@@ -66,6 +66,8 @@ impl From<PendingCall> for (String, Action) {
 #[serde(default)]
 pub struct LatestTurn {
     pub request: Redacted,
+    /// The request began a new task.
+    pub sets_task: bool,
     pub phase: Phase,
     /// The start and end of the agent's last words, or the error that it died on.
     pub answer: Redacted,
@@ -177,12 +179,13 @@ impl TranscriptState {
             }
             Entry::Say { .. } if self.leaving => {}
             Entry::Prompt { text, speaker } => {
-                self.attended |= *speaker == Speaker::Person;
+                self.attended |= *speaker == Speaker::Person || text.starts_with(BRIEF_MARK);
                 let is_new_task = self.subject.hear(text, &self.turn);
                 let earlier_failure =
                     if is_new_task { None } else { verdict::standing_failure(self) };
                 self.turn = LatestTurn {
                     request: text.cut(MAX_REQUEST),
+                    sets_task: is_new_task,
                     earlier_failure,
                     ..LatestTurn::default()
                 };
@@ -195,7 +198,7 @@ impl TranscriptState {
                     self.turn.phase = Phase::Interrupted;
                 }
             }
-            Entry::Aside(_) => {}
+            Entry::Aside(_) | Entry::Plan(_) | Entry::PlanApproved | Entry::Choice(_) => {}
             Entry::Say { text, more_follows } => {
                 self.subject.hear_answer(text);
                 self.turn.answer = abridged(text);

@@ -237,7 +237,7 @@ impl<'a> Evidence<'a> {
             {
                 tasks.join("; ")
             }
-            (Some(Action::Ask { question }), _) => format!("answer: {question}"),
+            (Some(Action::Ask { question, .. }), _) => format!("answer: {question}"),
             (Some(Action::ProposePlan), _) => "approve the plan, or change it".into(),
             (_, Some(command)) => format!("make `{command}` pass"),
             (Some(Action::Run { command }), _) => {

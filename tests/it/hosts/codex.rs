@@ -309,3 +309,23 @@ fn a_request_for_permission_waits_and_an_interrupt_ends_the_wait() {
     rollout.fire("notify", "Interrupt", json!({}));
     assert_eq!(home.column(&["sessions"], "state"), ["idle"]);
 }
+
+#[test]
+fn a_brief_has_the_plan_the_error_and_the_options() {
+    let home = Home::new();
+    let rollout = rollout(&home);
+    let question = json!({"question": "Round where?", "options": [{"label": "Total"}]});
+    rollout
+        .user(TASK)
+        .item(json!({"type": "Plan", "text": "Add a table of rates."}))
+        .answers("Here it is.")
+        .user("Implement the plan.")
+        .calls("exec_command", json!({"cmd": "pytest"}))
+        .output("exec_command", "Process exited with code 1\nOutput:\n107 != 108")
+        .calls("request_user_input", json!({"questions": [question]}))
+        .import();
+    let brief = crate::brief::brief(&home, &rollout.file.id);
+    assert_eq!(brief["plan"], json!({"text": "Add a table of rates.", "approved": true}));
+    assert_eq!(brief["failing_checks"][0]["error"], "Exit code 1\n107 != 108");
+    assert_eq!(brief["question"], "Round where?\n- Total");
+}

@@ -315,3 +315,18 @@ fn the_hosts_own_context_is_no_prompt_even_if_cut_off() {
     chat.user("<session_context>\nThe folder holds these files").user("hi").says("Hello.");
     assert_eq!(home.import(&chat.file)["working_on"], Value::Null);
 }
+
+#[test]
+fn a_brief_has_the_plan_from_its_file_and_the_error() {
+    let home = Home::new();
+    let chat = Chat::new(&home);
+    let file = home.root.join(".gemini/tmp/shop/1/plans/tax.md");
+    chat.user(TASK)
+        .calls("write_file", json!({"file_path": file, "content": "Add rates"}), &[("success", "")])
+        .calls("exit_plan_mode", json!({"plan_filename": "tax.md"}), &[("success", "Approved")])
+        .calls(SHELL, json!({"command": "pytest"}), &[("success", "Output: 7 != 8\nExit Code: 1")])
+        .import();
+    let brief = crate::brief::brief(&home, &chat.file.id);
+    assert_eq!(brief["plan"], json!({"text": "Add rates", "approved": true}));
+    assert_eq!(brief["failing_checks"][0]["error"], "Exit code 1\n7 != 8");
+}

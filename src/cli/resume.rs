@@ -1,0 +1,87 @@
+//! `resume`.
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::process::Command;
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::{listing, output};
+use crate::config::Config;
+use crate::continuity::resume::{self, Launch};
+use crate::git;
+use crate::host::{self, Host};
+use crate::ingest::catch_up;
+use crate::model::session::Session;
+use crate::platform::programs;
+use crate::text::shell_word;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The session's id, or a unique start of it
+    id: String,
+    /// Start a new session in this host, with the brief as its first prompt
+    #[arg(long, value_name = "HOST", value_parser = host::parse)]
+    host: Option<&'static dyn Host>,
+    /// Start the agent in this folder [default: the session's own]
+    #[arg(long, value_name = "DIR")]
+    project: Option<PathBuf>,
+    /// Print the command for a shell, and start nothing
+    #[arg(long)]
+    print: bool,
+}
+
+impl Args {
+    pub fn run(self, config: &Config) -> Result<()> {
+        let store = listing::settled_store(config)?;
+        let session = catch_up::find_current(&store, config, &self.id)?;
+        let launch = resume::launch(&store, config, &session, self.host, self.project.as_deref())?;
+        drop(store);
+        warn_of_other_branch(&session, &launch);
+        if self.print {
+            return output::say(shell_line(&launch, &git::project_at(config, ".").dir));
+        }
+        ensure!(
+            !(launch.reopens && host::is_alive(&session)),
+            "session {} is still running; close it first, or give --host to start a new one",
+            session.id.short()
+        );
+        start(&launch)
+    }
+}
+
+fn warn_of_other_branch(session: &Session, launch: &Launch) {
+    if let (Some(then), Some(now)) = (&session.branch, &launch.project.branch)
+        && then != now
+    {
+        let _ = writeln!(
+            io::stderr(),
+            "orion-hook: the session was on branch {then}, and the folder is now on {now}"
+        );
+    }
+}
+
+fn shell_line(launch: &Launch, here: &str) -> String {
+    let command = format!("{} {}", launch.command, shell_word(&launch.argument));
+    if launch.project.dir == here {
+        return command;
+    }
+    format!("cd {} && {command}", shell_word(&launch.project.dir))
+}
+
+/// The agent takes this process's place, so this returns only if it cannot be started.
+fn start(launch: &Launch) -> Result<()> {
+    let mut words = launch.command.split(' ');
+    let program = words.next().unwrap_or_default();
+    let dir = &launch.project.dir;
+    let mut command = Command::new(program);
+    command.args(words).arg(&launch.argument).current_dir(dir).env("PWD", dir);
+    for variable in host::session_variables() {
+        command.env_remove(variable);
+    }
+    let error = programs::exec(&mut command);
+    if error.kind() == io::ErrorKind::NotFound {
+        bail!("`{program}` is not on PATH; install it, or choose another agent with --host");
+    }
+    Err(error).with_context(|| format!("cannot start `{program}` in {dir}"))
+}

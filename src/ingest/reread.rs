@@ -1,0 +1,122 @@
+//! Reads a transcript again that an earlier release read, to find what that one passed over.
+//!
+//! It covers exactly the bytes that were read before, and only if they are unchanged. So it finds
+//! no lessons and calls no model: those lines have had their turn. The old checkpoint stands until
+//! the new one is whole, so the process may die at any point.
+
+use std::io;
+
+use anyhow::{Context, Result};
+
+use super::transcript::{Batch, TranscriptSource, read_batch, update_session};
+use crate::config::Config;
+use crate::continuity::supersede::supersede;
+use crate::host::transcript::ReadOptions;
+use crate::host::wire::lines::Lines;
+use crate::model::session::SessionId;
+use crate::platform::files::Lock;
+use crate::store::{self, Checkpoint, Store, TranscriptCursor};
+use crate::{git, host, log};
+
+/// Rereads every outdated session. Unless `wait` is set, it leaves that to a process that is
+/// already doing so. Returns whether there were any.
+pub fn reread_all(store: &Store, config: &Config, wait: bool) -> Result<bool> {
+    if !store.has_outdated_sessions()? {
+        return Ok(false);
+    }
+    let file = config.home.join("reread.lock");
+    let lock = if wait { Some(Lock::wait(&file)?) } else { Lock::try_take(&file)? };
+    let Some(_lock) = lock else { return Ok(false) };
+    for id in store.outdated_sessions()? {
+        match reread(store, config, &id) {
+            Ok(()) => {}
+            Err(error) if store::is_locked(&error) || store::is_failing(&error) => {
+                return Err(error);
+            }
+            Err(error) => {
+                log::warn(error);
+                store.give_up_rereading(&id)?;
+            }
+        }
+    }
+    Ok(true)
+}
+
+/// Leaves a session as it is if its transcript is gone, or is no longer the one that was read.
+pub fn reread(store: &Store, config: &Config, id: &SessionId) -> Result<()> {
+    let Some(session) = store.session(id)? else { return store.give_up_rereading(id) };
+    let project = git::project_of(config, &session);
+    let (Some(path), Some(host)) = (&session.local.transcript, session.host.and_then(host::named))
+    else {
+        return store.give_up_rereading(id);
+    };
+    if git::is_excluded(config, &project) {
+        return store.give_up_rereading(id);
+    }
+    let source = TranscriptSource {
+        session: id,
+        host: host.name(),
+        path,
+        project: &project,
+        extractor: None,
+    };
+    let options = ReadOptions { host, dir: Some(&project.dir), scripted: session.local.scripted };
+    let cannot_read = || format!("cannot read the transcript {}", path.display());
+    // A hook may move the cursor meanwhile, and then this starts over.
+    loop {
+        let stored = store.checkpoint(id)?;
+        if !stored.is_outdated() {
+            return Ok(());
+        }
+        if !is_unchanged(&source, &stored.cursor).with_context(cannot_read)? {
+            return store.give_up_rereading(id);
+        }
+        let mut checkpoint = Checkpoint::default();
+        loop {
+            let lines_before = checkpoint.cursor.lines;
+            let batch = read_batch(&source, options, checkpoint, stored.cursor.bytes)
+                .with_context(cannot_read)?;
+            if batch.at_end && batch.checkpoint.cursor.mark != stored.cursor.mark {
+                return store.give_up_rereading(id);
+            }
+            if !store.write(|store| commit(store, &source, &batch, lines_before, &stored.cursor))? {
+                break;
+            }
+            if batch.at_end {
+                return supersede(store, config, id);
+            }
+            checkpoint = batch.checkpoint;
+        }
+    }
+}
+
+fn is_unchanged(source: &TranscriptSource, cursor: &TranscriptCursor) -> io::Result<bool> {
+    match Lines::open(source.path) {
+        Ok(lines) => Ok(lines.mark(cursor.bytes).as_ref() == Some(&cursor.mark)),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(false),
+        Err(error) => Err(error),
+    }
+}
+
+/// False, and no change, if the stored cursor is no longer `expected`.
+fn commit(
+    store: &Store,
+    source: &TranscriptSource,
+    batch: &Batch,
+    lines_before: u32,
+    expected: &TranscriptCursor,
+) -> Result<bool> {
+    let id = source.session;
+    if store.cursor(id)? != *expected {
+        return Ok(false);
+    }
+    let Some(session) = store.session(id)? else { return Ok(false) };
+    let last_line = if batch.at_end { u32::MAX } else { batch.checkpoint.cursor.lines };
+    store.delete_turns_between(id, lines_before, last_line)?;
+    store.add_turns(id, &batch.turns)?;
+    if batch.at_end {
+        update_session(store, source, session, batch)?;
+        store.save_checkpoint(id, &batch.checkpoint)?;
+    }
+    Ok(true)
+}

@@ -1,0 +1,40 @@
+//! The tool that hands an earlier session's work over.
+
+use rmcp::handler::server::wrapper::Parameters;
+use rmcp::model::CallToolResult;
+use rmcp::schemars::{self, JsonSchema};
+use rmcp::{tool, tool_router};
+use serde::Deserialize;
+use serde_json::json;
+
+use super::McpServer;
+use super::checked::Checked;
+use crate::continuity::brief;
+use crate::ingest::catch_up;
+
+#[derive(Deserialize, JsonSchema)]
+struct BriefParams {
+    /// The session's id, or the start of it.
+    #[serde(alias = "session_id", alias = "thread_id")]
+    id: String,
+}
+
+#[tool_router(router = continuity_tools, vis = "pub(super)")]
+impl McpServer {
+    /// Get all that is needed to carry on an earlier session's work: the task, the plan, open
+    /// tasks, files, commits, the failing check and the last answer.
+    #[tool(annotations(read_only_hint = true))]
+    async fn brief(&self, Parameters(args): Parameters<Checked<BriefParams>>) -> CallToolResult {
+        self.with_memory(args, |memory, args| {
+            let session = catch_up::find_current(&memory.store, memory.config, &args.id)?;
+            let parts = brief::gather(&memory.store, memory.config, &session)?;
+            Ok(json!({
+                "status": "success",
+                "message": format!("The brief of session {}", session.id.short()),
+                "id": session.id,
+                "text": brief::render(&session, &parts),
+            }))
+        })
+        .await
+    }
+}
