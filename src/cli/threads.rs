@@ -6,7 +6,7 @@ use super::listing::{self, Coverage};
 use super::output;
 use crate::config::Config;
 use crate::continuity::threads;
-use crate::host::resume_command;
+use crate::host::{self, resume_command};
 use crate::time::Timestamp;
 
 #[derive(clap::Args)]
@@ -48,7 +48,8 @@ impl Args {
         }
         let now = Timestamp::now();
         for thread in &threads {
-            let running = if thread.may_be_running(now) { ", may still be running" } else { "" };
+            let running =
+                if host::may_be_running(thread, now) { ", may still be running" } else { "" };
             output::say(format_args!(
                 "{}  {}",
                 thread.id.short(),

@@ -3,6 +3,7 @@
 pub mod conninfo;
 mod database;
 mod hosts;
+mod person;
 mod source;
 mod workers;
 
@@ -90,6 +91,10 @@ pub struct Config {
     /// The SQLite file of a host's own application, if it is not in its usual place.
     pub app_db: Option<PathBuf>,
     pub computer: String,
+    /// Whose sessions these are, across computers.
+    pub person: String,
+    /// The name that their sessions here got while git had no email, if `person` is that email.
+    pub former_person: Option<String>,
     pub database: Option<Database>,
     /// Why there is no `database` although one was named. It is among `problems` too.
     pub database_problem: Option<String>,
@@ -123,11 +128,21 @@ impl Config {
         let mut source = Source::open(&file, user_home.as_deref())?;
         let extractor_command = source.text("extractor_command");
         let database = Database::configured(&mut source, user_home.as_deref());
+        let computer = source.text("computer").unwrap_or_else(host_name);
+        let (person, former_person) = match source.text("person") {
+            Some(name) => (name.trim().to_owned(), None),
+            None => match person::git_email(user_home.as_deref()) {
+                Some(email) => (email, Some(person::login_at(&computer))),
+                None => (person::login_at(&computer), None),
+            },
+        };
         Ok(Self {
             home: own_folder(chosen_home.as_deref(), data_dir.as_deref())?,
             hosts: HostFolders::load(user_home.as_deref(), data_dir.as_deref()),
             app_db: source.path("app_db"),
-            computer: source.text("computer").unwrap_or_else(host_name),
+            computer,
+            person,
+            former_person,
             database_problem: database
                 .as_ref()
                 .err()

@@ -119,7 +119,11 @@ impl Briefing {
     }
 
     fn thread(&self, Thread { session, resume }: &Thread) -> String {
-        let running = if session.may_be_running(self.now) { ", may still be running" } else { "" };
+        let running = if crate::host::may_be_running(session, self.now) {
+            ", may still be running"
+        } else {
+            ""
+        };
         let reason = session.reason().unwrap_or_else(|| "it never recorded an outcome".into());
         let mut details = vec![format!("Open because {}", text::line(&reason, MAX_DETAIL))];
         if session.summary.stated

@@ -77,6 +77,7 @@ impl<'a> HookContext<'a> {
             host: event.host.name(),
             project: self.project.clone(),
             computer: self.config.computer.clone(),
+            person: Some(self.config.person.clone()),
             process: event.process,
             scripted: event.scripted,
             transcript: event.transcript.clone(),

@@ -23,7 +23,7 @@ use crate::model::app_context::AppContext;
 use crate::model::session::{HostName, Session, State};
 use crate::platform::process::Process;
 use crate::text::shell_word;
-use crate::time::Timestamp;
+use crate::time::{MINUTE, Timestamp};
 use event::{Dialect, PayloadFacts};
 use install::Installer;
 use reply::Reply;
@@ -178,6 +178,13 @@ pub fn is_alive(session: &Session) -> bool {
     session.state != State::Ended
         && !session.remote
         && session.process.is_some_and(Process::is_alive)
+}
+
+/// Whether it has not ended, cannot be shown to be alive or dead, and was heard from lately.
+pub fn may_be_running(session: &Session, now: Timestamp) -> bool {
+    session.state != State::Ended
+        && !session.process.is_some_and(Process::is_visible)
+        && session.last_heartbeat > now - MINUTE * 5
 }
 
 /// The first host that can run as a worker, and how to drive it.

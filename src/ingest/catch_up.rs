@@ -9,13 +9,13 @@ use crate::config::Config;
 use crate::continuity::compose::{MAX_RUNNING, MAX_THREADS};
 use crate::continuity::supersede::supersede;
 use crate::git;
-use crate::host;
 use crate::host::transcript;
 use crate::ingest::reread::reread;
 use crate::ingest::transcript::{TranscriptSource, ingest};
 use crate::log;
 use crate::model::project::Project;
 use crate::model::session::{Session, State};
+use crate::platform::process::Process;
 use crate::store::{self, Store};
 
 /// What a hook reads itself. More is left to `process-turn`.
@@ -110,8 +110,7 @@ pub fn read_project(
 pub fn end_if_dead(store: &Store, session: &Session) -> Result<()> {
     if session.state == State::Ended
         || session.remote
-        || session.process.is_none()
-        || host::is_alive(&session)
+        || !session.process.is_some_and(Process::is_dead)
     {
         return Ok(());
     }

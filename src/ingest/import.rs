@@ -9,12 +9,12 @@ use anyhow::{Context, Result, ensure};
 use crate::config::{Config, ModelExtractor};
 use crate::continuity::supersede::supersede;
 use crate::git;
-use crate::host;
 use crate::host::transcript;
 use crate::host::wire::json;
 use crate::host::wire::lines::{Line, Lines};
 use crate::ingest::transcript::{TranscriptSource, ingest};
 use crate::model::session::{Session, SessionId, State};
+use crate::platform::process::Process;
 use crate::store::{self, Item, Store};
 use crate::time::Timestamp;
 
@@ -153,7 +153,7 @@ fn import(
             session.remote = false;
             session.computer = Some(config.computer.clone());
         }
-        if !session.remote && !host::is_alive(&session) {
+        if !session.remote && session.process.is_none_or(Process::is_dead) {
             session.state = State::Ended;
         }
         session.host = session.host.or(Some(identity.host));

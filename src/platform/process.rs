@@ -9,10 +9,20 @@ use serde::{Deserialize, Serialize};
 use crate::text::phrases::is_among;
 
 /// A pid with its start time, which tells it from a later process that reuses the number.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Eq, Serialize, Deserialize)]
 pub struct Process {
     pub pid: u32,
     pub started: i64,
+    /// The pid namespace in which it was seen, if that is known. A container has its own.
+    #[serde(default)]
+    pub namespace: Option<u32>,
+}
+
+/// Not every stored process has its namespace, so that does not count.
+impl PartialEq for Process {
+    fn eq(&self, other: &Self) -> bool {
+        self.pid == other.pid && self.started == other.started
+    }
 }
 
 /// A process and the pid of its parent.
@@ -24,11 +34,25 @@ pub struct ProcessWithParent {
 impl Process {
     /// A process that is already gone gets a start time that nothing matches.
     pub fn identify(pid: u32) -> Self {
-        Self { pid, started: status(pid).map_or(-1, |status| status.started) }
+        Self::seen_here(pid, status(pid).map_or(-1, |status| status.started))
+    }
+
+    fn seen_here(pid: u32, started: i64) -> Self {
+        Self { pid, started, namespace: own_namespace() }
     }
 
     pub fn is_alive(self) -> bool {
         status(self.pid).is_some_and(|status| status.started == self.started)
+    }
+
+    /// One that cannot be seen is neither alive nor dead.
+    pub fn is_dead(self) -> bool {
+        !self.is_alive() && self.is_visible()
+    }
+
+    /// Whether its pid means here what it meant where it was seen.
+    pub fn is_visible(self) -> bool {
+        self.namespace.is_none() || self.namespace == own_namespace()
     }
 
     pub fn parent() -> Self {
@@ -59,7 +83,7 @@ impl Process {
         let mut all = Vec::new();
         for pid in pids() {
             if let Some(status) = status(pid) {
-                let process = Self { pid, started: status.started };
+                let process = Self::seen_here(pid, status.started);
                 all.push(ProcessWithParent { process, parent_pid: status.parent });
             }
         }
@@ -72,7 +96,7 @@ impl Process {
         let mut members = Vec::new();
         for pid in pids() {
             let Some(status) = status(pid) else { continue };
-            let process = Self { pid, started: status.started };
+            let process = Self::seen_here(pid, status.started);
             if process == self || status.session == self.pid {
                 members.push(process);
             }
@@ -94,7 +118,7 @@ impl Process {
         let mut pid = parent_id();
         std::iter::from_fn(move || {
             let status = status(pid)?;
-            Some(Self { pid: std::mem::replace(&mut pid, status.parent), started: status.started })
+            Some(Self::seen_here(std::mem::replace(&mut pid, status.parent), status.started))
         })
     }
 
@@ -148,6 +172,15 @@ fn status(pid: u32) -> Option<ProcessInfo> {
 }
 
 #[cfg(target_os = "linux")]
+fn own_namespace() -> Option<u32> {
+    static NAMESPACE: std::sync::OnceLock<Option<u32>> = std::sync::OnceLock::new();
+    *NAMESPACE.get_or_init(|| {
+        let link = std::fs::read_link("/proc/self/ns/pid").ok()?;
+        link.to_str()?.strip_prefix("pid:[")?.strip_suffix(']')?.parse().ok()
+    })
+}
+
+#[cfg(target_os = "linux")]
 fn command_line(pid: u32) -> Vec<String> {
     proc_list(pid, "cmdline")
 }
@@ -167,6 +200,11 @@ fn pids() -> Vec<u32> {
 fn proc_list(pid: u32, file: &str) -> Vec<String> {
     let bytes = std::fs::read(format!("/proc/{pid}/{file}")).unwrap_or_default();
     String::from_utf8_lossy(&bytes).split('\0').map(str::to_owned).collect()
+}
+
+#[cfg(not(target_os = "linux"))]
+fn own_namespace() -> Option<u32> {
+    None
 }
 
 #[cfg(not(target_os = "linux"))]

@@ -8,7 +8,7 @@ use super::section::{ListSection, spaced};
 use super::stats::{Stats, Tally, status};
 use crate::continuity::threads;
 use crate::history::snapshot::Snapshot;
-use crate::host::resume_command;
+use crate::host::{self, resume_command};
 use crate::model::learning::{Kind, Learning};
 use crate::model::project::{Project, ProjectKey};
 use crate::model::session::Session;
@@ -87,7 +87,7 @@ impl ReportPage<'_> {
 
     fn thread_card(&self, thread: &Session) -> Html {
         let mut facts = vec![thread.last_heartbeat.age(self.now)];
-        if thread.may_be_running(self.now) {
+        if host::may_be_running(thread, self.now) {
             facts.push("may still be running".into());
         }
         facts.extend(self.location(thread));

@@ -66,6 +66,8 @@ pub struct Store {
     conn: Connection,
     path: PathBuf,
     lock_timeout: Duration,
+    /// Whose this computer's sessions are, where they name nobody.
+    person: String,
 }
 
 impl Store {
@@ -76,10 +78,10 @@ impl Store {
     /// `lock_timeout` bounds each wait for a lock.
     pub fn open_within(config: &Config, lock_timeout: Duration) -> Result<Self> {
         let path = config.store_file();
-        Self::connect(&path, lock_timeout).map_err(|error| explained(error, &path))
+        Self::connect(&path, lock_timeout, &config.person).map_err(|error| explained(error, &path))
     }
 
-    fn connect(path: &Path, lock_timeout: Duration) -> Result<Self> {
+    fn connect(path: &Path, lock_timeout: Duration, person: &str) -> Result<Self> {
         // Closing any handle of a file drops the process's locks on it, so an existing one is
         // left alone.
         if !path.exists() {
@@ -92,7 +94,7 @@ impl Store {
         conn.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
         // Otherwise a query on a partial index is compiled again for each value bound to it.
         conn.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
-        let store = Self { conn, path: path.to_owned(), lock_timeout };
+        let store = Self { conn, path: path.to_owned(), lock_timeout, person: person.to_owned() };
         store.migrate()?;
         store.conn.execute_batch("PRAGMA synchronous = NORMAL")?;
         Ok(store)

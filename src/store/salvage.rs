@@ -137,7 +137,7 @@ impl DamagedStore {
         }
         mend_header(&OpenOptions::new().create(true).truncate(false).write(true).open(to)?)?;
         // An older store gets this release's columns, if it is sound enough for that.
-        drop(Store::connect(to, Duration::ZERO));
+        drop(Store::connect(to, Duration::ZERO, ""));
         let conn = Connection::open(to)?;
         // With this, SQLite reads on in a file that is too short or has a partly broken schema.
         let _ = conn.execute_batch("PRAGMA writable_schema = ON");

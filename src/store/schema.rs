@@ -17,6 +17,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../../migrations/sqlite/0005_decoders.sql"),
     include_str!("../../migrations/sqlite/0006_closed_because.sql"),
     include_str!("../../migrations/sqlite/0006_briefs.sql"),
+    include_str!("../../migrations/sqlite/0008_person.sql"),
 ];
 
 #[derive(Debug)]

@@ -28,7 +28,7 @@ pub enum Filter<'a> {
 
 impl Store {
     pub fn session(&self, id: &SessionId) -> Result<Option<Session>> {
-        self.row("SELECT * FROM sessions WHERE id = ?", [id], by_name(session))
+        self.row("SELECT * FROM sessions WHERE id = ?", [id], by_name(|row| self.read_session(row)))
     }
 
     pub fn save_session(&self, session: &Session) -> Result<()> {
@@ -49,12 +49,13 @@ impl Store {
                    :state, :working_on, :working_on_stated, :summary, :summary_stated, \
                    :verdict, :reason, :remaining, :stated_outcome, :closed_at, :successor, \
                    :started_at, :last_heartbeat, :pid, :pid_started, :local, :outcome, :open, \
-                   :prompted_at, :closed_because)";
+                   :prompted_at, :closed_because, :person, :pid_namespace)";
         let values = named_params! {
             ":id": session.id,
             ":project": session.project,
             ":project_key": session.project_key,
             ":computer": session.computer,
+            ":person": self.person_of(session),
             ":host": session.host,
             ":branch": session.branch,
             ":remote": session.remote,
@@ -74,6 +75,7 @@ impl Store {
             ":last_heartbeat": session.last_heartbeat,
             ":pid": session.process.map(|process| process.pid),
             ":pid_started": session.process.map(|process| process.started),
+            ":pid_namespace": session.process.and_then(|process| process.namespace),
             ":local": Json(&session.local),
             ":outcome": session.outcome(),
             ":open": session.has_open_work(),
@@ -103,8 +105,8 @@ impl Store {
 
     /// The unended sessions of every project whose host's process is known, dead or alive.
     pub fn all_running_sessions(&self) -> Result<Vec<Session>> {
-        let mut sessions =
-            self.rows(&format!("SELECT * FROM sessions WHERE {RUNNING}"), [], by_name(session))?;
+        let sql = format!("SELECT * FROM sessions WHERE {RUNNING}");
+        let mut sessions = self.rows(&sql, [], by_name(|row| self.read_session(row)))?;
         sessions.sort_by_key(|session| Reverse(session.last_heartbeat));
         Ok(sessions)
     }
@@ -117,7 +119,7 @@ impl Store {
 
     /// The latest other session that this one's process has run since a time.
     pub fn session_before(&self, later: &Session, since: Timestamp) -> Result<Option<Session>> {
-        let Some(Process { pid, started }) = later.process else { return Ok(None) };
+        let Some(Process { pid, started, .. }) = later.process else { return Ok(None) };
         let condition = "project_key = :project_key AND last_heartbeat > :since \
                          AND pid = :pid AND pid_started = :started AND id != :id";
         let values = named_params! {
@@ -179,7 +181,20 @@ impl Store {
             "SELECT * FROM sessions WHERE {condition} \
              ORDER BY last_heartbeat DESC, number DESC LIMIT {limit}"
         );
-        self.rows(&sql, params, by_name(session))
+        self.rows(&sql, params, by_name(|row| self.read_session(row)))
+    }
+
+    fn read_session(&self, row: &NamedRow) -> rusqlite::Result<Session> {
+        let stored = session(row)?;
+        Ok(Session { person: self.person_of(&stored), ..stored })
+    }
+
+    /// A session of this computer that names nobody, as those of 0.1.0 do, is its user's.
+    fn person_of(&self, session: &Session) -> Option<String> {
+        if session.person.is_none() && !session.remote {
+            return Some(self.person.clone());
+        }
+        session.person.clone()
     }
 }
 
@@ -195,6 +210,7 @@ pub(super) fn session(row: &NamedRow) -> rusqlite::Result<Session> {
         project: row.get("project")?,
         project_key: row.get("project_key")?,
         computer: row.get("computer")?,
+        person: row.get("person")?,
         host: row.get("host")?,
         branch: row.get("branch")?,
         remote: row.get("remote")?,
@@ -226,5 +242,5 @@ fn closure(row: &NamedRow) -> rusqlite::Result<Option<Closure>> {
 fn process(row: &NamedRow) -> rusqlite::Result<Option<Process>> {
     let Some(pid) = row.get("pid")? else { return Ok(None) };
     let Some(started) = row.get("pid_started")? else { return Ok(None) };
-    Ok(Some(Process { pid, started }))
+    Ok(Some(Process { pid, started, namespace: row.get("pid_namespace")? }))
 }

@@ -108,7 +108,7 @@ impl Store {
 
 fn worker(row: &Row) -> rusqlite::Result<Worker> {
     let process = match (row.get("pid")?, row.get("pid_started")?) {
-        (Some(pid), Some(started)) => Some(Process { pid, started }),
+        (Some(pid), Some(started)) => Some(Process { pid, started, namespace: None }),
         _ => None,
     };
     Ok(Worker {

@@ -98,6 +98,7 @@ pub fn outgoing(session: &Session, writer: &str, revision: i64) -> Value {
             "closed_because": closure.and_then(|closure| closure.because.as_ref()),
             "writer": writer,
             "revision": revision,
+            "person": session.person,
             "host": session.host,
             "state": session.state,
             "verdict": verdict,
@@ -154,6 +155,8 @@ struct SessionDetails {
     writer: Option<String>,
     /// Another program has changed the row since its writer did.
     edited_outside: bool,
+    #[serde(deserialize_with = "text")]
+    person: Option<Redacted>,
     #[serde(deserialize_with = "lenient")]
     host: Option<HostName>,
     #[serde(deserialize_with = "lenient")]
@@ -258,6 +261,7 @@ impl SessionRow {
                 .clone()
                 .unwrap_or_else(|| ProjectKey::of_dir(&self.project)),
             computer: self.computer.as_ref().map(|name| name.line(100).to_string()),
+            person: details.person.as_ref().map(|name| name.line(254).to_string()),
             host: details.host,
             branch: self.branch.clone(),
             remote: true,

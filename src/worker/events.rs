@@ -6,6 +6,7 @@ use anyhow::Result;
 use super::LOCAL;
 use crate::model::session::update::{SessionUpdate, Transition, TurnEnd};
 use crate::model::session::{Session, SessionId, State};
+use crate::platform::process::Process;
 use crate::store::{Listener, Notification, NotificationKind, Store, Subscription, Worker};
 use crate::text;
 use crate::text::block::Block;
@@ -206,7 +207,7 @@ fn is_over(store: &Store, id: &SessionId) -> Result<bool> {
         return Ok(false);
     }
     let Some(session) = store.session(id)? else { return Ok(true) };
-    Ok(session.state == State::Ended || session.process.is_some_and(|host| !host.is_alive()))
+    Ok(session.state == State::Ended || session.process.is_some_and(Process::is_dead))
 }
 
 /// Removes and returns the oldest notifications, so that each is heard once whoever asks.

@@ -106,7 +106,7 @@ impl<'a> Workers<'a> {
         match outsider {
             Outsider::Shell => "shell".into(),
             Outsider::Client => {
-                let Process { pid, started } = Process::parent();
+                let Process { pid, started, .. } = Process::parent();
                 format!("client-{pid}-{started}")
             }
         }

@@ -10,6 +10,7 @@ use super::workspace::Workspace;
 use super::{Caller, LOCAL, Workers};
 use crate::git;
 use crate::model::session::{Session, SessionId, State};
+use crate::platform::process::Process;
 use crate::store::{Item, Worker};
 use crate::text;
 
@@ -33,7 +34,7 @@ impl FoundSession {
             Some(worker) => !worker.is_running(),
             None => {
                 self.session.state == State::Ended
-                    || self.session.process.is_some_and(|host| !host.is_alive())
+                    || self.session.process.is_some_and(Process::is_dead)
             }
         }
     }

@@ -57,6 +57,7 @@ fn forwarded_variables() -> Array {
         "XDG_DATA_HOME",
         "XDG_CONFIG_HOME",
         "ORION_COMPUTER",
+        "ORION_PERSON",
         "ORION_DATABASE_URL",
         "ORION_WORKER_COMMAND",
         "ORION_REDIS_URL",

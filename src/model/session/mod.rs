@@ -20,12 +20,12 @@ use std::str::FromStr;
 use anyhow::ensure;
 use serde::{Deserialize, Serialize};
 
-use crate::config::ModelExtractor;
+use crate::config::{Config, ModelExtractor};
 use crate::model::project::{Project, ProjectKey};
 use crate::named::named_enum;
 use crate::platform::process::Process;
 use crate::text::redact::Redacted;
-use crate::time::{MINUTE, Timestamp};
+use crate::time::Timestamp;
 pub use host_name::HostName;
 use pending_turn::PendingTurn;
 use transcript_state::TranscriptState;
@@ -163,6 +163,8 @@ pub struct Session {
     pub project: String,
     pub project_key: ProjectKey,
     pub computer: Option<String>,
+    /// Whose it is. None if another program or an earlier release wrote it elsewhere.
+    pub person: Option<String>,
     pub host: Option<HostName>,
     pub branch: Option<Redacted>,
     /// Another computer or program owns the row.
@@ -196,6 +198,7 @@ impl Session {
             project: project.dir.clone(),
             project_key: project.key.clone(),
             computer: Some(computer.to_owned()),
+            person: None,
             host: Some(host),
             branch: None,
             remote: false,
@@ -258,11 +261,19 @@ impl Session {
         self.local.listens_as.as_ref().unwrap_or(&self.id)
     }
 
-    /// Whether it has not ended, cannot be shown to be alive or dead, and was heard from lately.
-    pub fn may_be_running(&self, now: Timestamp) -> bool {
-        self.state != State::Ended
-            && self.process.is_none()
-            && self.last_heartbeat > now - MINUTE * 5
+    /// Whether it is the configured person's. One that names nobody is theirs if it ran here.
+    pub fn is_own(&self, config: &Config) -> bool {
+        match &self.person {
+            Some(person) => {
+                person.eq_ignore_ascii_case(&config.person) || self.person == config.former_person
+            }
+            None => !self.remote || self.computer.as_ref() == Some(&config.computer),
+        }
+    }
+
+    /// The person's name, if it is known to be somebody else's.
+    pub fn other_person(&self, config: &Config) -> Option<&str> {
+        if self.is_own(config) { None } else { self.person.as_deref() }
     }
 
     /// Whether it is an open thread, unless it turns out to be alive.

@@ -22,6 +22,8 @@ pub struct SessionUpdate {
     pub host: HostName,
     pub project: Project,
     pub computer: String,
+    #[serde(default)]
+    pub person: Option<String>,
     pub process: Option<Process>,
     pub scripted: Option<bool>,
     pub transcript: Option<PathBuf>,
@@ -109,6 +111,7 @@ impl Session {
     fn take_over(&mut self, update: &SessionUpdate) {
         self.remote = false;
         self.computer = Some(update.computer.clone());
+        self.person = update.person.clone().or(self.person.take());
         self.host = self.host.or(Some(update.host));
         if update.process.is_some() || update.change == Transition::Started {
             self.process = update.process;

@@ -1,0 +1,88 @@
+//! Who the person is when no setting says so. Git's files are read directly, because starting git
+//! would cost a hook more than all its other work.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::variable;
+use crate::text;
+
+/// Stops files that include each other.
+const MAX_INCLUDE_DEPTH: usize = 5;
+
+/// Such as `dev@laptop`.
+pub fn login_at(computer: &str) -> String {
+    match variable("USER").or_else(|| variable("LOGNAME")) {
+        Some(login) => format!("{login}@{computer}"),
+        None => computer.to_owned(),
+    }
+}
+
+/// Git's global `user.email`. As in git, the last value holds.
+pub fn git_email(user_home: Option<&Path>) -> Option<String> {
+    let mut email = None;
+    for file in global_files(user_home) {
+        email = email_in(&file, user_home, 0).or(email);
+    }
+    email.filter(|email| !email.is_empty())
+}
+
+fn global_files(user_home: Option<&Path>) -> Vec<PathBuf> {
+    if let Some(file) = variable("GIT_CONFIG_GLOBAL") {
+        return vec![file.into()];
+    }
+    let Some(home) = user_home else { return Vec::new() };
+    let config_dir = match variable("XDG_CONFIG_HOME") {
+        Some(dir) => PathBuf::from(dir),
+        None => home.join(".config"),
+    };
+    vec![config_dir.join("git/config"), home.join(".gitconfig")]
+}
+
+/// Follows `include`, but not `includeIf`: a person has one name in all their repositories.
+fn email_in(file: &Path, user_home: Option<&Path>, depth: usize) -> Option<String> {
+    let bytes = fs::read(file).ok()?;
+    let content = text::decode(&bytes).unwrap_or_else(|| String::from_utf8_lossy(&bytes).into());
+    let mut section = String::new();
+    let mut email = None;
+    for line in content.lines() {
+        let mut line = line.trim();
+        if let Some(header) = line.strip_prefix('[')
+            && let Some((name, rest)) = header.split_once(']')
+        {
+            section = name.to_lowercase();
+            line = rest;
+        }
+        let Some((key, value)) = line.split_once('=') else { continue };
+        match (section.as_str(), key.trim().to_lowercase().as_str()) {
+            ("user", "email") => email = Some(unquoted(value)),
+            ("include", "path") if depth < MAX_INCLUDE_DEPTH => {
+                let included = included_file(&unquoted(value), file, user_home);
+                email = email_in(&included, user_home, depth + 1).or(email);
+            }
+            _ => {}
+        }
+    }
+    email
+}
+
+fn included_file(path: &str, including: &Path, user_home: Option<&Path>) -> PathBuf {
+    match (path.strip_prefix("~/"), user_home) {
+        (Some(below_home), Some(home)) => home.join(below_home),
+        _ => including.with_file_name(path),
+    }
+}
+
+/// A value without its quotes, and without a comment after it.
+fn unquoted(value: &str) -> String {
+    let mut plain = String::new();
+    let mut is_quoted = false;
+    for c in value.chars() {
+        match c {
+            '"' => is_quoted = !is_quoted,
+            '#' | ';' if !is_quoted => break,
+            _ => plain.push(c),
+        }
+    }
+    plain.trim().to_owned()
+}
