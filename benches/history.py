@@ -21,6 +21,7 @@ class Writer:
 
     def __init__(self, rng: random.Random, folder: Path, project: Path, age: timedelta = timedelta()) -> None:
         self.rng, self.project, self.age = rng, project, age
+        self.branch = "main"
         self.id = self._uuid()
         self.path = folder / f"{self.id}.jsonl"
 
@@ -50,7 +51,7 @@ class Writer:
 
     def render(self, lines: list[Json]) -> str:
         at = (datetime.now(UTC) - self.age).isoformat()
-        common = {"sessionId": self.id, "cwd": str(self.project), "gitBranch": "main", "timestamp": at}
+        common = {"sessionId": self.id, "cwd": str(self.project), "gitBranch": self.branch, "timestamp": at}
         return "".join(json.dumps({**line, **common, "uuid": self._uuid()}) + "\n" for line in lines)
 
     def append(self, lines: list[Json]) -> None:

@@ -20,9 +20,11 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from datetime import timedelta
 from pathlib import Path
 
 from history import Json, Writer, write_busy_sessions, write_history
+from repository import BRANCHES, COMMITS, Repository, branch_age_hours
 
 TRUE = "/bin/true"
 MAX_RATIOS = {
@@ -156,6 +158,28 @@ def hooks(home: Home, rounds: int, larger: Home | None, other: Home | None) -> N
             row(hook, median(times[1], hook) / median(times[0], hook), MAX_GROWTH)
 
 
+def large_repository(home: Home, rounds: int) -> None:
+    """One branch in ten has an open thread, beside those that the history left on main."""
+    repository = Repository(home.project, home.env)
+    for number in range(0, BRANCHES, 10):
+        age = timedelta(hours=branch_age_hours(number))
+        writer = Writer(home.rng, home.root / "history", home.project, age)
+        writer.branch = f"topic-{number}"
+        writer.append([writer.user(f"Add {writer.words(8)}"), *writer.edit()])
+    home.run("import", str(home.root / "history"))
+    still: Times = defaultdict(list)
+    for _ in range(rounds):
+        home.play(still)
+    pulled: Times = defaultdict(list)
+    for _ in range(WARM_UP_ROUNDS + max(rounds // 10, 1)):
+        repository.pull()
+        home.play(pulled)
+    hook, floor = "session-start-continuity", median(still, TRUE)
+    print(f"The briefing with {COMMITS} commits and {BRANCHES} branches, as a multiple of {TRUE}")
+    row("no ref has moved", median(still, hook) / floor, MAX_RATIOS[hook], f"{median(still, hook):.2f} ms")
+    print(f"  {'after a pull':28} {median(pulled, hook) / floor:7.2f}  {median(pulled, hook):.0f} ms")
+
+
 def postgres_program(name: str) -> str:
     """The program itself: Debian's `psql` on PATH is a Perl script."""
     packaged = max(Path("/usr/lib/postgresql").glob(f"*/bin/{name}"), default=None)
@@ -276,7 +300,7 @@ def under_import(home: Home) -> None:
 
 
 def main() -> None:
-    parts = ["hooks", "growth", "postgres", "import", "memory"]
+    parts = ["hooks", "growth", "git", "postgres", "import", "memory"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("binary", type=Path)
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
@@ -295,6 +319,8 @@ def main() -> None:
         adopt_orphans(True)
         if "hooks" in options.only or larger:
             hooks(home, options.rounds, larger, other)
+        if "git" in options.only:
+            large_repository(Home(binary, root / "c", options.sessions), options.rounds)
         if "import" in options.only:
             write_busy_sessions(root / "busy", home.project, 50, 0.6)
             importing(home, options.transcripts or root / "busy", other)

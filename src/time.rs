@@ -45,6 +45,11 @@ impl Timestamp {
         None
     }
 
+    /// Rounded down, to compare with git's times.
+    pub fn whole_second(self) -> Self {
+        Self(self.0 - self.0.rem_euclid(1000))
+    }
+
     pub fn utc(self) -> DateTime<Utc> {
         DateTime::from_timestamp_millis(self.0).unwrap_or_default()
     }

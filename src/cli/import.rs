@@ -7,11 +7,13 @@ use anyhow::{Result, ensure};
 use super::output;
 use crate::archive::restore::{Restored, is_export, restore};
 use crate::config::{Config, ModelExtractor};
+use crate::continuity::review;
+use crate::git;
 use crate::host;
 use crate::ingest::import::{self, Imported};
 use crate::lessons::extract;
 use crate::log;
-use crate::store::Store;
+use crate::store::{Scope, Store};
 use crate::text::count;
 
 #[derive(clap::Args)]
@@ -56,6 +58,7 @@ impl Args {
         if !files.is_empty() || exports.is_empty() {
             self.import_transcripts(&store, config, &files, extractor.as_ref())?;
         }
+        review::thoroughly(&store, config, &Scope::ALL, &git::project_at(config, "."));
         ensure!(bad_lines == 0, "{} could not be read", count(bad_lines, "line"));
         Ok(())
     }

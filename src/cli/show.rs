@@ -5,6 +5,7 @@ use serde::Serialize;
 
 use super::{listing, output};
 use crate::config::Config;
+use crate::continuity::review;
 use crate::git;
 use crate::model::learning::Learning;
 use crate::model::session::{Session, SessionId};
@@ -34,6 +35,7 @@ impl Args {
         let store = listing::settled_store(config)?;
         match store.resolve(Item::ALL, &self.id)? {
             ItemId { kind: Item::Session, id } => {
+                review::one_thread(&store, config, &store.find_session(&id)?)?;
                 self.session(&store, config, &store.find_session(&id)?)
             }
             ItemId { kind: Item::Learning, id } => self.learning(&store.find_learning(&id)?),

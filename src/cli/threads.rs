@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::listing::{self, Coverage};
 use super::output;
 use crate::config::Config;
-use crate::continuity::threads;
+use crate::continuity::{review, threads};
 use crate::host::{self, resume_command};
 use crate::time::Timestamp;
 
@@ -39,7 +39,9 @@ impl Args {
             });
         }
         let here = self.coverage.project(config);
-        let threads = threads::open_threads(&store, &self.coverage.scope(&store, config)?)?;
+        let scope = self.coverage.scope(&store, config)?;
+        review::thoroughly(&store, config, &scope, &here);
+        let threads = threads::open_threads(&store, &scope)?;
         if self.json {
             return listing::sessions_as_json(&threads, &here);
         }

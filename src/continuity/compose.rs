@@ -14,7 +14,7 @@ use crate::time::{DAY, Timestamp};
 
 pub const MAX_THREADS: usize = 3;
 pub const MAX_RUNNING: usize = 32;
-const THREAD_DAYS: u32 = 14;
+pub const THREAD_DAYS: u32 = 14;
 const MAX_PEERS: usize = 5;
 
 /// The session that is to be briefed, and why it starts.
@@ -73,7 +73,8 @@ fn choose_threads(
             store.recent_open_sessions(scope, filter, span.clone(), MAX_THREADS + spare)?
         {
             let is_new = threads.iter().all(|known| known.session.id != session.id);
-            if is_new && start.is_other(&session) && !host::is_alive(&session) {
+            let is_live = session.local.stale.is_none() && !host::is_alive(&session);
+            if is_new && is_live && start.is_other(&session) {
                 let resume = resume_command(&session, &start.project.dir);
                 threads.push(Thread { session, resume });
             }

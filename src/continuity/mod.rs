@@ -5,5 +5,6 @@ pub mod briefing;
 pub mod compose;
 pub mod reminder;
 pub mod resume;
+pub mod review;
 pub mod supersede;
 pub mod threads;

@@ -5,6 +5,7 @@ use anyhow::Result;
 
 use super::{replay_spool, settle_running};
 use crate::config::Config;
+use crate::continuity::review;
 use crate::ingest::catch_up;
 use crate::ingest::queue::{MAX_ATTEMPTS, lock_file};
 use crate::ingest::reread::reread_all;
@@ -25,6 +26,7 @@ pub fn drain_in_background(store: &Store, config: &Config) -> Result<()> {
             break;
         }
     }
+    review::finish(store, config).unwrap_or_else(log::warn);
     pending::run_due(config, store)?;
     if reread_all(store, config, false)? {
         pending::run_due(config, store)?;
@@ -54,6 +56,7 @@ pub fn drain_now(store: &Store, config: &Config) -> Result<()> {
     }
     settle_running(store, config)?;
     reread_all(store, config, true)?;
+    review::finish(store, config)?;
     extract::extract(store, config, true)?;
     pending::run_all(config, store)
 }

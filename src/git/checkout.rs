@@ -52,6 +52,11 @@ pub fn checkout_id(project: &Project) -> Option<String> {
     Some(format!("{}:{created}:{place}", file_id(&metadata)))
 }
 
+/// The git directory that holds a work tree's own HEAD and index.
+pub fn own_git_dir(root: &Path) -> Option<PathBuf> {
+    Some(WorkTree::at(root)?.git_dir)
+}
+
 impl WorkTree {
     fn enclosing(dir: &Path, user_home: Option<&Path>) -> Option<Self> {
         for folder in dir.ancestors() {

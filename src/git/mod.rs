@@ -1,7 +1,13 @@
-//! A checkout's identity and branch.
+//! A checkout's identity, branches, history and uncommitted changes.
 
 mod checkout;
+pub mod command;
+pub mod history;
+pub mod message;
+pub mod patch;
+pub mod refs;
 pub mod remote;
+pub mod status;
 
 use std::path::Path;
 

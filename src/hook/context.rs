@@ -11,6 +11,7 @@ use super::responder::Responder;
 use crate::config::{Config, ModelExtractor};
 use crate::continuity::reminder::Reminder;
 use crate::dispatch;
+use crate::git::refs;
 use crate::host::event::{Cause, HookEvent};
 use crate::ingest::queue;
 use crate::ingest::spool;
@@ -72,6 +73,10 @@ impl<'a> HookContext<'a> {
     /// The update for a transition. From here on it is spooled if the hook ends before it is saved.
     pub fn update(&self, session: &SessionId, transition: Transition) -> SessionUpdate {
         let event = &self.event;
+        let default_tips = match transition {
+            Transition::Prompted | Transition::TurnEnded(_) => refs::default_tips(&self.project),
+            _ => Vec::new(),
+        };
         let update = SessionUpdate {
             session: session.clone(),
             host: event.host.name(),
@@ -87,6 +92,7 @@ impl<'a> HookContext<'a> {
             change: transition,
             awaits_agent: event.awaits_agent,
             with_clear: event.cause == Cause::Clear,
+            default_tips,
             prompt: event.prompt.clone(),
             stated: event.stated.clone(),
             extractor: self.config.extractor.as_ref().map(ModelExtractor::concealed),

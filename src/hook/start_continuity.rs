@@ -6,6 +6,7 @@ use super::context::HookContext;
 use super::register;
 use crate::continuity::briefing::Briefing;
 use crate::continuity::compose::{self, SessionStart};
+use crate::continuity::review::{self, Status};
 use crate::host;
 use crate::host::event::Cause;
 use crate::host::reply::Reply;
@@ -18,6 +19,9 @@ pub fn run(context: &HookContext) -> Result<Reply> {
     // A store that cannot be written to can still brief, and an app's file needs no store at all.
     let recorded = context.warn_on_error(register_and_catch_up(context)).is_some();
     let sync = if recorded { context.read_through(context.event.session.as_ref()) } else { None };
+    if recorded {
+        context.warn_on_error(compare_with_git(context));
+    }
     let mut briefing = compose(context);
     let text = match &context.event.session {
         Some(id) if recorded && context.event.drops_context => {
@@ -98,6 +102,15 @@ fn register_and_catch_up(context: &HookContext) -> Result<()> {
     let until = context.deadline - context.time_left() / 2;
     catch_up::read_project(store, context.config, &context.project, until)?;
     if queue::has_work(store, context.config)? { context.wake_drainer() } else { Ok(()) }
+}
+
+fn compare_with_git(context: &HookContext) -> Result<()> {
+    // The other half of the time is for the briefing.
+    let until = context.deadline - context.time_left() / 2;
+    match review::at_start(context.store()?, context.config, &context.project, until)? {
+        Status::Done => Ok(()),
+        Status::LeftToDrainer => context.wake_drainer(),
+    }
 }
 
 fn add_app_context(context: &HookContext, briefing: &mut Briefing) {

@@ -2,10 +2,11 @@
 
 use anyhow::Result;
 
+use crate::git::refs;
 use crate::lessons::learn::{Sighting, learn};
 use crate::model::learning::{Kind, Lesson, Origin};
-use crate::model::session::Session;
 use crate::model::session::update::{SessionUpdate, Transition};
+use crate::model::session::{Session, State};
 use crate::store::{Item, Store};
 use crate::time::Timestamp;
 
@@ -38,6 +39,10 @@ pub fn record(store: &Store, update: &SessionUpdate) -> Result<Option<Recorded>>
             session.local.updated_at = update.made_at;
         }
         session.apply(update);
+        if matches!(update.change, Transition::TurnEnded(_)) && before.state != State::Idle {
+            let turn = session.prompted_at.max(session.started_at).whole_second()..=update.made_at;
+            session.add_commits(refs::commits_made_in(&update.project, turn));
+        }
         if matches!(
             update.change,
             Transition::Prompted | Transition::TurnEnded(_) | Transition::Ended { .. }

@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 use super::McpServer;
 use super::checked::Checked;
 use crate::config::Config;
+use crate::continuity::review;
 use crate::continuity::threads;
 use crate::dispatch;
 use crate::git;
@@ -137,7 +138,9 @@ impl McpServer {
                 .store
                 .briefly(|store| dispatch::settle_running(store, memory.config))?
                 .unwrap_or_else(log::warn);
-            let open = threads::open_threads(&memory.store, &memory.scope(args.all_projects)?)?;
+            let scope = memory.scope(args.all_projects)?;
+            review::thoroughly(&memory.store, memory.config, &scope, &memory.project);
+            let open = threads::open_threads(&memory.store, &scope)?;
             let shown = open.iter().take(limit(args.limit));
             let views = shown.map(|thread| short_view(thread, &memory.project));
             listing("threads", "open thread", open.len(), views)

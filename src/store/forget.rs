@@ -97,6 +97,11 @@ impl Store {
         for learning in self.select_learnings("session_id = ?", -1, [id])? {
             self.forget(Item::Learning, learning.id.as_str(), &learning.project_key, at)?;
         }
+        if let Some(session) = self.session(id)?
+            && session.working_on.text.is_some()
+        {
+            self.forget_reviews(&session.project_key)?;
+        }
         self.take_back_title(id)?;
         self.delete_turns(id)?;
         let sql = "DELETE FROM workers WHERE ?1 IN (id, session_id) AND ended_at NOTNULL";

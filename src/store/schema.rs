@@ -18,6 +18,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../../migrations/sqlite/0006_closed_because.sql"),
     include_str!("../../migrations/sqlite/0006_briefs.sql"),
     include_str!("../../migrations/sqlite/0008_person.sql"),
+    include_str!("../../migrations/sqlite/0009_reviews.sql"),
 ];
 
 #[derive(Debug)]

@@ -34,9 +34,17 @@ impl Store {
     pub fn save_session(&self, session: &Session) -> Result<()> {
         self.write(|store| {
             store.put_session(session)?;
+            if session.remote && session.has_open_work() {
+                store.expire_reviews(session)?;
+            }
             let own_project = if session.remote { None } else { Some(&session.project_key) };
             store.note_change((Item::Session, session.id.as_str()), own_project, Edits::NONE)
         })
+    }
+
+    /// For a change to `local` alone, which no shared database is owed.
+    pub fn save_local_change(&self, session: &Session) -> Result<()> {
+        self.put_session(session)
     }
 
     pub(super) fn put_session(&self, session: &Session) -> Result<()> {

@@ -7,7 +7,7 @@ use crate::host::wire::call;
 use crate::host::wire::json::{Object, Value};
 use crate::host::wire::prompt::{opens_with, with_approved_plan};
 use crate::model::session::entry::{Action, CallResult, Entry, Record, Speaker};
-use crate::model::session::shell;
+use crate::model::session::{commit, shell};
 use crate::text::redact::Redacted;
 
 const REFUSALS: &[&str] =
@@ -92,7 +92,13 @@ fn result(line: &Object, block: &Object) -> Option<Entry> {
         if shows_pass == Some(false) {
             error = Some(call::error(&content(block.get("content"))));
         }
-        CallResult::Done { task_id: task_id(line), shows_pass, error }
+        let commits = block.get("content").map(|output| commit::announced(output.raw()));
+        CallResult::Done {
+            task_id: task_id(line),
+            shows_pass,
+            error,
+            commits: commits.unwrap_or_default(),
+        }
     };
     Some(Entry::Result { id, result })
 }

@@ -6,14 +6,15 @@ use super::json::Object;
 use crate::model::project;
 use crate::model::session::brief::{MAX_ERROR, MAX_QUESTION};
 use crate::model::session::entry::{Action, CallResult, Task};
-use crate::model::session::shell;
+use crate::model::session::{commit, shell};
 use crate::text::redact::Redacted;
 
 const MAX_COMMAND: usize = 2000;
 const MAX_TEXT: usize = 500;
 const MAX_OUTPUT: usize = 600;
 
-pub const DONE: CallResult = CallResult::Done { task_id: None, shows_pass: None, error: None };
+pub const DONE: CallResult =
+    CallResult::Done { task_id: None, shows_pass: None, error: None, commits: Vec::new() };
 
 pub fn run(command: &str) -> Action {
     Action::Run { command: Redacted::head(command, MAX_COMMAND) }
@@ -75,7 +76,7 @@ pub fn is_open(task: &Object) -> Option<bool> {
 pub fn done(output: &str) -> CallResult {
     let shows_pass = shell::shows_pass(output);
     let error = if shows_pass == Some(false) { Some(error(output)) } else { None };
-    CallResult::Done { task_id: None, shows_pass, error }
+    CallResult::Done { task_id: None, shows_pass, error, commits: commit::announced(output) }
 }
 
 /// All of the output is redacted, since a secret may begin long before the end that is kept.

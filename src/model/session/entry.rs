@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::commit::SessionCommit;
 use crate::named::named_enum;
 use crate::text::redact::Redacted;
 use crate::time::Timestamp;
@@ -126,6 +127,8 @@ pub enum CallResult {
         shows_pass: Option<bool>,
         /// The start and end of an output that ends on a failure.
         error: Option<Redacted>,
+        /// The commits that its output announces.
+        commits: Vec<SessionCommit>,
     },
     Failed {
         output: Redacted,

@@ -1,6 +1,7 @@
 //! What a session is, and how updates from hooks and evidence from transcripts change it. No I/O.
 
 pub mod brief;
+pub mod commit;
 pub mod entry;
 mod host_name;
 pub mod pending_turn;
@@ -26,6 +27,7 @@ use crate::named::named_enum;
 use crate::platform::process::Process;
 use crate::text::redact::Redacted;
 use crate::time::Timestamp;
+use commit::SessionCommit;
 pub use host_name::HostName;
 use pending_turn::PendingTurn;
 use transcript_state::TranscriptState;
@@ -154,6 +156,15 @@ pub struct Local {
     /// A weak sign that the work has moved on, as a sentence. Such a thread is listed and counted,
     /// but not offered.
     pub stale: Option<Redacted>,
+    /// The commits that its hooks saw being made, oldest first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub commits: Vec<SessionCommit>,
+    /// Where the default branch stood at its last turn. No commit up to there is news to it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub default_tips: Vec<String>,
+    /// Set while git has closed it. Anything that it does after this time opens it again.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub merged_at: Option<Timestamp>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -303,6 +314,7 @@ impl Session {
             self.started_at = self.started_at.min(first);
         }
         if let Some(last) = state.last_at {
+            self.reopen_if_active(last.min(now));
             self.last_heartbeat = self.last_heartbeat.max(last.min(now));
         }
         if self.branch.is_none() || self.local.updated_at == Timestamp::default() {

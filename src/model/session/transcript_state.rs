@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::commit::SessionCommit;
 use super::entry::{Action, BRIEF_MARK, CallResult, Entry, Record, Speaker, Task};
 use super::shell::CommandLine;
 use super::title::TitleState;
@@ -37,7 +38,10 @@ pub struct TranscriptState {
     pub turn: LatestTurn,
     /// Edited files, the most recent last.
     pub files: Vec<String>,
+    pub edited_at: Option<Timestamp>,
+    /// The subjects of its commits.
     pub commits: Vec<Redacted>,
+    pub commit_hashes: Vec<SessionCommit>,
     pub pull_request: Option<Redacted>,
     pub check: Option<CheckRun>,
     pub tasks: Vec<Task>,
@@ -269,11 +273,14 @@ impl TranscriptState {
             }
             self.check = Some(check);
         }
-        if let CallResult::Done { .. } = result {
+        if let CallResult::Done { commits, .. } = result {
             self.turn.delivered |= line.has_effect();
             if let Some(subject) = line.commit_subject() {
                 let subject = Redacted::assembled(subject).line(MAX_ITEM / 2);
                 push_bounded(&mut self.commits, subject, MAX_COMMITS);
+                for commit in commits {
+                    push_bounded(&mut self.commit_hashes, commit.clone(), MAX_COMMITS);
+                }
             }
         }
     }
@@ -281,6 +288,7 @@ impl TranscriptState {
     fn count(&mut self, action: &Action, task_id: &Option<String>) {
         match action {
             Action::Edit { paths } => {
+                self.edited_at = self.last_at;
                 self.turn.delivered = true;
                 self.turn.failing_tests = None;
                 self.turn.earlier_failure = None;

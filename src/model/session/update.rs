@@ -37,6 +37,9 @@ pub struct SessionUpdate {
     pub awaits_agent: bool,
     #[serde(default)]
     pub with_clear: bool,
+    /// Where the default branch stood, at the start or the end of a turn.
+    #[serde(default)]
+    pub default_tips: Vec<String>,
     pub prompt: Option<Redacted>,
     pub stated: StatedValues,
     pub extractor: Option<ModelExtractor>,
@@ -118,7 +121,15 @@ impl Session {
         }
         if update.project.dir == self.project {
             self.project_key = update.project.key.clone();
-            self.branch = update.project.branch.clone().or(self.branch.take());
+            // A window may stand idle, or be closed, long after the person has switched branches.
+            let is_after_work =
+                matches!(update.change, Transition::Idled | Transition::Ended { turn: None, .. });
+            if !is_after_work || self.branch.is_none() {
+                self.branch = update.project.branch.clone().or(self.branch.take());
+            }
+        }
+        if !update.default_tips.is_empty() {
+            self.local.default_tips = update.default_tips.clone();
         }
         self.local.transcript = update.transcript.clone().or(self.local.transcript.take());
         self.local.scripted = update.scripted.unwrap_or(self.local.scripted);
@@ -141,6 +152,7 @@ impl Session {
                 }
                 self.closure = None;
                 self.local.stale = None;
+                self.local.merged_at = None;
                 self.prompted_at = update.made_at.max(Timestamp(self.prompted_at.0 + 1));
                 self.verdict = Some(Verdict::unanswered());
                 self.local.pending = PendingTurn::prompted(update.prompt.as_ref(), size);

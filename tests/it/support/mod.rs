@@ -5,6 +5,7 @@ pub mod cluster;
 pub mod mcp;
 pub mod postgres;
 pub mod redis;
+pub mod repository;
 pub mod transcript;
 pub mod workers;
 

@@ -1,0 +1,82 @@
+//! Weak signs that a thread's work has moved on. They stop the offer, and close nothing.
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+
+use super::repository::{Progress, Repository};
+use super::work::Work;
+use crate::git::command::Git;
+use crate::git::history::Commit;
+use crate::text::count;
+use crate::text::redact::Redacted;
+
+const MIN_LATER_COMMITS: usize = 2;
+
+/// Whose commits count. In a busy team, other people's would hide a thread within minutes.
+#[derive(Clone, Default)]
+pub struct Author {
+    emails: Vec<String>,
+    name: Option<String>,
+}
+
+impl Author {
+    /// The person whom git would name in a commit made here.
+    pub fn configured(git: &Git) -> Result<Self> {
+        let mut author = Self::default();
+        for setting in git.settings()? {
+            match setting.key.as_str() {
+                "user.email" => author.emails.push(setting.value),
+                "user.name" => author.name = Some(setting.value),
+                _ => {}
+            }
+        }
+        Ok(author)
+    }
+
+    /// Where git knows nobody, every commit counts.
+    fn wrote(&self, commit: &Commit) -> bool {
+        // A code host signs a squash with an address of its own, and the person's name.
+        let is_hidden = commit.author_email.contains("noreply");
+        self.emails.is_empty()
+            || self.emails.iter().any(|email| email.eq_ignore_ascii_case(&commit.author_email))
+            || (is_hidden && self.name.as_ref() == Some(&commit.author_name))
+    }
+}
+
+/// The sign, as a sentence.
+pub fn find(
+    repository: &Repository,
+    work: &Work,
+    progress: &Progress,
+    author: &Author,
+) -> Option<Redacted> {
+    // Nobody can tell whether its changes are committed.
+    if !work.knows_files {
+        return None;
+    }
+    let default = &repository.default.name;
+    let mut commits = progress.later.clone();
+    commits.retain(|commit| author.wrote(commit) && !work.made(&commit.hash));
+    if work.feature_branch.is_none() {
+        // A rebase gives the session's own commits new hashes, but keeps their authors' times.
+        commits.retain(|commit| commit.authored_at >= work.stopped_at.whole_second());
+    }
+    let edited: BTreeSet<&String> = work.files.iter().map(|file| &file.path).collect();
+    let paths = commits.iter().flat_map(|commit| &commit.paths);
+    let changed = paths.filter(|path| edited.contains(path)).collect::<BTreeSet<_>>().len();
+    let gained = count(commits.len(), "commit");
+    let sentence = if changed * 2 > edited.len() {
+        let files = count(edited.len(), "file");
+        format!("Later commits on {default} changed {changed} of the {files} that it edited.")
+    } else if commits.len() < MIN_LATER_COMMITS {
+        return None;
+    } else if work.ended_on_default && work.feature_branch.is_none() {
+        format!("It ended on {default}, which has since gained {gained}.")
+    } else if edited.is_empty() && work.commits.is_empty() {
+        format!("It edited nothing, and {default} has since gained {gained}.")
+    } else {
+        return None;
+    };
+    Some(Redacted::new(&sentence))
+}
