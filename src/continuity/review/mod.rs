@@ -214,7 +214,7 @@ impl<'a> Reviewer<'a> {
         };
         let repository =
             Repository::read(self.project, &self.refs, &self.default, since, deadline)?;
-        let author = Author::configured(&repository.git)?;
+        let author = Author::configured(&repository.git, self.config)?;
         for work in works {
             ensure!(Instant::now() < deadline, OutOfTime);
             let progress = repository.progress_since(work);

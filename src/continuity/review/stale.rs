@@ -6,6 +6,7 @@ use anyhow::Result;
 
 use super::repository::{Progress, Repository};
 use super::work::Work;
+use crate::config::Config;
 use crate::git::command::Git;
 use crate::git::history::Commit;
 use crate::text::count;
@@ -14,15 +15,15 @@ use crate::text::redact::Redacted;
 const MIN_LATER_COMMITS: usize = 2;
 
 /// Whose commits count. In a busy team, other people's would hide a thread within minutes.
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub struct Author {
     emails: Vec<String>,
     name: Option<String>,
 }
 
 impl Author {
-    /// The person whom git would name in a commit made here.
-    pub fn configured(git: &Git) -> Result<Self> {
+    /// The person whom git would name in a commit made here, and the `person` setting.
+    pub fn configured(git: &Git, config: &Config) -> Result<Self> {
         let mut author = Self::default();
         for setting in git.settings()? {
             match setting.key.as_str() {
@@ -30,6 +31,11 @@ impl Author {
                 "user.name" => author.name = Some(setting.value),
                 _ => {}
             }
+        }
+        // The default, `login@computer`, signs no commit.
+        if !config.person.ends_with(&format!("@{}", config.computer)) && config.person.contains('@')
+        {
+            author.emails.push(config.person.clone());
         }
         Ok(author)
     }
