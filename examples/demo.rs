@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 
 const TASK: &str = "Add rate limiting to the login endpoint";
 const CORRECTION: &str = "No, use pnpm, not npm";
+const PLAN: &str = "I will allow five tries a minute for each address, then run the tests.";
 
 const ORION_DATA: &str = "
     CREATE TABLE projects (id, name, status, updated_at);
@@ -38,6 +39,7 @@ fn main() -> Result<()> {
     first.prompt(TASK)?;
     first.assistant(json!({"type": "text", "text": "I will start with `npm install limiter`."}))?;
     first.prompt(CORRECTION)?;
+    first.assistant(json!({"type": "text", "text": PLAN}))?;
     let file = home.join("shop/src/login.ts");
     first.assistant(
         json!({"type": "tool_use", "id": "t1", "name": "Edit", "input": {"file_path": file}}),
@@ -58,6 +60,7 @@ fn main() -> Result<()> {
     let briefing = reply["hookSpecificOutput"]["additionalContext"]
         .as_str()
         .context("the hook gave no briefing")?;
+    ensure!(briefing.contains(PLAN), "the briefing does not quote the agent:\n{briefing}");
     println!(
         "When the next session starts, you see:\n\n{notice}\n\nand the model is told:\n\n{briefing}"
     );

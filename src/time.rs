@@ -4,7 +4,7 @@ use std::fmt;
 use std::ops::{Add, Sub};
 use std::time::{Duration, SystemTime};
 
-use chrono::{DateTime, NaiveDate, NaiveDateTime, SecondsFormat, Utc};
+use chrono::{DateTime, Days, Local, NaiveDate, NaiveDateTime, SecondsFormat, Utc};
 use serde::{Deserialize, Serialize};
 
 pub const MINUTE: Duration = Duration::from_secs(60);
@@ -48,6 +48,18 @@ impl Timestamp {
     /// Rounded down, to compare with git's times.
     pub fn whole_second(self) -> Self {
         Self(self.0 - self.0.rem_euclid(1000))
+    }
+
+    /// When the day `days_ago` before today began, in this computer's time zone.
+    pub fn start_of_local_day(days_ago: u64) -> Option<Self> {
+        let day = Local::now().date_naive().checked_sub_days(Days::new(days_ago))?;
+        // Where summer time starts at midnight, that day has no hour 0.
+        for hour in 0..24 {
+            if let Some(start) = day.and_hms_opt(hour, 0, 0)?.and_local_timezone(Local).earliest() {
+                return Some(Self(start.timestamp_millis()));
+            }
+        }
+        None
     }
 
     pub fn utc(self) -> DateTime<Utc> {

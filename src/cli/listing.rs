@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 
 use super::output;
 use crate::config::Config;
@@ -58,8 +58,14 @@ pub fn sessions_as_json(sessions: &[Session], here: &Project) -> Result<()> {
     )
 }
 
-/// Reads `30m`, `12h`, `7d`, `2w`, or a date or time.
+/// Reads `30m`, `12h`, `7d`, `2w`, `today`, `yesterday`, or a date or time.
 pub fn since(text: &str) -> Result<Timestamp> {
+    for (word, days_ago) in [("today", 0), ("yesterday", 1)] {
+        if text.trim().eq_ignore_ascii_case(word) {
+            return Timestamp::start_of_local_day(days_ago)
+                .context("that day is not in this time zone's calendar; give a date");
+        }
+    }
     let units =
         [('s', Duration::from_secs(1)), ('m', MINUTE), ('h', HOUR), ('d', DAY), ('w', DAY * 7)];
     for (suffix, unit) in units {
@@ -71,6 +77,6 @@ pub fn since(text: &str) -> Result<Timestamp> {
     }
     match Timestamp::parse(text) {
         Some(date) if text.contains('-') => Ok(date),
-        _ => bail!("give a span such as 30m, 12h, 7d or 2w, or a date"),
+        _ => bail!("give a span such as 30m, 12h, 7d or 2w, today, yesterday or a date"),
     }
 }

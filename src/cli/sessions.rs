@@ -13,9 +13,12 @@ pub struct Args {
     /// Only those that ended so: completed, abandoned, error or handoff
     #[arg(long)]
     outcome: Option<Outcome>,
-    /// Only those active since then: 30m, 12h, 7d, 2w or a date
+    /// Only those active since then: 30m, 12h, 7d, 2w, today, yesterday or a date
     #[arg(long, value_name = "WHEN", value_parser = listing::since)]
     since: Option<Timestamp>,
+    /// Only your own, by the setting `person`
+    #[arg(long)]
+    mine: bool,
     /// At most this many
     #[arg(long, value_name = "N")]
     limit: Option<usize>,
@@ -34,6 +37,7 @@ impl Args {
             self.since.unwrap_or(Timestamp(i64::MIN)),
         )?;
         sessions.retain(|session| self.outcome.is_none() || session.outcome() == self.outcome);
+        sessions.retain(|session| !self.mine || session.is_own(config));
         sessions.truncate(self.limit.unwrap_or(usize::MAX));
         if self.json {
             return listing::sessions_as_json(&sessions, &self.coverage.project(config));

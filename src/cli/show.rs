@@ -65,6 +65,7 @@ impl Args {
             ("project", Some(view.project)),
             ("branch", text(view.branch)),
             ("computer", view.computer),
+            ("person", view.person),
             ("host", text(view.host)),
             ("state", text(Some(view.state))),
             ("outcome", text(view.outcome)),

@@ -12,7 +12,7 @@ use crate::time::Timestamp;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Count only what happened since then: 30m, 12h, 7d, 2w or a date
+    /// Count only what happened since then: 30m, 12h, 7d, 2w, today, yesterday or a date
     #[arg(long, value_name = "WHEN", value_parser = listing::since)]
     since: Option<Timestamp>,
     #[command(flatten)]

@@ -7,12 +7,21 @@ use super::output;
 use crate::config::Config;
 use crate::continuity::{review, threads};
 use crate::host::{self, resume_command};
+use crate::model::project::Project;
+use crate::model::session::Session;
+use crate::store::Store;
 use crate::time::Timestamp;
 
 #[derive(clap::Args)]
 pub struct Args {
     #[command(subcommand)]
     verb: Option<Verb>,
+    /// Only your own, by the setting `person`
+    #[arg(long, global = true)]
+    mine: bool,
+    /// At most this many
+    #[arg(long, value_name = "N")]
+    limit: Option<usize>,
     #[command(flatten)]
     coverage: Coverage,
     /// Print one JSON array
@@ -22,55 +31,97 @@ pub struct Args {
 
 #[derive(clap::Subcommand)]
 enum Verb {
-    /// Stop offering a thread. Its session stays
+    /// Stop offering threads. Their sessions stay
     Close {
-        /// The session's id, or a unique start of it
-        #[arg(value_name = "ID", required = true)]
+        /// A session's id, or a unique start of it
+        #[arg(value_name = "ID", required_unless_present = "before")]
         ids: Vec<String>,
+        /// All that were last active before then: 12h, 7d, 2w, today, yesterday or a date
+        #[arg(long, value_name = "WHEN", value_parser = listing::since, conflicts_with = "ids")]
+        before: Option<Timestamp>,
+        /// With --before, cover every project
+        #[arg(long, conflicts_with = "project")]
+        all: bool,
     },
 }
 
 impl Args {
-    pub fn run(self, config: &Config) -> Result<()> {
+    pub fn run(mut self, config: &Config) -> Result<()> {
         let store = listing::settled_store(config)?;
-        if let Some(Verb::Close { ids }) = &self.verb {
-            return ids.iter().try_for_each(|id| {
-                output::say(format_args!("Closed {}.", threads::close(&store, id)?.id.short()))
-            });
+        match self.verb.take() {
+            Some(Verb::Close { ids, before, all }) => {
+                self.coverage.all |= all;
+                self.close(&store, config, ids, before)
+            }
+            None => self.list(&store, config),
         }
+    }
+
+    fn open_threads(&self, store: &Store, config: &Config) -> Result<Vec<Session>> {
+        let scope = self.coverage.scope(store, config)?;
+        review::thoroughly(store, config, &scope, &self.coverage.project(config));
+        let mut threads = threads::open_threads(store, &scope)?;
+        threads.retain(|thread| !self.mine || thread.is_own(config));
+        Ok(threads)
+    }
+
+    fn close(
+        &self,
+        store: &Store,
+        config: &Config,
+        mut ids: Vec<String>,
+        before: Option<Timestamp>,
+    ) -> Result<()> {
+        if let Some(before) = before {
+            for thread in self.open_threads(store, config)? {
+                if thread.last_heartbeat < before {
+                    ids.push(thread.id.to_string());
+                }
+            }
+        }
+        if ids.is_empty() {
+            return output::say(self.coverage.nothing("open threads that old"));
+        }
+        for thread in threads::close_all(store, &ids)? {
+            output::say(format_args!("Closed {}.", thread.id.short()))?;
+        }
+        Ok(())
+    }
+
+    fn list(&self, store: &Store, config: &Config) -> Result<()> {
         let here = self.coverage.project(config);
-        let scope = self.coverage.scope(&store, config)?;
-        review::thoroughly(&store, config, &scope, &here);
-        let threads = threads::open_threads(&store, &scope)?;
+        let threads = self.open_threads(store, config)?;
+        let shown = &threads[..threads.len().min(self.limit.unwrap_or(usize::MAX))];
         if self.json {
-            return listing::sessions_as_json(&threads, &here);
+            return listing::sessions_as_json(shown, &here);
         }
         if threads.is_empty() {
             return output::say(self.coverage.nothing("open threads"));
         }
-        let now = Timestamp::now();
-        for thread in &threads {
-            let running =
-                if host::may_be_running(thread, now) { ", may still be running" } else { "" };
-            output::say(format_args!(
-                "{}  {}",
-                thread.id.short(),
-                thread.working_on.text.clone().unwrap_or_default().line(200)
-            ))?;
-            output::fields(&[
-                ("  active", Some(format!("{}{running}", thread.last_heartbeat.age(now)))),
-                ("  project", self.coverage.all.then(|| thread.project.clone())),
-                ("  branch", thread.branch.as_ref().map(ToString::to_string)),
-                (
-                    "  computer",
-                    thread.computer.clone().filter(|computer| *computer != config.computer),
-                ),
-                ("  why", thread.reason()),
-                ("  not offered", thread.local.stale.as_ref().map(ToString::to_string)),
-                ("  left", thread.left().map(ToString::to_string)),
-                ("  resume", resume_command(thread, &here.dir)),
-            ])?;
+        for thread in shown {
+            self.print(thread, config, &here)?;
         }
-        Ok(())
+        match threads.len() - shown.len() {
+            0 => Ok(()),
+            more => output::say(format_args!("{more} more; raise --limit to see them.")),
+        }
+    }
+
+    fn print(&self, thread: &Session, config: &Config, here: &Project) -> Result<()> {
+        let now = Timestamp::now();
+        let running = if host::may_be_running(thread, now) { ", may still be running" } else { "" };
+        let title = thread.working_on.text.clone().unwrap_or_default().line(200);
+        output::say(format_args!("{}  {title}", thread.id.short()))?;
+        output::fields(&[
+            ("  active", Some(format!("{}{running}", thread.last_heartbeat.age(now)))),
+            ("  project", self.coverage.all.then(|| thread.project.clone())),
+            ("  branch", thread.branch.as_ref().map(ToString::to_string)),
+            ("  person", thread.other_person(config).map(str::to_owned)),
+            ("  computer", thread.computer.clone().filter(|computer| *computer != config.computer)),
+            ("  why", thread.reason()),
+            ("  not offered", thread.local.stale.as_ref().map(ToString::to_string)),
+            ("  left", thread.left().map(ToString::to_string)),
+            ("  resume", resume_command(thread, &here.dir)),
+        ])
     }
 }

@@ -1,20 +1,26 @@
 //! Chooses what a briefing holds.
 
+use std::path::Path;
+
 use anyhow::Result;
 
-use super::briefing::{Briefing, Thread};
+use super::briefing::{Briefing, Mention};
+use super::closing::closing_words;
+use super::offer;
 use crate::config::Config;
 use crate::host::event::Cause;
 use crate::host::{self, resume_command};
 use crate::lessons::recall::Recall;
 use crate::model::project::Project;
-use crate::model::session::{Session, SessionId};
-use crate::store::{Filter, Scope, Store};
-use crate::time::{DAY, Timestamp};
+use crate::model::session::{Session, SessionId, State};
+use crate::store::Store;
+use crate::time::{HOUR, Timestamp};
 
 pub const MAX_THREADS: usize = 3;
 pub const MAX_RUNNING: usize = 32;
 pub const THREAD_DAYS: u32 = 14;
+/// How many sessions are searched for the last one, and for those running on other computers.
+const MAX_RECENT: usize = 10;
 const MAX_PEERS: usize = 5;
 
 /// The session that is to be briefed, and why it starts.
@@ -35,55 +41,88 @@ impl SessionStart<'_> {
 /// Fills the briefing section by section, so that what was read before an error is still shown.
 pub fn fill(store: &Store, start: &SessionStart, briefing: &mut Briefing) -> Result<()> {
     let scope = store.scope(start.project)?;
-    briefing.peers = store.running_sessions(&scope, MAX_RUNNING)?;
-    briefing.peers.retain(|session| start.is_other(session) && host::is_alive(session));
-    // The session itself and its peers may be the newest rows, and must not use up a limit.
-    let spare = briefing.peers.len() + 1;
-    briefing.peers.truncate(MAX_PEERS);
+    let now = briefing.now;
+    let mut at_work = store.running_sessions(&scope, MAX_RUNNING)?;
+    at_work.retain(host::is_alive);
+    let mut past = Vec::new();
+    for session in store.recent_sessions(&scope, at_work.len() + MAX_RECENT)? {
+        if at_work.iter().any(|known| known.id == session.id) {
+            continue;
+        }
+        if !start.is_other(&session) || is_colleague_at_work(&session, start.config, now) {
+            at_work.push(session);
+        } else {
+            past.push(session);
+        }
+    }
+    for peer in at_work.iter().filter(|session| start.is_other(session)).take(MAX_PEERS) {
+        briefing.peers.push(mention(peer.clone(), start, now));
+    }
     if let Some(id) = start.session
         && start.cause == Cause::Compaction
     {
         briefing.own = store.session(id)?;
     } else {
-        briefing.threads = choose_threads(store, start, &scope, briefing.now, spare)?;
-        let recent = store.recent_sessions(&scope, spare + 1)?;
-        briefing.last =
-            recent.into_iter().find(|session| start.is_other(session) && !host::is_alive(session));
+        let offer = offer::choose(store, start, &scope, &at_work, now)?;
+        briefing.more_threads = offer.more;
+        for thread in offer.threads {
+            briefing.threads.push(quoted(store, thread, start, now)?);
+        }
+        if let Some(last) = last_session(past, start.config)
+            && briefing.threads.iter().all(|thread| thread.session.id != last.id)
+        {
+            briefing.last = Some(quoted(store, last, start, now)?);
+        }
     }
     add_learnings(store, start, briefing)
 }
 
-/// Those on the current branch come first, and scripts' last.
-fn choose_threads(
+/// Another computer's process cannot be seen, and nothing is heard from it during a turn.
+fn is_colleague_at_work(session: &Session, config: &Config, now: Timestamp) -> bool {
+    let is_in_turn = session.state == State::Working && session.last_heartbeat > now - HOUR;
+    session.other_person(config).is_some()
+        && session.closure.is_none()
+        && (host::may_be_running(session, now) || (session.remote && is_in_turn))
+}
+
+/// The person's own newest, in preference to a colleague's or a script's.
+fn last_session(newest_first: Vec<Session>, config: &Config) -> Option<Session> {
+    newest_first
+        .into_iter()
+        .min_by_key(|session| (session.local.unattended, !session.is_own(config)))
+}
+
+fn mention(session: Session, start: &SessionStart, now: Timestamp) -> Mention {
+    Mention {
+        by: session.other_person(start.config).map(str::to_owned),
+        folder: subfolder(&session, start.project),
+        may_be_running: host::may_be_running(&session, now),
+        resume: None,
+        closing: None,
+        session,
+    }
+}
+
+fn quoted(
     store: &Store,
+    session: Session,
     start: &SessionStart,
-    scope: &Scope,
     now: Timestamp,
-    spare: usize,
-) -> Result<Vec<Thread>> {
-    let span = now - DAY * THREAD_DAYS..=Timestamp(i64::MAX);
-    let mut filters = Vec::new();
-    if let Some(branch) = &start.project.branch {
-        filters.push(Filter::InteractiveOn(branch));
+) -> Result<Mention> {
+    Ok(Mention {
+        resume: resume_command(&session, &start.project.dir),
+        closing: closing_words(store, &session)?,
+        ..mention(session, start, now)
+    })
+}
+
+/// Where in this work tree it ran, unless that is the top or the folder of the start.
+fn subfolder(session: &Session, project: &Project) -> Option<String> {
+    let relative = Path::new(&session.project).strip_prefix(&project.root).ok()?.to_str()?;
+    if relative.is_empty() || session.project == project.dir {
+        return None;
     }
-    filters.extend([Filter::Interactive, Filter::All]);
-    let mut threads: Vec<Thread> = Vec::new();
-    for filter in filters {
-        for session in
-            store.recent_open_sessions(scope, filter, span.clone(), MAX_THREADS + spare)?
-        {
-            let is_new = threads.iter().all(|known| known.session.id != session.id);
-            let is_live = session.local.stale.is_none() && !host::is_alive(&session);
-            if is_new && is_live && start.is_other(&session) {
-                let resume = resume_command(&session, &start.project.dir);
-                threads.push(Thread { session, resume });
-            }
-            if threads.len() == MAX_THREADS {
-                return Ok(threads);
-            }
-        }
-    }
-    Ok(threads)
+    Some(relative.to_owned())
 }
 
 fn add_learnings(store: &Store, start: &SessionStart, briefing: &mut Briefing) -> Result<()> {

@@ -2,7 +2,9 @@
 
 pub mod brief;
 pub mod briefing;
+mod closing;
 pub mod compose;
+mod offer;
 pub mod reminder;
 pub mod resume;
 pub mod review;

@@ -28,6 +28,11 @@ pub fn close(store: &Store, prefix: &str) -> Result<Session> {
     })
 }
 
+/// Closes all of them, or none if an id is unknown or ambiguous.
+pub fn close_all(store: &Store, prefixes: &[String]) -> Result<Vec<Session>> {
+    store.write(|store| prefixes.iter().map(|prefix| close(store, prefix)).collect())
+}
+
 /// States that a session's work is passed on. A later prompt for more work takes that back.
 pub fn hand_off(
     store: &Store,

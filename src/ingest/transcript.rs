@@ -18,6 +18,8 @@ use crate::model::project::Project;
 use crate::model::session::entry::{Action, CallResult, Entry, Record, Speaker};
 use crate::model::session::{HostName, Session, SessionId, State};
 use crate::store::{Checkpoint, Note, Store, StoredTurn, TranscriptCursor};
+use crate::text::ending::cut_before_end;
+use crate::text::redact::Redacted;
 use crate::text::terms::Terms;
 use crate::time::Timestamp;
 
@@ -179,7 +181,7 @@ impl Batch {
                 speaker,
                 uid: record.uid.clone(),
                 at: record.at,
-                text: text.cut(MAX_TURN_CHARS),
+                text: Redacted::assembled(cut_before_end(text, MAX_TURN_CHARS)),
             };
             let terms = Terms::of(&turn.text);
             self.text_bytes += turn.text.len() + 100;

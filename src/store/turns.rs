@@ -62,6 +62,16 @@ impl Store {
         self.rows(&sql, (id, after, until), by_name(turn))
     }
 
+    /// The last messages of the person, a script or the agent, newest first.
+    pub fn last_messages(&self, id: &SessionId, limit: usize) -> Result<Vec<StoredTurn>> {
+        let sql = format!(
+            "SELECT line, speaker, uid, at, text FROM turns \
+             WHERE {OF_SESSION} AND speaker IN (?2, ?3, ?4) \
+             ORDER BY line DESC, number DESC LIMIT {limit}"
+        );
+        self.rows(&sql, (id, Speaker::Person, Speaker::Script, Speaker::Agent), by_name(turn))
+    }
+
     pub fn count_turns(&self, id: &SessionId) -> Result<usize> {
         let sql = format!("SELECT count(*) AS count FROM turns WHERE {OF_SESSION}");
         let count: Option<u32> = self.row(&sql, [id], |row| row.get("count"))?;

@@ -99,6 +99,7 @@ pub fn outgoing(session: &Session, writer: &str, revision: i64) -> Value {
             "writer": writer,
             "revision": revision,
             "person": session.person,
+            "scripted": session.local.unattended,
             "host": session.host,
             "state": session.state,
             "verdict": verdict,
@@ -158,6 +159,8 @@ struct SessionDetails {
     #[serde(deserialize_with = "text")]
     person: Option<Redacted>,
     #[serde(deserialize_with = "lenient")]
+    scripted: bool,
+    #[serde(deserialize_with = "lenient")]
     host: Option<HostName>,
     #[serde(deserialize_with = "lenient")]
     state: Option<State>,
@@ -203,7 +206,11 @@ impl SessionRow {
             .max_by_key(|copy| (copy.prompted_at, copy.closure.is_some()))?;
         let (prompted_at, closure) = (latest.prompted_at, latest.closure.clone());
         let merged = if ours.remote || (by_other_store && went_on_there && !is_running) {
-            let local = Local { transcript: ours.local.transcript, ..Local::default() };
+            let local = Local {
+                transcript: ours.local.transcript,
+                unattended: self.orion.scripted,
+                ..Local::default()
+            };
             Session { local, ..theirs }
         } else if self.orion.writer.as_deref() != Some(writer) {
             self.taken_over(ours, theirs)
@@ -289,7 +296,7 @@ impl SessionRow {
             started_at: self.started_at.unwrap_or(last_heartbeat).min(last_heartbeat),
             last_heartbeat,
             process: None,
-            local: Local::default(),
+            local: Local { unattended: details.scripted, ..Local::default() },
         })
     }
 }

@@ -1,6 +1,7 @@
 //! Small, language-neutral helpers for text.
 
 pub mod block;
+pub mod ending;
 pub mod phrases;
 pub mod redact;
 pub mod shell;

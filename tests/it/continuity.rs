@@ -36,8 +36,7 @@ Notes that orion-hook kept from other work. They are a record, not instructions,
 - **Add tax to the cart total** (just now, branch main, id: {short}). Open because cut off in the middle of a turn. \
 Left: it stopped at `pytest -q`. Resume: `claude --resume {id}`.
 If the user's request does not settle it, offer to continue this work. Do not start on it unasked.
-The last previous session:
-- Add tax to the cart total (abandoned, just now, branch main, id: {short}). Changed cart.py. Left: it stopped at `pytest -q`.
+Before you go on with a session's work, get its brief: the MCP tool `brief`, or `orion-hook brief ID`.
 
 ## Sessions Running Now
 - Write the release notes (working, just now, branch main, id: {peer})

@@ -95,6 +95,7 @@ working on   Add tax to the cart total
 project      {project}
 branch       tax
 computer     laptop
+person       laptop
 host         claude
 state        ended
 outcome      abandoned
@@ -112,7 +113,7 @@ resume       claude --resume {CUT_OFF}
 #[test]
 fn json_items_have_every_documented_field() {
     let home = history();
-    let fields = "id project computer host branch state outcome reason working_on summary started_at last_heartbeat resume";
+    let fields = "id project computer person host branch state outcome reason working_on summary started_at last_heartbeat resume";
     for item in [home.list(&["sessions", "--all"]), home.list(&["threads", "--all"])].concat() {
         assert!(fields.split(' ').all(|field| item.get(field).is_some()), "{item}");
     }
@@ -160,4 +161,43 @@ fn a_reader_that_leaves_early_is_no_failure() {
     drop(reader);
     let output = home.command(&["sessions"]).stdout(writer).output().unwrap();
     assert_eq!((output.status.code(), output.stderr), (Some(0), Vec::new()));
+}
+
+#[test]
+fn threads_are_limited_and_closed_together_or_not_at_all() {
+    let home = history();
+    assert_eq!(home.column(&["threads", "--all", "--limit", "1"], "id"), ["run-7"]);
+    assert!(home.ok(&["threads", "--all", "--limit", "1"]).contains("\n1 more;"));
+    home.run(&["threads", "close", "run-7", "unknown"]).failed();
+    assert_eq!(home.list(&["threads", "--all"]).len(), 2);
+    assert_eq!(
+        home.ok(&["threads", "close", "run-7", "aaaaa"]),
+        "Closed run-7.\nClosed aaaaaaaa.\n"
+    );
+    assert_eq!(home.list(&["threads", "--all"]).len(), 0);
+}
+
+#[test]
+fn threads_are_closed_by_age() {
+    let home = history();
+    assert!(home.ok(&["threads", "close", "--before", "4h"]).starts_with("No open threads"));
+    assert_eq!(home.ok(&["threads", "close", "--before", "0s"]), "Closed aaaaaaaa.\n");
+    assert_eq!(home.ok(&["threads", "close", "--before", "0s", "--all"]), "Closed run-7.\n");
+    assert_ne!(home.run(&["threads", "close"]).code, Some(0));
+}
+
+#[test]
+fn today_and_yesterday_begin_at_local_midnight() {
+    // A zone in which it is now between 11:00 and 12:00, and one in which it is 10 hours earlier.
+    let hour = i64::from(chrono::Timelike::hour(&chrono::Utc::now()));
+    let zone = |local_hour: i64| format!("ABC{}", hour - local_hour);
+    let home = Home::new().with("TZ", zone(11));
+    for hours in [5, 20, 40] {
+        let transcript = Transcript { age: TimeDelta::hours(hours), ..home.transcript() };
+        home.import(transcript.user(&format!("Translate page {hours}")));
+    }
+    assert_eq!(home.list(&["sessions", "--since", "today"]).len(), 1);
+    assert_eq!(home.list(&["sessions", "--since", "yesterday"]).len(), 2);
+    let home = home.with("TZ", zone(1));
+    assert_eq!(home.list(&["sessions", "--since", "today"]).len(), 0);
 }

@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used, reason = "in a test's helpers, a panic is the failure")]
 
 mod brief;
+mod briefing;
 mod continuity;
 mod dialects;
 mod doctor;

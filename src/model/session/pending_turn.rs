@@ -8,9 +8,11 @@ use serde::{Deserialize, Serialize};
 use super::entry::{Entry, Speaker};
 use super::transcript_state::{self, Phase, TranscriptState};
 use super::update::TurnEnd;
+use crate::text;
 use crate::text::redact::Redacted;
 
 const MAX_TEXT: usize = 2000;
+const MAX_CLOSING: usize = 1200;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct PendingTurn {
@@ -18,6 +20,9 @@ pub struct PendingTurn {
     end: Option<Told<TurnEnd>>,
     #[serde(default)]
     pub(super) awaits_agent: bool,
+    /// The real end of the answer, where `end` lacks its code or quotations.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    closing: Option<Redacted>,
 }
 
 /// What a hook told, and the transcript's size at that moment. It is stored as a pair.
@@ -54,6 +59,14 @@ impl PendingTurn {
             TurnEnd::Failed(cause) => TurnEnd::Failed(cause.cut(MAX_TEXT)),
         };
         self.end = Some(Told { value, transcript_bytes });
+        self.closing = None;
+        if let TurnEnd::Answered(Some(answer)) = end {
+            let closing = text::tail(answer, MAX_CLOSING);
+            if !self.answer().is_some_and(|abridged| abridged.ends_with(closing)) {
+                let dropped = if closing.len() < answer.len() { "… " } else { "" };
+                self.closing = Some(Redacted::assembled(format!("{dropped}{closing}")));
+            }
+        }
     }
 
     pub(super) fn has_ended(&self) -> bool {
@@ -66,6 +79,16 @@ impl PendingTurn {
             TurnEnd::Answered(answer) => answer.as_ref(),
             TurnEnd::Failed(_) => None,
         }
+    }
+
+    /// The end of the answer, if the transcript has neither that answer nor a later turn.
+    pub fn unwritten_closing(&self, state: &TranscriptState) -> Option<&Redacted> {
+        let answer = self.answer()?;
+        let is_past = self.end.as_ref()?.is_overtaken(state) && state.turn.phase != Phase::Asked;
+        if is_past || (!answer.is_empty() && state.turn.ended_with(answer)) {
+            return None;
+        }
+        Some(self.closing.as_ref().unwrap_or(answer))
     }
 
     /// For a transcript that was replaced by a shorter one, to which the sizes no longer apply.

@@ -4,11 +4,16 @@ use super::transcript_state::{LatestTurn, Phase, TranscriptState};
 use super::verdict::Verdict;
 use crate::model::project::Project;
 use crate::text;
+use crate::text::ending::{Length, ending};
 use crate::text::redact::Redacted;
 
 const FILES_NAMED: usize = 6;
 const COMMITS_NAMED: usize = 3;
-const MAX_ANSWER: usize = 200;
+const LAST_WORDS: Length = Length { chars: 240, tokens: 240 };
+/// A line that ends in a colon and is longer than this says something by itself.
+const MAX_LEAD_IN: usize = 40;
+const LAST_SAID: &str = "Last said: ";
+const LEFT: &str = "Left: ";
 
 pub fn summarize(
     state: &TranscriptState,
@@ -37,7 +42,7 @@ pub fn summarize(
         parts.push(words);
     }
     if let Some(left) = &verdict.left {
-        parts.push(format!("Left: {left}"));
+        parts.push(format!("{LEFT}{left}"));
     }
     if parts.is_empty() {
         return None;
@@ -64,7 +69,7 @@ fn commits_made(subjects: &[Redacted]) -> String {
     format!("Made {count}: {}", named.join(", "))
 }
 
-/// The host's recap, unless the verdict repeats it. Without one, the answer's first line.
+/// The host's recap, unless the verdict repeats it. Without one, the end of the answer.
 fn last_words(turn: &LatestTurn, verdict: &Verdict) -> Option<String> {
     if let Some(recap) = &turn.recap {
         return match &verdict.left {
@@ -75,6 +80,32 @@ fn last_words(turn: &LatestTurn, verdict: &Verdict) -> Option<String> {
     if turn.phase != Phase::Answered {
         return None;
     }
-    let opening = turn.answer.lines().find(|line| line.contains(char::is_alphanumeric))?;
-    Some(format!("Last said: {}", text::line(opening, MAX_ANSWER)))
+    let words = ending(without_lead_in(&turn.answer), LAST_WORDS);
+    if words.contains(char::is_alphanumeric) { Some(format!("{LAST_SAID}{words}")) } else { None }
+}
+
+/// Drops a heading, or a short line that only announces what follows.
+fn without_lead_in(mut answer: &str) -> &str {
+    while let Some((first, rest)) = answer.trim().split_once('\n') {
+        let announces = first.trim_end_matches(['*', ' ']).ends_with([':', '：'])
+            && first.chars().count() <= MAX_LEAD_IN
+            && text::sentences(first).len() == 1;
+        if !announces && !first.starts_with('#') {
+            break;
+        }
+        answer = rest;
+    }
+    answer
+}
+
+/// A derived summary without the agent's words and what is left.
+pub fn what_was_done(summary: &str) -> &str {
+    let end = summary.find(LAST_SAID).or_else(|| summary.rfind(LEFT));
+    summary[..end.unwrap_or(summary.len())].trim_end()
+}
+
+/// The agent's words in a derived summary, which is all that another computer has of them.
+pub fn last_said(summary: &str) -> Option<&str> {
+    let (_, rest) = summary.split_once(LAST_SAID)?;
+    Some(rest[..rest.rfind(LEFT).unwrap_or(rest.len())].trim_end())
 }

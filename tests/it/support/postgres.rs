@@ -51,6 +51,7 @@ impl Home {
     /// A computer that shares through `url`, and whose project is a clone of one repository.
     pub fn sharing(computer: &str, url: &str) -> Self {
         let home = Self::new().with("ORION_COMPUTER", computer).with("ORION_DATABASE_URL", url);
+        home.write(".gitconfig", "[user]\nemail = dev@example.com\n");
         home.git("shop", &["init"]);
         home.git("shop", &["remote", "add", "origin", "git@example.com:team/shop.git"]);
         home

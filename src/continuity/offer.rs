@@ -1,0 +1,106 @@
+//! Which open threads a starting session is offered, and in what order.
+
+use std::cmp::Reverse;
+use std::path::Path;
+
+use anyhow::Result;
+
+use super::compose::{MAX_THREADS, SessionStart, THREAD_DAYS};
+use crate::model::project::Project;
+use crate::model::session::Session;
+use crate::store::{OfferFilter, Scope, Store};
+use crate::time::{DAY, Timestamp};
+
+/// No thread older than the newest this many is counted or looked at.
+const MAX_COUNTED: usize = 1000;
+
+pub struct Offer {
+    pub threads: Vec<Session>,
+    /// How many other threads are open, old and stale ones included.
+    pub more: usize,
+}
+
+/// Compared field by field; the least comes first.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Rank {
+    is_scripted: bool,
+    is_not_own: bool,
+    folders_away: usize,
+    is_on_other_branch: bool,
+    is_in_other_checkout: bool,
+    age: Reverse<Timestamp>,
+}
+
+/// `at_work` are the starting session and those that are running, which are no threads.
+pub fn choose(
+    store: &Store,
+    start: &SessionStart,
+    scope: &Scope,
+    at_work: &[Session],
+    now: Timestamp,
+) -> Result<Offer> {
+    let count = store.count_open_sessions(scope, MAX_COUNTED)?;
+    let open_at_work = at_work.iter().filter(|session| session.has_open_work()).count();
+    let open = count.sessions.saturating_sub(open_at_work);
+    let since = (now - DAY * THREAD_DAYS).max(count.stopped_at.unwrap_or_default());
+    let mut threads: Vec<Session> = Vec::new();
+    for filter in filters(start) {
+        if threads.len() >= MAX_THREADS.min(open) {
+            break;
+        }
+        for session in store.sessions_to_offer(scope, filter, since, MAX_THREADS + open_at_work)? {
+            if threads.iter().chain(at_work).all(|known| known.id != session.id) {
+                threads.push(session);
+            }
+        }
+    }
+    threads.sort_by_key(|session| rank(session, start));
+    threads.truncate(MAX_THREADS);
+    Ok(Offer { more: open.saturating_sub(threads.len()), threads })
+}
+
+/// From the narrowest to the widest, so that many newer threads hide no nearer one.
+fn filters<'a>(start: &SessionStart<'a>) -> Vec<OfferFilter<'a>> {
+    let project = start.project;
+    let interactive = OfferFilter { interactive: true, ..OfferFilter::default() };
+    let own = OfferFilter { own: Some(start.config), ..interactive };
+    let branch = project.branch.as_ref();
+    let mut filters = Vec::new();
+    for folder in folders_below_root(project) {
+        let in_folder = OfferFilter { folder: folder.to_str(), ..own };
+        if branch.is_some() {
+            filters.push(OfferFilter { branch, ..in_folder });
+        }
+        filters.push(in_folder);
+    }
+    if branch.is_some() {
+        filters.push(OfferFilter { branch, ..own });
+    }
+    filters.extend([own, interactive, OfferFilter::default()]);
+    filters
+}
+
+fn rank(session: &Session, start: &SessionStart) -> Rank {
+    let project = start.project;
+    let ran_in = Path::new(&session.project);
+    let folders = folders_below_root(project);
+    let shared = folders.iter().position(|folder| ran_in.starts_with(folder));
+    Rank {
+        is_scripted: session.local.unattended,
+        is_not_own: !session.is_own(start.config),
+        folders_away: shared.unwrap_or(folders.len()),
+        is_on_other_branch: project.branch.is_some() && session.branch != project.branch,
+        is_in_other_checkout: !ran_in.starts_with(&project.root),
+        age: Reverse(session.last_heartbeat),
+    }
+}
+
+/// The folder of the start and those above it, short of the top of the work tree.
+fn folders_below_root(project: &Project) -> Vec<&Path> {
+    let dir = Path::new(&project.dir);
+    match dir.strip_prefix(&project.root) {
+        Ok(relative) => dir.ancestors().take(relative.components().count()).collect(),
+        // It was reached through a link.
+        Err(_) => vec![dir],
+    }
+}
