@@ -2,6 +2,7 @@
 
 pub mod brief;
 pub mod briefing;
+pub mod clashes;
 mod closing;
 pub mod compose;
 mod offer;

@@ -5,8 +5,8 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::context::HookContext;
-use crate::continuity::reminder::{Clash, Reminder};
-use crate::host;
+use crate::continuity::clashes::clashes;
+use crate::continuity::reminder::Reminder;
 use crate::host::reply::Reply;
 use crate::model::project::tidy;
 use crate::model::session::entry::Action;
@@ -14,8 +14,6 @@ use crate::model::session::update::Transition;
 use crate::model::session::{SessionId, State};
 use crate::store::{Note, Store};
 use crate::time::{MINUTE, Timestamp};
-
-const MAX_PEERS: usize = 32;
 
 pub fn run(context: &HookContext) -> Result<Reply> {
     let (id, store) = (context.session_id()?, context.store()?);
@@ -67,21 +65,4 @@ pub fn run(context: &HookContext) -> Result<Reply> {
 fn is_known_to_work(store: &Store, id: &SessionId, now: Timestamp) -> Result<bool> {
     let Some(session) = store.session(id)? else { return Ok(false) };
     Ok(session.state == State::Working && session.last_heartbeat > now - MINUTE)
-}
-
-/// The files that a live session has edited too, unless this one was warned before.
-fn clashes(store: &Store, id: &SessionId, files: &[String]) -> Result<Vec<Clash>> {
-    let mut clashes = Vec::new();
-    for file in files {
-        let editors = store.sessions_with_note(Note::Edited(file))?;
-        for other in editors.iter().filter(|other| *other != id).take(MAX_PEERS) {
-            if let Some(peer) = store.session(other)?.filter(host::is_alive) {
-                if !store.has_note(id, Note::Warned(file))? {
-                    clashes.push(Clash { file: file.clone(), peer });
-                }
-                break;
-            }
-        }
-    }
-    Ok(clashes)
 }
