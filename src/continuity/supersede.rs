@@ -1,172 +1,296 @@
-//! Closes the threads that a session has taken up.
+//! Closes the threads that a session has taken up. Closing one wrongly hides work, so it takes
+//! evidence: a shared file or a few shared words are none.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+use std::time::Duration;
 
 use anyhow::Result;
 
 use crate::config::Config;
-use crate::git;
+use crate::git::{self, refs::Refs};
 use crate::host;
 use crate::model::project::Project;
-use crate::model::session::entry::Speaker;
-use crate::model::session::succession::{self, Successor};
-use crate::model::session::transcript_state::{Phase, TranscriptState};
-use crate::model::session::{Closure, Outcome, Session, SessionId};
+use crate::model::session::succession::{self, Link, LinkKind};
+use crate::model::session::transcript_state::TranscriptState;
+use crate::model::session::{Closure, Session, SessionId};
 use crate::store::{Filter, Item, Store};
+use crate::text::redact::Redacted;
 use crate::time::{DAY, Timestamp};
 
 const MAX_THREADS: usize = 30;
 const MAX_AGE_DAYS: u32 = 60;
-const MAX_PROMPTS: usize = 50;
+/// A host may write a session's last lines just after the first line of the one that follows it.
+const HANDOVER_TIME: Duration = Duration::from_secs(5);
+
+/// Why a later session supersedes a thread.
+#[derive(Clone, Copy)]
+enum Evidence {
+    Fork,
+    Link(LinkKind),
+    SameBranch,
+    SameTaskEdited,
+    SameTaskCompleted,
+    TookTheOffer,
+}
+
+impl Evidence {
+    fn sentence(self, later: &Session) -> Redacted {
+        let deed = match self {
+            Self::Fork => "is a fork of it, and went further".into(),
+            Self::Link(LinkKind::StartedFromBrief) => "was started from its brief".into(),
+            Self::Link(LinkKind::PlanNamesTranscript | LinkKind::SamePlan) => {
+                "was started to carry out its plan".into()
+            }
+            Self::Link(LinkKind::FetchedBrief | LinkKind::FetchedAmongOthers) => {
+                "fetched its brief, and then edited files".into()
+            }
+            Self::SameBranch => {
+                format!("went on editing on its branch {}", later.branch.as_deref().unwrap_or(""))
+            }
+            Self::SameTaskEdited => "was given the same task, and edited files for it".into(),
+            Self::SameTaskCompleted => "completed the same task".into(),
+            Self::TookTheOffer => "was offered this thread alone, and went on with it".into(),
+        };
+        Redacted::assembled(format!("Session {} {deed}.", later.id.short()))
+    }
+}
 
 /// Safe to repeat, so it need not share a transaction with the read that it follows.
 pub fn supersede(store: &Store, config: &Config, id: &SessionId) -> Result<()> {
-    let Some(later) = store.session(id)?.filter(|later| !later.remote) else { return Ok(()) };
-    let project = git::project_of(config, &later);
-    let span = later.started_at - DAY * MAX_AGE_DAYS..=later.last_heartbeat;
-    let mut threads =
-        store.recent_open_sessions(&store.scope(&project)?, Filter::All, span, MAX_THREADS)?;
-    threads.retain(|thread| thread.id != later.id && !host::is_alive(&thread));
-    if threads.is_empty() {
+    let Some(session) = store.session(id)? else { return Ok(()) };
+    if session.remote {
         return Ok(());
     }
-    let Some(state) = store.transcript_state(id)? else {
-        return hand_over_same_task(store, &threads, &later);
-    };
-    if !has_done_something(&state) {
-        return Ok(());
-    }
-    let prompts = store.first_turns(id, Speaker::Person, MAX_PROMPTS)?;
-    let files = state.files.iter().map(|file| project.relative(file));
-    let candidate = LaterSession {
-        store,
-        config,
-        project: &project,
-        later: &later,
-        state: &state,
-        successor: Successor::new(&prompts, files, state.turn.calls > 0),
-        offered: offered_threads(store, id)?,
-    };
-    for thread in &threads {
-        if candidate.takes_up(thread)? {
-            hand_over(store, thread, id)?;
+    let project = git::project_of(config, &session);
+    let state = store.transcript_state(id)?.unwrap_or_default();
+    let later = LaterSession { store, config, project, session, state };
+    later.follow_its_brief()?;
+    let Session { started_at, last_heartbeat, .. } = later.session;
+    let span = started_at - DAY * MAX_AGE_DAYS..=last_heartbeat + HANDOVER_TIME;
+    let scope = store.scope(&later.project)?;
+    for thread in store.recent_open_sessions(&scope, Filter::All, span, MAX_THREADS)? {
+        if thread.id != *id
+            && let Some(evidence) = later.evidence_for(&thread)?
+        {
+            hand_over(store, &thread, &later.session, evidence)?;
         }
     }
     Ok(())
 }
 
-/// Without a transcript, the only evidence is that the very same task was completed.
-fn hand_over_same_task(store: &Store, threads: &[Session], later: &Session) -> Result<()> {
-    if later.outcome() != Some(Outcome::Completed) {
-        return Ok(());
-    }
-    for thread in threads {
-        if thread.last_heartbeat <= later.started_at && task(thread) == task(later) {
-            hand_over(store, thread, &later.id)?;
+/// For an import, which may bring a thread after the session that took it up. The oldest session
+/// goes first, so that titles pass along a chain.
+pub fn supersede_imported(store: &Store, config: &Config, ids: &BTreeSet<SessionId>) -> Result<()> {
+    let mut by_start = BTreeSet::new();
+    let mut oldest_threads = BTreeMap::new();
+    for id in ids {
+        let Some(session) = store.session(id)? else { continue };
+        by_start.insert((session.started_at, session.id.clone()));
+        // One that began with a brief has no title yet, and so does not count as open.
+        if !session.has_open_work() && session.working_on.text.is_some() {
+            continue;
         }
+        let oldest = oldest_threads.entry(session.project_key.0.clone()).or_insert(session.clone());
+        if session.started_at < oldest.started_at {
+            *oldest = session;
+        }
+    }
+    for thread in oldest_threads.values() {
+        let scope = store.scope(&git::project_of(config, thread))?;
+        for later in store.sessions(&scope, thread.started_at)? {
+            by_start.insert((later.started_at, later.id));
+        }
+    }
+    for (_, id) in &by_start {
+        supersede(store, config, id)?;
     }
     Ok(())
-}
-
-fn task(session: &Session) -> Option<String> {
-    session.working_on.text.as_ref().map(|title| title.to_lowercase())
-}
-
-/// The ids of the threads that a session's briefing named.
-fn offered_threads(store: &Store, id: &SessionId) -> Result<Vec<String>> {
-    let mut offered = Vec::new();
-    for shown in store.shown(id)? {
-        if shown.kind == Item::Session {
-            offered.push(shown.id);
-        }
-    }
-    Ok(offered)
 }
 
 /// What is known of the later session, against which each thread is compared.
 struct LaterSession<'a> {
     store: &'a Store,
     config: &'a Config,
-    project: &'a Project,
-    later: &'a Session,
-    state: &'a TranscriptState,
-    successor: Successor,
-    offered: Vec<String>,
+    project: Project,
+    session: Session,
+    /// Empty for a session without a transcript.
+    state: TranscriptState,
 }
 
 impl LaterSession<'_> {
-    fn takes_up(&self, thread: &Session) -> Result<bool> {
-        let Self { later, state, successor, .. } = self;
-        // Only a fork, which starts with copied lines, can begin before the thread stopped.
-        if thread.last_heartbeat > later.started_at || thread.started_at == later.started_at {
-            return self.is_fork_that_went_further(thread);
+    /// A brief names its session in full, so that one may be of any age, and closed or finished.
+    fn follow_its_brief(&self) -> Result<()> {
+        let Some(link) = self.state.links.found.first() else { return Ok(()) };
+        if link.kind != LinkKind::StartedFromBrief {
+            return Ok(());
         }
-        let title = thread.working_on.text.as_deref().unwrap_or_default();
-        if successor.has_subject(title) && !self.is_parallel(thread)? {
-            return Ok(true);
+        let Ok(id) = link.target.parse() else { return Ok(()) };
+        let Some(thread) = self.store.session(&id)? else { return Ok(()) };
+        if thread.has_open_work() && self.stopped_by(&thread, link)? {
+            return hand_over(self.store, &thread, &self.session, Evidence::Link(link.kind));
         }
-        if successor.only_went_on && state.turn.calls > 0 && self.offered == [thread.id.as_str()] {
-            return Ok(true);
+        if self.session.working_on.text.is_none() {
+            self.store.write(|store| pass_title_on(store, &thread, &self.session.id))?;
         }
-        // Shared files are weak evidence, and an unfinished session under another title would hide
-        // the thread's.
-        if state.files.is_empty() || (!successor.goes_on && later.has_open_work()) {
-            return Ok(false);
-        }
-        Ok(successor.has_files(&self.files_of(thread)?, title))
+        Ok(())
     }
 
-    fn is_fork_that_went_further(&self, thread: &Session) -> Result<bool> {
+    fn evidence_for(&self, thread: &Session) -> Result<Option<Evidence>> {
+        for link in &self.state.links.found {
+            if self.leads_to(link, thread)? && self.stopped_by(thread, link)? {
+                return Ok(Some(Evidence::Link(link.kind)));
+            }
+        }
+        if host::is_alive(thread) {
+            return Ok(None);
+        }
+        // Only a fork, which starts with copied lines, can begin before the thread stopped.
+        let start = self.session.started_at;
+        if thread.last_heartbeat > start || thread.started_at == start {
+            return Ok(if self.is_fork_of(thread)? { Some(Evidence::Fork) } else { None });
+        }
+        if !thread.is_own(self.config) || !self.session.is_own(self.config) {
+            return Ok(None);
+        }
+        self.same_work(thread)
+    }
+
+    fn leads_to(&self, link: &Link, thread: &Session) -> Result<bool> {
+        let is_named = thread.id.as_str().starts_with(&link.target);
+        Ok(match link.kind {
+            LinkKind::StartedFromBrief => false, // Followed already.
+            LinkKind::PlanNamesTranscript | LinkKind::FetchedBrief => is_named,
+            LinkKind::FetchedAmongOthers => {
+                is_named && !self.files_of(thread)?.is_disjoint(&self.own_files())
+            }
+            LinkKind::SamePlan => {
+                let theirs = self.store.transcript_state(&thread.id)?.unwrap_or_default();
+                theirs.stopped_at_a_plan()
+                    && succession::plan_key(&theirs.turn.answer).as_ref() == Some(&link.target)
+            }
+        })
+    }
+
+    /// A thread that went on after it was linked to has work that the later session never saw.
+    fn stopped_by(&self, thread: &Session, link: &Link) -> Result<bool> {
+        // The process that made a plan lives on, to carry it out.
+        let is_plan = matches!(link.kind, LinkKind::PlanNamesTranscript | LinkKind::SamePlan);
+        if !is_plan && host::is_alive(thread) {
+            return Ok(false);
+        }
+        let theirs = self.store.transcript_state(&thread.id)?.unwrap_or_default();
+        let last_line_at = theirs.last_at.unwrap_or(thread.last_heartbeat);
+        Ok(thread.prompted_at <= link.at && last_line_at <= link.at + HANDOVER_TIME)
+    }
+
+    fn is_fork_of(&self, thread: &Session) -> Result<bool> {
         if self.state.lineage.is_none() {
             return Ok(false);
         }
         let Some(theirs) = self.store.transcript_state(&thread.id)? else { return Ok(false) };
         Ok(theirs.lineage == self.state.lineage
-            && self.store.goes_beyond(&self.later.id, &thread.id)?)
+            && self.store.goes_beyond(&self.session.id, &thread.id)?)
     }
 
-    /// "Address the review comments" is other work on another branch.
-    fn is_parallel(&self, thread: &Session) -> Result<bool> {
-        let (Some(theirs), Some(ours)) = (&thread.branch, &self.later.branch) else {
-            return Ok(false);
+    /// Whether the thread's own person went on with its work, after it had stopped.
+    fn same_work(&self, thread: &Session) -> Result<Option<Evidence>> {
+        let files = self.own_files();
+        let same_branch = thread.branch == self.session.branch;
+        if same_branch && !files.is_empty() && self.is_on_a_feature_branch() {
+            return Ok(Some(Evidence::SameBranch));
+        }
+        if self.took_the_offer(thread)? {
+            return Ok(Some(Evidence::TookTheOffer));
+        }
+        let (Some(ours), Some(theirs)) = (&self.session.working_on.text, &thread.working_on.text)
+        else {
+            return Ok(None);
         };
-        Ok(theirs != ours && self.successor.has_only_other_files(&self.files_of(thread)?))
+        // "Address the review comments" is other work on another branch.
+        let is_completed = !self.session.has_open_work() && self.session.closure.is_none();
+        if same_branch && is_completed && ours.to_lowercase() == theirs.to_lowercase() {
+            return Ok(Some(Evidence::SameTaskCompleted));
+        }
+        if !files.is_empty() && succession::repeats_task(ours, theirs) {
+            let their_files = self.files_of(thread)?;
+            if !their_files.is_disjoint(&files) || (their_files.is_empty() && same_branch) {
+                return Ok(Some(Evidence::SameTaskEdited));
+            }
+        }
+        Ok(None)
+    }
+
+    fn is_on_a_feature_branch(&self) -> bool {
+        let Some(branch) = &self.session.branch else { return false };
+        if matches!(&**branch, "main" | "master" | "trunk" | "develop" | "dev") {
+            return false;
+        }
+        match Refs::of(&self.project).and_then(|refs| refs.default_branch()) {
+            Some(default) => default.name != **branch,
+            None => true,
+        }
+    }
+
+    /// Work after nothing but "continue" or "yes" can only be the work that was offered.
+    fn took_the_offer(&self, thread: &Session) -> Result<bool> {
+        let has_worked = !self.state.files.is_empty() || self.state.check.is_some();
+        if self.state.subject.has_task() || !has_worked {
+            return Ok(false);
+        }
+        let mut shown = self.store.shown(&self.session.id)?;
+        shown.retain(|item| item.kind == Item::Session);
+        Ok(matches!(&shown[..], [only] if only.id == thread.id.as_str()))
+    }
+
+    fn own_files(&self) -> BTreeSet<String> {
+        files_in(&self.project, &self.state)
     }
 
     fn files_of(&self, thread: &Session) -> Result<BTreeSet<String>> {
-        let project = if thread.project == self.project.dir {
-            self.project
-        } else {
-            &git::project_at(self.config, &thread.project)
-        };
-        let files = self.store.transcript_state(&thread.id)?.unwrap_or_default().files;
-        Ok(succession::telling_files(files.iter().map(|file| project.relative(file))))
+        let state = self.store.transcript_state(&thread.id)?.unwrap_or_default();
+        if thread.project == self.project.dir {
+            return Ok(files_in(&self.project, &state));
+        }
+        Ok(files_in(&git::project_at(self.config, &thread.project), &state))
     }
 }
 
-/// A prompt that was never answered has taken nothing over.
-fn has_done_something(state: &TranscriptState) -> bool {
-    !state.files.is_empty()
-        || !matches!(state.turn.phase, Phase::Unstarted | Phase::Asked | Phase::Failed)
+/// The edited files of the project, from its top. An agent's notes and plans lie outside.
+fn files_in(project: &Project, state: &TranscriptState) -> BTreeSet<String> {
+    let mut files = BTreeSet::new();
+    for file in &state.files {
+        let path = project.relative(file);
+        if Path::new(path).is_relative() {
+            files.insert(path.to_owned());
+        }
+    }
+    files
 }
 
-fn hand_over(store: &Store, seen: &Session, to: &SessionId) -> Result<()> {
+fn hand_over(store: &Store, seen: &Session, later: &Session, evidence: Evidence) -> Result<()> {
     store.write(|store| {
-        let (Some(mut thread), Some(mut later)) = (store.session(&seen.id)?, store.session(to)?)
-        else {
-            return Ok(());
-        };
-        if thread != *seen {
-            return Ok(()); // It was resumed or closed meanwhile.
+        let Some(mut thread) = store.session(&seen.id)? else { return Ok(()) };
+        if thread != *seen || store.session(&later.id)?.is_none() {
+            return Ok(()); // One of them was resumed, closed or forgotten meanwhile.
         }
-        thread.closure =
-            Some(Closure { at: Timestamp::now(), successor: Some(to.clone()), because: None });
+        thread.closure = Some(Closure {
+            at: Timestamp::now(),
+            successor: Some(later.id.clone()),
+            because: Some(evidence.sentence(later)),
+        });
         store.save_session(&thread)?;
-        // Without a title the later session could never be a thread, and the work would be lost.
-        if later.working_on.text.is_none() {
-            later.working_on.derive(thread.working_on.text);
-            store.save_session(&later)?;
-        }
-        Ok(())
+        pass_title_on(store, &thread, &later.id)
     })
+}
+
+/// Without a title the later session could never be a thread, and the work would be lost.
+fn pass_title_on(store: &Store, thread: &Session, to: &SessionId) -> Result<()> {
+    if let Some(mut later) = store.session(to)?
+        && later.working_on.text.is_none()
+    {
+        later.working_on.derive(thread.working_on.text.clone());
+        store.save_session(&later)?;
+    }
+    Ok(())
 }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 
 use crate::config::{Config, ModelExtractor};
-use crate::continuity::supersede::supersede;
+use crate::continuity::supersede::supersede_imported;
 use crate::git;
 use crate::host::transcript;
 use crate::host::wire::json;
@@ -85,9 +85,7 @@ pub fn import_all(
         }
     }
     // Only now is every earlier session known.
-    for session in &imported.sessions {
-        supersede(store, config, session)?;
-    }
+    supersede_imported(store, config, &imported.sessions)?;
     Ok(imported)
 }
 

@@ -169,6 +169,7 @@ impl Batch {
             }
             let (speaker, text) = match entry {
                 Entry::Prompt { text, speaker } => (*speaker, text),
+                Entry::Scheduled(text) => (Speaker::Script, text),
                 Entry::Aside(text)
                 | Entry::Result { result: CallResult::Refused { words: Some(text) }, .. } => {
                     (Speaker::Person, text)

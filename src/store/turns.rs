@@ -78,19 +78,6 @@ impl Store {
         Ok(count.unwrap_or(0) as usize)
     }
 
-    pub fn first_turns(
-        &self,
-        id: &SessionId,
-        speaker: Speaker,
-        limit: usize,
-    ) -> Result<Vec<Redacted>> {
-        let sql = format!(
-            "SELECT text FROM turns WHERE {OF_SESSION} AND speaker = ?2 \
-             ORDER BY line LIMIT {limit}"
-        );
-        self.rows(&sql, (id, speaker), |row| row.get("text"))
-    }
-
     /// Whether a session holds another's last turn, as a fork does, and has gone on from there.
     pub fn goes_beyond(&self, id: &SessionId, other: &SessionId) -> Result<bool> {
         let own = self.turn_uids(id)?;

@@ -5,6 +5,7 @@ pub mod ending;
 pub mod phrases;
 pub mod redact;
 pub mod shell;
+pub mod tags;
 pub mod terms;
 pub mod typed;
 
@@ -173,6 +174,15 @@ pub fn sentences(line: &str) -> Vec<&str> {
 pub fn is_question(sentence: &str) -> bool {
     let decoration = |c: char| !c.is_alphanumeric() && !matches!(c, '?' | '？' | '؟' | '.' | '`');
     sentence.trim_end_matches(decoration).ends_with(['?', '？', '؟'])
+}
+
+/// Whether a line opens with a bullet or a number, as in `- one`, `2. two` or `3) three`.
+pub fn is_list_item(line: &str) -> bool {
+    let Some(marker) = line.split_whitespace().next() else { return false };
+    match marker.strip_suffix(['.', ')']) {
+        Some(number) => number.parse::<u16>().is_ok(),
+        None => matches!(marker, "-" | "*" | "•"),
+    }
 }
 
 /// Scripts that put no spaces between words.

@@ -70,10 +70,20 @@ pub fn looks_pasted(line: &str) -> bool {
     OPENINGS.iter().any(|opening| line.starts_with(opening) || trimmed.starts_with(opening))
         || trimmed.ends_with([';', '{'])
         || shouts
+        || opens_with_a_shell_prompt(trimmed)
         || opens_with_time_or_place
         || is_date
         || is_bracketed
         || is_labelled
+}
+
+/// Such as `dev@box:~/shop$ make`, `(venv) dev@box shop % make` or `PS C:\shop> make`.
+fn opens_with_a_shell_prompt(line: &str) -> bool {
+    let words: Vec<&str> = line.split(' ').take(4).collect();
+    let Some(end) = words.iter().position(|word| word.ends_with(['$', '%', '#', '>'])) else {
+        return false;
+    };
+    words[..=end].iter().any(|word| word.contains(":\\") || word.find('@').is_some_and(|at| at > 0))
 }
 
 /// The sentence as it was written, less any opening phrases and the marks around them.

@@ -21,6 +21,7 @@ mod old_stores;
 mod orion_app;
 mod pre_tool;
 mod projects;
+mod prompts;
 mod properties;
 mod recall;
 mod relay;

@@ -3,7 +3,7 @@
 use std::fs;
 
 use chrono::TimeDelta;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::support::Home;
 use crate::support::transcript::Transcript;
@@ -23,32 +23,160 @@ fn closes(write: impl FnOnce(&Transcript) -> &Transcript) -> bool {
     !home.column(&["threads"], "id").contains(&json!(thread.id))
 }
 
+#[track_caller]
+fn assert_superseded(home: &Home, thread: &Transcript, later: &Transcript, deed: &str) {
+    let shown = home.show(&thread.id);
+    assert_eq!(shown["superseded_by"], *later.id);
+    assert_eq!(shown["closed_because"], format!("Session {} {deed}.", &later.id[..8]));
+}
+
+fn on_branch<'a>(transcript: &'a Transcript, branch: &str, prompt: &str) -> &'a Transcript {
+    let message = json!({"role": "user", "content": prompt});
+    transcript.line(json!({"type": "user", "gitBranch": branch, "message": message}))
+}
+
+fn aged(home: &Home, hours: i64) -> Transcript {
+    Transcript { age: TimeDelta::hours(hours), ..home.transcript() }
+}
+
+fn brief_of(thread: &Transcript) -> String {
+    format!("[orion-hook brief of {}]\nCarry on the work that this record describes.", thread.id)
+}
+
 #[test]
-fn the_same_subject_or_files_take_a_thread_up() {
-    assert!(closes(|t| t.user("Finish the sales tax on the cart total").says("Done.")));
-    assert!(closes(|t| t
-        .user("Make the numbers right")
+fn the_same_task_takes_a_thread_up_with_an_edit_of_its_files_or_when_completed() {
+    assert!(closes(|t| t.user("Finish the sales tax on the cart total").edits("tax.py")));
+    assert!(closes(|t| t.user(TASK).says("It is all there.")));
+}
+
+#[test]
+fn shared_files_or_words_close_nothing() {
+    assert!(!closes(|t| t.user(TASK)));
+    assert!(!closes(|t| t
+        .user("Rename the logger")
         .edits("tax.py")
         .edits("cart.py")
+        .says("Done.")));
+    assert!(!closes(|t| t.user("Add a discount to the cart total").edits("cart.py").says("Done.")));
+    assert!(!closes(|t| t
+        .user("Review the sales tax on the cart total")
+        .says("It is half there.")));
+    assert!(!closes(|t| t
+        .user("Leave the sales tax on the cart total for later. Fix the footer.")
+        .edits("footer.css")
         .says("Done.")));
 }
 
 #[test]
-fn other_work_closes_nothing() {
-    assert!(!closes(|t| t.user("Write the release notes").edits("README.md").says("Done.")));
-    assert!(!closes(|t| t
-        .user("Add a discount to the cart total")
-        .edits("discount.py")
-        .says("Done.")));
-    assert!(!closes(|t| t
-        .user("How far did the sales tax on the cart total get?")
-        .says("Halfway.")));
-    assert!(!closes(|t| t.user(TASK)));
-    assert!(!closes(|t| t.user("Rename the logger").edits("tax.py").edits("cart.py")));
-    assert!(!closes(|t| ["a", "b", "c", "d", "cart.py"]
-        .iter()
-        .fold(t.user("Rename the logger"), |t, file| t.edits(file))
-        .says("Done.")));
+fn a_week_old_thread_outlives_other_work_in_a_busy_file() {
+    let home = Home::new();
+    let thread = aged(&home, 7 * 24);
+    home.import(on_branch(&thread, "main", TASK).edits("app.py"));
+    for prompt in ["Rename the logger", "continue", "Finish the dark theme"] {
+        home.import(on_branch(&home.transcript(), "main", prompt).edits("app.py").says("Done."));
+    }
+    assert_eq!(home.column(&["threads"], "id"), [json!(thread.id)]);
+}
+
+#[test]
+fn an_edit_on_its_feature_branch_takes_up_only_ones_own_thread() {
+    let home = Home::new();
+    let (own, anns) = (aged(&home, 3), aged(&home, 2));
+    home.import(on_branch(&own, "tax", TASK).edits("cart.py"));
+    on_branch(&anns, "tax", "Show the rate on invoices");
+    let mut import = home.command(&["import", anns.path.to_str().unwrap()]);
+    assert!(import.env("ORION_PERSON", "ann@example.com").output().unwrap().status.success());
+
+    let later = home.transcript();
+    on_branch(&later, "tax", "How does rounding work?").edits("/notes/plan.md").says("Upward.");
+    home.import(&later);
+    assert_eq!(home.list(&["threads"]).len(), 2);
+    home.import(later.user("Round half down").edits("round.py").says("Done."));
+    assert_superseded(&home, &own, &later, "went on editing on its branch tax");
+    assert_eq!(home.column(&["threads"], "id"), [json!(anns.id)]);
+}
+
+#[test]
+fn a_plan_approved_with_a_cleared_context_passes_to_the_new_session() {
+    for planner_first in [true, false] {
+        let home = Home::new();
+        let (planner, later) = (home.transcript(), home.transcript());
+        planner.user(TASK).calls("ExitPlanMode", json!({}));
+        later.user(&format!(
+            "Implement the following plan:\n\n# Rates by country\n\nRead the full transcript at: {}",
+            planner.path.display()
+        ));
+        planner.result("The user doesn't want to proceed with this tool use.", true);
+        for transcript in if planner_first { [&planner, &later] } else { [&later, &planner] } {
+            home.import(transcript);
+        }
+        assert_superseded(&home, &planner, &later, "was started to carry out its plan");
+    }
+}
+
+#[test]
+fn a_person_who_names_a_transcript_takes_nothing_up() {
+    let home = Home::new();
+    let thread = thread(&home);
+    let prompt = format!("Why is {} so large?", thread.path.display());
+    home.import(home.transcript().user(&prompt).says("It holds images."));
+    assert_eq!(home.column(&["threads"], "id"), [json!(thread.id)]);
+}
+
+#[test]
+fn sessions_started_from_briefs_pass_the_title_on_in_any_order_of_import() {
+    for order in [[0, 1, 2], [2, 1, 0], [1, 2, 0], [0, 2, 1]] {
+        let home = Home::new();
+        let chain = [aged(&home, 3), aged(&home, 2), aged(&home, 1)];
+        chain[0].user(TASK).edits("cart.py");
+        chain[1].user(&brief_of(&chain[0])).says("Which rate?").user("the Swiss one").edits("a.py");
+        chain[2].user(&brief_of(&chain[1])).edits("b.py");
+        for index in order {
+            home.import(&chain[index]);
+        }
+        assert_superseded(&home, &chain[0], &chain[1], "was started from its brief");
+        assert_superseded(&home, &chain[1], &chain[2], "was started from its brief");
+        assert_eq!(home.column(&["threads"], "working_on"), [TASK]);
+    }
+}
+
+#[test]
+fn a_thread_that_went_on_after_its_brief_was_taken_stays_open() {
+    let home = Home::new();
+    let (thread, later) = (thread(&home), aged(&home, 1));
+    later.user(&brief_of(&thread)).edits("tax.py").says("Done.");
+    let thread = Transcript { age: TimeDelta::zero(), ..thread };
+    home.import(thread.user("Round it too"));
+    assert_eq!(home.import(&later)["supersedes"], json!([]));
+}
+
+#[test]
+fn a_fetched_brief_takes_its_thread_up_once_a_file_is_edited() {
+    let calls: [fn(&str) -> (&str, Value); 2] = [
+        |id| ("mcp__orion-hook__brief", json!({"id": id})),
+        |id| ("Bash", json!({"command": format!("orion-hook brief --json {id} | head")})),
+    ];
+    for call in calls {
+        let home = Home::new();
+        let (thread, later) = (thread(&home), home.transcript());
+        let (tool, input) = call(&thread.id[..8]);
+        home.import(later.user("What is open?").calls(tool, input).result("…", false).says("Tax."));
+        assert_eq!(home.list(&["threads"]).len(), 1);
+        home.import(later.user("do it").edits("rates.py").says("Done."));
+        assert_superseded(&home, &thread, &later, "fetched its brief, and then edited files");
+    }
+}
+
+#[test]
+fn of_several_fetched_briefs_only_the_one_whose_files_are_edited_is_taken_up() {
+    let home = Home::new();
+    let (tax, maps, later) = (thread(&home), aged(&home, 1), home.transcript());
+    home.import(maps.user("Draw the store map").edits("map.py"));
+    later.user("Pick the easier thread");
+    for thread in [&tax, &maps] {
+        later.runs(&format!("orion-hook brief {}", thread.id));
+    }
+    assert_eq!(home.import(later.edits("tax.py"))["supersedes"], json!([tax.id]));
 }
 
 #[test]
@@ -89,42 +217,6 @@ fn continue_takes_up_the_offered_thread_with_its_title() {
 }
 
 #[test]
-fn naming_a_thread_or_touching_one_file_does_not_take_it_up() {
-    assert!(!closes(|t| t
-        .user("Can you tell me how far the sales tax on the cart total got?")
-        .says("Halfway.")));
-    assert!(!closes(|t| t
-        .user("Leave the sales tax on the cart total for later. Fix the footer.")
-        .edits("footer.css")
-        .says("Done.")));
-    assert!(!closes(|t| t
-        .user("Fix the typo in the licence header")
-        .edits("cart.py")
-        .says("Done.")));
-}
-
-#[test]
-fn a_session_that_goes_on_in_the_same_files_takes_over_though_unfinished() {
-    assert!(closes(|t| t.user("Finish the VAT work").edits("tax.py").edits("cart.py")));
-}
-
-#[test]
-fn a_subject_is_told_in_any_language_and_by_one_word_or_digit() {
-    let closes = |first, second| {
-        let home = Home::new();
-        home.import(Transcript { age: TimeDelta::hours(2), ..home.transcript() }.user(first));
-        home.import(home.transcript().user(second).runs("make").says("OK."));
-        home.list(&["threads"]).is_empty()
-    };
-    assert!(closes("给登录接口添加限流功能", "继续给登录接口添加限流功能"));
-    assert!(!closes("Migrate billing shard 1", "Migrate billing shard 2"));
-    assert!(!closes(
-        "Add rate limits to the mobile login endpoint",
-        "Add rate limits to the mobile search endpoint"
-    ));
-}
-
-#[test]
 fn without_transcripts_completing_the_same_task_closes_its_thread() {
     let home = Home::new();
     for (id, task, outcome) in
@@ -148,22 +240,6 @@ fn accepting_the_agents_offer_takes_the_thread_up() {
     agent.edits("rates.py");
     agent.answer("Done.");
     assert_eq!(home.show(&thread.id)["superseded_by"], *agent.id);
-}
-
-#[test]
-fn looking_on_or_sweeping_through_its_files_does_not_take_a_thread_up() {
-    assert!(!closes(|t| t
-        .user("Should we continue with the sales tax on the cart total?")
-        .says("Your call.")));
-    assert!(!closes(|t| t
-        .user("Review the sales tax on the cart total")
-        .runs("git diff")
-        .says("It is half there.")));
-    assert!(!closes(|t| t
-        .user("Fix the typos in comments")
-        .edits("cart.py")
-        .edits("tax.py")
-        .says("Done.")));
 }
 
 #[test]

@@ -72,7 +72,7 @@ fn the_last_words_leave_work_open() {
     assert_open("the agent said that work remains", |t| {
         t.edits("cart.py").says("Tax is in. I still need to round it.")
     });
-    assert_open("the agent asked for a decision", |t| {
+    assert_open("the agent asked which way to go", |t| {
         t.says("There are two rates. Which one applies?")
     });
     assert_open("a change was only proposed", |t| {
@@ -115,6 +115,31 @@ fn a_stale_task_list_leaves_nothing_open() {
             .edits("cart.py")
             .says("Done.")
     });
+}
+
+fn lists<'a>(transcript: &'a Transcript, open: &[&str]) -> &'a Transcript {
+    let mut todos = vec![json!({"content": "Add the field", "status": "completed"})];
+    for task in open {
+        todos.push(json!({"content": task, "status": "pending"}));
+    }
+    transcript.edits("cart.py").calls("TodoWrite", json!({"todos": todos})).result("ok", false)
+}
+
+#[test]
+fn a_task_that_was_done_but_not_ticked_off_leaves_nothing_open() {
+    let done = "the request was carried out";
+    for tasks in [&["Run lint and tests"][..], &["Run the linter (ruff)", "Run the tests"]] {
+        assert_verdict("completed", done, |t| {
+            lists(t.user(TASK), tasks).runs("ruff check .").runs("pytest").says("Both pass.")
+        });
+    }
+    assert_verdict("completed", done, |t| {
+        lists(t.user(TASK), &["Dokumentation ergänzen"]).edits("README.md").says("Fertig.")
+    });
+    let open = "tasks on its list are still open";
+    assert_open(open, |t| lists(t, &["Run lint and tests"]).runs("ruff check .").says("Clean."));
+    assert_open(open, |t| lists(t, &["Write tests for refunds"]).runs("pytest").says("Green."));
+    assert_open(open, |t| lists(t, &["Round it", "Document it"]).edits("tax.py").says("Rounded."));
 }
 
 #[test]
@@ -222,7 +247,7 @@ fn an_edit_or_a_clean_lint_does_not_hide_what_is_left() {
     assert_open("the last check failed", |t| {
         t.edits("cart.py").fails("pytest", "1 failed").runs("ruff check .").says("Lint is clean.")
     });
-    assert_open("the agent asked for a decision", |t| {
+    assert_open("the agent asked which way to go", |t| {
         t.edits("cart.py").says("The field is in. Which rate should I use?")
     });
     let listed = session(|t| {
@@ -315,11 +340,11 @@ fn a_failure_outlives_a_question_or_a_commit_but_not_an_edit_an_excuse_or_a_new_
 
 #[test]
 fn a_part_that_was_delivered_leaves_the_rest_open() {
-    for answer in [
-        "Step 1 is done. Shall I proceed with step 2?",
-        "It is begun. Should I use floats or cents?",
+    for (answer, reason) in [
+        ("Step 1 is done. Shall I proceed with step 2?", "the agent asked whether to go on"),
+        ("It is begun. Should I use floats or cents?", "the agent asked which way to go"),
     ] {
-        assert_open("the agent asked for a decision", |t| t.edits("cart.py").says(answer));
+        assert_open(reason, |t| t.edits("cart.py").says(answer));
     }
     for answer in [
         "I added the field but haven't wired it in yet.",

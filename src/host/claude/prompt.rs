@@ -1,8 +1,8 @@
 //! What a text in the user's place really is. The host wraps its own notices in tags.
 
-use crate::host::wire::prompt::{opens_with, spoken, without_blocks};
+use crate::host::wire::prompt::{is_task_command, opens_with, spoken, without_blocks};
 use crate::model::session::entry::{Entry, Speaker};
-use crate::text::redact::Redacted;
+use crate::text::tags;
 
 /// Blocks that a host, an editor or a hook adds to what was typed.
 const ADDED_BLOCKS: &[&str] = &[
@@ -14,33 +14,32 @@ const ADDED_BLOCKS: &[&str] = &[
     "session-start-hook",
     crate::text::block::RECORD_TAG,
 ];
-const LOCAL_OUTPUT: &[&str] = &[
-    "<command-name>",
-    "<local-command-",
-    "<bash-",
-    "<user-memory-input>",
-    "Caveat: The messages below",
-];
-const WAKE_UPS: &[&str] =
-    &["<task-notification>", "<agent-notification>", "<teammate-message", "<tick>"];
+const LOCAL_OUTPUT: &[&str] =
+    &["<local-command-", "<bash-", "<user-memory-input>", "Caveat: The messages below"];
+const WAKE_UPS: &[&str] = &["<task-notification>", "<agent-notification>", "<tick>"];
 const COMPACTION: &str = "This session is being continued from a previous conversation";
+const BEFORE_PEER: &str = "Another Claude session sent a message:";
+const AFTER_PEER: &str = "another Claude session";
 pub const PLAN: &str = "Implement the following plan:";
 
 /// None for text that asks nothing of the model.
 pub fn classify(text: &str, speaker: Speaker) -> Option<Entry> {
     let text = without_blocks(text, ADDED_BLOCKS);
-    let text = text.trim();
+    let text = without_peer_notices(text.trim());
     if text.starts_with("[Request interrupted by user") {
         return Some(Entry::Interrupt);
     }
     if opens_with(text, WAKE_UPS) {
         return Some(Entry::Wake);
     }
-    if text.starts_with("<command-message>") {
-        let name = between(text, "command-name").unwrap_or_default();
-        let arguments = between(text, "command-args").unwrap_or_default();
-        let text = Redacted::non_empty(&format!("{name} {arguments}"))?;
-        return Some(Entry::Prompt { text, speaker });
+    if opens_with(text, &["<command-message>", "<command-name>"]) {
+        let name = tags::content_of(text, "command-name").unwrap_or_default();
+        let arguments = tags::content_of(text, "command-args").unwrap_or_default();
+        // The name comes first for the host's own commands, few of which reach the model.
+        if text.starts_with("<command-name>") && !is_task_command(name) {
+            return None;
+        }
+        return spoken(&format!("{name} {arguments}"), speaker);
     }
     if opens_with(text, LOCAL_OUTPUT) || text.starts_with(COMPACTION) {
         return None;
@@ -49,8 +48,12 @@ pub fn classify(text: &str, speaker: Speaker) -> Option<Entry> {
     spoken(text, if text.starts_with(PLAN) { Speaker::Script } else { speaker })
 }
 
-fn between<'a>(text: &'a str, tag: &str) -> Option<&'a str> {
-    let (_, rest) = text.split_once(&format!("<{tag}>"))?;
-    let (inside, _) = rest.split_once(&format!("</{tag}>"))?;
-    Some(inside.trim())
+/// The host warns the agent below another session's message, and may do so without announcing it.
+fn without_peer_notices(text: &str) -> &str {
+    let message = text.strip_prefix(BEFORE_PEER).unwrap_or(text).trim_start();
+    let (blocks, below) = tags::leading_blocks(message);
+    if !blocks.is_empty() && (text.starts_with(BEFORE_PEER) || below.contains(AFTER_PEER)) {
+        return &message[..message.len() - below.len()];
+    }
+    text
 }

@@ -26,6 +26,7 @@ fn known_action(tool: &str, input: Option<Value>) -> Option<Action> {
                 open: call::is_open(&input)?,
             })
         }
+        _ if call::is_brief_tool(tool) => call::fetch_brief(tool, &fields(input)),
         _ => None,
     }
 }

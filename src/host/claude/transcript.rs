@@ -24,7 +24,7 @@ pub fn record(line: &Object) -> Option<Record> {
         "assistant" => assistant(line),
         "attachment" => aside(&line.object("attachment")).into_iter().collect(),
         "ai-title" => vec![Entry::Title(redacted(line, "aiTitle")?)],
-        "custom-title" => vec![Entry::Title(redacted(line, "customTitle")?)],
+        "custom-title" => vec![Entry::Renamed(redacted(line, "customTitle")?)],
         "summary" => vec![Entry::Synopsis(redacted(line, "summary")?)],
         "pr-link" => vec![Entry::PullRequest(redacted(line, "prUrl")?)],
         "system" if line.is("subtype", "away_summary") => {

@@ -23,7 +23,7 @@ fn known_action(tool: &str, input: &Object, cwd: Option<&str>) -> Option<Action>
         "apply_patch" => Some(patch(&input.any(&["command", "input"])?.text()?, cwd)),
         "update_plan" => Some(call::set_tasks(&input.objects("plan"), "step")),
         "request_user_input" => Some(call::ask(input)),
-        _ => None,
+        _ => call::fetch_brief(tool, input),
     }
 }
 

@@ -132,6 +132,11 @@ impl Decoder {
                 item,
                 call::edit(item.object("changes").keys(), self.cwd.as_deref()),
             )?,
+            "mcp_tool_call_end" => self.finish_mcp_call(item, &item.object("invocation"))?,
+            "McpToolCall" => self.finish_mcp_call(item, item)?,
+            "thread_goal_updated" => {
+                vec![Entry::Title(call::text(&item.object("goal"), "objective")?)]
+            }
             "task_complete" | "turn_complete" => vec![self.complete_turn(item)?],
             "turn_aborted" => {
                 self.turn = TurnProgress::default();
@@ -278,6 +283,16 @@ impl Decoder {
                 None
             }
         }
+    }
+
+    /// A script's call of an MCP tool is known only from this event.
+    fn finish_mcp_call(&mut self, item: &Object, invocation: &Object) -> Option<Vec<Entry>> {
+        let action = call::fetch_brief(&invocation.text("tool")?, &invocation.object("arguments"))?;
+        let id = item.any(&["call_id", "id"])?.text()?.into_owned();
+        if self.calls.iter().any(|call| call.id == id) || item.is("status", "failed") {
+            return None;
+        }
+        Some(vec![Entry::Call { id: id.clone(), action }, Entry::Result { id, result: call::DONE }])
     }
 
     fn finish_item(&mut self, item: &Object, action: Action) -> Option<Vec<Entry>> {

@@ -25,7 +25,7 @@ fn known_action(tool: &str, input: &Object, cwd: Option<&str>) -> Option<Action>
         "write_todos" => Some(call::set_tasks(&input.objects("todos"), "description")),
         "exit_plan_mode" => Some(Action::ProposePlan),
         "ask_user" => Some(call::ask(input)),
-        _ => None,
+        _ => call::fetch_brief(tool, input),
     }
 }
 

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{prompt, tools};
 use crate::host::wire::json::{Object, Value};
+use crate::host::wire::prompt::is_task_command;
 use crate::model::session::entry::{Entry, Record, Speaker};
 use crate::model::session::transcript_state::push_bounded;
 use crate::text::fingerprint;
@@ -144,5 +145,5 @@ fn notice(text: &str) -> Option<Entry> {
 fn is_slash_command(text: &str) -> bool {
     let Some(rest) = text.strip_prefix('/') else { return false };
     let Some(name) = rest.split_whitespace().next() else { return false };
-    name.chars().all(|c| c.is_ascii_lowercase() || c == '-')
+    name.chars().all(|c| c.is_ascii_lowercase() || c == '-') && !is_task_command(text)
 }

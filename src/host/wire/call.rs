@@ -52,6 +52,19 @@ pub fn ask(input: &Object) -> Action {
     }
 }
 
+/// Hosts put the server's name before a tool's, each in its own way.
+pub fn is_brief_tool(tool: &str) -> bool {
+    tool == "brief" || (tool.ends_with("_brief") && tool.contains("orion"))
+}
+
+/// None for any tool but our own `brief`.
+pub fn fetch_brief(tool: &str, input: &Object) -> Option<Action> {
+    if !is_brief_tool(tool) {
+        return None;
+    }
+    Some(Action::FetchBrief { id: text(input, "id")?.to_string() })
+}
+
 /// A whole list of tasks, each with its subject under `key`.
 pub fn set_tasks(items: &[Object], key: &str) -> Action {
     let mut tasks = Vec::new();

@@ -79,7 +79,11 @@ impl Brief {
     pub fn apply(&mut self, entry: &Entry, call: Option<&Action>, state: &TranscriptState) {
         match entry {
             Entry::Prompt { text, .. } => self.begin_turn(text, state.turn.sets_task),
-            Entry::Wake => self.retire_answer(),
+            Entry::Relayed(text) | Entry::Scheduled(text) if state.turn.began_with(text) => {
+                self.begin_turn(text, state.turn.sets_task)
+            }
+            Entry::Wake | Entry::Relayed(_) => self.retire_answer(),
+            Entry::Say { .. } if state.in_scheduled_turn => {}
             Entry::Aside(text)
             | Entry::Choice(text)
             | Entry::Result { result: CallResult::Refused { words: Some(text) }, .. } => {

@@ -34,7 +34,11 @@ impl Record {
         self.entries.iter().any(|entry| {
             !matches!(
                 entry,
-                Entry::Title(_) | Entry::Synopsis(_) | Entry::Recap(_) | Entry::PullRequest(_)
+                Entry::Title(_)
+                    | Entry::Renamed(_)
+                    | Entry::Synopsis(_)
+                    | Entry::Recap(_)
+                    | Entry::PullRequest(_)
             )
         })
     }
@@ -60,6 +64,11 @@ pub enum Entry {
     Aside(Redacted),
     /// The host woke the agent, for instance because a background task ended.
     Wake,
+    /// A teammate's message. It is the task of a session that it opens, and else wakes the agent.
+    Relayed(Redacted),
+    /// A timer's prompt. It is the task of a session that it opens. In another, its turn says
+    /// nothing of the work.
+    Scheduled(Redacted),
     /// `more_follows` if the host says that a tool call comes next.
     Say {
         text: Redacted,
@@ -84,11 +93,19 @@ pub enum Entry {
     Failure(Redacted),
     /// The host's own title for the session.
     Title(Redacted),
+    /// The name that the person gave the session.
+    Renamed(Redacted),
     /// A title that the host wrote for this session or for another.
     Synopsis(Redacted),
     /// The host's own account of where the work stands.
     Recap(Redacted),
     PullRequest(Redacted),
+}
+
+impl Entry {
+    pub fn may_open_a_session(&self) -> bool {
+        matches!(self, Self::Prompt { .. } | Self::Relayed(_) | Self::Scheduled(_))
+    }
 }
 
 /// What a tool call does.
@@ -114,6 +131,10 @@ pub enum Action {
     UpdateTask {
         id: String,
         open: bool,
+    },
+    /// Our own MCP tool `brief`.
+    FetchBrief {
+        id: String,
     },
     Other,
 }

@@ -128,6 +128,14 @@ pub fn runs_tests(check: &str) -> bool {
         && !words.has("ruff|mypy|eslint|flake8|pyright|clippy|tsc")
 }
 
+/// Whether a task on a list, such as "Run lint and tests", asks for no more than this check.
+pub fn check_fulfils(check: &str, task: &str) -> bool {
+    let words = Words::new(task);
+    let names_a_check = words.has(CHECK_GOALS) || words.has(CHECKERS);
+    let only_runs_it = words.opens_with("run|verify") || words.iter().count() == 1;
+    names_a_check && only_runs_it && (runs_tests(check) || !runs_tests(task))
+}
+
 /// Whether a check's output ends on a pass or on a failure. It may still have JSON's escapes.
 pub fn shows_pass(output: &str) -> Option<bool> {
     const TAIL_BYTES: usize = 400;

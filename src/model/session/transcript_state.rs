@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::commit::SessionCommit;
 use super::entry::{Action, BRIEF_MARK, CallResult, Entry, Record, Speaker, Task};
 use super::shell::CommandLine;
+use super::succession::Links;
 use super::title::TitleState;
 use super::{request, shell, verdict};
 use crate::text;
@@ -45,6 +46,9 @@ pub struct TranscriptState {
     pub pull_request: Option<Redacted>,
     pub check: Option<CheckRun>,
     pub tasks: Vec<Task>,
+    pub links: Links,
+    /// A timer started the newest turn, so `turn` stays the one before it.
+    pub in_scheduled_turn: bool,
     /// The newest prompt was a farewell or a try at quitting, which says nothing of the work; nor
     /// does its answer.
     leaving: bool,
@@ -80,6 +84,8 @@ pub struct LatestTurn {
     /// It changed a file, committed, or did something else that lasts.
     pub delivered: bool,
     pub touched_tasks: bool,
+    /// It delivered something after it had last changed its task list.
+    pub delivered_after_tasks: bool,
     pub ran_check: bool,
     /// Tests that failed with no edit since, which a linter that passes does not make up for.
     pub failing_tests: Option<Redacted>,
@@ -160,21 +166,32 @@ impl TranscriptState {
         {
             self.branch = Redacted::non_empty(branch).or(self.branch.take());
         }
-        if self.lineage.is_none()
-            && record.entries.iter().any(|entry| matches!(entry, Entry::Prompt { .. }))
-        {
+        if self.lineage.is_none() && record.entries.iter().any(Entry::may_open_a_session) {
             self.lineage = record.uid.clone();
         }
     }
 
     /// For a result, returns the call that it answers.
     pub fn apply(&mut self, entry: &Entry, offset: u64) -> Option<Action> {
+        if matches!(entry, Entry::Aside(_) | Entry::Wake) || entry.may_open_a_session() {
+            self.in_scheduled_turn = false;
+        }
+        if !self.in_scheduled_turn {
+            return self.take_in(entry, offset);
+        }
+        let turn = self.turn.clone();
+        let action = self.take_in(entry, offset);
+        self.turn = turn;
+        action
+    }
+
+    fn take_in(&mut self, entry: &Entry, offset: u64) -> Option<Action> {
         self.leaving = match entry {
             Entry::Prompt { text, .. } => {
                 is_among(text, QUITTING)
                     || (self.turn.phase != Phase::Unstarted && request::is_farewell(text))
             }
-            Entry::Call { .. } | Entry::Wake => false,
+            Entry::Call { .. } | Entry::Wake | Entry::Relayed(_) => false,
             _ => self.leaving,
         };
         match entry {
@@ -184,6 +201,9 @@ impl TranscriptState {
             Entry::Say { .. } if self.leaving => {}
             Entry::Prompt { text, speaker } => {
                 self.attended |= *speaker == Speaker::Person || text.starts_with(BRIEF_MARK);
+                if self.turn.phase == Phase::Unstarted {
+                    self.links.hear_first_prompt(text, *speaker, self.last_at.unwrap_or_default());
+                }
                 let is_new_task = self.subject.hear(text, &self.turn);
                 let earlier_failure =
                     if is_new_task { None } else { verdict::standing_failure(self) };
@@ -195,7 +215,17 @@ impl TranscriptState {
                 };
                 self.begin(Phase::Asked, offset);
             }
-            Entry::Wake => self.begin(Phase::Asked, offset),
+            Entry::Relayed(text) | Entry::Scheduled(text)
+                if self.turn.phase == Phase::Unstarted || self.turn.began_with(text) =>
+            {
+                let prompt = Entry::Prompt { text: text.clone(), speaker: Speaker::Script };
+                self.take_in(&prompt, offset);
+            }
+            Entry::Scheduled(_) => {
+                self.in_scheduled_turn = true;
+                self.input_offset = Some(offset);
+            }
+            Entry::Wake | Entry::Relayed(_) => self.begin(Phase::Asked, offset),
             Entry::Interrupt => {
                 self.input_offset = Some(offset);
                 if self.turn.phase != Phase::Refused {
@@ -212,6 +242,7 @@ impl TranscriptState {
             Entry::Call { id, action } => {
                 self.turn.phase = Phase::Working;
                 self.turn.calls += 1;
+                self.subject.hear_call();
                 let call = PendingCall { id: id.clone(), action: action.clone() };
                 push_bounded(&mut self.pending, call, MAX_PENDING_CALLS);
             }
@@ -221,6 +252,7 @@ impl TranscriptState {
                 self.turn.answer = cause.line(MAX_ITEM);
             }
             Entry::Title(title) => self.subject.name(title),
+            Entry::Renamed(title) => self.subject.rename(title),
             Entry::Synopsis(title) => self.subject.name_if_it_fits(title),
             Entry::Recap(recap) => self.turn.recap = Some(recap.line(MAX_REQUEST)),
             Entry::PullRequest(url) => self.pull_request = Some(url.line(MAX_ITEM)),
@@ -236,6 +268,11 @@ impl TranscriptState {
     /// Whether a proposed plan is the last thing that happened.
     pub fn awaits_approval(&self) -> bool {
         self.turn.phase == Phase::Working && self.unfinished_call() == Some(&Action::ProposePlan)
+    }
+
+    /// Whether it stopped at a plan that waits for approval, or that was turned down.
+    pub fn stopped_at_a_plan(&self) -> bool {
+        self.turn.phase != Phase::Answered && self.unfinished_call() == Some(&Action::ProposePlan)
     }
 
     pub fn open_tasks(&self) -> impl Iterator<Item = &Task> {
@@ -255,6 +292,9 @@ impl TranscriptState {
             return Some(self.pending[index?].action.clone());
         }
         let action = self.pending.remove(index?).action;
+        if let CallResult::Done { .. } = result {
+            self.links.hear_call(&action, self.last_at.unwrap_or_default());
+        }
         if let Action::Run { command } = &action {
             self.finish_command(command, result);
         } else if let CallResult::Done { task_id, .. } = result {
@@ -271,10 +311,16 @@ impl TranscriptState {
             if shell::runs_tests(command) {
                 self.turn.failing_tests = check.failed().cloned();
             }
+            if check.passed == Some(true) {
+                for task in &mut self.tasks {
+                    task.open &= !shell::check_fulfils(command, &task.subject);
+                }
+            }
             self.check = Some(check);
         }
         if let CallResult::Done { commits, .. } = result {
             self.turn.delivered |= line.has_effect();
+            self.turn.delivered_after_tasks |= line.has_effect();
             if let Some(subject) = line.commit_subject() {
                 let subject = Redacted::assembled(subject).line(MAX_ITEM / 2);
                 push_bounded(&mut self.commits, subject, MAX_COMMITS);
@@ -290,6 +336,7 @@ impl TranscriptState {
             Action::Edit { paths } => {
                 self.edited_at = self.last_at;
                 self.turn.delivered = true;
+                self.turn.delivered_after_tasks = true;
                 self.turn.failing_tests = None;
                 self.turn.earlier_failure = None;
                 for path in paths {
@@ -315,12 +362,15 @@ impl TranscriptState {
                     }
                 }
             }
-            Action::Run { .. } | Action::ProposePlan | Action::Ask { .. } | Action::Other => {}
+            _ => {}
         }
-        self.turn.touched_tasks |= matches!(
+        if matches!(
             action,
             Action::SetTasks(_) | Action::AddTask { .. } | Action::UpdateTask { .. }
-        );
+        ) {
+            self.turn.touched_tasks = true;
+            self.turn.delivered_after_tasks = false;
+        }
     }
 }
 

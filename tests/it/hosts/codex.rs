@@ -106,6 +106,67 @@ fn rollout(home: &Home) -> Rollout<'_> {
 }
 
 #[test]
+fn a_heartbeat_turn_does_not_finish_open_work() {
+    let home = Home::new();
+    let beat = "<heartbeat>\n<automation_id>ci</automation_id>\n\
+        <instructions>Watch the nightly build and report changes</instructions>\n</heartbeat>";
+    let rollout = rollout(&home);
+    rollout.user(TASK).ran("check", "pytest", 1).answers("One test fails.");
+    rollout.fire("prompt-submit", "UserPromptSubmit", json!({"prompt": beat}));
+    rollout.user(beat).ran("look", "gh run list", 0).answers("Nothing new.");
+    rollout.fire("stop-turn", "Stop", json!({"last_assistant_message": "Nothing new."}));
+    rollout.fire("outcome", "SessionEnd", json!({"reason": "other"}));
+    let session = rollout.import();
+    assert_eq!([&session["working_on"], &session["reason"]], [TASK, "the last check failed"]);
+
+    let session = rollout.user("fix it").ran("again", "pytest", 0).answers("Fixed.").import();
+    assert_eq!(session["outcome"], "completed");
+}
+
+#[test]
+fn a_plan_carried_out_in_a_fresh_context_takes_over_from_the_planner() {
+    let home = Home::new();
+    let plan = "# Tax for carts\n\n1. Add a field.";
+    let (planner, other) = (rollout(&home), rollout(&home));
+    for (session, plan) in [(&planner, plan), (&other, "# Faster search")] {
+        session.user(TASK).item(json!({"type": "Plan", "text": plan}));
+        session.event(json!({"type": "task_complete"})).import();
+    }
+    let prompt = format!("A previous agent produced the plan below to do the task.\n\n{plan}");
+    let later = rollout(&home).user(&prompt).import();
+    assert_eq!(later["working_on"], "Tax for carts");
+    assert_eq!(later["supersedes"], json!([planner.file.id]));
+}
+
+#[test]
+fn a_brief_fetched_from_a_script_links_the_session_that_then_edits() {
+    let home = Home::new();
+    let thread = home.transcript();
+    home.import(thread.user(TASK).edits("cart.py"));
+    let fetch = json!({"type": "McpToolCall", "id": "mcp", "server": "orion-hook", "tool": "brief",
+        "arguments": {"id": &thread.id[..8]}, "status": "completed"});
+    let later = rollout(&home);
+    later.user("Pick up yesterday's thread").item(fetch);
+    later.calls_with_text("apply_patch", PATCH).output("apply_patch", "Success.");
+    assert_eq!(later.import()["supersedes"], json!([thread.id]));
+}
+
+#[test]
+fn the_task_is_the_title_whatever_leads_up_to_it() {
+    for lead in [
+        "/plan ",
+        "# Open tabs:\n- a.py\n\n## My request:\n",
+        "<system_instruction>Be brief.</system_instruction>\n",
+    ] {
+        let home = Home::new();
+        assert_eq!(rollout(&home).user(&format!("{lead}{TASK}")).import()["working_on"], TASK);
+    }
+    let home = Home::new();
+    let goal = json!({"type": "thread_goal_updated", "goal": {"objective": TASK}});
+    assert_eq!(rollout(&home).event(goal).says("Looking.").import()["working_on"], TASK);
+}
+
+#[test]
 fn the_older_format_gives_words_files_and_checks() {
     let home = Home::new();
     let patched = json!({"output": "Success.", "metadata": {"exit_code": 0}}).to_string();

@@ -1,0 +1,91 @@
+//! Whether a session's work is finished, by the first rule of a table that fits.
+
+mod evidence;
+mod rules;
+
+use super::Outcome;
+use super::entry::Action;
+use super::transcript_state::{Phase, TranscriptState};
+use crate::text::redact::Redacted;
+use evidence::Evidence;
+
+const MAX_LEFT: usize = 300;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Verdict {
+    pub outcome: Outcome,
+    pub reason: Redacted,
+    /// What remains to be done, if the transcript says.
+    pub left: Option<Redacted>,
+}
+
+impl Verdict {
+    /// The verdict from a prompt's arrival until its turn ends.
+    pub fn unanswered() -> Self {
+        let reason = Redacted::assembled(rules::UNANSWERED);
+        Self { outcome: Outcome::Abandoned, reason, left: None }
+    }
+}
+
+/// None if nothing has happened yet.
+pub fn judge(state: &TranscriptState) -> Option<Verdict> {
+    if state.turn.phase == Phase::Unstarted {
+        return None;
+    }
+    let evidence = Evidence::new(state);
+    let rule = rules::first_that_fits(&evidence)?;
+    let mut verdict =
+        Verdict { outcome: rule.outcome, reason: Redacted::assembled(rule.reason), left: None };
+    if rule.outcome == Outcome::Error && !state.turn.answer.is_empty() {
+        verdict.reason = Redacted::assembled(format!("{}: {}", rule.reason, state.turn.answer));
+    }
+    if rule.outcome != Outcome::Completed
+        && let Some(left) = what_is_left(state, &evidence)
+    {
+        verdict.left = Some(Redacted::assembled(left).line(MAX_LEFT));
+    }
+    Some(verdict)
+}
+
+/// The check that the newest turn leaves failing, unless the agent excused it.
+pub fn standing_failure(state: &TranscriptState) -> Option<Redacted> {
+    let check = evidence::failed_check(state)?;
+    if Evidence::new(state).has_unexcused_failure() { Some(check.clone()) } else { None }
+}
+
+fn what_is_left(state: &TranscriptState, evidence: &Evidence) -> Option<String> {
+    let turn = &state.turn;
+    let was_cut_off = turn.phase != Phase::Answered;
+    let tasks: Vec<&str> = state.open_tasks().map(|task| &*task.subject).collect();
+    if !tasks.is_empty() && (was_cut_off || evidence.has_open_tasks()) {
+        return Some(tasks.join("; "));
+    }
+    let call = if was_cut_off { state.unfinished_call() } else { None };
+    match (call, evidence::failed_check(state)) {
+        (Some(Action::Ask { question, .. }), _) => Some(format!("answer: {question}")),
+        (Some(Action::ProposePlan), _) => Some("approve the plan, or change it".into()),
+        (_, Some(command)) => Some(format!("make `{command}` pass")),
+        (Some(Action::Run { command }), _) => {
+            Some(format!("it stopped at `{}`", command.line(MAX_LEFT / 2)))
+        }
+        (Some(Action::Edit { paths }), _) => {
+            Some(format!("it stopped at an edit of {}", paths.join(", ")))
+        }
+        _ if was_cut_off && turn.request.is_empty() => None,
+        _ if was_cut_off => Some(format!("answer the request: {}", turn.request)),
+        _ => left_by_the_answer(evidence),
+    }
+}
+
+fn left_by_the_answer(evidence: &Evidence) -> Option<String> {
+    if let Some(recap) = &evidence.turn.recap {
+        return Some(recap.to_string());
+    }
+    if let Some(work) = evidence.remaining_work() {
+        return Some(work.to_owned());
+    }
+    if !evidence.questions.is_empty() {
+        return Some(format!("answer: {}", evidence.questions.join(" ")));
+    }
+    Some((*evidence.sentences.last()?).to_owned())
+}
