@@ -100,6 +100,8 @@ pub struct Config {
     pub database_problem: Option<String>,
     /// Unfinished sessions' briefs are sent to the database too.
     pub share_briefs: bool,
+    /// Commands, paths and error lines are stored.
+    pub tool_evidence: bool,
     pub extractor: Option<ModelExtractor>,
     /// The shell command for the `command` extractor, whether or not that is chosen.
     pub extractor_command: Option<String>,
@@ -149,6 +151,7 @@ impl Config {
                 .map(|error| source.note(format!("{error:#}"))),
             database: database.unwrap_or_default(),
             share_briefs: source.flag("share_briefs"),
+            tool_evidence: source.switch("tool_evidence").unwrap_or(true),
             extractor: model_extractor(&mut source, extractor_command.clone()),
             extractor_command,
             deadline: source

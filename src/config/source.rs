@@ -83,10 +83,13 @@ impl Source {
     }
 
     pub fn flag(&mut self, key: &str) -> bool {
-        let Some(text) = self.text(key) else { return false };
-        parse_bool(&text)
-            .or_else(|| self.reject(key, "it takes 1, 0, true or false"))
-            .unwrap_or(false)
+        self.switch(key).unwrap_or(false)
+    }
+
+    /// None if it is not set.
+    pub fn switch(&mut self, key: &str) -> Option<bool> {
+        let text = self.text(key)?;
+        parse_bool(&text).or_else(|| self.reject(key, "it takes 1, 0, true or false"))
     }
 
     pub fn path(&mut self, key: &str) -> Option<PathBuf> {

@@ -56,7 +56,14 @@ fn read_lines(store: &Store, config: &Config, session: &Session) -> Result<bool>
     let extractor = session.local.extractor.as_ref().filter(|_| !transcript::is_subagents(path));
     ingest(
         store,
-        &TranscriptSource { session: &session.id, host, path, project: &project, extractor },
+        &TranscriptSource {
+            session: &session.id,
+            host,
+            path,
+            project: &project,
+            extractor,
+            keeps_evidence: config.tool_evidence,
+        },
         false,
         |stored| stored,
     )

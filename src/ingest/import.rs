@@ -133,6 +133,7 @@ fn import(
         path,
         project: &project,
         extractor,
+        keeps_evidence: config.tool_evidence,
     };
     ingest(store, &source, rebuild, |stored| {
         let mut session = match stored {

@@ -59,6 +59,7 @@ pub fn reread(store: &Store, config: &Config, id: &SessionId) -> Result<()> {
         path,
         project: &project,
         extractor: None,
+        keeps_evidence: config.tool_evidence,
     };
     let options = ReadOptions { host, dir: Some(&project.dir), scripted: session.local.scripted };
     let cannot_read = || format!("cannot read the transcript {}", path.display());
@@ -114,6 +115,8 @@ fn commit(
     let last_line = if batch.at_end { u32::MAX } else { batch.checkpoint.cursor.lines };
     store.delete_turns_between(id, lines_before, last_line)?;
     store.add_turns(id, &batch.turns)?;
+    store.delete_evidence_between(id, lines_before, last_line)?;
+    store.add_evidence(id, &batch.evidence)?;
     if batch.at_end {
         update_session(store, source, session, batch)?;
         store.save_checkpoint(id, &batch.checkpoint)?;

@@ -16,6 +16,7 @@ use crate::log;
 use crate::model::learning::Lesson;
 use crate::model::project::Project;
 use crate::model::session::entry::{Action, CallResult, Entry, Record, Speaker};
+use crate::model::session::evidence::{CallSite, Evidence};
 use crate::model::session::{HostName, Session, SessionId, State};
 use crate::store::{Checkpoint, Note, Store, StoredTurn, TranscriptCursor};
 use crate::text::ending::cut_before_end;
@@ -25,6 +26,7 @@ use crate::time::Timestamp;
 
 /// These bound a batch's memory, and how long its transaction keeps hooks waiting.
 const MAX_BATCH_TEXT: usize = 512 << 10;
+const MAX_BATCH_EVIDENCE: usize = 2000;
 const MAX_BATCH_BYTES: u64 = 32 << 20;
 const MAX_TURN_CHARS: usize = 20_000;
 
@@ -36,6 +38,7 @@ pub struct TranscriptSource<'a> {
     pub project: &'a Project,
     /// The model that is to read the new turns, if any.
     pub extractor: Option<&'a ModelExtractor>,
+    pub keeps_evidence: bool,
 }
 
 /// A lesson, with the line, id and time of its record.
@@ -53,6 +56,7 @@ pub(super) struct Batch {
     from_top: bool,
     pub at_end: bool,
     pub turns: Vec<(StoredTurn, Terms)>,
+    pub evidence: Vec<Evidence>,
     lessons: Vec<FoundLesson>,
     /// The files that it tried to edit.
     edits: BTreeSet<String>,
@@ -117,13 +121,14 @@ pub(super) fn read_batch(
     let mut batch = Batch { checkpoint, from_top: start == 0, ..Batch::default() };
     while !batch.at_end
         && batch.text_bytes < MAX_BATCH_TEXT
+        && batch.evidence.len() < MAX_BATCH_EVIDENCE
         && lines.offset - start < MAX_BATCH_BYTES
     {
         let (offset, number) = (lines.offset, lines.newlines + 1);
         match lines.next()? {
             Some(Line::Text(line)) => {
                 for record in &reader.records(line) {
-                    batch.take(record, offset, number);
+                    batch.take(source, record, offset, number);
                 }
             }
             Some(Line::TooLong) => {
@@ -148,11 +153,26 @@ pub(super) fn read_batch(
 }
 
 impl Batch {
-    fn take(&mut self, record: &Record, offset: u64, line: u32) {
+    fn take(&mut self, source: &TranscriptSource, record: &Record, offset: u64, line: u32) {
         self.checkpoint.digest.observe(record);
         for entry in &record.entries {
             let Checkpoint { digest, watch, brief, .. } = &mut self.checkpoint;
+            let mut unfinished = Vec::new();
+            if matches!(entry, Entry::Prompt { .. } | Entry::Wake) {
+                unfinished = digest.unfinished_commands();
+            }
             let action = digest.apply(entry, offset);
+            if source.keeps_evidence {
+                let cwd = record.cwd.as_ref().unwrap_or(&source.project.dir);
+                let site = CallSite { line, at: record.at, cwd, project: source.project };
+                if let (Some(action), Entry::Result { result, .. }) = (&action, entry) {
+                    self.evidence.extend(site.evidence(action, result));
+                } else if digest.unfinished_call().is_none() {
+                    // A new turn has begun, so these will get no result. They stand before it.
+                    let site = CallSite { line: line.max(2) - 1, ..site };
+                    self.evidence.extend(unfinished.iter().map(|command| site.command(command)));
+                }
+            }
             brief.apply(entry, action.as_ref(), digest);
             for lesson in watch.apply(entry, action.as_ref()) {
                 let context =
@@ -201,6 +221,7 @@ fn commit(
     // A restored session has turns, though nothing has been read.
     if batch.from_top && before.bytes.max(batch.checkpoint.cursor.bytes) > 0 {
         store.delete_turns(&session.id)?;
+        store.delete_evidence(&session.id)?;
         if before.bytes > batch.checkpoint.cursor.bytes && batch.at_end {
             session.local.pending.forget_sizes();
         }
@@ -210,6 +231,7 @@ fn commit(
         store.save_checkpoint(&session.id, &batch.checkpoint)?;
     }
     store.add_turns(&session.id, &batch.turns)?;
+    store.add_evidence(&session.id, &batch.evidence)?;
     keep_findings(store, source, &session, batch)?;
     if let Some(extractor) = source.extractor
         && batch.turns.iter().any(|(turn, _)| turn.speaker != Speaker::Script)

@@ -14,7 +14,7 @@ use crate::model::session::transcript_state::TranscriptState;
 
 /// Raise this when a release finds more in the same lines. Sessions that an older reader read are
 /// then read again in the background.
-const READER_VERSION: u32 = 1;
+const READER_VERSION: u32 = 2;
 
 /// The version of the reader that began a checkpoint.
 #[derive(Debug)]

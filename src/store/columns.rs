@@ -9,6 +9,7 @@ use crate::config::DatabaseKind;
 use crate::model::learning::{Kind, LearningId, Origin};
 use crate::model::project::ProjectKey;
 use crate::model::session::entry::Speaker;
+use crate::model::session::evidence::{EvidenceKind, RunResult};
 use crate::model::session::{HostName, Outcome, SessionId, State};
 use crate::text::redact::Redacted;
 use crate::time::Timestamp;
@@ -36,6 +37,7 @@ text_columns!(
     SessionId, LearningId, HostName, Outcome, State, Speaker, Kind, Origin, Item, Counter
 );
 text_columns!(DatabaseKind, PendingSync);
+text_columns!(EvidenceKind, RunResult);
 
 /// For types that wrap one value.
 macro_rules! wrapper_column {

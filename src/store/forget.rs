@@ -104,6 +104,7 @@ impl Store {
         }
         self.take_back_title(id)?;
         self.delete_turns(id)?;
+        self.delete_evidence(id)?;
         let sql = "DELETE FROM workers WHERE ?1 IN (id, session_id) AND ended_at NOTNULL";
         self.execute(sql, [id])?;
         // The brief of the session that took it up has its task and plan.

@@ -5,6 +5,7 @@ mod busy_timeout;
 mod checkpoints;
 mod columns;
 mod counters;
+mod evidence;
 mod extractions;
 mod forget;
 mod health;

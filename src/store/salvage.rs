@@ -11,7 +11,7 @@ use rusqlite::types::Value;
 use rusqlite::{Connection, Row, params_from_iter};
 
 use super::named_row::by_name;
-use super::{Item, Store, learnings, sessions, tombstones, turns};
+use super::{Item, Store, evidence, learnings, sessions, tombstones, turns};
 use crate::model::session::SessionId;
 use crate::text::terms::Terms;
 
@@ -87,6 +87,12 @@ impl Store {
             let Some(id) = taken.get(&session) else { return Ok(()) };
             let terms = Terms::of(&turn.text);
             self.add_turns(id, &[(turn, terms)])
+        })?;
+        let select = self.select_with_sound_names("evidence")?;
+        let read = by_name(|row| Ok((row.get::<i64>("session")?, evidence::evidence(row)?)));
+        damaged.each(&select, read, |(session, item)| match taken.get(&session) {
+            Some(id) => self.add_evidence(id, &[item]),
+            None => Ok(()),
         })?;
         let select = self.select_with_sound_names("briefs")?;
         let read = by_name(|row| Ok((row.get::<SessionId>("session_id")?, row.json("brief")?)));

@@ -19,6 +19,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../../migrations/sqlite/0006_briefs.sql"),
     include_str!("../../migrations/sqlite/0008_person.sql"),
     include_str!("../../migrations/sqlite/0009_reviews.sql"),
+    include_str!("../../migrations/sqlite/0010_evidence.sql"),
 ];
 
 #[derive(Debug)]

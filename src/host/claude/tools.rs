@@ -14,6 +14,9 @@ fn known_action(tool: &str, input: Option<Value>) -> Option<Action> {
         "Edit" | "MultiEdit" | "Write" | "NotebookEdit" => {
             Some(call::edit([fields(input).any(&["file_path", "notebook_path"])?.text()?], None))
         }
+        "Read" | "NotebookRead" => {
+            Some(call::read(&fields(input).any(&["file_path", "notebook_path"])?.text()?, None))
+        }
         "Bash" | "PowerShell" => Some(call::run(&fields(input).text("command")?)),
         "ExitPlanMode" | "exit_plan_mode" => Some(Action::ProposePlan),
         "AskUserQuestion" => Some(call::ask(&fields(input))),

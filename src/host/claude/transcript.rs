@@ -7,6 +7,7 @@ use crate::host::wire::call;
 use crate::host::wire::json::{Object, Value};
 use crate::host::wire::prompt::{opens_with, with_approved_plan};
 use crate::model::session::entry::{Action, CallResult, Entry, Record, Speaker};
+use crate::model::session::output::Output;
 use crate::model::session::{commit, shell};
 use crate::text::redact::Redacted;
 
@@ -98,9 +99,21 @@ fn result(line: &Object, block: &Object) -> Option<Entry> {
             shows_pass,
             error,
             commits: commits.unwrap_or_default(),
+            output: output(block.get("content")),
         }
     };
     Some(Entry::Result { id, result })
+}
+
+fn output(value: Option<Value>) -> Output {
+    let raw = value.map(Value::raw).unwrap_or_default();
+    if raw.starts_with("\"Command running in background") {
+        Output::TO_COME
+    } else if raw.starts_with('"') {
+        Output::json_string(raw)
+    } else {
+        Output::plain(&content(value))
+    }
 }
 
 /// The plan as the person approved it, perhaps after editing it, or their answers to questions.
@@ -139,6 +152,9 @@ fn failure(line: &Object, block: &Object) -> CallResult {
     }
     if line.is("toolDenialKind", "user-rejected") || line.is("toolDenialKind", "interrupted") {
         return CallResult::Refused { words: None };
+    }
+    if line.get("toolDenialKind").is_some() {
+        return call::denied(&output);
     }
     call::failed(&output)
 }

@@ -18,6 +18,7 @@ const FAILURES: &[&str] = &[
     "unsupported ",
     "Script failed",
 ];
+const DENIALS: &[&str] = &["Command blocked by", "Tool call blocked by"];
 const REFUSED: CallResult = CallResult::Refused { words: None };
 
 pub enum Output {
@@ -46,7 +47,7 @@ pub fn read(text: &str) -> Output {
     if head.lines().take(2).any(is_refusal) {
         return Output::Ended(REFUSED);
     }
-    if opens_with(head, FAILURES) {
+    if opens_with(head, FAILURES) || opens_with(head, DENIALS) {
         return Output::Ended(call::failed(text));
     }
     Output::Ended(call::DONE)

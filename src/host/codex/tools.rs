@@ -21,6 +21,9 @@ fn known_action(tool: &str, input: &Object, cwd: Option<&str>) -> Option<Action>
             shell_action(input, cwd)
         }
         "apply_patch" => Some(patch(&input.any(&["command", "input"])?.text()?, cwd)),
+        "read_file" | "view_image" => {
+            Some(call::read(&input.any(&["file_path", "path"])?.text()?, cwd))
+        }
         "update_plan" => Some(call::set_tasks(&input.objects("plan"), "step")),
         "request_user_input" => Some(call::ask(input)),
         _ => call::fetch_brief(tool, input),

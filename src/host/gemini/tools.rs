@@ -21,6 +21,7 @@ pub fn action(tool: &str, input: &Object, cwd: Option<&str>) -> Action {
 fn known_action(tool: &str, input: &Object, cwd: Option<&str>) -> Option<Action> {
     match tool {
         "replace" | "write_file" => Some(call::edit([input.text("file_path")?], cwd)),
+        "read_file" => Some(call::read(&input.any(&["file_path", "absolute_path"])?.text()?, cwd)),
         SHELL => Some(call::run(&input.text("command")?)),
         "write_todos" => Some(call::set_tasks(&input.objects("todos"), "description")),
         "exit_plan_mode" => Some(Action::ProposePlan),

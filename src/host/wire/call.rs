@@ -6,6 +6,7 @@ use super::json::Object;
 use crate::model::project;
 use crate::model::session::brief::{MAX_ERROR, MAX_QUESTION};
 use crate::model::session::entry::{Action, CallResult, Task};
+use crate::model::session::output::{Output, error_lines, is_denial};
 use crate::model::session::{commit, shell};
 use crate::text::redact::Redacted;
 
@@ -13,8 +14,13 @@ const MAX_COMMAND: usize = 2000;
 const MAX_TEXT: usize = 500;
 const MAX_OUTPUT: usize = 600;
 
-pub const DONE: CallResult =
-    CallResult::Done { task_id: None, shows_pass: None, error: None, commits: Vec::new() };
+pub const DONE: CallResult = CallResult::Done {
+    task_id: None,
+    shows_pass: None,
+    error: None,
+    commits: Vec::new(),
+    output: Output::EMPTY,
+};
 
 pub fn run(command: &str) -> Action {
     Action::Run { command: Redacted::head(command, MAX_COMMAND) }
@@ -24,6 +30,10 @@ pub fn run(command: &str) -> Action {
 pub fn edit(paths: impl IntoIterator<Item = impl AsRef<str>>, cwd: Option<&str>) -> Action {
     let cwd = Path::new(cwd.unwrap_or_default());
     Action::Edit { paths: paths.into_iter().map(|path| file_name(cwd, path.as_ref())).collect() }
+}
+
+pub fn read(path: &str, cwd: Option<&str>) -> Action {
+    Action::Read { paths: vec![file_name(Path::new(cwd.unwrap_or_default()), path)] }
 }
 
 fn file_name(cwd: &Path, path: &str) -> String {
@@ -89,7 +99,13 @@ pub fn is_open(task: &Object) -> Option<bool> {
 pub fn done(output: &str) -> CallResult {
     let shows_pass = shell::shows_pass(output);
     let error = if shows_pass == Some(false) { Some(error(output)) } else { None };
-    CallResult::Done { task_id: None, shows_pass, error, commits: commit::announced(output) }
+    CallResult::Done {
+        task_id: None,
+        shows_pass,
+        error,
+        commits: commit::announced(output),
+        output: Output::plain(output),
+    }
 }
 
 /// All of the output is redacted, since a secret may begin long before the end that is kept.
@@ -98,7 +114,22 @@ pub fn error(output: &str) -> Redacted {
 }
 
 pub fn failed(output: &str) -> CallResult {
-    CallResult::Failed { output: Redacted::head(output, MAX_OUTPUT), error: error(output) }
+    failure(output, is_denial(output))
+}
+
+/// For a call that the host itself marks as stopped by a hook, a permission rule or a sandbox.
+pub fn denied(output: &str) -> CallResult {
+    failure(output, true)
+}
+
+fn failure(output: &str, denied: bool) -> CallResult {
+    let output = Redacted::new(output);
+    CallResult::Failed {
+        error: output.excerpt(MAX_ERROR),
+        error_lines: error_lines(&output),
+        output: output.cut(MAX_OUTPUT),
+        denied,
+    }
 }
 
 /// A command's result by its exit code. A failure's output has the shape that Claude Code gives it.

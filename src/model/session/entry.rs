@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::commit::SessionCommit;
+use super::output::Output;
 use crate::named::named_enum;
 use crate::text::redact::Redacted;
 use crate::time::Timestamp;
@@ -114,6 +115,9 @@ pub enum Action {
     Edit {
         paths: Vec<String>,
     },
+    Read {
+        paths: Vec<String>,
+    },
     Run {
         command: Redacted,
     },
@@ -150,11 +154,15 @@ pub enum CallResult {
         error: Option<Redacted>,
         /// The commits that its output announces.
         commits: Vec<SessionCommit>,
+        output: Output,
     },
     Failed {
         output: Redacted,
         /// The start and end of all that it printed.
         error: Redacted,
+        error_lines: Option<Redacted>,
+        /// A hook, a permission rule or a sandbox stopped it.
+        denied: bool,
     },
     /// The person refused or stopped the call, perhaps saying what to do instead.
     Refused { words: Option<Redacted> },

@@ -3,7 +3,9 @@
 pub mod brief;
 pub mod commit;
 pub mod entry;
+pub mod evidence;
 mod host_name;
+pub mod output;
 pub mod pending_turn;
 pub mod request;
 pub mod shell;

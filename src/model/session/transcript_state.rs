@@ -53,6 +53,9 @@ pub struct TranscriptState {
     /// does its answer.
     leaving: bool,
     pending: Vec<PendingCall>,
+    /// The ids of the pending calls that the person refused.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    refused_calls: Vec<String>,
 }
 
 /// A tool call that has no result yet. It is stored as a pair.
@@ -265,6 +268,19 @@ impl TranscriptState {
         self.pending.last().map(|call| &call.action)
     }
 
+    /// The commands that have no result, unless a refusal is the reason.
+    pub fn unfinished_commands(&self) -> Vec<Redacted> {
+        let mut commands = Vec::new();
+        for call in &self.pending {
+            if let Action::Run { command } = &call.action
+                && !self.refused_calls.contains(&call.id)
+            {
+                commands.push(command.clone());
+            }
+        }
+        commands
+    }
+
     /// Whether a proposed plan is the last thing that happened.
     pub fn awaits_approval(&self) -> bool {
         self.turn.phase == Phase::Working && self.unfinished_call() == Some(&Action::ProposePlan)
@@ -283,12 +299,14 @@ impl TranscriptState {
         self.turn.phase = phase;
         self.input_offset = Some(offset);
         self.pending.clear();
+        self.refused_calls.clear();
     }
 
     fn finish_call(&mut self, id: &str, result: &CallResult) -> Option<Action> {
         let index = self.pending.iter().rposition(|call| call.id == id);
         if let CallResult::Refused { .. } = result {
             self.turn.phase = Phase::Refused;
+            push_bounded(&mut self.refused_calls, id.to_owned(), MAX_PENDING_CALLS);
             return Some(self.pending[index?].action.clone());
         }
         let action = self.pending.remove(index?).action;

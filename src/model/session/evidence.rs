@@ -1,0 +1,211 @@
+//! What a session ran, read and wrote, and how that went.
+
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use super::entry::{Action, CallResult};
+use super::output::Output;
+pub use super::output::{error_lines, is_denial};
+use super::shell::CommandLine;
+use crate::model::project::{Project, tidy};
+use crate::named::named_enum;
+use crate::text::redact::Redacted;
+use crate::text::shell::{Joint, SimpleCommand};
+use crate::time::Timestamp;
+
+pub const MAX_COMMAND_CHARS: usize = 300;
+
+/// Programs that print the files that they are given.
+const READERS: &[&str] = &["cat", "head", "tail", "sed", "nl", "bat"];
+/// With the readers, programs that show what is there. An error in their output is not theirs.
+const VIEWERS: &[&str] = &[
+    "cd", "ls", "find", "fd", "tree", "grep", "rg", "awk", "jq", "diff", "wc", "echo", "printf",
+    "pwd", "which", "sleep", "export", "for", "do", "done",
+];
+const GIT_VIEWERS: &[&str] = &["show", "diff", "log", "blame", "grep", "status"];
+
+named_enum! {
+    pub enum EvidenceKind as "kind of evidence" {
+        Command = "command",
+        Read = "read",
+        Write = "write",
+    }
+}
+
+named_enum! {
+    pub enum RunResult as "result" {
+        Passed = "passed",
+        Failed = "failed",
+        /// The person, a hook, a permission rule or a sandbox did not let it happen.
+        Refused = "refused",
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Evidence {
+    /// The transcript's line on which the call ended.
+    pub line: u32,
+    pub at: Option<Timestamp>,
+    pub kind: EvidenceKind,
+    /// A command, or a path: from the project's root if it lies there, else absolute.
+    pub text: Redacted,
+    /// None if the transcript does not tell.
+    pub result: Option<RunResult>,
+    /// A command's error lines.
+    pub errors: Option<Redacted>,
+}
+
+/// Where and when a call ended.
+pub struct CallSite<'a> {
+    pub line: u32,
+    pub at: Option<Timestamp>,
+    pub cwd: &'a str,
+    pub project: &'a Project,
+}
+
+impl CallSite<'_> {
+    /// What a call leaves behind. A read or a write that failed leaves nothing.
+    pub fn evidence(&self, action: &Action, result: &CallResult) -> Vec<Evidence> {
+        let (kind, paths) = match action {
+            Action::Run { command } => return self.of_command(command, result),
+            Action::Read { paths } => (EvidenceKind::Read, paths),
+            Action::Edit { paths } => (EvidenceKind::Write, paths),
+            _ => return Vec::new(),
+        };
+        let result = match result {
+            CallResult::Done { .. } => RunResult::Passed,
+            CallResult::Failed { denied: false, .. } => return Vec::new(),
+            CallResult::Failed { .. } | CallResult::Refused { .. } => RunResult::Refused,
+        };
+        paths.iter().map(|path| self.file(kind, path, result)).collect()
+    }
+
+    /// A command of which nothing more is known.
+    pub fn command(&self, command: &Redacted) -> Evidence {
+        let text = command.cut(MAX_COMMAND_CHARS);
+        let kind = EvidenceKind::Command;
+        Evidence { line: self.line, at: self.at, kind, text, result: None, errors: None }
+    }
+
+    fn file(&self, kind: EvidenceKind, path: &str, result: RunResult) -> Evidence {
+        let absolute = tidy(&Path::new(self.cwd).join(path));
+        let text = Redacted::assembled(self.project.relative(&absolute.to_string_lossy()));
+        Evidence { line: self.line, at: self.at, kind, text, result: Some(result), errors: None }
+    }
+
+    fn of_command(&self, command: &Redacted, result: &CallResult) -> Vec<Evidence> {
+        let line = CommandLine::parse(command);
+        let mut run = self.command(command);
+        let mut files = Vec::new();
+        match result {
+            CallResult::Refused { .. } => run.result = Some(RunResult::Refused),
+            CallResult::Failed { denied, error_lines, .. } => {
+                run.errors = error_lines.clone();
+                if *denied {
+                    run.result = Some(RunResult::Refused);
+                } else if run.errors.is_some() || !ends_in_a_search(&line) {
+                    run.result = Some(RunResult::Failed);
+                }
+            }
+            CallResult::Done { output, .. } if *output == Output::TO_COME => {}
+            CallResult::Done { output, shows_pass, error, .. } => {
+                if line.commands.iter().any(does_work) {
+                    run.errors = output.error_lines();
+                }
+                let shows_failure = !shows_pass.unwrap_or(run.errors.is_none());
+                if shows_failure && hides_an_exit_code(&line) {
+                    run.result = Some(RunResult::Failed);
+                    run.errors = run.errors.or_else(|| error_lines(error.as_ref()?));
+                } else {
+                    run.result = Some(RunResult::Passed);
+                }
+                files = self.files_named_in(&line);
+            }
+        }
+        files.insert(0, run);
+        files
+    }
+
+    /// Some hosts have no tool that reads a file, and any agent may write one from the shell.
+    fn files_named_in(&self, line: &CommandLine) -> Vec<Evidence> {
+        let mut files = Vec::new();
+        let mut dir = Path::new("").to_owned();
+        for command in &line.commands {
+            if command.program() == "cd" {
+                match command.arguments() {
+                    [target] if is_literal(target) => dir.push(&**target),
+                    _ => break,
+                }
+            }
+            for (kind, name) in files_of(command) {
+                if is_literal(name) && !name.starts_with("/dev/") {
+                    files.push(self.file(
+                        kind,
+                        &dir.join(name).to_string_lossy(),
+                        RunResult::Passed,
+                    ));
+                }
+            }
+        }
+        files.dedup();
+        files
+    }
+}
+
+fn files_of<'a>(command: &'a SimpleCommand) -> Vec<(EvidenceKind, &'a str)> {
+    let mut files = Vec::new();
+    if READERS.contains(&command.program()) {
+        let is_sed = command.program() == "sed";
+        let in_place = is_sed && command.arguments().iter().any(|word| word.starts_with("-i"));
+        let kind = if in_place { EvidenceKind::Write } else { EvidenceKind::Read };
+        // The first operand of `sed` is its script.
+        let mut is_script = is_sed;
+        for word in command.arguments() {
+            if word.starts_with('-') {
+                is_script |= is_sed && word == "-e";
+            } else if !word.is_empty()
+                && !std::mem::take(&mut is_script)
+                && word.contains(char::is_alphabetic)
+            {
+                files.push((kind, &**word));
+            }
+        }
+    }
+    if let Some(file) = &command.output_file {
+        files.push((EvidenceKind::Write, &**file));
+    }
+    files
+}
+
+/// Whether a word is a path as it stands, with nothing for the shell to expand.
+fn is_literal(word: &str) -> bool {
+    word.len() <= MAX_COMMAND_CHARS
+        && !word.starts_with(['~', '-'])
+        && !word.contains(['$', '*', '?', '{', '`', '\n', '…'])
+}
+
+/// Whether it is neither a viewer nor a filter of another command's output.
+fn does_work(command: &SimpleCommand) -> bool {
+    let program = command.program();
+    if command.joint == Joint::Pipe || READERS.contains(&program) || VIEWERS.contains(&program) {
+        return false;
+    }
+    let mut verbs = command.arguments().iter().take(3);
+    match program {
+        "git" => !verbs.any(|verb| GIT_VIEWERS.contains(&&**verb)),
+        "gh" | "glab" => !verbs.any(|verb| matches!(&**verb, "view" | "diff" | "list" | "api")),
+        _ => true,
+    }
+}
+
+/// Whether the line can end well although a command that does work in it has failed.
+fn hides_an_exit_code(line: &CommandLine) -> bool {
+    let last_chain = line.commands.iter().rposition(|command| command.joint != Joint::And);
+    line.commands[..last_chain.unwrap_or(0)].iter().any(does_work)
+}
+
+/// A search fails when it finds nothing, which says nothing of what ran before it.
+fn ends_in_a_search(line: &CommandLine) -> bool {
+    line.commands.last().is_some_and(|last| matches!(last.program(), "grep" | "rg"))
+}

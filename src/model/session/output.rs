@@ -1,0 +1,255 @@
+//! What a command printed, and which of its lines tell of an error.
+
+use std::borrow::Cow;
+
+use crate::text;
+use crate::text::redact::Redacted;
+
+const MAX_LINES: usize = 8;
+/// Of too many, so many come from the end, where runners put their summary.
+const LAST_LINES: usize = 3;
+const MAX_LINE_CHARS: usize = 200;
+/// No more of a line is searched. A longer one is data or generated code.
+const SEARCHED_BYTES: usize = 500;
+
+/// The operating system's and the shell's own words, which come with no label.
+const SYSTEM_ERRORS: &[&str] = &[
+    "command not found",
+    "no such file or directory",
+    "permission denied",
+    "operation not permitted",
+    "connection refused",
+    "address already in use",
+    "segmentation fault",
+];
+/// These mark an error only in the output of a command that is known to have failed.
+const TROUBLE: &[&str] = &[
+    "error",
+    "fail",
+    "cannot",
+    "can't",
+    "could not",
+    "couldn't",
+    "unable to",
+    "not found",
+    "no such",
+    "unknown",
+    "invalid",
+    "undefined",
+    "missing",
+    "denied",
+    "expected",
+    "timed out",
+    "conflict",
+];
+
+/// The output of a call that ended well. Most are never looked at, so it is decoded and redacted
+/// only on demand, and its raw text cannot be had.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Output(Form);
+
+#[derive(Clone, Debug, PartialEq)]
+enum Form {
+    Plain(String),
+    JsonString(String),
+    ToCome,
+}
+
+impl Output {
+    pub const EMPTY: Self = Self(Form::Plain(String::new()));
+    /// The command goes on in the background.
+    pub const TO_COME: Self = Self(Form::ToCome);
+
+    pub fn plain(text: &str) -> Self {
+        Self(Form::Plain(text.into()))
+    }
+
+    /// `literal` has its quotes and escapes.
+    pub fn json_string(literal: &str) -> Self {
+        Self(Form::JsonString(literal.into()))
+    }
+
+    /// The lines that are errors by their form alone.
+    pub fn error_lines(&self) -> Option<Redacted> {
+        let text: Cow<str> = match &self.0 {
+            Form::Plain(text) => text.into(),
+            Form::JsonString(literal) => serde_json::from_str::<String>(literal).ok()?.into(),
+            Form::ToCome => return None,
+        };
+        let text = text::without_controls(&text);
+        let mut lines = Vec::new();
+        for line in pick(&text, is_error) {
+            lines.push(Redacted::head(line, 2 * MAX_LINE_CHARS));
+        }
+        joined(lines.iter().map(|line| &**line))
+    }
+}
+
+/// Up to 8 lines, in their order, that say why a command failed: those with the form of an error,
+/// else those that speak of trouble, else the last ones.
+pub fn error_lines(output: &Redacted) -> Option<Redacted> {
+    let output = match output.strip_prefix("Exit code ") {
+        Some(rest) => rest.split_once('\n')?.1,
+        None => output,
+    };
+    let mut lines = pick(output, is_error);
+    if lines.is_empty() {
+        lines = pick(output, speaks_of_trouble);
+    }
+    if lines.is_empty() {
+        lines.extend(output.lines().rev().filter(|line| has_words(line)).take(LAST_LINES));
+        lines.reverse();
+    }
+    joined(lines.into_iter())
+}
+
+/// Whether a failure's text says that a hook, a permission rule or a sandbox stopped the call.
+pub fn is_denial(output: &str) -> bool {
+    const BY_SANDBOX: &[&str] = &["violation", "denied", "deny", "blocked", "not permitted"];
+    const BY_HOST: &[&str] = &[
+        "pretooluse:",
+        "permission to use",
+        "permission for this",
+        "requested permission",
+        "requires approval",
+        "require approval",
+        "requires user confirmation",
+        "has been denied",
+        "was denied",
+        "denied this tool",
+        "denied by",
+        "was blocked",
+        "blocked by",
+        "blocked:",
+        "rejected by",
+        "rejected(",
+    ];
+    // With an exit code the command ran, and the words are its own.
+    let ran = output.starts_with("Exit code ");
+    let opening = start_of(output).lines().next().unwrap_or_default().to_ascii_lowercase();
+    if !ran && BY_HOST.iter().any(|sign| opening.contains(sign)) {
+        return true;
+    }
+    for line in output.lines().filter(|line| line.contains("andbox")) {
+        // In a path it is only a folder's name.
+        let line = line.to_ascii_lowercase();
+        let names_it =
+            line.split_whitespace().any(|word| word.contains("sandbox") && !word.contains('/'));
+        if names_it && BY_SANDBOX.iter().any(|sign| line.contains(sign)) {
+            return true;
+        }
+    }
+    false
+}
+
+/// The distinct lines that match, each with the next one if it ends in a colon.
+fn pick(output: &str, matches: fn(&str) -> bool) -> Vec<&str> {
+    let mut lines = Vec::new();
+    let mut goes_on = false;
+    for line in output.lines().map(str::trim).filter(|line| has_words(line)) {
+        let is_match = matches(start_of(line)) && !reports_a_pass(line);
+        if (is_match || goes_on) && !lines.contains(&line) {
+            if lines.len() == MAX_LINES {
+                lines.remove(MAX_LINES - LAST_LINES);
+            }
+            lines.push(line);
+        }
+        goes_on = is_match && line.ends_with(':');
+    }
+    lines
+}
+
+fn joined<'a>(lines: impl Iterator<Item = &'a str>) -> Option<Redacted> {
+    let lines: Vec<String> = lines.map(|line| text::line(line, MAX_LINE_CHARS)).collect();
+    if lines.is_empty() { None } else { Some(Redacted::assembled(lines.join("\n"))) }
+}
+
+fn start_of(text: &str) -> &str {
+    &text[..text.floor_char_boundary(SEARCHED_BYTES)]
+}
+
+fn has_words(line: &str) -> bool {
+    line.contains(char::is_alphabetic)
+}
+
+/// A test that passes may well have an error in its name.
+fn reports_a_pass(line: &str) -> bool {
+    line.starts_with(['✓', '✔'])
+        || line.ends_with(" ok")
+        || ["ok ", "(pass)", "--- PASS", "=== RUN"].iter().any(|mark| line.starts_with(mark))
+        || line.contains("PASSED")
+}
+
+fn speaks_of_trouble(line: &str) -> bool {
+    let line = line.to_ascii_lowercase();
+    TROUBLE.iter().any(|sign| line.contains(sign)) || is_diagnostic(&line)
+}
+
+/// As in `cart.go:12:5: declared and not used`.
+fn is_diagnostic(line: &str) -> bool {
+    let Some((place, _)) = line.split_once(": ") else { return false };
+    let Some((file, position)) = place.split_once(':') else { return false };
+    file.contains('.') && position.split(':').all(|number| number.parse::<u32>().is_ok())
+}
+
+fn is_error(line: &str) -> bool {
+    // Source code names errors too.
+    if line.ends_with([',', ';', '{', '(']) && !line.starts_with("error") {
+        return false;
+    }
+    if line.starts_with("E   ") || line.starts_with("(fail)") || line.contains("] Error ") {
+        return true;
+    }
+    let mut rest = line;
+    while let Some(start) = rest.bytes().position(is_word_byte) {
+        rest = &rest[start..];
+        let end = rest.bytes().position(|byte| !is_word_byte(byte)).unwrap_or(rest.len());
+        let (word, after) = rest.split_at(end);
+        if is_label(word, after) || is_system_error(word, rest) {
+            return true;
+        }
+        rest = after;
+    }
+    false
+}
+
+fn is_word_byte(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || byte == b'_'
+}
+
+/// Whether a word, with what follows it, labels its line as an error.
+fn is_label(word: &str, after: &str) -> bool {
+    match word {
+        "ERROR" | "FAIL" | "FAILED" | "FAILURE" | "FATAL" | "CONFLICT" => {
+            after.is_empty() || after.starts_with([' ', '\t', ':', ']', '.'])
+        }
+        "ERR" => after.starts_with('!'),
+        "panicked" => after.starts_with(" at"),
+        "error" | "fatal" | "panic" | "Fatal" => {
+            after.starts_with(": ")
+                || after.starts_with("[E")
+                || after.starts_with("  ")
+                || opens_with_code(after)
+        }
+        _ if word.ends_with("Error") || word.ends_with("Exception") => {
+            after.starts_with(": ") || after.starts_with(" [")
+        }
+        _ => false,
+    }
+}
+
+/// As ` TS2345:` does.
+fn opens_with_code(text: &str) -> bool {
+    let Some((code, _)) = text.trim_start().split_once(':') else { return false };
+    code.starts_with(char::is_uppercase)
+        && code.ends_with(char::is_numeric)
+        && code.bytes().all(is_word_byte)
+}
+
+/// `rest` is the line from `word` on.
+fn is_system_error(word: &str, rest: &str) -> bool {
+    SYSTEM_ERRORS.iter().any(|phrase| {
+        phrase.as_bytes().get(word.len()) == Some(&b' ')
+            && rest.get(..phrase.len()).is_some_and(|start| start.eq_ignore_ascii_case(phrase))
+    })
+}

@@ -1,0 +1,67 @@
+//! What sessions ran, read and wrote.
+
+use anyhow::Result;
+use rusqlite::named_params;
+
+use super::Store;
+use super::named_row::{NamedRow, by_name};
+use crate::model::session::SessionId;
+use crate::model::session::evidence::Evidence;
+
+const OF_SESSION: &str = "session = (SELECT number FROM sessions WHERE id = ?1)";
+
+impl Store {
+    pub fn add_evidence(&self, id: &SessionId, evidence: &[Evidence]) -> Result<()> {
+        if evidence.is_empty() {
+            return Ok(());
+        }
+        let session: Option<i64> =
+            self.row("SELECT number FROM sessions WHERE id = ?", [id], |row| row.get("number"))?;
+        for item in evidence {
+            let sql = "INSERT INTO evidence (session, line, at, kind, text, result, errors) \
+                       VALUES (:session, :line, :at, :kind, :text, :result, :errors)";
+            let values = named_params! {
+                ":session": session,
+                ":line": item.line,
+                ":at": item.at,
+                ":kind": item.kind,
+                ":text": item.text,
+                ":result": item.result,
+                ":errors": item.errors,
+            };
+            self.execute(sql, values)?;
+        }
+        Ok(())
+    }
+
+    /// That on the lines after `after`, up to and with `until`.
+    pub fn evidence(&self, id: &SessionId, after: u32, until: u32) -> Result<Vec<Evidence>> {
+        let sql = format!(
+            "SELECT line, at, kind, text, result, errors FROM evidence \
+             WHERE {OF_SESSION} AND line > ?2 AND line <= ?3 ORDER BY line, number"
+        );
+        self.rows(&sql, (id, after, until), by_name(evidence))
+    }
+
+    pub fn delete_evidence(&self, id: &SessionId) -> Result<()> {
+        self.delete_evidence_between(id, 0, u32::MAX)
+    }
+
+    /// That on the lines after `after`, up to and with `until`.
+    pub fn delete_evidence_between(&self, id: &SessionId, after: u32, until: u32) -> Result<()> {
+        let sql = format!("DELETE FROM evidence WHERE {OF_SESSION} AND line > ?2 AND line <= ?3");
+        self.execute(&sql, (id, after, until))?;
+        Ok(())
+    }
+}
+
+pub(super) fn evidence(row: &NamedRow) -> rusqlite::Result<Evidence> {
+    Ok(Evidence {
+        line: row.get("line")?,
+        at: row.get("at")?,
+        kind: row.get("kind")?,
+        text: row.get("text")?,
+        result: row.get("result")?,
+        errors: row.get("errors")?,
+    })
+}
