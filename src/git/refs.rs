@@ -120,6 +120,12 @@ impl<'a> Refs<'a> {
         if is_hash(hash) { Some(hash.into()) } else { None }
     }
 
+    /// That of the local branch, else of its copy on `origin`.
+    pub fn branch_tip(&self, branch: &str) -> Option<String> {
+        self.tip(&format!("refs/heads/{branch}"))
+            .or_else(|| self.tip(&format!("refs/remotes/origin/{branch}")))
+    }
+
     fn packed(&self) -> &str {
         self.packed.get_or_init(|| read_tail(&self.git_dir.join("packed-refs"), u64::MAX))
     }

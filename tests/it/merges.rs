@@ -5,6 +5,7 @@ use std::fs;
 use chrono::TimeDelta;
 use serde_json::{Value, json};
 
+use crate::support::postgres::Database;
 use crate::support::transcript::Transcript;
 use crate::support::{Home, Run, agent::context, eventually};
 
@@ -344,4 +345,29 @@ fn the_evidence_survives_an_export() {
     let export = other.write("export.jsonl", home.ok(&["export"]));
     other.ok(&["import", export.to_str().unwrap()]);
     assert_eq!(other.show(&session.id)["closed_because"], because);
+}
+
+#[test]
+fn another_computer_closes_it_and_the_evidence_outlasts_the_owners_next_write() {
+    let database = Database::new();
+    let sharing = |name| {
+        let home = Home::with_repository().with("ORION_DATABASE_URL", database.url());
+        home.me(0).git("remote add origin https://example.com/team/shop.git");
+        home.with("ORION_COMPUTER", name)
+    };
+    let (laptop, desktop) = (sharing("laptop"), sharing("desktop"));
+    let session = work_on_a_branch(&laptop);
+    laptop.import(&session);
+    desktop.colleague(5).commit("tax.py", "tax\n", "Merge pull request #7 from team/tax");
+    desktop.agent().start();
+    laptop.ok(&["sync"]);
+    desktop.ok(&["sync"]);
+    assert_closed(&desktop, &session, "merged its branch tax");
+    desktop.ok(&["sync"]);
+    laptop.hook("outcome", json!({"sessionId": session.id, "outcome": "error"}));
+    laptop.ok(&["sync"]);
+    desktop.ok(&["sync"]);
+    for home in [&laptop, &desktop] {
+        assert_closed(home, &session, "merged its branch tax");
+    }
 }

@@ -108,3 +108,20 @@ fn uncommitted_changes_come_and_go_while_no_ref_moves() {
     home.me(0).git("restore --staged --worktree cart.py");
     assert!(!home.offers(&session.id));
 }
+
+#[test]
+fn a_session_that_went_back_to_main_is_offered_while_its_branch_exists() {
+    let home = Home::with_repository();
+    let session = home.past_session("main", 10);
+    home.me(10).git("checkout -b tax");
+    session.edits("cart.py").commits("Tax", &home.me(10).commit("cart.py", "tax\n", "Tax"));
+    session.is_cut_off();
+    home.me(10).git("checkout main");
+    home.import(&session);
+    home.me(8).commit("notes.txt", "a\n", "Notes");
+    home.me(7).commit("notes.txt", "b\n", "Notes");
+    assert!(home.offers(&session.id));
+    home.me(6).git("branch -D tax");
+    home.me(5).commit("notes.txt", "c\n", "Notes");
+    assert_stale(&home, &session, "It ended on main, which has since gained 3 commits.");
+}

@@ -87,9 +87,7 @@ impl Search<'_> {
     fn new_commits(&self) -> impl Iterator<Item = &Commit> {
         let stopped_at = self.work.stopped_at.whole_second();
         let later = self.progress.later.iter().rev().copied();
-        later.filter(move |commit| {
-            commit.committed_at >= stopped_at && !self.work.made(&commit.hash)
-        })
+        later.filter(move |commit| commit.committed_at >= stopped_at && !self.work.made(commit))
     }
 
     fn by_pull_request(&self) -> Result<Option<Merged>> {
@@ -146,10 +144,7 @@ impl Search<'_> {
         }
         // The branch may have been amended or added to before it was merged.
         let Repository { git, refs, default, history, .. } = self.repository;
-        let local = refs.tip(&format!("refs/heads/{branch}"));
-        let Some(tip) = local.or_else(|| refs.tip(&format!("refs/remotes/origin/{branch}"))) else {
-            return Ok(None);
-        };
+        let Some(tip) = refs.branch_tip(branch) else { return Ok(None) };
         if self.last_commit.as_ref().is_some_and(|last| last.hash == tip) {
             return Ok(None);
         }
@@ -218,7 +213,7 @@ impl Search<'_> {
 
     /// For a commit that is gone, or that was changed on its way.
     fn by_subject(&self, branch: &str) -> Option<Merged> {
-        let subject = self.work.last_subject.as_deref()?;
+        let subject = self.work.subjects.last()?;
         let commit = self.new_commits().find(|commit| {
             message::repeats_subject(commit, subject)
                 && commit.paths.iter().any(|path| self.work.edited(path))

@@ -63,7 +63,7 @@ pub fn find(
     }
     let default = &repository.default.name;
     let mut commits = progress.later.clone();
-    commits.retain(|commit| author.wrote(commit) && !work.made(&commit.hash));
+    commits.retain(|commit| author.wrote(commit) && !work.made(commit));
     if work.feature_branch.is_none() {
         // A rebase gives the session's own commits new hashes, but keeps their authors' times.
         commits.retain(|commit| commit.authored_at >= work.stopped_at.whole_second());
@@ -77,7 +77,7 @@ pub fn find(
         format!("Later commits on {default} changed {changed} of the {files} that it edited.")
     } else if commits.len() < MIN_LATER_COMMITS {
         return None;
-    } else if work.ended_on_default && work.feature_branch.is_none() {
+    } else if work.ended_on_default && !has_own_branch(repository, work) {
         format!("It ended on {default}, which has since gained {gained}.")
     } else if edited.is_empty() && work.commits.is_empty() {
         format!("It edited nothing, and {default} has since gained {gained}.")
@@ -85,4 +85,9 @@ pub fn find(
         return None;
     };
     Some(Redacted::new(&sentence))
+}
+
+/// A session may commit on a branch and then go back to the default one. Its work waits there.
+fn has_own_branch(repository: &Repository, work: &Work) -> bool {
+    work.feature_branch.as_ref().is_some_and(|branch| repository.refs.branch_tip(branch).is_some())
 }

@@ -7,6 +7,7 @@ use anyhow::Result;
 
 use crate::config::Config;
 use crate::git;
+use crate::git::history::Commit;
 use crate::model::project::Project;
 use crate::model::session::commit::SessionCommit;
 use crate::model::session::{Session, State};
@@ -24,7 +25,8 @@ pub struct Work {
     pub ended_on_default: bool,
     /// Oldest first.
     pub commits: Vec<SessionCommit>,
-    pub last_subject: Option<Redacted>,
+    /// Of its commits, also those whose hash is unknown.
+    pub subjects: Vec<Redacted>,
     pub pull_request: Option<Redacted>,
     pub files: BTreeSet<EditedFile>,
     /// Its transcript was read on this computer, so `files` are all that it edited.
@@ -44,8 +46,10 @@ impl Work {
         self.files.iter().any(|file| file.path == path)
     }
 
-    pub fn made(&self, hash: &str) -> bool {
-        self.commits.iter().any(|commit| hash.starts_with(&commit.hash))
+    pub fn made(&self, commit: &Commit) -> bool {
+        let has_own_subject = self.subjects.iter().any(|subject| **subject == *commit.subject());
+        self.commits.iter().any(|own| commit.hash.starts_with(&own.hash))
+            || (has_own_subject && commit.committed_at <= self.stopped_at)
     }
 }
 
@@ -71,7 +75,7 @@ impl<'a> WorkReader<'a> {
     pub fn read(&mut self, thread: Session) -> Result<Work> {
         let state = self.store.transcript_state(&thread.id)?;
         let knows_files = state.is_some() && !thread.remote;
-        let mut state = state.unwrap_or_default();
+        let state = state.unwrap_or_default();
         let stopped_at = match state.last_at {
             Some(last) if thread.state != State::Working && !thread.remote => {
                 last.max(thread.prompted_at).min(thread.last_heartbeat)
@@ -94,7 +98,7 @@ impl<'a> WorkReader<'a> {
             stopped_at,
             edited_at: state.edited_at,
             commits,
-            last_subject: state.commits.pop(),
+            subjects: state.commits,
             pull_request: state.pull_request,
             files,
             knows_files,
