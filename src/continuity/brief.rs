@@ -40,6 +40,7 @@ pub fn own_parts(store: &Store, config: &Config, session: &Session) -> Result<Br
         Some(brief) => brief,
         None => from_turns(store, config, session, &state)?,
     };
+    brief.take_commits(&session.commits(&state));
     let pending = &session.local.pending;
     if let Some(prompt) = pending.unwritten_text(&state) {
         brief.begin_turn(prompt, false);
@@ -110,6 +111,10 @@ pub fn render(session: &Session, brief: &Brief) -> String {
     }
     add_list(&mut block, "Edited files, the latest first", &brief.files);
     add_list(&mut block, "Commits, the latest first", &brief.commits);
+    if !brief.commit_hashes.is_empty() {
+        let hashes: Vec<&str> = brief.commit_hashes.iter().map(|hash| &**hash).collect();
+        block.item(&format!("Hashes: {}", hashes.join(", ")));
+    }
     add_list(&mut block, "Pull request", brief.pull_request.as_slice());
     block.finish().unwrap_or_default()
 }
@@ -121,11 +126,13 @@ fn add_facts(block: &mut Block, session: &Session) {
         ("Task", session.working_on.text.as_ref().map(Redacted::to_string)),
         ("Folder", Some(session.project.clone())),
         ("Branch", session.branch.as_ref().map(Redacted::to_string)),
+        ("Person", session.person.clone()),
         ("Computer", session.computer.clone()),
         ("Host", session.host.map(|host| host.to_string())),
         ("Last active", Some(session.last_heartbeat.to_string())),
         ("Status", Some(status(session))),
-        ("Thread closed", session.closure.as_ref().map(|closure| closure.at.to_string())),
+        ("Thread closed", session.closure.as_ref().map(|closure| closure.explanation())),
+        ("No longer offered", session.local.stale.as_ref().map(Redacted::to_string)),
         ("Left", session.left().map(Redacted::to_string)),
     ];
     for (label, value) in facts {

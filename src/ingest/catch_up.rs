@@ -7,6 +7,7 @@ use anyhow::Result;
 
 use crate::config::Config;
 use crate::continuity::compose::{MAX_RUNNING, MAX_THREADS};
+use crate::continuity::review;
 use crate::continuity::supersede::supersede;
 use crate::git;
 use crate::host::transcript;
@@ -27,8 +28,8 @@ pub fn read_all(store: &Store, config: &Config, session: &Session) -> Result<()>
     supersede(store, config, &session.id)
 }
 
-/// The session that a prefix names, with all that its transcript has to add. A store that cannot
-/// be written to gives it as it is.
+/// The session that a prefix names, with all that its transcript and git have to add. A store that
+/// cannot be written to gives it as it is.
 pub fn find_current(store: &Store, config: &Config, prefix: &str) -> Result<Session> {
     let session = store.find_session(prefix)?;
     store.briefly(|store| read_missing(store, config, &session))?.unwrap_or_else(log::warn);
@@ -44,7 +45,8 @@ fn read_missing(store: &Store, config: &Config, session: &Session) -> Result<()>
     {
         read_all(store, config, session)?;
     }
-    end_if_dead(store, session)
+    end_if_dead(store, session)?;
+    review::one_thread(store, config, session)
 }
 
 /// Returns whether anything was said in them.

@@ -118,7 +118,9 @@ fn commit(
     store.delete_evidence_between(id, lines_before, last_line)?;
     store.add_evidence(id, &batch.evidence)?;
     if batch.at_end {
-        update_session(store, source, session, batch)?;
+        let session = update_session(store, source, session, batch)?;
+        // Git was asked before its commits were known.
+        store.expire_reviews(&session)?;
         store.save_checkpoint(id, &batch.checkpoint)?;
     }
     Ok(true)

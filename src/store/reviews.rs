@@ -74,7 +74,7 @@ impl Store {
     }
 
     /// Has the next start look at a thread that arrived after the default branch had moved.
-    pub(super) fn expire_reviews(&self, thread: &Session) -> Result<()> {
+    pub fn expire_reviews(&self, thread: &Session) -> Result<()> {
         let sql = "DELETE FROM reviews WHERE project_key = ? AND moved_at > ?";
         self.execute(sql, (&thread.project_key, thread.last_heartbeat))?;
         Ok(())

@@ -31,7 +31,8 @@ pub fn unfinished_work(home: &Home) -> Transcript {
         .calls("TodoWrite", todos)
         .result("ok", false)
         .edits("src/cart.py")
-        .runs("git commit -m 'Add the rates'")
+        .calls("Bash", json!({"command": "git commit -m 'Add the rates'"}))
+        .result("[tax 1a2b3c4] Add the rates", false)
         .fails("pytest -q", &format!("{}{ERROR}", "collected a test\n".repeat(500)))
         .runs("ruff check")
         .says(ANSWER);
@@ -46,6 +47,7 @@ pub fn assert_whole(brief: &Value) {
     assert_eq!(brief["open_tasks"], json!(["Round half up"]));
     assert_eq!(brief["files"], json!(["src/cart.py"]));
     assert_eq!(brief["failing_checks"][0]["command"], "pytest -q");
+    assert_eq!(brief["commit_hashes"], json!(["1a2b3c4"]));
     assert_eq!(brief["last_answer"], ANSWER);
     let text = brief["text"].as_str().unwrap();
     for part in ["Zurich", ">    - keyed by", "Add the rates", ERROR, "> B. Round the total"] {

@@ -3,6 +3,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::commit::SessionCommit;
 use super::entry::{Action, BRIEF_MARK, CallResult, Entry};
 use super::shell::{self, CommandLine};
 use super::transcript_state::{Phase, TranscriptState};
@@ -40,7 +41,9 @@ pub struct Brief {
     pub open_tasks: Vec<Redacted>,
     /// From the top of the work tree, the most recent first.
     pub files: Vec<Redacted>,
+    /// Their subjects, the most recent first.
     pub commits: Vec<Redacted>,
+    pub commit_hashes: Vec<Redacted>,
     pub pull_request: Option<Redacted>,
     pub failing_checks: Vec<FailedCheck>,
     /// What the agent asked with the host's tool and got no answer to, with the options.
@@ -122,6 +125,14 @@ impl Brief {
         };
     }
 
+    /// `commits` are the session's, oldest first. A brief from elsewhere keeps its own.
+    pub fn take_commits(&mut self, commits: &[SessionCommit]) {
+        if !commits.is_empty() {
+            let hashes = commits.iter().rev().map(|commit| commit.hash.as_str());
+            self.commit_hashes = items(hashes, MAX_COMMITS);
+        }
+    }
+
     pub fn begin_turn(&mut self, prompt: &Redacted, sets_task: bool) {
         self.retire_answer();
         self.question = None;
@@ -170,9 +181,11 @@ impl Brief {
         self.open_tasks.truncate(MAX_TASKS);
         self.files.truncate(MAX_FILES);
         self.commits.truncate(MAX_COMMITS);
+        self.commit_hashes.truncate(MAX_COMMITS);
         clean(&mut self.open_tasks, MAX_ITEM);
         clean(&mut self.files, MAX_ITEM);
         clean(&mut self.commits, MAX_ITEM);
+        clean(&mut self.commit_hashes, MAX_ITEM);
         clean(&mut self.pull_request, MAX_ITEM);
         clean(&mut self.question, MAX_QUESTION);
         clean(&mut self.last_answer, MAX_ANSWER);
