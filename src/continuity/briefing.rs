@@ -195,7 +195,7 @@ impl Briefing {
         {
             details.push(format!("Summary: {}", summary.line(MAX_DETAIL)));
         }
-        details.extend(left_unless_quoted(session, quote.as_deref()));
+        details.extend(left_unless_repeated(session, quote.as_deref()));
         if let Some(command) = &thread.resume {
             details.push(format!("Resume: `{command}`"));
         }
@@ -217,7 +217,7 @@ impl Briefing {
         match (&session.closure, &session.local.stale) {
             (Some(closure), _) => details.push(text::line(&closure.explanation(), MAX_DETAIL)),
             (None, Some(sign)) => details.push(text::line(sign, MAX_DETAIL)),
-            (None, None) => details.extend(left_unless_quoted(session, quote.as_deref())),
+            (None, None) => details.extend(left_unless_repeated(session, quote.as_deref())),
         }
         let heading = format!("{} ({}, {})", title(session), last.status(), self.whereabouts(last));
         joined(heading, details, quote)
@@ -248,9 +248,12 @@ impl Briefing {
     }
 }
 
-/// What is left is often the agent's last sentence, perhaps after a label such as "answer:".
-fn left_unless_quoted(session: &Session, quote: Option<&str>) -> Option<String> {
+/// What is left often only repeats the task, or the agent's last sentence.
+fn left_unless_repeated(session: &Session, quote: Option<&str>) -> Option<String> {
     let left = session.left()?.line(MAX_DETAIL);
+    if left.strip_prefix("answer the request: ") == Some(&title(session)) {
+        return None;
+    }
     let words = left.strip_prefix("answer: ").unwrap_or(&left).trim_end_matches('…');
     if quote.is_some_and(|quote| quote.contains(words)) {
         return None;

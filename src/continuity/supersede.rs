@@ -14,7 +14,7 @@ use crate::model::project::Project;
 use crate::model::session::succession::{self, Link, LinkKind};
 use crate::model::session::transcript_state::TranscriptState;
 use crate::model::session::{Closure, Session, SessionId};
-use crate::store::{Filter, Item, Store};
+use crate::store::{Item, Store};
 use crate::text::redact::Redacted;
 use crate::time::{DAY, Timestamp};
 
@@ -69,7 +69,7 @@ pub fn supersede(store: &Store, config: &Config, id: &SessionId) -> Result<()> {
     let Session { started_at, last_heartbeat, .. } = later.session;
     let span = started_at - DAY * MAX_AGE_DAYS..=last_heartbeat + HANDOVER_TIME;
     let scope = store.scope(&later.project)?;
-    for thread in store.recent_open_sessions(&scope, Filter::All, span, MAX_THREADS)? {
+    for thread in store.recent_open_sessions(&scope, span, MAX_THREADS)? {
         if thread.id != *id
             && let Some(evidence) = later.evidence_for(&thread)?
         {

@@ -54,7 +54,6 @@ pub use reviews::{Review, WatchedFile, WatchedTree};
 pub use salvage::Salvaged;
 pub use scope::Scope;
 pub use scratch::Note;
-pub use sessions::Filter;
 pub use shown::ShownItem;
 pub use sync_outbox::{Edits, OutboxEntry};
 pub use sync_remotes::{FailureKind, PendingSync, Remote, SyncFailure};

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::ops::RangeInclusive;
 
 use anyhow::Result;
-use rusqlite::{Params, ToSql, named_params};
+use rusqlite::{Params, named_params};
 
 use super::columns::Json;
 use super::named_row::{NamedRow, by_name};
@@ -17,14 +17,6 @@ use crate::text::redact::Redacted;
 use crate::time::Timestamp;
 
 const RUNNING: &str = "pid NOTNULL AND outcome ISNULL";
-
-/// Which sessions count: those in which a person typed, on one branch or on any, or scripts' too.
-#[derive(Clone, Copy)]
-pub enum Filter<'a> {
-    InteractiveOn(&'a Redacted),
-    Interactive,
-    All,
-}
 
 impl Store {
     pub fn session(&self, id: &SessionId) -> Result<Option<Session>> {
@@ -151,25 +143,12 @@ impl Store {
     pub fn recent_open_sessions(
         &self,
         scope: &Scope,
-        filter: Filter,
         period: RangeInclusive<Timestamp>,
         limit: usize,
     ) -> Result<Vec<Session>> {
-        let narrowed = match filter {
-            Filter::InteractiveOn(_) => "AND branch = :branch AND local->>'unattended' IS NOT 1",
-            Filter::Interactive => "AND local->>'unattended' IS NOT 1",
-            Filter::All => "",
-        };
-        let condition = format!(
-            "project_key = :key AND open AND last_heartbeat BETWEEN :since AND :until {narrowed}"
-        );
+        let condition = "project_key = ? AND open AND last_heartbeat BETWEEN ? AND ?";
         let sessions = scope.gather(|key| {
-            let mut values: Vec<(&str, &dyn ToSql)> =
-                vec![(":key", key), (":since", period.start()), (":until", period.end())];
-            if let Filter::InteractiveOn(branch) = filter {
-                values.push((":branch", branch));
-            }
-            self.select_sessions(&condition, limit as i64, values.as_slice())
+            self.select_sessions(condition, limit as i64, (key, period.start(), period.end()))
         })?;
         Ok(newest(limit, sessions))
     }

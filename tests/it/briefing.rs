@@ -144,6 +144,7 @@ fn stale_threads_are_counted_and_hide_no_other() {
     assert_eq!(offered(&briefing), [TASK]);
     assert_holds(&briefing, "Translate page 4 (probably done");
     assert_holds(&briefing, "5 more open threads");
+    assert_eq!(briefing.matches(TASK).count(), 1, "{briefing}");
 }
 
 #[test]

@@ -20,7 +20,7 @@ use crate::git::refs::{DefaultBranch, Refs};
 use crate::log;
 use crate::model::project::Project;
 use crate::model::session::{Closure, Session};
-use crate::store::{self, Filter, Review, Scope, Store, WatchedTree};
+use crate::store::{self, Review, Scope, Store, WatchedTree};
 use crate::text::redact::Redacted;
 use crate::time::{DAY, MINUTE, Timestamp};
 use merged::Merged;
@@ -176,7 +176,7 @@ impl<'a> Reviewer<'a> {
         };
         let scope = self.store.scope(self.project)?;
         let span = since..=Timestamp(i64::MAX);
-        let threads = self.store.recent_open_sessions(&scope, Filter::All, span, limit)?;
+        let threads = self.store.recent_open_sessions(&scope, span, limit)?;
         let mut reader = WorkReader::new(self.store, self.config, self.project, &self.default.name);
         threads.into_iter().map(|thread| reader.read(thread)).collect()
     }
