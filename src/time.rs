@@ -4,6 +4,7 @@ use std::fmt;
 use std::ops::{Add, Sub};
 use std::time::{Duration, SystemTime};
 
+use anyhow::{Context, Result, bail};
 use chrono::{DateTime, Days, Local, NaiveDate, NaiveDateTime, SecondsFormat, Utc};
 use serde::{Deserialize, Serialize};
 
@@ -33,6 +34,29 @@ impl Timestamp {
         Some(Self(time.and_utc().timestamp_millis()))
     }
 
+    /// Reads `30m`, `12h`, `7d`, `2w`, `today`, `yesterday`, or a date or time.
+    pub fn parse_typed(text: &str) -> Result<Self> {
+        for (word, days_ago) in [("today", 0), ("yesterday", 1)] {
+            if text.trim().eq_ignore_ascii_case(word) {
+                return Self::start_of_local_day(days_ago)
+                    .context("that day is not in this time zone's calendar; give a date");
+            }
+        }
+        let units =
+            [('s', Duration::from_secs(1)), ('m', MINUTE), ('h', HOUR), ('d', DAY), ('w', DAY * 7)];
+        for (suffix, unit) in units {
+            if let Some(number) = text.strip_suffix(suffix)
+                && let Ok(number) = number.parse::<u32>()
+            {
+                return Ok(Self::now() - unit * number);
+            }
+        }
+        match Self::parse(text) {
+            Some(date) if text.contains('-') => Ok(date),
+            _ => bail!("give a span such as 30m, 12h, 7d or 2w, today, yesterday or a date"),
+        }
+    }
+
     /// Seconds, milliseconds, microseconds or nanoseconds, told apart by their size.
     pub fn from_epoch(number: f64) -> Option<Self> {
         const YEAR_5138_IN_MILLIS: f64 = 1e14;
@@ -52,7 +76,15 @@ impl Timestamp {
 
     /// When the day `days_ago` before today began, in this computer's time zone.
     pub fn start_of_local_day(days_ago: u64) -> Option<Self> {
-        let day = Local::now().date_naive().checked_sub_days(Days::new(days_ago))?;
+        Self::start_of(Local::now().date_naive().checked_sub_days(Days::new(days_ago))?)
+    }
+
+    pub fn local_day(self) -> NaiveDate {
+        self.utc().with_timezone(&Local).date_naive()
+    }
+
+    /// When a day began, in this computer's time zone.
+    pub fn start_of(day: NaiveDate) -> Option<Self> {
         // Where summer time starts at midnight, that day has no hour 0.
         for hour in 0..24 {
             if let Some(start) = day.and_hms_opt(hour, 0, 0)?.and_local_timezone(Local).earliest() {

@@ -61,6 +61,14 @@ impl SessionView {
 }
 
 #[derive(Serialize)]
+pub struct FoundSessionView<'a> {
+    #[serde(flatten)]
+    pub session: SessionView,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub found_because: Option<&'a str>,
+}
+
+#[derive(Serialize)]
 pub struct BriefView<'a> {
     #[serde(flatten)]
     session: SessionView,

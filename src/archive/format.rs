@@ -10,7 +10,9 @@ use crate::model::learning::prerequisites::Prerequisites;
 use crate::model::learning::{Kind, Learning, Origin};
 use crate::model::project::ProjectKey;
 use crate::model::session::brief::Brief;
+use crate::model::session::commit::{SessionCommit, is_hash};
 use crate::model::session::entry::Speaker;
+use crate::model::session::evidence::{Evidence, EvidenceKind, RunResult};
 use crate::model::session::verdict::Verdict;
 use crate::model::session::{Closure, Field, HostName, Local, Outcome, Session, SessionId, State};
 use crate::store::{StoredTurn, Tombstone};
@@ -29,6 +31,7 @@ pub enum ExportLine {
     Forgotten(Tombstone),
     Session(Box<SessionLine>),
     Turn(TurnLine),
+    Evidence(EvidenceLine),
     Learning(Box<LearningLine>),
     /// Added by a later release.
     #[serde(other)]
@@ -92,6 +95,14 @@ pub struct SessionLine {
     superseded_by: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub brief: Option<Brief>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    commits: Vec<ExportedCommit>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct ExportedCommit {
+    hash: String,
+    branch: Option<ExportedText>,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -111,10 +122,15 @@ struct ExportedVerdict {
 
 impl From<Session> for SessionLine {
     fn from(session: Session) -> Self {
+        let mut commits = Vec::new();
+        for SessionCommit { hash, branch } in session.local.commits.iter().cloned() {
+            commits.push(ExportedCommit { hash, branch: branch.map(ExportedText) });
+        }
         let was_prompted = session.prompted_at != Timestamp::default();
         Self {
             id: session.id.to_string(),
             brief: None,
+            commits,
             outcome: session.outcome(),
             project: session.project,
             project_key: Some(session.project_key.0),
@@ -187,6 +203,11 @@ impl SessionLine {
             process: None,
             local: Local { transcript: self.transcript, cleared: self.cleared, ..Local::default() },
         };
+        for ExportedCommit { hash, branch } in self.commits {
+            if is_hash(&hash) {
+                session.local.commits.push(SessionCommit { hash, branch: non_empty(branch) });
+            }
+        }
         // It follows from the other fields, unless somebody has written it by hand.
         if self.outcome.is_some() && self.outcome != session.outcome() {
             session.stated_outcome = self.outcome;
@@ -223,6 +244,43 @@ impl TurnLine {
     pub fn into_turn(self) -> StoredTurn {
         let Self { line, speaker, uid, at, text, .. } = self;
         StoredTurn { line: line.max(1), speaker, uid, at: at.map(|at| at.0), text: text.0 }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct EvidenceLine {
+    pub session_id: String,
+    line: u32,
+    at: Option<Rfc3339>,
+    kind: EvidenceKind,
+    text: ExportedText,
+    result: Option<RunResult>,
+    errors: Option<ExportedText>,
+}
+
+impl EvidenceLine {
+    pub fn new(session: &SessionId, evidence: Evidence) -> Self {
+        Self {
+            session_id: session.to_string(),
+            line: evidence.line,
+            at: evidence.at.map(Rfc3339),
+            kind: evidence.kind,
+            text: ExportedText(evidence.text),
+            result: evidence.result,
+            errors: evidence.errors.map(ExportedText),
+        }
+    }
+
+    pub fn into_evidence(self) -> Evidence {
+        const MAX_CHARS: usize = 2000;
+        Evidence {
+            line: self.line.max(1),
+            at: self.at.map(|at| at.0),
+            kind: self.kind,
+            text: self.text.0.cut(MAX_CHARS),
+            result: self.result,
+            errors: non_empty(self.errors).map(|errors| errors.cut(MAX_CHARS)),
+        }
     }
 }
 

@@ -13,7 +13,7 @@ use crate::continuity::brief;
 use crate::history::snapshot::Snapshot;
 use crate::model::session::brief::Brief;
 use crate::store::{Scope, Store};
-use format::{ExportLine, SessionLine, TurnLine};
+use format::{EvidenceLine, ExportLine, SessionLine, TurnLine};
 
 /// JSON Lines, oldest first. The same store always gives the same bytes.
 pub fn write(
@@ -28,7 +28,11 @@ pub fn write(
         write_line(out, ExportLine::Forgotten(tombstone))?;
     }
     for session in snapshot.sessions.iter().rev() {
-        let mut line = SessionLine::from(session.clone());
+        let mut whole = session.clone();
+        if let Some(state) = store.transcript_state(&session.id)? {
+            whole.local.commits = session.commits(&state);
+        }
+        let mut line = SessionLine::from(whole);
         let parts = brief::own_parts(store, config, session)?;
         if parts != Brief::default() {
             line.brief = Some(parts);
@@ -36,6 +40,9 @@ pub fn write(
         write_line(out, ExportLine::Session(Box::new(line)))?;
         for turn in store.turns(&session.id, 0, u32::MAX)? {
             write_line(out, ExportLine::Turn(TurnLine::new(&session.id, turn)))?;
+        }
+        for evidence in store.evidence(&session.id, 0, u32::MAX)? {
+            write_line(out, ExportLine::Evidence(EvidenceLine::new(&session.id, evidence)))?;
         }
     }
     for learning in snapshot.learnings.iter().rev() {

@@ -7,7 +7,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, ensure};
 
-use super::format::{self, ExportLine, TurnLine};
+use super::format::{self, EvidenceLine, ExportLine, TurnLine};
 use crate::config::Config;
 use crate::git;
 use crate::host;
@@ -15,15 +15,17 @@ use crate::host::wire::json;
 use crate::host::wire::lines::{self, Lines};
 use crate::model::learning::Learning;
 use crate::model::session::brief::Brief;
+use crate::model::session::evidence::Evidence;
 use crate::model::session::{Session, SessionId};
 use crate::store::{self, Item, Store, StoredTurn, Tombstone};
 use crate::text::terms::Terms;
 
 /// Bounds how long one transaction keeps hooks waiting.
 const MAX_BATCH_TURNS: usize = 100;
+const MAX_BATCH_EVIDENCE: usize = 1000;
 const MAX_FIRST_LINE_BYTES: u64 = 256 << 10;
 
-/// What some exports turns_held.
+/// What some exports held.
 #[derive(Default)]
 pub struct Restored {
     pub sessions: HashSet<SessionId>,
@@ -102,12 +104,14 @@ struct Restorer<'a> {
     current: Option<CurrentSession>,
 }
 
-/// The session whose turns come next.
+/// The session whose turns and evidence come next.
 struct CurrentSession {
     id: SessionId,
     /// Turns are only ever added to a session, so those that the store has are the export's first.
     to_skip: usize,
     pending: Vec<(StoredTurn, Terms)>,
+    evidence_to_skip: usize,
+    pending_evidence: Vec<Evidence>,
 }
 
 impl Restorer<'_> {
@@ -124,6 +128,7 @@ impl Restorer<'_> {
                 self.session(line.into_session(&self.config.computer)?, brief)
             }
             ExportLine::Turn(line) => self.turn(line),
+            ExportLine::Evidence(line) => self.evidence(line),
             ExportLine::Learning(line) => self.learning(line.into_learning()?),
         }
     }
@@ -170,7 +175,15 @@ impl Restorer<'_> {
         } else {
             self.restored.skipped += 1;
         }
+        let takes_evidence =
+            self.config.tool_evidence && turns_held.is_some_and(|held| held != usize::MAX);
         self.current = Some(CurrentSession {
+            evidence_to_skip: if takes_evidence {
+                self.store.count_evidence(&id)?
+            } else {
+                usize::MAX
+            },
+            pending_evidence: Vec::new(),
             id,
             to_skip: turns_held.unwrap_or(usize::MAX),
             pending: Vec::new(),
@@ -191,16 +204,32 @@ impl Restorer<'_> {
         if current.pending.len() < MAX_BATCH_TURNS { Ok(()) } else { self.flush() }
     }
 
+    fn evidence(&mut self, line: EvidenceLine) -> Result<()> {
+        let current =
+            self.current.as_mut().filter(|current| current.id.as_str() == line.session_id);
+        let current = current.context("evidence must follow its session's line")?;
+        if current.evidence_to_skip > 0 {
+            current.evidence_to_skip -= 1;
+            return Ok(());
+        }
+        current.pending_evidence.push(line.into_evidence());
+        if current.pending_evidence.len() < MAX_BATCH_EVIDENCE { Ok(()) } else { self.flush() }
+    }
+
     fn flush(&mut self) -> Result<()> {
-        let Some(CurrentSession { id, pending, .. }) = &mut self.current else { return Ok(()) };
-        if pending.is_empty() {
+        let Some(CurrentSession { id, pending, pending_evidence, .. }) = &mut self.current else {
+            return Ok(());
+        };
+        if pending.is_empty() && pending_evidence.is_empty() {
             return Ok(());
         }
         let turns = std::mem::take(pending);
+        let evidence = std::mem::take(pending_evidence);
         // Meanwhile the session may have been forgotten, or its own transcript read.
         self.store.write(|store| {
             if store.session(id)?.is_some() && store.cursor(id)?.bytes == 0 {
                 store.add_turns(id, &turns)?;
+                store.add_evidence(id, &evidence)?;
             }
             Ok(())
         })

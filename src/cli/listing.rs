@@ -1,9 +1,8 @@
 //! What listings share: which projects they cover, and the form of their output.
 
 use std::path::PathBuf;
-use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
+use anyhow::Result;
 
 use super::output;
 use crate::config::Config;
@@ -13,7 +12,7 @@ use crate::log;
 use crate::model::project::Project;
 use crate::model::session::Session;
 use crate::store::{Scope, Store};
-use crate::time::{DAY, HOUR, MINUTE, Timestamp};
+use crate::time::Timestamp;
 use crate::view::SessionView;
 
 #[derive(clap::Args)]
@@ -58,25 +57,6 @@ pub fn sessions_as_json(sessions: &[Session], here: &Project) -> Result<()> {
     )
 }
 
-/// Reads `30m`, `12h`, `7d`, `2w`, `today`, `yesterday`, or a date or time.
 pub fn since(text: &str) -> Result<Timestamp> {
-    for (word, days_ago) in [("today", 0), ("yesterday", 1)] {
-        if text.trim().eq_ignore_ascii_case(word) {
-            return Timestamp::start_of_local_day(days_ago)
-                .context("that day is not in this time zone's calendar; give a date");
-        }
-    }
-    let units =
-        [('s', Duration::from_secs(1)), ('m', MINUTE), ('h', HOUR), ('d', DAY), ('w', DAY * 7)];
-    for (suffix, unit) in units {
-        if let Some(number) = text.strip_suffix(suffix)
-            && let Ok(number) = number.parse::<u32>()
-        {
-            return Ok(Timestamp::now() - unit * number);
-        }
-    }
-    match Timestamp::parse(text) {
-        Some(date) if text.contains('-') => Ok(date),
-        _ => bail!("give a span such as 30m, 12h, 7d or 2w, today, yesterday or a date"),
-    }
+    Timestamp::parse_typed(text)
 }

@@ -12,6 +12,8 @@ mod listing;
 mod migrate;
 mod output;
 mod process_turn;
+mod read;
+mod recap;
 mod report;
 mod resume;
 mod search;
@@ -61,6 +63,10 @@ enum Command {
     Resume(resume::Args),
     /// Search learnings, and what was asked and answered
     Search(search::Args),
+    /// Show what a session asked, answered and ran, in order
+    Read(read::Args),
+    /// Sum up your work by day and branch, for a stand-up
+    Recap(recap::Args),
     /// List and curate what was learned
     Learnings(learnings::Args),
     /// Find where a function, type or constant is defined
@@ -105,6 +111,8 @@ impl Command {
             Self::Sessions(args) => args.run(config),
             Self::Threads(args) => args.run(config),
             Self::Search(args) => args.run(config),
+            Self::Read(args) => args.run(config),
+            Self::Recap(args) => args.run(config),
             Self::Show(args) => args.run(config),
             Self::Brief(args) => args.run(config),
             Self::Resume(args) => args.run(config),

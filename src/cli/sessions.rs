@@ -5,8 +5,10 @@ use anyhow::Result;
 use super::listing::{self, Coverage};
 use super::output;
 use crate::config::Config;
+use crate::history::sessions::{self, FoundSession, Lookup, SessionFilter};
 use crate::model::session::{Outcome, Session};
 use crate::time::Timestamp;
+use crate::view::{FoundSessionView, SessionView};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -16,6 +18,18 @@ pub struct Args {
     /// Only those active since then: 30m, 12h, 7d, 2w, today, yesterday or a date
     #[arg(long, value_name = "WHEN", value_parser = listing::since)]
     since: Option<Timestamp>,
+    /// Only those that had begun by then
+    #[arg(long, value_name = "WHEN", value_parser = listing::since)]
+    until: Option<Timestamp>,
+    /// Only those that wrote or read this file, or one in this folder. Writers come first
+    #[arg(long, value_name = "PATH")]
+    file: Option<String>,
+    /// Only those that ended on this branch or committed to it
+    #[arg(long, value_name = "NAME")]
+    branch: Option<String>,
+    /// Only those that this commit came from
+    #[arg(long, value_name = "SHA")]
+    commit: Option<String>,
     /// Only your own, by the setting `person`
     #[arg(long)]
     mine: bool,
@@ -32,30 +46,48 @@ pub struct Args {
 impl Args {
     pub fn run(self, config: &Config) -> Result<()> {
         let store = listing::settled_store(config)?;
-        let mut sessions = store.sessions(
-            &self.coverage.scope(&store, config)?,
-            self.since.unwrap_or(Timestamp(i64::MIN)),
-        )?;
-        sessions.retain(|session| self.outcome.is_none() || session.outcome() == self.outcome);
-        sessions.retain(|session| !self.mine || session.is_own(config));
-        sessions.truncate(self.limit.unwrap_or(usize::MAX));
+        let project = self.coverage.project(config);
+        let lookup = Lookup {
+            store: &store,
+            config,
+            scope: &self.coverage.scope(&store, config)?,
+            project: &project,
+            cwd: &std::env::current_dir().unwrap_or_else(|_| project.root.clone()),
+        };
+        let filter = SessionFilter {
+            outcome: self.outcome,
+            since: self.since,
+            until: self.until,
+            mine: self.mine,
+            file: self.file.clone(),
+            branch: self.branch.clone(),
+            commit: self.commit.clone(),
+        };
+        let mut found = sessions::find(&lookup, &filter)?;
+        found.truncate(self.limit.unwrap_or(usize::MAX));
         if self.json {
-            return listing::sessions_as_json(&sessions, &self.coverage.project(config));
+            let views = found.iter().map(|found| FoundSessionView {
+                session: SessionView::new(&found.session, &project.dir),
+                found_because: found.because.as_deref(),
+            });
+            return output::json(&views.collect::<Vec<_>>());
+        }
+
+        let place = if self.coverage.all { "PROJECT" } else { "BRANCH" };
+        let mut header = vec!["ID", "ACTIVE", "STATUS", place, "WORKING ON"];
+        let is_lookup = self.file.is_some() || self.commit.is_some();
+        if is_lookup {
+            header.push("FOUND BECAUSE IT");
         }
         let now = Timestamp::now();
-
-        let header = [
-            "ID",
-            "ACTIVE",
-            "STATUS",
-            if self.coverage.all { "PROJECT" } else { "BRANCH" },
-            "WORKING ON",
-        ];
-        output::table(
-            &header,
-            sessions.iter().map(|session| self.row(session, now)).collect(),
-            &self.coverage.nothing("sessions"),
-        )
+        let mut rows = Vec::new();
+        for FoundSession { session, because } in found {
+            let mut row = self.row(&session, now);
+            row.extend(because);
+            rows.push(row);
+        }
+        let things = if is_lookup || self.branch.is_some() { "such sessions" } else { "sessions" };
+        output::table(&header, rows, &self.coverage.nothing(things))
     }
 
     fn row(&self, session: &Session, now: Timestamp) -> Vec<String> {

@@ -144,3 +144,27 @@ pub fn find_commit(git: &Git, hash: &str) -> Result<Option<KnownCommit>> {
     let Some((seconds, hash)) = line.trim().split_once(' ') else { return Ok(None) };
     Ok(from_seconds(seconds).map(|committed_at| KnownCommit { hash: hash.into(), committed_at }))
 }
+
+/// Those of the commits that the repository has.
+pub fn describe(git: &Git, hashes: &[&str]) -> Result<Vec<Commit>> {
+    let mut args = vec!["log", "--no-walk", "--ignore-missing", "-z", "--name-only"];
+    args.extend(["--encoding=UTF-8", FORMAT]);
+    args.extend(PLAIN_DIFF);
+    args.extend(hashes);
+    args.push("--");
+    let log = git.output(&args)?.unwrap_or_default();
+    Ok(log.split('\x01').filter_map(Commit::parse).collect())
+}
+
+/// The commit with a hash or a name, such as `HEAD~2`.
+pub fn named_commit(git: &Git, name: &str) -> Result<Option<Commit>> {
+    let Some(commit) = find_commit(git, name)? else { return Ok(None) };
+    Ok(describe(git, &[&commit.hash])?.pop())
+}
+
+/// When the last change to a file before this commit was written; the epoch if there was none.
+pub fn previous_change(git: &Git, commit: &Commit, path: &str) -> Result<Timestamp> {
+    let Some(parent) = commit.parents.first() else { return Ok(Timestamp::default()) };
+    let seconds = git.output(&["log", "-1", "--format=%at", parent, "--", path])?;
+    Ok(from_seconds(&seconds.unwrap_or_default()).unwrap_or_default())
+}

@@ -1,4 +1,7 @@
 //! Looking back at what was recorded.
 
+pub mod read;
+pub mod recap;
 pub mod search;
+pub mod sessions;
 pub mod snapshot;

@@ -258,11 +258,11 @@ pub(super) struct Memory<'a> {
     pub config: &'a Config,
     pub store: Store,
     session: Option<Session>,
-    project: Project,
+    pub project: Project,
 }
 
 impl Memory<'_> {
-    fn scope(&self, all_projects: bool) -> Result<Scope> {
+    pub fn scope(&self, all_projects: bool) -> Result<Scope> {
         if all_projects { Ok(Scope::ALL) } else { self.store.scope(&self.project) }
     }
 
@@ -305,19 +305,19 @@ impl McpServer {
     }
 }
 
-fn short_view<'a>(thread: &'a Session, project: &Project) -> impl Serialize + 'a {
+pub(super) fn short_view(thread: &Session, project: &Project) -> SessionView {
     let mut view = SessionView::new(thread, &project.dir);
     view.working_on = view.working_on.map(|text| text.cut(MAX_THREAD_TEXT));
     view.summary = view.summary.map(|text| text.cut(MAX_THREAD_TEXT));
     view
 }
 
-fn limit(asked: Option<usize>) -> usize {
+pub(super) fn limit(asked: Option<usize>) -> usize {
     asked.unwrap_or(DEFAULT_LIMIT).min(MAX_LIMIT)
 }
 
 /// As many of the items as fit, under `key`.
-fn listing(
+pub(super) fn listing(
     key: &str,
     noun: &str,
     found: usize,

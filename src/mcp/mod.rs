@@ -2,6 +2,7 @@
 
 mod checked;
 mod continuity;
+mod history;
 mod memory;
 mod workers;
 
@@ -25,7 +26,10 @@ impl McpServer {
     fn new(config: &Config) -> Self {
         Self {
             config: Arc::new(config.clone()),
-            tools: Self::memory_tools() + Self::continuity_tools() + Self::worker_tools(),
+            tools: Self::memory_tools()
+                + Self::continuity_tools()
+                + Self::history_tools()
+                + Self::worker_tools(),
         }
     }
 

@@ -43,6 +43,12 @@ impl Store {
         self.rows(&sql, (id, after, until), by_name(evidence))
     }
 
+    pub fn count_evidence(&self, id: &SessionId) -> Result<usize> {
+        let sql = format!("SELECT count(*) AS count FROM evidence WHERE {OF_SESSION}");
+        let count: Option<u32> = self.row(&sql, [id], |row| row.get("count"))?;
+        Ok(count.unwrap_or(0) as usize)
+    }
+
     pub fn delete_evidence(&self, id: &SessionId) -> Result<()> {
         self.delete_evidence_between(id, 0, u32::MAX)
     }

@@ -25,6 +25,7 @@ mod shown;
 mod sync_outbox;
 mod sync_remotes;
 mod tombstones;
+mod touched;
 mod turns;
 mod workers;
 
@@ -58,6 +59,7 @@ pub use shown::ShownItem;
 pub use sync_outbox::{Edits, OutboxEntry};
 pub use sync_remotes::{FailureKind, PendingSync, Remote, SyncFailure};
 pub use tombstones::Tombstone;
+pub use touched::TouchedPath;
 pub use turns::StoredTurn;
 pub use workers::Worker;
 

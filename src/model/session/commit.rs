@@ -19,6 +19,12 @@ pub struct SessionCommit {
     pub branch: Option<Redacted>,
 }
 
+impl SessionCommit {
+    pub fn short_hash(&self) -> &str {
+        self.hash.get(..7).unwrap_or(&self.hash)
+    }
+}
+
 /// Whether the text is a commit's hash, or a start of one that is long enough to name it.
 pub fn is_hash(text: &str) -> bool {
     (7..=64).contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_hexdigit())

@@ -390,3 +390,24 @@ fn a_brief_has_the_plan_the_error_and_the_options() {
     assert_eq!(brief["failing_checks"][0]["error"], "Exit code 1\n107 != 108");
     assert_eq!(brief["question"], "Round where?\n- Total");
 }
+
+#[test]
+fn commands_and_files_become_evidence() {
+    let home = Home::new();
+    let rollout = rollout(&home);
+    rollout.user(TASK).ran("look", "sed -n 1,80p cart.py", 0).ran("check", "pytest", 1);
+    rollout.calls_with_text("apply_patch", PATCH).output("apply_patch", "Exit code: 0\nOutput:\n");
+    rollout.calls("exec_command", json!({"cmd": "git push"}));
+    rollout.output("exec_command", "Command blocked by PreToolUse hook: no pushes").import();
+    assert_eq!(
+        crate::evidence::outline(&home),
+        [
+            "command passed sed -n 1,80p cart.py",
+            "read passed cart.py",
+            "command failed pytest",
+            "write passed cart.py",
+            "write passed tax.py",
+            "command refused git push"
+        ]
+    );
+}

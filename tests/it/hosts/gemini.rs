@@ -330,3 +330,23 @@ fn a_brief_has_the_plan_from_its_file_and_the_error() {
     assert_eq!(brief["plan"], json!({"text": "Add rates", "approved": true}));
     assert_eq!(brief["failing_checks"][0]["error"], "Exit code 1\n7 != 8");
 }
+
+#[test]
+fn commands_and_files_become_evidence() {
+    let home = Home::new();
+    let chat = Chat::new(&home);
+    chat.user(TASK).calls("read_file", json!({"file_path": "cart.py"}), &[("success", "one")]);
+    chat.calls("replace", json!({"file_path": "cart.py"}), &[("success", "Modified.")]);
+    chat.calls(SHELL, json!({"command": "pytest"}), &[("success", "Output: E   x\nExit Code: 1")]);
+    let denial = ("error", "Tool execution denied by policy.");
+    chat.calls(SHELL, json!({"command": "git push"}), &[denial]).import();
+    assert_eq!(
+        crate::evidence::outline(&home),
+        [
+            "read passed cart.py",
+            "write passed cart.py",
+            "command failed pytest",
+            "command refused git push"
+        ]
+    );
+}
