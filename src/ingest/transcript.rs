@@ -127,7 +127,9 @@ pub(super) fn read_batch(
         let (offset, number) = (lines.offset, lines.newlines + 1);
         match lines.next()? {
             Some(Line::Text(line)) => {
-                for record in &reader.records(line) {
+                for (index, record) in reader.records(line).iter().enumerate() {
+                    // A document has no lines of its own, so its messages are counted instead.
+                    let number = if lines.is_document { number.max(index as u32) } else { number };
                     batch.take(source, record, offset, number);
                 }
             }

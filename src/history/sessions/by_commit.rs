@@ -127,7 +127,8 @@ fn writers(lookup: &Lookup, git: &Git, sessions: &[&Session], commit: &Commit) -
             if row.kind == EvidenceKind::Write
                 && row.result == Some(RunResult::Passed)
                 && let Some(since) = changed_before.get(&*row.text)
-                && (*since..=commit.authored_at).contains(&at)
+                && at > *since
+                && at <= commit.authored_at
             {
                 ties.insert(session.id.clone(), format!("wrote {} before it", row.text));
             }

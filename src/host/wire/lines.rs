@@ -19,7 +19,7 @@ pub struct Lines {
     reader: BufReader<File>,
     buffer: Vec<u8>,
     /// The file is one JSON object spread over many lines, and is returned as one.
-    is_document: bool,
+    pub is_document: bool,
     /// Just past the last line returned.
     pub offset: u64,
     /// The newlines before `offset`.

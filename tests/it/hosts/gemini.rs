@@ -296,6 +296,7 @@ fn an_older_chat_is_one_document_whose_project_is_found_by_its_hash() {
     messages.push(message("gemini", json!("Tax is added.")));
     assert_summary_has(&save(&messages), "Changed src/cart.py");
     assert_eq!(turns(&home), [&format!("person: {TASK}"), "agent: Tax is added."]);
+    assert_eq!(home.column(&["read", "old"], "speaker"), ["person", "tool", "agent"]);
 
     messages.push(message("user", json!("Round it")));
     let lines: String =
