@@ -190,11 +190,19 @@ const RULES: &[VerdictRule] = &[
 mod tests {
     use super::*;
     use crate::model::session::entry::{Action, CallResult, Entry, Speaker};
+    use crate::model::session::output::Output;
     use crate::model::session::transcript_state::TranscriptState;
     use crate::text::redact::Redacted;
 
-    const DONE: CallResult =
-        CallResult::Done { task_id: None, shows_pass: None, error: None, commits: Vec::new() };
+    fn done() -> CallResult {
+        CallResult::Done {
+            task_id: None,
+            shows_pass: None,
+            error: None,
+            commits: Vec::new(),
+            output: Output::EMPTY,
+        }
+    }
 
     fn call(action: Action, result: Option<CallResult>) -> Vec<Entry> {
         let mut entries = vec![Entry::Call { id: "1".into(), action }];
@@ -211,16 +219,18 @@ mod tests {
                 vec![Entry::Prompt { text: Redacted::new(text), speaker: Speaker::Person }]
             }
             Agent(text) => vec![Entry::Say { text: Redacted::new(text), more_follows: false }],
-            Edit => call(edit, Some(DONE)),
+            Edit => call(edit, Some(done())),
             RefusedEdit => call(edit, Some(CallResult::Refused { words: None })),
             FailedCheck => call(
                 Action::Run { command: Redacted::new("pytest") },
                 Some(CallResult::Failed {
                     output: Redacted::default(),
                     error: Redacted::default(),
+                    error_lines: None,
+                    denied: false,
                 }),
             ),
-            OpenTask => call(Action::AddTask { subject: Redacted::new("Round it") }, Some(DONE)),
+            OpenTask => call(Action::AddTask { subject: Redacted::new("Round it") }, Some(done())),
             Plan => call(Action::ProposePlan, None),
             Question => {
                 call(Action::Ask { question: Redacted::new("Which rate?"), in_full: None }, None)
