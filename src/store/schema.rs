@@ -16,7 +16,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../../migrations/sqlite/0004_sync.sql"),
     include_str!("../../migrations/sqlite/0005_decoders.sql"),
     include_str!("../../migrations/sqlite/0006_closed_because.sql"),
-    include_str!("../../migrations/sqlite/0006_briefs.sql"),
+    include_str!("../../migrations/sqlite/0007_briefs.sql"),
     include_str!("../../migrations/sqlite/0008_person.sql"),
     include_str!("../../migrations/sqlite/0009_reviews.sql"),
     include_str!("../../migrations/sqlite/0010_evidence.sql"),
