@@ -1,0 +1,377 @@
+//! A name for a secret, a separator and a value: in code, in settings and in prose.
+
+use std::ops::Range;
+
+use super::names::{Kind, Name};
+use super::scan::{Word, is_among, is_word_char, leading, range_in, strip_prefix_any_case};
+use super::shape;
+use super::value::{Syntax, Value};
+
+/// Longer ones first.
+const OPERATORS: &[&str] =
+    &["===", "!==", "||=", ":=", "=>", "==", "!=", "?=", "<-", ":-", "=", ":", "：", "＝"];
+
+/// Before a default, as in `env.SECRET || "…"`.
+const FALLBACKS: &[&str] = &["||", "??", "?:", "or "];
+
+/// Words between a name and its value in a sentence.
+#[rustfmt::skip]
+const LINKS: &[&str] = &[
+    "is", "was", "are", "be", "to", "now", "s", "ist", "lautet", "auf", "es", "est", "é", "è", "era",
+    "är", "er", "on", "je", "jest", "adalah", "là", "это", "на", "هي", "هو", "היא", "είναι", "-", "–",
+    "—", "->", "→", "|", "=",
+];
+
+/// In English any other word after a name makes it another thing, as in "password manager".
+#[rustfmt::skip]
+const CONTINUATIONS: &[&str] = &[
+    "for", "of", "at", "in", "from", "i", "we", "you", "that", "here", "has", "should", "will",
+    "changed", "reset", "set", "used", "again",
+];
+
+const MAX_WORDS_BETWEEN: usize = 7;
+
+pub fn named_value(word: &Word) -> Option<Range<usize>> {
+    let name = Name::at(word)?;
+    let rest = name.word.after();
+    // The end of a quoted, indexed or emphasised name.
+    let closed = rest.trim_start_matches(['"', '\'', '`', '\\', ']', '*']);
+    if closed.starts_with("::") || closed.starts_with("://") {
+        return None;
+    }
+    if let Some(after) = strip_operator(closed.trim_start_matches([' ', '\t', '['])) {
+        return assigned(&name, after);
+    }
+    if let Some(value) = in_markup(&name, closed) {
+        return judge(&value, name.kind, Syntax::Assignment);
+    }
+    if let Some(value) = in_code(&name, closed) {
+        let syntax = if shape::of(value.content, true) == shape::Shape::Words {
+            Syntax::Nearby
+        } else {
+            Syntax::Assignment
+        };
+        return judge(&value, name.kind, syntax);
+    }
+    if word.as_str().starts_with('-') {
+        return flag_value(&name);
+    }
+    in_sentence(&name, closed)
+}
+
+fn strip_operator(text: &str) -> Option<&str> {
+    let text = text.strip_prefix("] ").unwrap_or(text);
+    OPERATORS.iter().find_map(|operator| text.strip_prefix(operator))
+}
+
+fn judge(value: &Value, kind: Kind, syntax: Syntax) -> Option<Range<usize>> {
+    match value.after_scheme() {
+        Some(credentials)
+            if credentials.content.ends_with('=')
+                || !credentials.content.chars().all(char::is_lowercase) =>
+        {
+            credentials
+                .secret(Kind::Token, Syntax::Assignment)
+                .or_else(|| encoded_login(&credentials))
+        }
+        Some(_) => None,
+        None => value.secret(kind, syntax),
+    }
+}
+
+/// Base64 too short to look random, with more capitals than a name has.
+fn encoded_login(value: &Value) -> Option<Range<usize>> {
+    let capitals = value.content.matches(char::is_uppercase).count();
+    if value.content.len().is_multiple_of(4)
+        && capitals >= 3
+        && value.content.chars().all(char::is_alphanumeric)
+    {
+        return value.secret(Kind::Token, Syntax::Setting);
+    }
+    None
+}
+
+/// `after` is what follows the operator.
+fn assigned(name: &Name, after: &str) -> Option<Range<usize>> {
+    let text = name.word.text;
+    let operator = &text[name.word.end..range_in(text, after).start];
+    let mut rest = after.strip_prefix("** ").unwrap_or(after).trim_start_matches([' ', '\t']);
+    if operator == "=" && rest.len() < after.len() && name.is_upper_case() {
+        // `PASSWORD= make test` leaves it empty.
+        return Value::read(text, rest)?.secret(name.kind, Syntax::Nearby);
+    }
+    if let Some(line) = value_on_next_line(rest) {
+        let value = Value::read(text, line)?;
+        let is_alone = value
+            .following()
+            .trim_start_matches(['"', '\'', '`', ','])
+            .lines()
+            .next()
+            .is_none_or(str::is_empty);
+        return if is_alone { value.secret(name.kind, Syntax::Nearby) } else { None };
+    }
+    if operator.ends_with(':')
+        && let Some(initialiser) = after_type(rest)
+    {
+        rest = initialiser;
+    }
+    if name.word.as_str().to_ascii_lowercase().ends_with("cookie")
+        && let Some(all) = cookies(text, rest)
+    {
+        return Some(all);
+    }
+    let value = Value::read(text, inside_conversion(rest))?;
+    if operator.ends_with(['=', '>'])
+        && operator.contains([' ', '\t'])
+        && !value.quoted
+        && !name.is_upper_case()
+        && is_statement(&value)
+    {
+        return None;
+    }
+    // Only a call's arguments have variables after a bare `=`.
+    let is_argument =
+        value.following().starts_with([',', ')']) || value.content.contains('_') || value.quoted;
+    let is_setting = operator == "=" && (name.is_upper_case() || !is_argument);
+    let syntax = if is_setting { Syntax::Setting } else { Syntax::Assignment };
+    if name.kind == Kind::Key && name.is_upper_case() && is_hexadecimal_key(value.content) {
+        return value.secret(Kind::Token, syntax);
+    }
+    judge(&value, name.kind, syntax).or_else(|| passphrase(name, rest))
+}
+
+/// Elsewhere this would be taken for a commit or an id.
+fn is_hexadecimal_key(value: &str) -> bool {
+    value.len() >= 32 && value.chars().all(|c| c.is_ascii_hexdigit() || c == '-')
+}
+
+/// Several words without quotes, under a name that promises them.
+fn passphrase(name: &Name, rest: &str) -> Option<Range<usize>> {
+    let words = leading(rest, |c| c.is_ascii_lowercase() || c == ' ').trim_end();
+    if !is_among(name.word.as_str(), &["passphrase", "mnemonic"]) || words.split(' ').count() < 4 {
+        return None;
+    }
+    Value::exactly(name.word.text, words)?.secret(name.kind, Syntax::Assignment)
+}
+
+/// `token = next2;` is code, where an ini file would end the line.
+fn is_statement(value: &Value) -> bool {
+    value.following().starts_with(';')
+        && value.content.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+        && value.content.matches(char::is_numeric).count() <= 1
+        && !shape::is_random(value.content)
+}
+
+/// All of `name=value; name=value`, if one value is long.
+fn cookies(text: &str, header: &str) -> Option<Range<usize>> {
+    const LONGEST: usize = 8192;
+    let start = range_in(text, header.trim_start_matches(['"', '\''])).start;
+    let header = &text[start..text.floor_char_boundary(start + LONGEST)];
+    let header = leading(header, |c| !matches!(c, '\n' | '"' | '\'' | '`' | '\\'));
+    for cookie in header.split(';') {
+        let (name, content) = cookie.split_once('=')?;
+        if !name.trim().contains(' ')
+            && let Some(value) = Value::read(text, content)
+            && value.content.len() >= 12
+            && value.secret(Kind::Token, Syntax::Assignment).is_some()
+        {
+            return Some(range_in(text, header.trim_end()));
+        }
+    }
+    None
+}
+
+/// After YAML's `|` or `>-`, or after nothing.
+fn value_on_next_line(rest: &str) -> Option<&str> {
+    Some(rest.trim_start_matches(['|', '>', '-']).strip_prefix('\n')?.trim_start())
+}
+
+/// What follows `&str = ` or `Optional[str] = `.
+fn after_type(rest: &str) -> Option<&str> {
+    let rest = rest.strip_prefix("&'static ").unwrap_or(rest);
+    let written = leading(rest, |c| c.is_ascii_alphabetic() || "&<>[]?.".contains(c));
+    rest[written.len()..].strip_prefix(" = ")
+}
+
+/// The string in `[]byte("…")` or `String::from("…")`.
+fn inside_conversion(rest: &str) -> &str {
+    const CONVERSIONS: &[&str] =
+        &["[]byte(", "String::from(", "Some(", "SecretStr(", "Buffer.from(", "new String("];
+    for conversion in CONVERSIONS {
+        if let Some(inside) = rest.strip_prefix(conversion)
+            && inside.starts_with(['"', '\''])
+        {
+            return inside;
+        }
+    }
+    rest
+}
+
+/// `<password>…<`, or a `value` that follows the name in XML, JSON, YAML or Terraform.
+fn in_markup<'a>(name: &Name<'a>, closed: &'a str) -> Option<Value<'a>> {
+    let text = name.word.text;
+    if let Some(content) = closed.strip_prefix('>') {
+        let content = content.trim_start();
+        if content.starts_with("<![CDATA[") {
+            return Value::read(text, content);
+        }
+        let (content, rest) = content.split_once('<')?;
+        if rest.starts_with('/') && !name.word.before().ends_with('/') {
+            return Value::exactly(text, content.trim_end());
+        }
+        return None;
+    }
+    let next = closed.trim_start_matches([' ', ',', '\n', '\t', '"', '{']);
+    let rest = strip_prefix_any_case(next, "value")
+        .or(next.strip_prefix("default "))?
+        .trim_start_matches(['"', ' ']);
+    Value::read(text, rest.strip_prefix([':', '='])?.trim_start_matches(' '))
+}
+
+/// A string in `setPassword("…")`, `define("PASSWORD", "…")`, `password string = "…"` or a default.
+fn in_code<'a>(name: &Name<'a>, closed: &'a str) -> Option<Value<'a>> {
+    let spaced = closed.trim_start_matches([')', ' ']);
+    let is_first_argument = name
+        .word
+        .before()
+        .trim_end_matches(|c| is_word_char(c) || c == '.')
+        .strip_suffix(['"', '\''])
+        .is_some_and(|before| before.ends_with('('));
+    let rest = if let Some(argument) = closed.strip_prefix('(') {
+        // `getSecret("name")` takes a name.
+        let callee = name.word.as_str().to_ascii_lowercase();
+        if name.kind != Kind::Password
+            && !callee.starts_with("set")
+            && !callee.starts_with("with")
+            && !callee.ends_with("key")
+        {
+            return None;
+        }
+        argument
+    } else if is_first_argument && let Some(argument) = closed.strip_prefix(',') {
+        argument
+    } else if let Some(default) = FALLBACKS.iter().find_map(|mark| spaced.strip_prefix(mark)) {
+        default
+    } else {
+        after_type(closed.strip_prefix(' ')?)?
+    };
+    let rest = rest.trim_start_matches(' ');
+    if rest.starts_with(['"', '\'']) { Value::read(name.word.text, rest) } else { None }
+}
+
+/// `--password value`. In help and in prose, plain words follow a flag too.
+fn flag_value(name: &Name) -> Option<Range<usize>> {
+    let rest = name.word.after().strip_prefix(' ')?;
+    if rest.starts_with('-') || name.word.as_str().starts_with("--no-") {
+        return None;
+    }
+    let value = Value::read(name.word.text, rest)?;
+    if value.is_setting() {
+        return None;
+    }
+    let is_in_command =
+        value.following().starts_with(" -") && value.content.contains(char::is_lowercase);
+    let syntax = if name.kind == Kind::Password && is_in_command {
+        Syntax::Setting
+    } else {
+        Syntax::Assignment
+    };
+    judge(&value, name.kind, syntax)
+}
+
+/// A value right after the name, or after a word such as "is" in the same sentence.
+fn in_sentence(name: &Name, closed: &str) -> Option<Range<usize>> {
+    let text = name.word.text;
+    let is_contraction = name.word.after().starts_with("'s ");
+    if !is_contraction && closed.starts_with(|c: char| c.is_ascii() && !matches!(c, ' ' | '\t')) {
+        return None;
+    }
+    let mut rest = closed;
+    let mut is_linked = false;
+    let mut other_words = 0;
+    for position in 0..=MAX_WORDS_BETWEEN {
+        rest = rest.trim_start_matches([' ', '\t']);
+        if let Some(value) = Value::read(text, rest)
+            && (is_linked || position == 0 || has_all_marks_of_password(value.content))
+            && !value.is_setting()
+        {
+            let syntax = syntax_in_sentence(name, &value, is_linked, other_words);
+            if let Some(secret) = value.secret(name.kind, syntax) {
+                return Some(secret);
+            }
+        }
+        if is_linked && let Some(secret) = passphrase(name, rest) {
+            return Some(secret);
+        }
+        let word = next_prose_word(rest);
+        if word.is_empty() || word.ends_with(['.', '?', '!', ';', '。']) {
+            break;
+        }
+        // Chinese, Japanese and Korean put the value right after their own words.
+        let is_link = is_among(word, LINKS) || word.chars().all(|c| c.len_utf8() > 2);
+        if position == 0
+            && !is_link
+            && name.is_english()
+            && !word.starts_with('(')
+            && !is_among(word.trim_end_matches(':'), CONTINUATIONS)
+        {
+            break;
+        }
+        is_linked = is_link || word.ends_with(':');
+        if !is_link || word.chars().count() > 6 {
+            other_words += 1;
+        }
+        rest = &rest[word.len()..];
+    }
+    before_name(name)
+}
+
+/// A capital, a digit and a symbol.
+fn has_all_marks_of_password(word: &str) -> bool {
+    word.contains(char::is_uppercase)
+        && word.contains(char::is_numeric)
+        && word.contains(['!', '@', '#', '$', '%', '&'])
+}
+
+fn syntax_in_sentence(name: &Name, value: &Value, is_linked: bool, other_words: usize) -> Syntax {
+    let written = name.word.as_str();
+    // SQL, a Dockerfile, a C macro or `aws configure set`.
+    let is_directive = name.is_upper_case() || written.contains('_') || written == "requirepass";
+    let has_only_letters = value.content.chars().all(|c| c.is_alphabetic() || c == ' ');
+    let is_sql = value.quoted && value.following().starts_with("';");
+    if !is_linked {
+        let is_directive = is_directive && other_words == 0;
+        if is_sql
+            || is_directive
+                && (value.following().starts_with(['\'', '"'])
+                    || !has_only_letters && !value.content.contains('-'))
+        {
+            return Syntax::Sentence;
+        }
+        return Syntax::Nearby;
+    }
+    // A plain word may be any adjective of another language.
+    if other_words == 0 && (value.quoted || name.is_english() || !has_only_letters)
+        || name.kind == Kind::Password && value.content.matches('-').count() >= 3
+    {
+        return Syntax::Sentence;
+    }
+    Syntax::Nearby
+}
+
+/// Up to a space, or to where a script without spaces starts or ends.
+fn next_prose_word(text: &str) -> &str {
+    if text.starts_with(|c: char| c.len_utf8() > 2) {
+        return leading(text, |c| c.len_utf8() > 2 && !matches!(c, '「' | '“' | '。'));
+    }
+    leading(text, |c| !c.is_whitespace())
+}
+
+/// "Use … as the password."
+fn before_name(name: &Name) -> Option<Range<usize>> {
+    let before = name.word.before();
+    let leads = [" as the ", " as ", " as my ", " is the ", " is my "];
+    let rest = leads.iter().find_map(|lead| before.strip_suffix(lead))?;
+    let value = Value::read(name.word.text, rest.rsplit([' ', '\n']).next()?)?;
+    value.secret(name.kind, Syntax::Nearby)
+}
