@@ -172,7 +172,7 @@ fn token_at(text: &str, start: usize) -> Option<Range<usize>> {
     const SHORTEST: usize = 15;
     // Many common words start as some prefix does.
     let first = text.as_bytes().get(start..start + SHORTEST)?;
-    if first.iter().any(|byte| matches!(byte, ..=b'#' | b'('..=b'*' | b',' | b':' | b'`')) {
+    if first.iter().any(|byte| matches!(byte, 0..=b'#' | b'('..=b'*' | b',' | b':' | b'`')) {
         return None;
     }
     let near = ahead(text, start);
