@@ -26,6 +26,7 @@ mod projects;
 mod prompts;
 mod properties;
 mod recall;
+mod redact;
 mod relay;
 mod repair;
 mod reports;

@@ -3,6 +3,7 @@
 mod extractor;
 mod finding;
 mod hooks;
+mod redact;
 mod relay;
 mod repair;
 mod state;
@@ -17,7 +18,7 @@ use super::output;
 use crate::config::Config;
 use crate::git;
 use crate::model::project::Project;
-use crate::store::Store;
+use crate::store::{RedactMode, Store};
 use crate::text::count;
 use crate::time::Timestamp;
 use finding::{Finding, Status};
@@ -56,6 +57,12 @@ pub struct Args {
     /// transcripts
     #[arg(long)]
     repair: bool,
+    /// Instead of the checks, show the secrets that today's rules find in what was stored earlier
+    #[arg(long, conflicts_with_all = ["repair", "project"])]
+    redact: bool,
+    /// With --redact, mask them for good
+    #[arg(long, requires = "redact")]
+    yes: bool,
     /// Print one JSON array
     #[arg(long)]
     json: bool,
@@ -63,6 +70,10 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, config: &Config) -> Result<()> {
+        if self.redact {
+            let mode = if self.yes { RedactMode::Mask } else { RedactMode::Show };
+            return redact::run(config, mode, self.json);
+        }
         let repairs = if self.repair {
             repair::run(config).unwrap_or_else(|error| vec![Finding::of_error(&error)])
         } else {

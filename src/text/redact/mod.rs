@@ -8,6 +8,7 @@ mod gate;
 mod names;
 mod rules;
 mod scan;
+mod sentence;
 mod shape;
 mod tokens;
 mod value;

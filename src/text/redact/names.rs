@@ -29,7 +29,8 @@ const NAMES: &[Names] = &[
     Names { kind: Kind::Password, glued: true, words: &[
         "password", "passwd", "passphrase", "passcode", "passwort", "kennwort", "wachtwoord",
         "motdepasse", "contrasena", "salasana", "adgangskode", "passord", "losenord", "sshpass",
-        "storepass", "keypass", "requirepass", "masterauth", "rootpw", "bindpw", "dbpass", "dbpwd",
+        "storepass", "keypass", "requirepass", "masterauth", "rootpw", "bindpw", "dbpass",
+        "dbpwd",
     ] },
     Names { kind: Kind::Password, glued: false, words: &[
         "pass", "pwd", "pswd", "psw", "psk", "mdp", "passe", "senha", "clave", "haslo", "heslo",
@@ -54,8 +55,9 @@ const NAMES: &[Names] = &[
 /// Before `key`, these make it a secret.
 #[rustfmt::skip]
 const SECRET_KEYS: &[&str] = &[
-    "api", "access", "secret", "private", "signing", "encryption", "auth", "app", "master", "relay",
-    "license", "licence", "account", "shared", "subscription", "admin", "crypto", "hmac", "jwt",
+    "api", "access", "secret", "private", "signing", "encryption", "auth", "app", "master",
+    "relay", "license", "licence", "account", "shared", "subscription", "admin", "crypto", "hmac",
+    "jwt",
 ];
 
 /// Before a name, these say that it is public, or only identifies something.
@@ -84,9 +86,9 @@ const QUALIFIERS: &[&str] = &[
 #[rustfmt::skip]
 const TRANSLATED_PASSWORDS: &[&str] = &[
     "contraseña", "hasło", "şifre", "Şifre", "lösenord", "jelszó", "parolă", "mật khẩu", "парол",
-    "Парол", "ПАРОЛ", "лозинк", "Лозинк", "κωδικό", "Κωδικό", "密码", "密碼", "口令", "パスワード",
-    "暗証番号", "비밀번호", "비번", "암호", "패스워드", "كلمة المرور", "كلمة السر", "رمز عبور",
-    "סיסמ", "पासवर्ड", "পাসওয়ার্ড", "รหัสผ่าน",
+    "Парол", "ПАРОЛ", "лозинк", "Лозинк", "κωδικό", "Κωδικό", "密码", "密碼", "口令", "パスワード", "暗証番号",
+    "비밀번호", "비번", "암호", "패스워드", "كلمة المرور", "كلمة السر", "رمز عبور", "סיסמ", "पासवर्ड",
+    "পাসওয়ার্ড", "รหัสผ่าน",
 ];
 
 /// The same for "key" and "token".

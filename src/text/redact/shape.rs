@@ -18,28 +18,29 @@ pub enum Shape {
 
 #[rustfmt::skip]
 const PLACEHOLDERS: &[&str] = &[
-    "your", "here", "example", "placeholder", "changeme", "change", "replace", "replaceme", "insert",
-    "redacted", "masked", "hidden", "filtered", "removed", "dummy", "sample", "todo", "tbd", "fake",
+    "your", "here", "example", "placeholder", "changeme", "change", "replace", "replaceme",
+    "insert", "redacted", "masked", "hidden", "filtered", "removed", "dummy", "sample", "todo",
+    "tbd", "fake",
 ];
 
 /// Types, literals and states, which stand where a value would.
 #[rustfmt::skip]
 const KEYWORDS: &[&str] = &[
     "true", "false", "null", "none", "undefined", "empty", "blank", "unset", "unknown", "default",
-    "string", "text", "bytes", "number", "integer", "boolean", "object", "varchar", "array", "value",
-    "required", "optional", "enabled", "disabled", "include", "omit", "origin", "inherit", "auto",
-    "always", "never", "read", "write", "basic", "bearer", "prompt", "input", "stdin", "field",
-    "invalid", "valid", "incorrect", "wrong", "missing", "expired", "error", "unchanged",
-    "mandatory", "plaintext", "cleartext", "insecure", "obsolete", "mismatch",
-    "env", "await", "async", "function", "keychain", "keyring", "vault",
+    "string", "text", "bytes", "number", "integer", "boolean", "object", "varchar", "array",
+    "value", "required", "optional", "enabled", "disabled", "include", "omit", "origin",
+    "inherit", "auto", "always", "never", "read", "write", "basic", "bearer", "prompt", "input",
+    "stdin", "field", "invalid", "valid", "incorrect", "wrong", "missing", "expired", "error",
+    "unchanged", "mandatory", "plaintext", "cleartext", "insecure", "obsolete", "mismatch", "env",
+    "await", "async", "function", "keychain", "keyring", "vault",
 ];
 
 /// Names of algorithms and encodings, which have digits as passwords do.
 #[rustfmt::skip]
 const TECHNICAL: &[&str] = &[
-    "sha", "md", "aes", "rsa", "hs", "rs", "es", "ed", "x", "utf", "base", "argon", "pbkdf", "oauth",
-    "pkcs", "uint", "int", "bcrypt", "scrypt", "scram", "hmac", "ipv", "http", "tls", "uuid", "auth",
-    "iso", "rfc", "ec", "fido", "v",
+    "sha", "md", "aes", "rsa", "hs", "rs", "es", "ed", "x", "utf", "base", "argon", "pbkdf",
+    "oauth", "pkcs", "uint", "int", "bcrypt", "scrypt", "scram", "hmac", "ipv", "http", "tls",
+    "uuid", "auth", "iso", "rfc", "ec", "fido", "v",
 ];
 
 const UNITS: &[&str] = &["s", "ms", "min", "h", "d", "k", "kb", "mb", "bit", "bits", "bytes"];
@@ -47,8 +48,8 @@ const UNITS: &[&str] = &["s", "ms", "min", "h", "d", "k", "kb", "mb", "bit", "bi
 /// With one of these, several words are a message and not a passphrase.
 #[rustfmt::skip]
 const FILLERS: &[&str] = &[
-    "the", "a", "an", "is", "are", "be", "must", "not", "no", "to", "of", "or", "and", "for", "in",
-    "from", "too", "at", "with", "please", "enter", "see",
+    "the", "a", "an", "is", "are", "be", "must", "not", "no", "to", "of", "or", "and", "for",
+    "in", "from", "too", "at", "with", "please", "enter", "see",
 ];
 
 pub fn of(value: &str, quoted: bool) -> Shape {
@@ -197,8 +198,9 @@ fn is_variable(name: &str) -> bool {
 fn is_location(value: &str) -> bool {
     #[rustfmt::skip]
     const EXTENSIONS: &[&str] = &[
-        "txt", "json", "yaml", "yml", "toml", "pem", "key", "crt", "p12", "env", "md", "js", "jsx",
-        "ts", "tsx", "py", "rs", "go", "rb", "php", "java", "sh", "html", "conf", "com", "org", "io",
+        "txt", "json", "yaml", "yml", "toml", "pem", "key", "crt", "p12", "env", "md", "js",
+        "jsx", "ts", "tsx", "py", "rs", "go", "rb", "php", "java", "sh", "html", "conf", "com",
+        "org", "io",
     ];
     let file = value.trim_end_matches(|c: char| c.is_ascii_digit() || c == ':');
     let has_extension = [value, file]

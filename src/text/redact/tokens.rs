@@ -56,21 +56,21 @@ const FORMATS: &[Format] = &[
     // Models
     format(&["sk-"], UrlSafe, 16), // Anthropic, OpenAI and others
     format(&["hf_", "api_org_"], Alphanumeric, 30), // Hugging Face
-    format(&["gsk_", "xai-", "pplx-", "r8_"], Alphanumeric, 30), // Groq, xAI, Perplexity, Replicate
-    format(&["nvapi-", "pcsk_", "lsv2_", "tvly-"], UrlSafe, 28), // NVIDIA, Pinecone, LangSmith, Tavily
-    format(&["ABSK", "bedrock-api-key-"], Base64, 28),           // Bedrock
+    format(&["gsk_", "xai-", "pplx-", "r8_"], Alphanumeric, 30), // Groq and others
+    format(&["nvapi-", "pcsk_", "lsv2_", "tvly-"], UrlSafe, 28), // NVIDIA and others
+    format(&["ABSK", "bedrock-api-key-"], Base64, 28), // Bedrock
     // Code and packages
     format(&["ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"], UrlSafe, 16),
-    format(&["glpat-", "glrt-", "gldt-", "glptt-", "glcbt-", "glft-", "gloas-"], Dotted, 16), // GitLab
-    format(&["glffct-", "glimt-", "glagent-", "glsoat-", "GR1348941"], Dotted, 16),
+    format(&["glpat-", "glrt-", "gldt-", "glptt-", "glcbt-", "glft-"], Dotted, 16), // GitLab
+    format(&["gloas-", "glffct-", "glimt-", "glagent-", "glsoat-", "GR1348941"], Dotted, 16),
     format(&["ATATT", "ATCTT", "ATBB", "BBDC-"], Base64, 24), // Atlassian
-    format(&["npm_", "CLOJARS_", "rubygems_", "oy2", "cio"], Alphanumeric, 30), // …, NuGet, crates.io
-    format(&["pypi-", "dckr_pat_", "dckr_oat_"], UrlSafe, 24),                  // PyPI, Docker
-    format(&["AKCp", "cmVmd"], Alphanumeric, 50),                               // Artifactory
-    format(&["sgp_", "squ_", "sqp_", "sqa_"], UrlSafe, 36), // Sourcegraph, Sonar
-    format(&["CCIPAT_", "bkua_"], UrlSafe, 36),             // CircleCI, Buildkite
-    format(&["pat.", "sat."], Dotted, 60),                  // Harness
-    format(&["API-"], Upper, 26),                           // Octopus
+    format(&["npm_", "CLOJARS_", "rubygems_", "oy2", "cio"], Alphanumeric, 30),
+    format(&["pypi-", "dckr_pat_", "dckr_oat_"], UrlSafe, 24), // PyPI, Docker
+    format(&["AKCp", "cmVmd"], Alphanumeric, 50),              // Artifactory
+    format(&["sgp_", "squ_", "sqp_", "sqa_"], UrlSafe, 36),    // Sourcegraph, Sonar
+    format(&["CCIPAT_", "bkua_"], UrlSafe, 36),                // CircleCI, Buildkite
+    format(&["pat.", "sat."], Dotted, 60),                     // Harness
+    format(&["API-"], Upper, 26),                              // Octopus
     // Clouds
     format(&["AKIA", "ASIA", "ABIA", "ACCA", "A3T"], Upper, 16), // AWS
     format(&["AIza", "GOCSPX-", "1//0"], UrlSafe, 24),           // Google

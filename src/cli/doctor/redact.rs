@@ -1,0 +1,45 @@
+//! `doctor --redact`: the secrets that earlier rules let through.
+
+use anyhow::Result;
+
+use crate::cli::output;
+use crate::config::Config;
+use crate::dispatch;
+use crate::store::{RedactMode, Store, StoredSecret};
+use crate::text::{count, short_id};
+
+pub fn run(config: &Config, mode: RedactMode, json: bool) -> Result<()> {
+    let store = Store::open(config)?;
+    dispatch::replay_spool(&store, config, usize::MAX)?;
+    let found = store.redact_again(mode)?;
+    // Even if nothing was found: an earlier run may have been stopped before this step.
+    if mode == RedactMode::Mask {
+        store.scrub()?;
+    }
+    if json {
+        return output::json(&found);
+    }
+    let rows = found.iter().map(row).collect();
+    output::table(&["ID", "IN", "FOUND", "AFTER"], rows, "The rules find no secret in the store.")?;
+    if found.is_empty() {
+        return Ok(());
+    }
+    let texts = count(found.len(), "text");
+    match mode {
+        RedactMode::Show => output::say(format_args!(
+            "Found secrets in {texts}. `orion-hook doctor --redact --yes` masks them for good."
+        )),
+        RedactMode::Mask => output::say(format_args!(
+            "Masked the secrets in {texts}. Shared rows follow at the next sync. \
+             The hosts' own transcripts still hold them, so change any that is in use."
+        )),
+    }
+}
+
+fn row(secret: &StoredSecret) -> Vec<String> {
+    let mut rules = secret.rules.clone();
+    rules.sort_unstable();
+    rules.dedup();
+    let id = short_id(&secret.id).to_owned();
+    vec![id, secret.place.to_owned(), rules.join(", "), secret.after.clone()]
+}
