@@ -19,10 +19,13 @@ pub fn without_controls(text: &str) -> Cow<'_, str> {
         (c.is_control() && c != '\n' && c != '\t')
             || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{feff}')
     }
-    // Looking at bytes is several times faster, and each unwanted character starts with such a one.
-    let may_have_any =
-        text.bytes().any(|byte| matches!(byte, 0..=8 | 11..=31 | 0x7f | 0xc2 | 0xe2 | 0xef));
-    if !may_have_any || !text.contains(unwanted) {
+    // Decoding only where an unwanted character may start is several times faster.
+    let has_any = text.bytes().enumerate().any(|(at, byte)| {
+        !(b' '..=b'~').contains(&byte)
+            && matches!(byte, 0..=8 | 11..=31 | 0x7f | 0xc2 | 0xe2 | 0xef)
+            && text[at..].starts_with(unwanted)
+    });
+    if !has_any {
         return Cow::Borrowed(text);
     }
     let mut kept = String::with_capacity(text.len());

@@ -24,6 +24,7 @@ pub fn private_span(word: &Word) -> Option<Range<usize>> {
 
 /// A PEM block to its last line, or to the end if it was cut off.
 pub fn private_key(word: &Word) -> Option<Range<usize>> {
+    const LONGEST_KEY: usize = 8192;
     if !word.bytes().ends_with(b"-----BEGIN") {
         return None;
     }
@@ -33,7 +34,8 @@ pub fn private_key(word: &Word) -> Option<Range<usize>> {
     let goes_on = body.trim_start_matches(' ');
     let is_mention = goes_on.starts_with(['"', '\'', '`']) && !word.after().contains("\\n")
         || body.starts_with(' ') && leading(goes_on, |c| c.is_ascii_lowercase()).len() > 1;
-    if !label.contains("PRIVATE KEY") || is_mention && !body.contains("-----END") {
+    let near = &body[..body.floor_char_boundary(LONGEST_KEY)];
+    if !label.contains("PRIVATE KEY") || is_mention && !near.contains("-----END") {
         return None;
     }
     let start = word.end - "-----BEGIN".len();

@@ -29,24 +29,24 @@ impl Gate {
         self.0[bit / 8] |= 1 << (bit % 8);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn has_start_of(&self, text: &[u8]) -> bool {
-        text.first_chunk().is_some_and(|key| self.has(key))
+        matches!(*text, [a, b, c, ..] if self.has(&[a, b, c]))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn has_end_of(&self, text: &[u8]) -> bool {
-        text.last_chunk().is_some_and(|key| self.has(key))
+        matches!(*text, [.., a, b, c] if self.has(&[a, b, c]))
     }
 
-    #[inline]
+    #[inline(always)]
     fn has(&self, key: &[u8; 3]) -> bool {
         let bit = bit_of(key);
         self.0[bit / 8] & (1 << (bit % 8)) != 0
     }
 }
 
-#[inline]
+#[inline(always)]
 const fn bit_of(key: &[u8; 3]) -> usize {
     let lower = u32::from_le_bytes([key[0], key[1], key[2], 0]) | 0x20_20_20;
     (lower.wrapping_mul(0x9e37_79b1) >> (32 - BITS.ilog2())) as usize

@@ -4,6 +4,7 @@ mod assignment;
 mod blocks;
 mod commands;
 mod connections;
+mod cues;
 mod gate;
 mod names;
 mod rules;

@@ -78,8 +78,8 @@ const ACTIONS: &[&str] = &[
 /// After a name, these leave it a secret, as in `secret_key_base` or `TOKEN_PROD`.
 #[rustfmt::skip]
 const QUALIFIERS: &[&str] = &[
-    "base", "value", "data", "string", "str", "hex", "b", "prod", "production", "staging", "dev",
-    "test", "live", "old", "new", "admin", "confirmation", "confirm", "plain", "v",
+    "base", "value", "data", "string", "str", "hex", "prod", "production", "staging", "dev",
+    "test", "live", "old", "new", "admin", "confirmation", "confirm", "plain",
 ];
 
 /// Words for "password" that are not one ASCII word. They may have an ending.
@@ -108,12 +108,27 @@ static ENDS: Gate = {
     gate
 };
 
+static QUALIFIER_ENDS: Gate = {
+    let mut gate = Gate::EMPTY;
+    gate.add_ends(QUALIFIERS);
+    gate
+};
+
 static TRANSLATIONS: Gate = {
     let mut gate = Gate::EMPTY;
     gate.add_starts(TRANSLATED_PASSWORDS);
     gate.add_starts(TRANSLATED_TOKENS);
     gate
 };
+
+#[inline(always)]
+pub fn may_be_name(word: &[u8]) -> bool {
+    match word {
+        [0x80..=0xff, ..] | [.., b'p' | b'P', b'w' | b'W'] => true,
+        [b'A'..=b'z', _, _, .., b'0'..=b'9'] => true,
+        _ => ENDS.has_end_of(word) || word.len() >= 7 && QUALIFIER_ENDS.has_end_of(word),
+    }
+}
 
 #[inline]
 pub fn may_start_translation(text: &[u8]) -> bool {
@@ -127,17 +142,11 @@ pub struct Name<'a> {
 }
 
 impl<'a> Name<'a> {
-    #[inline]
     pub fn at(word: &Word<'a>) -> Option<Self> {
-        let next = word.next_byte();
-        let is_assigned = matches!(next, b'=' | b':' | b'"' | b'\'')
-            || word.text.as_bytes()[word.end..].starts_with(b" =");
-        if (is_assigned || ENDS.has_end_of(word.bytes()) || word.bytes() == b"pw")
-            && let Some(kind) = kind_of(word)
-        {
+        if let Some(kind) = kind_of(word) {
             return Some(Self { word: *word, kind });
         }
-        if !(next.is_ascii() && word.bytes()[0].is_ascii())
+        if !(word.next_byte().is_ascii() && word.bytes()[0].is_ascii())
             && may_start_translation(&word.text.as_bytes()[word.start..])
         {
             return Self::translated(word);
@@ -182,6 +191,8 @@ pub fn is_name(part: &str) -> bool {
 
 fn kind_of(word: &Word) -> Option<Kind> {
     let mut name = word.as_str();
+    let is_assigned = matches!(word.next_byte(), b'=' | b':' | b'"' | b'\'')
+        || word.text[word.end..].starts_with(" =");
     for _ in 0..3 {
         name = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '_' || c == '-');
         let (rest, last) = split_last_part(name);
@@ -195,7 +206,11 @@ fn kind_of(word: &Word) -> Option<Kind> {
         if last.eq_ignore_ascii_case("pw") {
             return Some(Kind::Password);
         }
-        if rest.is_empty() || !is_among(last, QUALIFIERS) {
+        if rest.is_empty() || !is_assigned {
+            return None;
+        }
+        // `_V2` and `_B64` have lost their digits.
+        if last.len() != 1 && !is_among(last, QUALIFIERS) {
             return None;
         }
         name = rest;
@@ -207,9 +222,11 @@ fn kind_of_part(part: &str) -> Option<Kind> {
     if !ENDS.has_end_of(part.as_bytes()) {
         return None;
     }
+    let last = part.bytes().next_back()?.to_ascii_lowercase();
     for names in NAMES {
         for name in names.words {
-            let fits = names.glued || name.len() == part.len();
+            let fits = name.as_bytes()[name.len() - 1] == last
+                && (names.glued || name.len() == part.len());
             if fits && strip_suffix_any_case(part, name).is_some() {
                 return Some(names.kind);
             }

@@ -2,14 +2,16 @@
 
 use std::ops::Range;
 
+use super::cues::{CALL, COLON, Cues, FLAG, KEYWORD, LONG, NAME, PREFIX, SLASH};
 use super::scan::Word;
 use super::{assignment, blocks, commands, connections, tokens};
 
 pub struct Rule {
     /// What it finds, as `doctor --redact` calls it.
     pub name: &'static str,
-    /// The secret that this word starts or announces. It is called for every word, so it must
-    /// refuse most of them at once.
+    /// It sees only the words with one of these.
+    pub cues: Cues,
+    /// The secret that this word starts or announces.
     pub find: fn(&Word) -> Option<Range<usize>>,
     /// What stands between ‹ and › is masked. So that scanners see no leak here, `¦` splits a
     /// token, and `§` stands for 16 random hexadecimal digits.
@@ -23,6 +25,7 @@ pub struct Rule {
 pub const RULES: &[Rule] = &[
     Rule {
         name: "private text",
+        cues: KEYWORD,
         find: blocks::private_span,
         #[cfg(test)]
         masked: &["see ‹<private>my\ndiagnosis</PRIVATE>› now", "see ‹<private>never closed›"],
@@ -31,11 +34,12 @@ pub const RULES: &[Rule] = &[
     },
     Rule {
         name: "private key",
+        cues: FLAG,
         find: blocks::private_key,
         #[cfg(test)]
         masked: &[
             "‹-----BEGIN RSA PRIV¦ATE KEY-----\nMIIE§\n-----END RSA PRIVATE KEY-----› ok",
-            "‹-----BEGIN PGP PRIV¦ATE KEY BLOCK-----\n\nlQ§›",
+            "KEY=‹-----BEGIN PGP PRIV¦ATE KEY BLOCK-----\n\nlQ§›",
         ],
         #[cfg(test)]
         kept: &[
@@ -45,6 +49,7 @@ pub const RULES: &[Rule] = &[
     },
     Rule {
         name: "token",
+        cues: PREFIX | LONG,
         find: tokens::with_prefix,
         #[cfg(test)]
         masked: &[
@@ -61,6 +66,7 @@ pub const RULES: &[Rule] = &[
     },
     Rule {
         name: "token",
+        cues: LONG,
         find: tokens::with_layout,
         #[cfg(test)]
         masked: &[
@@ -76,6 +82,7 @@ pub const RULES: &[Rule] = &[
     },
     Rule {
         name: "password in an address",
+        cues: COLON,
         find: connections::in_address,
         #[cfg(test)]
         masked: &[
@@ -95,6 +102,7 @@ pub const RULES: &[Rule] = &[
     },
     Rule {
         name: "password in a command",
+        cues: FLAG,
         find: commands::after_flag,
         #[cfg(test)]
         masked: &[
@@ -113,6 +121,7 @@ pub const RULES: &[Rule] = &[
     },
     Rule {
         name: "password in a command",
+        cues: KEYWORD,
         find: commands::in_shell,
         #[cfg(test)]
         masked: &["echo '‹hunter2›' | sudo -S ls", "htpasswd -bc users ann ‹hunter2›"],
@@ -121,6 +130,7 @@ pub const RULES: &[Rule] = &[
     },
     Rule {
         name: "password in SQL",
+        cues: KEYWORD,
         find: commands::in_sql,
         #[cfg(test)]
         masked: &[
@@ -132,6 +142,7 @@ pub const RULES: &[Rule] = &[
     },
     Rule {
         name: "password in a call",
+        cues: CALL,
         find: commands::in_call,
         #[cfg(test)]
         masked: &["smtp.login('ann', '‹hunter2›')", "get(url, auth=(\"ann\", \"‹Tr0ub4dor&3›\"))"],
@@ -140,6 +151,7 @@ pub const RULES: &[Rule] = &[
     },
     Rule {
         name: "password after a user",
+        cues: SLASH,
         find: commands::after_user,
         #[cfg(test)]
         masked: &["log in with ann@example.com / ‹Winter2024!›"],
@@ -148,6 +160,7 @@ pub const RULES: &[Rule] = &[
     },
     Rule {
         name: "named secret",
+        cues: NAME,
         find: assignment::named_value,
         #[cfg(test)]
         masked: &[

@@ -5,7 +5,7 @@
 use std::ops::Range;
 
 use super::rules::RULES;
-use super::{MASK, names};
+use super::{MASK, cues, names};
 
 /// How far a rule looks around a word before it decides. This keeps the time linear.
 const REACH: usize = 300;
@@ -20,7 +20,7 @@ pub struct Word<'a> {
 }
 
 impl<'a> Word<'a> {
-    #[inline]
+    #[inline(always)]
     pub fn bytes(&self) -> &'a [u8] {
         &self.text.as_bytes()[self.start..self.end]
     }
@@ -30,7 +30,7 @@ impl<'a> Word<'a> {
     }
 
     /// The byte after it. The end of the text reads as the end of a line.
-    #[inline]
+    #[inline(always)]
     pub fn next_byte(&self) -> u8 {
         self.text.as_bytes().get(self.end).copied().unwrap_or(b'\n')
     }
@@ -102,8 +102,13 @@ fn mask_once(text: &str) -> Option<Masked> {
     let mut at = 0;
     while let Some(word) = next_word(text, at) {
         at = word.end;
+        let cues = cues::of(&word);
+        if cues == 0 {
+            continue;
+        }
         for rule in RULES {
-            if let Some(secret) = (rule.find)(&word)
+            if rule.cues & cues != 0
+                && let Some(secret) = (rule.find)(&word)
                 && secret.start >= copied
                 && !MASK.contains(&text[secret.clone()])
             {

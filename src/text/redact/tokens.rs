@@ -132,7 +132,7 @@ const FORMATS: &[Format] = &[
     format(&["s-s4t2ud-", "s-s4t2af-"], Hex, 64),               // 42
 ];
 
-static PREFIXES: Gate = {
+pub static PREFIXES: Gate = {
     let mut gate = Gate::EMPTY;
     let mut index = 0;
     while index < FORMATS.len() {
@@ -155,7 +155,8 @@ pub fn with_prefix(word: &Word) -> Option<Range<usize>> {
         return None;
     }
     for start in word.start + 1..word.end - 16 {
-        let follows_mark = matches!(bytes[..start], [.., b'_' | b'-'] | [.., b'%', _, _]);
+        let follows_mark =
+            matches!(bytes[..start], [.., b'_' | b'-'] | [.., b'\\', _] | [.., b'%', _, _]);
         // `cache-key-…` is a name and a hash.
         if follows_mark
             && PREFIXES.has_start_of(&bytes[start..])
