@@ -67,7 +67,13 @@ fn it_is_redacted_and_erased_by_forget() {
 fn a_result_follows_the_exit_code_or_the_output_that_hides_it() {
     let panic = "thread 'a' panicked at src/a.rs:1:2:\nno rate\ntest result: FAILED. 1 failed";
     let sandbox = "Exit code 1\n<sandbox_violations>deny(1) network-outbound";
+    let lint = "a.go:3:2: x unused\n[lint] ERROR task failed";
+    let finished = format!("{lint}\nFinished in 2s");
+    let forbidden = "open /var/cache: operation not permitted";
     let cases = [
+        ("mise run lint | tail", &*finished, false, json!("failed"), json!(lint)),
+        ("go vet 2>&1 | tail", forbidden, false, json!("refused"), json!(forbidden)),
+        ("make", "<tool_use_error>Sibling tool call errored", true, json!("failed"), Value::Null),
         ("cargo test | tail", panic, false, json!("failed"), json!(panic)),
         (
             "./up 2>&1 | head",

@@ -13,6 +13,8 @@ use crate::text::redact::Redacted;
 
 const REFUSALS: &[&str] =
     &["The user doesn't want to", "[Request interrupted by user", "User rejected"];
+const CANCELLED_WITH_ANOTHER: &[&str] =
+    &["<tool_use_error>Sibling tool call", "<tool_use_error>Cancelled"];
 const BEFORE_REFUSAL_WORDS: &[&str] = &["the user said:", "reason for the rejection:"];
 
 pub fn record(line: &Object) -> Option<Record> {
@@ -156,7 +158,14 @@ fn failure(line: &Object, block: &Object) -> CallResult {
     if line.get("toolDenialKind").is_some() {
         return call::denied(&output);
     }
-    call::failed(&output)
+    let mut result = call::failed(&output);
+    // It never ran, so these words are no error of its own.
+    if let CallResult::Failed { error_lines, .. } = &mut result
+        && opens_with(&output, CANCELLED_WITH_ANOTHER)
+    {
+        *error_lines = None;
+    }
+    result
 }
 
 /// What the person typed when they refused a call.

@@ -5,7 +5,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::entry::{Action, CallResult};
-use super::output::Output;
+use super::output::{Output, is_denied_by_sandbox};
 pub use super::output::{error_lines, is_denial};
 use super::shell::CommandLine;
 use crate::model::project::{Project, tidy};
@@ -113,10 +113,10 @@ impl CallSite<'_> {
                 if line.commands.iter().any(does_work) {
                     run.errors = output.error_lines();
                 }
-                let shows_failure = !shows_pass.unwrap_or(run.errors.is_none());
-                if shows_failure && hides_an_exit_code(&line) {
-                    run.result = Some(RunResult::Failed);
+                if shows_failure(*shows_pass, run.errors.as_deref()) && hides_an_exit_code(&line) {
                     run.errors = run.errors.or_else(|| error_lines(error.as_ref()?));
+                    let denied = run.errors.as_deref().is_some_and(is_denied_by_sandbox);
+                    run.result = Some(if denied { RunResult::Refused } else { RunResult::Failed });
                 } else {
                     run.result = Some(RunResult::Passed);
                 }
@@ -196,6 +196,15 @@ fn does_work(command: &SimpleCommand) -> bool {
         "git" => !verbs.any(|verb| GIT_VIEWERS.contains(&&**verb)),
         "gh" | "glab" => !verbs.any(|verb| matches!(&**verb, "view" | "diff" | "list" | "api")),
         _ => true,
+    }
+}
+
+/// Tests that pass may log errors. But a step that failed is not undone by a later one that passed.
+fn shows_failure(shows_pass: Option<bool>, errors: Option<&str>) -> bool {
+    match (shows_pass, errors) {
+        (Some(true), Some(errors)) => errors.contains("FAIL") || errors.contains(" failed"),
+        (Some(passed), _) => !passed,
+        (None, errors) => errors.is_some(),
     }
 }
 

@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use memchr::memmem;
+
 use crate::text;
 use crate::text::redact::Redacted;
 
@@ -72,13 +74,14 @@ impl Output {
     /// The lines that are errors by their form alone.
     pub fn error_lines(&self) -> Option<Redacted> {
         let text: Cow<str> = match &self.0 {
+            Form::Plain(raw) | Form::JsonString(raw) if !may_hold_error(raw) => return None,
             Form::Plain(text) => text.into(),
             Form::JsonString(literal) => serde_json::from_str::<String>(literal).ok()?.into(),
             Form::ToCome => return None,
         };
         let text = text::without_controls(&text);
         let mut lines = Vec::new();
-        for line in pick(&text, is_error) {
+        for line in pick_errors(&text) {
             lines.push(Redacted::head(line, 2 * MAX_LINE_CHARS));
         }
         joined(lines.iter().map(|line| &**line))
@@ -92,7 +95,7 @@ pub fn error_lines(output: &Redacted) -> Option<Redacted> {
         Some(rest) => rest.split_once('\n')?.1,
         None => output,
     };
-    let mut lines = pick(output, is_error);
+    let mut lines = pick_errors(output);
     if lines.is_empty() {
         lines = pick(output, speaks_of_trouble);
     }
@@ -105,7 +108,6 @@ pub fn error_lines(output: &Redacted) -> Option<Redacted> {
 
 /// Whether a failure's text says that a hook, a permission rule or a sandbox stopped the call.
 pub fn is_denial(output: &str) -> bool {
-    const BY_SANDBOX: &[&str] = &["violation", "denied", "deny", "blocked", "not permitted"];
     const BY_HOST: &[&str] = &[
         "pretooluse:",
         "permission to use",
@@ -127,7 +129,13 @@ pub fn is_denial(output: &str) -> bool {
     // With an exit code the command ran, and the words are its own.
     let ran = output.starts_with("Exit code ");
     let opening = start_of(output).lines().next().unwrap_or_default().to_ascii_lowercase();
-    if !ran && BY_HOST.iter().any(|sign| opening.contains(sign)) {
+    (!ran && BY_HOST.iter().any(|sign| opening.contains(sign))) || is_denied_by_sandbox(output)
+}
+
+pub(super) fn is_denied_by_sandbox(output: &str) -> bool {
+    const BY_SANDBOX: &[&str] = &["violation", "denied", "deny", "blocked"];
+    // A sandbox seldom names itself. This is how the kernel reports what a policy forbids.
+    if output.contains("peration not permitted") {
         return true;
     }
     for line in output.lines().filter(|line| line.contains("andbox")) {
@@ -140,6 +148,29 @@ pub fn is_denial(output: &str) -> bool {
         }
     }
     false
+}
+
+/// The lines with the form of an error. A runner's own say only that something failed, so any
+/// room that is left goes to what was reported of a place in a file.
+fn pick_errors(output: &str) -> Vec<&str> {
+    let errors = pick(output, is_error);
+    if errors.is_empty() || errors.len() == MAX_LINES {
+        return errors;
+    }
+    let mut room = MAX_LINES - errors.len();
+    let mut lines = Vec::new();
+    for line in output.lines().map(str::trim) {
+        if lines.contains(&line) {
+            continue;
+        }
+        if errors.contains(&line) {
+            lines.push(line);
+        } else if room > 0 && is_diagnostic(start_of(line)) {
+            lines.push(line);
+            room -= 1;
+        }
+    }
+    lines
 }
 
 /// The distinct lines that match, each with the next one if it ends in a colon.
@@ -190,6 +221,29 @@ fn is_diagnostic(line: &str) -> bool {
     let Some((place, _)) = line.split_once(": ") else { return false };
     let Some((file, position)) = place.split_once(':') else { return false };
     file.contains('.') && position.split(':').all(|number| number.parse::<u32>().is_ok())
+}
+
+/// A quick test that spares most outputs the decoding. All that [`is_error`] takes holds one of these.
+fn may_hold_error(raw: &str) -> bool {
+    const STEMS: &[&str] = &[
+        "rror",
+        "ERR",
+        "FA",
+        "atal",
+        "panic",
+        "xception",
+        "CONFLICT",
+        "E   ",
+        "(fail)",
+        "not found",
+        "such file",
+        "denied",
+        "permitted",
+        "refused",
+        "in use",
+        "n fault",
+    ];
+    STEMS.iter().any(|stem| memmem::find(raw.as_bytes(), stem.as_bytes()).is_some())
 }
 
 fn is_error(line: &str) -> bool {
