@@ -18,7 +18,6 @@ use crate::model::session::brief::Brief;
 use crate::model::session::evidence::Evidence;
 use crate::model::session::{Session, SessionId};
 use crate::store::{self, Item, Store, StoredTurn, Tombstone};
-use crate::text::terms::Terms;
 
 /// Bounds how long one transaction keeps hooks waiting.
 const MAX_BATCH_TURNS: usize = 100;
@@ -109,7 +108,7 @@ struct CurrentSession {
     id: SessionId,
     /// Turns are only ever added to a session, so those that the store has are the export's first.
     to_skip: usize,
-    pending: Vec<(StoredTurn, Terms)>,
+    pending: Vec<StoredTurn>,
     evidence_to_skip: usize,
     pending_evidence: Vec<Evidence>,
 }
@@ -198,9 +197,7 @@ impl Restorer<'_> {
             current.to_skip -= 1;
             return Ok(());
         }
-        let turn = line.into_turn();
-        let terms = Terms::of(&turn.text);
-        current.pending.push((turn, terms));
+        current.pending.push(line.into_turn());
         if current.pending.len() < MAX_BATCH_TURNS { Ok(()) } else { self.flush() }
     }
 

@@ -59,6 +59,7 @@ impl Args {
             self.import_transcripts(&store, config, &files, extractor.as_ref())?;
         }
         review::thoroughly(&store, config, &Scope::ALL, &git::project_at(config, "."));
+        store.update_index()?;
         ensure!(bad_lines == 0, "{} could not be read", count(bad_lines, "line"));
         Ok(())
     }

@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::listing::{self, Coverage};
 use super::output;
 use crate::config::Config;
-use crate::history::search::search;
+use crate::history::search::{Filters, search};
 use crate::text::short_id;
 use crate::time::Timestamp;
 
@@ -14,6 +14,9 @@ pub struct Args {
     /// Words, or a whole question. Not all of them need to occur
     #[arg(required = true)]
     query: Vec<String>,
+    /// Only what was active since then: 30m, 12h, 7d, 2w, today, yesterday or a date
+    #[arg(long, value_name = "WHEN", value_parser = listing::since)]
+    since: Option<Timestamp>,
     /// At most this many results
     #[arg(long, value_name = "N", default_value_t = 10)]
     limit: usize,
@@ -30,6 +33,7 @@ impl Args {
         let hits = search(
             &store,
             &self.coverage.scope(&store, config)?,
+            &Filters { since: self.since, sessions: None },
             &self.query.join(" "),
             self.limit,
         )?;
@@ -45,8 +49,12 @@ impl Args {
                 Some(title) => format!("  {}", title.line(80)),
                 None => String::new(),
             };
+            let line = match hit.line {
+                Some(line) => format!(", line {line}"),
+                None => String::new(),
+            };
             output::say(format_args!(
-                "{}  {}, {}{title}\n    {}",
+                "{}  {}, {}{line}{title}\n    {}",
                 short_id(&hit.id),
                 hit.kind,
                 hit.at.age(now),

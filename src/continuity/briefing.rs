@@ -123,11 +123,11 @@ impl Briefing {
         block.finish()
     }
 
-    /// The threads and learnings that it names.
+    /// The other sessions and the learnings that it names.
     pub fn items(&self) -> Vec<(Item, &str)> {
         let mut items = Vec::new();
-        for thread in &self.threads {
-            items.push((Item::Session, thread.session.id.as_str()));
+        for mention in self.threads.iter().chain(&self.last).chain(&self.peers) {
+            items.push((Item::Session, mention.session.id.as_str()));
         }
         for learning in self.pinned.iter().chain(&self.recent) {
             items.push((Item::Learning, learning.id.as_str()));

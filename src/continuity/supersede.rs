@@ -238,9 +238,8 @@ impl LaterSession<'_> {
         if self.state.subject.has_task() || !has_worked {
             return Ok(false);
         }
-        let mut shown = self.store.shown(&self.session.id)?;
-        shown.retain(|item| item.kind == Item::Session);
-        Ok(matches!(&shown[..], [only] if only.id == thread.id.as_str()))
+        let offered = self.store.offered_threads(&self.session.id)?;
+        Ok(matches!(&offered[..], [only] if *only == thread.id))
     }
 
     fn own_files(&self) -> BTreeSet<String> {

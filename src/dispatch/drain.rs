@@ -31,6 +31,7 @@ pub fn drain_in_background(store: &Store, config: &Config) -> Result<()> {
     if reread_all(store, config, false)? {
         pending::run_due(config, store)?;
     }
+    store.update_index()?;
     store.shorten_wal();
     // A model call can take a minute, so it comes after the sync, and what it finds needs another.
     if extract::extract(store, config, false)? {
@@ -57,6 +58,7 @@ pub fn drain_now(store: &Store, config: &Config) -> Result<()> {
     settle_running(store, config)?;
     reread_all(store, config, true)?;
     review::finish(store, config)?;
+    store.update_index()?;
     extract::extract(store, config, true)?;
     pending::run_all(config, store)
 }

@@ -2,6 +2,7 @@
 
 pub mod read;
 pub mod recap;
+pub mod recall;
 pub mod search;
 pub mod sessions;
 pub mod snapshot;

@@ -138,12 +138,7 @@ impl<'a> HookContext<'a> {
     /// The text that gives a reminder, audited; none if it is empty.
     pub fn remind(&self, mut reminder: Reminder) -> Result<Option<String>> {
         let Some(reminder_text) = reminder.render() else { return Ok(None) };
-        let shown: Vec<_> = reminder
-            .learnings
-            .iter()
-            .map(|learning| (Item::Learning, learning.id.as_str()))
-            .collect();
-        self.audit(&shown, &reminder_text)?;
+        self.audit(&reminder.items(), &reminder_text)?;
         Ok(Some(reminder_text))
     }
 

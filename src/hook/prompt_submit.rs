@@ -4,8 +4,10 @@ use anyhow::Result;
 
 use super::context::HookContext;
 use super::start_continuity;
-use crate::continuity::reminder::Reminder;
+use crate::continuity::reminder::{PastSession, Reminder};
+use crate::history;
 use crate::host::reply::Reply;
+use crate::model::session::Session;
 use crate::model::session::update::Transition;
 use crate::worker::events;
 
@@ -20,7 +22,7 @@ pub fn run(context: &HookContext) -> Result<Reply> {
     let store = context.store()?;
     if let Some(session) = &session {
         parts.extend(context.warn_on_error(events::for_prompt(store, session)).flatten());
-        parts.extend(context.warn_on_error(recall(context)).flatten());
+        parts.extend(context.warn_on_error(recall(context, session)).flatten());
     }
     let mut reply = Reply::saying("Prompt noted");
     if !parts.is_empty() {
@@ -29,10 +31,16 @@ pub fn run(context: &HookContext) -> Result<Reply> {
     Ok(reply)
 }
 
-fn recall(context: &HookContext) -> Result<Option<String>> {
+fn recall(context: &HookContext, own: &Session) -> Result<Option<String>> {
     let Some(prompt) = &context.event.prompt else { return Ok(None) };
-    let learnings = context.store()?.read(|store| {
-        context.recall()?.for_prompt(prompt, &store.in_context(context.session_id()?)?)
+    let reminder = context.store()?.read(|store| {
+        let lessons = context.recall()?;
+        let learnings = lessons.for_prompt(prompt, &store.in_context(&own.id)?)?;
+        let mut sessions = Vec::new();
+        for session in history::recall::for_prompt(store, lessons.scope(), own, prompt)? {
+            sessions.push(PastSession::new(store, session, context.now)?);
+        }
+        Ok(Reminder { learnings, sessions, ..Reminder::default() })
     })?;
-    context.remind(Reminder { learnings, ..Reminder::default() })
+    context.remind(reminder)
 }

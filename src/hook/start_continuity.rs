@@ -80,9 +80,21 @@ fn render(context: &HookContext, briefing: &mut Briefing, audited: bool) -> Opti
     let text = briefing.render()?;
 
     if audited {
-        context.warn_on_error(context.audit(&briefing.items(), &text));
+        context.warn_on_error(audit(context, briefing, &text));
     }
     Some(text)
+}
+
+fn audit(context: &HookContext, briefing: &Briefing, text: &str) -> Result<()> {
+    context.store()?.write(|store| {
+        context.audit(&briefing.items(), text)?;
+        if let Some(id) = &context.event.session {
+            for thread in &briefing.threads {
+                store.mark_offered(id, &thread.session.id)?;
+            }
+        }
+        Ok(())
+    })
 }
 
 /// Registers the session, since hooks run in any order, and reads what other sessions left unread.

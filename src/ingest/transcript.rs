@@ -21,7 +21,6 @@ use crate::model::session::{HostName, Session, SessionId, State};
 use crate::store::{Checkpoint, Note, Store, StoredTurn, TranscriptCursor};
 use crate::text::ending::cut_before_end;
 use crate::text::redact::Redacted;
-use crate::text::terms::Terms;
 use crate::time::Timestamp;
 
 /// These bound a batch's memory, and how long its transaction keeps hooks waiting.
@@ -55,7 +54,7 @@ pub(super) struct Batch {
     /// It starts at the top of the file, so it replaces whatever was read before.
     from_top: bool,
     pub at_end: bool,
-    pub turns: Vec<(StoredTurn, Terms)>,
+    pub turns: Vec<StoredTurn>,
     pub evidence: Vec<Evidence>,
     lessons: Vec<FoundLesson>,
     /// The files that it tried to edit.
@@ -206,9 +205,8 @@ impl Batch {
                 at: record.at,
                 text: Redacted::assembled(cut_before_end(text, MAX_TURN_CHARS)),
             };
-            let terms = Terms::of(&turn.text);
             self.text_bytes += turn.text.len() + 100;
-            self.turns.push((turn, terms));
+            self.turns.push(turn);
         }
     }
 }
@@ -236,11 +234,11 @@ fn commit(
     store.add_evidence(&session.id, &batch.evidence)?;
     keep_findings(store, source, &session, batch)?;
     if let Some(extractor) = source.extractor
-        && batch.turns.iter().any(|(turn, _)| turn.speaker != Speaker::Script)
+        && batch.turns.iter().any(|turn| turn.speaker != Speaker::Script)
     {
         let first_line = if batch.from_top { 0 } else { before.lines };
         let mut last_line = batch.checkpoint.cursor.lines;
-        if let Some((turn, _)) = batch.turns.last() {
+        if let Some(turn) = batch.turns.last() {
             last_line = last_line.max(turn.line);
         }
         store.queue_extraction(&session.id, first_line, last_line, extractor)?;

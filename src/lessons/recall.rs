@@ -51,6 +51,10 @@ impl<'a> Recall<'a> {
         })
     }
 
+    pub fn scope(&self) -> &Scope {
+        &self.scope
+    }
+
     pub fn pinned(&self) -> Result<Vec<Learning>> {
         self.newest(true, Timestamp(i64::MIN), MAX_PINNED)
     }

@@ -15,7 +15,7 @@ use crate::continuity::review;
 use crate::continuity::threads;
 use crate::dispatch;
 use crate::git;
-use crate::history::search::search;
+use crate::history::search::{Filters, search};
 use crate::host;
 use crate::ingest::caller::calling_session;
 use crate::ingest::queue;
@@ -119,6 +119,7 @@ impl McpServer {
             let hits = search(
                 &memory.store,
                 &memory.scope(args.all_projects)?,
+                &Filters::default(),
                 &args.query,
                 limit(args.limit),
             )?;

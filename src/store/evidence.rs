@@ -12,9 +12,7 @@ const OF_SESSION: &str = "session = (SELECT number FROM sessions WHERE id = ?1)"
 
 impl Store {
     pub fn add_evidence(&self, id: &SessionId, evidence: &[Evidence]) -> Result<()> {
-        if evidence.is_empty() {
-            return Ok(());
-        }
+        let Some(first_line) = evidence.iter().map(|item| item.line).min() else { return Ok(()) };
         let session: Option<i64> =
             self.row("SELECT number FROM sessions WHERE id = ?", [id], |row| row.get("number"))?;
         for item in evidence {
@@ -31,7 +29,7 @@ impl Store {
             };
             self.execute(sql, values)?;
         }
-        Ok(())
+        self.mark_unindexed(id, first_line)
     }
 
     /// That on the lines after `after`, up to and with `until`.
@@ -57,7 +55,7 @@ impl Store {
     pub fn delete_evidence_between(&self, id: &SessionId, after: u32, until: u32) -> Result<()> {
         let sql = format!("DELETE FROM evidence WHERE {OF_SESSION} AND line > ?2 AND line <= ?3");
         self.execute(&sql, (id, after, until))?;
-        Ok(())
+        self.mark_unindexed(id, after)
     }
 }
 

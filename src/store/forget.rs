@@ -144,6 +144,7 @@ impl Store {
     /// Rewrites the search index and the file, so that neither they nor the log hold deleted text.
     pub fn scrub(&self) -> Result<()> {
         self.save_tombstones()?;
+        self.update_index()?;
         self.conn.execute_batch("INSERT INTO words (words) VALUES ('optimize'); VACUUM")?;
         ensure!(
             self.empty_wal()?,

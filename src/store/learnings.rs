@@ -11,7 +11,6 @@ use super::scope::{IN_SCOPE, Scope};
 use super::{Edits, Item, Store};
 use crate::model::learning::{Learning, LearningId};
 use crate::model::session::SessionId;
-use crate::text::terms::Terms;
 use crate::time::Timestamp;
 
 /// A learning's row number, for use within one transaction.
@@ -89,7 +88,7 @@ impl Store {
         for term in learning.index_terms() {
             self.execute(sql, (&learning.project_key, term, number))?;
         }
-        self.index_words(-number, &Terms::of(&learning.full_text()))
+        self.index_learning_text(LearningNumber(number), learning)
     }
 
     /// Takes a learning out of both indexes, and returns its number.
@@ -105,7 +104,7 @@ impl Store {
                            WHERE project_key = ? AND term = ? AND learning = ?";
                 self.execute(sql, (&old.project_key, term, number))?;
             }
-            self.unindex_words(-number)?;
+            self.unindex_learning_text(LearningNumber(number))?;
         }
         Ok(Some(number))
     }

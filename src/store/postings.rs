@@ -1,4 +1,4 @@
-//! Reads the full-text index term by term, so that ranking can weigh turns and sessions together.
+//! Asks the full-text index which documents have a query's terms.
 
 use anyhow::Result;
 
@@ -6,108 +6,113 @@ use super::Store;
 use super::columns::Json;
 use super::learnings::LearningNumber;
 use super::named_row::{NamedRow, by_name};
+use super::parts::{PartId, SessionNumber};
 use super::scope::{IN_SCOPE, Scope};
-use crate::model::session::SessionId;
-use crate::text::redact::Redacted;
 use crate::time::Timestamp;
 
+/// What the index holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum SearchDocument {
-    Turn(i64),
+    Part(PartId),
     Learning(LearningNumber),
 }
 
-/// What search needs of a session's row.
-pub struct Heading {
-    pub number: i64,
-    pub id: SessionId,
-    pub title: Option<Redacted>,
-    pub summary: Option<Redacted>,
-    pub started_at: Timestamp,
-    pub last_heartbeat: Timestamp,
+/// What a search finds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum SearchItem {
+    Session(SessionNumber),
+    Learning(LearningNumber),
 }
 
-/// One place where a term occurs.
-pub struct Posting {
-    pub document: SearchDocument,
-    /// Counted in terms.
-    pub position: u32,
+impl SearchDocument {
+    pub fn item(self) -> SearchItem {
+        match self {
+            Self::Part(part) => SearchItem::Session(part.session),
+            Self::Learning(number) => SearchItem::Learning(number),
+        }
+    }
+
+    fn rowid(self) -> i64 {
+        match self {
+            Self::Part(part) => part.rowid(),
+            Self::Learning(number) => -number.0,
+        }
+    }
 }
 
-pub struct TurnLength {
-    /// The [`Heading::number`] of its session.
-    pub session: i64,
-    pub number: i64,
-    pub terms: u32,
+/// A term, or any term that starts with it.
+#[derive(Clone)]
+pub struct Pattern {
+    pub term: String,
+    pub is_prefix: bool,
+}
+
+impl Pattern {
+    pub fn matches(&self, term: &str) -> bool {
+        if self.is_prefix { term.starts_with(&self.term) } else { term == self.term }
+    }
+
+    /// In FTS5's syntax, in which a quoted string is only ever text.
+    fn expression(&self) -> String {
+        let star = if self.is_prefix { "*" } else { "" };
+        format!("\"{}\"{star}", self.term.replace('"', "\"\""))
+    }
 }
 
 impl Store {
-    pub fn postings(&self, term: &str) -> Result<Vec<Posting>> {
-        self.conn.execute_batch(
-            "CREATE VIRTUAL TABLE IF NOT EXISTS temp.postings \
-             USING fts5vocab(main, words, instance)",
-        )?;
-        self.rows("SELECT doc, offset FROM temp.postings WHERE term = ?", [term], by_name(posting))
+    /// Each session and active learning, with when it was last active or seen.
+    pub fn search_items(&self, scope: &Scope) -> Result<Vec<(SearchItem, Timestamp)>> {
+        let sql = format!("SELECT number, last_heartbeat FROM sessions WHERE {IN_SCOPE}");
+        let read = by_name(|row| {
+            Ok((SearchItem::Session(SessionNumber(row.get("number")?)), row.get("last_heartbeat")?))
+        });
+        let mut items = self.rows(&sql, [scope.parameter()], read)?;
+        let sql = format!("SELECT number, seen_at FROM learnings WHERE active AND {IN_SCOPE}");
+        let read = by_name(|row| {
+            Ok((SearchItem::Learning(LearningNumber(row.get("number")?)), row.get("seen_at")?))
+        });
+        items.extend(self.rows(&sql, [scope.parameter()], read)?);
+        Ok(items)
     }
 
-    /// Indexed terms that start with `prefix`.
-    pub fn completions(&self, prefix: &str, limit: usize) -> Result<Vec<String>> {
-        self.conn.execute_batch(
-            "CREATE VIRTUAL TABLE IF NOT EXISTS temp.vocabulary \
-             USING fts5vocab(main, words, row)",
-        )?;
-        let sql = format!(
-            "SELECT term FROM temp.vocabulary \
-             WHERE term > ?1 AND term < ?1 || char(1114111) LIMIT {limit}"
-        );
-        self.rows(&sql, [prefix], |row| row.get("term"))
+    pub fn documents_with(&self, pattern: &Pattern) -> Result<Vec<SearchDocument>> {
+        self.matching(&pattern.expression())
     }
 
-    pub fn headings(&self, scope: &Scope) -> Result<Vec<Heading>> {
-        let sql = format!(
-            "SELECT number, id, working_on, summary, started_at, last_heartbeat \
-             FROM sessions WHERE {IN_SCOPE}"
-        );
-        self.rows(&sql, [scope.parameter()], by_name(heading))
+    /// Those in which at most `between` terms stand between the two.
+    pub fn documents_with_pair(
+        &self,
+        first: &Pattern,
+        second: &Pattern,
+        between: u32,
+    ) -> Result<Vec<SearchDocument>> {
+        self.matching(&format!("NEAR({} {}, {between})", first.expression(), second.expression()))
     }
 
-    /// Each turn of these sessions, in order.
-    pub fn turn_lengths(&self, sessions: &[i64]) -> Result<Vec<TurnLength>> {
-        let sql = "SELECT session, number, terms FROM turns \
-                   WHERE session IN (SELECT value FROM json_each(?)) ORDER BY session, line";
-        self.rows(sql, [Json(sessions)], by_name(turn_length))
+    fn matching(&self, expression: &str) -> Result<Vec<SearchDocument>> {
+        self.rows("SELECT rowid FROM words WHERE words MATCH ?", [expression], by_name(document))
     }
 
-    pub fn turn_text(&self, number: i64) -> Result<Option<Redacted>> {
-        self.row("SELECT text FROM turns WHERE number = ?", [number], |row| row.get("text"))
+    /// FTS5's own BM25 of these documents.
+    pub fn bm25(
+        &self,
+        patterns: &[&Pattern],
+        documents: &[SearchDocument],
+    ) -> Result<Vec<(SearchDocument, f64)>> {
+        let expressions: Vec<_> = patterns.iter().map(|pattern| pattern.expression()).collect();
+        let rowids: Vec<i64> = documents.iter().map(|document| document.rowid()).collect();
+        // Without the plus sign, SQLite would run the whole query again for each document.
+        let sql = "SELECT rowid, -bm25(words) AS score FROM words \
+                   WHERE words MATCH ? AND +rowid IN (SELECT value FROM json_each(?))";
+        let read = by_name(|row| Ok((document(row)?, row.get("score")?)));
+        self.rows(sql, (expressions.join(" OR "), Json(rowids)), read)
     }
 }
 
-fn posting(row: &NamedRow) -> rusqlite::Result<Posting> {
-    let number: i64 = row.get("doc")?;
-    let document = if number < 0 {
-        SearchDocument::Learning(LearningNumber(-number))
-    } else {
-        SearchDocument::Turn(number)
-    };
-    Ok(Posting { document, position: row.get("offset")? })
-}
-
-fn heading(row: &NamedRow) -> rusqlite::Result<Heading> {
-    Ok(Heading {
-        number: row.get("number")?,
-        id: row.get("id")?,
-        title: row.get("working_on")?,
-        summary: row.get("summary")?,
-        started_at: row.get("started_at")?,
-        last_heartbeat: row.get("last_heartbeat")?,
-    })
-}
-
-fn turn_length(row: &NamedRow) -> rusqlite::Result<TurnLength> {
-    Ok(TurnLength {
-        session: row.get("session")?,
-        number: row.get("number")?,
-        terms: row.get("terms")?,
-    })
+fn document(row: &NamedRow) -> rusqlite::Result<SearchDocument> {
+    let rowid: i64 = row.get("rowid")?;
+    if rowid < 0 {
+        return Ok(SearchDocument::Learning(LearningNumber(-rowid)));
+    }
+    Ok(SearchDocument::Part(PartId::from_rowid(rowid)))
 }

@@ -13,7 +13,6 @@ use rusqlite::{Connection, Row, params_from_iter};
 use super::named_row::by_name;
 use super::{Item, Store, evidence, learnings, sessions, tombstones, turns};
 use crate::model::session::SessionId;
-use crate::text::terms::Terms;
 
 /// Tables that nothing is derived from. Cursors and sightings are left behind on purpose, so
 /// that transcripts are read again and give back whatever was lost.
@@ -47,6 +46,7 @@ impl Store {
             })
         })?;
         self.save_tombstones()?;
+        self.update_index()?;
         Ok(salvaged)
     }
 
@@ -85,8 +85,7 @@ impl Store {
         let read = by_name(|row| Ok((row.get::<i64>("session")?, turns::turn(row)?)));
         damaged.each(&select, read, |(session, turn)| {
             let Some(id) = taken.get(&session) else { return Ok(()) };
-            let terms = Terms::of(&turn.text);
-            self.add_turns(id, &[(turn, terms)])
+            self.add_turns(id, &[turn])
         })?;
         let select = self.select_with_sound_names("evidence")?;
         let read = by_name(|row| Ok((row.get::<i64>("session")?, evidence::evidence(row)?)));

@@ -20,6 +20,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../../migrations/sqlite/0008_person.sql"),
     include_str!("../../migrations/sqlite/0009_reviews.sql"),
     include_str!("../../migrations/sqlite/0010_evidence.sql"),
+    include_str!("../../migrations/sqlite/0011_search.sql"),
 ];
 
 #[derive(Debug)]

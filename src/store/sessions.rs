@@ -9,7 +9,7 @@ use rusqlite::{Params, named_params};
 use super::columns::Json;
 use super::named_row::{NamedRow, by_name};
 use super::scope::{IN_SCOPE, Scope};
-use super::{Edits, Item, Store};
+use super::{Edits, Item, SessionNumber, Store};
 use crate::model::session::verdict::Verdict;
 use crate::model::session::{Closure, Field, Session, SessionId};
 use crate::platform::process::Process;
@@ -82,7 +82,7 @@ impl Store {
             ":prompted_at": session.prompted_at,
         };
         self.execute(sql, values)?;
-        Ok(())
+        self.mark_heading_unindexed(SessionNumber(self.conn.last_insert_rowid()))
     }
 
     /// Newest first, as are all the lists below.

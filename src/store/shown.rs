@@ -27,7 +27,7 @@ impl Store {
         hook: &str,
         at: Timestamp,
     ) -> Result<()> {
-        let sql = "INSERT INTO shown VALUES (:session_id, :id, :kind, :hook, :at, 1, NULL) \
+        let sql = "INSERT INTO shown VALUES (:session_id, :id, :kind, :hook, :at, 1, NULL, 0) \
                    ON CONFLICT DO UPDATE SET in_context = 1";
         let values = named_params! {
             ":session_id": to,
@@ -38,6 +38,17 @@ impl Store {
         };
         self.execute(sql, values)?;
         Ok(())
+    }
+
+    /// Notes that a thread which was shown was offered as work to take up.
+    pub fn mark_offered(&self, to: &SessionId, thread: &SessionId) -> Result<()> {
+        self.execute("UPDATE shown SET offered = 1 WHERE session_id = ? AND id = ?", (to, thread))?;
+        Ok(())
+    }
+
+    pub fn offered_threads(&self, to: &SessionId) -> Result<Vec<SessionId>> {
+        let sql = "SELECT id FROM shown WHERE session_id = ? AND kind = ? AND offered";
+        self.rows(sql, (to, Item::Session), |row| row.get("id"))
     }
 
     /// The ids of what the session was shown since its last compaction.

@@ -1,4 +1,4 @@
-//! What was asked and answered, and its full-text index.
+//! What was asked and answered.
 
 use anyhow::Result;
 use rusqlite::named_params;
@@ -8,7 +8,6 @@ use super::named_row::{NamedRow, by_name};
 use crate::model::session::SessionId;
 use crate::model::session::entry::Speaker;
 use crate::text::redact::Redacted;
-use crate::text::terms::Terms;
 use crate::time::Timestamp;
 
 #[derive(Clone, Debug)]
@@ -24,19 +23,15 @@ pub struct StoredTurn {
 const OF_SESSION: &str = "session = (SELECT number FROM sessions WHERE id = ?1)";
 
 impl Store {
-    pub fn add_turns(&self, id: &SessionId, turns: &[(StoredTurn, Terms)]) -> Result<()> {
-        if turns.is_empty() {
-            return Ok(());
-        }
+    pub fn add_turns(&self, id: &SessionId, turns: &[StoredTurn]) -> Result<()> {
+        let Some(first_line) = turns.iter().map(|turn| turn.line).min() else { return Ok(()) };
         let session: Option<i64> =
             self.row("SELECT number FROM sessions WHERE id = ?", [id], |row| row.get("number"))?;
-        let mut numbers = Vec::with_capacity(turns.len());
-        for (turn, terms) in turns {
+        for turn in turns {
             let sql = "INSERT INTO turns \
-                       VALUES (NULL, :session, :terms, :line, :speaker, :uid, :at, :text)";
+                       VALUES (NULL, :session, 0, :line, :speaker, :uid, :at, :text)";
             let values = named_params! {
                 ":session": session,
-                ":terms": terms.count(),
                 ":line": turn.line,
                 ":speaker": turn.speaker,
                 ":uid": turn.uid,
@@ -44,13 +39,8 @@ impl Store {
                 ":text": turn.text,
             };
             self.execute(sql, values)?;
-            numbers.push(self.conn.last_insert_rowid());
         }
-        // In a run of their own, since any other statement may make FTS5 write out what it holds.
-        for (number, (_, terms)) in numbers.into_iter().zip(turns) {
-            self.index_words(number, terms)?;
-        }
-        Ok(())
+        self.mark_unindexed(id, first_line)
     }
 
     /// Those on the lines after `after`, up to and with `until`.
@@ -97,23 +87,9 @@ impl Store {
 
     /// Those on the lines after `after`, up to and with `until`.
     pub fn delete_turns_between(&self, id: &SessionId, after: u32, until: u32) -> Result<()> {
-        let sql = format!(
-            "DELETE FROM turns WHERE {OF_SESSION} AND line > ?2 AND line <= ?3 RETURNING number"
-        );
-        for number in self.rows(&sql, (id, after, until), |row| row.get("number"))? {
-            self.unindex_words(number)?;
-        }
-        Ok(())
-    }
-
-    pub(super) fn index_words(&self, number: i64, terms: &Terms) -> Result<()> {
-        self.execute("INSERT INTO words (rowid, terms) VALUES (?, ?)", (number, terms.as_str()))?;
-        Ok(())
-    }
-
-    pub(super) fn unindex_words(&self, number: i64) -> Result<()> {
-        self.execute("DELETE FROM words WHERE rowid = ?", [number])?;
-        Ok(())
+        let sql = format!("DELETE FROM turns WHERE {OF_SESSION} AND line > ?2 AND line <= ?3");
+        self.execute(&sql, (id, after, until))?;
+        self.mark_unindexed(id, after)
     }
 }
 

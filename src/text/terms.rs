@@ -4,6 +4,7 @@
 use std::cell::RefCell;
 use std::collections::HashMap;
 
+use foldhash::fast::RandomState;
 use rust_stemmers::{Algorithm, Stemmer};
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
@@ -12,23 +13,43 @@ use super::is_unspaced;
 
 const MAX_WORD_BYTES: usize = 64;
 const MAX_CACHED_STEMS: usize = 50_000;
+/// As in "e-mail", "re-run" and "pre-commit".
+const MAX_HYPHENATED_PREFIX: usize = 3;
 
 /// Stemmed, lower-case words without accents, each followed by a space. An identifier gives its
 /// parts and their join. Scripts without spaces give each character and each pair.
 #[derive(Clone, Debug, Default)]
 pub struct Terms(String);
 
+/// What becomes of the signs in "C++", "C#" and "e-mail".
+#[derive(Clone, Copy, PartialEq)]
+enum Signs {
+    Dropped,
+    /// They give the terms of "cpp", "csharp" and "email".
+    Spelled,
+}
+
 impl Terms {
     pub fn of(text: &str) -> Self {
-        Self::collect(text, |_| true)
+        Self::collect(text, |_| true, Signs::Dropped)
     }
 
     /// Without the words that any sentence has, and without single characters.
     pub fn without_stop_words(text: &str) -> Self {
-        Self::collect(text, |word| word.chars().nth(1).is_some() && !is_stop_word(word))
+        Self::collect(text, is_content_word, Signs::Dropped)
     }
 
-    fn collect(text: &str, keep: fn(&str) -> bool) -> Self {
+    /// The terms of the search index.
+    pub fn for_search(text: &str) -> Self {
+        Self::collect(text, |_| true, Signs::Spelled)
+    }
+
+    /// Those of [`Terms::for_search`], without stop words and single characters.
+    pub fn of_query(text: &str) -> Self {
+        Self::collect(text, is_content_word, Signs::Spelled)
+    }
+
+    fn collect(text: &str, keep: fn(&str) -> bool, signs: Signs) -> Self {
         let mut terms = Self(String::with_capacity(text.len()));
         let folded: String;
         let text = if text.is_ascii() {
@@ -38,18 +59,40 @@ impl Terms {
             folded = text.nfkd().filter(|c| !('\u{300}'..='\u{36f}').contains(c)).nfc().collect();
             &folded
         };
-        for mut word in text.split(|c| !is_word_character(c)) {
-            while let Some(first) = word.chars().next() {
-                let end = word.find(|c| is_unspaced(c) != is_unspaced(first)).unwrap_or(word.len());
-                if is_unspaced(first) {
-                    terms.add_characters(&word[..end], keep);
-                } else {
-                    terms.add_identifier(&word[..end], keep);
-                }
-                word = &word[end..];
+        let mut rest = text;
+        while let Some(start) = rest.find(is_word_character) {
+            let word;
+            (word, rest) = split_word(&rest[start..]);
+            if signs == Signs::Spelled
+                && let Some(name) = language_name(word, rest)
+            {
+                terms.add_word(&name, keep);
+                continue;
+            }
+            terms.add_scripts(word, keep);
+            if signs == Signs::Spelled
+                && let Some(joined) = without_hyphen(word, rest)
+            {
+                terms.add_word(&joined, keep);
             }
         }
         terms
+    }
+
+    /// A run of letters may change between scripts with spaces and scripts without.
+    fn add_scripts(&mut self, mut word: &str, keep: fn(&str) -> bool) {
+        if word.is_ascii() {
+            return self.add_identifier(word, keep);
+        }
+        while let Some(first) = word.chars().next() {
+            let end = word.find(|c| is_unspaced(c) != is_unspaced(first)).unwrap_or(word.len());
+            if is_unspaced(first) {
+                self.add_characters(&word[..end], keep);
+            } else {
+                self.add_identifier(&word[..end], keep);
+            }
+            word = &word[end..];
+        }
     }
 
     fn add_characters(&mut self, run: &str, keep: fn(&str) -> bool) {
@@ -67,7 +110,14 @@ impl Terms {
         if word.len() > MAX_WORD_BYTES {
             return;
         }
-        if word.bytes().all(|byte| byte.is_ascii_lowercase()) {
+        // Nearly all words are in lower case or capitalized, and need none of the steps below.
+        if let [first, rest @ ..] = word.as_bytes()
+            && first.is_ascii_alphanumeric()
+            && rest.iter().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit())
+        {
+            if first.is_ascii_uppercase() {
+                return self.add_word(&word.to_ascii_lowercase(), keep);
+            }
             return self.add_word(word, keep);
         }
         let word = word
@@ -85,7 +135,7 @@ impl Terms {
     }
 
     fn add_word(&mut self, word: &str, keep: fn(&str) -> bool) {
-        thread_local!(static STEMS: RefCell<HashMap<String, String>> = RefCell::default());
+        thread_local!(static STEMS: RefCell<HashMap<String, String, RandomState>> = RefCell::default());
         if word.is_empty() || !keep(word) {
             return;
         }
@@ -121,7 +171,42 @@ impl Terms {
 }
 
 fn is_word_character(c: char) -> bool {
-    c.is_alphanumeric() || matches!(c, '_' | '\'' | '’') || is_combining_mark(c)
+    if c.is_ascii() {
+        return c.is_ascii_alphanumeric() || matches!(c, '_' | '\'');
+    }
+    c.is_alphanumeric() || c == '’' || is_combining_mark(c)
+}
+
+/// The word that a text starts with, and what follows it.
+fn split_word(text: &str) -> (&str, &str) {
+    text.split_at(text.find(|c| !is_word_character(c)).unwrap_or(text.len()))
+}
+
+/// "cpp" for a "C" that "++" follows, and "fsharp" for an "F" that "#" follows.
+fn language_name(word: &str, after: &str) -> Option<String> {
+    let [letter] = word.as_bytes() else { return None };
+    let ending = match after.as_bytes() {
+        _ if !letter.is_ascii_alphabetic() => return None,
+        [b'+', b'+', ..] => "pp",
+        [b'#', ..] => "sharp",
+        _ => return None,
+    };
+    Some(word.to_ascii_lowercase() + ending)
+}
+
+/// "email" for an "e" that "-mail" follows.
+fn without_hyphen(word: &str, after: &str) -> Option<String> {
+    if word.len() > MAX_HYPHENATED_PREFIX {
+        return None;
+    }
+    let (next, _) = split_word(after.strip_prefix('-')?);
+    let joined = format!("{word}{next}").to_ascii_lowercase();
+    let is_word = joined.len() <= MAX_WORD_BYTES && joined.bytes().all(|b| b.is_ascii_lowercase());
+    if is_word && !next.is_empty() { Some(joined) } else { None }
+}
+
+fn is_content_word(word: &str) -> bool {
+    word.chars().nth(1).is_some() && !is_stop_word(word)
 }
 
 /// Splits `parse_config`, `parseConfig` and `HTTPServer`, but not `APIs`.
@@ -192,6 +277,28 @@ pub fn is_commonplace(term: &str) -> bool {
         | "show" | "simpl" | "small" | "someth" | "start" | "still" | "stop" | "support" | "sure" | "take" | "task" | "tell"
         | "test" | "thank" | "thing" | "think" | "time" | "today" | "tri" | "two" | "updat" | "use" | "valu" | "want" | "way"
         | "well" | "without" | "work" | "write" | "wrong")
+}
+
+/// Whether a term, already stemmed, can tell what a session is about.
+pub fn names_a_subject(term: &str) -> bool {
+    let is_small_number = term.len() < 3 && term.bytes().all(|byte| byte.is_ascii_digit());
+    is_content_word(term) && !is_small_number && !is_commonplace(term) && !is_routine(term)
+}
+
+/// Stems that come with work on any subject.
+#[rustfmt::skip]
+fn is_routine(term: &str) -> bool {
+    matches!(term,
+        // Version control.
+        "branch" | "checkout" | "commit" | "git" | "main" | "master" | "merg" | "pr" | "pull"
+        | "push" | "rebas"
+        // Directing an agent.
+        | "agent" | "ahead" | "ensur" | "follow" | "investig" | "latest" | "plan" | "recent"
+        | "verifi"
+        // Pieces of addresses.
+        | "com" | "http" | "https" | "localhost" | "md" | "www"
+        // Stop words that stemming changes.
+        | "ani" | "becaus" | "befor" | "doe" | "onli" | "pleas" | "veri" | "whi")
 }
 
 #[cfg(test)]

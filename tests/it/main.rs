@@ -27,6 +27,7 @@ mod prompts;
 mod properties;
 mod recall;
 mod redact;
+mod recall_sessions;
 mod relay;
 mod repair;
 mod reports;

@@ -46,6 +46,16 @@ fn everything_in_an_old_store_is_still_there() {
 }
 
 #[test]
+fn the_turns_of_an_old_store_are_indexed_again() {
+    for (_, home) in old_stores() {
+        let sql = "SELECT id, text FROM turns JOIN sessions ON sessions.number = session";
+        let (id, text): (String, String) =
+            home.store().query_row(sql, [], |row| Ok((row.get("id")?, row.get("text")?))).unwrap();
+        assert!(home.column(&["search", "--all", "--", &text], "id").contains(&json!(id)));
+    }
+}
+
+#[test]
 fn an_old_store_is_searched_briefed_from_and_added_to() {
     for (_, home) in old_stores() {
         assert_eq!(

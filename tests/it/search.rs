@@ -100,3 +100,91 @@ fn a_lone_digit_or_character_counts_in_a_longer_query() {
     assert_eq!(found(&home, "model 3")[0], three);
     assert_eq!(found(&home, "cat 猫"), [cat]);
 }
+
+#[test]
+fn commands_paths_and_errors_are_found_on_their_lines() {
+    let home = Home::new();
+    exchange(&home, "Speed the build up", "It is faster now.");
+    let transcript = home.transcript();
+    transcript
+        .user("Mend the build")
+        .fails("cargo build --offline", "error[E0432]: unresolved import `zlib`")
+        .edits("src/packer.rs")
+        .says("Mended.");
+    home.import(&transcript);
+    for (query, line, text) in [
+        ("cargo --offline", 3, "cargo build --offline"),
+        ("E0432 unresolved", 3, "error[E0432]: unresolved import `zlib`"),
+        ("packer.rs", 5, "src/packer.rs"),
+    ] {
+        let hit = &home.list(&["search", query])[0];
+        assert_eq!(hit["id"], transcript.id);
+        assert_eq!((&hit["line"], &hit["text"]), (&json!(line), &json!(text)));
+    }
+}
+
+#[test]
+fn signs_and_the_starts_of_words_count() {
+    let home = Home::new();
+    let cpp = exchange(&home, "Port it to C++", "Ported.");
+    let csharp = exchange(&home, "Port it to C#", "Ported.");
+    exchange(&home, "Port it to C", "Ported.");
+    assert_eq!(found(&home, "C++"), [json!(cpp)]);
+    assert_eq!(found(&home, "port to c#")[0], csharp);
+
+    let hyphenated = exchange(&home, "Send the e-mail", "Sent.");
+    let joined = exchange(&home, "Check the email", "Checked.");
+    assert_eq!(found(&home, "email").len(), 2);
+    assert_eq!(found(&home, "e-mail"), [hyphenated, joined]);
+
+    let title = "Fix authentication redirect";
+    home.hook("end-cleanup", json!({"sessionId": "titled", "workingOn": title}));
+    assert_eq!(found(&home, "auth"), ["titled"]);
+    let exact = exchange(&home, "Rename the auth folder", "Renamed.");
+    assert_eq!(found(&home, "auth"), [exact.as_str(), "titled"]);
+}
+
+#[test]
+fn a_long_session_is_found_in_every_part_as_it_grows_and_shrinks() {
+    let home = Home::new();
+    let transcript = home.transcript();
+    let filler = "Nothing of note happened in this step. ".repeat(450);
+    for step in 0..130 {
+        transcript.user(&format!("Take step{step}x")).says(&filler);
+    }
+    home.import(&transcript);
+    home.import(transcript.user("Take step130x").says("Taken."));
+    for step in [0, 7, 8, 64, 119, 120, 129, 130] {
+        assert_eq!(home.column(&["search", &format!("step{step}x")], "line"), [2 * step + 1]);
+    }
+    assert_eq!(found(&home, "nothing of note"), [json!(transcript.id)]);
+
+    std::fs::remove_file(&transcript.path).unwrap();
+    home.import(transcript.user("Begin anew").says("Begun."));
+    let sql = "SELECT count(*) FROM words";
+    assert_eq!(home.store().query_row(sql, [], |row| row.get::<_, i64>(0)).unwrap(), 1);
+    assert_eq!(found(&home, "step64x").len(), 0);
+}
+
+#[test]
+fn among_many_sessions_with_the_words_the_one_with_the_phrase_comes_first() {
+    let home = Home::new();
+    let wanted = exchange(&home, "Why does it say cannot write commit object here?", "No room.");
+    let mut folder = home.root.clone();
+    for _ in 0..80 {
+        let transcript = home.transcript();
+        transcript.user("Write what we see now: object to it, as we cannot at all commit");
+        folder = transcript.path.parent().unwrap().to_owned();
+    }
+    home.ok(&["import", folder.to_str().unwrap()]);
+    assert_eq!(found(&home, "cannot write commit object")[0], wanted);
+    assert_eq!(home.list(&["search", "commit", "--limit", "100"]).len(), 81);
+}
+
+#[test]
+fn since_leaves_out_what_is_older() {
+    let home = Home::new();
+    home.import(Transcript { age: TimeDelta::days(9), ..home.transcript() }.user("Deploy it"));
+    let recent = exchange(&home, "Deploy the shop", "Deployed.");
+    assert_eq!(home.column(&["search", "deploy", "--since", "7d"], "id"), [recent]);
+}

@@ -1,229 +1,125 @@
-//! Search over learnings and over what was asked and answered. A query is only ever words, never
-//! syntax.
+//! Search over learnings, and over what sessions asked, answered, ran, read and wrote. A query is
+//! only ever words, never syntax.
 
+mod candidates;
+mod collection;
 mod dates;
+mod query;
 mod rank;
 mod snippet;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 use anyhow::Result;
 use serde::Serialize;
 
-use crate::model::learning::{Learning, relevance};
-use crate::store::{Heading, Item, Posting, Scope, SearchDocument, Store, TurnLength};
+use crate::log;
+use crate::model::learning::relevance;
+use crate::model::session::SessionId;
+use crate::store::{Item, Scope, Store};
 use crate::text::redact::Redacted;
-use crate::text::{self, terms::Terms};
 use crate::time::Timestamp;
-use dates::QueryDate;
-use rank::{Passage, Place, Places};
+use collection::{Collection, Subject};
+use query::Query;
+use rank::Ranked;
 use snippet::snippet;
 
-const MAX_QUERY_CHARS: usize = 2000;
-const MAX_TERMS: usize = 48;
-const MAX_COMPLETIONS: usize = 8;
 const SNIPPET_CHARS: usize = 240;
 const MAX_LEARNING_CHARS: usize = 1000;
 /// What a session on the very day that a query names gains, as a share of the best score.
 const DATE_WEIGHT: f64 = 0.6;
 
+#[derive(Default)]
+pub struct Filters {
+    /// Only what was active or seen since then.
+    pub since: Option<Timestamp>,
+    /// Only these sessions, and no learning.
+    pub sessions: Option<Vec<SessionId>>,
+}
+
 #[derive(Serialize)]
 pub struct Hit {
     pub kind: Item,
     pub id: String,
-    /// A learning's content, or the best part of a session's best turn.
+    /// A learning's content, or the best part of a session's best passage.
     pub text: String,
     pub score: f64,
     pub title: Option<Redacted>,
     #[serde(serialize_with = "crate::time::as_rfc3339")]
     pub at: Timestamp,
+    /// The passage's line in the transcript. None for a learning, or a session with no turns here.
+    pub line: Option<u32>,
 }
 
-enum Candidate {
-    Session(Heading),
-    Learning(Box<Learning>),
-}
-
-/// The passages in scope, with where the query's terms occur in them.
-#[derive(Default)]
-struct Collection {
-    items: Vec<Candidate>,
-    passages: Vec<Passage>,
-    /// For each passage that is a turn, its number.
-    turns: Vec<Option<i64>>,
-    places: Vec<Places>,
-}
-
-/// Best first, one hit a session.
-pub fn search(store: &Store, scope: &Scope, query: &str, limit: usize) -> Result<Vec<Hit>> {
-    let query = text::cut(query, MAX_QUERY_CHARS);
-    let without_stop_words = Terms::without_stop_words(&query);
-    let terms = if without_stop_words.count() > 0 { without_stop_words } else { Terms::of(&query) };
-    let date = QueryDate::named_in(&query);
-
-    let mut terms = terms.distinct();
-    for word in query.split(|c: char| !c.is_alphanumeric()) {
-        if is_lone_term(word, date.is_some()) && !terms.contains(&word) {
-            terms.push(word);
-        }
-    }
-    terms.truncate(MAX_TERMS);
+/// Best first, one hit a session. A store that cannot be written to is searched as it was indexed.
+pub fn search(
+    store: &Store,
+    scope: &Scope,
+    filters: &Filters,
+    query: &str,
+    limit: usize,
+) -> Result<Vec<Hit>> {
+    let query = Query::parse(query);
+    store.briefly(Store::update_index)?.unwrap_or_else(log::warn);
     store.read(|store| {
-        let collection = Collection::gather(store, scope, &terms)?;
-        let mut ranked = rank::rank(&collection.passages, &collection.places);
-        let top = ranked.iter().map(|hit| hit.score).fold(0.0, f64::max);
-        for hit in &mut ranked {
-            match &collection.items[hit.item] {
-                Candidate::Session(heading) => {
-                    if let Some(date) = &date {
-                        hit.score += date.fit(heading.started_at, heading.last_heartbeat)
-                            * DATE_WEIGHT
-                            * top;
-                    }
-                }
-                Candidate::Learning(learning) => hit.score *= relevance::standing(learning),
-            }
-        }
-        ranked.sort_by(|a, b| b.score.total_cmp(&a.score).then(b.item.cmp(&a.item)));
-        ranked.iter().take(limit).map(|hit| collection.hit(store, hit, &terms)).collect()
+        let candidates = candidates::find(store, scope, filters, &query, limit)?;
+        let collection = Collection::read(store, &candidates, limit)?;
+        let mut ranked = rank::rank(
+            &collection.passages,
+            &candidates.terms,
+            &collection.places,
+            candidates.searched,
+        );
+        order(&mut ranked, &collection, &query);
+        let mut seen = HashSet::new();
+        ranked.retain(|each| seen.insert(collection.documents[each.item].id.item()));
+        Ok(ranked.iter().take(limit).map(|each| hit(&collection, each, &query)).collect())
     })
 }
 
-/// A lone digit or character may be all that tells "model 3" from "model 4", unless it is part of a
-/// date.
-fn is_lone_term(word: &str, query_has_date: bool) -> bool {
-    let Ok(character) = word.parse::<char>() else { return false };
-    text::is_unspaced(character) || (character.is_ascii_digit() && !query_has_date)
+/// Best first, after dates and ratings have had their say.
+fn order(ranked: &mut [Ranked], collection: &Collection, query: &Query) {
+    let documents = &collection.documents;
+    let top = ranked.iter().map(|each| each.score).fold(0.0, f64::max);
+    for each in ranked.iter_mut() {
+        match &documents[each.item].subject {
+            Subject::Session(heading) => {
+                if let Some(date) = &query.date {
+                    let fit = date.fit(heading.started_at, heading.last_heartbeat);
+                    each.score += fit * DATE_WEIGHT * top;
+                }
+            }
+            Subject::Learning(learning) => each.score *= relevance::standing(learning),
+        }
+    }
+    ranked.sort_by(|a, b| {
+        b.score.total_cmp(&a.score).then(documents[b.item].id.cmp(&documents[a.item].id))
+    });
 }
 
-impl Collection {
-    fn gather(store: &Store, scope: &Scope, terms: &[&str]) -> Result<Self> {
-        let mut all = Self { places: vec![Places::new(); terms.len()], ..Self::default() };
-        let headings = store.headings(scope)?;
-        let lengths = store
-            .turn_lengths(&headings.iter().map(|heading| heading.number).collect::<Vec<_>>())?;
-        let by_session: HashMap<i64, &[TurnLength]> = lengths
-            .chunk_by(|a, b| a.session == b.session)
-            .map(|turns| (turns[0].session, turns))
-            .collect();
-        let mut index: HashMap<SearchDocument, usize> = HashMap::new();
-        for heading in headings {
-            let turns = by_session.get(&heading.number).copied().unwrap_or_default();
-            let text = heading_text(&heading);
-            all.items.push(Candidate::Session(heading));
-            for TurnLength { number, terms: length, .. } in turns {
-                index.insert(SearchDocument::Turn(*number), all.add(*length, Some(*number)));
-            }
-            all.add_heading(&text, terms);
-        }
-        for (which, term) in terms.iter().enumerate() {
-            for Posting { document, position } in postings(store, term)? {
-                if let SearchDocument::Learning(number) = document
-                    && !index.contains_key(&document)
-                    && let Some(learning) = store.learning_by_number(number)?
-                    && scope.contains(&learning.project_key)
-                {
-                    let length = Terms::of(&learning.full_text()).count();
-                    all.items.push(Candidate::Learning(Box::new(learning)));
-                    index.insert(document, all.add(length, None));
-                }
-                if let Some(&passage) = index.get(&document) {
-                    all.places[which].push(Place { passage, position });
-                }
-            }
-        }
-        all.drop_repeated_headings();
-        Ok(all)
-    }
-
-    fn add(&mut self, length: u32, turn: Option<i64>) -> usize {
-        self.passages.push(Passage { item: self.items.len() - 1, length });
-        self.turns.push(turn);
-        self.passages.len() - 1
-    }
-
-    /// A title and summary are all that is known of a session from another computer or program.
-    fn add_heading(&mut self, text: &str, terms: &[&str]) {
-        let own = Terms::of(text);
-        let passage = self.add(own.count(), None);
-        for (at, term) in own.iter().enumerate() {
-            if let Some(which) = terms.iter().position(|wanted| *wanted == term) {
-                self.places[which].push(Place { passage, position: at as u32 });
+fn hit(collection: &Collection, ranked: &Ranked, query: &Query) -> Hit {
+    let score = (ranked.score * 1000.0).round() / 1000.0;
+    match &collection.documents[ranked.item].subject {
+        Subject::Learning(learning) => Hit {
+            kind: Item::Learning,
+            id: learning.id.to_string(),
+            text: snippet(&learning.content, &query.terms, MAX_LEARNING_CHARS),
+            score,
+            title: None,
+            at: learning.seen_at,
+            line: None,
+        },
+        Subject::Session(heading) => {
+            let passage = &collection.texts[ranked.best_passage];
+            Hit {
+                kind: Item::Session,
+                id: heading.id.to_string(),
+                text: snippet(&passage.text, &query.terms, SNIPPET_CHARS),
+                score,
+                title: heading.title.as_ref().map(|title| title.line(SNIPPET_CHARS)),
+                at: heading.last_heartbeat,
+                line: passage.line,
             }
         }
     }
-
-    /// A heading mostly repeats the turns, and must not make their words count twice.
-    fn drop_repeated_headings(&mut self) {
-        for places in &mut self.places {
-            let mut items = HashSet::new();
-            for place in places.iter() {
-                if self.turns[place.passage].is_some() {
-                    items.insert(self.passages[place.passage].item);
-                }
-            }
-            places.retain(|place| {
-                self.turns[place.passage].is_some()
-                    || !items.contains(&self.passages[place.passage].item)
-            });
-        }
-    }
-
-    fn hit(&self, store: &Store, ranked: &rank::Ranked, terms: &[&str]) -> Result<Hit> {
-        let score = (ranked.score * 1000.0).round() / 1000.0;
-        Ok(match &self.items[ranked.item] {
-            Candidate::Learning(learning) => {
-                let text = snippet(&learning.content, terms, MAX_LEARNING_CHARS);
-                Hit {
-                    kind: Item::Learning,
-                    id: learning.id.to_string(),
-                    text,
-                    score,
-                    title: None,
-                    at: learning.seen_at,
-                }
-            }
-            Candidate::Session(heading) => {
-                let turn = match self.turns[ranked.best_passage] {
-                    Some(number) => store.turn_text(number)?,
-                    None => None,
-                };
-                let passage = match turn {
-                    Some(turn) => turn.to_string(),
-                    None => heading_text(heading),
-                };
-                let text = snippet(&passage, terms, SNIPPET_CHARS);
-                let title = heading.title.as_ref().map(|title| title.line(SNIPPET_CHARS));
-                Hit {
-                    kind: Item::Session,
-                    id: heading.id.to_string(),
-                    text,
-                    score,
-                    title,
-                    at: heading.last_heartbeat,
-                }
-            }
-        })
-    }
-}
-
-/// A word that occurs nowhere may be the start of one that does.
-fn postings(store: &Store, term: &str) -> Result<Vec<Posting>> {
-    let mut found = store.postings(term)?;
-    if found.is_empty() && term.len() >= 4 {
-        for completion in store.completions(term, MAX_COMPLETIONS)? {
-            found.extend(store.postings(&completion)?);
-        }
-    }
-    Ok(found)
-}
-
-fn heading_text(heading: &Heading) -> String {
-    text::join_sentences(
-        &[&heading.title, &heading.summary]
-            .into_iter()
-            .flatten()
-            .map(ToString::to_string)
-            .collect::<Vec<_>>(),
-    )
 }

@@ -2,6 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
+use crate::store::Pattern;
+
 const K1: f64 = 1.2;
 const SESSION_LENGTH_NORM: f64 = 0.75;
 /// A long turn is more often a full answer than padding, so length costs it less.
@@ -10,10 +12,19 @@ const TURN_LENGTH_NORM: f64 = 0.5;
 const NEIGHBOUR_WEIGHT: f64 = 0.4;
 /// What two query terms side by side add, as a share of the rarer one's weight.
 const ADJACENCY_WEIGHT: f64 = 0.4;
-const MAX_ADJACENT_GAP: u32 = 3;
+pub const MAX_ADJACENT_GAP: u32 = 3;
 
-/// A passage: a turn, a session's heading, or a learning. Those of one item are listed together, in
-/// order.
+pub struct QueryTerm {
+    pub pattern: Pattern,
+    pub weight: f64,
+    /// It comes right after the term before it in the query.
+    pub follows_previous: bool,
+    /// In how many of all the searched items it occurs.
+    pub found_in: usize,
+}
+
+/// A turn, a piece of evidence, a session's heading, or a learning. Those of one item are listed
+/// together, in order.
 pub struct Passage {
     pub item: usize,
     pub length: u32,
@@ -35,8 +46,14 @@ pub struct Ranked {
     pub score: f64,
 }
 
-/// Every item that has a term, in no order.
-pub fn rank(passages: &[Passage], terms: &[Places]) -> Vec<Ranked> {
+/// Every item that has a term, in no order. `places` has an entry for each term. The passages are a
+/// sample of `searched` items, from which the counts of all their passages are estimated.
+pub fn rank(
+    passages: &[Passage],
+    terms: &[QueryTerm],
+    places: &[Places],
+    searched: usize,
+) -> Vec<Ranked> {
     let mut item_lengths: HashMap<usize, f64> = HashMap::new();
     for passage in passages {
         *item_lengths.entry(passage.item).or_default() += f64::from(passage.length);
@@ -44,21 +61,25 @@ pub fn rank(passages: &[Passage], terms: &[Places]) -> Vec<Ranked> {
     let total: f64 = item_lengths.values().sum::<f64>().max(1.0);
     let mean_item = total / item_lengths.len() as f64;
     let mean_passage = total / passages.len() as f64;
+    let all_passages = passages.len() as f64 * searched as f64 / item_lengths.len() as f64;
 
     let mut item_scores: HashMap<usize, f64> = HashMap::new();
     let mut passage_scores: HashMap<usize, f64> = HashMap::new();
     let mut weights = Vec::new();
-    for places in terms {
+    for (term, places) in terms.iter().zip(places) {
         let in_passages = tally(places.iter().map(|place| (place.passage, 1.0)));
         let in_items =
             tally(in_passages.iter().map(|(passage, count)| (passages[*passage].item, *count)));
-        let item_idf = idf(in_items.len(), item_lengths.len());
+        let item_idf = idf(term.found_in as f64, searched as f64);
         for (item, count) in &in_items {
-            *item_scores.entry(*item).or_default() +=
-                item_idf * tf_norm(*count, item_lengths[item] / mean_item, SESSION_LENGTH_NORM);
+            *item_scores.entry(*item).or_default() += term.weight
+                * item_idf
+                * tf_norm(*count, item_lengths[item] / mean_item, SESSION_LENGTH_NORM);
         }
+        let passages_with_term =
+            in_passages.len() as f64 * term.found_in as f64 / in_items.len().max(1) as f64;
         // A word that every session has says little, even if few turns have it.
-        let weight = (idf(in_passages.len(), passages.len()) * item_idf).sqrt();
+        let weight = term.weight * (idf(passages_with_term, all_passages) * item_idf).sqrt();
         let mut best: HashMap<usize, f64> = HashMap::new();
         for (&at, count) in &in_passages {
             let own = weight
@@ -77,10 +98,10 @@ pub fn rank(passages: &[Passage], terms: &[Places]) -> Vec<Ranked> {
         }
         weights.push(weight);
     }
-    for (pair, weights) in terms.windows(2).zip(weights.windows(2)) {
-        for passage in adjacent(&pair[0], &pair[1]) {
+    for at in (1..terms.len()).filter(|at| terms[*at].follows_previous) {
+        for passage in adjacent(&places[at - 1], &places[at]) {
             *passage_scores.entry(passage).or_default() +=
-                ADJACENCY_WEIGHT * weights[0].min(weights[1]);
+                ADJACENCY_WEIGHT * weights[at - 1].min(weights[at]);
         }
     }
 
@@ -108,8 +129,8 @@ fn tally(counts: impl Iterator<Item = (usize, f64)>) -> HashMap<usize, f64> {
 }
 
 /// Never negative, unlike SQLite's own, which makes any word of half the documents worthless.
-fn idf(with_term: usize, all: usize) -> f64 {
-    (1.0 + ((all - with_term) as f64 + 0.5) / (with_term as f64 + 0.5)).ln()
+pub fn idf(with_term: f64, all: f64) -> f64 {
+    (1.0 + ((all - with_term).max(0.0) + 0.5) / (with_term + 0.5)).ln()
 }
 
 fn tf_norm(count: f64, relative_length: f64, norm: f64) -> f64 {

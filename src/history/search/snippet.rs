@@ -11,7 +11,7 @@ struct Occurrence {
 }
 
 /// One line, from a little before the stretch that has the most different terms.
-pub fn snippet(text: &str, terms: &[&str], max_chars: usize) -> String {
+pub fn snippet(text: &str, terms: &[String], max_chars: usize) -> String {
     let line = text::line(text, usize::MAX);
     if line.chars().count() <= max_chars {
         return line;
@@ -28,13 +28,13 @@ pub fn snippet(text: &str, terms: &[&str], max_chars: usize) -> String {
     format!("…{}", text::cut(&line[start..], max_chars))
 }
 
-fn occurrences(line: &str, terms: &[&str]) -> Vec<Occurrence> {
+fn occurrences(line: &str, terms: &[String]) -> Vec<Occurrence> {
     let mut found = Vec::new();
     let mut offset = 0;
     for piece in line.split_inclusive([' ', '，', '。', '、']) {
-        let own = Terms::of(piece);
+        let own = Terms::for_search(piece);
         for (term, wanted) in terms.iter().enumerate() {
-            if own.iter().any(|word| word.starts_with(*wanted)) {
+            if own.iter().any(|word| word.starts_with(wanted)) {
                 found.push(Occurrence { offset, term });
             }
         }

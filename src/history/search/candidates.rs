@@ -1,0 +1,167 @@
+//! The first step of a search: a rough order of the documents, from the index alone.
+
+use std::collections::{HashMap, HashSet};
+
+use anyhow::Result;
+use foldhash::fast::RandomState;
+
+use super::query::Query;
+use super::rank::{self, MAX_ADJACENT_GAP, QueryTerm};
+use super::{DATE_WEIGHT, Filters};
+use crate::store::{Pattern, Scope, SearchDocument, SearchItem, Store};
+use crate::text;
+use crate::time::Timestamp;
+
+/// How many documents are scored for how often they have the terms, and not only whether.
+const SHORTLIST: usize = 2000;
+const MIN_PREFIX_BYTES: usize = 4;
+/// In a longer query the other words find the session, and word starts would only add noise.
+const MAX_TERMS_WITH_PREFIXES: usize = 3;
+/// What a word counts for that only starts with a term, where the term itself occurs too.
+const PREFIX_WEIGHT: f64 = 0.3;
+/// What two terms side by side add, as a share of the pair's own rarity.
+const PAIR_WEIGHT: f64 = 0.5;
+const MAX_PAIRS: usize = 12;
+
+pub struct Candidates {
+    pub terms: Vec<QueryTerm>,
+    /// How many sessions and learnings were searched.
+    pub searched: usize,
+    /// The most promising first.
+    pub documents: Vec<SearchDocument>,
+}
+
+struct Scored {
+    document: SearchDocument,
+    score: f64,
+}
+
+struct Finder<'a> {
+    store: &'a Store,
+    /// What is searched, and when each was last active.
+    items: HashMap<SearchItem, Timestamp, RandomState>,
+    terms: Vec<QueryTerm>,
+    scores: HashMap<SearchDocument, f64, RandomState>,
+}
+
+pub fn find(
+    store: &Store,
+    scope: &Scope,
+    filters: &Filters,
+    query: &Query,
+    limit: usize,
+) -> Result<Candidates> {
+    let items = searched_items(store, scope, filters)?;
+    let mut finder = Finder { store, items, terms: Vec::new(), scores: HashMap::default() };
+    finder.add_terms(&query.terms)?;
+    finder.add_pairs()?;
+    let documents = finder.shortlist(query, SHORTLIST.max(limit.saturating_mul(2)))?;
+    Ok(Candidates { terms: finder.terms, searched: finder.items.len(), documents })
+}
+
+fn searched_items(
+    store: &Store,
+    scope: &Scope,
+    filters: &Filters,
+) -> Result<HashMap<SearchItem, Timestamp, RandomState>> {
+    let mut items = store.search_items(scope)?;
+    if let Some(since) = filters.since {
+        items.retain(|(_, at)| *at >= since);
+    }
+    if let Some(ids) = &filters.sessions {
+        let mut wanted = HashSet::new();
+        for id in ids {
+            wanted.extend(store.session_number(id)?.map(SearchItem::Session));
+        }
+        items.retain(|(item, _)| wanted.contains(item));
+    }
+    Ok(items.into_iter().collect())
+}
+
+impl Finder<'_> {
+    /// A term may be the start of a word. That counts in full if the term itself occurs nowhere.
+    fn add_terms(&mut self, terms: &[String]) -> Result<()> {
+        let mut prefixes = Vec::new();
+        for term in terms {
+            let whole = Pattern { term: term.clone(), is_prefix: false };
+            let prefix = Pattern { term: term.clone(), is_prefix: true };
+            let can_be_prefix =
+                term.len() >= MIN_PREFIX_BYTES && !term.starts_with(text::is_unspaced);
+            let documents = self.searched(self.store.documents_with(&whole)?);
+            if documents.is_empty() && can_be_prefix {
+                let documents = self.searched(self.store.documents_with(&prefix)?);
+                self.add_term(prefix, 1.0, &documents);
+                continue;
+            }
+            self.add_term(whole, 1.0, &documents);
+            if can_be_prefix && terms.len() <= MAX_TERMS_WITH_PREFIXES {
+                prefixes.push(prefix);
+            }
+        }
+        for prefix in prefixes {
+            let documents = self.searched(self.store.documents_with(&prefix)?);
+            self.add_term(prefix, PREFIX_WEIGHT, &documents);
+        }
+        Ok(())
+    }
+
+    fn add_term(&mut self, pattern: Pattern, weight: f64, documents: &[SearchDocument]) {
+        self.credit(documents, weight);
+        let follows_previous = weight == 1.0 && !self.terms.is_empty();
+        self.terms.push(QueryTerm { pattern, weight, follows_previous, found_in: documents.len() });
+    }
+
+    /// Thousands of sessions may have each word of an error message, and few have them in a row.
+    fn add_pairs(&mut self) -> Result<()> {
+        for at in 1..self.terms.len().min(MAX_PAIRS + 1) {
+            let (first, second) = (&self.terms[at - 1], &self.terms[at]);
+            if second.follows_previous {
+                let between = MAX_ADJACENT_GAP - 1;
+                let found =
+                    self.store.documents_with_pair(&first.pattern, &second.pattern, between)?;
+                self.credit(&self.searched(found), PAIR_WEIGHT);
+            }
+        }
+        Ok(())
+    }
+
+    fn searched(&self, mut documents: Vec<SearchDocument>) -> Vec<SearchDocument> {
+        documents.retain(|document| self.items.contains_key(&document.item()));
+        documents
+    }
+
+    fn credit(&mut self, documents: &[SearchDocument], weight: f64) {
+        let score = weight * rank::idf(documents.len() as f64, self.items.len() as f64);
+        for document in documents {
+            *self.scores.entry(*document).or_default() += score;
+        }
+    }
+
+    fn shortlist(&self, query: &Query, length: usize) -> Result<Vec<SearchDocument>> {
+        if self.scores.is_empty() {
+            return Ok(Vec::new());
+        }
+        let all = self.scores.iter().map(|(&document, &score)| Scored { document, score });
+        let shortlist = self.best(all.collect(), query, length);
+        let patterns: Vec<&Pattern> = self.terms.iter().map(|term| &term.pattern).collect();
+        let mut rescored = Vec::new();
+        for (document, bm25) in self.store.bm25(&patterns, &shortlist)? {
+            rescored.push(Scored { document, score: bm25 + self.scores[&document] });
+        }
+        Ok(self.best(rescored, query, length))
+    }
+
+    /// With what the query's date adds. Of equals, the one stored last comes first.
+    fn best(&self, mut scored: Vec<Scored>, query: &Query, length: usize) -> Vec<SearchDocument> {
+        if let Some(date) = &query.date {
+            let top = scored.iter().map(|each| each.score).fold(0.0, f64::max);
+            for Scored { document, score } in &mut scored {
+                let at = self.items[&document.item()];
+                *score += date.fit(at, at) * DATE_WEIGHT * top;
+            }
+        }
+        scored
+            .sort_unstable_by(|a, b| b.score.total_cmp(&a.score).then(b.document.cmp(&a.document)));
+        scored.iter().take(length).map(|each| each.document).collect()
+    }
+}

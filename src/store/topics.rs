@@ -1,0 +1,83 @@
+//! The terms that each session is most about, by which a hook finds it.
+
+use anyhow::Result;
+
+use super::Store;
+use super::named_row::by_name;
+use super::parts::SessionNumber;
+use super::scope::Scope;
+use crate::model::project::ProjectKey;
+use crate::model::session::topic::TopicTerm;
+use crate::model::session::{Session, SessionId};
+
+/// A session whose topic has a term.
+pub struct TopicMatch {
+    pub session: SessionNumber,
+    pub percent: u8,
+}
+
+impl Store {
+    pub(super) fn add_topic(
+        &self,
+        session: SessionNumber,
+        project: &ProjectKey,
+        topic: &[TopicTerm],
+    ) -> Result<()> {
+        let mut terms = Vec::new();
+        for TopicTerm { term, percent } in topic {
+            let sql = "INSERT OR REPLACE INTO topic_terms VALUES (?, ?, ?, ?)";
+            self.execute(sql, (project, term, session.0, percent))?;
+            terms.push(term.as_str());
+        }
+        self.execute("INSERT INTO topics VALUES (?, ?, ?)", (session.0, project, terms.join(" ")))?;
+        Ok(())
+    }
+
+    pub(super) fn delete_topic(&self, session: SessionNumber) -> Result<()> {
+        let sql = "SELECT project_key, terms FROM topics WHERE session = ?";
+        let stored: Option<(ProjectKey, String)> =
+            self.row(sql, [session.0], |row| Ok((row.get("project_key")?, row.get("terms")?)))?;
+        let Some((project, terms)) = stored else { return Ok(()) };
+        for term in terms.split(' ') {
+            let sql = "DELETE FROM topic_terms WHERE project_key = ? AND term = ? AND session = ?";
+            self.execute(sql, (&project, term, session.0))?;
+        }
+        self.execute("DELETE FROM topics WHERE session = ?", [session.0])?;
+        Ok(())
+    }
+
+    /// The sessions stored last whose topic has the term, at most `limit` a key.
+    pub fn topics_with(&self, scope: &Scope, term: &str, limit: usize) -> Result<Vec<TopicMatch>> {
+        let sql = format!(
+            "SELECT session, percent FROM topic_terms WHERE project_key = ? AND term = ? \
+             ORDER BY session DESC LIMIT {limit}"
+        );
+        scope.gather(|key| {
+            let read = by_name(|row| {
+                let session = SessionNumber(row.get("session")?);
+                Ok(TopicMatch { session, percent: row.get("percent")? })
+            });
+            self.rows(&sql, (key, term), read)
+        })
+    }
+
+    /// Counts no further than `limit` a key.
+    pub fn count_sessions(&self, scope: &Scope, limit: usize) -> Result<u32> {
+        let sql = format!(
+            "SELECT count(*) AS count FROM \
+             (SELECT 1 FROM sessions WHERE project_key = ? LIMIT {limit})"
+        );
+        let counts: Vec<u32> =
+            scope.gather(|key| self.rows(&sql, [key], |row| row.get("count")))?;
+        Ok(counts.iter().sum())
+    }
+
+    pub fn session_by_number(&self, number: SessionNumber) -> Result<Option<Session>> {
+        let sql = "SELECT id FROM sessions WHERE number = ?";
+        let id: Option<SessionId> = self.row(sql, [number.0], |row| row.get("id"))?;
+        match id {
+            Some(id) => self.session(&id),
+            None => Ok(None),
+        }
+    }
+}
