@@ -18,6 +18,7 @@ export ORION_TEST_CLIENTS
 RELEASED_COMMIT = 01c90a6
 RELEASED = $(CARGO_TARGET_DIR)/released
 ORION_TEST_RELEASED ?= $(RELEASED)/target/debug/orion-hook
+BENCH_RELEASED ?= $(RELEASED)/dist/orion-hook
 
 .PHONY: help demo install dist debug test test-host test-release fuzz lint bench
 
@@ -69,15 +70,21 @@ lint: $(VENV)/.ready ## run rustfmt, clippy, ruff and mypy
 	"$(VENV)/bin/ruff" format --check
 	"$(VENV)/bin/mypy"
 
-bench: dist ## time the hooks and the symbol index
+bench: dist $(BENCH_RELEASED) ## time the hooks, search and the symbol index
 	scripts/require.sh python3 postgresql npm time universal-ctags
 	python3 benches/hooks.py dist/orion-hook $(BENCH_ARGS)
+	python3 benches/search.py dist/orion-hook --beside "$(BENCH_RELEASED)"
 	python3 benches/symbols.py dist/orion-hook
 
-$(RELEASED)/target/debug/orion-hook:
+$(RELEASED)/source.tar:
 	mkdir -p "$(RELEASED)"
 	git archive --output "$(RELEASED)/source.tar" $(RELEASED_COMMIT)
 	tar -xf "$(RELEASED)/source.tar" -C "$(RELEASED)"
+
+$(RELEASED)/dist/orion-hook: $(RELEASED)/source.tar
+	$(MAKE) -C "$(RELEASED)" dist CARGO_TARGET_DIR=target
+
+$(RELEASED)/target/debug/orion-hook: $(RELEASED)/source.tar
 	cd "$(RELEASED)" && CARGO_TARGET_DIR=target $(CARGO) build --locked --bin orion-hook
 
 $(VENV)/.ready: tests/requirements.txt

@@ -31,7 +31,7 @@ MAX_RATIOS = {
     "session-register": 4,
     "session-start-continuity": 6,
     "symbol-index": 4,
-    "prompt-submit": 8,
+    "prompt-submit": 6,
     "pre-tool": 4,
     "stop-turn": 5,
     "end-cleanup": 5,

@@ -14,7 +14,7 @@ use crate::model::project::Project;
 use crate::model::session::succession::{self, Link, LinkKind};
 use crate::model::session::transcript_state::TranscriptState;
 use crate::model::session::{Closure, Session, SessionId};
-use crate::store::{Item, Store};
+use crate::store::Store;
 use crate::text::redact::Redacted;
 use crate::time::{DAY, Timestamp};
 

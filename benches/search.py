@@ -1,0 +1,83 @@
+#!/usr/bin/env python3
+"""Measures the CPU time of `search` in a large store. docs/performance.md gives the method."""
+
+import argparse
+import os
+import random
+import resource
+import statistics
+import subprocess
+import tempfile
+from datetime import timedelta
+from pathlib import Path
+
+from history import VOCABULARY, Writer
+from hooks import row
+
+MAX_SHARE_OF_OTHER = 0.1
+EXCHANGES = 8
+QUERIES = {
+    "one rare word": VOCABULARY[-1:],
+    "one common word": VOCABULARY[:1],
+    "three words": VOCABULARY[20:2000:700],
+    "a question of eight words": [VOCABULARY[3**power] for power in range(8)],
+}
+
+
+def write_sessions(folder: Path, project: Path, sessions: int) -> None:
+    """Each has about 1,000 words of conversation, and a command and an edit in every exchange."""
+    rng = random.Random(sessions)
+    folder.mkdir()
+    for number in range(sessions):
+        writer = Writer(rng, folder, project, timedelta(days=365 * (1 - number / sessions)))
+        lines = []
+        for _ in range(EXCHANGES):
+            run = writer.call("Bash", {"command": f"make {writer.words(2)}"}, "Done.")
+            lines += [writer.user(f"Add {writer.words(20)}"), *run, *writer.edit()]
+            lines.append(writer.answer(writer.words(100)))
+        writer.append(lines)
+
+
+class Store:
+    """What one binary made of the transcripts."""
+
+    def __init__(self, binary: Path, home: Path, project: Path, transcripts: Path) -> None:
+        self.binary, self.project = binary.resolve(), project
+        self.env = {"HOME": str(home), "ORION_HOME": str(home / "orion"), "PATH": os.defpath}
+        self.run("import", str(transcripts))
+
+    def run(self, *args: str) -> float:
+        """Milliseconds of CPU, the system's included."""
+        before = resource.getrusage(resource.RUSAGE_CHILDREN)
+        command = [self.binary, *args]
+        subprocess.run(command, env=self.env, cwd=self.project, stdout=subprocess.DEVNULL, check=True)
+        after = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return (after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime) * 1000
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("binary", type=Path)
+    parser.add_argument("--beside", type=Path, required=True, help="another binary, such as release 0.1.0")
+    parser.add_argument("--sessions", type=int, default=20_000)
+    parser.add_argument("--rounds", type=int, default=5)
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        root = Path(folder).resolve()
+        project, transcripts = root / "shop", root / "history"
+        project.mkdir()
+        write_sessions(transcripts, project, options.sessions)
+        ours = Store(options.binary, root / "a", project, transcripts)
+        other = Store(options.beside, root / "b", project, transcripts)
+        print(f"Search of {options.sessions} sessions, as a share of the other binary's CPU time")
+        for name, words in QUERIES.items():
+            own_times, other_times = [], []
+            for _ in range(options.rounds):
+                own_times.append(ours.run("search", *words))
+                other_times.append(other.run("search", *words))
+            own, floor = statistics.median(own_times), statistics.median(other_times)
+            row(name, own / floor, MAX_SHARE_OF_OTHER, f"{own:.0f} ms against {floor:.0f} ms")
+
+
+if __name__ == "__main__":
+    main()
