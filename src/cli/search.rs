@@ -6,6 +6,7 @@ use super::listing::{self, Coverage};
 use super::output;
 use crate::config::Config;
 use crate::history::search::{Filters, search};
+use crate::history::sessions::Lookup;
 use crate::text::short_id;
 use crate::time::Timestamp;
 
@@ -17,6 +18,9 @@ pub struct Args {
     /// Only what was active since then: 30m, 12h, 7d, 2w, today, yesterday or a date
     #[arg(long, value_name = "WHEN", value_parser = listing::since)]
     since: Option<Timestamp>,
+    /// Only sessions that wrote or read this file, or one in this folder
+    #[arg(long, value_name = "PATH")]
+    file: Option<String>,
     /// At most this many results
     #[arg(long, value_name = "N", default_value_t = 10)]
     limit: usize,
@@ -30,13 +34,16 @@ pub struct Args {
 impl Args {
     pub fn run(self, config: &Config) -> Result<()> {
         let store = listing::settled_store(config)?;
-        let hits = search(
-            &store,
-            &self.coverage.scope(&store, config)?,
-            &Filters { since: self.since, sessions: None },
-            &self.query.join(" "),
-            self.limit,
-        )?;
+        let project = self.coverage.project(config);
+        let lookup = Lookup {
+            store: &store,
+            config,
+            scope: &self.coverage.scope(&store, config)?,
+            project: &project,
+            cwd: &std::env::current_dir().unwrap_or_else(|_| project.root.clone()),
+        };
+        let filters = Filters { since: self.since, file: self.file };
+        let hits = search(&lookup, &filters, &self.query.join(" "), self.limit)?;
         if self.json {
             return output::json(&hits);
         }

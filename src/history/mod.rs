@@ -1,8 +1,8 @@
 //! Looking back at what was recorded.
 
 pub mod read;
-pub mod recap;
 pub mod recall;
+pub mod recap;
 pub mod search;
 pub mod sessions;
 pub mod snapshot;

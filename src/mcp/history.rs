@@ -126,7 +126,7 @@ impl McpServer {
     }
 }
 
-fn time(name: &str, text: Option<String>) -> Result<Option<Timestamp>> {
+pub(super) fn time(name: &str, text: Option<String>) -> Result<Option<Timestamp>> {
     let Some(text) = text else { return Ok(None) };
     let time = Timestamp::parse_typed(&text).with_context(|| format!("`{name}` is no time"))?;
     Ok(Some(time))

@@ -28,8 +28,8 @@ mod shown;
 mod sync_outbox;
 mod sync_remotes;
 mod tombstones;
-mod touched;
 mod topics;
+mod touched;
 mod turns;
 mod workers;
 

@@ -188,3 +188,17 @@ fn since_leaves_out_what_is_older() {
     let recent = exchange(&home, "Deploy the shop", "Deployed.");
     assert_eq!(home.column(&["search", "deploy", "--since", "7d"], "id"), [recent]);
 }
+
+#[test]
+fn file_keeps_the_sessions_that_touched_it_also_over_mcp() {
+    let home = Home::new();
+    let (cart, other) = (home.transcript(), home.transcript());
+    home.import(cart.user("Round the totals").edits("src/cart.rs"));
+    home.import(other.user("Round the totals").edits("src/invoice.rs"));
+    assert_eq!(home.column(&["search", "totals", "--file", "src/cart.rs"], "id"), [&*cart.id]);
+    let answer = home.mcp().call("search", json!({"query": "totals", "file": "cart.rs"}));
+    let answer: serde_json::Value = answer.text.parse().unwrap();
+    let results = answer["results"].as_array().unwrap();
+    assert_eq!(results.len(), 1);
+    assert_eq!((&results[0]["id"], &results[0]["line"]), (&json!(cart.id), &json!(1)));
+}

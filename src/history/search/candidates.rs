@@ -8,7 +8,8 @@ use foldhash::fast::RandomState;
 use super::query::Query;
 use super::rank::{self, MAX_ADJACENT_GAP, QueryTerm};
 use super::{DATE_WEIGHT, Filters};
-use crate::store::{Pattern, Scope, SearchDocument, SearchItem, Store};
+use crate::history::sessions::{Lookup, touching};
+use crate::store::{Pattern, SearchDocument, SearchItem, Store};
 use crate::text;
 use crate::time::Timestamp;
 
@@ -44,14 +45,9 @@ struct Finder<'a> {
     scores: HashMap<SearchDocument, f64, RandomState>,
 }
 
-pub fn find(
-    store: &Store,
-    scope: &Scope,
-    filters: &Filters,
-    query: &Query,
-    limit: usize,
-) -> Result<Candidates> {
-    let items = searched_items(store, scope, filters)?;
+pub fn find(lookup: &Lookup, filters: &Filters, query: &Query, limit: usize) -> Result<Candidates> {
+    let store = lookup.store;
+    let items = searched_items(lookup, filters)?;
     let mut finder = Finder { store, items, terms: Vec::new(), scores: HashMap::default() };
     finder.add_terms(&query.terms)?;
     finder.add_pairs()?;
@@ -60,18 +56,17 @@ pub fn find(
 }
 
 fn searched_items(
-    store: &Store,
-    scope: &Scope,
+    lookup: &Lookup,
     filters: &Filters,
 ) -> Result<HashMap<SearchItem, Timestamp, RandomState>> {
-    let mut items = store.search_items(scope)?;
+    let mut items = lookup.store.search_items(lookup.scope)?;
     if let Some(since) = filters.since {
         items.retain(|(_, at)| *at >= since);
     }
-    if let Some(ids) = &filters.sessions {
+    if let Some(file) = &filters.file {
         let mut wanted = HashSet::new();
-        for id in ids {
-            wanted.extend(store.session_number(id)?.map(SearchItem::Session));
+        for id in touching(lookup, file)?.keys() {
+            wanted.extend(lookup.store.session_number(id)?.map(SearchItem::Session));
         }
         items.retain(|(item, _)| wanted.contains(item));
     }

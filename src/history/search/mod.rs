@@ -13,10 +13,10 @@ use std::collections::HashSet;
 use anyhow::Result;
 use serde::Serialize;
 
+use super::sessions::Lookup;
 use crate::log;
 use crate::model::learning::relevance;
-use crate::model::session::SessionId;
-use crate::store::{Item, Scope, Store};
+use crate::store::{Item, Store};
 use crate::text::redact::Redacted;
 use crate::time::Timestamp;
 use collection::{Collection, Subject};
@@ -33,8 +33,8 @@ const DATE_WEIGHT: f64 = 0.6;
 pub struct Filters {
     /// Only what was active or seen since then.
     pub since: Option<Timestamp>,
-    /// Only these sessions, and no learning.
-    pub sessions: Option<Vec<SessionId>>,
+    /// Only the sessions that read or wrote it, as the person typed it.
+    pub file: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -52,17 +52,11 @@ pub struct Hit {
 }
 
 /// Best first, one hit a session. A store that cannot be written to is searched as it was indexed.
-pub fn search(
-    store: &Store,
-    scope: &Scope,
-    filters: &Filters,
-    query: &str,
-    limit: usize,
-) -> Result<Vec<Hit>> {
+pub fn search(lookup: &Lookup, filters: &Filters, query: &str, limit: usize) -> Result<Vec<Hit>> {
     let query = Query::parse(query);
-    store.briefly(Store::update_index)?.unwrap_or_else(log::warn);
-    store.read(|store| {
-        let candidates = candidates::find(store, scope, filters, &query, limit)?;
+    lookup.store.briefly(Store::update_index)?.unwrap_or_else(log::warn);
+    lookup.store.read(|store| {
+        let candidates = candidates::find(lookup, filters, &query, limit)?;
         let collection = Collection::read(store, &candidates, limit)?;
         let mut ranked = rank::rank(
             &collection.passages,
