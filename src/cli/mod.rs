@@ -61,7 +61,7 @@ enum Command {
     Brief(brief::Args),
     /// Start an agent on a session's work, in the session's folder
     Resume(resume::Args),
-    /// Search learnings, and what was asked and answered
+    /// Search learnings, and what was asked, answered and run
     Search(search::Args),
     /// Show what a session asked, answered and ran, in order
     Read(read::Args),

@@ -51,7 +51,7 @@ fn the_turns_of_an_old_store_are_indexed_again() {
         let sql = "SELECT id, text FROM turns JOIN sessions ON sessions.number = session";
         let (id, text): (String, String) =
             home.store().query_row(sql, [], |row| Ok((row.get("id")?, row.get("text")?))).unwrap();
-        assert!(home.column(&["search", "--all", "--", &text], "id").contains(&json!(id)));
+        assert!(home.column(&["search", "--all", &text], "id").contains(&json!(id)));
     }
 }
 

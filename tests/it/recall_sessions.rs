@@ -38,7 +38,8 @@ fn a_session_on_the_same_subject_is_recalled_once_with_what_came_of_it() {
     let agent = home.agent();
     agent.start();
     let told = agent.prompt(ASKED_AGAIN);
-    for part in [&id[..8], "3d ago", "Fix the websocket", "src/socket.ts", "kept the old token"] {
+    for part in [&id[..8], "3 days ago", "Fix the websocket", "src/socket.ts", "kept the old token"]
+    {
         assert!(told.contains(part), "no {part} in {told}");
     }
     agent.answer("The websocket reconnect loop follows each token refresh.");

@@ -70,7 +70,11 @@ impl Collection {
         let Some(heading) = store.heading(id.session)? else { return Ok(()) };
         let part = store.part(id)?;
         let first_passage = self.passages.len();
-        let first_line = part.passages.first().map(|passage| passage.line);
+        // A heading leads to the session's start.
+        let first_line = match id.first_line {
+            0 => part.passages.first().map(|passage| passage.line),
+            _ => Some(1),
+        };
         for passage in part.passages {
             self.add(
                 PassageText { line: Some(passage.line), text: passage.text.to_string() },
