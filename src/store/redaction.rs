@@ -8,7 +8,6 @@ use super::Store;
 use crate::model::learning::LearningId;
 use crate::model::session::SessionId;
 use crate::text::redact::{self, Redacted};
-use crate::text::terms::Terms;
 use crate::text::{line, tail};
 use crate::time::Timestamp;
 
@@ -32,7 +31,7 @@ pub enum RedactMode {
     Mask,
 }
 
-/// Columns of free text that no index is made from.
+/// Columns of free text outside turns, evidence and learnings.
 struct Columns {
     place: &'static str,
     table: &'static str,
@@ -157,13 +156,8 @@ impl Store {
         if !finder.must_save() {
             return Ok(());
         }
-        let mut indexed = Vec::new();
-        for turn in turns {
-            let terms = Terms::of(&turn.text);
-            indexed.push((turn, terms));
-        }
         self.delete_turns(&id)?;
-        self.add_turns(&id, &indexed)
+        self.add_turns(&id, &turns)
     }
 
     fn redact_evidence(&self, finder: &mut Finder) -> Result<()> {
