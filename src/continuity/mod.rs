@@ -6,6 +6,7 @@ pub mod clashes;
 mod closing;
 pub mod compose;
 mod offer;
+pub mod past_session;
 pub mod reminder;
 pub mod resume;
 pub mod review;

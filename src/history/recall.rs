@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use anyhow::Result;
 use foldhash::fast::RandomState;
 
-use crate::model::session::{Session, title, topic};
+use crate::model::session::{Session, title};
 use crate::store::{Scope, SessionNumber, Store};
 use crate::text::redact::Redacted;
 
@@ -24,8 +24,9 @@ const MIN_SHARED_TERMS: u32 = 3;
 /// Two terms are enough where they are this share of all that is asked.
 const NEAR_WHOLE: f64 = 0.75;
 const MIN_FIT_OF_A_TASK: f64 = 0.62;
-/// Later prompts mostly steer work that is under way.
-const MIN_FIT_OF_A_LATER_PROMPT: f64 = 0.95;
+const MIN_FIT_OTHERWISE: f64 = 1.0;
+/// A longer prompt is mostly pasted material, of which the terms are a poor sample.
+const MAX_TASK_BYTES: usize = 7500;
 /// The share of the best score that a second session needs.
 const NEAR_BEST: f64 = 0.9;
 
@@ -44,18 +45,19 @@ struct Overlaps {
     full_score: f64,
 }
 
-/// Best first. Where the best are sessions that `own` knows of, weaker ones do not take their place.
+/// `terms` are what the prompt asks about. Best first. Where the best are sessions that `own` knows
+/// of, weaker ones do not take their place.
 pub fn for_prompt(
     store: &Store,
     scope: &Scope,
     own: &Session,
     prompt: &Redacted,
+    terms: &[String],
 ) -> Result<Vec<Session>> {
-    let terms = topic::asked_about(prompt);
     if terms.len() < 2 {
         return Ok(Vec::new());
     }
-    let Overlaps { sessions, full_score } = overlaps(store, scope, &terms)?;
+    let Overlaps { sessions, full_score } = overlaps(store, scope, terms)?;
     let mut best: Vec<Session> = Vec::new();
     let mut least_score = MIN_SCORE;
     for (number, overlap) in sessions {
@@ -64,7 +66,7 @@ pub fn for_prompt(
         if best.len() == MAX_RECALLED || overlap.score < least_score || fit < MIN_FIT_OF_A_TASK {
             break;
         }
-        if fit < MIN_FIT_OF_A_LATER_PROMPT && own.working_on.text != title::provisional(prompt) {
+        if fit < MIN_FIT_OTHERWISE && !sets_the_task(own, prompt) {
             break;
         }
         if overlap.terms < MIN_SHARED_TERMS && overlap.score < NEAR_WHOLE * full_score {
@@ -83,6 +85,13 @@ pub fn for_prompt(
         best.retain(|session| !shown.iter().any(|item| item.id == session.id.as_str()));
     }
     Ok(best)
+}
+
+/// Later prompts mostly steer work that is under way, and a script repeats one form of words.
+fn sets_the_task(own: &Session, prompt: &Redacted) -> bool {
+    !own.local.scripted
+        && prompt.len() <= MAX_TASK_BYTES
+        && own.working_on.text == title::provisional(prompt)
 }
 
 fn overlaps(store: &Store, scope: &Scope, terms: &[String]) -> Result<Overlaps> {

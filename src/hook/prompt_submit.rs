@@ -4,11 +4,12 @@ use anyhow::Result;
 
 use super::context::HookContext;
 use super::start_continuity;
-use crate::continuity::reminder::{PastSession, Reminder};
+use crate::continuity::past_session::PastSession;
+use crate::continuity::reminder::Reminder;
 use crate::history;
 use crate::host::reply::Reply;
-use crate::model::session::Session;
 use crate::model::session::update::Transition;
+use crate::model::session::{Session, topic};
 use crate::worker::events;
 
 pub fn run(context: &HookContext) -> Result<Reply> {
@@ -36,9 +37,10 @@ fn recall(context: &HookContext, own: &Session) -> Result<Option<String>> {
     let reminder = context.store()?.read(|store| {
         let lessons = context.recall()?;
         let learnings = lessons.for_prompt(prompt, &store.in_context(&own.id)?)?;
+        let asked = topic::asked_about(prompt);
         let mut sessions = Vec::new();
-        for session in history::recall::for_prompt(store, lessons.scope(), own, prompt)? {
-            sessions.push(PastSession::new(store, session, context.now)?);
+        for session in history::recall::for_prompt(store, lessons.scope(), own, prompt, &asked)? {
+            sessions.push(PastSession::new(store, session, &asked, context.now)?);
         }
         Ok(Reminder { learnings, sessions, ..Reminder::default() })
     })?;

@@ -23,7 +23,7 @@ pub fn ending(message: &str, length: Length) -> String {
 }
 
 /// Leaves out Markdown's heading marks, rules and table borders.
-fn flowed(message: &str) -> String {
+pub fn flowed(message: &str) -> String {
     let mut words = Vec::new();
     for line in message.lines() {
         if line.contains("---") && line.chars().all(|c| "-|: ".contains(c)) {

@@ -15,17 +15,19 @@ const MAX_WORD_BYTES: usize = 64;
 const MAX_CACHED_STEMS: usize = 50_000;
 /// As in "e-mail", "re-run" and "pre-commit".
 const MAX_HYPHENATED_PREFIX: usize = 3;
+/// Opens an option's term. To FTS5, only a dash outside ASCII is part of a word.
+const OPTION_MARK: char = '–';
 
 /// Stemmed, lower-case words without accents, each followed by a space. An identifier gives its
 /// parts and their join. Scripts without spaces give each character and each pair.
 #[derive(Clone, Debug, Default)]
 pub struct Terms(String);
 
-/// What becomes of the signs in "C++", "C#" and "e-mail".
+/// What becomes of the signs in "C++", "C#", "e-mail" and "--force".
 #[derive(Clone, Copy, PartialEq)]
 enum Signs {
     Dropped,
-    /// They give the terms of "cpp", "csharp" and "email".
+    /// They give the terms of "cpp", "csharp" and "email", and an option gets one of its own.
     Spelled,
 }
 
@@ -61,6 +63,7 @@ impl Terms {
         };
         let mut rest = text;
         while let Some(start) = rest.find(is_word_character) {
+            let is_option = rest[..start].ends_with(" -") || rest[..start].ends_with("--");
             let word;
             (word, rest) = split_word(&rest[start..]);
             if signs == Signs::Spelled
@@ -70,6 +73,9 @@ impl Terms {
                 continue;
             }
             terms.add_scripts(word, keep);
+            if signs == Signs::Spelled && is_option {
+                terms.add_option(word);
+            }
             if signs == Signs::Spelled
                 && let Some(joined) = without_hyphen(word, rest)
             {
@@ -77,6 +83,14 @@ impl Terms {
             }
         }
         terms
+    }
+
+    /// Options are named with plain words or single letters, which by themselves find too much.
+    fn add_option(&mut self, name: &str) {
+        if name.len() <= MAX_WORD_BYTES && name.bytes().all(|byte| byte.is_ascii_alphabetic()) {
+            self.0.push(OPTION_MARK);
+            self.0.extend([&name.to_ascii_lowercase(), " "]);
+        }
     }
 
     /// A run of letters may change between scripts with spaces and scripts without.
@@ -282,7 +296,11 @@ pub fn is_commonplace(term: &str) -> bool {
 /// Whether a term, already stemmed, can tell what a session is about.
 pub fn names_a_subject(term: &str) -> bool {
     let is_small_number = term.len() < 3 && term.bytes().all(|byte| byte.is_ascii_digit());
-    is_content_word(term) && !is_small_number && !is_commonplace(term) && !is_routine(term)
+    is_content_word(term)
+        && !is_small_number
+        && !term.starts_with(OPTION_MARK)
+        && !is_commonplace(term)
+        && !is_routine(term)
 }
 
 /// Stems that come with work on any subject.

@@ -99,3 +99,17 @@ fn a_forgotten_session_leaves_no_term_behind() {
     }
     assert_eq!(home.agent().prompt(ASKED_AGAIN), "");
 }
+
+#[test]
+fn the_answer_on_the_subject_is_quoted_and_not_the_last_one() {
+    let home = Home::new();
+    let transcript = home.transcript();
+    transcript
+        .user("Fix the websocket reconnect loop after a token refresh")
+        .says("The websocket kept the old token, so each reconnect was refused.")
+        .user("Thanks, push it")
+        .says("Pushed to origin.");
+    home.import(&transcript);
+    let told = home.agent().prompt(ASKED_AGAIN);
+    assert!(told.contains("kept the old token") && !told.contains("Pushed"), "{told}");
+}

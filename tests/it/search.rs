@@ -202,3 +202,12 @@ fn file_keeps_the_sessions_that_touched_it_also_over_mcp() {
     assert_eq!(results.len(), 1);
     assert_eq!((&results[0]["id"], &results[0]["line"]), (&json!(cart.id), &json!(1)));
 }
+
+#[test]
+fn an_option_is_found_before_the_plain_word() {
+    let home = Home::new();
+    let transcript = home.transcript();
+    home.import(transcript.user("Publish the branch").runs("git push --force origin topic"));
+    let plain = exchange(&home, "Does git push force a review?", "A push can force one.");
+    assert_eq!(found(&home, "git push --force"), [transcript.id, plain]);
+}
