@@ -320,7 +320,7 @@ def main() -> None:
         if "hooks" in options.only or larger:
             hooks(home, options.rounds, larger, other)
         if "git" in options.only:
-            large_repository(Home(binary, root / "c", options.sessions), options.rounds)
+            large_repository(Home(binary, root / "git", options.sessions), options.rounds)
         if "import" in options.only:
             write_busy_sessions(root / "busy", home.project, 50, 0.6)
             importing(home, options.transcripts or root / "busy", other)

@@ -49,7 +49,7 @@ class Store:
     def run(self, *args: str) -> float:
         """Milliseconds of CPU, the system's included."""
         before = resource.getrusage(resource.RUSAGE_CHILDREN)
-        command = [self.binary, *args]
+        command = [str(self.binary), *args]
         subprocess.run(command, env=self.env, cwd=self.project, stdout=subprocess.DEVNULL, check=True)
         after = resource.getrusage(resource.RUSAGE_CHILDREN)
         return (after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime) * 1000

@@ -45,6 +45,9 @@ pub fn without_controls(text: &str) -> Cow<'_, str> {
 
 /// At most `max_chars` characters, the last of them an ellipsis if any were dropped.
 pub fn cut(text: &str, max_chars: usize) -> Cow<'_, str> {
+    if text.len() <= max_chars {
+        return Cow::Borrowed(text);
+    }
     let mut ends = text.char_indices().map(|(at, _)| at).skip(max_chars.saturating_sub(1));
     match (ends.next(), ends.next()) {
         (Some(end), Some(_)) => Cow::Owned(format!("{}…", text[..end].trim_end())),
@@ -54,6 +57,9 @@ pub fn cut(text: &str, max_chars: usize) -> Cow<'_, str> {
 
 /// The last `max_chars` characters.
 pub fn tail(text: &str, max_chars: usize) -> &str {
+    if text.len() <= max_chars {
+        return text;
+    }
     match text.char_indices().rev().take(max_chars).last() {
         Some((start, _)) => &text[start..],
         None => "",

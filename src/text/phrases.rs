@@ -8,7 +8,9 @@ impl Words {
         let mut words = String::with_capacity(text.len() + 2);
         words.push(' ');
         for c in text.chars().filter(|c| !matches!(c, '\'' | '’')) {
-            if c.is_alphanumeric() {
+            if c.is_ascii_alphanumeric() {
+                words.push(c.to_ascii_lowercase());
+            } else if !c.is_ascii() && c.is_alphanumeric() {
                 words.extend(c.to_lowercase());
             } else if !words.ends_with(' ') {
                 words.push(' ');

@@ -57,8 +57,7 @@ impl Terms {
         let text = if text.is_ascii() {
             text
         } else {
-            // Only Latin, Greek and Cyrillic accents go: other scripts' marks change the word.
-            folded = text.nfkd().filter(|c| !('\u{300}'..='\u{36f}').contains(c)).nfc().collect();
+            folded = without_accents(text);
             &folded
         };
         let mut rest = text;
@@ -182,6 +181,20 @@ impl Terms {
         let mut seen = std::collections::HashSet::new();
         self.iter().filter(|term| seen.insert(*term)).collect()
     }
+}
+
+/// Only Latin, Greek and Cyrillic accents go: other scripts' marks change the word.
+fn without_accents(text: &str) -> String {
+    let mut folded = String::with_capacity(text.len());
+    // Normalising is slow, and most words of most texts need none.
+    for word in text.split_inclusive(' ') {
+        if word.is_ascii() {
+            folded.push_str(word);
+        } else {
+            folded.extend(word.nfkd().filter(|c| !('\u{300}'..='\u{36f}').contains(c)).nfc());
+        }
+    }
+    folded
 }
 
 fn is_word_character(c: char) -> bool {

@@ -152,7 +152,8 @@ fn a_thread_that_went_on_after_its_brief_was_taken_stays_open() {
 
 #[test]
 fn a_fetched_brief_takes_its_thread_up_once_a_file_is_edited() {
-    let calls: [fn(&str) -> (&str, Value); 2] = [
+    type ToolCall = fn(&str) -> (&str, Value);
+    let calls: [ToolCall; 2] = [
         |id| ("mcp__orion-hook__brief", json!({"id": id})),
         |id| ("Bash", json!({"command": format!("orion-hook brief --json {id} | head")})),
     ];

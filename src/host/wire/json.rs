@@ -39,6 +39,10 @@ impl<'a> Value<'a> {
 
     /// The objects in a list. Empty if it is not a list.
     pub fn objects(self) -> Vec<Object<'a>> {
+        // A list of nothing but objects, as most are, is read in one pass.
+        if let Some(objects) = self.parse_if('[') {
+            return objects;
+        }
         self.list().unwrap_or_default().into_iter().filter_map(Self::object).collect()
     }
 
