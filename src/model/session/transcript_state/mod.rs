@@ -1,27 +1,25 @@
 //! A fold over a transcript's entries. Its size is bounded, whatever the transcript's.
 
+mod calls;
+mod turn;
+
 use serde::{Deserialize, Serialize};
 
 use super::commit::SessionCommit;
-use super::entry::{Action, BRIEF_MARK, CallResult, Entry, Record, Speaker, Task};
-use super::shell::CommandLine;
+use super::entry::{Action, BRIEF_MARK, Entry, Record, Speaker, Task};
 use super::succession::Links;
 use super::title::TitleState;
-use super::{request, shell, verdict};
-use crate::text;
+use super::{request, verdict};
 use crate::text::phrases::is_among;
 use crate::text::redact::Redacted;
 use crate::time::Timestamp;
+pub use calls::CheckRun;
+pub use turn::{LatestTurn, Phase, abridged};
 
 const QUITTING: &str = "exit|quit|:q|:wq";
-const MAX_FILES: usize = 100;
-const MAX_COMMITS: usize = 20;
-const MAX_TASKS: usize = 50;
 const MAX_PENDING_CALLS: usize = 32;
 const MAX_REQUEST: usize = 400;
 const MAX_ITEM: usize = 160;
-const ANSWER_HEAD: usize = 300;
-const ANSWER_TAIL: usize = 1200;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -70,90 +68,6 @@ impl From<PendingCall> for (String, Action) {
     fn from(call: PendingCall) -> Self {
         (call.id, call.action)
     }
-}
-
-/// The newest turn.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct LatestTurn {
-    pub request: Redacted,
-    /// The request began a new task.
-    pub sets_task: bool,
-    pub phase: Phase,
-    /// The start and end of the agent's last words, or the error that it died on.
-    pub answer: Redacted,
-    pub recap: Option<Redacted>,
-    pub calls: u32,
-    /// It changed a file, committed, or did something else that lasts.
-    pub delivered: bool,
-    pub touched_tasks: bool,
-    /// It delivered something after it had last changed its task list.
-    pub delivered_after_tasks: bool,
-    pub ran_check: bool,
-    /// Tests that failed with no edit since, which a linter that passes does not make up for.
-    pub failing_tests: Option<Redacted>,
-    /// The check that the turn before, on the same task, left failing.
-    pub earlier_failure: Option<Redacted>,
-    /// It ended while an agent that it had started was still at work.
-    pub awaits_agent: bool,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub enum Phase {
-    #[default]
-    Unstarted,
-    Asked,
-    Working,
-    Answered,
-    Refused,
-    Interrupted,
-    Failed,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct CheckRun {
-    pub command: Redacted,
-    /// None if a pipe hid its exit code, and its output did not tell.
-    pub passed: Option<bool>,
-}
-
-impl CheckRun {
-    fn of(command: &Redacted, line: &CommandLine, result: &CallResult) -> Self {
-        let passed = match (line.exit_code_hidden_by(), result) {
-            (Some(_), CallResult::Done { shows_pass, .. }) => *shows_pass,
-            (None, CallResult::Done { .. }) => Some(true),
-            // These fail when they find nothing, which may well be good news.
-            (Some("grep" | "rg"), _) => None,
-            _ => Some(false),
-        };
-        Self { command: command.line(MAX_ITEM / 2), passed }
-    }
-
-    /// Its command, if it failed.
-    pub fn failed(&self) -> Option<&Redacted> {
-        if self.passed == Some(false) { Some(&self.command) } else { None }
-    }
-}
-
-impl LatestTurn {
-    pub fn began_with(&self, prompt: &Redacted) -> bool {
-        self.request == prompt.cut(MAX_REQUEST)
-    }
-
-    pub fn ended_with(&self, answer: &Redacted) -> bool {
-        self.phase == Phase::Answered && self.answer == *answer
-    }
-}
-
-/// Keeps what says the most about an answer: how it opens and how it closes.
-pub fn abridged(answer: &Redacted) -> Redacted {
-    let prose = text::prose(answer);
-    let tail = text::tail(&prose, ANSWER_TAIL);
-    let head = &prose[..prose.len() - tail.len()];
-    if head.chars().nth(ANSWER_HEAD + 1).is_none() {
-        return Redacted::assembled(prose);
-    }
-    Redacted::assembled(format!("{}\n{tail}", text::cut(head, ANSWER_HEAD)))
 }
 
 impl TranscriptState {
@@ -300,95 +214,6 @@ impl TranscriptState {
         self.input_offset = Some(offset);
         self.pending.clear();
         self.refused_calls.clear();
-    }
-
-    fn finish_call(&mut self, id: &str, result: &CallResult) -> Option<Action> {
-        let index = self.pending.iter().rposition(|call| call.id == id);
-        if let CallResult::Refused { .. } = result {
-            self.turn.phase = Phase::Refused;
-            push_bounded(&mut self.refused_calls, id.to_owned(), MAX_PENDING_CALLS);
-            return Some(self.pending[index?].action.clone());
-        }
-        let action = self.pending.remove(index?).action;
-        if let CallResult::Done { .. } = result {
-            self.links.hear_call(&action, self.last_at.unwrap_or_default());
-        }
-        if let Action::Run { command } = &action {
-            self.finish_command(command, result);
-        } else if let CallResult::Done { task_id, .. } = result {
-            self.count(&action, task_id);
-        }
-        Some(action)
-    }
-
-    fn finish_command(&mut self, command: &Redacted, result: &CallResult) {
-        let line = CommandLine::parse(command);
-        if line.is_check() {
-            let check = CheckRun::of(command, &line, result);
-            self.turn.ran_check = true;
-            if shell::runs_tests(command) {
-                self.turn.failing_tests = check.failed().cloned();
-            }
-            if check.passed == Some(true) {
-                for task in &mut self.tasks {
-                    task.open &= !shell::check_fulfils(command, &task.subject);
-                }
-            }
-            self.check = Some(check);
-        }
-        if let CallResult::Done { commits, .. } = result {
-            self.turn.delivered |= line.has_effect();
-            self.turn.delivered_after_tasks |= line.has_effect();
-            if let Some(subject) = line.commit_subject() {
-                let subject = Redacted::assembled(subject).line(MAX_ITEM / 2);
-                push_bounded(&mut self.commits, subject, MAX_COMMITS);
-                for commit in commits {
-                    push_bounded(&mut self.commit_hashes, commit.clone(), MAX_COMMITS);
-                }
-            }
-        }
-    }
-
-    fn count(&mut self, action: &Action, task_id: &Option<String>) {
-        match action {
-            Action::Edit { paths } => {
-                self.edited_at = self.last_at;
-                self.turn.delivered = true;
-                self.turn.delivered_after_tasks = true;
-                self.turn.failing_tests = None;
-                self.turn.earlier_failure = None;
-                for path in paths {
-                    self.files.retain(|known| known != path);
-                    push_bounded(&mut self.files, path.clone(), MAX_FILES);
-                }
-            }
-            Action::SetTasks(tasks) => {
-                self.tasks.clear();
-                for task in tasks.iter().take(MAX_TASKS) {
-                    self.tasks.push(Task { subject: task.subject.line(MAX_ITEM), ..task.clone() });
-                }
-            }
-            Action::AddTask { subject } => {
-                let task =
-                    Task { id: task_id.clone(), subject: subject.line(MAX_ITEM), open: true };
-                push_bounded(&mut self.tasks, task, MAX_TASKS);
-            }
-            Action::UpdateTask { id, open } => {
-                for task in &mut self.tasks {
-                    if task.id.as_ref() == Some(id) {
-                        task.open = *open;
-                    }
-                }
-            }
-            _ => {}
-        }
-        if matches!(
-            action,
-            Action::SetTasks(_) | Action::AddTask { .. } | Action::UpdateTask { .. }
-        ) {
-            self.turn.touched_tasks = true;
-            self.turn.delivered_after_tasks = false;
-        }
     }
 }
 
