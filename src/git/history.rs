@@ -129,6 +129,27 @@ impl History {
     }
 }
 
+/// The paths changed since a time by stashes, and by commits of local branches that `tips` lack.
+pub fn paths_set_aside(
+    git: &Git,
+    stashes: &[String],
+    tips: &[String],
+    since: Timestamp,
+) -> Result<HashSet<String>> {
+    let since = format!("--max-age={}", since.0.max(0) / 1000);
+    // A stash is a merge. Its third parent, if it has one, holds the untracked files.
+    let untracked: Vec<String> = stashes.iter().map(|stash| format!("{stash}^3")).collect();
+    let mut args = vec!["log", "-z", "--name-only", FORMAT, MAX_COMMITS, &since];
+    args.extend(["-m", "--first-parent", "--root", "--ignore-missing", "--branches"]);
+    args.extend(PLAIN_DIFF);
+    args.extend(stashes.iter().chain(&untracked).map(String::as_str));
+    args.push("--not");
+    args.extend(tips.iter().map(String::as_str));
+    args.push("--");
+    let log = git.output(&args)?.unwrap_or_default();
+    Ok(log.split('\x01').filter_map(Commit::parse).flat_map(|commit| commit.paths).collect())
+}
+
 /// A commit that the repository has.
 #[derive(Clone)]
 pub struct KnownCommit {

@@ -207,7 +207,8 @@ fn work_that_the_merge_left_out_stays_open() {
 
     // Edits that are not committed, until they are given up.
     let home = Home::with_repository();
-    let session = imported_work(&home);
+    let session = Transcript { age: TimeDelta::hours(9), ..work_on_a_branch(&home) };
+    home.import(session.edits("cart.py").is_cut_off());
     home.colleague(5).git("merge --no-ff --no-edit tax");
     home.write("shop/cart.py", "half done\n");
     assert!(home.offers(&session.id));
@@ -370,4 +371,38 @@ fn another_computer_closes_it_and_the_evidence_outlasts_the_owners_next_write() 
     for home in [&laptop, &desktop] {
         assert_closed(home, &session, "merged its branch tax");
     }
+}
+
+#[test]
+fn a_shared_subject_closes_it_only_for_a_copy_of_its_commit() {
+    let subject = "Fix lint errors";
+    let home = Home::with_repository();
+    home.me(10).git("checkout -b tax");
+    let session = home.past_session("tax", 10);
+    session.edits("cart.py").commits(subject, &home.me(10).commit("cart.py", TAXED, subject));
+    home.import(session.is_cut_off());
+    home.me(9).git("checkout main");
+    home.me(8).commit("cart.py", "mine\n", subject);
+    home.colleague(7).commit("cart.py", "theirs\n", "Fix lint errors (#9)");
+    assert_open(&home, &session);
+    home.me(6).commit("cart.py", "reviewed\n", "Fix lint errors (#10)");
+    assert_closed(&home, &session, "repeats its last commit on tax");
+}
+
+#[test]
+fn new_changes_to_a_file_do_not_keep_merged_work_open() {
+    let home = Home::with_repository();
+    let session = imported_work(&home);
+    home.me(5).git("merge --no-ff --no-edit tax");
+    home.write("shop/cart.py", "the next task\n");
+    assert_closed(&home, &session, "merged its branch tax");
+}
+
+#[test]
+fn develop_is_the_default_branch_where_there_is_no_other() {
+    let home = Home::with_repository();
+    let session = imported_work(&home);
+    home.me(6).git("branch -m main develop");
+    home.me(5).git("merge --no-ff --no-edit tax");
+    assert_closed(&home, &session, "on develop merged its branch tax");
 }

@@ -125,3 +125,45 @@ fn a_session_that_went_back_to_main_is_offered_while_its_branch_exists() {
     home.me(5).commit("notes.txt", "c\n", "Notes");
     assert_stale(&home, &session, "It ended on main, which has since gained 3 commits.");
 }
+
+#[test]
+fn commits_that_wait_on_their_branch_are_offered_although_main_changed_their_file() {
+    let home = Home::with_repository();
+    home.me(10).git("checkout -b tax");
+    let session = home.past_session("tax", 10);
+    session.edits("cart.py").commits("Tax", &home.me(10).commit("cart.py", "tax\n", "Tax"));
+    home.import(session.is_cut_off());
+    home.me(9).git("checkout main");
+    home.me(8).commit("cart.py", "discounts\n", "Discounts");
+    assert!(home.offers(&session.id));
+    home.me(7).git("branch -D tax");
+    assert_stale_on_request(&home, "Later commits on main changed 1 of the 1 file that it edited.");
+}
+
+#[track_caller]
+fn assert_stale_on_request(home: &Home, sign: &str) {
+    assert_eq!(home.column(&["threads"], "stale_because"), [json!(sign)]);
+}
+
+#[test]
+fn edits_that_were_stashed_or_moved_to_a_branch_are_offered_while_they_are_there() {
+    let to_a_branch = ["checkout -b later", "commit -am Unfinished", "checkout main"];
+    for (file, set_aside, discard) in [
+        ("cart.py", &["stash"][..], "stash drop"),
+        ("tax.py", &["stash -u"], "stash drop"),
+        ("cart.py", &to_a_branch, "branch -D later"),
+    ] {
+        let home = Home::with_repository();
+        let session = home.past_session("main", 10);
+        home.import(session.edits(file).is_cut_off());
+        home.write(home.project.join(file), "half done\n");
+        for command in set_aside {
+            home.me(9).git(command);
+        }
+        home.me(8).commit("notes.txt", "a\n", "Notes");
+        home.me(7).commit("notes.txt", "b\n", "Notes");
+        assert!(home.offers(&session.id), "{set_aside:?}");
+        home.me(6).git(discard);
+        assert_stale_on_request(&home, "It ended on main, which has since gained 2 commits.");
+    }
+}

@@ -1,10 +1,12 @@
 //! Whether a thread's work has reached the default branch since the thread stopped.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use anyhow::Result;
 
 use super::repository::{Progress, Repository};
+use super::stale::Author;
 use super::work::Work;
 use crate::git::history::{Commit, KnownCommit, find_commit};
 use crate::git::message::{self, PullRequest};
@@ -22,42 +24,89 @@ pub struct Merged {
     pub because: Redacted,
     /// The time of the commit that shows it.
     pub at: Timestamp,
+    /// The files whose edits were all committed and merged. Changes to them now are other work.
+    pub delivered: BTreeSet<String>,
 }
 
 impl Merged {
     fn new(sentence: &str, at: Timestamp) -> Self {
-        Self { because: Redacted::new(sentence).line(MAX_SENTENCE), at }
+        let because = Redacted::new(sentence).line(MAX_SENTENCE);
+        Self { because, at, delivered: BTreeSet::new() }
     }
 }
 
-pub fn find(repository: &Repository, work: &Work, progress: &Progress) -> Result<Option<Merged>> {
-    if work.feature_branch.is_none() && work.pull_request.is_none() {
-        return Ok(None);
+/// Where a thread's commits are now.
+pub enum Whereabouts {
+    Merged(Merged),
+    /// Its last commit is on its local branch, and not on the default one.
+    Waiting,
+    Unknown,
+}
+
+pub fn find(
+    repository: &Repository,
+    work: &Work,
+    progress: &Progress,
+    author: &Author,
+) -> Result<Whereabouts> {
+    let mut search = Search { repository, work, progress, author, last_commit: None };
+    if let Some(branch) = &work.feature_branch {
+        search.last_commit = search.last_commit_on(branch)?;
     }
-    let mut search = Search { repository, work, progress, last_commit: None };
-    let Some(branch) = &work.feature_branch else { return search.by_pull_request() };
-    search.last_commit = search.last_commit_on(branch)?;
-    if let Some(merged) = search.by_pull_request()? {
-        return Ok(Some(merged));
+    if let Some(merged) = search.by_any_evidence()? {
+        return Ok(Whereabouts::Merged(Merged { delivered: search.delivered_files(), ..merged }));
     }
-    if let Some(merged) = search.by_branch_name(branch)? {
-        return Ok(Some(merged));
-    }
-    if let Some(merged) = search.by_commits(branch)? {
-        return Ok(Some(merged));
-    }
-    Ok(search.by_subject(branch))
+    Ok(if search.waits_on_its_branch()? { Whereabouts::Waiting } else { Whereabouts::Unknown })
 }
 
 struct Search<'a> {
     repository: &'a Repository<'a>,
     work: &'a Work,
     progress: &'a Progress<'a>,
+    author: &'a Author,
     /// The commit that holds the last of the thread's work, if the repository has it.
     last_commit: Option<KnownCommit>,
 }
 
 impl Search<'_> {
+    fn by_any_evidence(&self) -> Result<Option<Merged>> {
+        if let Some(merged) = self.by_pull_request()? {
+            return Ok(Some(merged));
+        }
+        let Some(branch) = &self.work.feature_branch else { return Ok(None) };
+        if let Some(merged) = self.by_branch_name(branch)? {
+            return Ok(Some(merged));
+        }
+        if let Some(merged) = self.by_commits(branch)? {
+            return Ok(Some(merged));
+        }
+        Ok(self.by_subject(branch))
+    }
+
+    /// Those of the thread's files that the default branch has since changed.
+    fn changed_files(&self) -> BTreeSet<String> {
+        let commits = self.progress.later.iter().chain(&self.progress.undated);
+        let paths = commits.flat_map(|commit| &commit.paths);
+        paths.filter(|path| self.work.edited(path)).cloned().collect()
+    }
+
+    fn delivered_files(&self) -> BTreeSet<String> {
+        let edited_at = self.work.edited_at.unwrap_or_default().whole_second();
+        match &self.last_commit {
+            Some(last) if last.committed_at >= edited_at => self.changed_files(),
+            _ => BTreeSet::new(),
+        }
+    }
+
+    fn waits_on_its_branch(&self) -> Result<bool> {
+        let Repository { git, refs, default, .. } = self.repository;
+        let (Some(last), Some(branch)) = (&self.last_commit, &self.work.feature_branch) else {
+            return Ok(false);
+        };
+        let local = refs.tip(&format!("refs/heads/{branch}"));
+        Ok(git.is_in(&last.hash, local.as_slice())? && !git.is_in(&last.hash, &default.tips())?)
+    }
+
     fn last_commit_on(&self, branch: &str) -> Result<Option<KnownCommit>> {
         let Self { repository, work, .. } = self;
         let own_folder = Path::new(&work.thread.project);
@@ -119,12 +168,11 @@ impl Search<'_> {
     /// Whether the thread's last commit still waits on its branch, although a message says that the
     /// branch was merged: it was never pushed, or the name is also somebody else's.
     fn leaves_work_out(&self, landing: &Commit) -> Result<bool> {
-        let Repository { git, refs, default, .. } = self.repository;
+        let Repository { git, refs, .. } = self.repository;
         let (Some(last), Some(branch)) = (&self.last_commit, &self.work.feature_branch) else {
             return Ok(false);
         };
-        let local = refs.tip(&format!("refs/heads/{branch}"));
-        if !git.is_in(&last.hash, local.as_slice())? || git.is_in(&last.hash, &default.tips())? {
+        if !self.waits_on_its_branch()? {
             return Ok(false);
         }
         if landing.is_merge() || last.committed_at > landing.committed_at {
@@ -217,11 +265,20 @@ impl Search<'_> {
         let commit = self.new_commits().find(|commit| {
             message::repeats_subject(commit, subject)
                 && commit.paths.iter().any(|path| self.work.edited(path))
+                && self.may_be_a_copy(commit, subject)
         })?;
         if self.last_commit.as_ref().is_some_and(|last| last.committed_at > commit.committed_at) {
             return None;
         }
         Some(self.evidence(commit, &format!("repeats its last commit on {branch}")))
+    }
+
+    /// Unrelated commits share subjects such as "Fix lint errors". A rebase keeps the time at which
+    /// a commit was written, and a squash keeps its author.
+    fn may_be_a_copy(&self, commit: &Commit, subject: &str) -> bool {
+        let Some(last) = &self.last_commit else { return true };
+        let is_squash = commit.subject() != subject;
+        commit.authored_at <= last.committed_at || (is_squash && self.author.wrote(commit))
     }
 
     fn evidence(&self, commit: &Commit, deed: &str) -> Merged {

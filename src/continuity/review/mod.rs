@@ -23,7 +23,7 @@ use crate::model::session::{Closure, Session};
 use crate::store::{self, Review, Scope, Store, WatchedTree};
 use crate::text::redact::Redacted;
 use crate::time::{DAY, MINUTE, Timestamp};
-use merged::Merged;
+use merged::{Merged, Whereabouts};
 use repository::Repository;
 use stale::Author;
 use watch::Change;
@@ -140,6 +140,14 @@ enum Reach {
 enum Finding {
     Merged(Merged),
     Stale(Redacted),
+    /// Its work waits in a stash or on a branch, which overrules an earlier sign.
+    Waiting,
+}
+
+impl Finding {
+    fn holds_despite(&self, uncommitted: &EditedFile) -> bool {
+        matches!(self, Self::Merged(merged) if merged.delivered.contains(&uncommitted.path))
+    }
 }
 
 struct Reviewer<'a> {
@@ -196,7 +204,8 @@ impl<'a> Reviewer<'a> {
         watch::mark_uncommitted(&mut watched, |file| uncommitted.contains(file));
         self.store.write(|_| {
             for (work, finding) in &findings {
-                let counts = work.files.is_disjoint(&uncommitted);
+                let mut changed = work.files.intersection(&uncommitted);
+                let counts = changed.all(|file| finding.holds_despite(file));
                 self.apply(work, if counts { Some(finding) } else { None })?;
             }
             self.save(watched, None)
@@ -218,15 +227,17 @@ impl<'a> Reviewer<'a> {
         for work in works {
             ensure!(Instant::now() < deadline, OutOfTime);
             let progress = repository.progress_since(work);
-            if let Some(merged) = merged::find(&repository, work, &progress)? {
+            let whereabouts = merged::find(&repository, work, &progress, &author)?;
+            if let Whereabouts::Merged(merged) = whereabouts {
                 findings.push((work, Finding::Merged(merged)));
                 continue;
             }
             // Another clone, which has fetched more, may have found a sign.
             let sign = stale::find(&repository, work, &progress, &author);
-            if let Some(sign) = sign.or_else(|| work.thread.local.stale.clone()) {
-                findings.push((work, Finding::Stale(sign)));
-            }
+            let Some(sign) = sign.or_else(|| work.thread.local.stale.clone()) else { continue };
+            let waits = matches!(whereabouts, Whereabouts::Waiting)
+                || stale::is_set_aside(&repository, work, &author)?;
+            findings.push((work, if waits { Finding::Waiting } else { Finding::Stale(sign) }));
         }
         Ok(findings)
     }
@@ -235,14 +246,14 @@ impl<'a> Reviewer<'a> {
         let mut thread: Session = work.thread.clone();
         thread.local.stale = None;
         match finding {
-            Some(Finding::Merged(Merged { because, at })) => {
+            Some(Finding::Merged(Merged { because, at, .. })) => {
                 let because = Some(because.clone());
                 thread.closure = Some(Closure { at: Timestamp::now(), successor: None, because });
                 thread.local.merged_at = Some(work.stopped_at.max(*at));
                 thread.local.default_tips = self.default.tips();
             }
             Some(Finding::Stale(sign)) => thread.local.stale = Some(sign.clone()),
-            None => {}
+            Some(Finding::Waiting) | None => {}
         }
         // It may have been resumed or closed meanwhile.
         if thread == work.thread || self.store.session(&thread.id)?.as_ref() != Some(&work.thread) {

@@ -8,7 +8,7 @@ use super::repository::{Progress, Repository};
 use super::work::Work;
 use crate::config::Config;
 use crate::git::command::Git;
-use crate::git::history::Commit;
+use crate::git::history::{self, Commit};
 use crate::text::count;
 use crate::text::redact::Redacted;
 
@@ -41,7 +41,7 @@ impl Author {
     }
 
     /// Where git knows nobody, every commit counts.
-    fn wrote(&self, commit: &Commit) -> bool {
+    pub fn wrote(&self, commit: &Commit) -> bool {
         // A code host signs a squash with an address of its own, and the person's name.
         let is_hidden = commit.author_email.contains("noreply");
         self.emails.is_empty()
@@ -85,6 +85,26 @@ pub fn find(
         return None;
     };
     Some(Redacted::new(&sentence))
+}
+
+/// Whether edits that never reached the default branch were since stashed, or committed on
+/// another branch.
+pub fn is_set_aside(repository: &Repository, work: &Work, author: &Author) -> Result<bool> {
+    let started_at = work.thread.started_at.whole_second();
+    let has_arrived = repository.history.commits.iter().any(|commit| {
+        commit.committed_at >= started_at
+            && author.wrote(commit)
+            && commit.paths.iter().any(|path| work.edited(path))
+    });
+    if has_arrived || work.files.is_empty() {
+        return Ok(false);
+    }
+    let Repository { git, refs, default, .. } = repository;
+    let stashes: Vec<String> =
+        refs.reflog("refs/stash").into_iter().map(|stash| stash.hash).collect();
+    let paths = history::paths_set_aside(git, &stashes, &default.tips(), work.stopped_at)?;
+    let kept = work.files.iter().filter(|file| paths.contains(&file.path)).count();
+    Ok(kept * 2 > work.files.len())
 }
 
 /// A session may commit on a branch and then go back to the default one. Its work waits there.
