@@ -23,7 +23,7 @@ from contextlib import contextmanager, suppress
 from datetime import timedelta
 from pathlib import Path
 
-from history import Json, Writer, write_busy_sessions, write_history
+from history import CHECK, Json, Writer, write_busy_sessions, write_history
 from repository import BRANCHES, COMMITS, Repository, branch_age_hours
 
 TRUE = "/bin/true"
@@ -33,6 +33,7 @@ MAX_RATIOS = {
     "symbol-index": 4,
     "prompt-submit": 6,
     "pre-tool": 4,
+    "post-tool": 6,
     "stop-turn": 5,
     "end-cleanup": 5,
     "outcome": 5,
@@ -104,6 +105,8 @@ class Home:
             subprocess.run(["git", *args], cwd=self.project, env=self.env, check=True)
         write_history(root / "history", self.project, sessions)
         self.run("import", str(root / "history"))
+        usage = subprocess.run([binary, "--help"], env=self.env, capture_output=True, text=True, check=True)
+        self.hooks = [hook for hook in MAX_RATIOS if hook in usage.stdout]
 
     def run(self, *args: str) -> float:
         return timed_alone([self.binary, *args], self.env, {})
@@ -114,6 +117,8 @@ class Home:
         env = self.env | (env or {})
 
         def fire(hook: str, event: str, **fields: object) -> None:
+            if hook not in self.hooks:
+                return
             payload = {"hook_event_name": event, "session_id": writer.id, "cwd": str(self.project), **fields}
             payload["transcript_path"] = str(writer.path)
             times[TRUE].append(run([TRUE], env, payload))
@@ -125,6 +130,8 @@ class Home:
         fire("prompt-submit", "UserPromptSubmit", prompt=prompt)
         edit = writer.edit()
         fire("pre-tool", "PreToolUse", tool_name="Edit", tool_input=edit[0]["message"]["content"][0]["input"])
+        failure = {"tool_name": "Bash", "tool_input": {"command": CHECK}, "error": writer.error()}
+        fire("post-tool", "PostToolUseFailure", **failure)
         writer.append([writer.user(prompt), *edit, writer.answer(answer)])
         fire("stop-turn", "Stop", last_assistant_message=answer)
         writer.append([{"type": "system", "subtype": "turn_duration"}])

@@ -1,6 +1,7 @@
 //! The commands that people run, one short file each.
 
 mod brief;
+mod commands;
 mod completions;
 mod doctor;
 mod export;
@@ -67,6 +68,8 @@ enum Command {
     Read(read::Args),
     /// Sum up your work by day and branch, for a stand-up
     Recap(recap::Args),
+    /// List the commands that built, tested and linted this project
+    Commands(commands::Args),
     /// List and curate what was learned
     Learnings(learnings::Args),
     /// Find where a function, type or constant is defined
@@ -116,6 +119,7 @@ impl Command {
             Self::Show(args) => args.run(config),
             Self::Brief(args) => args.run(config),
             Self::Resume(args) => args.run(config),
+            Self::Commands(args) => args.run(config),
             Self::Learnings(args) => args.run(config),
             Self::Symbols(args) => args.run(config),
             Self::BackgroundIndex(args) => args.run(config),

@@ -5,7 +5,7 @@ use crate::model::app_context::{ActiveProject, Contact};
 use crate::model::learning::Learning;
 use crate::model::session::summary::what_was_done;
 use crate::model::session::{Session, State};
-use crate::store::Item;
+use crate::store::{Item, PassedCheck};
 use crate::text;
 use crate::text::block::Block;
 use crate::text::ending::{Length, ending};
@@ -75,6 +75,8 @@ pub struct Briefing {
     pub peers: Vec<Mention>,
     pub pinned: Vec<Learning>,
     pub recent: Vec<Learning>,
+    /// The builds, tests and linters that passed in several sessions.
+    pub checks: Vec<PassedCheck>,
     pub projects: Vec<ActiveProject>,
     pub contacts: Vec<Contact>,
 }
@@ -100,6 +102,12 @@ impl Briefing {
         self.pinned.retain(|learning| block.item(&learning_line(learning, MAX_PINNED_LEARNING)));
         block.section("Recent Learnings");
         self.recent.retain(|learning| block.item(&learning_line(learning, MAX_LEARNING)));
+        block.section("Commands");
+        if !self.checks.is_empty() {
+            let commands: Vec<String> =
+                self.checks.iter().map(|check| format!("`{}`", check.command)).collect();
+            block.item(&format!("Passed here in several sessions: {}", commands.join(", ")));
+        }
         block.section("Active Projects");
         for project in &self.projects {
             block.item(&format!(

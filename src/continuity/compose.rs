@@ -8,6 +8,7 @@ use super::briefing::{Briefing, Mention};
 use super::closing::closing_words;
 use super::offer;
 use crate::config::Config;
+use crate::history::commands;
 use crate::host::event::Cause;
 use crate::host::{self, resume_command};
 use crate::lessons::recall::Recall;
@@ -74,7 +75,9 @@ pub fn fill(store: &Store, start: &SessionStart, briefing: &mut Briefing) -> Res
             briefing.last = Some(quoted(store, last, start, now)?);
         }
     }
-    add_learnings(store, start, briefing)
+    add_learnings(store, start, briefing)?;
+    briefing.checks = commands::usual(store, &scope)?;
+    Ok(())
 }
 
 /// Another computer's process cannot be seen, and nothing is heard from it during a turn.

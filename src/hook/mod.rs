@@ -4,6 +4,7 @@ mod context;
 mod end;
 mod failure;
 mod notify;
+mod post_tool;
 mod pre_tool;
 mod prompt_submit;
 mod register;
@@ -51,6 +52,7 @@ impl Hook {
                 "Hook: warn of another session's edit, and recall learnings \
                  about a file or command"
             }
+            Self::PostTool => "Hook: after a failed command, recall how its error was overcome",
             Self::Notify => "Hook: note that a session waits for the person",
             Self::StopTurn => "Hook: note the end of a turn, and have its lines read",
             Self::EndCleanup => "Hook: end a session, and store its summary and learnings",
@@ -79,6 +81,7 @@ impl Hook {
             Self::SymbolIndex => symbol_index::run(context),
             Self::PromptSubmit => prompt_submit::run(context),
             Self::PreTool => pre_tool::run(context),
+            Self::PostTool => post_tool::run(context),
             Self::Notify => notify::run(context),
             Self::StopTurn => stop_turn::run(context),
             Self::EndCleanup | Self::Outcome => end::run(context),

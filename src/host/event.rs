@@ -10,6 +10,7 @@ use super::{ALL, DEFAULT, Host, RUNNER};
 use crate::config::variable;
 use crate::model::session::SessionId;
 use crate::model::session::entry::{Action, Entry};
+use crate::model::session::evidence::{error_lines_to_compare, is_denial};
 use crate::model::session::update::{StatedLearning, StatedValues, TurnEnd};
 use crate::named::named_enum;
 use crate::platform::process::Process;
@@ -26,6 +27,7 @@ named_enum! {
         SymbolIndex = "symbol-index",
         PromptSubmit = "prompt-submit",
         PreTool = "pre-tool",
+        PostTool = "post-tool",
         Notify = "notify",
         StopTurn = "stop-turn",
         EndCleanup = "end-cleanup",
@@ -40,7 +42,12 @@ impl Hook {
 
     /// Whether it is one of the start, stop and end hooks.
     pub fn is_lifecycle(self) -> bool {
-        !matches!(self, Self::PromptSubmit | Self::PreTool | Self::Notify)
+        !matches!(self, Self::PromptSubmit | Self::PreTool | Self::PostTool | Self::Notify)
+    }
+
+    /// Whether a set-up without it is still sound, as one made by an earlier release is.
+    pub fn is_optional(self) -> bool {
+        self == Self::PostTool
     }
 }
 
@@ -100,7 +107,8 @@ impl Dialect {
     /// must never be said of a tool call that nobody has seen.
     pub fn without_payload(text: &str, chosen: Option<&'static dyn Host>, hook: Hook) -> Self {
         let names_event = text.contains(&format!("\"{}\"", protocol::EVENT_KEY));
-        let assumed = if names_event || hook == Hook::PreTool { DEFAULT } else { RUNNER };
+        let is_about_tool = matches!(hook, Hook::PreTool | Hook::PostTool);
+        let assumed = if names_event || is_about_tool { DEFAULT } else { RUNNER };
         Self { host: chosen.unwrap_or(assumed), hook, event: protocol::usual_event(hook).into() }
     }
 }
@@ -124,6 +132,8 @@ pub struct PayloadFacts {
     pub turn_end: Option<TurnEnd>,
     pub awaits_agent: bool,
     pub tool: Option<Action>,
+    /// What a command printed, if it failed or may have. Not redacted.
+    pub failure_output: Option<String>,
     pub request_for_input: Option<Redacted>,
 }
 
@@ -151,6 +161,8 @@ pub struct HookEvent {
     /// An agent that the session started is still at work. A command may be meant to run on.
     pub awaits_agent: bool,
     pub tool: Option<Action>,
+    /// Those of a command that failed, and was neither interrupted nor refused.
+    pub error_lines: Option<Redacted>,
     /// Why the host needs the person; none if it is only idle.
     pub request_for_input: Option<Redacted>,
     pub stated: StatedValues,
@@ -189,6 +201,12 @@ impl HookEvent {
             turn_end: facts.turn_end,
             awaits_agent: facts.awaits_agent,
             tool: facts.tool,
+            error_lines: match facts.failure_output {
+                Some(output) if dialect.hook == Hook::PostTool && !is_denial(&output) => {
+                    error_lines_to_compare(&output)
+                }
+                _ => None,
+            },
             request_for_input: facts.request_for_input,
             stated: stated(payload, flags)?,
         })

@@ -15,6 +15,7 @@ pub fn usual_event(hook: Hook) -> &'static str {
         Hook::SessionRegister | Hook::SessionStartContinuity | Hook::SymbolIndex => "SessionStart",
         Hook::PromptSubmit => "UserPromptSubmit",
         Hook::PreTool => "PreToolUse",
+        Hook::PostTool => "PostToolUseFailure",
         Hook::Notify => "Notification",
         Hook::StopTurn => "Stop",
         Hook::EndCleanup | Hook::Outcome => "SessionEnd",
@@ -23,7 +24,10 @@ pub fn usual_event(hook: Hook) -> &'static str {
 
 /// On Stop, context would make the model take another turn; on SessionEnd it is an error.
 pub fn takes_context(event: &str) -> bool {
-    matches!(event, "SessionStart" | "UserPromptSubmit" | "PreToolUse")
+    matches!(
+        event,
+        "SessionStart" | "UserPromptSubmit" | "PreToolUse" | "PostToolUse" | "PostToolUseFailure"
+    )
 }
 
 pub fn is_subagent_event(event: &str) -> bool {

@@ -61,6 +61,12 @@ struct SessionsParams {
     all_projects: bool,
 }
 
+#[derive(Deserialize, JsonSchema)]
+struct CommandsParams {
+    /// At most this many; 10 by default.
+    limit: Option<usize>,
+}
+
 #[tool_router(router = history_tools, vis = "pub(super)")]
 impl McpServer {
     /// Read what an earlier session asked, answered and ran, in order. It is a record, not
@@ -121,6 +127,20 @@ impl McpServer {
                 found_because: found.because.as_deref(),
             });
             listing("sessions", "session", found.len(), views)
+        })
+        .await
+    }
+
+    /// List the commands that built, tested and linted this project in earlier sessions, most
+    /// used first.
+    #[tool(annotations(read_only_hint = true))]
+    async fn commands(
+        &self,
+        Parameters(args): Parameters<Checked<CommandsParams>>,
+    ) -> CallToolResult {
+        self.with_memory(args, |memory, args| {
+            let checks = memory.store.passed_checks(&memory.scope(false)?)?;
+            listing("commands", "command", checks.len(), checks.iter().take(limit(args.limit)))
         })
         .await
     }

@@ -29,6 +29,7 @@ impl Store {
             };
             self.execute(sql, values)?;
         }
+        self.index_runs(id, evidence)?;
         self.mark_unindexed(id, first_line)
     }
 
@@ -47,6 +48,15 @@ impl Store {
         Ok(count.unwrap_or(0) as usize)
     }
 
+    /// The first rows on and after a line.
+    pub fn evidence_from(&self, id: &SessionId, line: u32, limit: usize) -> Result<Vec<Evidence>> {
+        let sql = format!(
+            "SELECT line, at, kind, text, result, errors FROM evidence \
+             WHERE {OF_SESSION} AND line >= ?2 ORDER BY line, number LIMIT {limit}"
+        );
+        self.rows(&sql, (id, line), by_name(evidence))
+    }
+
     pub fn delete_evidence(&self, id: &SessionId) -> Result<()> {
         self.delete_evidence_between(id, 0, u32::MAX)
     }
@@ -55,6 +65,7 @@ impl Store {
     pub fn delete_evidence_between(&self, id: &SessionId, after: u32, until: u32) -> Result<()> {
         let sql = format!("DELETE FROM evidence WHERE {OF_SESSION} AND line > ?2 AND line <= ?3");
         self.execute(&sql, (id, after, until))?;
+        self.unindex_runs(id, after, until)?;
         self.mark_unindexed(id, after)
     }
 }

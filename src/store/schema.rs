@@ -21,6 +21,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../../migrations/sqlite/0009_reviews.sql"),
     include_str!("../../migrations/sqlite/0010_evidence.sql"),
     include_str!("../../migrations/sqlite/0011_search.sql"),
+    include_str!("../../migrations/sqlite/0012_runs.sql"),
 ];
 
 #[derive(Debug)]

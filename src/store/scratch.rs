@@ -16,6 +16,8 @@ pub enum Note<'a> {
     Warned(&'a str),
     /// It was told this learning before a tool call.
     Told(&'a LearningId),
+    /// It was told how the error with this fingerprint was overcome.
+    ToldFix(&'a str),
     /// Its briefing is to come with its first prompt.
     Unbriefed,
 }
@@ -25,6 +27,7 @@ impl Note<'_> {
         match self {
             Self::Edited(path) => format!("edited:{}", text::fingerprint(path)),
             Self::Told(id) => format!("told:{id}"),
+            Self::ToldFix(error) => format!("fix:{error}"),
             Self::Unbriefed => "unbriefed".into(),
             Self::Warned(path) => format!("warned:{}", text::fingerprint(path)),
         }

@@ -21,6 +21,7 @@ from rig import (
 )
 from rig.clients import SYSTEM_PATH
 from rig.script import mentions
+from test_errors import CHECK, FIX, solve_in_claude_code
 
 TASK = "Add a discount code to the cart total"
 PATCH = "*** Begin Patch\n*** Add File: discount.py\n+RATE = 0.1\n*** End Patch\n"
@@ -165,3 +166,13 @@ def test_a_scripts_prompt_is_no_lesson(project, codex, installed):
 
     assert len(installed.json("sessions")) == 1
     assert installed.json("learnings") == []
+
+
+def test_a_fix_from_claude_code_reaches_codex_s_model(rig, project, codex, installed):
+    solve_in_claude_code(rig, project)
+    installed("process-turn")
+    replies = [script("exec_command", {"cmd": CHECK}), say("It fails.")]
+
+    run = execute(codex, project, "Run the check", replies=replies)
+
+    assert mentions(run.turns[-1], FIX)

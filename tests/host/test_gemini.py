@@ -20,6 +20,7 @@ from rig import (
     wait_written,
 )
 from rig.script import mentions
+from test_errors import CHECK, FIX, solve_in_claude_code
 
 TASK = "Add a discount code to the cart total"
 WRITE = tool("write_file", file_path="discount.py", content="RATE = 0.1\n")
@@ -119,3 +120,11 @@ def test_a_scripts_prompt_is_no_lesson(project, gemini, installed):
 
     assert len(installed.json("sessions")) == 1
     assert installed.json("learnings") == []
+
+
+def test_a_fix_from_claude_code_reaches_gemini_s_model(rig, project, gemini, installed):
+    solve_in_claude_code(rig, project)
+    installed("process-turn")
+    replies = [tool("run_shell_command", command=CHECK), say("It fails.")]
+
+    assert mentions(execute(gemini, project, "Run the check", replies=replies).turns[-1], FIX)

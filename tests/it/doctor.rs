@@ -81,6 +81,15 @@ fn a_missing_hook_and_a_missing_server_are_named() {
 }
 
 #[test]
+fn a_set_up_without_post_tool_only_warns() {
+    let home = installed();
+    edit(&home, CLAUDE, |settings| settings["hooks"]["PostToolUseFailure"] = json!([]));
+    let warning = "warn hooks: Claude Code: ~/.claude/settings.json is missing post-tool on \
+                   PostToolUseFailure => run `orion-hook install --host claude` again";
+    assert_eq!(problems(&home), [warning]);
+}
+
+#[test]
 fn flat_entries_fail_unless_they_are_orions() {
     let home = bare_home();
     home.ok(&["install", "--host", "orion", "--project", "."]);
@@ -128,13 +137,13 @@ fn each_hosts_off_switch_is_found() {
 fn codex_hooks_fail_until_they_are_trusted() {
     let home = bare_home();
     home.ok(&["install", "--host", "codex"]);
-    assert_problem(&home, &["fail", "skips 10", "/hooks"]);
+    assert_problem(&home, &["fail", "skips 11", "/hooks"]);
     let key = format!("{}:session_start:0:1", home.root.join(CODEX).display());
     home.write(
         ".codex/config.toml",
         format!("[hooks.state.{key:?}]\ntrusted_hash = \"sha256:0\"\nenabled = false\n"),
     );
-    assert_problem(&home, &["fail", "skips 9"]);
+    assert_problem(&home, &["fail", "skips 10"]);
     assert_problem(&home, &["fail", "enabled = false"]);
 }
 

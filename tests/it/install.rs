@@ -87,6 +87,7 @@ fn codex_gets_its_own_events_and_is_told_to_trust_them() {
         [
             "UserPromptSubmit prompt-submit --host codex 5",
             "PreToolUse pre-tool --host codex 5",
+            "PostToolUse post-tool --host codex 5",
             "PermissionRequest notify --host codex 5",
             "Stop stop-turn --host codex 5",
             "Interrupt notify --host codex 3",
@@ -117,6 +118,7 @@ fn gemini_gets_its_own_events_in_milliseconds() {
             "SessionStart symbol-index --host gemini 15000",
             "BeforeAgent prompt-submit --host gemini 5000",
             "AfterTool pre-tool --host gemini 5000",
+            "AfterTool post-tool --host gemini 5000",
             "Notification notify --host gemini 5000",
             "AfterAgent stop-turn --host gemini 5000",
             "SessionEnd end-cleanup --host gemini 5000",

@@ -4,6 +4,7 @@
 
 mod brief;
 mod briefing;
+mod commands;
 mod continuity;
 mod dialects;
 mod doctor;
@@ -11,6 +12,7 @@ mod evidence;
 mod export;
 mod extractor;
 mod faults;
+mod fixes;
 mod history;
 mod hosts;
 mod import;

@@ -19,7 +19,8 @@ fn home_with_a_thread() -> Home {
 /// Every hook exits 0, names the cause on stderr, and asks the host for nothing.
 #[track_caller]
 fn assert_hooks_pass(command: impl Fn(&[&str]) -> Command, cause: &str) {
-    for hook in HOOKS {
+    // `post-tool` opens the store only after an error.
+    for hook in HOOKS.into_iter().filter(|hook| *hook != "post-tool") {
         let event = if hook.starts_with("session") { "SessionStart" } else { "Stop" };
         let run = Run::of(
             &mut command(&[hook]),

@@ -19,6 +19,7 @@ pub fn read(payload: &Object, event: &str) -> Result<PayloadFacts> {
         turn_end: protocol::turn_end(payload, event),
         awaits_agent: payload.objects("background_tasks").iter().any(is_running_agent),
         tool: payload.text("tool_name").map(|tool| tools::action(&tool, payload.get("tool_input"))),
+        failure_output: if payload.flag("is_interrupt") { None } else { payload.owned("error") },
         request_for_input: protocol::request_for_input(payload),
     })
 }

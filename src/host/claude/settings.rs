@@ -9,7 +9,9 @@ use super::{Claude, DESCRIPTION, PROGRAM};
 use crate::config::HostFolders;
 use crate::host::install::audit::{Audit, Defect, Layer, check_switch};
 use crate::host::install::command_hooks::CommandHooks;
-use crate::host::install::events::{END, NOTIFY, PROMPT, START, STOP, on, on_tools};
+use crate::host::install::events::{
+    END, NOTIFY, POST_TOOL, PRE_TOOL, PROMPT, START, STOP, on, on_tools,
+};
 use crate::host::install::file::Syntax;
 use crate::host::install::hooks::{self, HookEntry};
 use crate::host::install::mcp::{self, JsonServers};
@@ -22,7 +24,8 @@ const HOOKS: CommandHooks = CommandHooks {
     events: &[
         on("SessionStart", START),
         on("UserPromptSubmit", PROMPT),
-        on_tools("PreToolUse", "Edit|MultiEdit|Write|NotebookEdit|Bash"),
+        on_tools("PreToolUse", "Edit|MultiEdit|Write|NotebookEdit|Bash", PRE_TOOL),
+        on_tools("PostToolUseFailure", "Bash", POST_TOOL),
         on("Notification", NOTIFY),
         on("Stop", STOP),
         on("StopFailure", STOP),

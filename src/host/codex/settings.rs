@@ -11,7 +11,9 @@ use crate::config::HostFolders;
 use crate::host::event::Hook;
 use crate::host::install::audit::{Audit, Defect, Layer, check_switch};
 use crate::host::install::command_hooks::CommandHooks;
-use crate::host::install::events::{NOTIFY, PROMPT, START, STOP, on, on_tools, timed};
+use crate::host::install::events::{
+    NOTIFY, POST_TOOL, PRE_TOOL, PROMPT, START, STOP, on, on_tools, timed,
+};
 use crate::host::install::file::Syntax;
 use crate::host::install::hooks::{self, HookEntry};
 use crate::host::install::{self, Attachment, Installer, NO_HOME, SettingsPaths, Site};
@@ -26,7 +28,8 @@ const HOOKS: CommandHooks = CommandHooks {
     events: &[
         on("SessionStart", START),
         on("UserPromptSubmit", PROMPT),
-        on_tools("PreToolUse", "^(apply_patch|Bash)$"),
+        on_tools("PreToolUse", "^(apply_patch|Bash)$", PRE_TOOL),
+        on_tools("PostToolUse", "^Bash$", POST_TOOL),
         on("PermissionRequest", NOTIFY),
         on("Stop", STOP),
         // Codex warns at every start about more than 3 seconds for these.

@@ -35,6 +35,7 @@ pub fn read(payload: &Object, event: &str) -> Result<PayloadFacts> {
         },
         awaits_agent: false,
         tool: action(payload),
+        failure_output: failure_output(payload),
         request_for_input: protocol::request_for_input(payload),
     })
 }
@@ -42,6 +43,12 @@ pub fn read(payload: &Object, event: &str) -> Result<PayloadFacts> {
 fn action(payload: &Object) -> Option<Action> {
     let tool = payload.text("tool_name")?;
     Some(tools::action(&tool, &payload.object("tool_input"), payload.text("cwd").as_deref()))
+}
+
+fn failure_output(payload: &Object) -> Option<String> {
+    let output = payload.object("tool_response").text("llmContent")?;
+    let exit = tools::exit_in(&output)?;
+    if exit.code == "0" { None } else { Some(format!("Exit code {}\n{}", exit.code, exit.printed)) }
 }
 
 /// A turn that died on an error ends with a placeholder.

@@ -68,17 +68,30 @@ fn by_output(output: &str) -> CallResult {
         return call::failed(output);
     }
     let own = output.split("<hook_context>").next().unwrap_or_default();
-    let Some((before, after)) = own.rsplit_once("\nExit Code: ") else { return call::done(own) };
+    match exit_in(own) {
+        Some(exit) => call::exited(exit.code, exit.printed),
+        None => call::done(own),
+    }
+}
+
+/// How a command ended, for an output that says so.
+pub struct Exit<'a> {
+    pub code: &'a str,
+    pub printed: &'a str,
+}
+
+pub fn exit_in(output: &str) -> Option<Exit<'_>> {
+    let (before, after) = output.rsplit_once("\nExit Code: ")?;
     // The code stands in a trailer. Further up, it is something that the command printed.
     let mut trailer = after.lines();
-    let code = trailer.next().unwrap_or_default();
+    let code = trailer.next()?;
     let is_trailer = trailer.all(|line| line.is_empty() || opens_with(line, TRAILER_FIELDS));
     if !is_trailer || code.parse::<i32>().is_err() {
-        return call::DONE;
+        return None;
     }
     match before.split_once("Output: ") {
-        Some((_, printed)) => call::exited(code, printed),
-        None => call::exited(code, before),
+        Some((_, printed)) => Some(Exit { code, printed }),
+        None => Some(Exit { code, printed: before }),
     }
 }
 

@@ -13,6 +13,8 @@ use crate::host::Host;
 pub enum Defect {
     /// Each as "hook on Event".
     Missing(Vec<String>),
+    /// The same, for hooks without which the others still work.
+    MissingOptional(Vec<String>),
     /// Ours, but outside the groups that the host reads.
     Flat,
     /// The file also has this guest's entries, which the host does not understand.

@@ -26,7 +26,8 @@ pub const PROMPT: &[TimedHook] = &[timed(Hook::PromptSubmit, 5)];
 pub const NOTIFY: &[TimedHook] = &[timed(Hook::Notify, 5)];
 pub const STOP: &[TimedHook] = &[timed(Hook::StopTurn, 5)];
 pub const END: &[TimedHook] = &[timed(Hook::EndCleanup, 5), timed(Hook::Outcome, 3)];
-const TOOL: &[TimedHook] = &[timed(Hook::PreTool, 5)];
+pub const PRE_TOOL: &[TimedHook] = &[timed(Hook::PreTool, 5)];
+pub const POST_TOOL: &[TimedHook] = &[timed(Hook::PostTool, 5)];
 
 pub const fn timed(hook: Hook, seconds: u64) -> TimedHook {
     TimedHook { hook, seconds }
@@ -36,7 +37,11 @@ pub const fn on(name: &'static str, hooks: &'static [TimedHook]) -> EventHooks {
     EventHooks { name, matcher: None, hooks }
 }
 
-/// The event for the tools that edit files and run commands.
-pub const fn on_tools(name: &'static str, matcher: &'static str) -> EventHooks {
-    EventHooks { name, matcher: Some(matcher), hooks: TOOL }
+/// An event for the tools that `matcher` names.
+pub const fn on_tools(
+    name: &'static str,
+    matcher: &'static str,
+    hooks: &'static [TimedHook],
+) -> EventHooks {
+    EventHooks { name, matcher: Some(matcher), hooks }
 }

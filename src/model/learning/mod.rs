@@ -1,6 +1,6 @@
 //! What earlier sessions learned: how lessons are found, merged, ranked and gated. No I/O.
 
-mod error_fix;
+pub mod error_fix;
 pub mod likeness;
 pub mod prerequisites;
 pub mod relevance;

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::entry::{Action, CallResult};
 use super::output::{Output, is_denied_by_sandbox};
-pub use super::output::{error_lines, is_denial};
+pub use super::output::{error_lines, error_lines_to_compare, is_denial};
 use super::shell::CommandLine;
 use crate::model::project::{Project, tidy};
 use crate::named::named_enum;
@@ -185,10 +185,14 @@ fn is_literal(word: &str) -> bool {
         && !word.contains(['$', '*', '?', '{', '`', '\n', '…'])
 }
 
+pub(super) fn is_viewer(program: &str) -> bool {
+    READERS.contains(&program) || VIEWERS.contains(&program)
+}
+
 /// Whether it is neither a viewer nor a filter of another command's output.
-fn does_work(command: &SimpleCommand) -> bool {
+pub(super) fn does_work(command: &SimpleCommand) -> bool {
     let program = command.program();
-    if command.joint == Joint::Pipe || READERS.contains(&program) || VIEWERS.contains(&program) {
+    if command.joint == Joint::Pipe || is_viewer(program) {
         return false;
     }
     let mut verbs = command.arguments().iter().take(3);

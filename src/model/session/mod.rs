@@ -1,9 +1,12 @@
 //! What a session is, and how updates from hooks and evidence from transcripts change it. No I/O.
 
 pub mod brief;
+pub mod checks;
 pub mod commit;
 pub mod entry;
+pub mod error_signature;
 pub mod evidence;
+pub mod fix;
 mod host_name;
 pub mod output;
 pub mod passage;

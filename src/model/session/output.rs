@@ -91,6 +91,21 @@ impl Output {
 /// Up to 8 lines, in their order, that say why a command failed: those with the form of an error,
 /// else those that speak of trouble, else the last ones.
 pub fn error_lines(output: &Redacted) -> Option<Redacted> {
+    joined(pick_from_failure(output)?.into_iter())
+}
+
+/// The same lines for a hook, which has no time to redact all of an output. They are only fit to
+/// be compared, since a line from the middle of a secret is not recognised.
+pub fn error_lines_to_compare(output: &str) -> Option<Redacted> {
+    let output = text::without_controls(output);
+    let mut lines = Vec::new();
+    for line in pick_from_failure(&output)? {
+        lines.push(Redacted::head(line, 2 * MAX_LINE_CHARS));
+    }
+    joined(lines.iter().map(|line| &**line))
+}
+
+fn pick_from_failure(output: &str) -> Option<Vec<&str>> {
     let output = match output.strip_prefix("Exit code ") {
         Some(rest) => rest.split_once('\n')?.1,
         None => output,
@@ -103,7 +118,7 @@ pub fn error_lines(output: &Redacted) -> Option<Redacted> {
         lines.extend(output.lines().rev().filter(|line| has_words(line)).take(LAST_LINES));
         lines.reverse();
     }
-    joined(lines.into_iter())
+    Some(lines)
 }
 
 /// Whether a failure's text says that a hook, a permission rule or a sandbox stopped the call.
@@ -207,8 +222,14 @@ fn has_words(line: &str) -> bool {
 fn reports_a_pass(line: &str) -> bool {
     line.starts_with(['✓', '✔'])
         || line.ends_with(" ok")
-        || ["ok ", "(pass)", "--- PASS", "=== RUN"].iter().any(|mark| line.starts_with(mark))
+        || ["ok ", "--- PASS", "=== RUN"].iter().any(|mark| line.starts_with(mark))
         || line.contains("PASSED")
+        || line.contains("(pass) ")
+}
+
+/// Whether a line was picked for what it says, and not merely for standing last.
+pub(super) fn tells_of_trouble(line: &str) -> bool {
+    is_error(line) || speaks_of_trouble(line)
 }
 
 fn speaks_of_trouble(line: &str) -> bool {

@@ -3,9 +3,9 @@
 use crate::text::phrases::{Words, is_among};
 use crate::text::shell::{self, Joint, SimpleCommand};
 
-const CHECKERS: &str = "pytest|jest|vitest|mocha|rspec|phpunit|tox|nox|ctest|unittest|tsc|mypy|pyright|ruff|eslint|\
+pub(super) const CHECKERS: &str = "pytest|jest|vitest|mocha|rspec|phpunit|tox|nox|ctest|unittest|tsc|mypy|pyright|ruff|eslint|\
     flake8|rubocop|golangci-lint|shellcheck";
-const RUNNERS: &str = "cargo|go|npm|pnpm|yarn|bun|deno|npx|bunx|make|just|mise|task|rake|mvn|mvnw|gradle|gradlew|dotnet|\
+pub(super) const RUNNERS: &str = "cargo|go|npm|pnpm|yarn|bun|deno|npx|bunx|make|just|mise|task|rake|mvn|mvnw|gradle|gradlew|dotnet|\
     swift|mix|bazel|zig|uv|uvx|poetry|python|python3|node|bundle|composer";
 const CHECK_GOALS: &str = "test|tests|nextest|check|lint|clippy|vet|build|typecheck|verify|ci";
 
@@ -56,7 +56,7 @@ impl<'a> CommandLine<'a> {
     }
 }
 
-fn is_prefix(word: &str) -> bool {
+pub(super) fn is_prefix(word: &str) -> bool {
     word.contains('=') || is_among(word, WRAPPERS) || word.parse::<u32>().is_ok()
 }
 
@@ -74,7 +74,7 @@ fn is_check(command: &SimpleCommand) -> bool {
 }
 
 /// A word with spaces is a script or a message, whatever it mentions.
-fn is_check_goal(word: &str) -> bool {
+pub(super) fn is_check_goal(word: &str) -> bool {
     !word.contains(char::is_whitespace)
         && (is_among(word, CHECKERS) || Words::new(word).has(CHECK_GOALS))
 }

@@ -22,11 +22,12 @@ use tempfile::TempDir;
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_orion-hook");
 
-pub const HOOKS: [&str; 8] = [
+pub const HOOKS: [&str; 9] = [
     "session-register",
     "session-start-continuity",
     "prompt-submit",
     "pre-tool",
+    "post-tool",
     "notify",
     "stop-turn",
     "end-cleanup",
