@@ -143,7 +143,7 @@ pub(super) fn read_batch(
         }
         batch.at_end |= lines.offset >= until;
     }
-    batch.checkpoint.brief.take_state(&batch.checkpoint.digest, source.project);
+    batch.checkpoint.brief.take_state(&batch.checkpoint.state, source.project);
     batch.checkpoint.decoder = reader.state();
     batch.checkpoint.cursor = TranscriptCursor {
         bytes: lines.offset,
@@ -155,29 +155,29 @@ pub(super) fn read_batch(
 
 impl Batch {
     fn take(&mut self, source: &TranscriptSource, record: &Record, offset: u64, line: u32) {
-        self.checkpoint.digest.observe(record);
+        self.checkpoint.state.observe(record);
         for entry in &record.entries {
-            let Checkpoint { digest, watch, brief, .. } = &mut self.checkpoint;
+            let Checkpoint { state, scanner, brief, .. } = &mut self.checkpoint;
             let mut unfinished = Vec::new();
             if matches!(entry, Entry::Prompt { .. } | Entry::Wake) {
-                unfinished = digest.unfinished_commands();
+                unfinished = state.unfinished_commands();
             }
-            let action = digest.apply(entry, offset);
+            let action = state.apply(entry, offset);
             if source.keeps_evidence {
                 let cwd = record.cwd.as_ref().unwrap_or(&source.project.dir);
                 let site = CallSite { line, at: record.at, cwd, project: source.project };
                 if let (Some(action), Entry::Result { result, .. }) = (&action, entry) {
                     self.evidence.extend(site.evidence(action, result));
-                } else if digest.unfinished_call().is_none() {
+                } else if state.unfinished_call().is_none() {
                     // A new turn has begun, so these will get no result. They stand before it.
                     let site = CallSite { line: line.max(2) - 1, ..site };
                     self.evidence.extend(unfinished.iter().map(|command| site.command(command)));
                 }
             }
-            brief.apply(entry, action.as_ref(), digest);
-            for lesson in watch.apply(entry, action.as_ref()) {
+            brief.apply(entry, action.as_ref(), state);
+            for lesson in scanner.apply(entry, action.as_ref()) {
                 let context =
-                    digest.subject.title().filter(|title| !title.contains(&*lesson.content));
+                    state.subject.title().filter(|title| !title.contains(&*lesson.content));
                 self.lessons.push(FoundLesson {
                     lesson: Lesson { context, ..lesson },
                     line,
@@ -253,7 +253,7 @@ pub(super) fn update_session(
     mut session: Session,
     batch: &Batch,
 ) -> Result<Session> {
-    let state = &batch.checkpoint.digest;
+    let state = &batch.checkpoint.state;
     // Halfway through a file, the verdict would be of some earlier turn.
     if !session.remote && batch.at_end {
         session.refresh_from(state, source.project);
@@ -283,7 +283,7 @@ fn keep_findings(
     }
     // `pre-tool` notes an edit before it is allowed. The transcript knows whether it was.
     for file in &batch.edits {
-        if batch.checkpoint.digest.files.contains(file) {
+        if batch.checkpoint.state.files.contains(file) {
             store.add_note(&session.id, Note::Edited(file), Timestamp::now())?;
         } else {
             store.remove_note(&session.id, Note::Edited(file))?;

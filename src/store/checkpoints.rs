@@ -39,8 +39,8 @@ pub struct TranscriptCursor {
 pub struct Checkpoint {
     pub cursor: TranscriptCursor,
     pub decoder: DecoderState,
-    pub digest: TranscriptState,
-    pub watch: LessonScanner,
+    pub state: TranscriptState,
+    pub scanner: LessonScanner,
     pub brief: Brief,
     pub reader: ReaderVersion,
 }
@@ -95,8 +95,8 @@ impl Store {
             ":bytes": checkpoint.cursor.bytes as i64,
             ":lines": checkpoint.cursor.lines,
             ":mark": checkpoint.cursor.mark,
-            ":digest": Json(&checkpoint.digest),
-            ":watch": Json(&checkpoint.watch),
+            ":digest": Json(&checkpoint.state),
+            ":watch": Json(&checkpoint.scanner),
             ":decoder": Json(&checkpoint.decoder),
             ":reader": checkpoint.reader.0,
         };
@@ -117,8 +117,8 @@ fn cursor(row: &NamedRow) -> rusqlite::Result<TranscriptCursor> {
 fn checkpoint(row: &NamedRow) -> rusqlite::Result<Checkpoint> {
     Ok(Checkpoint {
         cursor: cursor(row)?,
-        digest: row.json("digest")?,
-        watch: row.json("watch")?,
+        state: row.json("digest")?,
+        scanner: row.json("watch")?,
         decoder: row.json("decoder")?,
         brief: Brief::default(),
         reader: ReaderVersion(row.get("reader")?),
