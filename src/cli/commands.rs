@@ -33,7 +33,13 @@ impl Args {
             let age = check.last_passed_at.age(now);
             rows.push(vec![check.sessions.to_string(), age, check.command.to_string()]);
         }
-        let nothing = self.coverage.nothing("build, test or lint command has passed");
+        let nothing = if config.tool_evidence {
+            self.coverage.nothing("build, test or lint command has passed")
+        } else {
+            "No commands are stored while `tool_evidence` is off. Turn it on, and run \
+             `orion-hook import --rebuild`."
+                .to_string()
+        };
         output::table(&["SESSIONS", "LAST PASSED", "COMMAND"], rows, &nothing)
     }
 }

@@ -63,3 +63,11 @@ fn the_most_used_come_first_and_the_briefing_names_one_for_each_goal() {
     let answer: Value = serde_json::from_str(&answer.text).unwrap();
     assert_eq!(answer["commands"], json!(listed[..2]));
 }
+
+#[test]
+fn an_empty_list_names_the_setting_that_keeps_it_empty() {
+    let home = Home::new().with("ORION_TOOL_EVIDENCE", "0");
+    session(&home, &["just test"]);
+    assert!(home.ok(&["commands"]).contains("`tool_evidence` is off"));
+    assert!(!Home::new().ok(&["commands"]).contains("tool_evidence"));
+}

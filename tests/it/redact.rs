@@ -90,3 +90,25 @@ fn masked_rows_replace_the_shared_ones() {
     assert_eq!(database.rows(&sql), ["0"]);
     assert!(!is_on_disk(&home));
 }
+
+#[test]
+fn a_secret_given_to_the_github_client_is_not_stored() {
+    let home = Home::new();
+    let kept = [
+        "gh secret set DEPLOY --body \"$DEPLOY\"",
+        "gh secret set DEPLOY < deploy.txt && git checkout -b release2",
+        "gh pr create --title 'Rotate the secret' --body 'Closes 12'",
+    ];
+    let transcript = home.transcript();
+    transcript.user("Set up the deployment");
+    transcript.runs(&format!("gh secret set DEPLOY --body {SECRET}"));
+    transcript.runs(&format!("gh secret set DEPLOY --env prod -b 'a1&{SECRET}'"));
+    transcript.runs(&format!("echo {SECRET} | gh secret set DEPLOY"));
+    for command in kept {
+        transcript.runs(command);
+    }
+    home.import(transcript.says("Done."));
+    let shown = home.ok(&["read", &transcript.id]);
+    assert!(!is_on_disk(&home), "{shown}");
+    assert!(kept.iter().all(|command| shown.contains(command)), "{shown}");
+}

@@ -101,7 +101,8 @@ fn is_argument_of(word: &Word, flag: &str, programs: &[&str]) -> bool {
 
 /// `echo … | sudo -S`, and programs that take a password as a plain argument.
 pub fn in_shell(word: &Word) -> Option<Range<usize>> {
-    const READERS: &[&str] = &["sudo -S", "--password-stdin", "chpasswd", "--with-token", "kinit"];
+    const READERS: &[&str] =
+        &["sudo -S", "--password-stdin", "chpasswd", "--with-token", "kinit", "gh secret set"];
     let rest = match word.bytes() {
         b"echo" | b"printf" => {
             let (printed, reader) = word.after().lines().next()?.split_once('|')?;
@@ -119,6 +120,12 @@ pub fn in_shell(word: &Word) -> Option<Range<usize>> {
         }
         b"ConvertTo-SecureString" => {
             word.after().trim_start_matches(" -String").strip_prefix(' ')?
+        }
+        b"secret" if word.before().ends_with("gh ") => {
+            let arguments = word.after().strip_prefix(" set ")?;
+            let command = arguments.split(['\n', '|', ';', '&']).next()?;
+            let (_, body) = command.split_once(" --body").or(command.split_once(" -b"))?;
+            arguments[command.len() - body.len()..].strip_prefix([' ', '='])?
         }
         b"net" => {
             let (_, password) = word.after().strip_prefix(" user ")?.split_once(' ')?;
