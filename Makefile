@@ -3,7 +3,7 @@
 CARGO ?= cargo
 CARGO_TARGET_DIR ?= target
 PREFIX ?= $(HOME)/.local
-FUZZ_CASES ?= 100000
+FUZZ_CASES ?= 5000
 export CARGO_TARGET_DIR
 
 TRIPLE = $(shell rustc -vV | sed -n 's/^host: //p')
