@@ -5,7 +5,7 @@ use serde::Serialize;
 use crate::continuity::brief;
 use crate::host::resume_command;
 use crate::model::learning::prerequisites::Prerequisites;
-use crate::model::learning::{Kind, Learning, LearningId, Origin};
+use crate::model::learning::{Kind, Learning, LearningId, LearningScope, Origin, Status};
 use crate::model::session::brief::{Brief, FailedCheck, Plan};
 use crate::model::session::{HostName, Outcome, Session, SessionId, State};
 use crate::text::redact::Redacted;
@@ -114,6 +114,8 @@ pub struct LearningView<'a> {
     context: &'a Option<Redacted>,
     kind: Kind,
     origin: Origin,
+    status: Status,
+    scope: LearningScope,
     pinned: bool,
     times_seen: u32,
     source: Option<SourceLine<'a>>,
@@ -144,6 +146,8 @@ impl<'a> From<&'a Learning> for LearningView<'a> {
             context: &learning.context,
             kind: learning.kind,
             origin: learning.origin,
+            status: learning.status(),
+            scope: learning.scope(),
             pinned: learning.pinned,
             times_seen: learning.times_seen,
             source,

@@ -346,6 +346,7 @@ impl LearningLine {
             context: non_empty(self.context),
             kind: self.kind,
             origin: self.origin,
+            suggested: false,
             pinned: self.pinned,
             times_seen: self.times_seen.unwrap_or(1),
             session: self.session_id.map(|id| id.parse()).transpose()?,

@@ -7,7 +7,7 @@ use super::output;
 use crate::config::Config;
 use crate::lessons::learn;
 use crate::model::learning::prerequisites::Prerequisites;
-use crate::model::learning::{Kind, Learning, Lesson, Origin};
+use crate::model::learning::{Kind, Learning, Lesson, Origin, Status};
 use crate::store::Store;
 use crate::text::redact::Redacted;
 use crate::view::LearningView;
@@ -19,6 +19,9 @@ pub struct Args {
     /// List the retired and the replaced too
     #[arg(long)]
     retired: bool,
+    /// List only the suggestions, which are not used until you accept them
+    #[arg(long, conflicts_with = "retired")]
+    suggested: bool,
     #[command(flatten)]
     coverage: Coverage,
     /// Print JSON
@@ -105,7 +108,11 @@ impl Args {
 
     fn list(&self, store: &Store, config: &Config) -> Result<()> {
         let mut learnings = store.learnings(&self.coverage.scope(store, config)?)?;
-        learnings.retain(|learning| self.retired || learning.is_active());
+        learnings.retain(|learning| match learning.status() {
+            Status::Suggested => self.suggested,
+            Status::Active => !self.suggested,
+            Status::Retired | Status::Replaced => self.retired,
+        });
         if self.json {
             return output::json(&learnings.iter().map(LearningView::from).collect::<Vec<_>>());
         }
@@ -119,11 +126,9 @@ impl Args {
 }
 
 pub fn status(learning: &Learning) -> &'static str {
-    match learning {
-        Learning { replaced_by: Some(_), .. } => "replaced",
-        Learning { pinned: true, .. } => "pinned",
-        _ if learning.is_active() => "active",
-        _ => "retired",
+    match learning.status() {
+        Status::Active if learning.pinned => "pinned",
+        status => status.as_str(),
     }
 }
 

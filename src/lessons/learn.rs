@@ -8,8 +8,8 @@ use anyhow::{Context, Result, ensure};
 use crate::config::Config;
 use crate::git;
 use crate::model::learning::likeness::{Likeness, Stance};
-use crate::model::learning::{Kind, Learning, LearningId, Lesson, Origin};
-use crate::model::project::Project;
+use crate::model::learning::{Kind, Learning, LearningId, LearningScope, Lesson, Origin};
+use crate::model::project::{Project, ProjectKey};
 use crate::model::session::SessionId;
 use crate::store::{Item, Scope, Store};
 use crate::text;
@@ -249,14 +249,19 @@ fn seen_again(store: &Store, mut known: Learning, new: &Learning) -> Result<Lear
 
 fn learning(lesson: Lesson, seen: Sighting) -> Learning {
     let content = lesson.content.cut(MAX_CONTENT);
+    let (project, project_key) = match lesson.scope {
+        LearningScope::Project => (seen.project.dir.clone(), seen.project.key.clone()),
+        LearningScope::Global => (String::new(), ProjectKey::global()),
+    };
     Learning {
-        id: LearningId::of(&seen.project.key, &content),
-        project: seen.project.dir.clone(),
-        project_key: seen.project.key.clone(),
+        id: LearningId::of(&project_key, &content),
+        project,
+        project_key,
         content,
         context: lesson.context.map(|context| context.cut(MAX_CONTEXT)),
         kind: lesson.kind,
         origin: lesson.origin,
+        suggested: lesson.suggested,
         pinned: false,
         times_seen: 1,
         session: seen.session.cloned(),

@@ -6,6 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::text::redact::Redacted;
 
+const GLOBAL: &str = "global";
+
 /// The normalised remote (`example.com/team/shop`), else `git:` and the common git directory,
 /// else `dir:` and the path.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -20,6 +22,15 @@ impl ProjectKey {
     /// The key of another program's learning that names no project and no known session.
     pub fn unknown() -> Self {
         Self("unknown".into())
+    }
+
+    /// The key of the learnings that follow their person into every project.
+    pub fn global() -> Self {
+        Self(GLOBAL.into())
+    }
+
+    pub fn is_global(&self) -> bool {
+        self.0 == GLOBAL
     }
 
     /// The remote or the folder, for people.

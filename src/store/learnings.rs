@@ -33,6 +33,9 @@ impl Store {
                 None => Edits::NONE,
             };
             store.put_learning(learning)?;
+            if !learning.is_for_team() {
+                return Ok(());
+            }
             store.note_change(
                 (Item::Learning, learning.id.as_str()),
                 Some(&learning.project_key),
@@ -46,7 +49,13 @@ impl Store {
             let old_number = store.unindex_learning(&learning.id)?;
             let number = store.insert_learning(old_number, learning)?;
             if learning.is_active() {
-                store.index_learning(number, learning)?;
+                store.index_learning_text(LearningNumber(number), learning)?;
+            }
+            if let Some(table) = terms_table(learning) {
+                let sql = format!("INSERT OR IGNORE INTO {table} VALUES (?, ?, ?)");
+                for term in learning.index_terms() {
+                    store.execute(&sql, (&learning.project_key, term, number))?;
+                }
             }
             Ok(())
         })
@@ -57,7 +66,7 @@ impl Store {
         let sql = "INSERT OR REPLACE INTO learnings \
                    VALUES (:number, :id, :project, :project_key, :content, :context, :kind, \
                    :origin, :pinned, :times_seen, :session_id, :line, :prerequisites, :rating, \
-                   :replaced_by, :created_at, :seen_at, :updated_at, :active)";
+                   :replaced_by, :created_at, :seen_at, :updated_at, :active, :suggested)";
         let values = named_params! {
             ":number": number,
             ":id": learning.id,
@@ -78,17 +87,10 @@ impl Store {
             ":seen_at": learning.seen_at,
             ":updated_at": learning.updated_at,
             ":active": learning.is_active(),
+            ":suggested": learning.suggested,
         };
         self.execute(sql, values)?;
         Ok(self.conn.last_insert_rowid())
-    }
-
-    fn index_learning(&self, number: i64, learning: &Learning) -> Result<()> {
-        let sql = "INSERT OR IGNORE INTO learning_terms VALUES (?, ?, ?)";
-        for term in learning.index_terms() {
-            self.execute(sql, (&learning.project_key, term, number))?;
-        }
-        self.index_learning_text(LearningNumber(number), learning)
     }
 
     /// Takes a learning out of both indexes, and returns its number.
@@ -98,18 +100,20 @@ impl Store {
         else {
             return Ok(None);
         };
-        if old.is_active() {
+        if let Some(table) = terms_table(&old) {
+            let sql =
+                format!("DELETE FROM {table} WHERE project_key = ? AND term = ? AND learning = ?");
             for term in old.index_terms() {
-                let sql = "DELETE FROM learning_terms \
-                           WHERE project_key = ? AND term = ? AND learning = ?";
-                self.execute(sql, (&old.project_key, term, number))?;
+                self.execute(&sql, (&old.project_key, term, number))?;
             }
+        }
+        if old.is_active() {
             self.unindex_learning_text(LearningNumber(number))?;
         }
         Ok(Some(number))
     }
 
-    /// Newest first, with the retired and the replaced.
+    /// Newest first, whatever their status.
     pub fn learnings(&self, scope: &Scope) -> Result<Vec<Learning>> {
         self.select_learnings(IN_SCOPE, -1, [scope.parameter()])
     }
@@ -175,6 +179,17 @@ impl Store {
     }
 }
 
+/// A rejected suggestion keeps its terms, so that it is known when it is said again.
+fn terms_table(learning: &Learning) -> Option<&'static str> {
+    if learning.suggested {
+        Some("suggestion_terms")
+    } else if learning.is_active() {
+        Some("learning_terms")
+    } else {
+        None
+    }
+}
+
 fn restored(session: &SessionId) -> String {
     crate::text::fingerprint(format!("restored\n{session}"))
 }
@@ -188,6 +203,7 @@ pub(super) fn learning(row: &NamedRow) -> rusqlite::Result<Learning> {
         context: row.get("context")?,
         kind: row.get("kind")?,
         origin: row.get("origin")?,
+        suggested: row.get("suggested")?,
         pinned: row.get("pinned")?,
         times_seen: row.get("times_seen")?,
         session: row.get("session_id")?,

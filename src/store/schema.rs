@@ -22,6 +22,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../../migrations/sqlite/0010_evidence.sql"),
     include_str!("../../migrations/sqlite/0011_search.sql"),
     include_str!("../../migrations/sqlite/0012_runs.sql"),
+    include_str!("../../migrations/sqlite/0013_suggestions.sql"),
 ];
 
 #[derive(Debug)]

@@ -112,7 +112,8 @@ impl Store {
                 SELECT ?2 AS kind, id, project_key,
                     max(last_heartbeat, coalesce(local->>'reported_at', 0)) AS at
                 FROM sessions WHERE NOT remote
-                UNION ALL SELECT ?3, id, project_key, updated_at FROM learnings) item
+                UNION ALL SELECT ?3, id, project_key, updated_at FROM learnings
+                WHERE NOT suggested AND origin != 'host' AND project_key != 'global') item
              WHERE databases.number = ?1 AND {}",
             takes("item.project_key")
         );

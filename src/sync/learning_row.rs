@@ -209,6 +209,7 @@ impl LearningRow {
             context: self.context.clone(),
             kind: details.kind.or(typed.map(|(kind, _)| *kind)).unwrap_or(Kind::Convention),
             origin: details.origin.unwrap_or(Origin::Payload),
+            suggested: false,
             pinned: details.pinned,
             times_seen: details.times_seen.max(1),
             session: self.session_id(),

@@ -126,7 +126,7 @@ impl Pusher<'_> {
                 let Some(learning) = self.store.learning(&entry.id.parse()?)? else {
                     return self.tombstone_for(entry, Statement::ForgetLearning);
                 };
-                if self.is_excluded(&learning.project) {
+                if !learning.is_for_team() || self.is_excluded(&learning.project) {
                     return Ok(None);
                 }
                 (Statement::SaveLearning, learning_row::outgoing(&learning, writer, entry))

@@ -5,7 +5,7 @@ use anyhow::{Context, Result};
 use super::excerpt::Excerpt;
 use crate::host::wire::json::{self, Object, Value};
 use crate::model::learning::prerequisites::Prerequisites;
-use crate::model::learning::{Kind, Lesson, Origin};
+use crate::model::learning::{Kind, LearningScope, Lesson, Origin};
 use crate::store::StoredTurn;
 use crate::text::redact::Redacted;
 
@@ -59,6 +59,8 @@ fn lesson<'a>(item: &Object, excerpt: &'a Excerpt) -> Option<QuotedLesson<'a>> {
         context: Some(Redacted::head(&quote, MAX_CONTENT)),
         kind: item.text("kind").and_then(|kind| kind.parse().ok()).unwrap_or(Kind::Convention),
         origin: Origin::Model,
+        suggested: false,
+        scope: LearningScope::Project,
         prerequisites: Prerequisites {
             os: strings(&conditions, "os"),
             paths: strings(&conditions, "paths"),

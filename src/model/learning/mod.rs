@@ -84,6 +84,25 @@ named_enum! {
         Model = "model",
         Manual = "manual",
         Payload = "payload",
+        /// A host's own memory holds it.
+        Host = "host",
+    }
+}
+
+named_enum! {
+    pub enum Status as "status" {
+        Active = "active",
+        Suggested = "suggested",
+        Retired = "retired",
+        Replaced = "replaced",
+    }
+}
+
+named_enum! {
+    pub enum LearningScope as "scope" {
+        Project = "project",
+        /// Every project of one person.
+        Global = "global",
     }
 }
 
@@ -95,18 +114,29 @@ pub struct Lesson {
     pub kind: Kind,
     pub origin: Origin,
     pub prerequisites: Prerequisites,
+    /// A guess, which is not used until a person accepts it.
+    pub suggested: bool,
+    pub scope: LearningScope,
 }
 
 impl Lesson {
     pub fn new(content: Redacted, kind: Kind, origin: Origin) -> Self {
-        Self { content, context: None, kind, origin, prerequisites: Prerequisites::default() }
+        Self {
+            content,
+            context: None,
+            kind,
+            origin,
+            prerequisites: Prerequisites::default(),
+            suggested: false,
+            scope: LearningScope::Project,
+        }
     }
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Learning {
     pub id: LearningId,
-    /// The folder as it was given.
+    /// The folder as it was given. A global learning has none, and [`ProjectKey::global`].
     pub project: String,
     pub project_key: ProjectKey,
     pub content: Redacted,
@@ -114,6 +144,8 @@ pub struct Learning {
     pub context: Option<Redacted>,
     pub kind: Kind,
     pub origin: Origin,
+    /// It came as a guess and was never accepted. This stays set when it is rejected.
+    pub suggested: bool,
     pub pinned: bool,
     pub times_seen: u32,
     pub session: Option<SessionId>,
@@ -130,8 +162,35 @@ pub struct Learning {
 }
 
 impl Learning {
+    pub fn status(&self) -> Status {
+        if self.replaced_by.is_some() {
+            Status::Replaced
+        } else if !self.pinned && self.rating <= RETIRED_AT {
+            Status::Retired
+        } else if self.suggested {
+            Status::Suggested
+        } else {
+            Status::Active
+        }
+    }
+
+    /// Whether it is in use: agents are told of no others.
     pub fn is_active(&self) -> bool {
-        self.replaced_by.is_none() && (self.pinned || self.rating > RETIRED_AT)
+        self.status() == Status::Active
+    }
+
+    pub fn scope(&self) -> LearningScope {
+        if self.project_key.is_global() { LearningScope::Global } else { LearningScope::Project }
+    }
+
+    /// Whether nobody but its own person may be shown it.
+    pub fn is_personal(&self) -> bool {
+        self.scope() == LearningScope::Global || self.origin == Origin::Host
+    }
+
+    /// Whether it may stand where colleagues and earlier releases read.
+    pub fn is_for_team(&self) -> bool {
+        !self.suggested && !self.is_personal()
     }
 
     /// `score` runs from -3, wrong and harmful, to 3.
