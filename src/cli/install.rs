@@ -44,6 +44,9 @@ impl Args {
         for site in &sites {
             lines.extend(self.describe(site, &plan));
         }
+        if self.extractor.is_none() && config.extractor.is_none() {
+            lines.push(model_review_hint());
+        }
         if !self.target.dry_run {
             lines.push(
                 "This takes effect in new sessions. `orion-hook doctor` checks the set-up.".into(),
@@ -113,4 +116,14 @@ impl Args {
         }
         lines
     }
+}
+
+fn model_review_hint() -> String {
+    format!(
+        "No tokens are spent. A model can also review each turn for lessons and open work:\n  \
+         orion-hook install --extractor {}\n  \
+         That costs one call a turn on your account, of about 2,000 tokens, at most {} a day.",
+        ExtractorKind::Host,
+        config::DEFAULT_DAILY_CALLS
+    )
 }

@@ -26,6 +26,8 @@ pub use source::{is_disabled_by_variable, store_secret, store_settings, variable
 use workers::{RelaySettings, WorkerSettings};
 pub use workers::{WORKER_VARIABLE, inherited_environment};
 
+pub const DEFAULT_DAILY_CALLS: u32 = 50;
+
 named_enum! {
     pub enum ExtractorKind as "extractor" {
         Rules = "rules",
@@ -193,7 +195,7 @@ fn exclude_patterns(source: &mut Source) -> Vec<PathBuf> {
 fn model_extractor(source: &mut Source, command: Option<String>) -> Option<ModelExtractor> {
     let kind = source.parsed("extractor");
     let model = source.text("extractor_model").unwrap_or_else(|| "haiku".into());
-    let daily_calls = source.parsed("extractor_daily_calls").unwrap_or(50);
+    let daily_calls = source.parsed("extractor_daily_calls").unwrap_or(DEFAULT_DAILY_CALLS);
     let timeout = Duration::from_millis(
         source.parsed::<u32>("extractor_timeout_ms").unwrap_or(60_000).into(),
     );

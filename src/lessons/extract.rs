@@ -7,29 +7,23 @@ use anyhow::Result;
 
 use crate::config::{Config, ModelExtractor};
 use crate::git;
+use crate::lessons::extractor;
 use crate::lessons::extractor::answer::{self, ModelAnswer, QuotedLesson, Rating};
-use crate::lessons::extractor::excerpt::{self, Excerpt};
-use crate::lessons::extractor::{self, prompt};
+use crate::lessons::extractor::request::{self, Request};
 use crate::lessons::learn::{self, Sighting};
 use crate::log;
-use crate::model::learning::Learning;
 use crate::model::project::Project;
-use crate::model::session::entry::Speaker;
+use crate::model::session::review::{Ending, TurnId};
 use crate::model::session::{Session, SessionId, State};
 use crate::platform::files::Lock;
-use crate::store::{Counter, Extraction, Item, Scope, Store, StoredTurn};
+use crate::store::{Counter, Extraction, Item, Scope, Store};
 use crate::text::redact::Redacted;
-use crate::text::terms::Terms;
 use crate::time::Timestamp;
 
 pub const MAX_ATTEMPTS: u32 = 5;
 /// Smaller transcripts are scripts' and subagents'. Their turns wait, in case the session goes on.
 const MIN_TRANSCRIPT_BYTES: u64 = 10 << 10;
-const MAX_KNOWN: usize = 10;
-const MAX_SHOWN: usize = 20;
 const MIN_ID_PREFIX: usize = 8;
-/// Enough lines to hold the earlier context.
-const CONTEXT_LINES: u32 = 400;
 
 fn lock_file(config: &Config) -> PathBuf {
     config.home.join("extractor.lock")
@@ -37,7 +31,7 @@ fn lock_file(config: &Config) -> PathBuf {
 
 /// Whether a call could be made now.
 pub fn is_due(store: &Store, config: &Config) -> Result<bool> {
-    Ok(ExtractionRun { store, config, failed: Vec::new() }.next()?.is_some())
+    Ok(ExtractionRun { store, config, is_patient: true, skipped: Vec::new() }.next()?.is_some())
 }
 
 /// Makes every call that is due, trying a failing session once. Unless `wait` is set, it leaves
@@ -45,7 +39,7 @@ pub fn is_due(store: &Store, config: &Config) -> Result<bool> {
 /// Returns whether it did anything.
 pub fn extract(store: &Store, config: &Config, wait: bool) -> Result<bool> {
     let mut attempted = false;
-    let mut run = ExtractionRun { store, config, failed: Vec::new() };
+    let mut run = ExtractionRun { store, config, is_patient: !wait, skipped: Vec::new() };
     while run.next()?.is_some() || (wait && Lock::try_take(&lock_file(config))?.is_none()) {
         let lock = if wait {
             Some(Lock::wait(&lock_file(config))?)
@@ -74,7 +68,10 @@ struct DueCall {
 struct ExtractionRun<'a> {
     store: &'a Store,
     config: &'a Config,
-    failed: Vec<SessionId>,
+    /// It leaves a turn that is still running for later, so that one call covers all of it.
+    is_patient: bool,
+    /// The sessions that failed in this run, or whose turn is still running.
+    skipped: Vec<SessionId>,
 }
 
 impl ExtractionRun<'_> {
@@ -86,7 +83,7 @@ impl ExtractionRun<'_> {
             if is_small && session.state == State::Ended {
                 self.store.advance_extraction(&session.id, extraction.due_line)?;
             } else if !is_small
-                && !self.failed.contains(&session.id)
+                && !self.skipped.contains(&session.id)
                 && calls_today(self.store)? < settings.daily_calls.into()
             {
                 return Ok(Some(DueCall { extraction, settings }));
@@ -97,19 +94,25 @@ impl ExtractionRun<'_> {
 
     fn attempt(&mut self, extraction: &Extraction, settings: &ModelExtractor) -> Result<()> {
         let (store, id) = (self.store, &extraction.session);
-        let Some(session) = store.session(id)? else { return Ok(()) };
-        let excerpt = self.excerpt(&session, extraction)?;
+        let request = store.read(|store| Request::of(store, extraction, self.is_patient))?;
+        let Some(Request { session, excerpt, turn }) = request else {
+            self.skipped.push(id.clone());
+            return Ok(());
+        };
         if excerpt.turns.is_empty() {
             return store.advance_extraction(id, excerpt.until);
         }
         let project = git::project_of(self.config, &session);
-        let prompt = self.prompt(&project, extraction, &excerpt)?;
+        let prompt = request::prompt(store, &project, &session, extraction, &excerpt)?;
         // Counted first, so that the cap holds even if this process is killed during each call.
         store.count(Counter::ModelCalls, &project.key, 1, Timestamp::now())?;
         let output = extractor::ask(settings, &prompt, &self.config.home);
         match output.and_then(|output| answer::read(&output, &excerpt)) {
             Ok(answer) => store.write(|store| {
-                if store.session(id)?.is_some() {
+                if let Some(session) = store.session(id)? {
+                    if let (Some(turn), Some(ending)) = (turn, answer.ending.clone()) {
+                        save_ending(store, &project, session, turn, ending)?;
+                    }
                     save_answer(store, &project, id, answer)?;
                 }
                 store.advance_extraction(id, excerpt.until)
@@ -119,65 +122,28 @@ impl ExtractionRun<'_> {
                     "gave up on some turns of session {} after {MAX_ATTEMPTS} tries: {error:#}",
                     id.short()
                 ));
-                self.failed.push(id.clone());
+                self.skipped.push(id.clone());
                 store.advance_extraction(id, excerpt.until)
             }
             Err(error) => {
                 log::warn(format_args!("{error:#}; it will be tried again"));
-                self.failed.push(id.clone());
+                self.skipped.push(id.clone());
                 store.fail_extraction(id, &Redacted::new(&format!("{error:#}")))
             }
         }
     }
+}
 
-    fn excerpt(&self, session: &Session, extraction: &Extraction) -> Result<Excerpt> {
-        let mut turns = self.store.turns(&session.id, extraction.read_line, extraction.due_line)?;
-        // Stop often fires before the answer is in the transcript.
-        if let Some(text) = session.local.pending.answer()
-            && let Some(last) =
-                turns.last().filter(|last| !last.text.ends_with(crate::text::tail(text, 40)))
-            && extraction.due_line == self.store.cursor(&session.id)?.lines
-        {
-            turns.push(StoredTurn { speaker: Speaker::Agent, text: text.clone(), ..last.clone() });
-        }
-        Ok(Excerpt::first_of(turns, extraction.due_line))
-    }
-
-    fn prompt(
-        &self,
-        project: &Project,
-        extraction: &Extraction,
-        excerpt: &Excerpt,
-    ) -> Result<String> {
-        let (store, id) = (self.store, &extraction.session);
-        let earlier = store.turns(
-            id,
-            extraction.read_line.saturating_sub(CONTEXT_LINES),
-            extraction.read_line,
-        )?;
-        let typed: Vec<&str> = excerpt
-            .turns
-            .iter()
-            .filter(|turn| turn.speaker == Speaker::Person)
-            .map(|turn| &*turn.text)
-            .collect();
-        let known = learn::nearest(
-            store,
-            &store.scope(project)?,
-            &Terms::without_stop_words(&typed.join("\n")).distinct(),
-            MAX_KNOWN,
-        )?;
-        let mut shown: Vec<Learning> = Vec::new();
-        let unrated = store
-            .shown(id)?
-            .into_iter()
-            .rev()
-            .filter(|item| item.kind == Item::Learning && item.rating.is_none());
-        for item in unrated.take(MAX_SHOWN) {
-            shown.extend(store.learning(&item.id.parse()?)?);
-        }
-        Ok(prompt::build(excerpt, &excerpt::context(&earlier), &known, &shown))
-    }
+fn save_ending(
+    store: &Store,
+    project: &Project,
+    mut session: Session,
+    turn: TurnId,
+    ending: Ending,
+) -> Result<()> {
+    let state = store.transcript_state(&session.id)?.unwrap_or_default();
+    session.take_review(turn, ending, &state, project);
+    store.save_session(&session)
 }
 
 fn save_answer(

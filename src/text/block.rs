@@ -72,15 +72,8 @@ impl Block {
 /// One line with no heading, no closing tag, and no tag of ours or the host's.
 fn inert(text: &str) -> String {
     let line = text::without_controls(text).split_whitespace().collect::<Vec<_>>().join(" ");
-    let mut pieces = line.split('<');
-    let mut safe = pieces.next().unwrap_or_default().to_owned();
-    for piece in pieces {
-        let name = text::cut(piece.trim_start(), 40).to_lowercase();
-        let is_tag = ["/", RECORD_TAG, "system-reminder", "hook_context"]
-            .iter()
-            .any(|tag| name.starts_with(tag));
-        safe.extend([if is_tag { "‹" } else { "<" }, piece]);
-    }
+    let mut safe =
+        text::tags::disarmed(&line, &["/", RECORD_TAG, "system-reminder", "hook_context"]);
     while safe.contains("## ") {
         safe = safe.replace("## ", "# ");
     }

@@ -10,9 +10,10 @@ use crate::support::{BINARY, Home, eventually};
 
 const PROMPT: &str = "The totals are off because prices are kept in cents";
 /// Keeps each prompt, then prints the answer.
-const RECORDING: &str = r#"cat > "$(mktemp "$HOME/calls/$(date +%s%N).XXX")"; cat "$HOME/answer""#;
+pub const RECORDING: &str =
+    r#"cat > "$(mktemp "$HOME/calls/$(date +%s%N).XXX")"; cat "$HOME/answer""#;
 
-fn home_with(command: &str) -> Home {
+pub fn home_with(command: &str) -> Home {
     let home =
         Home::new().with("ORION_EXTRACTOR", "command").with("ORION_EXTRACTOR_COMMAND", command);
     fs::create_dir(home.root.join("calls")).unwrap();
@@ -27,7 +28,7 @@ fn set_answer(home: &Home, learnings: Value) {
     home.write("answer", format!("Here it is:\n```json\n{}\n```", json!({"learnings": learnings})));
 }
 
-fn calls(home: &Home) -> Vec<String> {
+pub fn calls(home: &Home) -> Vec<String> {
     let mut paths: Vec<_> =
         fs::read_dir(home.root.join("calls")).unwrap().map(|entry| entry.unwrap().path()).collect();
     paths.sort();
@@ -35,7 +36,7 @@ fn calls(home: &Home) -> Vec<String> {
 }
 
 /// A session whose transcript is large enough for the model.
-fn agent(home: &Home) -> Agent<'_> {
+pub fn agent(home: &Home) -> Agent<'_> {
     let agent = home.agent();
     agent.line(json!({"type": "api-request", "padding": "x".repeat(11_000)}));
     agent

@@ -21,6 +21,7 @@ mod lessons;
 mod listings;
 mod memory_tools;
 mod merges;
+mod model_review;
 mod old_stores;
 mod orion_app;
 mod pre_tool;

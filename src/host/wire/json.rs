@@ -28,6 +28,10 @@ impl<'a> Value<'a> {
         self.0.get().trim_matches('"').parse().ok()
     }
 
+    pub fn boolean(self) -> Option<bool> {
+        self.raw().parse().ok()
+    }
+
     pub fn object(self) -> Option<Object<'a>> {
         self.parse_if('{')
     }

@@ -6,6 +6,8 @@ use super::excerpt::Excerpt;
 use crate::host::wire::json::{self, Object, Value};
 use crate::model::learning::prerequisites::Prerequisites;
 use crate::model::learning::{Kind, LearningScope, Lesson, Origin};
+use crate::model::session::review::Ending;
+use crate::model::session::title::MAX_TITLE;
 use crate::store::StoredTurn;
 use crate::text::redact::Redacted;
 
@@ -17,6 +19,7 @@ const MAX_FALSE_STARTS: usize = 20;
 pub struct ModelAnswer<'a> {
     pub lessons: Vec<QuotedLesson<'a>>,
     pub ratings: Vec<Rating>,
+    pub ending: Option<Ending>,
 }
 
 /// A lesson, with the turn that it quotes.
@@ -46,6 +49,7 @@ pub fn read<'a>(output: &str, excerpt: &'a Excerpt) -> Result<ModelAnswer<'a>> {
             .take(MAX_LESSONS)
             .collect(),
         ratings: answer.objects("ratings").iter().filter_map(rating).collect(),
+        ending: ending(&answer.object("ending")),
     })
 }
 
@@ -76,6 +80,18 @@ fn rating(item: &Object) -> Option<Rating> {
         return None;
     }
     Some(Rating { id_prefix: item.text("id")?.into_owned(), score: score.round() as i32 })
+}
+
+fn ending(item: &Object) -> Option<Ending> {
+    Some(Ending {
+        open: item.get("open")?.boolean()?,
+        title: one_line(item, "title", MAX_TITLE),
+        next_step: one_line(item, "next_step", MAX_CONTENT),
+    })
+}
+
+fn one_line(object: &Object, key: &str, max_chars: usize) -> Option<Redacted> {
+    Some(Redacted::non_empty(&object.text(key)?)?.line(max_chars))
 }
 
 /// A single string counts as a list of one.

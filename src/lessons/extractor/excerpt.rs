@@ -2,10 +2,11 @@
 
 use crate::model::session::entry::Speaker;
 use crate::store::StoredTurn;
-use crate::text;
+use crate::text::{self, redact::Redacted};
 
 const MAX_PIECE_CHARS: usize = 24_000;
-const MAX_ANSWER_CHARS: usize = 3000;
+const ANSWER_HEAD: usize = 1000;
+const ANSWER_TAIL: usize = 2000;
 const MAX_CONTEXT_CHARS: usize = 2000;
 
 pub struct Excerpt {
@@ -13,19 +14,22 @@ pub struct Excerpt {
     pub turns: Vec<StoredTurn>,
     /// The last line that it accounts for.
     pub until: u32,
+    /// It ends with the last of the turns that it was cut from.
+    pub is_last: bool,
 }
 
 impl Excerpt {
     /// The first piece of `turns`, which end at line `until`. Answers count only after a typed
     /// prompt.
     pub fn first_of(turns: Vec<StoredTurn>, until: u32) -> Self {
-        let mut piece = Self { turns: Vec::new(), until };
+        let mut piece = Self { turns: Vec::new(), until, is_last: false };
         let (mut chars, mut after_person) = (0, false);
         for mut turn in turns {
             match turn.speaker {
-                Speaker::Agent => turn.text = turn.text.cut(MAX_ANSWER_CHARS),
+                Speaker::Agent => turn.text = without_middle(turn.text),
                 speaker => after_person = speaker == Speaker::Person,
             }
+            piece.is_last = after_person;
             if !after_person {
                 continue;
             }
@@ -37,6 +41,7 @@ impl Excerpt {
                         && turn.speaker == Speaker::Person =>
                 {
                     piece.until = turn.line - 1;
+                    piece.is_last = false;
                     break;
                 }
                 // Of a very long answer, the end matters most.
@@ -94,6 +99,15 @@ pub fn dialogue(turns: &[StoredTurn]) -> String {
 /// The end of what came before an excerpt.
 pub fn context(earlier: &[StoredTurn]) -> String {
     text::tail(&dialogue(earlier), MAX_CONTEXT_CHARS).to_owned()
+}
+
+/// How an answer ends shows whether its work is finished.
+fn without_middle(answer: Redacted) -> Redacted {
+    if answer.chars().count() <= ANSWER_HEAD + ANSWER_TAIL {
+        return answer;
+    }
+    let (head, tail) = (text::cut(&answer, ANSWER_HEAD), text::tail(&answer, ANSWER_TAIL));
+    Redacted::assembled(format!("{head}\n{tail}"))
 }
 
 fn own_words(turn: &StoredTurn) -> String {

@@ -3,7 +3,8 @@
 pub mod answer;
 mod child;
 pub mod excerpt;
-pub mod prompt;
+mod prompt;
+pub mod request;
 
 use std::path::Path;
 use std::process::Command;

@@ -12,6 +12,7 @@ pub mod output;
 pub mod passage;
 pub mod pending_turn;
 pub mod request;
+pub mod review;
 pub mod shell;
 pub mod succession;
 pub mod summary;
@@ -37,6 +38,7 @@ use crate::time::Timestamp;
 use commit::SessionCommit;
 pub use host_name::HostName;
 use pending_turn::PendingTurn;
+use review::{Ending, ModelReview, TurnId};
 use transcript_state::TranscriptState;
 use verdict::Verdict;
 
@@ -172,6 +174,8 @@ pub struct Local {
     /// Set while git has closed it. Anything that it does after this time opens it again.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub merged_at: Option<Timestamp>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub review: Option<ModelReview>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -306,13 +310,40 @@ impl Session {
     pub fn refresh_from(&mut self, state: &TranscriptState, project: &Project) {
         self.local.unattended = state.lineage.is_some() && !state.attended;
         let state = self.local.pending.overlay(state, self.working_on.text.as_ref());
-        self.working_on.derive(state.subject.title());
-        if let Some(verdict) = verdict::judge(&state) {
+        let mut title = state.subject.title();
+        let mut ending = None;
+        if let Some(review) = &self.local.review {
+            let turn = TurnId::of(&state, self.prompted_at);
+            title = review.title_at(&turn, &state).or(title);
+            ending = review.ending_of(&turn);
+        }
+        self.working_on.derive(title);
+        if let Some(verdict) = verdict::judge(&state, ending) {
             if !self.summary.stated {
                 self.summary.text = summary::summarize(&state, &verdict, project);
             }
             self.verdict = Some(verdict);
         }
+    }
+
+    pub fn latest_turn(&self, state: &TranscriptState) -> TurnId {
+        let state = self.local.pending.overlay(state, self.working_on.text.as_ref());
+        TurnId::of(&state, self.prompted_at)
+    }
+
+    /// Takes on the model's opinion of a turn, unless the session has moved on since.
+    pub fn take_review(
+        &mut self,
+        turn: TurnId,
+        ending: Ending,
+        state: &TranscriptState,
+        project: &Project,
+    ) {
+        if self.remote || self.latest_turn(state) != turn {
+            return;
+        }
+        self.local.review = Some(ModelReview::new(turn, ending, state));
+        self.refresh_from(state, project);
     }
 
     /// Widens its span to the transcript's. The branch counts only where no hook has told it.

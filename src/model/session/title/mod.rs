@@ -76,6 +76,10 @@ impl TitleState {
         self.task.is_some() || self.inherits_task
     }
 
+    pub fn is_named_by_person(&self) -> bool {
+        self.given_name.is_some()
+    }
+
     /// Returns whether the prompt may set a new task.
     pub fn hear(&mut self, prompt: &Redacted, previous: &LatestTurn) -> bool {
         self.candidate = None;

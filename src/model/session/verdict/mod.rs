@@ -1,10 +1,11 @@
-//! Whether a session's work is finished, by the first rule of a table that fits.
+//! Whether a session's work is finished, by the first rule of a table that fits, or by the model.
 
 mod evidence;
 mod rules;
 
 use super::Outcome;
 use super::entry::Action;
+use super::review::Ending;
 use super::transcript_state::{Phase, TranscriptState};
 use crate::text::redact::Redacted;
 use evidence::Evidence;
@@ -27,13 +28,19 @@ impl Verdict {
     }
 }
 
-/// None if nothing has happened yet.
-pub fn judge(state: &TranscriptState) -> Option<Verdict> {
+/// None if nothing has happened yet. `ending` is the model's opinion of the newest turn.
+pub fn judge(state: &TranscriptState, ending: Option<&Ending>) -> Option<Verdict> {
     if state.turn.phase == Phase::Unstarted {
         return None;
     }
     let evidence = Evidence::new(state);
-    let rule = rules::first_that_fits(&evidence)?;
+    let rule = match ending {
+        Some(ending) => match rules::first_structural_that_fits(&evidence) {
+            Some(rule) => rule,
+            None => return Some(by_the_model(ending, &evidence)),
+        },
+        None => rules::first_that_fits(&evidence)?,
+    };
     let mut verdict =
         Verdict { outcome: rule.outcome, reason: Redacted::assembled(rule.reason), left: None };
     if rule.outcome == Outcome::Error && !state.turn.answer.is_empty() {
@@ -45,6 +52,22 @@ pub fn judge(state: &TranscriptState) -> Option<Verdict> {
         verdict.left = Some(Redacted::assembled(left).line(MAX_LEFT));
     }
     Some(verdict)
+}
+
+fn by_the_model(ending: &Ending, evidence: &Evidence) -> Verdict {
+    if !ending.open {
+        let reason = Redacted::assembled("the model's review found the work finished");
+        return Verdict { outcome: Outcome::Completed, reason, left: None };
+    }
+    let left = match &ending.next_step {
+        Some(step) => Some(step.clone()),
+        None => left_by_the_answer(evidence).map(Redacted::assembled),
+    };
+    Verdict {
+        outcome: Outcome::Abandoned,
+        reason: Redacted::assembled("the model's review found work unfinished"),
+        left: left.map(|left| left.line(MAX_LEFT)),
+    }
 }
 
 /// The check that the newest turn leaves failing, unless the agent excused it.
