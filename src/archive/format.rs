@@ -85,7 +85,7 @@ pub struct SessionLine {
     #[serde(default)]
     cleared: bool,
     #[serde(default)]
-    remote: bool,
+    pub remote: bool,
     transcript: Option<PathBuf>,
     started_at: Rfc3339,
     prompted_at: Option<Rfc3339>,
@@ -306,6 +306,8 @@ pub struct LearningLine {
     created_at: Rfc3339,
     last_seen_at: Option<Rfc3339>,
     updated_at: Option<Rfc3339>,
+    /// It was pulled from somebody else's store. Release 0.1.0 did not say.
+    pub remote: Option<bool>,
 }
 
 impl From<Learning> for LearningLine {
@@ -328,6 +330,7 @@ impl From<Learning> for LearningLine {
             created_at: Rfc3339(learning.created_at),
             last_seen_at: Some(Rfc3339(learning.seen_at)),
             updated_at: Some(Rfc3339(learning.updated_at)),
+            remote: None,
         }
     }
 }

@@ -2,6 +2,7 @@
 
 mod format;
 pub mod markdown;
+mod owners;
 pub mod restore;
 
 use std::io::Write;
@@ -12,8 +13,8 @@ use crate::config::Config;
 use crate::continuity::brief;
 use crate::history::snapshot::Snapshot;
 use crate::model::session::brief::Brief;
-use crate::store::{Scope, Store};
-use format::{EvidenceLine, ExportLine, SessionLine, TurnLine};
+use crate::store::{Item, Scope, Store};
+use format::{EvidenceLine, ExportLine, LearningLine, SessionLine, TurnLine};
 
 /// JSON Lines, oldest first. The same store always gives the same bytes.
 pub fn write(
@@ -46,7 +47,9 @@ pub fn write(
         }
     }
     for learning in snapshot.learnings.iter().rev() {
-        write_line(out, ExportLine::Learning(Box::new(learning.clone().into())))?;
+        let mut line = LearningLine::from(learning.clone());
+        line.remote = Some(!store.is_own(Item::Learning, learning.id.as_str())?);
+        write_line(out, ExportLine::Learning(Box::new(line)))?;
     }
     Ok(())
 }

@@ -8,6 +8,7 @@ use std::path::Path;
 use anyhow::{Context, Result, anyhow, ensure};
 
 use super::format::{self, EvidenceLine, ExportLine, TurnLine};
+use super::owners::Owners;
 use crate::config::Config;
 use crate::git;
 use crate::host;
@@ -59,7 +60,8 @@ pub fn restore(store: &Store, config: &Config, path: &Path, restored: &mut Resto
     let cannot_read = || format!("cannot read {}", path.display());
     let mut lines = Lines::open(path).with_context(cannot_read)?;
     let erased_before = restored.erased;
-    let mut restorer = Restorer { store, config, restored, current: None };
+    let mut restorer =
+        Restorer { store, config, restored, current: None, owners: Owners::default() };
     loop {
         let number = lines.newlines + 1;
         let parsed = match lines.next().with_context(cannot_read)? {
@@ -101,6 +103,7 @@ struct Restorer<'a> {
     config: &'a Config,
     restored: &'a mut Restored,
     current: Option<CurrentSession>,
+    owners: Owners,
 }
 
 /// The session whose turns and evidence come next.
@@ -124,11 +127,19 @@ impl Restorer<'_> {
             ExportLine::Session(mut line) => {
                 self.flush()?;
                 let brief = line.brief.take().map(Brief::cleaned);
-                self.session(line.into_session(&self.config.computer)?, brief)
+                let was_pulled = line.remote;
+                let session = line.into_session(&self.config.computer)?;
+                self.owners.note(&session, was_pulled);
+                self.session(session, brief)
             }
             ExportLine::Turn(line) => self.turn(line),
             ExportLine::Evidence(line) => self.evidence(line),
-            ExportLine::Learning(line) => self.learning(line.into_learning()?),
+            ExportLine::Learning(line) => {
+                let stated = line.remote;
+                let learning = line.into_learning()?;
+                let was_pulled = stated.unwrap_or_else(|| self.owners.seems_pulled(&learning));
+                self.learning(learning, was_pulled)
+            }
         }
     }
 
@@ -232,7 +243,7 @@ impl Restorer<'_> {
         })
     }
 
-    fn learning(&mut self, exported: Learning) -> Result<()> {
+    fn learning(&mut self, exported: Learning, was_pulled: bool) -> Result<()> {
         let is_excluded = self.is_excluded(&exported.project);
         let is_wanted = self.store.write(|store| {
             if is_excluded || store.is_learning_forgotten(&exported)? {
@@ -242,7 +253,11 @@ impl Restorer<'_> {
                 .learning(&exported.id)?
                 .is_none_or(|stored| stored.updated_at < exported.updated_at)
             {
-                store.save_learning(&exported)?;
+                if was_pulled {
+                    store.save_pulled_learning(&exported)?;
+                } else {
+                    store.save_learning(&exported)?;
+                }
             }
             Ok(true)
         })?;

@@ -19,6 +19,7 @@ impl Args {
         let database = sync::configured(config)?;
         let store = listing::settled_store(config)?;
         let remote = store.remote(database)?;
+        sync::note_current_project(config, &store, &remote)?;
         store.retry_refused(&remote)?;
         let counts = sync::now(config, &store, database)?;
         if self.json {

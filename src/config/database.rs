@@ -96,6 +96,10 @@ impl Address {
         text::fingerprint(parts.join("\n"))
     }
 
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        self.fingerprint() == other.fingerprint()
+    }
+
     pub fn ssl_mode(&self) -> Result<SslMode> {
         let default = if self.get("sslrootcert") == Some("system") {
             SslMode::VerifyFull
@@ -224,9 +228,7 @@ impl Config {
     }
 
     pub fn uses(&self, address: &Address) -> bool {
-        self.database
-            .as_ref()
-            .is_some_and(|database| database.address.fingerprint() == address.fingerprint())
+        self.database.as_ref().is_some_and(|database| database.address.is_same_as(address))
     }
 }
 

@@ -16,7 +16,7 @@ use globset::{Glob, GlobMatcher};
 use crate::config::Config;
 use crate::model::project::Project;
 use crate::model::session::Session;
-pub use checkout::checkout_id;
+pub use checkout::{checkout_id, locate};
 
 pub fn project_at(config: &Config, dir: impl AsRef<Path>) -> Project {
     checkout::locate(dir.as_ref(), config.user_home.as_deref())

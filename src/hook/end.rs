@@ -28,6 +28,9 @@ pub fn run(context: &HookContext) -> Result<Reply> {
     let is_foreign =
         context.config.database.is_some() && store.session(&id)?.is_none_or(|known| known.remote);
     let early_sync = if is_foreign { context.read_through(Some(&id)) } else { None };
+    if is_foreign {
+        context.warn_on_error(context.note_pulled_project(&id));
+    }
     let Some(session) = context.save(&update)? else {
         return Ok(Reply::saying("This session was forgotten"));
     };
@@ -43,7 +46,7 @@ pub fn run(context: &HookContext) -> Result<Reply> {
         Some(outcome) if context.hook == Hook::Outcome => format!("Outcome recorded: {outcome}"),
         _ => "Session cleaned up".into(),
     };
-    Ok(context.write_through(sync, Some(&session), Reply::saying(message)))
+    Ok(context.write_through(sync, Reply::saying(message)))
 }
 
 fn only_unended(context: &HookContext) -> Result<SessionId> {

@@ -15,7 +15,7 @@ use crate::worker::events;
 pub fn run(context: &HookContext) -> Result<Reply> {
     let session = context.record(context.session_id()?, Transition::Prompted)?;
     // A laptop that is shut in the middle of this turn fires no other hook.
-    if context.write_behind(session.as_ref())? {
+    if context.write_behind()? {
         context.warn_on_error(context.wake_drainer());
     }
     let mut parts = Vec::new();

@@ -10,13 +10,10 @@ use crate::model::session::update::Transition;
 
 pub fn run(context: &HookContext) -> Result<Reply> {
     let id = context.event.session.clone().unwrap_or_else(SessionId::random);
-    let session = context.record(&id, transition(context))?;
+    context.record(&id, transition(context))?;
     let sync = context.read_through(Some(&id));
-    Ok(context.write_through(
-        sync,
-        session.as_ref(),
-        Reply { registered: Some(id), ..Reply::saying("Session registered") },
-    ))
+    Ok(context
+        .write_through(sync, Reply { registered: Some(id), ..Reply::saying("Session registered") }))
 }
 
 pub fn transition(context: &HookContext) -> Transition {

@@ -5,10 +5,13 @@ use std::time::Instant;
 
 use anyhow::{Result, anyhow};
 
+use super::Hook;
 use super::context::HookContext;
+use crate::config::DatabaseKind;
 use crate::host::reply::Reply;
 use crate::model::project::Project;
 use crate::model::session::{Session, SessionId};
+use crate::store::Store;
 use crate::sync::Consent;
 use crate::sync::{InlineSync, pending};
 
@@ -30,16 +33,9 @@ impl HookContext<'_> {
     }
 
     /// Sends what the hook recorded, and has the reply say if that was not possible.
-    pub fn write_through(
-        &self,
-        sync: Option<InlineSync>,
-        session: Option<&Session>,
-        mut reply: Reply,
-    ) -> Reply {
+    pub fn write_through(&self, sync: Option<InlineSync>, mut reply: Reply) -> Reply {
         let outcome = match sync {
-            Some(sync) => {
-                self.warn_on_error(sync.end(&self.project_of(session))).unwrap_or_default()
-            }
+            Some(sync) => self.warn_on_error(sync.end()).unwrap_or_default(),
             None => Default::default(),
         };
         if outcome.needs_drainer {
@@ -55,8 +51,39 @@ impl HookContext<'_> {
     }
 
     /// Leaves the sending to the drainer, and returns whether one is needed.
-    pub fn write_behind(&self, session: Option<&Session>) -> Result<bool> {
-        pending::leave(self.config, self.store()?, Some(&self.project_of(session)))
+    pub fn write_behind(&self) -> Result<bool> {
+        pending::leave(self.config, self.store()?)
+    }
+
+    /// Notes which `DATABASE_URL` this hook runs with, if any. That decides where its rows go, so
+    /// it comes before any is saved.
+    pub(super) fn note_database_url(&self, store: &Store) -> Result<()> {
+        let database = self.config.database.as_ref();
+        let database = database.filter(|database| database.kind == DatabaseKind::Ambient);
+        if database.is_none() && !store.has_project_databases()? {
+            return Ok(());
+        }
+        let session = match &self.event.session {
+            Some(id) => store.session(id)?,
+            None => None,
+        };
+        let project = self.project_of(session.as_ref());
+        let Some(database) = database else { return store.stop_sharing_project(&project) };
+        // The project of a session that was begun elsewhere is known only after the pull.
+        let is_end = matches!(self.hook, Hook::EndCleanup | Hook::Outcome);
+        let is_unknown = self.event.session.is_some() && session.is_none();
+        if is_end && is_unknown && self.event.dir.is_none() {
+            return Ok(());
+        }
+        store.share_project(&store.remote(database)?, &project)
+    }
+
+    /// Completes [`Self::note_database_url`] for an end hook, once it has pulled its session.
+    pub(super) fn note_pulled_project(&self, id: &SessionId) -> Result<()> {
+        let Some(database) = &self.config.database else { return Ok(()) };
+        let store = self.store()?;
+        let project = self.project_of(store.session(id)?.as_ref());
+        store.share_project(&store.remote(database)?, &project)
     }
 
     /// A payload need not name the project of a session that is already known.

@@ -39,7 +39,6 @@ pub fn run(context: &HookContext) -> Result<Reply> {
     let first = briefing.threads.into_iter().next().map(|thread| Box::new(thread.session));
     Ok(context.write_through(
         sync,
-        None,
         Reply { context: text, notice, continuation: Some(first), ..Reply::saying(message) },
     ))
 }

@@ -29,7 +29,7 @@ pub fn wake(config: &Config) -> Result<()> {
 
 /// Has the drainer send what a command or a tool changed, if a database is owed that.
 pub fn push_soon(config: &Config) -> Result<()> {
-    if config.database.is_some() && pending::leave(config, &Store::open(config)?, None)? {
+    if config.database.is_some() && pending::leave(config, &Store::open(config)?)? {
         wake(config)?;
     }
     Ok(())

@@ -36,11 +36,10 @@ impl Store {
             if !learning.is_for_team() {
                 return Ok(());
             }
-            store.note_change(
-                (Item::Learning, learning.id.as_str()),
-                Some(&learning.project_key),
-                edits,
-            )
+            let item = (Item::Learning, learning.id.as_str());
+            let is_own = store.is_own(item.0, item.1)?;
+            let own_project = if is_own { Some(&learning.project_key) } else { None };
+            store.note_change(item, own_project, edits)
         })
     }
 

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, ensure};
 use rusqlite::Connection;
 
-use super::{Store, is_locked};
+use super::{Store, is_locked, ownership};
 
 /// Only ever added to. A store's `user_version` counts those that it has had.
 const MIGRATIONS: &[&str] = &[
@@ -23,6 +23,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../../migrations/sqlite/0011_search.sql"),
     include_str!("../../migrations/sqlite/0012_runs.sql"),
     include_str!("../../migrations/sqlite/0013_suggestions.sql"),
+    include_str!("../../migrations/sqlite/0014_destinations.sql"),
 ];
 
 #[derive(Debug)]
@@ -57,6 +58,8 @@ impl Store {
             }
             if version == 0 {
                 store.adopt_tombstones()?;
+            } else if version < ownership::MARKED_SINCE {
+                store.sort_out_unmarked_learnings()?;
             }
             Ok(())
         })

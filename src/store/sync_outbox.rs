@@ -6,7 +6,10 @@
 use anyhow::Result;
 use rusqlite::Row;
 
+use super::ownership::OWN_LEARNING;
+use super::sync_projects::{OF_ITS_PROJECTS, TAKES_ITEM};
 use super::{Item, Remote, Store};
+use crate::config::DatabaseKind;
 use crate::model::learning::Learning;
 use crate::model::project::ProjectKey;
 use crate::model::session::Session;
@@ -60,13 +63,12 @@ const OUTBOX: &str = "SELECT kind, id, revision, edits, refusal FROM shared WHER
     AND revision NOTNULL";
 const THIS_REVISION: &str = "database = ?1 AND kind = ?2 AND id = ?3 AND revision = ?4";
 
-/// Whether the row of `databases` gets the project with this key.
-fn takes(key: &str) -> String {
-    format!(
-        "(databases.kind = 'dedicated' OR EXISTS (
-            SELECT 1 FROM database_projects p
-            WHERE p.database = databases.number AND p.project_key = {key}))"
-    )
+/// The entries that may be sent now.
+fn sendable(remote: &Remote) -> String {
+    match remote.kind {
+        DatabaseKind::Dedicated => format!("{OUTBOX} AND refusal ISNULL"),
+        DatabaseKind::Ambient => format!("{OUTBOX} AND refusal ISNULL AND {OF_ITS_PROJECTS}"),
+    }
 }
 
 impl Store {
@@ -83,11 +85,11 @@ impl Store {
         }
         let sql = format!(
             "INSERT INTO shared SELECT number, ?1, ?2, revision, ?3, NULL FROM databases
-             WHERE (?4 NOTNULL AND {}) OR EXISTS (
+             WHERE EXISTS (
+                SELECT 1 FROM {kind}s item WHERE id = ?2 AND ?4 NOTNULL AND {TAKES_ITEM}) OR EXISTS (
                 SELECT 1 FROM shared s WHERE s.database = number AND s.kind = ?1 AND s.id = ?2)
              ON CONFLICT DO UPDATE
-             SET revision = excluded.revision, edits = edits | ?3, refusal = NULL",
-            takes("?4")
+             SET revision = excluded.revision, edits = edits | ?3, refusal = NULL"
         );
         self.execute(&sql, (kind, id, edits.0, project)).map(drop)
     }
@@ -109,13 +111,13 @@ impl Store {
             "INSERT OR IGNORE INTO shared
              SELECT ?1, item.kind, id, revision + row_number() OVER (ORDER BY at), 0, NULL
              FROM databases, (
-                SELECT ?2 AS kind, id, project_key,
+                SELECT ?2 AS kind, id, project, project_key,
                     max(last_heartbeat, coalesce(local->>'reported_at', 0)) AS at
                 FROM sessions WHERE NOT remote
-                UNION ALL SELECT ?3, id, project_key, updated_at FROM learnings
-                WHERE NOT suggested AND origin != 'host' AND project_key != 'global') item
-             WHERE databases.number = ?1 AND {}",
-            takes("item.project_key")
+                UNION ALL SELECT ?3, id, project, project_key, updated_at FROM learnings
+                WHERE NOT suggested AND origin != 'host' AND project_key != 'global'
+                    AND {OWN_LEARNING}) item
+             WHERE databases.number = ?1 AND {TAKES_ITEM}"
         );
         self.execute(&sql, (remote.number, Item::Session, Item::Learning))?;
         let newest = "SELECT coalesce(max(revision), 0) FROM shared WHERE database = ?1 \
@@ -148,6 +150,7 @@ impl Store {
     }
 
     pub fn keep_pulled_learning(&self, remote: &Remote, learning: &Learning) -> Result<()> {
+        self.mark_pulled(&learning.id)?;
         self.put_learning(learning)?;
         self.note_held(remote, Item::Learning, learning.id.as_str())
     }
@@ -185,7 +188,7 @@ impl Store {
     /// The newest changes, so that a hook's own go before any backlog.
     pub fn outbox(&self, remote: &Remote, limit: usize) -> Result<Vec<OutboxEntry>> {
         self.rows(
-            &format!("{OUTBOX} AND refusal ISNULL ORDER BY revision DESC LIMIT {limit}"),
+            &format!("{} ORDER BY revision DESC LIMIT {limit}", sendable(remote)),
             [remote.number],
             read_entry,
         )
@@ -193,7 +196,7 @@ impl Store {
 
     pub fn backlog(&self, remote: &Remote) -> Result<usize> {
         let count = self.row(
-            &format!("SELECT count(*) AS waiting FROM ({OUTBOX} AND refusal ISNULL)"),
+            &format!("SELECT count(*) AS waiting FROM ({})", sendable(remote)),
             [remote.number],
             |row| row.get("waiting"),
         )?;

@@ -1,4 +1,4 @@
-//! What is remembered of each PostgreSQL database: its cursor, its last failure and its projects.
+//! What is remembered of each PostgreSQL database: its address, cursor and last failure.
 
 use anyhow::{Context, Result};
 use rusqlite::Row;
@@ -7,7 +7,6 @@ use serde::{Deserialize, Serialize};
 use super::Store;
 use super::columns::Json;
 use crate::config::{Address, Database, DatabaseKind};
-use crate::model::project::Project;
 use crate::named::named_enum;
 use crate::text::redact::Redacted;
 use crate::time::{HOUR, MINUTE, Timestamp};
@@ -108,27 +107,10 @@ impl Store {
             let remote = store
                 .known_remote(&database.address)?
                 .context("the database's entry has vanished")?;
-            store.queue_history(&remote)?;
-            Ok(remote)
-        })
-    }
-
-    /// Lets a database from `DATABASE_URL` have this project's rows.
-    pub fn share_project(&self, remote: &Remote, project: &Project) -> Result<()> {
-        let shared = "SELECT 1 FROM database_projects WHERE database = ? AND project_key = ?";
-        if remote.kind == DatabaseKind::Dedicated
-            || self.exists(shared, (remote.number, &project.key))?
-        {
-            return Ok(());
-        }
-        self.write(|store| {
-            for key in store.scope(project)?.keys() {
-                store.execute(
-                    "INSERT OR IGNORE INTO database_projects VALUES (?, ?)",
-                    (remote.number, key),
-                )?;
+            if remote.kind == DatabaseKind::Dedicated {
+                store.catch_up_with_projects(&remote)?;
             }
-            store.queue_history(remote)
+            Ok(remote)
         })
     }
 

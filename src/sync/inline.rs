@@ -69,9 +69,8 @@ impl<'a> InlineSync<'a> {
     }
 
     /// Pushes the newest changes, among them the hook's own, and leaves the rest to the drainer.
-    pub fn end(self, project: &Project) -> Result<SyncOutcome> {
+    pub fn end(self) -> Result<SyncOutcome> {
         let Self { store, database, remote, sync, mut pending } = self;
-        store.share_project(&remote, project)?;
         let mut outcome = match sync {
             Err(earlier) => SyncOutcome::of_failure(database, &earlier),
             Ok(mut sync) => match sync.push_batch() {

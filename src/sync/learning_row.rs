@@ -160,6 +160,14 @@ struct LearningDetails {
 }
 
 impl LearningRow {
+    pub fn project_key(&self) -> ProjectKey {
+        match (&self.project_key, &self.project) {
+            (Some(key), _) => key.clone(),
+            (None, Some(folder)) => ProjectKey::of_dir(folder),
+            (None, None) => ProjectKey::unknown(),
+        }
+    }
+
     pub fn session_id(&self) -> Option<SessionId> {
         self.session_id.as_ref().filter(|id| *id != NO_SESSION)?.parse().ok()
     }
@@ -199,12 +207,10 @@ impl LearningRow {
         let created_at = self.created_at.unwrap_or_default();
         let typed =
             LEARNING_TYPES.iter().find(|(_, name)| self.learning_type.as_deref() == Some(name));
-        let project_key =
-            self.project_key.clone().or(self.project.as_ref().map(ProjectKey::of_dir));
         Some(Learning {
             id: self.id.parse().ok()?,
             project: self.project.clone().unwrap_or_default(),
-            project_key: project_key.unwrap_or_else(ProjectKey::unknown),
+            project_key: self.project_key(),
             content: self.content.clone()?,
             context: self.context.clone(),
             kind: details.kind.or(typed.map(|(kind, _)| *kind)).unwrap_or(Kind::Convention),

@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 
+use super::admission::admits;
 use super::learning_row::LearningRow;
 use super::pull::{Rows, TombstoneRow};
 use super::session_row::{OurCopy, SessionRow};
@@ -50,6 +51,9 @@ fn merge_tombstone(store: &Store, remote: &Remote, row: &TombstoneRow) -> Result
         }
         _ => return Ok(false),
     };
+    if !admits(store, remote, None, project.as_ref())? {
+        return Ok(false);
+    }
     if !store.is_forgotten(kind, &row.id)? {
         // This queues the tombstone again, which deletes a copy that we pushed at the same moment.
         store.forget(
@@ -73,6 +77,11 @@ fn merge_session(
 ) -> Result<bool> {
     let Ok(id) = row.id.parse() else { return Ok(false) };
     let stored = store.session(&id)?;
+    // A hook may name a session and not its project, which it then learns from this row.
+    let named = if running == Some(&id) { None } else { Some(row.project_key()) };
+    if !admits(store, remote, named.as_ref(), stored.as_ref().map(|ours| &ours.project_key))? {
+        return Ok(false);
+    }
     if stored.is_none() && store.is_forgotten(Item::Session, &row.id)? {
         store.queue_tombstone(remote, Item::Session, &row.id)?;
         return Ok(false);
@@ -102,6 +111,10 @@ fn merge_session(
 fn merge_learning(store: &Store, remote: &Remote, row: &LearningRow) -> Result<bool> {
     let Ok(id) = row.id.parse() else { return Ok(false) };
     let stored = store.learning(&id)?;
+    let stored_key = stored.as_ref().map(|ours| &ours.project_key);
+    if !admits(store, remote, Some(&row.project_key()), stored_key)? {
+        return Ok(false);
+    }
     if stored.is_none() && is_forgotten(store, row)? {
         store.forget(Item::Learning, &row.id, &ProjectKey::unknown(), Timestamp::now())?;
         store.queue_tombstone(remote, Item::Learning, &row.id)?;

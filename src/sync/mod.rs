@@ -1,6 +1,7 @@
 //! Keeps the store and a shared PostgreSQL database in step: push an outbox, pull what others
 //! wrote.
 
+mod admission;
 mod certificate;
 mod chain;
 mod connection;
@@ -20,7 +21,8 @@ mod wire;
 
 use anyhow::{Context, Result, anyhow, bail};
 
-use crate::config::{Config, Database};
+use crate::config::{Config, Database, DatabaseKind};
+use crate::git;
 use crate::store::{Remote, Store, SyncFailure};
 use crate::time::Timestamp;
 use connection::{Connection, Timeout};
@@ -36,6 +38,15 @@ pub fn configured(config: &Config) -> Result<&Database> {
         "no database is configured; set ORION_DATABASE_URL, \
             or run `orion-hook install --postgres URL`",
     )
+}
+
+/// For a command that syncs: a `DATABASE_URL` is that of the project in which it is run.
+pub fn note_current_project(config: &Config, store: &Store, remote: &Remote) -> Result<()> {
+    let project = git::project_at(config, ".");
+    if remote.kind == DatabaseKind::Dedicated || git::is_excluded(config, &project) {
+        return Ok(());
+    }
+    store.resume_sharing_project(remote, &project)
 }
 
 /// Pulls and pushes everything, backed off or not.
@@ -80,6 +91,7 @@ pub fn refusals(store: &Store, remote: &Remote) -> Result<Vec<String>> {
 /// Pulls every row again, as a rebuilt store needs. None if no database is configured.
 pub fn pull_everything(config: &Config, store: &Store) -> Result<Option<SyncCounts>> {
     let Some(database) = &config.database else { return Ok(None) };
+    note_current_project(config, store, &store.remote(database)?)?;
     store.write(|store| store.move_cursor(&store.remote(database)?, None))?;
     now(config, store, database).map(Some)
 }

@@ -2,20 +2,16 @@
 
 use anyhow::Result;
 
-use crate::config::{Address, Config, Database};
+use crate::config::{Address, Config, Database, DatabaseKind};
 use crate::log;
-use crate::model::project::Project;
 use crate::platform::files::Lock;
 use crate::store::{PendingSync, Remote, Store};
 use crate::time::Timestamp;
 
 /// Notes that the database has changes waiting. Returns whether the drainer should start.
-pub fn leave(config: &Config, store: &Store, project: Option<&Project>) -> Result<bool> {
+pub fn leave(config: &Config, store: &Store) -> Result<bool> {
     let Some(database) = &config.database else { return Ok(false) };
     let remote = store.remote(database)?;
-    if let Some(project) = project {
-        store.share_project(&remote, project)?;
-    }
     if store.outbox(&remote, 1)?.is_empty() {
         return Ok(false);
     }
@@ -28,8 +24,8 @@ pub fn leave(config: &Config, store: &Store, project: Option<&Project>) -> Resul
 /// Runs those that are due, unless another process is at it, which will then see them.
 pub fn run_due(config: &Config, store: &Store) -> Result<()> {
     for remote in store.remotes()? {
-        let Some(database) = database_of(config, &remote) else { continue };
         while is_due(config, store, &remote.address)?
+            && let Some(database) = database_of(store, &remote)?
             && let Some(_lock) = Lock::try_take(&lock_file(config, &remote))?
         {
             if let Err(error) = run(config, store, &remote, &database) {
@@ -47,7 +43,7 @@ pub fn run_all(config: &Config, store: &Store) -> Result<()> {
         let _lock = Lock::wait(&lock_file(config, &remote))?;
         let Some(remote) = store.known_remote(&remote.address)? else { continue };
         let is_wanted = remote.pending.is_some() || has_own_backlog(config, store, &remote)?;
-        if is_wanted && let Some(database) = database_of(config, &remote) {
+        if is_wanted && let Some(database) = database_of(store, &remote)? {
             run(config, store, &remote, &database).unwrap_or_else(log::warn);
         }
     }
@@ -73,20 +69,22 @@ fn run(config: &Config, store: &Store, remote: &Remote, database: &Database) -> 
     result.map(drop)
 }
 
-/// None if it needs a password that this process was not given.
-fn database_of(config: &Config, remote: &Remote) -> Option<Database> {
-    if config.uses(&remote.address) {
-        return config.database.clone();
+/// None if it is no longer configured, or needs a password that this process was not given.
+fn database_of(store: &Store, remote: &Remote) -> Result<Option<Database>> {
+    // The drainer may have waited minutes for a model, and the settings have changed meanwhile.
+    let configured = Config::load()?.database;
+    let own = configured.filter(|database| database.address.is_same_as(&remote.address));
+    let kind = own.as_ref().map_or(remote.kind, |database| database.kind);
+    if kind == DatabaseKind::Dedicated {
+        return Ok(own);
     }
-    if remote.needs_password {
-        return None;
+    if !store.counts_for_a_project(remote)? {
+        return Ok(None);
     }
-    Some(Database {
-        address: remote.address.clone(),
-        password: None,
-        kind: remote.kind,
-        spelling: None,
-    })
+    if own.is_some() || remote.needs_password {
+        return Ok(own);
+    }
+    Ok(Some(Database { address: remote.address.clone(), password: None, kind, spelling: None }))
 }
 
 fn has_own_backlog(config: &Config, store: &Store, remote: &Remote) -> Result<bool> {

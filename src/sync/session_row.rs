@@ -188,6 +188,10 @@ pub struct OurCopy {
 }
 
 impl SessionRow {
+    pub fn project_key(&self) -> ProjectKey {
+        self.project_key.clone().unwrap_or_else(|| ProjectKey::of_dir(&self.project))
+    }
+
     pub fn brief(&self) -> Option<Brief> {
         Brief::deserialize(&self.orion.brief).ok().map(Brief::cleaned)
     }
@@ -263,10 +267,7 @@ impl SessionRow {
         Some(Session {
             id: self.id.parse().ok()?,
             project: self.project.clone(),
-            project_key: self
-                .project_key
-                .clone()
-                .unwrap_or_else(|| ProjectKey::of_dir(&self.project)),
+            project_key: self.project_key(),
             computer: self.computer.as_ref().map(|name| name.line(100).to_string()),
             person: details.person.as_ref().map(|name| name.line(254).to_string()),
             host: details.host,

@@ -1,0 +1,22 @@
+//! Which pulled rows are taken. A project's own database has no say in any other project.
+
+use anyhow::Result;
+
+use crate::model::project::ProjectKey;
+use crate::store::{Remote, Store};
+
+/// `named` is the project that the row names, and `stored` that of our copy, if there is one.
+pub fn admits(
+    store: &Store,
+    remote: &Remote,
+    named: Option<&ProjectKey>,
+    stored: Option<&ProjectKey>,
+) -> Result<bool> {
+    for key in [named, stored].into_iter().flatten() {
+        if !store.is_for_project(remote, key)? {
+            store.note_passed_over(remote)?;
+            return Ok(false);
+        }
+    }
+    Ok(true)
+}
