@@ -11,9 +11,15 @@ use tokio_postgres::error::SqlState;
 use super::connection::{Connection, server_error};
 use crate::config::{Database, DatabaseKind};
 
-/// Only ever added to. `orion_schema.version` counts those that a database has had.
-const MIGRATIONS: &[&str] = &[include_str!("../../migrations/postgres/0001_shared_tables.sql")];
-pub const VERSION: usize = MIGRATIONS.len();
+/// Only ever added to, and each may run twice. `orion_schema.migrations` counts those that a
+/// database has had. Sessions and learnings need only the first, so that a role that may not alter
+/// tables goes on working after an upgrade. What needs a later one calls [`migrate`].
+const MIGRATIONS: &[&str] = &[
+    include_str!("../../migrations/postgres/0001_shared_tables.sql"),
+    include_str!("../../migrations/postgres/0002_migration_count.sql"),
+];
+/// Release 0.1.0 refuses a higher `orion_schema.version`, so migrations that only add leave it.
+pub const VERSION: usize = 1;
 const MIGRATION_TIMEOUT: Duration = Duration::from_secs(600);
 
 /// How much leave we have to create tables. Each level includes those before it.
@@ -88,8 +94,15 @@ struct Survey {
     name: String,
     is_empty: bool,
     tables: BTreeMap<String, Columns>,
-    #[serde(default)]
+    #[serde(skip)]
+    schema: SchemaRow,
+}
+
+#[derive(Default, Deserialize)]
+struct SchemaRow {
     version: usize,
+    /// Release 0.1.0 did not count them.
+    migrations: Option<usize>,
 }
 
 /// Reads only the catalogue, so it is harmless in anybody's database.
@@ -112,9 +125,9 @@ impl Survey {
         let mut survey: Self = connection.ask(SURVEY, &[])?;
         survey.tables.retain(|_, columns| !columns.is_empty());
         if survey.tables.contains_key("orion_schema") {
-            survey.version = connection
-                .ask("SELECT to_json(coalesce(max(version), 0)) FROM orion_schema", &[])?;
-            check_version(survey.version)?;
+            let sql = "SELECT coalesce((SELECT to_json(s) FROM orion_schema s), 'null')";
+            survey.schema = connection.ask::<Option<SchemaRow>>(sql, &[])?.unwrap_or_default();
+            check_version(survey.schema.version)?;
         }
         Ok(survey)
     }
@@ -128,6 +141,13 @@ impl Survey {
         ["sessions", "archival_memory", "orion_forgotten"]
             .iter()
             .all(|table| self.type_of(table, "orion_change").is_some())
+    }
+
+    fn migrations_done(&self) -> usize {
+        if self.schema.version < VERSION || !self.has_our_tables() {
+            return 0;
+        }
+        self.schema.migrations.unwrap_or(1)
     }
 
     fn check(&self, consent: Consent) -> Result<(), NotOurs> {
@@ -145,7 +165,7 @@ impl Survey {
         match self.type_of("sessions", "id") {
             Some("text" | "character varying") => Ok(()),
             Some(_) => Err(NotOurs::UnrelatedTable("sessions")),
-            None if self.version > 0 || consent == Consent::Given => Ok(()),
+            None if self.schema.version > 0 || consent == Consent::Given => Ok(()),
             None if !self.is_empty => Err(NotOurs::OtherApplication),
             None if consent == Consent::IfEmpty || self.name == "continuous_claude" => Ok(()),
             None => Err(NotOurs::Empty),
@@ -178,38 +198,51 @@ pub enum Readiness {
 pub struct Inspection {
     pub learning_key: LearningKey,
     pub readiness: Readiness,
+    has_every_migration: bool,
 }
 
 /// Changes nothing. A database that may not be used is an error.
 pub fn inspect(connection: &Connection, consent: Consent) -> Result<Inspection> {
     let survey = Survey::of(connection)?;
     survey.check(consent)?;
-    let is_current = survey.version == VERSION && survey.has_our_tables();
-    let readiness = if is_current { Readiness::Current } else { Readiness::NeedsMigrating };
-    Ok(Inspection { learning_key: survey.learning_key(), readiness })
+    let done = survey.migrations_done();
+    Ok(Inspection {
+        learning_key: survey.learning_key(),
+        readiness: if done == 0 { Readiness::NeedsMigrating } else { Readiness::Current },
+        has_every_migration: done >= MIGRATIONS.len(),
+    })
 }
 
 /// Migrates if need be, and returns how the database was found.
 /// After an error the connection may be inside a failed transaction, and must be dropped.
 pub fn adopt(connection: &Connection, consent: Consent) -> Result<Inspection> {
     let found = inspect(connection, consent)?;
-    if found.readiness == Readiness::NeedsMigrating
+    if found.readiness == Readiness::NeedsMigrating {
+        migrate(connection, consent)?;
+    } else if !found.has_every_migration
         && let Err(error) = migrate(connection, consent)
     {
-        match server_error(&error).filter(|error| *error.code() == SqlState::INSUFFICIENT_PRIVILEGE)
-        {
-            Some(denial) => bail!(
-                "this role has no right to migrate it ({}); \
-                    run `orion-hook migrate URL` once as the tables' owner",
-                denial.message()
-            ),
-            None => return Err(error.context("cannot migrate it")),
-        }
+        tracing::info!("the database is used without its newest tables: {error:#}");
+        connection.script("ROLLBACK", MIGRATION_TIMEOUT)?;
     }
     Ok(found)
 }
 
-fn migrate(connection: &Connection, consent: Consent) -> Result<()> {
+/// Runs the migrations that the database lacks, or says who can.
+/// After an error the connection may be inside a failed transaction.
+pub fn migrate(connection: &Connection, consent: Consent) -> Result<()> {
+    let Err(error) = run_migrations(connection, consent) else { return Ok(()) };
+    match server_error(&error) {
+        Some(denial) if *denial.code() == SqlState::INSUFFICIENT_PRIVILEGE => bail!(
+            "this role has no right to migrate it ({}); \
+                run `orion-hook migrate URL` once as the tables' owner",
+            denial.message()
+        ),
+        _ => Err(error.context("cannot migrate it")),
+    }
+}
+
+fn run_migrations(connection: &Connection, consent: Consent) -> Result<()> {
     // One process migrates at a time. While ALTER TABLE waits for a table, the table's other users
     // queue behind it, so it soon gives up. New tables go beside an existing `sessions`.
     const BEGIN: &str = "
@@ -223,11 +256,14 @@ fn migrate(connection: &Connection, consent: Consent) -> Result<()> {
     connection.script(BEGIN, MIGRATION_TIMEOUT)?;
     let survey = Survey::of(connection)?;
     survey.check(consent)?;
-    let done = if survey.has_our_tables() { survey.version } else { 0 };
+    let (done, known) = (survey.migrations_done(), MIGRATIONS.len());
+    if done >= known {
+        return connection.script("COMMIT", MIGRATION_TIMEOUT);
+    }
     let script = format!(
         "{}
-        INSERT INTO orion_schema (version) VALUES ({VERSION}) ON CONFLICT (only_row) DO UPDATE
-            SET version = {VERSION};
+        INSERT INTO orion_schema (version, migrations) VALUES ({VERSION}, {known})
+        ON CONFLICT (only_row) DO UPDATE SET version = {VERSION}, migrations = {known};
         COMMIT",
         MIGRATIONS[done..].concat()
     );
