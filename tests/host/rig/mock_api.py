@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
-from .other_apis import gemini_response, responses_events
+from .other_apis import chat_chunks, chat_completion, gemini_response, responses_events
 from .script import DEFAULT_REPLY_TEXT, Json, Reply, mentions, offers_tools, say
 
 PORT = 8642  # always free, since each run has a network of its own
@@ -55,6 +55,8 @@ class _MockHandler(BaseHTTPRequestHandler):
             elif route == "/v1/responses":
                 reply = self.server.take_reply(body)
                 self._stream(reply, responses_events(reply))
+            elif route == "/v1/chat/completions":
+                self._chat(body, self.server.take_reply(body))
             elif route.endswith(":streamGenerateContent"):
                 reply = self.server.take_reply(body)
                 self._stream(reply, [gemini_response(reply)])
@@ -80,6 +82,16 @@ class _MockHandler(BaseHTTPRequestHandler):
             if event["type"] == "content_block_stop":
                 time.sleep(reply.stall_s)
             self.wfile.write(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n".encode())
+
+    def _chat(self, body: Json, reply: Reply) -> None:
+        completion = chat_completion(body.get("model", "mock"), reply)
+        if reply.error is not None:
+            self._stream(reply, [])
+        elif body.get("stream"):
+            self._stream(reply, chat_chunks(completion))
+            self.wfile.write(b"data: [DONE]\n\n")
+        else:
+            self._send_json(200, completion)
 
     def _stream(self, reply: Reply, events: Iterable[Json]) -> None:
         if reply.error is not None:
