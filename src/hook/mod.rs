@@ -157,6 +157,9 @@ fn prepare_and_answer(
     if disabled {
         return Ok(Reply::saying("orion-hook is disabled"));
     }
+    if dialect.is_unknown {
+        return Ok(Reply::saying("The program that ran this hook is not a known host"));
+    }
     let config = config?;
     let flags = flags.map_err(|error| {
         let cause = error.to_string();
@@ -168,7 +171,8 @@ fn prepare_and_answer(
         log::warn("the payload is empty; going by the environment alone");
     }
     let now = Timestamp::now();
-    let event = HookEvent::read(&payload.unwrap_or_default(), &dialect, &flags.overrides, now)?;
+    let payload = payload.unwrap_or_default();
+    let event = HookEvent::read(&payload, &dialect, &flags.overrides, &config, now)?;
     let project = git::project_at(&config, event.dir.as_deref().unwrap_or("."));
     if git::is_excluded(&config, &project) {
         return Ok(Reply::saying("This project is excluded"));

@@ -2,16 +2,17 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 
-use super::protocol::{self, string_field};
+use super::protocol::{self, Envelope};
+use super::runner::RunnerFields;
 use super::wire::json::Object;
-use super::{ALL, DEFAULT, Host, RUNNER};
-use crate::config::variable;
+use super::{DEFAULT, Host, RUNNER};
+use crate::config::{Config, variable};
 use crate::model::session::SessionId;
 use crate::model::session::entry::{Action, Entry};
 use crate::model::session::evidence::{error_lines_to_compare, is_denial};
-use crate::model::session::update::{StatedLearning, StatedValues, TurnEnd};
+use crate::model::session::update::{StatedValues, TurnEnd};
 use crate::named::named_enum;
 use crate::platform::process::Process;
 use crate::text::redact::Redacted;
@@ -88,17 +89,29 @@ pub struct Dialect {
     pub hook: Hook,
     /// The host's name for the event.
     pub event: String,
+    /// A program that we do not know ran the hook, from `host`'s settings. It is ignored.
+    pub is_unknown: bool,
+    /// The payload is a runner's, or was written by hand.
+    has_runner_fields: bool,
 }
 
 impl Dialect {
-    /// `chosen` is the value of `--host`.
+    /// `chosen` is the value of `--host`. It only says whose settings ran the hook, and several
+    /// programs run the hooks in another's settings.
     pub fn of(payload: &Object, chosen: Option<&'static dyn Host>, hook: Hook) -> Self {
         let event = payload.owned(protocol::EVENT_KEY);
-        let recognised = chosen.or_else(|| ALL.iter().copied().find(|h| h.recognises(payload)));
-        let assumed = if event.is_some() { DEFAULT } else { RUNNER };
+        let recognised = super::sender_of(payload);
+        let usual = if event.is_some() { DEFAULT } else { RUNNER };
+        let assumed = chosen.or(recognised).unwrap_or(usual);
+        let is_borrowed = assumed.disowns(payload);
+        let host = if is_borrowed { recognised.unwrap_or(assumed) } else { assumed };
+        let is_agents = recognised.is_some()
+            || (event.is_some() && payload.get(protocol::SESSION_KEY).is_some());
         Self {
-            host: recognised.unwrap_or(assumed),
+            host,
             hook,
+            is_unknown: is_borrowed && recognised.is_none(),
+            has_runner_fields: host.name() == RUNNER.name() || !is_agents,
             event: event.unwrap_or_else(|| protocol::usual_event(hook).into()),
         }
     }
@@ -109,7 +122,13 @@ impl Dialect {
         let names_event = text.contains(&format!("\"{}\"", protocol::EVENT_KEY));
         let is_about_tool = matches!(hook, Hook::PreTool | Hook::PostTool);
         let assumed = if names_event || is_about_tool { DEFAULT } else { RUNNER };
-        Self { host: chosen.unwrap_or(assumed), hook, event: protocol::usual_event(hook).into() }
+        Self {
+            host: chosen.unwrap_or(assumed),
+            hook,
+            event: protocol::usual_event(hook).into(),
+            is_unknown: false,
+            has_runner_fields: true,
+        }
     }
 }
 
@@ -124,6 +143,7 @@ pub enum Cause {
 
 /// The part of a payload that each host reads in its own way. `HookEvent` explains the fields.
 pub struct PayloadFacts {
+    pub envelope: Envelope,
     pub transcript: Option<String>,
     pub prompt: Option<Entry>,
     pub cause: Cause,
@@ -173,24 +193,39 @@ impl HookEvent {
         payload: &Object,
         dialect: &Dialect,
         flags: &Overrides,
+        config: &Config,
         now: Timestamp,
     ) -> Result<Self> {
         let host = dialect.host;
-        let dir = flag_or_field(&flags.project_dir, payload, &["projectDir", "project_dir"])?
-            .or_else(|| host.launch_dir())
-            .or(string_field(payload, &["cwd"])?);
-        let session = flag_or_field(&flags.session_id, payload, &["sessionId", "session_id"])?
-            .or_else(|| variable("SESSION_ID"));
+        let mut runner = RunnerFields::default();
+        if dialect.has_runner_fields {
+            runner = RunnerFields::read(payload)?;
+        }
         let facts = host.read_payload(payload, &dialect.event)?;
+        let dir = given(&flags.project_dir)
+            .or(runner.envelope.dir.take())
+            .or_else(|| host.launch_dir())
+            .or(facts.envelope.dir)
+            .map(|dir| dir.replace('\0', ""));
+        let session = given(&flags.session_id)
+            .or(runner.envelope.session.take())
+            .or(facts.envelope.session)
+            .or_else(|| variable("SESSION_ID"));
+        let session: Option<SessionId> = session.map(|id| id.parse()).transpose()?;
+        let transcript = match (runner.transcript.take().or(facts.transcript), &session) {
+            (Some(path), _) => std::path::absolute(path).ok(),
+            (None, Some(id)) => host.transcripts().locate(id, dir.as_deref(), config),
+            (None, None) => None,
+        };
         let process = host.process();
         Ok(Self {
             host,
-            session: session.map(|id| id.parse()).transpose()?,
-            dir: dir.map(|dir| dir.replace('\0', "")),
-            transcript: facts.transcript.and_then(|path| std::path::absolute(path).ok()),
+            session,
+            dir,
+            transcript,
             process,
             scripted: process.and_then(|process| host.is_scripted(process)),
-            at: payload.time("timestamp").unwrap_or(now).min(now),
+            at: runner.envelope.at.or(facts.envelope.at).unwrap_or(now).min(now),
             cause: facts.cause,
             drops_context: facts.drops_context,
             of_subagent: facts.of_subagent,
@@ -208,46 +243,24 @@ impl HookEvent {
                 _ => None,
             },
             request_for_input: facts.request_for_input,
-            stated: stated(payload, flags)?,
+            stated: stated(runner, flags)?,
         })
     }
 }
 
-/// A blank value counts as none.
-fn flag_or_field(flag: &Option<String>, payload: &Object, keys: &[&str]) -> Result<Option<String>> {
-    match flag {
-        Some(text) if !text.trim().is_empty() => Ok(Some(text.clone())),
-        _ => string_field(payload, keys),
-    }
+/// A blank flag counts as none.
+fn given(flag: &Option<String>) -> Option<String> {
+    flag.clone().filter(|text| !text.trim().is_empty())
 }
 
-fn stated(payload: &Object, flags: &Overrides) -> Result<StatedValues> {
-    let working_on = flag_or_field(&flags.working_on, payload, &["workingOn", "working_on"])?;
-    let summary = flag_or_field(&flags.summary, payload, &["summary"])?;
-    let outcome = flag_or_field(&flags.outcome, payload, &["outcome"])?;
+fn stated(runner: RunnerFields, flags: &Overrides) -> Result<StatedValues> {
+    let working_on = given(&flags.working_on).or(runner.working_on);
+    let summary = given(&flags.summary).or(runner.summary);
+    let outcome = given(&flags.outcome).or(runner.outcome);
     Ok(StatedValues {
         working_on: working_on.as_deref().and_then(Redacted::non_empty),
         summary: summary.as_deref().and_then(Redacted::non_empty),
         outcome: outcome.map(|outcome| outcome.parse()).transpose()?,
-        learnings: learnings(payload)?,
+        learnings: runner.learnings,
     })
-}
-
-fn learnings(payload: &Object) -> Result<Vec<StatedLearning>> {
-    let Some(listed) = payload.get("learnings") else { return Ok(Vec::new()) };
-    let mut learnings = Vec::new();
-    for item in listed.list().unwrap_or_else(|| vec![listed]) {
-        let fields = item.object().unwrap_or_default();
-        let Some(content) = item.text().or_else(|| fields.text("content")) else {
-            bail!(
-                "each of the payload's learnings must be a string, \
-                 or an object with a `content` string"
-            );
-        };
-        if let Some(content) = Redacted::non_empty(&content) {
-            let context = fields.text("context").as_deref().and_then(Redacted::non_empty);
-            learnings.push(StatedLearning { content, context });
-        }
-    }
-    Ok(learnings)
 }

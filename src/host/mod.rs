@@ -5,6 +5,7 @@ pub mod event;
 pub mod install;
 pub mod protocol;
 pub mod reply;
+mod runner;
 pub mod terminal;
 pub mod transcript;
 pub mod wire;
@@ -48,8 +49,11 @@ pub use claude::oneshot;
 pub trait Host: Sync {
     fn description(&self) -> Description;
 
-    /// Whether a payload shows that this host sent it. Not asked if `--host` is given.
+    /// Whether a payload shows that this host sent it.
     fn recognises(&self, payload: &Object) -> bool;
+
+    /// Whether a payload shows that another program ran the hook from this host's settings.
+    fn disowns(&self, payload: &Object) -> bool;
 
     /// `event` is the host's name for the event.
     fn read_payload(&self, payload: &Object, event: &str) -> Result<PayloadFacts>;
@@ -115,6 +119,11 @@ impl dyn Host {
 /// None for a host that only a later release knows.
 pub fn named(name: HostName) -> Option<&'static dyn Host> {
     ALL.iter().copied().find(|host| host.name() == name)
+}
+
+/// The host that a payload shows to have sent it.
+fn sender_of(payload: &Object) -> Option<&'static dyn Host> {
+    ALL.iter().copied().find(|host| host.recognises(payload))
 }
 
 /// Reads the value of `--host`.

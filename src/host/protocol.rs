@@ -6,8 +6,18 @@ use super::event::{Cause, Hook};
 use super::wire::json::{Object, Value};
 use crate::model::session::update::TurnEnd;
 use crate::text::redact::Redacted;
+use crate::time::Timestamp;
 
 pub const EVENT_KEY: &str = "hook_event_name";
+pub const SESSION_KEY: &str = "session_id";
+
+/// Of which session, folder and time an event is, as far as its payload says.
+#[derive(Default)]
+pub struct Envelope {
+    pub session: Option<String>,
+    pub dir: Option<String>,
+    pub at: Option<Timestamp>,
+}
 
 /// The event that is assumed if a payload names none.
 pub fn usual_event(hook: Hook) -> &'static str {
@@ -45,11 +55,19 @@ pub fn string_field(payload: &Object, keys: &[&str]) -> Result<Option<String>> {
     Ok(Some(text.into_owned()))
 }
 
+pub fn envelope(payload: &Object) -> Result<Envelope> {
+    let session = string_field(payload, &[SESSION_KEY])?;
+    Ok(Envelope { session, dir: string_field(payload, &["cwd"])?, at: None })
+}
+
 pub fn transcript(payload: &Object) -> Result<Option<String>> {
-    string_field(payload, &["transcriptPath", "transcript_path"])
+    string_field(payload, &["transcript_path"])
 }
 
 pub fn prompt(payload: &Object) -> Result<Option<String>> {
+    if payload.get(EVENT_KEY).is_some() && payload.get(SESSION_KEY).is_some() {
+        return string_field(payload, &["prompt"]);
+    }
     string_field(payload, &["userMessage", "user_message", "prompt"])
 }
 

@@ -26,6 +26,9 @@ impl Reply {
 
     /// None if nothing is to be printed.
     pub fn render(&self, dialect: &Dialect) -> Option<String> {
+        if dialect.is_unknown {
+            return None;
+        }
         dialect.host.render_reply(self, dialect)
     }
 

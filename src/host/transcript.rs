@@ -21,6 +21,10 @@ pub trait Transcripts {
     /// Where `import` looks for them.
     fn folders(&self, config: &Config) -> Vec<PathBuf>;
 
+    /// Where a session's file is or will be, for a payload that does not name it. `dir` is the
+    /// session's folder.
+    fn locate(&self, session: &SessionId, dir: Option<&str>, config: &Config) -> Option<PathBuf>;
+
     /// Brings a session's file up to date before it is read.
     fn refresh(&self, path: &Path) -> io::Result<()>;
 

@@ -9,6 +9,7 @@ use super::{Claude, settings, transcript};
 use crate::config::Config;
 use crate::host::transcript::{FileKind, Header, LineDecoder, Transcripts};
 use crate::host::wire::json::Object;
+use crate::model::session::SessionId;
 use crate::model::session::entry::Record;
 
 impl Transcripts for Claude {
@@ -17,6 +18,10 @@ impl Transcripts for Claude {
             Some(folder) => vec![folder.join("projects")],
             None => Vec::new(),
         }
+    }
+
+    fn locate(&self, _: &SessionId, _: Option<&str>, _: &Config) -> Option<PathBuf> {
+        None
     }
 
     fn refresh(&self, _: &Path) -> io::Result<()> {

@@ -51,6 +51,10 @@ impl Host for Claude {
         false
     }
 
+    fn disowns(&self, payload: &Object) -> bool {
+        super::sender_of(payload).is_some() || payload::is_foreign(payload)
+    }
+
     fn read_payload(&self, payload: &Object, event: &str) -> Result<PayloadFacts> {
         payload::read(payload, event)
     }

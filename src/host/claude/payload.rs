@@ -1,5 +1,7 @@
 //! Claude Code's hook payloads.
 
+use std::path::Path;
+
 use anyhow::Result;
 
 use super::{prompt, tools};
@@ -8,8 +10,37 @@ use crate::host::protocol;
 use crate::host::wire::json::Object;
 use crate::model::session::entry::Speaker;
 
+/// Whether a program that only copies Claude Code's payloads sent this one. No single key decides
+/// that, since Claude Code may gain any.
+pub fn is_foreign(payload: &Object) -> bool {
+    let Some(event) = payload.text(protocol::EVENT_KEY) else { return false };
+    if event.starts_with(char::is_lowercase) {
+        return true;
+    }
+    if payload.get("timestamp").is_none() {
+        return false;
+    }
+    match payload.owned("transcript_path") {
+        Some(path) => is_of_another_program(Path::new(&path)),
+        None => true,
+    }
+}
+
+/// Claude Code keeps a transcript as `projects/<folder>/<id>.jsonl`. Other agents have a hidden
+/// folder of their own, or use their editor's storage.
+fn is_of_another_program(transcript: &Path) -> bool {
+    if transcript.ancestors().nth(2).is_some_and(|folder| folder.ends_with("projects")) {
+        return false;
+    }
+    transcript.ancestors().skip(1).take(4).any(|folder| {
+        let name = folder.file_name().unwrap_or_default().to_string_lossy();
+        name == "workspaceStorage" || (name.starts_with('.') && !name.starts_with(".claude"))
+    })
+}
+
 pub fn read(payload: &Object, event: &str) -> Result<PayloadFacts> {
     Ok(PayloadFacts {
+        envelope: protocol::envelope(payload)?,
         transcript: protocol::transcript(payload)?,
         prompt: protocol::prompt(payload)?
             .and_then(|text| prompt::classify(&text, Speaker::Person)),

@@ -9,6 +9,7 @@ use super::{Codex, settings, transcript};
 use crate::config::Config;
 use crate::host::transcript::{FileKind, Header, LineDecoder, Transcripts, restore};
 use crate::host::wire::json::Object;
+use crate::model::session::SessionId;
 use crate::model::session::entry::Record;
 
 impl Transcripts for Codex {
@@ -17,6 +18,10 @@ impl Transcripts for Codex {
             Some(folder) => vec![folder.join("sessions"), folder.join("archived_sessions")],
             None => Vec::new(),
         }
+    }
+
+    fn locate(&self, _: &SessionId, _: Option<&str>, _: &Config) -> Option<PathBuf> {
+        None
     }
 
     fn refresh(&self, _: &Path) -> io::Result<()> {

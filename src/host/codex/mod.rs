@@ -48,6 +48,10 @@ impl Host for Codex {
         payload::is_its_own(payload)
     }
 
+    fn disowns(&self, _: &Object) -> bool {
+        false
+    }
+
     fn read_payload(&self, payload: &Object, event: &str) -> Result<PayloadFacts> {
         payload::read(payload, event)
     }

@@ -24,6 +24,7 @@ pub fn read(payload: &Object, event: &str) -> Result<PayloadFacts> {
     let from_subagent = payload.get("agent_id").is_some();
     let transcript = protocol::transcript(payload)?;
     Ok(PayloadFacts {
+        envelope: protocol::envelope(payload)?,
         transcript: if from_subagent { None } else { transcript },
         prompt: protocol::prompt(payload)?
             .and_then(|text| prompt::classify(&text, Speaker::Person)),

@@ -47,6 +47,10 @@ impl Host for Gemini {
         payload::is_its_own(payload)
     }
 
+    fn disowns(&self, _: &Object) -> bool {
+        false
+    }
+
     fn read_payload(&self, payload: &Object, event: &str) -> Result<PayloadFacts> {
         payload::read(payload, event)
     }

@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::{prompt, tools};
 use crate::host::event::PayloadFacts;
-use crate::host::protocol;
+use crate::host::protocol::{self, Envelope};
 use crate::host::wire::json::Object;
 use crate::model::session::entry::{Action, Speaker};
 use crate::model::session::update::TurnEnd;
@@ -21,6 +21,7 @@ pub fn is_its_own(payload: &Object) -> bool {
 pub fn read(payload: &Object, event: &str) -> Result<PayloadFacts> {
     let transcript = protocol::transcript(payload)?;
     Ok(PayloadFacts {
+        envelope: Envelope { at: payload.time("timestamp"), ..protocol::envelope(payload)? },
         // At a resume it names a new, empty file, and then goes on writing to the old one.
         transcript: if payload.is("source", "resume") { None } else { transcript },
         prompt: protocol::prompt(payload)?

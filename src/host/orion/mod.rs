@@ -40,6 +40,12 @@ impl Host for Orion {
         false
     }
 
+    /// Agents run its entries too, and some spell the event's key in their own way.
+    fn disowns(&self, payload: &Object) -> bool {
+        super::sender_of(payload).is_some()
+            || (payload.get("hookEventName").is_some() && payload.get("cwd").is_some())
+    }
+
     /// Its runner has no event for a turn, so any payload may carry the last answer.
     fn read_payload(&self, payload: &Object, event: &str) -> Result<PayloadFacts> {
         let mut facts = self.base.read_payload(payload, event)?;
