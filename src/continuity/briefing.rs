@@ -99,9 +99,10 @@ impl Briefing {
             block.item(&format!("{title} ({state}, {})", self.whereabouts(peer)));
         }
         block.section("Pinned Learnings");
-        self.pinned.retain(|learning| block.item(&learning_line(learning, MAX_PINNED_LEARNING)));
+        self.pinned
+            .retain(|learning| block.item(&learning_line(learning, MAX_PINNED_LEARNING, self.now)));
         block.section("Recent Learnings");
-        self.recent.retain(|learning| block.item(&learning_line(learning, MAX_LEARNING)));
+        self.recent.retain(|learning| block.item(&learning_line(learning, MAX_LEARNING, self.now)));
         block.section("Commands");
         if !self.checks.is_empty() {
             let commands: Vec<String> =
@@ -285,6 +286,8 @@ pub(super) fn title(session: &Session) -> String {
     }
 }
 
-pub(super) fn learning_line(learning: &Learning, max_chars: usize) -> String {
-    format!("{} (id: {})", learning.content.line(max_chars), learning.id.short())
+/// Its age counts from when it was last said.
+pub(super) fn learning_line(learning: &Learning, max_chars: usize, now: Timestamp) -> String {
+    let (age, id) = (learning.seen_at.age(now), learning.id.short());
+    format!("{} ({age}, id: {id})", learning.content.line(max_chars))
 }

@@ -6,6 +6,7 @@ use crate::model::learning::Learning;
 use crate::model::session::Session;
 use crate::store::Item;
 use crate::text::block::Block;
+use crate::time::Timestamp;
 
 const MAX_TOKENS: usize = 1000;
 const MAX_LEARNING: usize = 500;
@@ -44,7 +45,7 @@ impl Reminder {
     }
 
     /// Drops the learnings and sessions that did not fit.
-    pub fn render(&mut self) -> Option<String> {
+    pub fn render(&mut self, now: Timestamp) -> Option<String> {
         let mut block = Block::new(MAX_TOKENS);
         block.section("Also Edited By A Running Session");
         for Clash { file, peer } in &self.clashes {
@@ -61,7 +62,7 @@ impl Reminder {
             );
         }
         block.section("Relevant Learnings");
-        self.learnings.retain(|learning| block.item(&learning_line(learning, MAX_LEARNING)));
+        self.learnings.retain(|learning| block.item(&learning_line(learning, MAX_LEARNING, now)));
         block.section("Earlier Sessions On This Subject");
         self.sessions.retain(|past| block.item(&past.line));
         if !self.sessions.is_empty() {

@@ -138,7 +138,7 @@ impl<'a> HookContext<'a> {
 
     /// The text that gives a reminder, audited; none if it is empty.
     pub fn remind(&self, mut reminder: Reminder) -> Result<Option<String>> {
-        let Some(reminder_text) = reminder.render() else { return Ok(None) };
+        let Some(reminder_text) = reminder.render(self.now) else { return Ok(None) };
         self.audit(&reminder.items(), &reminder_text)?;
         Ok(Some(reminder_text))
     }

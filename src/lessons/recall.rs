@@ -21,6 +21,7 @@ use crate::time::{DAY, Timestamp};
 const MAX_RECALLED: usize = 3;
 const MAX_CANDIDATES: usize = 12;
 const MAX_PROMPT_CHARS: usize = 1500;
+const FEW_TERMS: usize = 5;
 const MAX_PINNED: usize = 20;
 const MAX_RECENT: usize = 5;
 const RECENT_DAYS: u32 = 7;
@@ -80,9 +81,12 @@ impl<'a> Recall<'a> {
 
     /// Best first, without those whose ids are in `shown`.
     pub fn for_prompt(&self, prompt: &str, shown: &[String]) -> Result<Vec<Learning>> {
-        let terms = Terms::without_stop_words(&text::cut(prompt, MAX_PROMPT_CHARS));
-        let mut terms = terms.distinct();
-        terms.sort_by_key(|term| is_commonplace(term));
+        let asked = Terms::without_filler(&text::cut(prompt, MAX_PROMPT_CHARS));
+        let mut terms = asked.distinct();
+        // Each term costs a query, and commonplace ones decide only for a prompt that has few others.
+        if terms.len() > FEW_TERMS {
+            terms.retain(|term| !is_commonplace(term));
+        }
         let mut candidates = nearest(
             self.store,
             &self.scope,
@@ -90,7 +94,7 @@ impl<'a> Recall<'a> {
             MAX_CANDIDATES + shown.len().min(MAX_CANDIDATES),
         )?;
         candidates.retain(|learning| !shown.iter().any(|id| id == learning.id.as_str()));
-        Ok(self.best(candidates, |learning| relevance::to_prompt(learning, &terms)))
+        Ok(self.best(candidates, |learning| relevance::to_prompt(learning, &asked)))
     }
 
     /// Those tied to a file that is about to be edited, or to a command that is about to run.

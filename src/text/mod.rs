@@ -2,6 +2,7 @@
 
 pub mod block;
 pub mod ending;
+mod filler;
 pub mod phrases;
 pub mod redact;
 pub mod shell;

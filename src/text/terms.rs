@@ -9,6 +9,7 @@ use rust_stemmers::{Algorithm, Stemmer};
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
+use super::filler::{is_filler, is_foreign};
 use super::is_unspaced;
 
 const MAX_WORD_BYTES: usize = 64;
@@ -41,6 +42,11 @@ impl Terms {
         Self::collect(text, is_content_word, Signs::Dropped)
     }
 
+    /// Those of [`Terms::without_stop_words`], less the filler words of other languages.
+    pub fn without_filler(text: &str) -> Self {
+        Self::collect(text, words_kept_in(text), Signs::Dropped)
+    }
+
     /// The terms of the search index.
     pub fn for_search(text: &str) -> Self {
         Self::collect(text, |_| true, Signs::Spelled)
@@ -49,6 +55,11 @@ impl Terms {
     /// Those of [`Terms::for_search`], without stop words and single characters.
     pub fn of_query(text: &str) -> Self {
         Self::collect(text, is_content_word, Signs::Spelled)
+    }
+
+    /// Those of [`Terms::of_query`], less the filler words of other languages.
+    pub fn of_prompt(text: &str) -> Self {
+        Self::collect(text, words_kept_in(text), Signs::Spelled)
     }
 
     fn collect(text: &str, keep: fn(&str) -> bool, signs: Signs) -> Self {
@@ -234,6 +245,15 @@ fn without_hyphen(word: &str, after: &str) -> Option<String> {
 
 fn is_content_word(word: &str) -> bool {
     word.chars().nth(1).is_some() && !is_stop_word(word)
+}
+
+/// "todo" and "die" are filler in Spanish and German, but not in English.
+fn words_kept_in(text: &str) -> fn(&str) -> bool {
+    if is_foreign(text) { is_no_filler } else { is_content_word }
+}
+
+fn is_no_filler(word: &str) -> bool {
+    is_content_word(word) && !is_filler(word)
 }
 
 /// Splits `parse_config`, `parseConfig` and `HTTPServer`, but not `APIs`.

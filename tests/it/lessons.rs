@@ -63,28 +63,6 @@ fn nothing_but_the_persons_own_words_counts() {
 }
 
 #[test]
-fn a_changed_command_that_works_is_an_error_fix_unless_an_edit_came_between() {
-    let failing = |t: &Transcript| {
-        t.fails("pytest", "ModuleNotFoundError: No module named 'shop'");
-    };
-    let fix = learned(|t| {
-        failing(t);
-        t.runs("ls").runs("python -m pytest")
-    });
-    assert_eq!(
-        fix,
-        [
-            "`pytest` failed (ModuleNotFoundError: No module named 'shop'); `python -m pytest` worked"
-        ]
-    );
-    let none = learned(|t| {
-        failing(t);
-        t.edits("setup.py").runs("pytest -q")
-    });
-    assert_eq!(none, [] as [&str; 0]);
-}
-
-#[test]
 fn a_repeat_counts_and_a_reread_or_fork_does_not() {
     let home = Home::new();
     let (first, fork) = (home.transcript(), home.transcript());

@@ -27,7 +27,10 @@ fn a_relevant_learning_is_shown_once_and_again_after_compaction() {
     assert_eq!(agent.prompt("Fix the failing test and run it"), "");
     let recalled = agent.prompt("Write a migration for the orders table");
     assert!(
-        recalled.contains(&format!("## Relevant Learnings\n- {MIGRATIONS} (id: {})\n", &id[..8])),
+        recalled.contains(&format!(
+            "## Relevant Learnings\n- {MIGRATIONS} (8 days ago, id: {})\n",
+            &id[..8]
+        )),
         "{recalled}"
     );
     assert_eq!(agent.prompt("Now a migration for customers"), "");
@@ -123,4 +126,68 @@ fn one_word_of_many_senses_recalls_nothing() {
     add(&home, &["The staging database listens on port 5433"]);
     assert_eq!(home.agent().prompt("Port the parser to Rust"), "");
     assert!(home.agent().prompt("Which port does it listen on?").contains("5433"));
+}
+
+#[test]
+fn one_everyday_word_recalls_nothing() {
+    let home = Home::new();
+    add(&home, &["Style components with CSS modules, not inline styles"]);
+    assert_eq!(home.agent().prompt("draw a diagram of the modules"), "");
+    assert!(home.agent().prompt("Move the header to CSS modules").contains("inline styles"));
+}
+
+#[test]
+fn filler_words_recall_nothing_in_any_common_language() {
+    // A lesson, a prompt that shares only filler with it, and one on its subject.
+    for (lesson, unrelated, related) in [
+        (
+            "Всегда запускай линтер перед тем, как это коммитить",
+            "Объясни, как это работает, перед тем как менять",
+            "Почему падает линтер?",
+        ),
+        (
+            "Die Preise werden immer in Cent gespeichert, nicht mit Komma",
+            "Warum werden die Bilder nicht immer mit geladen?",
+            "Zeig die Preise an",
+        ),
+        (
+            "Para las facturas usa siempre el formato que tiene todo el equipo",
+            "Quiero que todo el menú sea azul para las tabletas",
+            "Exporta las facturas",
+        ),
+        (
+            "Il faut toujours passer par la passerelle pour les paiements",
+            "Il faut une icône pour les onglets",
+            "Teste les paiements",
+        ),
+        (
+            "Não faça deploy sem rodar uma migração",
+            "Faça uma tela sem rodapé, não azul",
+            "Crie uma migração",
+        ),
+        ("我们的金额必须使用整数", "我们的按钮必须使用蓝色", "金额显示错误"),
+    ] {
+        let home = Home::new();
+        add(&home, &[lesson]);
+        assert_eq!(home.agent().prompt(unrelated), "", "{unrelated}");
+        assert!(home.agent().prompt(related).contains(lesson), "{related}");
+    }
+}
+
+#[test]
+fn another_languages_filler_word_still_counts_in_english() {
+    let home = Home::new();
+    add(&home, &["Each TODO names its ticket"]);
+    assert!(home.agent().prompt("Leave a TODO for the rest").contains("ticket"));
+}
+
+#[test]
+fn a_learning_is_shown_with_its_age() {
+    let home = Home::new();
+    add(&home, &[MIGRATIONS]);
+    add(&home, &["--pin", "Prices are in cents"]);
+    home.store().execute("UPDATE learnings SET seen_at = seen_at - 400 * 86400000", []).unwrap();
+    let agent = home.agent();
+    assert!(agent.start().contains("Prices are in cents (400 days ago, id: "));
+    assert!(agent.prompt("Write a migration").contains("by hand (400 days ago, id: "));
 }

@@ -62,10 +62,15 @@ fn user(line: &Object) -> Vec<Entry> {
     }
     let text = message_text(&message, &blocks);
     let origin = line.object("origin").text("kind");
+    let entrypoint = line.text("entrypoint").unwrap_or_default();
     let speaker = match (origin.as_deref(), line.text("promptSource").as_deref()) {
         (Some("task-notification"), _) => return vec![Entry::Wake],
         (Some("human"), _) | (None, Some("typed" | "queued")) => Speaker::Person,
-        (None, None) if !line.is("entrypoint", "sdk-cli") => Speaker::Person,
+        (None, None) if !entrypoint.starts_with("sdk") => Speaker::Person,
+        // These front ends pass on what a person types through the SDK.
+        (None, Some("sdk")) if matches!(&*entrypoint, "claude-vscode" | "claude-desktop") => {
+            Speaker::Person
+        }
         _ => Speaker::Script,
     };
     let mut prompt = prompt::classify(&text, speaker);

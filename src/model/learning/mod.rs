@@ -4,7 +4,7 @@ pub mod error_fix;
 pub mod likeness;
 pub mod prerequisites;
 pub mod relevance;
-mod rules;
+pub mod rules;
 pub mod scanner;
 
 use std::fmt;

@@ -1,45 +1,100 @@
 //! Whether a learning bears on a prompt, a file or a command, and how much.
 
+use super::error_fix::pattern;
 use super::likeness::Stance;
 use super::{Kind, Learning};
 use crate::model::session::shell::CommandLine;
+use crate::text;
 use crate::text::phrases::is_among;
 use crate::text::shell::SimpleCommand;
 use crate::text::terms::{Terms, is_commonplace};
 
-/// What a word counts for that most programming talk has. Any other counts for 1.
-const COMMONPLACE_WEIGHT: f64 = 0.25;
-/// Stems of words with so many senses that it takes two to show a shared subject.
-const AMBIGUOUS: &str = "main|edit|hand|store|request|port|listen|subject|page|user|data|type|field|form|case|order|messag|open|close|\
-    base|key|point|state|place|part|number|level|side|end|top|long|big|full|real|local|singl|doubl|default|app|system|sourc|src|\
-    generat|pass|return|send|load|save|leav|turn|live|follow|includ|clean|plain|earli|late|step|note|word|text|item|size|space";
-const AMBIGUOUS_WEIGHT: f64 = 0.5;
+/// Stems of words that come up in work on any subject, or that have many senses. It takes two of
+/// them to show a shared subject.
+const EVERYDAY: &str = "\
+    accept|access|action|allow|answer|app|appli|applic|approach|argument|array|ask|automat|base|\
+    behavior|behaviour|best|better|big|block|bodi|break|build|button|case|caus|class|clean|clear|\
+    click|client|close|come|command|comment|common|complet|compon|config|configur|constant|contain|\
+    content|context|convert|copi|correct|count|current|custom|data|default|defin|describ|detail|\
+    differ|directori|doc|document|doubl|draw|drop|earli|easi|edit|element|empti|enabl|end|enough|\
+    entri|even|event|exampl|exist|expect|fast|field|folder|follow|form|format|full|generat|hand|\
+    handler|happen|hard|head|header|helper|high|hold|idea|import|includ|index|inform|inlin|input|\
+    insid|instanc|item|key|kind|known|label|languag|larg|late|later|least|leav|left|less|level|\
+    librari|link|listen|live|load|local|logic|long|loop|low|main|mani|manual|match|mean|memori|\
+    mention|messag|method|minut|miss|mode|model|modul|much|natur|nest|note|number|object|onc|open|\
+    option|order|output|packag|page|paramet|pars|part|pass|path|pattern|peopl|person|pick|place|\
+    plain|plan|point|port|possibl|print|process|proper|provid|pull|question|quick|real|reason|\
+    refactor|refer|renam|replac|report|request|requir|respons|result|return|review|rule|save|scope|\
+    screen|script|second|section|select|send|separ|server|servic|share|side|sinc|singl|size|skip|\
+    slow|sort|sourc|space|specif|split|src|standard|state|statement|status|step|store|straight|\
+    string|structur|style|subject|switch|system|tabl|ten|text|three|through|tool|top|touch|turn|\
+    type|under|unless|until|user|util|variabl|verifi|version|view|wait|warn|whole|word|\
+    archivo|arquivo|codigo|datei|fichier|projekt|proyecto|код|кода|проект|проекте|тест|тесты|фаил|\
+    фаила|фаилы|代码|文件|项目|修改|添加|测试|코드|파일";
+const EVERYDAY_WEIGHT: f64 = 0.5;
+const FRAGMENT_WEIGHT: f64 = 0.35;
+/// Words that most talk about code has count for little, however many there are.
+const COMMONPLACE_WEIGHT: f64 = 0.2;
+const MAX_FROM_COMMONPLACE: f64 = 0.4;
+/// Two words count for this much more if they stand side by side in both texts.
+const PHRASE_WEIGHT: f64 = 0.3;
 const MAX_NEEDED: f64 = 3.0;
 /// A prompt that has this share of a learning's words is about it, however plain they are.
 const NEAR_WHOLE: f64 = 0.6;
 
+/// An uncommon word counts for 1, which is enough in a short prompt.
 fn weight(term: &str) -> f64 {
-    match term {
-        _ if is_commonplace(term) => COMMONPLACE_WEIGHT,
-        _ if is_among(term, AMBIGUOUS) => AMBIGUOUS_WEIGHT,
-        _ => 1.0,
+    if is_commonplace(term) {
+        COMMONPLACE_WEIGHT
+    } else if is_fragment(term) {
+        FRAGMENT_WEIGHT
+    } else if is_among(term, EVERYDAY) {
+        EVERYDAY_WEIGHT
+    } else {
+        1.0
     }
 }
 
-/// None if it does not bear on the prompt. Longer texts share more words by chance, so they must
-/// share more.
-pub fn to_prompt(learning: &Learning, prompt: &[&str]) -> Option<f64> {
-    let terms = learning.index_terms();
-    let shared: Vec<&String> =
-        terms.iter().filter(|term| prompt.contains(&term.as_str())).collect();
-    let score: f64 = shared.iter().map(|term| weight(term)).sum();
-    let coverage =
-        score / terms.iter().map(|term| weight(term)).sum::<f64>().max(COMMONPLACE_WEIGHT);
-    let needed = (((terms.len() * prompt.len()) as f64).sqrt() / 8.0).clamp(1.0, MAX_NEEDED);
+/// A small number, or a pair of katakana, which is only a syllable or two of a word.
+fn is_fragment(term: &str) -> bool {
+    term.parse::<u8>().is_ok() || term.starts_with(|c| ('\u{30a0}'..='\u{30ff}').contains(&c))
+}
+
+/// None if it does not bear on the prompt: that takes two shared words, or one uncommon word.
+/// Longer texts share more words by chance, so they must share more.
+pub fn to_prompt(learning: &Learning, prompt: &Terms) -> Option<f64> {
+    let (terms, asked) = (learning.index_terms(), prompt.distinct());
+    let shared: Vec<&str> =
+        terms.iter().map(String::as_str).filter(|term| asked.contains(term)).collect();
+    let mut score = total_weight(&shared);
+    if shares_a_phrase(&terms, prompt) {
+        score += PHRASE_WEIGHT;
+    }
+    let coverage = shared.len() as f64 / terms.len().max(1) as f64;
+    let needed = (((terms.len() * asked.len()) as f64).sqrt() / 9.0).clamp(1.0, MAX_NEEDED);
     if score >= needed || (shared.len() >= 2 && coverage >= NEAR_WHOLE) {
         return Some((score + coverage) * standing(learning));
     }
     None
+}
+
+fn total_weight(terms: &[&str]) -> f64 {
+    let (mut commonplace, mut others) = (0.0, 0.0);
+    for term in terms {
+        if is_commonplace(term) {
+            commonplace += weight(term);
+        } else {
+            others += weight(term);
+        }
+    }
+    others + f64::min(commonplace, MAX_FROM_COMMONPLACE)
+}
+
+fn shares_a_phrase(terms: &[String], prompt: &Terms) -> bool {
+    let asked: Vec<&str> = prompt.iter().collect();
+    // In a script without spaces, terms overlap, and so always stand side by side.
+    let mut phrases = terms.windows(2).filter(|pair| !pair[0].starts_with(text::is_unspaced));
+    phrases.any(|pair| asked.windows(2).any(|theirs| pair == theirs))
 }
 
 /// How far ratings and repetition have shown a learning to be right: 1 for a new one.
@@ -100,9 +155,10 @@ fn opposes(stance: &Stance, command: &SimpleCommand) -> bool {
 }
 
 fn is_already_fixed(line: &str, failed: &str, worked: &str) -> bool {
-    let line = spaced(line);
-    let worked = spaced(worked);
-    line == worked || (line.contains(&worked) && !spaced(failed).contains(&worked))
+    let is_alike = pattern(line, line) == pattern(worked, worked)
+        && pattern(failed, failed) != pattern(worked, worked);
+    let (line, worked) = (spaced(line), spaced(worked));
+    is_alike || line == worked || (line.contains(&worked) && !spaced(failed).contains(&worked))
 }
 
 /// With one space around each word, so that `contains` matches whole words.

@@ -2,9 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::error_fix::FailedCommand;
+use super::error_fix::{self, FailedCommand};
 use super::prerequisites::Prerequisites;
-use super::{Kind, Lesson, Origin, rules};
+use super::rules::{self, Finding};
+use super::{Kind, Lesson, Origin};
 use crate::model::session::entry::{Action, CallResult, Entry, Speaker};
 use crate::text::redact::Redacted;
 use crate::text::{self, terms::Terms};
@@ -12,6 +13,7 @@ use crate::text::{self, terms::Terms};
 /// A fix comes soon after its failure.
 const MAX_COMMANDS_BETWEEN: u8 = 4;
 const MAX_REFUSED_COMMAND: usize = 60;
+const MAX_STOPPED: usize = 8;
 /// A lesson with fewer words than this needs the refused command to be understood.
 const SELF_EXPLANATORY_TERMS: u32 = 3;
 
@@ -22,6 +24,8 @@ pub struct LessonScanner {
     failures: Vec<RecentFailure>,
     /// The command that the person has just refused without a word.
     refused: Option<Redacted>,
+    /// The commands that were stopped in this turn. No other form of them teaches anything.
+    stopped: Vec<Redacted>,
 }
 
 /// It is stored as a pair.
@@ -44,9 +48,15 @@ impl LessonScanner {
             Some(Action::Run { command }) => Some(command),
             _ => None,
         };
+        if let (Some(command), Entry::Result { result, .. }) = (command, entry)
+            && was_stopped(result)
+        {
+            self.note_stopped(command);
+        }
         match entry {
             Entry::Prompt { text, speaker: Speaker::Person } => {
                 self.failures.clear();
+                self.stopped.clear();
                 let refused = self.refused.take();
                 stated(text, refused.is_some(), refused.as_ref())
             }
@@ -72,6 +82,14 @@ impl LessonScanner {
         }
     }
 
+    fn note_stopped(&mut self, line: &Redacted) {
+        self.failures.clear();
+        if self.stopped.len() == MAX_STOPPED {
+            self.stopped.remove(0);
+        }
+        self.stopped.push(line.line(error_fix::MAX_COMMAND));
+    }
+
     fn ran(&mut self, command: &Redacted, result: &CallResult) -> Option<Lesson> {
         for failure in &mut self.failures {
             failure.commands_since += 1;
@@ -81,7 +99,9 @@ impl LessonScanner {
         });
         if let CallResult::Failed { output, .. } = result {
             let command = FailedCommand::new(command, output)?;
-            self.failures.push(RecentFailure { command, commands_since: 0 });
+            if !was_stopped(result) && !self.stopped.iter().any(|line| command.retries(line)) {
+                self.failures.push(RecentFailure { command, commands_since: 0 });
+            }
             return None;
         }
         // The first form that failed is the one that a later session will try.
@@ -91,9 +111,20 @@ impl LessonScanner {
     }
 }
 
+/// Whether the person, a hook, a permission or a policy stopped the call.
+fn was_stopped(result: &CallResult) -> bool {
+    match result {
+        CallResult::Refused { .. } => true,
+        CallResult::Failed { denied, output, error, .. } => {
+            *denied || error_fix::may_be_refusal(output) || error_fix::speaks_of_refusal(error)
+        }
+        CallResult::Done { .. } => false,
+    }
+}
+
 fn stated(message: &Redacted, with_refusal: bool, refused: Option<&Redacted>) -> Vec<Lesson> {
     let mut lessons = Vec::new();
-    for (kind, mut content) in rules::find(message, with_refusal) {
+    for Finding { kind, mut content, in_use } in rules::find(message, with_refusal) {
         if let Some(command) = refused
             && Terms::without_stop_words(&content).count() < SELF_EXPLANATORY_TERMS
         {
@@ -102,6 +133,7 @@ fn stated(message: &Redacted, with_refusal: bool, refused: Option<&Redacted>) ->
         }
         lessons.push(Lesson {
             prerequisites: Prerequisites::named_in(&content),
+            suggested: !in_use,
             ..Lesson::new(Redacted::assembled(content), kind, Origin::Rule)
         });
     }

@@ -56,6 +56,12 @@ impl<'a> CommandLine<'a> {
     }
 }
 
+/// Whether it is the name of a well-known build tool, test runner or linter.
+pub fn is_known_tool(name: &str) -> bool {
+    let is_plain_word = is_among(name, "go|make|just|task|mix|node|bundle");
+    !is_plain_word && (is_among(name, RUNNERS) || is_among(name, CHECKERS))
+}
+
 pub(super) fn is_prefix(word: &str) -> bool {
     word.contains('=') || is_among(word, WRAPPERS) || word.parse::<u32>().is_ok()
 }

@@ -112,7 +112,7 @@ impl TopicCounter {
 
 /// The terms that a prompt repeats most, and of the rest those that come first.
 pub fn asked_about(prompt: &str) -> Vec<String> {
-    let all = Terms::of_query(&text::cut(prompt, MAX_PROMPT_CHARS));
+    let all = Terms::of_prompt(&text::cut(prompt, MAX_PROMPT_CHARS));
     let mut counts = HashMap::<&str, u32, RandomState>::default();
     for term in all.iter() {
         *counts.entry(term).or_default() += 1;
