@@ -25,9 +25,9 @@ const ORION_DATA: &str = "
 
 fn main() -> Result<()> {
     let binary = std::env::args_os().nth(1).context("usage: demo PATH-TO-ORION-HOOK")?;
-    let binary = fs::canonicalize(binary).context("cannot find the binary")?;
+    let binary = dunce::canonicalize(binary).context("cannot find the binary")?;
     let scratch = tempfile::tempdir()?;
-    let home = scratch.path().canonicalize()?;
+    let home = dunce::canonicalize(scratch.path())?;
     fs::create_dir_all(home.join("shop/.git"))?;
     fs::write(home.join("shop/.git/HEAD"), "ref: refs/heads/rate-limit\n")?;
     rusqlite::Connection::open(home.join("orion.db"))?.execute_batch(ORION_DATA)?;

@@ -2,7 +2,6 @@
 
 use std::io::{self, Write};
 use std::path::PathBuf;
-use std::process::Command;
 
 use anyhow::{Context, Result, bail, ensure};
 
@@ -74,7 +73,7 @@ fn start(launch: &Launch) -> Result<()> {
     let mut words = launch.command.split(' ');
     let program = words.next().unwrap_or_default();
     let dir = &launch.project.dir;
-    let mut command = Command::new(program);
+    let mut command = programs::command(program);
     command.args(words).arg(&launch.argument).current_dir(dir).env("PWD", dir);
     for variable in host::session_variables() {
         command.env_remove(variable);

@@ -42,7 +42,7 @@ impl Args {
             ));
         }
         // Each path is to open from where the person stands.
-        let is_at_root = Path::new(".").canonicalize().is_ok_and(|here| here == root.path());
+        let is_at_root = dunce::canonicalize(".").is_ok_and(|here| here == root.path());
         let base = if is_at_root { Path::new("") } else { root.path() };
         let rows = found.matches.iter().map(|symbol| {
             let place = format!("{}:{}", base.join(&symbol.path).display(), symbol.line);

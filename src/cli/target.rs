@@ -38,7 +38,8 @@ impl Target {
     fn project(&self) -> Result<Option<PathBuf>> {
         let Some(dir) = &self.project else { return Ok(None) };
         ensure!(dir.is_dir(), "{} is not a folder; check --project", dir.display());
-        let dir = dir.canonicalize().with_context(|| format!("cannot open {}", dir.display()))?;
+        let dir =
+            dunce::canonicalize(dir).with_context(|| format!("cannot open {}", dir.display()))?;
         Ok(Some(dir))
     }
 

@@ -242,7 +242,7 @@ fn fill_defaults(parameters: &mut Parameters, user_home: Option<&Path>) -> Resul
     for (key, name) in PARAMETERS {
         fill(key, name.and_then(variable));
     }
-    fill("user", variable("USER").or_else(|| variable("LOGNAME")));
+    fill("user", super::person::login_name());
     fill("port", Some("5432".into()));
     let usual_files = [
         ("passfile", ".pgpass"),

@@ -16,6 +16,7 @@ use serde::{Deserialize, Serialize};
 use tracing_subscriber::filter::Targets;
 
 use crate::named::named_enum;
+use crate::platform::paths;
 use crate::platform::system::host_name;
 use crate::text;
 use crate::text::redact::{MASK, Redacted};
@@ -121,9 +122,9 @@ impl Config {
     pub fn load() -> Result<Self> {
         let platform = etcetera::base_strategy::choose_native_strategy().ok();
         let user_home = platform.as_ref().map(|platform| platform.home_dir().to_owned());
-        let data_dir = variable("XDG_DATA_HOME")
-            .map(PathBuf::from)
-            .or(platform.as_ref().map(|platform| platform.data_dir()));
+        let chosen_data_dir = variable("XDG_DATA_HOME").map(PathBuf::from);
+        let data_dir = chosen_data_dir.clone().or(platform.as_ref().map(BaseStrategy::data_dir));
+        let local_data_dir = chosen_data_dir.or(platform.as_ref().map(paths::local_data_dir));
         let config_dir = variable("XDG_CONFIG_HOME")
             .map(PathBuf::from)
             .or(platform.as_ref().map(|platform| platform.config_dir()));
@@ -141,7 +142,7 @@ impl Config {
             },
         };
         Ok(Self {
-            home: own_folder(chosen_home.as_deref(), data_dir.as_deref())?,
+            home: own_folder(chosen_home.as_deref(), local_data_dir.as_deref())?,
             hosts: HostFolders::load(user_home.as_deref(), data_dir.as_deref()),
             app_db: source.path("app_db"),
             computer,

@@ -10,9 +10,13 @@ use crate::text;
 /// Stops files that include each other.
 const MAX_INCLUDE_DEPTH: usize = 5;
 
+pub fn login_name() -> Option<String> {
+    ["USER", "LOGNAME", "USERNAME"].into_iter().find_map(variable)
+}
+
 /// Such as `dev@laptop`.
 pub fn login_at(computer: &str) -> String {
-    match variable("USER").or_else(|| variable("LOGNAME")) {
+    match login_name() {
         Some(login) => format!("{login}@{computer}"),
         None => computer.to_owned(),
     }

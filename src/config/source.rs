@@ -96,14 +96,14 @@ impl Source {
         self.text(key).map(|text| self.expand(&text))
     }
 
-    /// A TOML array, or one colon-separated string.
+    /// A TOML array, or one string that is separated as `PATH` is.
     pub fn paths(&mut self, key: &str) -> Vec<PathBuf> {
         let listed = self.file.get(key).and_then(string_array);
         if listed.is_some() {
             self.file.remove(key);
         }
         let texts = match self.text(key) {
-            Some(text) => text.split(':').map(str::to_owned).collect(),
+            Some(text) => env::split_paths(&text).map(|path| path.display().to_string()).collect(),
             None => listed.unwrap_or_default(),
         };
         let mut paths = Vec::new();

@@ -1,5 +1,7 @@
 //! What a session is told of an earlier one that dealt with its prompt.
 
+use std::path::Path;
+
 use anyhow::Result;
 
 use super::briefing::title;
@@ -60,7 +62,7 @@ fn what_it_did(store: &Store, session: &Session) -> Result<Vec<String>> {
 /// Files outside the project are mostly the agent's own notes.
 fn changes(brief: &Brief) -> Vec<String> {
     let mut parts = Vec::new();
-    let files: Vec<_> = brief.files.iter().filter(|file| !file.starts_with('/')).collect();
+    let files: Vec<_> = brief.files.iter().filter(|file| !Path::new(&***file).has_root()).collect();
     if !files.is_empty() {
         let named: Vec<_> =
             files.iter().take(FILES_NAMED).map(|file| text::line(file, MAX_ITEM)).collect();

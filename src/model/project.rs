@@ -86,7 +86,16 @@ impl Project {
         {
             return relative;
         }
-        file
+        self.root_as_given().and_then(|root| path_from(root, file)).unwrap_or(file)
+    }
+
+    /// The root by way of a link at the top of the disk: on macOS, `/var` is `/private/var`.
+    fn root_as_given(&self) -> Option<&Path> {
+        let mut folders = Path::new(&self.dir).ancestors();
+        folders.find(|folder| match folder.strip_prefix("/") {
+            Ok(below_top) => below_top != Path::new("") && self.root.ends_with(below_top),
+            Err(_) => false,
+        })
     }
 }
 

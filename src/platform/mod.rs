@@ -1,9 +1,19 @@
-//! All that differs between operating systems.
+//! All that differs between operating systems. `unix/` and `windows/` offer the same functions,
+//! and the other modules here hold what both share.
 
 pub mod detach;
 pub mod files;
-pub mod metadata;
+pub mod paths;
 pub mod process;
 pub mod programs;
 pub mod stdio;
-pub mod system;
+#[cfg(unix)]
+mod unix;
+#[cfg(windows)]
+mod windows;
+
+pub use os::{metadata, system};
+#[cfg(unix)]
+use unix as os;
+#[cfg(windows)]
+use windows as os;

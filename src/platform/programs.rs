@@ -1,54 +1,19 @@
-//! Running other programs.
+//! Finding and running other programs.
 
-use std::io;
-use std::os::unix::fs::PermissionsExt;
-use std::os::unix::process::CommandExt;
-use std::path::Path;
-use std::process::{Child, Command, Stdio};
+use std::path::{Path, PathBuf};
+use std::process::Command;
 
-use anyhow::{Context, Result};
-use rustix::process::{Pid, Signal, kill_process_group};
+pub use super::os::programs::{ProcessGroup, exec, shell};
 
-pub fn is_executable(path: &Path) -> bool {
-    match path.metadata() {
-        Ok(file) => file.is_file() && file.permissions().mode() & 0o111 != 0,
-        Err(_) => false,
-    }
+/// Finds a program as a shell would. A name is looked for in `folders`; a path stands for itself.
+pub fn locate(program: &Path, folders: &[PathBuf]) -> Option<PathBuf> {
+    let search_path = std::env::join_paths(folders).ok();
+    let here = std::env::current_dir().unwrap_or_default();
+    which::which_in(program, search_path, here).ok()
 }
 
-/// Runs the command in place of this process. Returns only if it cannot be started.
-pub fn exec(command: &mut Command) -> io::Error {
-    command.exec()
-}
-
-/// Processes that are killed, with their children, when this is dropped or this process dies.
-pub struct ProcessGroup {
-    /// Waits on a pipe from us, and kills the group when that closes.
-    leader: Child,
-}
-
-impl ProcessGroup {
-    pub fn new() -> Result<Self> {
-        let leader = Command::new("/bin/sh")
-            .args(["-c", "read _; kill -KILL 0"])
-            .process_group(0)
-            .stdin(Stdio::piped())
-            .stdout(Stdio::null())
-            .stderr(Stdio::null())
-            .spawn()
-            .context("cannot start /bin/sh")?;
-        Ok(Self { leader })
-    }
-
-    /// Starts the command as a member of the group.
-    pub fn spawn(&self, command: &mut Command) -> io::Result<Child> {
-        command.process_group(self.leader.id() as i32).spawn()
-    }
-}
-
-impl Drop for ProcessGroup {
-    fn drop(&mut self) {
-        let _ = kill_process_group(Pid::from_child(&self.leader), Signal::KILL);
-        let _ = self.leader.wait();
-    }
+/// Runs a program from `PATH`. On Windows, npm installs agents as `.cmd` files, which `Command`
+/// does not look for by itself.
+pub fn command(name: &str) -> Command {
+    Command::new(which::which_global(name).unwrap_or_else(|_| name.into()))
 }

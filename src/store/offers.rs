@@ -63,7 +63,7 @@ impl Store {
         let branch = if filter.branch.is_some() { "branch = :branch" } else { ":branch ISNULL" };
         let condition = format!(
             "project_key = :key AND open AND last_heartbeat >= :since AND {branch} \
-             AND (:folder ISNULL OR instr(project || '/', :folder || '/') = 1) \
+             AND (:folder ISNULL OR instr(project || :separator, :folder || :separator) = 1) \
              AND (:person ISNULL OR person = :person COLLATE NOCASE OR person = :former_person \
                   OR (person ISNULL AND NOT remote)) \
              AND (NOT :interactive OR local->>'unattended' IS NOT 1) \
@@ -75,6 +75,7 @@ impl Store {
                 ":since": since,
                 ":branch": filter.branch,
                 ":folder": filter.folder,
+                ":separator": std::path::MAIN_SEPARATOR_STR,
                 ":person": filter.own.map(|config| &config.person),
                 ":former_person": filter.own.and_then(|config| config.former_person.as_ref()),
                 ":interactive": filter.interactive,

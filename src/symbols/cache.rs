@@ -34,7 +34,7 @@ impl Cache {
         for name in FOLDERS {
             let inner = folder.join(name);
             folder = ignoring(ErrorKind::AlreadyExists, fs::create_dir(&inner))
-                .and_then(|()| inner.canonicalize())
+                .and_then(|()| dunce::canonicalize(&inner))
                 .with_context(|| cannot("create", &inner))?;
             ensure!(
                 folder.starts_with(root.path()),

@@ -20,8 +20,7 @@ impl Root {
     /// The very folder that the project was located from. The error says why it is declined.
     pub fn at(project: &Project, config: &Config) -> Result<Self> {
         let dir = &project.dir;
-        let path = Path::new(dir)
-            .canonicalize()
+        let path = dunce::canonicalize(dir)
             .with_context(|| format!("cannot index {dir}; name a folder that exists"))?;
         ensure!(path.is_dir(), "cannot index {dir}: it is a file; name its project's folder");
         ensure!(
@@ -63,7 +62,7 @@ impl Root {
             return true;
         }
         let Some(home) = &config.user_home else { return false };
-        let Ok(home) = home.canonicalize() else { return false };
+        let Ok(home) = dunce::canonicalize(home) else { return false };
         home == folder || (home.starts_with(folder) && !self.in_checkout)
     }
 }

@@ -11,6 +11,7 @@ use super::language::LanguageId;
 use super::manifest::Stamp;
 use super::root::Root;
 use super::source::MAX_FILE_BYTES;
+use crate::platform::paths::with_slashes;
 
 const DEPENDENCY_FOLDERS: &[&str] = &[
     "node_modules",
@@ -106,5 +107,9 @@ fn source_file(entry: &DirEntry, relative: &Path, now: SystemTime) -> Option<Sou
         return None;
     }
     let stamp = Stamp::if_settled(&metadata, now);
-    Some(SourceFile { path: relative.to_str()?.to_owned(), size: metadata.len(), stamp })
+    Some(SourceFile {
+        path: with_slashes(relative.to_str()?).into_owned(),
+        size: metadata.len(),
+        stamp,
+    })
 }

@@ -63,9 +63,10 @@ impl<'a> SimpleCommand<'a> {
     }
 }
 
-/// Such as `pytest` for `.venv/bin/pytest`.
+/// Such as `pytest` for `.venv/bin/pytest` or `.venv\Scripts\pytest.exe`.
 pub fn program_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
+    let name = path.rsplit(['/', '\\']).next().unwrap_or(path);
+    name.strip_suffix(".exe").unwrap_or(name)
 }
 
 /// The commands of a line in their order, those in subshells among them. Each has a word at least.

@@ -152,7 +152,7 @@ impl Workers<'_> {
     /// Whether a folder, with its links resolved, is open to other computers.
     pub(super) fn is_shared(&self, dir: &Path) -> bool {
         for root in &self.config.relay.roots {
-            if let Ok(root) = root.canonicalize()
+            if let Ok(root) = dunce::canonicalize(root)
                 && dir.starts_with(root)
             {
                 return true;

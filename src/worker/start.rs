@@ -12,7 +12,7 @@ use super::request::{StartParams, WorkerResponse};
 use super::tmux::TmuxSession;
 use super::workspace::{Launch, Workspace};
 use super::{Caller, LOCAL, Workers, events};
-use crate::config::{WORKER_VARIABLE, variable};
+use crate::config::{Config, WORKER_VARIABLE};
 use crate::continuity::threads;
 use crate::git;
 use crate::model::project::Project;
@@ -20,7 +20,7 @@ use crate::model::session::verdict::Verdict;
 use crate::model::session::{Closure, Session, SessionId, State};
 use crate::platform::detach;
 use crate::platform::process::Process;
-use crate::platform::programs::is_executable;
+use crate::platform::programs;
 use crate::store::Worker;
 use crate::text;
 use crate::text::redact::Redacted;
@@ -33,6 +33,10 @@ const FIRST_HOOK_WAIT: Duration = Duration::from_secs(2);
 
 impl Workers<'_> {
     pub(super) fn start(&self, caller: &Caller, start: &StartParams) -> Result<WorkerResponse> {
+        ensure!(
+            cfg!(unix),
+            "workers need tmux, which Windows does not have; run the agent and orion-hook in WSL"
+        );
         let max_depth = self.config.workers.max_depth;
         ensure!(
             caller.depth < max_depth,
@@ -97,7 +101,7 @@ impl Workers<'_> {
             (Ok(rest), Some(home)) => home.join(rest),
             _ => given.into(),
         };
-        let dir = path.canonicalize().ok().filter(|dir| dir.is_dir());
+        let dir = dunce::canonicalize(&path).ok().filter(|dir| dir.is_dir());
         ensure!(
             caller.listener.computer.is_none()
                 || (path.is_absolute() && dir.as_ref().is_some_and(|dir| self.is_shared(dir))),
@@ -137,7 +141,7 @@ impl Workers<'_> {
         let mut environment = self.environment();
         environment
             .extend([(WORKER_VARIABLE.into(), id.as_str().into()), ("PWD".into(), dir.into())]);
-        Ok(Launch { program: locate(program)?, args, dir: dir.into(), environment })
+        Ok(Launch { program: locate(program, self.config)?, args, dir: dir.into(), environment })
     }
 
     /// Counts and takes a place in one step, since several callers may start workers at once.
@@ -233,16 +237,10 @@ fn is_model_name(name: &str) -> bool {
 }
 
 /// Finds the program as a shell would, so that a missing one is an error here and not in a pane.
-fn locate(program: &str) -> Result<PathBuf> {
-    let folders =
-        if program.contains('/') { String::new() } else { variable("PATH").unwrap_or_default() };
-    for folder in std::env::split_paths(&folders) {
-        let path = folder.join(program);
-        if is_executable(&path) {
-            return Ok(std::path::absolute(path)?);
-        }
-    }
-    bail!("the agent {program:?} was not found; install it, or set ORION_WORKER_COMMAND")
+fn locate(program: &str, config: &Config) -> Result<PathBuf> {
+    programs::locate(Path::new(program), &config.hosts.search_path).with_context(|| {
+        format!("the agent {program:?} was not found; install it, or set ORION_WORKER_COMMAND")
+    })
 }
 
 fn handover(old: &Session) -> String {

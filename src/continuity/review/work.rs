@@ -11,6 +11,7 @@ use crate::git::history::Commit;
 use crate::model::project::Project;
 use crate::model::session::commit::SessionCommit;
 use crate::model::session::{Session, State};
+use crate::platform::paths::with_slashes;
 use crate::store::Store;
 use crate::text::redact::Redacted;
 use crate::time::Timestamp;
@@ -111,7 +112,7 @@ impl<'a> WorkReader<'a> {
         if let Ok(path) = file.strip_prefix(session_dir)
             && !session_dir.exists()
         {
-            return Some(EditedFile { work_tree: None, path: path.to_str()?.into() });
+            return Some(EditedFile { work_tree: None, path: with_slashes(path.to_str()?).into() });
         }
         let folder = file.ancestors().skip(1).find(|folder| folder.exists())?;
         let found = self
@@ -121,8 +122,8 @@ impl<'a> WorkReader<'a> {
         if found.git_dir.is_none() || found.key != self.project.key {
             return None;
         }
-        let real = folder.canonicalize().ok()?.join(file.strip_prefix(folder).ok()?);
-        let path = real.strip_prefix(&found.root).ok()?.to_str()?.into();
+        let real = dunce::canonicalize(folder).ok()?.join(file.strip_prefix(folder).ok()?);
+        let path = with_slashes(real.strip_prefix(&found.root).ok()?.to_str()?).into();
         Some(EditedFile { work_tree: Some(found.root.clone()), path })
     }
 }

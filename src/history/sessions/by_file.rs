@@ -143,7 +143,7 @@ impl Matcher<'_> {
 
     fn locate(&mut self, path: &Path) -> Located {
         let folder = path.ancestors().find(|folder| folder.is_dir()).unwrap_or(path);
-        let real_folder = folder.canonicalize().unwrap_or_else(|_| folder.to_owned());
+        let real_folder = dunce::canonicalize(folder).unwrap_or_else(|_| folder.to_owned());
         let real = real_folder.join(path.strip_prefix(folder).unwrap_or(path));
         Located { project: self.project_at(folder).clone(), real }
     }

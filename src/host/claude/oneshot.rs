@@ -5,6 +5,9 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
+use super::PROGRAM;
+use crate::platform::programs;
+
 /// These would tie the new process to the session whose hook started it.
 const SESSION_VARIABLES: &[&str] = &[
     "CLAUDECODE",
@@ -15,7 +18,7 @@ const SESSION_VARIABLES: &[&str] = &[
 ];
 
 pub fn command(model: &str, system_prompt: &str, schema: &str) -> Command {
-    let mut command = Command::new("claude");
+    let mut command = programs::command(PROGRAM);
     command
         .args([
             "-p",

@@ -15,7 +15,7 @@ pub fn is_its_own(payload: &Object) -> bool {
         return false;
     }
     let transcript = payload.text("transcript_path").unwrap_or_default();
-    let file = transcript.rsplit('/').next().unwrap_or_default();
+    let file = transcript.rsplit(['/', '\\']).next().unwrap_or_default();
     payload.get("turn_id").is_some() || file.starts_with("rollout-")
 }
 

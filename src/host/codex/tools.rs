@@ -1,5 +1,7 @@
 //! What Codex's tool calls do.
 
+use std::path::Path;
+
 use std::borrow::Cow;
 
 use crate::host::wire::call;
@@ -38,7 +40,7 @@ fn shell_action(input: &Object, cwd: Option<&str>) -> Option<Action> {
         return Some(call::run(&command));
     }
     match input.text("workdir") {
-        Some(workdir) if workdir.starts_with('/') => Some(patch(&command, Some(&workdir))),
+        Some(workdir) if Path::new(&*workdir).has_root() => Some(patch(&command, Some(&workdir))),
         _ => Some(patch(&command, cwd)),
     }
 }

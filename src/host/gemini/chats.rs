@@ -45,7 +45,7 @@ pub fn can_be_resumed(chat: &Path) -> bool {
 pub fn project(chat: &Path) -> Option<String> {
     if let Some(folder) = chat.ancestors().nth(2)
         && let Some(root) = head(&folder.join(".project_root"))
-        && root.trim().starts_with('/')
+        && Path::new(root.trim()).has_root()
     {
         return Some(root.trim().to_owned());
     }

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use crate::config::HostFolders;
-use crate::platform::programs::is_executable;
+use crate::platform::programs;
+use crate::text::shell::program_name;
 
 pub const NAME: &str = "orion-hook";
 
@@ -28,21 +29,22 @@ impl Program {
 
     /// Whether a registered program is this one or another copy of it.
     pub fn is_named_by(&self, program: &str) -> bool {
-        program == self.0 || Path::new(program).ends_with(NAME)
+        program == self.0 || program_name(program) == NAME
     }
 }
 
 /// The executable that a shell would run for this word.
 pub fn locate(program: &str, folders: &HostFolders) -> Option<PathBuf> {
     let in_home = ["~/", "$HOME/", "${HOME}/"].iter().find_map(|home| program.strip_prefix(home));
-    let candidates = match in_home {
-        Some(rest) => folders.home.iter().map(|home| home.join(rest)).collect(),
-        None if program.contains('/') => vec![PathBuf::from(program)],
-        None => folders.search_path.iter().map(|folder| folder.join(program)).collect(),
-    };
-    candidates.into_iter().find(|path| is_executable(path))
+    match in_home {
+        Some(rest) => programs::locate(&folders.in_home(rest)?, &[]),
+        None => programs::locate(Path::new(program), &folders.search_path),
+    }
 }
 
 pub fn is_same_file(one: &Path, other: &Path) -> bool {
-    one.canonicalize().is_ok_and(|one| other.canonicalize().is_ok_and(|other| one == other))
+    match (dunce::canonicalize(one), dunce::canonicalize(other)) {
+        (Ok(one), Ok(other)) => one == other,
+        _ => false,
+    }
 }

@@ -8,6 +8,7 @@ use crate::model::session::brief::{MAX_ERROR, MAX_QUESTION};
 use crate::model::session::entry::{Action, CallResult, Task};
 use crate::model::session::output::{Output, error_lines, is_denial};
 use crate::model::session::{commit, shell};
+use crate::platform::paths::with_slashes;
 use crate::text::redact::Redacted;
 
 const MAX_COMMAND: usize = 2000;
@@ -38,7 +39,7 @@ pub fn read(path: &str, cwd: Option<&str>) -> Action {
 
 fn file_name(cwd: &Path, path: &str) -> String {
     let absolute = project::tidy(&cwd.join(path));
-    Redacted::new(&absolute.to_string_lossy()).line(MAX_TEXT).to_string()
+    Redacted::new(&with_slashes(&absolute.to_string_lossy())).line(MAX_TEXT).to_string()
 }
 
 /// A call's `questions`, each of which may have `options`.

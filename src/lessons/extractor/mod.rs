@@ -7,22 +7,18 @@ mod prompt;
 pub mod request;
 
 use std::path::Path;
-use std::process::Command;
 
 use anyhow::{Result, bail};
 
 use crate::config::{ModelExtractor, ModelProgram};
 use crate::host::oneshot;
+use crate::platform::programs;
 
 /// Returns the text of the model's answer. `folder` is one with no agent settings in it.
 pub fn ask(extractor: &ModelExtractor, prompt: &str, folder: &Path) -> Result<String> {
     let mut command = match &extractor.program {
         ModelProgram::Host { model } => oneshot::command(model, prompt::ROLE, prompt::SCHEMA),
-        ModelProgram::Command(line) => {
-            let mut shell = Command::new("/bin/sh");
-            shell.args(["-c", line]);
-            shell
-        }
+        ModelProgram::Command(line) => programs::shell(line),
         ModelProgram::Withheld { .. } => {
             bail!("the extractor command is not known to this process")
         }

@@ -5,6 +5,7 @@ use std::path::Path;
 use super::evidence::is_viewer;
 use super::shell::{CHECKERS, RUNNERS, is_check_goal, is_prefix};
 use crate::model::project::tidy;
+use crate::platform::paths::with_slashes;
 use crate::text::phrases::is_among;
 use crate::text::shell::{self, Joint, SimpleCommand};
 use crate::text::shell_word;
@@ -53,7 +54,8 @@ pub fn checks_in(line: &str, project: &Path) -> Vec<String> {
         if below.as_os_str().is_empty() {
             checks.push(check);
         } else {
-            checks.push(format!("cd {} && {check}", shell_word(&below.to_string_lossy())));
+            let below = shell_word(&with_slashes(&below.to_string_lossy()));
+            checks.push(format!("cd {below} && {check}"));
         }
     }
     checks

@@ -10,6 +10,7 @@ pub use super::output::{error_lines, error_lines_to_compare, is_denial};
 use super::shell::CommandLine;
 use crate::model::project::{Project, tidy};
 use crate::named::named_enum;
+use crate::platform::paths::with_slashes;
 use crate::text::redact::Redacted;
 use crate::text::shell::{Joint, SimpleCommand};
 use crate::time::Timestamp;
@@ -90,7 +91,8 @@ impl CallSite<'_> {
 
     fn file(&self, kind: EvidenceKind, path: &str, result: RunResult) -> Evidence {
         let absolute = tidy(&Path::new(self.cwd).join(path));
-        let text = Redacted::assembled(self.project.relative(&absolute.to_string_lossy()));
+        let absolute = absolute.to_string_lossy();
+        let text = Redacted::assembled(with_slashes(self.project.relative(&absolute)));
         Evidence { line: self.line, at: self.at, kind, text, result: Some(result), errors: None }
     }
 

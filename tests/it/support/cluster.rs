@@ -210,7 +210,7 @@ pub fn server_program(name: &str) -> PathBuf {
     let initdb = installed("initdb", "postgresql", || {
         versions().map(|version| version.path().join("bin")).collect()
     });
-    initdb.canonicalize().unwrap().with_file_name(name)
+    dunce::canonicalize(initdb).unwrap().with_file_name(name)
 }
 
 /// Finds a program in `folders` or on the PATH, installing its package if it is in neither.

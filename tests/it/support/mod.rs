@@ -107,7 +107,7 @@ pub fn start(command: &mut Command, stdin: impl AsRef<[u8]>) -> Child {
 impl Home {
     pub fn new() -> Self {
         let dir = tempfile::tempdir().unwrap();
-        let root = dir.path().canonicalize().unwrap();
+        let root = dunce::canonicalize(dir.path()).unwrap();
         let (project, orion) = (root.join("shop"), root.join("orion"));
         fs::create_dir(&project).unwrap();
         let home =

@@ -7,14 +7,19 @@ use rustix::time::{ClockId, clock_gettime};
 const BACKGROUND_NICENESS: i32 = 10;
 
 pub fn host_name() -> String {
-    rustix::system::uname().nodename().to_string_lossy().into_owned()
+    let name = rustix::system::uname().nodename().to_string_lossy().into_owned();
+    match name.split_once('.') {
+        // A Mac takes the domain of each network that it joins.
+        Some((own_part, _domain)) if cfg!(target_os = "macos") => own_part.to_owned(),
+        _ => name,
+    }
 }
 
 /// Does its best: the priority may be lower already, and only Linux has scheduling groups.
 pub fn lower_priority() {
     let _ = setpriority_process(None, BACKGROUND_NICENESS);
     // Where each session is a scheduling group, niceness counts only within the session.
-    if getsid(None) == Ok(getpid()) {
+    if cfg!(target_os = "linux") && getsid(None) == Ok(getpid()) {
         let _ = std::fs::write("/proc/self/autogroup", BACKGROUND_NICENESS.to_string());
     }
 }

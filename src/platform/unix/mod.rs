@@ -1,0 +1,8 @@
+//! Linux and macOS.
+
+pub mod detach;
+pub mod files;
+pub mod metadata;
+pub mod programs;
+pub mod stdio;
+pub mod system;

@@ -1,0 +1,8 @@
+//! Windows.
+
+pub mod detach;
+pub mod files;
+pub mod metadata;
+pub mod programs;
+pub mod stdio;
+pub mod system;
