@@ -86,7 +86,8 @@ fn points_elsewhere(sentence: &Sentence) -> bool {
         }
         // The word just before it is its verb.
         let earlier = Terms::without_stop_words(&words[..at.saturating_sub(1)].join(" "));
-        let opens_a_clause = *word == "that" && at >= 3;
+        let follows_a_check = at > 0 && is_among(words[at - 1], "check|verify|ensure");
+        let opens_a_clause = *word == "that" && (at >= 3 || follows_a_check);
         if !opens_a_clause && earlier.iter().all(is_commonplace) {
             return true;
         }
@@ -97,14 +98,29 @@ fn points_elsewhere(sentence: &Sentence) -> bool {
 /// "Add the route, and never mind the tests" is about the route.
 fn is_step_of_a_task(sentence: &Sentence) -> bool {
     let [first, later @ ..] = &sentence.clauses[..] else { return false };
-    let is_errand = first.opens_with(ERRANDS)
-        && !first.opens_with("make sure")
-        && !first.has(GENERALITY)
-        && !first.has(HENCEFORTH)
-        && !first.has(HOUSE);
-    if is_errand {
+    let is_a_rule = first.has(GENERALITY) || first.has(HENCEFORTH) || first.has(HOUSE);
+    if !is_a_rule && is_errand(first) {
         return true;
     }
-    let goes_on = later.iter().any(|clause| clause.opens_with("then|now"));
-    (sentence.setting.within_a_task || goes_on) && !sentence.says_that_it_lasts()
+    if sentence.says_that_it_lasts() {
+        return false;
+    }
+    sentence.setting.within_a_task
+        || later.iter().any(goes_on_with_the_task)
+        || (!is_a_rule && !later.is_empty() && describes_the_case_at_hand(first))
+}
+
+fn is_errand(clause: &Words) -> bool {
+    clause.opens_with(ERRANDS) && !clause.opens_with("make sure")
+}
+
+/// As in "don't push, I will do it" and "we keep two copies, fix it".
+fn goes_on_with_the_task(clause: &Words) -> bool {
+    clause.opens_with("then|now|ill|i will|i want") || (is_errand(clause) && clause.has("it|why"))
+}
+
+/// As "the button is grey" and "when the user saves" do. "When you add a route" is about the work.
+fn describes_the_case_at_hand(clause: &Words) -> bool {
+    let subject = clause.skipping("when|if");
+    subject.opens_with(DETERMINERS) || subject.opens_with("it|its")
 }

@@ -3,6 +3,7 @@
 //! that is found is a suggestion.
 
 mod alone;
+mod forms;
 mod sentence;
 mod table;
 

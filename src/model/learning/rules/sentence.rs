@@ -52,7 +52,7 @@ impl<'a> Sentence<'a> {
         let unquoted: Vec<&str> = text.split(['"', '“', '”']).step_by(2).collect();
         let unquoted = unquoted.join(" quoted ");
         let mut parted = unquoted.clone();
-        for joint in [" - ", "... ", ": ", " but "] {
+        for joint in [" - ", "... ", ": ", " but ", " so "] {
             parted = parted.replace(joint, ",");
         }
         for order in ["always", "never", "don"] {
@@ -136,6 +136,6 @@ pub fn opens_with_a_verb(words: &Words) -> bool {
 
 /// Whether the words name a kind of thing, as "npm" and "default exports" do, and not one case.
 pub fn is_generic(words: &Words) -> bool {
-    let has_number = words.iter().any(|word| word.parse::<u64>().is_ok());
-    words.iter().next().is_some() && !words.has(DETERMINERS) && !has_number
+    let has_number = words.iter().any(|word| word.starts_with(char::is_numeric));
+    words.iter().next().is_some() && !words.has(DETERMINERS) && !words.has("it|them") && !has_number
 }

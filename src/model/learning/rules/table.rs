@@ -1,35 +1,8 @@
 //! The rules. Each says which sentences it finds, and which of those are meant to last.
 
-use super::Finding;
-use super::alone::{self, ERRANDS};
-use super::sentence::{
-    DETERMINERS, HENCEFORTH, HOUSE, Sentence, URGING, is_generic, opens_with_a_verb,
-};
+use super::sentence::Sentence;
+use super::{Finding, alone, forms};
 use crate::model::learning::Kind;
-use crate::model::session::shell::is_known_tool;
-use crate::text::phrases::{Words, is_among};
-
-/// How many words may name each side of a bare choice.
-const MAX_CHOICE_WORDS: usize = 3;
-
-const ABSOLUTES: &str = "always|never|dont ever|do not ever|we should always|we should never";
-/// A program does these, so an order to do one always is mostly the task at hand.
-const BEHAVIOUR: &str = "show|display|hide|render|return";
-const OCCASIONS: &str = "next time|whenever you|every time you|each time you";
-const REMINDERS: &str = "remember that|remember we|remember i|keep in mind|bear in mind";
-const HABITS: &str = "we use|we keep|we follow|we write|we store|we deploy|we do|we only|\
-    we always|we never|we dont|we no longer|keep our|our convention";
-const CHOOSING: &str = "use|be using|lets use|we should use|we should be using|prefer|stick to";
-const CONTRASTS: &str = "instead of|rather than|not|never";
-const PROHIBITIONS: &str = "dont|do not|stop|avoid|we shouldnt|we should not";
-/// To forbid one of these is to forbid a practice. Other bans mostly hold back one step of a task.
-const PRACTICES: &str = "use|using|commit|push|force push|merge|amend|mock|hardcode";
-const LIKINGS: &str = "i prefer|we prefer|id prefer|id rather|i would rather|i hate";
-const WISHES: &str = "id like|i would like|i want";
-const HOMES: &str = "lives in|live in|belongs in|belong in|goes in|go in";
-const WHEREABOUTS: &str = "is in|are in|is now";
-/// A sentence that goes on so tells what happened.
-const NARRATION: &str = "and it|but it|but its|and the|but the";
 
 #[cfg_attr(not(test), allow(dead_code))]
 struct Rule {
@@ -47,25 +20,31 @@ const RULES: &[Rule] = &[
     Rule {
         name: "a choice",
         kind: Kind::Correction,
-        fits: is_choice,
-        lasts: |sentence| sentence.is_general() || is_bare_choice(sentence),
+        fits: forms::is_choice,
+        lasts: |sentence| sentence.is_general() || forms::is_bare_choice(sentence),
         in_use: &["Use pnpm, not npm", "No, use uv", "Use a logger instead of print everywhere"],
         suggested: &["Use blue instead of green for the save button", "Tabs, not spaces."],
     },
     Rule {
         name: "a ban",
         kind: Kind::Correction,
-        fits: is_ban,
-        lasts: |sentence| sentence.is_general() || bans_a_practice(sentence),
-        in_use: &["Please don't use default exports", "Don't add emoji in this repo"],
-        suggested: &["Don't use the cache for the totals", "Stop adding emoji to commit messages"],
+        fits: forms::is_ban,
+        lasts: |sentence| sentence.is_general() || forms::bans_a_practice(sentence),
+        in_use: &[
+            "Please don't use default exports",
+            "Don't add emoji in this repo",
+            "Stop adding emoji to commit messages",
+        ],
+        suggested: &["Don't use the cache for the totals", "Stop adding borders"],
     },
     Rule {
         name: "a liking",
         kind: Kind::Preference,
-        fits: is_liking,
+        fits: forms::is_liking,
         lasts: |sentence| {
-            sentence.is_general() || sentence.words.has("every") || likes_a_kind_of_thing(sentence)
+            sentence.is_general()
+                || sentence.words.has("every")
+                || forms::likes_a_kind_of_thing(sentence)
         },
         in_use: &["I prefer early returns", "I'd like every date in UTC instead of local time"],
         suggested: &["I'd rather have the logo on the left"],
@@ -73,11 +52,8 @@ const RULES: &[Rule] = &[
     Rule {
         name: "always or never",
         kind: Kind::Convention,
-        fits: is_absolute,
-        lasts: |sentence| match sentence.after_opening(ABSOLUTES) {
-            Some(order) => !order.opens_with(BEHAVIOUR),
-            None => binds_a_kind(sentence),
-        },
+        fits: forms::is_absolute,
+        lasts: forms::is_absolute_order,
         in_use: &[
             "Never push to main here.",
             "In this repo always use dbmate, never psql",
@@ -93,8 +69,8 @@ const RULES: &[Rule] = &[
     Rule {
         name: "from now on",
         kind: Kind::Convention,
-        fits: looks_ahead,
-        lasts: orders_for_the_future,
+        fits: forms::looks_ahead,
+        lasts: forms::orders_for_the_future,
         in_use: &[
             "From now on, when you add a route, document it",
             "Whenever you change the schema, regenerate the types",
@@ -104,49 +80,42 @@ const RULES: &[Rule] = &[
     Rule {
         name: "a reminder",
         kind: Kind::Convention,
-        fits: |sentence| {
-            sentence.words.opens_with(REMINDERS)
-                || sentence.text.to_lowercase().starts_with("remember:")
-        },
-        lasts: |sentence| !sentence.words.has("i|im|was|were|did"),
-        in_use: &["Remember that staging shares its database"],
-        suggested: &["Remember that I restarted the server"],
+        fits: forms::is_reminder,
+        lasts: |sentence| !forms::recalls_an_event(&sentence.words),
+        in_use: &[
+            "Remember that staging shares its database",
+            "Remember to lint before every commit",
+        ],
+        suggested: &["Remember that I restarted the server", "Remember we talked about caching"],
     },
     Rule {
         name: "how we work",
         kind: Kind::Convention,
-        fits: is_habit,
-        lasts: |sentence| sentence.says_that_it_lasts() || is_a_way_of_working(sentence),
+        fits: forms::is_habit,
+        lasts: |sentence| sentence.says_that_it_lasts() || forms::is_a_way_of_working(sentence),
         in_use: &["We use tabs here", "For releases we use tags"],
         suggested: &["We store the token in the header", "We don't handle empty carts"],
     },
     Rule {
         name: "in this project",
         kind: Kind::Convention,
-        fits: describes_the_project,
-        lasts: |sentence| {
-            let said = sentence.words.skipping("in").skipping(HOUSE);
-            !said.opens_with(DETERMINERS) && !said.opens_with("we have|is|has|needs")
-        },
+        fits: forms::describes_the_project,
+        lasts: forms::states_a_house_rule,
         in_use: &["This repo uses conventional commits", "In this project, prices are in cents"],
-        suggested: &["In this project the build is slow"],
+        suggested: &["In this project the build is slow", "This project seems broken"],
     },
     Rule {
         name: "where things are",
         kind: Kind::Convention,
-        fits: names_a_place,
-        lasts: |sentence| sentence.words.has(HOMES),
+        fits: forms::names_a_place,
+        lasts: forms::names_a_home,
         in_use: &["The fixtures live in ../testdata"],
         suggested: &["The backend is in ../core"],
     },
     Rule {
         name: "a change of name",
         kind: Kind::Decision,
-        fits: |sentence| {
-            sentence.words.opens_with("we renamed|we moved|we migrated|we switched")
-                && sentence.words.has("to")
-                && !sentence.words.has(NARRATION)
-        },
+        fits: forms::tells_of_a_change,
         lasts: |_| false,
         in_use: &[],
         suggested: &["We renamed the package to shop", "We moved the meeting to Friday."],
@@ -169,168 +138,6 @@ fn deciding_rule(sentence: &Sentence) -> Option<&'static Rule> {
     }
     let fitting: Vec<&Rule> = RULES.iter().filter(|rule| (rule.fits)(sentence)).collect();
     fitting.iter().find(|rule| (rule.lasts)(sentence)).or(fitting.first()).copied()
-}
-
-fn is_short_name(words: &Words) -> bool {
-    is_generic(words) && words.iter().count() <= MAX_CHOICE_WORDS && !words.has("i|you|it|sure")
-}
-
-/// What is chosen in "X, not Y", where Y is no more than a name.
-fn chosen_over_a_name<'a>(sentence: &'a Sentence) -> Option<&'a Words> {
-    let [chosen, rejected] = &sentence.clauses[..] else { return None };
-    let is_rejection =
-        rejected.opens_with("not|never") && is_short_name(&rejected.skipping("not|never"));
-    if is_rejection { Some(chosen) } else { None }
-}
-
-fn is_choice(sentence: &Sentence) -> bool {
-    if let Some(chosen) = sentence.after_opening(CHOOSING) {
-        // In "use grep to see what is not imported", nothing is rejected.
-        let rejects = chosen.has("instead|rather than")
-            || (chosen.has(CONTRASTS) && !chosen.has("to|is|are|its|if"))
-            || sentence.clauses[1..].iter().any(|clause| clause.opens_with(CONTRASTS));
-        return rejects || (sentence.setting.objects && sentence.words.opens_with("use"));
-    }
-    match chosen_over_a_name(sentence) {
-        Some(chosen) => is_short_name(chosen) || (sentence.setting.objects && is_generic(chosen)),
-        None => false,
-    }
-}
-
-/// It has only names, and nothing that they are chosen for. "Instead of" mostly changes the thing
-/// at hand, so there one of the names must be a tool's.
-fn is_bare_choice(sentence: &Sentence) -> bool {
-    if !sentence.words.opens_with("use|prefer") {
-        return false;
-    }
-    let names = sentence.words.skipping("use|prefer").without(CONTRASTS);
-    match chosen_over_a_name(sentence) {
-        Some(chosen) if is_short_name(&chosen.skipping("use|prefer")) => true,
-        _ => {
-            is_generic(&names)
-                && !names.has("to|for")
-                && names.iter().count() <= 2 * MAX_CHOICE_WORDS
-                && names.iter().any(is_known_tool)
-        }
-    }
-}
-
-fn is_ban(sentence: &Sentence) -> bool {
-    let Some(banned) = sentence.after_opening(PROHIBITIONS) else { return false };
-    if banned.opens_with("worry|forget|know|think|see|understand|need") {
-        return false;
-    }
-    if banned.opens_with(PRACTICES) {
-        return banned.skipping(PRACTICES).iter().next().is_some();
-    }
-    // "Stop adding…" is about a habit, and "stop the server" is not.
-    let is_habit = banned.iter().next().is_some_and(|verb| verb.ends_with("ing"));
-    is_habit
-        || (opens_with_a_verb(&banned) && (sentence.is_general() || banned.has("commits|every")))
-}
-
-fn bans_a_practice(sentence: &Sentence) -> bool {
-    let Some(banned) = sentence.after_opening(PROHIBITIONS) else { return false };
-    banned.opens_with(PRACTICES)
-        && is_generic(&banned)
-        && !banned.has("anything|changes|or|and|here|until|before")
-}
-
-fn is_liking(sentence: &Sentence) -> bool {
-    let words = &sentence.words;
-    words.has(LIKINGS)
-        || (words.has(WISHES)
-            && (sentence.is_general() || words.has("all|every"))
-            && words.has("instead of|rather than"))
-}
-
-/// "I'd prefer" and "I'd rather" choose among what is on offer now.
-fn likes_a_kind_of_thing(sentence: &Sentence) -> bool {
-    match sentence.after_opening("i prefer|we prefer|i hate") {
-        Some(liked) => is_generic(&liked) && liked.iter().count() >= 2,
-        None => false,
-    }
-}
-
-fn is_absolute(sentence: &Sentence) -> bool {
-    if let Some(order) = sentence.after_opening(ABSOLUTES) {
-        return opens_with_a_verb(&order.skipping("ever"));
-    }
-    let words = &sentence.words;
-    words.has("must always|must never|should always|should never")
-        || (words.has("must not|should not|shouldnt") && words.has("ever"))
-}
-
-/// "Tests must…" binds all tests. What "the dialog" must do is only a specification.
-fn binds_a_kind(sentence: &Sentence) -> bool {
-    let is_modal = |word: &&str| is_among(word, "must|should|shouldnt");
-    let subject: Vec<&str> = sentence.words.iter().take_while(|word| !is_modal(word)).collect();
-    is_short_name(&Words::new(&subject.join(" ")))
-}
-
-/// Unlike a forecast, "in future it may grow", or a report, "whenever you save, the page reloads".
-fn looks_ahead(sentence: &Sentence) -> bool {
-    let words = &sentence.words;
-    if words.has("will|ill|can|could|may|ready") {
-        return false;
-    }
-    if words.opens_with(OCCASIONS) {
-        return match &sentence.clauses[..] {
-            [_, then, ..] => opens_with_a_verb(then),
-            _ => words.opens_with("next time") && opens_with_a_verb(&words.skipping(OCCASIONS)),
-        };
-    }
-    words.has(HENCEFORTH) || words.has("wherever possible|whenever possible")
-}
-
-fn orders_for_the_future(sentence: &Sentence) -> bool {
-    let words = &sentence.words;
-    if words.opens_with(OCCASIONS) || words.opens_with("from now on|going forward|as a rule") {
-        return true;
-    }
-    let is_order = opens_with_a_verb(&words.without(HENCEFORTH).skipping(URGING));
-    is_order && (words.has(HENCEFORTH) || is_generic(words))
-}
-
-fn is_habit(sentence: &Sentence) -> bool {
-    let Some(rest) = sentence.after_opening(HABITS) else { return false };
-    let rest = rest.skipping("not");
-    let Some(next) = rest.iter().next() else { return false };
-    // "We keep getting…", "we never asked…" and "we don't have…" tell how things stand.
-    let is_report = sentence.words.has(&format!("we keep {next}")) && next.ends_with("ing")
-        || next.ends_with("ed")
-        || is_among(next, "have|need|get|got|see|know");
-    !is_report && !sentence.words.has(NARRATION)
-}
-
-/// "We" is also how people speak of their code: "we don't handle errors" reports a bug.
-fn is_a_way_of_working(sentence: &Sentence) -> bool {
-    let Some(rest) = sentence.after_opening(HABITS) else { return false };
-    let rest = rest.skipping("not");
-    let is_particular = rest.iter().take(2).any(|word| is_among(word, DETERMINERS));
-    let tells_of_a_lack = sentence.words.has("we dont|we do not|we only|we never|we no longer");
-    let is_chosen = rest.opens_with(PRACTICES) || rest.opens_with("want|allow|do");
-    !is_particular && !rest.opens_with(BEHAVIOUR) && (is_chosen || !tells_of_a_lack)
-}
-
-/// Unlike "in this repo, look for unused exports".
-fn describes_the_project(sentence: &Sentence) -> bool {
-    let words = sentence.words.skipping("in");
-    let is_errand = words.skipping(HOUSE).opens_with(ERRANDS) && !words.has("before|after|every");
-    words.opens_with(HOUSE) && !is_errand && !words.has("i|there")
-}
-
-/// A short subject, and then a path that is not a scratch file.
-fn names_a_place(sentence: &Sentence) -> bool {
-    const PASSING: &str = "it|this|that|issue|problem|bug|error|screenshot|log|logs|file|plan";
-    let words = &sentence.words;
-    let Some(rest) = words.following(HOMES).or(words.following(WHEREABOUTS)) else { return false };
-    let words_before = words.iter().count() - rest.iter().count();
-    let subject: Vec<&str> = words.iter().take(words_before).collect();
-    let mut near = sentence.text.split(' ').skip(words_before - 1).take(3);
-    (3..=6).contains(&words_before)
-        && !Words::new(&subject.join(" ")).has(PASSING)
-        && near.any(|word| word.contains('/') && !word.contains("/tmp"))
 }
 
 #[cfg(test)]
