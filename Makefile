@@ -19,8 +19,11 @@ RELEASED_COMMIT = 01c90a6
 RELEASED = $(CARGO_TARGET_DIR)/released
 ORION_TEST_RELEASED ?= $(RELEASED)/target/debug/orion-hook
 BENCH_RELEASED ?= $(RELEASED)/dist/orion-hook
+CROSS = $(CURDIR)/scripts/cross
+# Emulation is slow, so these cover each part of the program once.
+ARM_TESTS = first_day:: old_stores::
 
-.PHONY: help demo install dist debug test test-host test-release fuzz lint bench
+.PHONY: help demo install dist debug test test-host test-release test-windows test-arm fuzz lint lint-macos bench
 
 help:
 	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F '|' '{ printf "make %-13s %s\n", $$1, $$2 }'
@@ -69,6 +72,23 @@ lint: $(VENV)/.ready ## run rustfmt, clippy, ruff and mypy
 	"$(VENV)/bin/ruff" check
 	"$(VENV)/bin/ruff" format --check
 	"$(VENV)/bin/mypy"
+
+lint-macos: ## run clippy for macOS, without compiling C or linking
+	CARGO_TARGET_DIR="$(CARGO_TARGET_DIR)/macos" CC_aarch64_apple_darwin="$(CROSS)/no-cc.sh" AR_aarch64_apple_darwin=ar \
+	"$(CROSS)/cargo.sh" aarch64-apple-darwin clippy --all-targets -- -D warnings
+
+test-windows: ## build the .exe, and run the tests that apply to Windows under Wine
+	scripts/require.sh gcc-mingw-w64-x86-64-win32 wine wine64 postgresql postgresql-common
+	CARGO_TARGET_X86_64_PC_WINDOWS_GNU_RUNNER="$(CROSS)/run-windows.sh" \
+	"$(CROSS)/with-postgres.sh" "$(CROSS)/cargo.sh" x86_64-pc-windows-gnu test --test it -- $(TESTS)
+
+test-arm: TESTS ?= $(ARM_TESTS)
+test-arm: ## build a static binary for ARM Linux, and run the main tests under qemu
+	scripts/require.sh gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user git postgresql postgresql-common
+	CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER=aarch64-linux-gnu-gcc \
+	CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUSTFLAGS="-C target-feature=+crt-static" \
+	CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER="$(CROSS)/run-arm.sh" \
+	"$(CROSS)/with-postgres.sh" "$(CROSS)/cargo.sh" aarch64-unknown-linux-gnu test --test it -- $(TESTS)
 
 bench: dist $(BENCH_RELEASED) ## time the hooks, search and the symbol index
 	scripts/require.sh python3 postgresql npm time universal-ctags

@@ -5,6 +5,12 @@ set -eu
 is_present() {
     case $1 in
         postgresql) command -v initdb || ls /usr/lib/postgresql/*/bin/initdb ;;
+        postgresql-common) command -v pg_virtualenv ;;
+        gcc-aarch64-linux-gnu) command -v aarch64-linux-gnu-gcc ;;
+        gcc-mingw-w64-x86-64-win32) command -v x86_64-w64-mingw32-gcc ;;
+        libc6-dev-arm64-cross) test -e /usr/aarch64-linux-gnu/lib/libc.a ;;
+        qemu-user) command -v qemu-aarch64 ;;
+        wine64) test -x /usr/lib/wine/wine64 ;;
         procps) command -v pgrep ;;
         time) test -x /usr/bin/time ;;
         universal-ctags) ctags --version | grep Universal ;;

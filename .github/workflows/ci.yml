@@ -32,12 +32,31 @@ jobs:
       # Docker answers on this runner, so the tests take PostgreSQL from a container.
       - run: bash .ci/run
 
-  macos:
-    runs-on: macos-15
-    timeout-minutes: 45
+  other-systems:
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - { runner: ubuntu-24.04-arm, test: make test }
+          - { runner: macos-15, test: make test }
+          # The runner has PostgreSQL, as a service that is switched off.
+          - runner: windows-2025
+            test: cargo test --locked --test it
+            database: postgresql://postgres:root@127.0.0.1:5432/postgres
+    runs-on: ${{ matrix.runner }}
+    timeout-minutes: 60
+    defaults:
+      run:
+        shell: bash
     steps:
       - uses: actions/checkout@v5
-      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --component clippy
       - uses: Swatinem/rust-cache@v2
-      - run: cargo test --locked --bins
-      - run: make demo
+      - name: Start PostgreSQL
+        if: runner.os == 'Windows'
+        shell: pwsh
+        run: Get-Service postgresql* | Set-Service -StartupType Manual -Status Running
+      - run: cargo clippy --locked --all-targets -- -D warnings
+      - run: ${{ matrix.test }}
+        env:
+          ORION_TEST_DATABASE_URL: ${{ matrix.database }}
