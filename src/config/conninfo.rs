@@ -59,10 +59,9 @@ fn parse_url(url: &str) -> Result<Parameters> {
     }
     set("dbname", name)?;
     for pair in query.split('&').filter(|pair| !pair.is_empty()) {
-        match pair.split_once('=').context("each parameter after `?` takes the form key=value")? {
-            ("ssl", "true") => set("sslmode", "require")?,
-            (key, value) => set(key, value)?,
-        }
+        let (key, value) =
+            pair.split_once('=').context("each parameter after `?` takes the form key=value")?;
+        set(key, value)?;
     }
     Ok(parameters)
 }
@@ -136,6 +135,23 @@ fn take_until(text: &str, end: impl Fn(char) -> bool) -> (String, Option<&str>) 
     (taken, None)
 }
 
+/// The value that `options` gives a server setting, as `-c name=value` or `--name=value`.
+pub fn setting_in(options: &str, name: &str) -> Option<String> {
+    let mut found = None;
+    let mut rest = Some(options);
+    while let Some(text) = rest {
+        let word;
+        (word, rest) = take_until(text, char::is_whitespace);
+        let assignment = word.strip_prefix("-c").or(word.strip_prefix("--")).unwrap_or(&word);
+        if let Some((key, value)) = assignment.split_once('=')
+            && key.replace('-', "_").eq_ignore_ascii_case(name)
+        {
+            found = Some(value.to_owned());
+        }
+    }
+    found
+}
+
 /// The password of the first `host:port:database:user:password` line that fits.
 pub fn password_in(file: &str, wanted: [&str; 4]) -> Option<String> {
     file.lines().filter(|line| !line.starts_with('#')).find_map(|mut line| {
@@ -173,7 +189,7 @@ mod tests {
             ("postgres://db?user=ann@corp", "host=db|user=ann@corp"),
             (
                 "postgresql://[::1]:5433,db/shop?ssl=true",
-                "dbname=shop|host=::1,db|port=5433,|sslmode=require",
+                "dbname=shop|host=::1,db|port=5433,|ssl=true",
             ),
             ("postgresql:///shop?host=/run/pg&port=1", "dbname=shop|host=/run/pg|port=1"),
             ("postgresql+asyncpg://%2Frun%2Fpg/shop", "dbname=shop|host=/run/pg"),

@@ -4,14 +4,13 @@ use std::fmt;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
-use serde::{Deserialize, Serialize};
 
 use super::Config;
+use super::address::Address;
 use super::conninfo::{self, Parameters};
+use super::encryption::Demands;
 use super::source::{Source, variable};
 use crate::named::named_enum;
-use crate::platform::files;
-use crate::text;
 
 /// What `migrate` and `install --postgres` take when nothing is given or configured.
 const DEFAULT_DATABASE_URL: &str =
@@ -35,16 +34,16 @@ const PARAMETERS: &[(&str, Option<&str>)] = &[
     ("sslcert", Some("PGSSLCERT")),
     ("sslkey", Some("PGSSLKEY")),
     ("sslnegotiation", Some("PGSSLNEGOTIATION")),
+    ("ssl_min_protocol_version", Some("PGSSLMINPROTOCOLVERSION")),
     ("channel_binding", Some("PGCHANNELBINDING")),
     ("target_session_attrs", Some("PGTARGETSESSIONATTRS")),
-    ("load_balance_hosts", None),
+    ("load_balance_hosts", Some("PGLOADBALANCEHOSTS")),
 ];
 
 /// Parameters of libpq and of other drivers that mean nothing to a connection this short.
 const WITHOUT_EFFECT: &[&str] = &[
     "client_encoding",
     "fallback_application_name",
-    "gssencmode",
     "keepalives",
     "keepalives_count",
     "keepalives_idle",
@@ -55,21 +54,6 @@ const WITHOUT_EFFECT: &[&str] = &[
     "tcp_user_timeout",
 ];
 
-/// Parameters by which libpq refuses a server or picks another, and which therefore cannot be
-/// passed over.
-const UNSUPPORTED: &[&str] = &["require_auth", "requirepeer", "requiressl", "service", "sslcrldir"];
-
-named_enum! {
-    pub enum SslMode as "sslmode" {
-        Disable = "disable",
-        Allow = "allow",
-        Prefer = "prefer",
-        Require = "require",
-        VerifyCa = "verify-ca",
-        VerifyFull = "verify-full",
-    }
-}
-
 named_enum! {
     pub enum DatabaseKind as "kind of database" {
         // It was named for this purpose, and gets every project.
@@ -77,73 +61,6 @@ named_enum! {
         // It came from `DATABASE_URL`: it may be an application's own, and differs between
         // projects.
         Ambient = "ambient",
-    }
-}
-
-/// How to reach a database. It holds no password, so it may be stored and shown.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Address(Parameters);
-
-impl Address {
-    pub fn get(&self, key: &str) -> Option<&str> {
-        self.0.get(key).map(String::as_str)
-    }
-
-    /// The same for every spelling of one connection.
-    pub fn fingerprint(&self) -> String {
-        let parts = ["host", "hostaddr", "port", "dbname", "user", "options"]
-            .map(|key| self.get(key).unwrap_or_default());
-        text::fingerprint(parts.join("\n"))
-    }
-
-    pub fn is_same_as(&self, other: &Self) -> bool {
-        self.fingerprint() == other.fingerprint()
-    }
-
-    pub fn ssl_mode(&self) -> Result<SslMode> {
-        let default = if self.get("sslrootcert") == Some("system") {
-            SslMode::VerifyFull
-        } else {
-            SslMode::Prefer
-        };
-        self.get("sslmode").map_or(Ok(default), str::parse)
-    }
-
-    pub fn ports(&self) -> Result<Vec<u16>> {
-        let port = |text: &str| if text.is_empty() { Some(5432) } else { text.parse().ok() };
-        let ports = self.get("port").unwrap_or_default().split(',').map(port);
-        ports.collect::<Option<_>>().context("its port is not a number up to 65535")
-    }
-
-    /// As libpq does, this passes over a file that other users can read.
-    pub fn password_from_file(&self) -> Option<String> {
-        let path = self.get("passfile")?;
-        if !files::is_owner_only(Path::new(path)) {
-            return None;
-        }
-        let file = std::fs::read_to_string(path).ok()?;
-        let port = self.ports().ok()?.first()?.to_string();
-        let host =
-            self.get("host").or(self.get("hostaddr")).unwrap_or("localhost").split(',').next()?;
-        let user = self.get("user").unwrap_or_default();
-        let name = self.get("dbname").unwrap_or(user);
-        let password = conninfo::password_in(&file, [host, &port, name, user]);
-        if password.is_none() && host.starts_with('/') {
-            return conninfo::password_in(&file, ["localhost", &port, name, user]);
-        }
-        password
-    }
-}
-
-/// Such as `ann@db.example.com:5432/memory`.
-impl fmt::Display for Address {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        if let Some(user) = self.get("user") {
-            write!(f, "{user}@")?;
-        }
-        let host = self.get("host").or(self.get("hostaddr")).unwrap_or("(local socket)");
-        let name = self.get("dbname").or(self.get("user")).unwrap_or_default();
-        write!(f, "{host}:{}/{name}", self.get("port").unwrap_or_default())
     }
 }
 
@@ -188,26 +105,24 @@ impl Database {
     pub fn parse(text: &str, kind: DatabaseKind, user_home: Option<&Path>) -> Result<Self> {
         ensure!(!text.trim().is_empty(), "it is empty");
         let mut parameters = Parameters::new();
+        let mut demands = Demands::default();
         for (key, value) in conninfo::parse(text)? {
             if PARAMETERS.iter().any(|(known, _)| *known == key) {
                 parameters.insert(key, value);
-            } else if UNSUPPORTED.contains(&key.as_str())
-                || (kind == DatabaseKind::Dedicated && !WITHOUT_EFFECT.contains(&key.as_str()))
+            } else if !WITHOUT_EFFECT.contains(&key.as_str())
+                && !demands.take(&key, &value)?
+                && kind == DatabaseKind::Dedicated
             {
                 // An application's URL may hold its own driver's parameters; ours holds a typing
                 // error.
                 bail!("its parameter {key:?} is not supported");
             }
         }
+        demands.take_variables(&parameters)?;
         fill_defaults(&mut parameters, user_home)?;
+        demands.apply(&mut parameters)?;
         let password = parameters.remove("password");
-        let address = Address(parameters);
-        address.ports()?;
-        let mode = address.ssl_mode()?;
-        ensure!(
-            address.get("sslrootcert") != Some("system") || mode == SslMode::VerifyFull,
-            "sslrootcert=system needs sslmode=verify-full"
-        );
+        let address = Address::new(parameters)?;
         Ok(Self { address, password, kind, spelling: Some(text.trim().to_owned()) })
     }
 }
@@ -282,7 +197,7 @@ mod tests {
         assert!(Database::parse(url, DatabaseKind::Dedicated, None).is_err());
         assert!(Database::parse(url, DatabaseKind::Ambient, None).is_ok());
         assert!(
-            Database::parse(&format!("{url}&requiressl=1"), DatabaseKind::Ambient, None).is_err()
+            Database::parse(&format!("{url}&requirepeer=postgres"), DatabaseKind::Ambient, None).is_err()
         );
     }
 }

@@ -1,7 +1,9 @@
 //! Every setting, resolved once at the edge so that nothing deeper reads the environment.
 
+mod address;
 pub mod conninfo;
 mod database;
+mod encryption;
 mod hosts;
 mod person;
 mod source;
@@ -20,7 +22,9 @@ use crate::platform::paths;
 use crate::platform::system::host_name;
 use crate::text;
 use crate::text::redact::{MASK, Redacted};
-pub use database::{Address, Database, DatabaseKind, SslMode};
+pub use address::{Address, Server, ServerRole};
+pub use database::{Database, DatabaseKind};
+pub use encryption::SslMode;
 pub use hosts::HostFolders;
 use source::Source;
 pub use source::{is_disabled_by_variable, store_secret, store_settings, variable};

@@ -4,6 +4,7 @@
 //! what a pooler in transaction mode needs.
 
 use std::fmt;
+use std::net::IpAddr;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
@@ -16,25 +17,12 @@ use tokio_postgres::types::{ToSql, Type};
 use tokio_postgres::{Client, Config};
 
 use super::tls;
-use crate::config::{Database, SslMode};
+use crate::config::{Database, Server, SslMode};
 
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 const STATEMENT_TIMEOUT: Duration = Duration::from_secs(30);
 const CLOSE_TIMEOUT: Duration = Duration::from_millis(20);
-const USUAL_SOCKET_FOLDERS: &str = "/var/run/postgresql,/tmp";
-const PASSED_AS_WRITTEN: &[&str] = &[
-    "hostaddr",
-    "port",
-    "dbname",
-    "user",
-    "options",
-    "application_name",
-    "connect_timeout",
-    "sslnegotiation",
-    "channel_binding",
-    "target_session_attrs",
-    "load_balance_hosts",
-];
+const PASSED_AS_WRITTEN: &[&str] =
+    &["dbname", "user", "options", "application_name", "sslnegotiation", "channel_binding"];
 
 pub type SqlParameters<'a> = [(&'a (dyn ToSql + Sync), Type)];
 
@@ -69,16 +57,17 @@ pub struct Connection {
 }
 
 impl Connection {
-    pub fn open(database: &Database, timeout: Timeout) -> Result<Self> {
-        let mut driver = Driver {
-            runtime: Some(Builder::new_current_thread().enable_all().build()?),
-            task: None,
-            timeout,
-        };
-        let (mut config, mode) = settings(database)?;
+    /// Connects to one of the database's servers, at `ip` unless it has a Unix socket.
+    pub fn to_server(
+        database: &Database,
+        server: &Server,
+        ip: Option<IpAddr>,
+        timeout: Timeout,
+    ) -> Result<Self> {
+        let mut driver = Driver::new(timeout)?;
+        let mut config = settings(database, server, ip)?;
+        let mode = if ip.is_some() { database.address.ssl_mode()? } else { SslMode::Disable };
         let tls = tls::connector(&database.address, mode)?;
-        let servers = u32::try_from(config.get_hosts().len())?;
-        let per_server = config.get_connect_timeout().copied().unwrap_or(CONNECT_TIMEOUT);
         let (first, second) = match mode {
             SslMode::Disable => (Negotiation::Disable, None),
             SslMode::Allow => (Negotiation::Disable, Some(Negotiation::Require)),
@@ -87,7 +76,7 @@ impl Connection {
                 (Negotiation::Require, None)
             }
         };
-        let (client, task) = driver.wait(per_server * servers, async {
+        let (client, task) = driver.wait(database.address.connect_timeout()?, async {
             let mut connected = config.ssl_mode(first).connect(tls.clone()).await;
             if let (Err(error), Some(second)) = (&connected, second)
                 && may_concern_tls(error)
@@ -102,6 +91,10 @@ impl Connection {
         })?;
         driver.task = Some(task);
         Ok(Self { client, driver })
+    }
+
+    pub fn set_timeout(&mut self, timeout: Timeout) {
+        self.driver.timeout = timeout;
     }
 
     /// Runs a query that returns one JSON value.
@@ -122,6 +115,15 @@ impl Connection {
     }
 }
 
+/// The addresses of a host's name.
+pub fn look_up(name: &str, patience: Duration, timeout: Timeout) -> Result<Vec<IpAddr>> {
+    if let Ok(ip) = name.parse() {
+        return Ok(vec![ip]);
+    }
+    let found = Driver::new(timeout)?.wait(patience, tokio::net::lookup_host((name, 0)));
+    Ok(found.context("error connecting to server")?.map(|address| address.ip()).collect())
+}
+
 struct Driver {
     runtime: Option<Runtime>,
     task: Option<JoinHandle<()>>,
@@ -129,10 +131,15 @@ struct Driver {
 }
 
 impl Driver {
-    fn wait<T>(
+    fn new(timeout: Timeout) -> Result<Self> {
+        let runtime = Builder::new_current_thread().enable_all().build()?;
+        Ok(Self { runtime: Some(runtime), task: None, timeout })
+    }
+
+    fn wait<T, E: std::error::Error + Send + Sync + 'static>(
         &self,
         timeout: Duration,
-        step: impl Future<Output = Result<T, tokio_postgres::Error>>,
+        step: impl Future<Output = Result<T, E>>,
     ) -> Result<T> {
         let timeout = match self.timeout {
             Timeout::Until(deadline) => {
@@ -150,7 +157,7 @@ impl Driver {
 impl Drop for Driver {
     fn drop(&mut self) {
         if let Some(task) = self.task.take() {
-            let _ = self.wait(CLOSE_TIMEOUT, async { Ok(task.await) });
+            let _ = self.wait(CLOSE_TIMEOUT, task);
         }
         // A plain drop would wait for a name lookup that hangs.
         if let Some(runtime) = self.runtime.take() {
@@ -167,7 +174,7 @@ fn may_concern_tls(error: &tokio_postgres::Error) -> bool {
         || error.as_db_error().is_some_and(|error| error.message().contains("SSL"))
 }
 
-fn settings(database: &Database) -> Result<(Config, SslMode)> {
+fn settings(database: &Database, server: &Server, ip: Option<IpAddr>) -> Result<Config> {
     let address = &database.address;
     let mut pairs = String::new();
     for key in PASSED_AS_WRITTEN {
@@ -177,17 +184,15 @@ fn settings(database: &Database) -> Result<(Config, SslMode)> {
         }
     }
     let mut config: Config = pairs.parse()?;
-    let hosts = address.get("host").or(address.get("hostaddr")).unwrap_or(USUAL_SOCKET_FOLDERS);
-    for host in hosts.split(',') {
-        config.host(host);
+    config.host(&server.host).port(server.port);
+    if let Some(ip) = ip {
+        config.hostaddr(ip);
     }
-    if let Some(password) = database.password.clone().or_else(|| address.password_from_file()) {
+    if let Some(password) = database.password.clone().or_else(|| address.password_for(server)) {
         config.password(password);
     }
     if config.get_application_name().is_none() {
         config.application_name(env!("CARGO_PKG_NAME"));
     }
-    let only_sockets =
-        hosts.split(',').all(|host| host.starts_with('/')) && address.get("hostaddr").is_none();
-    Ok((config, if only_sockets { SslMode::Disable } else { address.ssl_mode()? }))
+    Ok(config)
 }

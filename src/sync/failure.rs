@@ -21,6 +21,12 @@ fn cause(error: &anyhow::Error, database: &Database) -> Redacted {
                 SqlState::LOCK_NOT_AVAILABLE => {
                     "; another program holds the table, so end its transaction"
                 }
+                SqlState::INVALID_SCHEMA_NAME => {
+                    "; create the schema in `search_path`, and grant this role its use"
+                }
+                _ if said.message().contains("unsupported startup parameter") => {
+                    "; take `options` out of the URL, and set them with ALTER ROLE"
+                }
                 _ => "",
             };
             let context = error.chain().take_while(|cause| !cause.is::<tokio_postgres::Error>());
@@ -36,9 +42,13 @@ fn cause(error: &anyhow::Error, database: &Database) -> Redacted {
                 "; sslcrl needs an up-to-date list from each authority"
             } else if text.contains("invalid peer certificate") {
                 "; check sslrootcert and the host's name"
+            } else if text.contains("does not support TLS") {
+                "; turn `ssl` on in the server, since the URL or a PG variable demands it"
+            } else if text.contains("password missing") && database.address.has_exposed_passfile() {
+                "; the password file is not read while others may read it, so run `chmod 600` on it"
             } else if text.contains("password missing") {
                 "; give one in the URL, PGPASSWORD or ~/.pgpass"
-            } else if error.is::<TimedOut>() || text.starts_with("error connecting") {
+            } else if error.is::<TimedOut>() || text.contains("error connecting") {
                 "; check that it runs and can be reached"
             } else {
                 ""

@@ -6,6 +6,7 @@ mod certificate;
 mod chain;
 mod connection;
 mod cursor;
+mod failover;
 mod failure;
 mod inline;
 mod learning_row;
@@ -14,6 +15,7 @@ pub mod pending;
 mod pull;
 mod push;
 mod schema;
+mod search_path;
 mod session_row;
 mod sync_session;
 mod tls;
@@ -25,7 +27,7 @@ use crate::config::{Config, Database, DatabaseKind};
 use crate::git;
 use crate::store::{Remote, Store, SyncFailure};
 use crate::time::Timestamp;
-use connection::{Connection, Timeout};
+use connection::Timeout;
 pub use failure::notice;
 pub use inline::InlineSync;
 pub use schema::Consent;
@@ -98,7 +100,7 @@ pub fn pull_everything(config: &Config, store: &Store) -> Result<Option<SyncCoun
 
 /// Connects and looks, changing nothing here or there.
 pub fn probe(database: &Database) -> Result<Readiness, SyncFailure> {
-    Connection::open(database, Timeout::WhileItAnswers)
+    failover::connect(database, Timeout::WhileItAnswers)
         .and_then(|connection| {
             schema::inspect(&connection, Consent::of(database, Consent::IfRecognised))
         })
@@ -108,7 +110,7 @@ pub fn probe(database: &Database) -> Result<Readiness, SyncFailure> {
 
 /// Creates or adopts the tables, wherever the database's name came from. Returns how it was found.
 pub fn migrate(config: &Config, database: &Database) -> Result<Readiness> {
-    let found = Connection::open(database, Timeout::WhileItAnswers)
+    let found = failover::connect(database, Timeout::WhileItAnswers)
         .and_then(|connection| schema::adopt(&connection, Consent::Given))
         .map_err(|error| {
             anyhow!(

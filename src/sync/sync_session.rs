@@ -5,6 +5,7 @@ use tokio_postgres::error::SqlState;
 
 use super::connection::{Connection, Timeout, server_error};
 use super::cursor::PullCursor;
+use super::failover;
 use super::pull::{self, PullPage};
 use super::push::Pusher;
 use super::schema::{self, Consent};
@@ -50,7 +51,7 @@ impl<'a> SyncSession<'a> {
         consent: Consent,
     ) -> Result<Self> {
         let consent = Consent::of(database, consent);
-        let connection = Connection::open(database, timeout)?;
+        let connection = failover::connect(database, timeout)?;
         let remote = store.remote(database)?;
         let (cursor, has_surveyed) = match stored_cursor(&remote) {
             Some(cursor) => (cursor, false),

@@ -21,6 +21,8 @@ use super::certificate::Certificate;
 use super::chain::WebForm;
 use crate::config::{Address, SslMode};
 
+static ONLY_TLS_1_3: &[&rustls::SupportedProtocolVersion] = &[&rustls::version::TLS13];
+
 pub fn connector(address: &Address, mode: SslMode) -> Result<MakeRustlsConnect> {
     let provider = crate::crypto::provider();
     let keys = provider.key_provider;
@@ -35,8 +37,12 @@ pub fn connector(address: &Address, mode: SslMode) -> Result<MakeRustlsConnect> 
         checks_name: mode == SslMode::VerifyFull,
         algorithms: provider.signature_verification_algorithms,
     };
+    let versions = match address.get("ssl_min_protocol_version") {
+        Some(least) if least.eq_ignore_ascii_case("TLSv1.3") => ONLY_TLS_1_3,
+        _ => rustls::DEFAULT_VERSIONS,
+    };
     let builder = ClientConfig::builder_with_provider(Arc::new(provider))
-        .with_safe_default_protocol_versions()?
+        .with_protocol_versions(versions)?
         .dangerous()
         .with_custom_certificate_verifier(Arc::new(verifier));
     let mut config = match address.get("sslcert").filter(|_| mode != SslMode::Disable) {
