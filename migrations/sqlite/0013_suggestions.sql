@@ -7,9 +7,9 @@ CREATE INDEX learnings_replaced ON learnings (replaced_by) WHERE replaced_by NOT
 CREATE TABLE suggestion_terms (project_key TEXT, term TEXT, learning INTEGER, PRIMARY KEY (project_key, term, learning)) WITHOUT ROWID;
 
 -- The files of a host's own memory on this computer, and the learning that each one gave.
+-- A file's name sums up its lesson and must not outlast `forget`, so the id stands for it.
 CREATE TABLE memory_files (
-  learning_id TEXT PRIMARY KEY, host TEXT NOT NULL, folder TEXT NOT NULL, name TEXT NOT NULL,
-  fingerprint TEXT NOT NULL
+  learning_id TEXT PRIMARY KEY, host TEXT NOT NULL, folder TEXT NOT NULL, fingerprint TEXT NOT NULL
 ) WITHOUT ROWID;
 
 -- When the person was last given each recurring notice.

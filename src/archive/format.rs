@@ -7,7 +7,7 @@ use anyhow::Result;
 use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::model::learning::prerequisites::Prerequisites;
-use crate::model::learning::{Kind, Learning, Origin};
+use crate::model::learning::{Kind, Learning, LearningScope, Origin, Status};
 use crate::model::project::ProjectKey;
 use crate::model::session::brief::Brief;
 use crate::model::session::commit::{SessionCommit, is_hash};
@@ -33,6 +33,10 @@ pub enum ExportLine {
     Turn(TurnLine),
     Evidence(EvidenceLine),
     Learning(Box<LearningLine>),
+    /// A suggestion or a personal learning. Release 0.1.0 would put it in use for the whole team,
+    /// and skips a type that it does not know.
+    #[serde(rename = "private_learning")]
+    PrivateLearning(Box<LearningLine>),
     /// Added by a later release.
     #[serde(other)]
     Unknown,
@@ -293,6 +297,12 @@ pub struct LearningLine {
     context: Option<ExportedText>,
     kind: Kind,
     origin: Origin,
+    /// Missing from the exports of a release that put every guess in use.
+    status: Option<Status>,
+    scope: Option<LearningScope>,
+    /// Tells a rejected suggestion from a retired learning.
+    #[serde(default)]
+    suggested: bool,
     #[serde(default)]
     pinned: bool,
     times_seen: Option<u32>,
@@ -314,6 +324,9 @@ impl From<Learning> for LearningLine {
     fn from(learning: Learning) -> Self {
         Self {
             id: learning.id.to_string(),
+            status: Some(learning.status()),
+            scope: Some(learning.scope()),
+            suggested: learning.suggested,
             project: learning.project,
             project_key: Some(learning.project_key.0),
             content: ExportedText(learning.content),
@@ -339,9 +352,12 @@ impl LearningLine {
     pub fn into_learning(self) -> Result<Learning> {
         anyhow::ensure!(!self.content.0.is_empty(), "the learning's content is empty");
         let project = without_nul(&self.project);
-        let project_key = project_key(self.project_key, &project);
+        let project_key = match self.scope {
+            Some(LearningScope::Global) => ProjectKey::global(),
+            _ => project_key(self.project_key, &project),
+        };
         let seen_at = self.last_seen_at.unwrap_or(self.created_at).0;
-        Ok(Learning {
+        let mut learning = Learning {
             id: self.id.parse()?,
             project,
             project_key,
@@ -349,7 +365,7 @@ impl LearningLine {
             context: non_empty(self.context),
             kind: self.kind,
             origin: self.origin,
-            suggested: false,
+            suggested: self.suggested || self.status == Some(Status::Suggested),
             pinned: self.pinned,
             times_seen: self.times_seen.unwrap_or(1),
             session: self.session_id.map(|id| id.parse()).transpose()?,
@@ -360,6 +376,10 @@ impl LearningLine {
             created_at: self.created_at.0,
             seen_at,
             updated_at: self.updated_at.map_or(seen_at, |at| at.0),
-        })
+        };
+        if self.status.is_none() {
+            learning.judge_again();
+        }
+        Ok(learning)
     }
 }

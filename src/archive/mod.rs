@@ -49,7 +49,11 @@ pub fn write(
     for learning in snapshot.learnings.iter().rev() {
         let mut line = LearningLine::from(learning.clone());
         line.remote = Some(!store.is_own(Item::Learning, learning.id.as_str())?);
-        write_line(out, ExportLine::Learning(Box::new(line)))?;
+        if learning.is_for_team() {
+            write_line(out, ExportLine::Learning(Box::new(line)))?;
+        } else {
+            write_line(out, ExportLine::PrivateLearning(Box::new(line)))?;
+        }
     }
     Ok(())
 }

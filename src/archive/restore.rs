@@ -14,7 +14,7 @@ use crate::git;
 use crate::host;
 use crate::host::wire::json;
 use crate::host::wire::lines::{self, Lines};
-use crate::model::learning::Learning;
+use crate::model::learning::{Learning, LearningScope, Status};
 use crate::model::session::brief::Brief;
 use crate::model::session::evidence::Evidence;
 use crate::model::session::{Session, SessionId};
@@ -134,7 +134,7 @@ impl Restorer<'_> {
             }
             ExportLine::Turn(line) => self.turn(line),
             ExportLine::Evidence(line) => self.evidence(line),
-            ExportLine::Learning(line) => {
+            ExportLine::Learning(line) | ExportLine::PrivateLearning(line) => {
                 let stated = line.remote;
                 let learning = line.into_learning()?;
                 let was_pulled = stated.unwrap_or_else(|| self.owners.seems_pulled(&learning));
@@ -244,15 +244,13 @@ impl Restorer<'_> {
     }
 
     fn learning(&mut self, exported: Learning, was_pulled: bool) -> Result<()> {
-        let is_excluded = self.is_excluded(&exported.project);
+        let is_excluded =
+            exported.scope() == LearningScope::Project && self.is_excluded(&exported.project);
         let is_wanted = self.store.write(|store| {
             if is_excluded || store.is_learning_forgotten(&exported)? {
                 return Ok(false);
             }
-            if store
-                .learning(&exported.id)?
-                .is_none_or(|stored| stored.updated_at < exported.updated_at)
-            {
+            if store.learning(&exported.id)?.is_none_or(|stored| is_newer(&exported, &stored)) {
                 if was_pulled {
                     store.save_pulled_learning(&exported)?;
                 } else {
@@ -267,6 +265,15 @@ impl Restorer<'_> {
             self.restored.skipped += 1;
         }
         Ok(())
+    }
+}
+
+/// Saying a suggestion again undoes neither its acceptance nor its rejection elsewhere.
+fn is_newer(exported: &Learning, stored: &Learning) -> bool {
+    match (exported.status(), stored.status()) {
+        (Status::Suggested, Status::Active | Status::Retired) => false,
+        (Status::Active, Status::Suggested) => true,
+        _ => stored.updated_at < exported.updated_at,
     }
 }
 

@@ -11,7 +11,7 @@ use crate::continuity::review;
 use crate::git;
 use crate::host;
 use crate::ingest::import::{self, Imported};
-use crate::lessons::extract;
+use crate::lessons::{extract, host_memory};
 use crate::log;
 use crate::store::{Scope, Store};
 use crate::text::count;
@@ -57,6 +57,7 @@ impl Args {
             if exports.is_empty() { 0 } else { import_exports(&store, config, &exports)? };
         if !files.is_empty() || exports.is_empty() {
             self.import_transcripts(&store, config, &files, extractor.as_ref())?;
+            host_memory::refresh_all(&store, config, &git::project_at(config, "."))?;
         }
         review::thoroughly(&store, config, &Scope::ALL, &git::project_at(config, "."));
         store.update_index()?;

@@ -1,14 +1,20 @@
 //! `learnings` and its verbs.
 
-use anyhow::{Context, Result};
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use serde_json::json;
 
 use super::listing::Coverage;
-use super::output;
+use super::{output, review};
 use crate::config::Config;
-use crate::lessons::learn;
+use crate::lessons::agents_file::{self, Written};
+use crate::lessons::{curate, host_memory, learn, suggestions};
+use crate::log;
 use crate::model::learning::prerequisites::Prerequisites;
-use crate::model::learning::{Kind, Learning, Lesson, Origin, Status};
-use crate::store::Store;
+use crate::model::learning::{Kind, Learning, LearningScope, Lesson, Origin, Status};
+use crate::store::{Scope, Store};
+use crate::text::count;
 use crate::text::redact::Redacted;
 use crate::view::LearningView;
 
@@ -32,23 +38,22 @@ pub struct Args {
 #[derive(clap::Subcommand)]
 enum Verb {
     /// Add a learning to the project
-    Add {
-        text: String,
-        /// correction, preference, convention, decision, failed_approach or error_fix
-        #[arg(long, default_value = "convention")]
-        kind: Kind,
-        /// Show it at every start
+    Add(AddArgs),
+    /// Put suggestions in use
+    Accept {
+        #[arg(required = true, value_name = "ID")]
+        ids: Vec<String>,
+    },
+    /// Go through the suggestions at a terminal, with one key for each
+    Review {
+        /// Cover every project
         #[arg(long)]
-        pin: bool,
-        /// Show it only on this system: linux or macos. May be repeated
-        #[arg(long)]
-        os: Vec<String>,
-        /// Show it only where this path exists. May be repeated
-        #[arg(long = "path", value_name = "PATH")]
-        paths: Vec<String>,
-        /// Show it only where this MCP server is configured. May be repeated
-        #[arg(long = "mcp-server", value_name = "NAME")]
-        mcp_servers: Vec<String>,
+        all: bool,
+    },
+    /// Keep the project's learnings in a marked block of a file
+    Write {
+        /// [default: AGENTS.md at the top of the project]
+        file: Option<PathBuf>,
     },
     /// Replace a learning's text
     Edit { id: String, text: String },
@@ -65,62 +70,146 @@ enum Verb {
     },
 }
 
+#[derive(clap::Args)]
+struct AddArgs {
+    text: String,
+    /// correction, preference, convention, decision, failed_approach or error_fix
+    #[arg(long, default_value = "convention")]
+    kind: Kind,
+    /// Show it at every start
+    #[arg(long)]
+    pin: bool,
+    /// Use it in all of your projects, and show it to nobody else
+    #[arg(long)]
+    global: bool,
+    /// Show it only on this system: linux, macos or windows. May be repeated
+    #[arg(long)]
+    os: Vec<String>,
+    /// Show it only where this path exists. May be repeated
+    #[arg(long = "path", value_name = "PATH")]
+    paths: Vec<String>,
+    /// Show it only where this MCP server is configured. May be repeated
+    #[arg(long = "mcp-server", value_name = "NAME")]
+    mcp_servers: Vec<String>,
+}
+
 impl Args {
     pub fn run(mut self, config: &Config) -> Result<()> {
-        let store = Store::open(config)?;
-
-        let (done, learning) = match self.verb.take() {
-            None => return self.list(&store, config),
-            Some(Verb::Add { text, kind, pin, os, paths, mcp_servers }) => {
-                let prerequisites = Prerequisites { os, paths, mcp_servers };
-                let lesson =
-                    Lesson { prerequisites, ..Lesson::new(content(&text)?, kind, Origin::Manual) };
-                let learning =
-                    learn::add(&store, config, &self.coverage.project(config), None, lesson, pin)?;
-                (if learning.times_seen > 1 { "Merged into" } else { "Added" }, learning)
+        let store = &Store::open(config)?;
+        match self.verb.take() {
+            None => self.list(store, config),
+            Some(Verb::Add(args)) => self.add(store, config, args),
+            Some(Verb::Accept { ids }) => self.accept(store, config, &ids),
+            Some(Verb::Review { all }) => {
+                self.coverage.all |= all;
+                let scope = self.listed_scope(store, config)?;
+                review::run(store, config, &scope, &self.coverage.nothing("suggestions"))
             }
+            Some(Verb::Write { file }) => self.write(store, config, file),
             Some(Verb::Edit { id, text }) => {
                 let content = content(&text)?;
-                (
-                    "Edited",
-                    learn::change(&store, &id, |learning| {
-                        (learning.content, learning.rating) = (content, 0)
-                    })?,
-                )
+                let edited = curate::change(store, &id, |learning| {
+                    learning.content = content;
+                    learning.rating = 0;
+                })?;
+                self.report("Edited", &edited)
             }
-            Some(Verb::Pin { id }) => (
-                "Pinned",
-                learn::change(&store, &id, |learning| {
-                    (learning.pinned, learning.replaced_by) = (true, None)
-                })?,
-            ),
+            Some(Verb::Pin { id }) => self.report("Pinned", &curate::pin(store, config, &id)?),
             Some(Verb::Unpin { id }) => {
-                ("Unpinned", learn::change(&store, &id, |learning| learning.pinned = false)?)
+                let unpinned = curate::change(store, &id, |learning| learning.pinned = false)?;
+                self.report("Unpinned", &unpinned)
             }
-            Some(Verb::Rate { id, score }) => ("Rated", learn::rate(&store, None, &id, score)?),
+            Some(Verb::Rate { id, score }) => {
+                self.report("Rated", &curate::rate(store, None, &id, score)?)
+            }
+        }
+    }
+
+    fn add(&self, store: &Store, config: &Config, args: AddArgs) -> Result<()> {
+        let AddArgs { text, kind, pin, global, os, paths, mcp_servers } = args;
+        let lesson = Lesson {
+            prerequisites: Prerequisites { os, paths, mcp_servers },
+            scope: if global { LearningScope::Global } else { LearningScope::Project },
+            ..Lesson::new(content(&text)?, kind, Origin::Manual)
         };
+        let learning = store.write(|store| {
+            let added = learn::add(store, config, &self.coverage.project(config), lesson)?;
+            if pin { curate::pin(store, config, added.id.as_str()) } else { Ok(added) }
+        })?;
+        self.report(if learning.times_seen > 1 { "Merged into" } else { "Added" }, &learning)
+    }
+
+    /// All of them, or none if an id is wrong.
+    fn accept(&self, store: &Store, config: &Config, ids: &[String]) -> Result<()> {
+        let accepted: Vec<Learning> = store
+            .write(|store| ids.iter().map(|id| curate::accept(store, config, id)).collect())?;
         if self.json {
-            output::json(&LearningView::from(&learning))
+            return output::json(&accepted.iter().map(LearningView::from).collect::<Vec<_>>());
+        }
+        for learning in &accepted {
+            self.report("Accepted", learning)?;
+        }
+        Ok(())
+    }
+
+    fn write(&self, store: &Store, config: &Config, file: Option<PathBuf>) -> Result<()> {
+        ensure!(!self.coverage.all, "`learnings write` covers one project; leave out --all");
+        let project = self.coverage.project(config);
+        let path = match file {
+            Some(file) => std::path::absolute(file)?,
+            None => project.root.join(agents_file::DEFAULT_NAME),
+        };
+        let Written { learnings, changed } =
+            agents_file::write(store, &store.scope(&project)?, &path)?;
+        let file = path.display().to_string();
+        if self.json {
+            output::json(&json!({"file": file, "learnings": learnings, "changed": changed}))
+        } else if changed {
+            output::say(format_args!("Wrote {} to {file}.", count(learnings, "learning")))
+        } else if learnings == 0 {
+            output::say("This project has no learnings to write; personal ones are left out.")
+        } else {
+            output::say(format_args!("{file} is up to date."))
+        }
+    }
+
+    fn report(&self, done: &str, learning: &Learning) -> Result<()> {
+        if self.json {
+            output::json(&LearningView::from(learning))
         } else {
             output::say(format_args!("{done} {}", learning.id))
         }
     }
 
+    fn listed_scope(&self, store: &Store, config: &Config) -> Result<Scope> {
+        let project = self.coverage.project(config);
+        Ok(self.coverage.scope(store, config)?.with_global_in(config, &project))
+    }
+
     fn list(&self, store: &Store, config: &Config) -> Result<()> {
-        let mut learnings = store.learnings(&self.coverage.scope(store, config)?)?;
-        learnings.retain(|learning| match learning.status() {
-            Status::Suggested => self.suggested,
-            Status::Active => !self.suggested,
-            Status::Retired | Status::Replaced => self.retired,
-        });
+        let project = self.coverage.project(config);
+        store
+            .briefly(|store| host_memory::refresh_project(store, config, &project))?
+            .unwrap_or_else(log::warn);
+        let scope = self.listed_scope(store, config)?;
+        let learnings = if self.suggested {
+            suggestions::waiting(store, &scope)?
+        } else {
+            let mut all = store.learnings(&scope)?;
+            all.retain(|learning| match learning.status() {
+                Status::Active => true,
+                Status::Suggested => false,
+                Status::Retired | Status::Replaced => self.retired,
+            });
+            all
+        };
         if self.json {
             return output::json(&learnings.iter().map(LearningView::from).collect::<Vec<_>>());
         }
-
         output::table(
             &["ID", "KIND", "SEEN", "STATUS", "LEARNING"],
             learnings.iter().map(row).collect(),
-            &self.coverage.nothing("learnings"),
+            &self.coverage.nothing(if self.suggested { "suggestions" } else { "learnings" }),
         )
     }
 }
@@ -137,11 +226,17 @@ fn content(text: &str) -> Result<Redacted> {
 }
 
 fn row(learning: &Learning) -> Vec<String> {
+    let mut state = status(learning).to_owned();
+    if learning.scope() == LearningScope::Global {
+        state.push_str(", global");
+    } else if learning.origin == Origin::Host {
+        state.push_str(", host");
+    }
     vec![
         learning.id.short().to_owned(),
         learning.kind.as_str().to_owned(),
         learning.times_seen.to_string(),
-        status(learning).to_owned(),
+        state,
         learning.content.line(100).to_string(),
     ]
 }

@@ -17,6 +17,7 @@ mod read;
 mod recap;
 mod report;
 mod resume;
+mod review;
 mod search;
 mod sessions;
 mod show;

@@ -11,7 +11,7 @@ use crate::config::Config;
 use crate::history::commands;
 use crate::host::event::Cause;
 use crate::host::{self, resume_command};
-use crate::lessons::recall::Recall;
+use crate::lessons::recall::{Recall, drop_overruled};
 use crate::model::project::Project;
 use crate::model::session::{Session, SessionId, State};
 use crate::store::Store;
@@ -133,6 +133,7 @@ fn add_learnings(store: &Store, start: &SessionStart, briefing: &mut Briefing) -
     let pinned = recall.pinned()?;
     briefing.recent = recall.recent(briefing.now)?;
     briefing.pinned = pinned;
+    drop_overruled(&mut [&mut briefing.pinned, &mut briefing.recent]);
     // A resumed session still has what it was shown before.
     if let Some(id) = start.session
         && start.cause == Cause::Resume

@@ -9,8 +9,9 @@ use crate::continuity::review;
 use crate::ingest::catch_up;
 use crate::ingest::queue::{MAX_ATTEMPTS, lock_file};
 use crate::ingest::reread::reread_all;
-use crate::lessons::extract;
+use crate::lessons::{extract, host_memory};
 use crate::log;
+use crate::model::session::Session;
 use crate::platform::files::Lock;
 use crate::store::{Job, Store};
 use crate::sync::pending;
@@ -53,7 +54,7 @@ pub fn drain_now(store: &Store, config: &Config) -> Result<()> {
     }
     // Lines can trail in after the last hook, or a turn can be interrupted with no hook at all.
     for session in store.all_running_sessions()? {
-        catch_up::read_all(store, config, &session).unwrap_or_else(log::warn);
+        read_session(store, config, &session).unwrap_or_else(log::warn);
     }
     settle_running(store, config)?;
     reread_all(store, config, true)?;
@@ -61,6 +62,12 @@ pub fn drain_now(store: &Store, config: &Config) -> Result<()> {
     store.update_index()?;
     extract::extract(store, config, true)?;
     pending::run_all(config, store)
+}
+
+/// Reads what a session has written: its transcript, and its host's own memory.
+fn read_session(store: &Store, config: &Config, session: &Session) -> Result<()> {
+    host_memory::refresh_after(store, config, session).unwrap_or_else(log::warn);
+    catch_up::read_all(store, config, session)
 }
 
 struct Drainer<'a> {
@@ -82,7 +89,7 @@ impl Drainer<'_> {
         replay_spool(self.store, self.config, usize::MAX)?;
         for job in self.due()? {
             let read = match self.store.session(&job.session)? {
-                Some(session) => catch_up::read_all(self.store, self.config, &session),
+                Some(session) => read_session(self.store, self.config, &session),
                 None => Ok(()),
             };
             match read {

@@ -9,6 +9,7 @@ use crate::host::event::Cause;
 use crate::host::reply::Reply;
 use crate::ingest::catch_up;
 use crate::ingest::queue;
+use crate::lessons::host_memory;
 use crate::model::session::SessionId;
 use crate::model::session::update::Transition;
 
@@ -35,6 +36,9 @@ pub fn run(context: &HookContext) -> Result<Reply> {
         return Ok(Reply::saying("This session was forgotten"));
     };
     context.warn_on_error(catch_up::read_or_queue(store, context.config, &session));
+    if context.hook == Hook::EndCleanup {
+        context.warn_on_error(host_memory::refresh_after(store, context.config, &session));
+    }
     if session.local.transcript.is_none() && session.working_on.stated {
         context.warn_on_error(supersede(store, context.config, &id));
     }

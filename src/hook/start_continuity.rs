@@ -12,6 +12,7 @@ use crate::host::event::Cause;
 use crate::host::reply::Reply;
 use crate::ingest::catch_up;
 use crate::ingest::queue;
+use crate::lessons::{host_memory, suggestions};
 use crate::store::Note;
 use crate::text::count;
 
@@ -21,6 +22,7 @@ pub fn run(context: &HookContext) -> Result<Reply> {
     let sync = if recorded { context.read_through(context.event.session.as_ref()) } else { None };
     if recorded {
         context.warn_on_error(compare_with_git(context));
+        context.warn_on_error(read_other_hosts_memory(context));
     }
     let mut briefing = compose(context);
     let text = match &context.event.session {
@@ -35,7 +37,13 @@ pub fn run(context: &HookContext) -> Result<Reply> {
         count(briefing.threads.len(), "open thread"),
         count(briefing.pinned.len() + briefing.recent.len(), "learning")
     );
-    let notice = briefing.notice();
+    let mut notice = briefing.notice();
+    if recorded && let Some(Some(line)) = context.warn_on_error(suggestions_notice(context)) {
+        notice = Some(match notice {
+            Some(first) => format!("{first}\n{line}"),
+            None => line,
+        });
+    }
     let first = briefing.threads.into_iter().next().map(|thread| Box::new(thread.session));
     Ok(context.write_through(
         sync,
@@ -122,6 +130,23 @@ fn compare_with_git(context: &HookContext) -> Result<()> {
         Status::Done => Ok(()),
         Status::LeftToDrainer => context.wake_drainer(),
     }
+}
+
+fn read_other_hosts_memory(context: &HookContext) -> Result<()> {
+    let host = context.event.host.name();
+    host_memory::refresh_for(context.store()?, context.config, &context.project, host)
+}
+
+/// The week's one notice is kept for a start at which a person will see it.
+fn suggestions_notice(context: &HookContext) -> Result<Option<String>> {
+    let event = &context.event;
+    if !event.host.shows_notices()
+        || event.scripted == Some(true)
+        || event.cause == Cause::Compaction
+    {
+        return Ok(None);
+    }
+    suggestions::notice(context.store()?, &context.project, context.now)
 }
 
 fn add_app_context(context: &HookContext, briefing: &mut Briefing) {

@@ -3,6 +3,7 @@
 
 pub mod event;
 pub mod install;
+pub mod memory;
 pub mod protocol;
 pub mod reply;
 mod runner;
@@ -27,6 +28,7 @@ use crate::text::shell_word;
 use crate::time::{MINUTE, Timestamp};
 use event::{Dialect, PayloadFacts};
 use install::Installer;
+use memory::Memory;
 use reply::Reply;
 use terminal::Terminal;
 use transcript::Transcripts;
@@ -77,6 +79,12 @@ pub trait Host: Sync {
     fn transcripts(&self) -> &dyn Transcripts;
 
     fn installer(&self) -> &dyn Installer;
+
+    /// Whether a person will see the notice in this hook's reply.
+    fn shows_notices(&self) -> bool;
+
+    /// The notes that its agent keeps between sessions. None if we can read none.
+    fn memory(&self) -> Option<&dyn Memory>;
 
     /// How to run it as a worker. None if it cannot be one.
     fn terminal(&self) -> Option<&dyn Terminal>;

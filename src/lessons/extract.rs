@@ -7,6 +7,7 @@ use anyhow::Result;
 
 use crate::config::{Config, ModelExtractor};
 use crate::git;
+use crate::lessons::curate;
 use crate::lessons::extractor;
 use crate::lessons::extractor::answer::{self, ModelAnswer, QuotedLesson, Rating};
 use crate::lessons::extractor::request::{self, Request};
@@ -170,7 +171,7 @@ fn save_answer(
         if let Some(item) = item
             && store.learning(&item.id.parse()?)?.is_some()
         {
-            learn::rate(store, Some(session), &item.id, score)?;
+            curate::rate(store, Some(session), &item.id, score)?;
         }
     }
     Ok(())

@@ -1,25 +1,23 @@
-//! Adds a lesson to what is known: as a new learning, as one more sighting, or in place of its
-//! reverse.
-
-use std::collections::HashMap;
+//! Adds a lesson to what is known: as a new learning or suggestion, as one more sighting, or in
+//! place of its reverse.
 
 use anyhow::{Context, Result, ensure};
 
+use super::curate;
+use super::related::Related;
+pub use super::related::nearest;
 use crate::config::Config;
 use crate::git;
-use crate::model::learning::likeness::{Likeness, Stance};
-use crate::model::learning::{Kind, Learning, LearningId, LearningScope, Lesson, Origin};
+use crate::model::learning::likeness::Stance;
+use crate::model::learning::{Learning, LearningId, LearningScope, Lesson, Origin, Status};
 use crate::model::project::{Project, ProjectKey};
 use crate::model::session::SessionId;
-use crate::store::{Item, Scope, Store};
+use crate::store::{Item, Store};
 use crate::text;
 use crate::time::Timestamp;
 
 const MAX_CONTENT: usize = 100_000;
 const MAX_CONTEXT: usize = 2000;
-const ROWS_A_TERM: usize = 50;
-const MAX_TERMS: usize = 32;
-const MAX_COMPARED: usize = 8;
 
 /// Where and when a lesson was seen.
 #[derive(Clone, Copy)]
@@ -59,145 +57,131 @@ impl<'a> Sighting<'a> {
     }
 }
 
-/// Returns the learning that now holds the lesson; none if it was seen there before, or forgotten.
-pub fn learn(store: &Store, lesson: Lesson, seen: Sighting) -> Result<Option<Learning>> {
-    store.write(|store| {
-        let origin = lesson.origin;
-        let mut new = learning(lesson, seen);
-
-        if !is_first_sight(store, seen, origin, &new.id)? {
-            return Ok(None);
-        }
-        if store.is_forgotten(Item::Learning, new.id.as_str())? {
-            if origin != Origin::Manual {
-                return Ok(None);
-            }
-            new.id = LearningId::random();
-        }
-        let stance = Stance::of(&new.content);
-        let mut same = store.learning(&new.id)?;
-        if let Some(known) = &same
-            && was_edited_away(known, &new)
-        {
-            same = None;
-            new.id = LearningId::random();
-        }
-        let mut reversed = Vec::new();
-        for known in nearest(store, &store.scope(seen.project)?, &new.index_terms(), MAX_COMPARED)?
-        {
-            match stance.compare(&Stance::of(&known.content)) {
-                _ if known.id == new.id
-                    || (known.kind == Kind::ErrorFix) != (new.kind == Kind::ErrorFix) => {}
-                Likeness::Same if same.is_none() => same = Some(known),
-                // What holds on one system does not undo what holds elsewhere.
-                Likeness::Reverse
-                    if new.kind != Kind::ErrorFix
-                        && known.prerequisites.os == new.prerequisites.os =>
-                {
-                    reversed.push(known)
-                }
-                _ => {}
-            }
-        }
-        let mut kept = match same {
-            // A rule and the model may both find it on one line.
-            Some(known)
-                if known.id != new.id && !is_first_sight(store, seen, origin, &known.id)? =>
-            {
-                return Ok(None);
-            }
-            Some(known) if was_counted_before_restore(store, &known, &new)? => return Ok(None),
-            Some(known) => seen_again(store, known, &new)?,
-            None => new,
-        };
-        for mut rival in reversed {
-            if rival.seen_at > kept.seen_at {
-                kept.replaced_by = Some(rival.id);
-            } else {
-                kept.pinned |= rival.pinned;
-                rival.replaced_by = Some(kept.id.clone());
-                rival.updated_at = kept.updated_at;
-                store.save_learning(&rival)?;
-            }
-        }
-        store.save_learning(&kept)?;
-        Ok(Some(kept))
-    })
+/// Who gave a lesson. Only a person's command may change what is pinned or was rejected.
+#[derive(Clone, Copy, PartialEq)]
+enum Source {
+    Command,
+    Session,
 }
 
-/// Adds a lesson that a person or an agent gave outright.
-pub fn add(
+/// Returns the learning that now holds the lesson; none if it was seen there before, or forgotten.
+pub fn learn(store: &Store, lesson: Lesson, seen: Sighting) -> Result<Option<Learning>> {
+    store.write(|store| merge(store, new_learning(lesson, seen), seen, Source::Session))
+}
+
+/// Adds a lesson that a person gave with a command.
+pub fn add(store: &Store, config: &Config, project: &Project, lesson: Lesson) -> Result<Learning> {
+    if lesson.scope == LearningScope::Project {
+        ensure_included(config, project)?;
+    }
+    add_outright(store, project, None, lesson, Source::Command)
+}
+
+/// Adds a lesson that an agent gave. One for every project waits for the person.
+pub fn add_for_agent(
     store: &Store,
     config: &Config,
     project: &Project,
     session: Option<&SessionId>,
-    lesson: Lesson,
-    pin: bool,
+    mut lesson: Lesson,
 ) -> Result<Learning> {
+    ensure_included(config, project)?;
+    lesson.suggested = lesson.scope == LearningScope::Global;
+    add_outright(store, project, session, lesson, Source::Session)
+}
+
+fn ensure_included(config: &Config, project: &Project) -> Result<()> {
     ensure!(
         !git::is_excluded(config, project),
         "{} is excluded by the `exclude` setting",
         project.dir
     );
-    store.write(|store| {
-        store.remember_key(project)?;
-        let seen = Sighting { project, session, line: None, uid: None, at: Timestamp::now() };
-        let learning = learn(store, lesson, seen)?.context("that learning was forgotten")?;
-        if pin {
-            change(store, learning.id.as_str(), |learning| learning.pinned = true)
-        } else {
-            Ok(learning)
-        }
-    })
+    Ok(())
 }
 
-/// Changes the learning whose id starts with `prefix`.
-pub fn change(store: &Store, prefix: &str, edit: impl FnOnce(&mut Learning)) -> Result<Learning> {
-    store.write(|store| {
-        let mut learning = store.find_learning(prefix)?;
-        edit(&mut learning);
-        learning.updated_at = Timestamp::now();
-        store.save_learning(&learning)?;
-        Ok(learning)
-    })
-}
-
-/// Adds a rating, from -3 to 3, and notes it in the audit of the session that gave it.
-pub fn rate(store: &Store, by: Option<&SessionId>, prefix: &str, score: i32) -> Result<Learning> {
-    ensure!(
-        (-3..=3).contains(&score),
-        "a score runs from -3 (wrong and harmful) to 3 (it helped a lot)"
-    );
-    store.write(|store| {
-        let learning = change(store, prefix, |learning| learning.rate(score))?;
-        if let Some(session) = by {
-            store.mark_rated(session, learning.id.as_str(), score)?;
-        }
-        Ok(learning)
-    })
-}
-
-/// The active learnings that share the most, and the rarest, of these terms.
-pub fn nearest(
+fn add_outright(
     store: &Store,
-    scope: &Scope,
-    terms: &[impl AsRef<str>],
-    limit: usize,
-) -> Result<Vec<Learning>> {
-    let mut weights = HashMap::new();
-    for term in terms.iter().take(MAX_TERMS) {
-        let numbers = store.learnings_with(scope, term.as_ref(), ROWS_A_TERM)?;
-        for number in &numbers {
-            *weights.entry(*number).or_insert(0.0) += 1.0 / (numbers.len() as f64).sqrt();
+    project: &Project,
+    session: Option<&SessionId>,
+    lesson: Lesson,
+    source: Source,
+) -> Result<Learning> {
+    lesson.prerequisites.check_systems()?;
+    store.write(|store| {
+        if lesson.scope == LearningScope::Project {
+            store.remember_key(project)?;
+        }
+        let seen = Sighting { project, session, line: None, uid: None, at: Timestamp::now() };
+        merge(store, new_learning(lesson, seen), seen, source)?
+            .context("that learning was forgotten")
+    })
+}
+
+fn merge(
+    store: &Store,
+    mut new: Learning,
+    seen: Sighting,
+    source: Source,
+) -> Result<Option<Learning>> {
+    let lesson_id = new.id.clone();
+    let mut is_new_sighting = is_first_sight(store, seen, new.origin, &lesson_id)?;
+    // The model may confirm what a rule only guessed on the same line.
+    if !is_new_sighting && new.origin != Origin::Model {
+        return Ok(None);
+    }
+    if store.is_forgotten(Item::Learning, lesson_id.as_str())? {
+        if new.origin != Origin::Manual {
+            return Ok(None);
+        }
+        new.id = LearningId::random();
+    }
+    let related = Related::to(store, &store.scope(seen.project)?, &new)?;
+    if source != Source::Command && related.reversed.iter().any(|rival| rival.pinned) {
+        new.suggested = true;
+    }
+    let same = find_same(store, &mut new, &related)?;
+    if let Some(known) = &same {
+        if known.id != lesson_id {
+            is_new_sighting &= is_first_sight(store, seen, new.origin, &known.id)?;
+        }
+        is_new_sighting &= !was_counted_before_restore(store, known, &new)?;
+    }
+    let is_guess = new.suggested;
+    let mut kept = match same {
+        Some(known) if is_new_sighting => seen_again(store, known, &new, source)?,
+        Some(known) if new.origin == Origin::Model && confirms(&new, &known, source) => {
+            confirmed(known, &new)
+        }
+        None if is_new_sighting => new,
+        _ => return Ok(None),
+    };
+    if !is_guess && kept.is_active() {
+        curate::settle_rivals(store, &mut kept, related.reversed)?;
+    }
+    store.save_learning(&kept)?;
+    Ok(Some(kept))
+}
+
+/// The learning that holds the lesson already. `new` gets another id if its own is taken.
+fn find_same(store: &Store, new: &mut Learning, related: &Related) -> Result<Option<Learning>> {
+    if let Some(known) = store.learning(&new.id)? {
+        // A guess cannot bring a replaced learning back, so it waits beside it.
+        let waits_beside = new.suggested
+            && known.status() == Status::Replaced
+            && !was_counted_before_restore(store, &known, new)?;
+        if !waits_beside && !was_edited_away(&known, new) {
+            return Ok(Some(known));
+        }
+        new.id = LearningId::random();
+    }
+    for known in &related.same {
+        // A personal learning makes a guess needless, but the team still needs a rule of its own.
+        let is_apart = known.scope() != new.scope() || known.origin == Origin::Host;
+        if !is_apart || (new.suggested && known.is_active()) {
+            return Ok(Some(known.clone()));
         }
     }
-    let mut ranked: Vec<_> = weights.into_iter().collect();
-    ranked.sort_by(|a, b| b.1.total_cmp(&a.1).then(b.0.cmp(&a.0)));
-    ranked
-        .into_iter()
-        .take(limit)
-        .filter_map(|(number, _)| store.learning_by_number(number).transpose())
-        .collect()
+    Ok(None)
 }
 
 /// A restored session's transcript may be read once more, though its lessons came with it.
@@ -224,30 +208,78 @@ fn was_edited_away(known: &Learning, new: &Learning) -> bool {
         && (new.origin == Origin::Manual || known.updated_at <= new.seen_at)
 }
 
-fn seen_again(store: &Store, mut known: Learning, new: &Learning) -> Result<Learning> {
+/// Whether `new` puts a suggestion in use.
+fn confirms(new: &Learning, known: &Learning, source: Source) -> bool {
+    known.suggested
+        && !new.suggested
+        && (known.status() != Status::Retired || source == Source::Command)
+}
+
+/// The words that were meant as a rule are better than those of the guess.
+fn confirmed(suggestion: Learning, new: &Learning) -> Learning {
+    Learning {
+        suggested: false,
+        content: new.content.clone(),
+        context: new.context.clone().or(suggestion.context),
+        kind: new.kind,
+        origin: new.origin,
+        prerequisites: new.prerequisites.clone(),
+        rating: suggestion.rating.max(0),
+        updated_at: new.updated_at,
+        ..suggestion
+    }
+}
+
+fn seen_again(
+    store: &Store,
+    mut known: Learning,
+    new: &Learning,
+    source: Source,
+) -> Result<Learning> {
     known.times_seen += 1;
     known.seen_at = known.seen_at.max(new.seen_at);
     known.updated_at = new.updated_at;
-    if new.origin == Origin::Manual {
-        known.rating = known.rating.max(0);
+    if confirms(new, &known, source) {
+        known = confirmed(known, new);
     }
-    known.prerequisites.widen(&new.prerequisites);
-    let may_reword =
-        new.origin == Origin::Manual || (known.origin != Origin::Manual && !known.pinned);
-    if may_reword && Stance::of(&new.content).forbids_more_than(&Stance::of(&known.content)) {
-        known.content = new.content.clone();
+    if new.suggested || known.suggested {
+        return Ok(known);
+    }
+    if !known.pinned || source == Source::Command {
+        restate(&mut known, new);
     }
     let rival = match &known.replaced_by {
         Some(id) => store.learning(id)?,
         None => None,
     };
-    if rival.is_none_or(|rival| rival.seen_at <= known.seen_at) {
+    if known.replaced_by.is_some() && rival.is_none_or(|rival| rival.seen_at <= known.seen_at) {
         known.replaced_by = None;
+        // Its pin went to what replaced it.
+        known.pinned = false;
     }
     Ok(known)
 }
 
-fn learning(lesson: Lesson, seen: Sighting) -> Learning {
+/// Takes over what a new statement of the same lesson adds.
+fn restate(known: &mut Learning, new: &Learning) {
+    let (before, now) = (Stance::of(&known.content), Stance::of(&new.content));
+    let is_by_hand = new.origin == Origin::Manual;
+    if is_by_hand {
+        known.rating = known.rating.max(0);
+    }
+    // A narrower ban does not set the conditions of a wider one.
+    if is_by_hand && !before.forbids_more_than(&now) {
+        known.prerequisites.restate(&new.prerequisites);
+    } else {
+        known.prerequisites.widen(&new.prerequisites);
+    }
+    let may_reword = is_by_hand || known.origin != Origin::Manual;
+    if may_reword && now.forbids_more_than(&before) {
+        known.content = new.content.clone();
+    }
+}
+
+pub(super) fn new_learning(lesson: Lesson, seen: Sighting) -> Learning {
     let content = lesson.content.cut(MAX_CONTENT);
     let (project, project_key) = match lesson.scope {
         LearningScope::Project => (seen.project.dir.clone(), seen.project.key.clone()),

@@ -9,8 +9,9 @@ use crate::config::Config;
 use crate::host::Host;
 use crate::host::install;
 use crate::lessons::learn::nearest;
+use crate::model::learning::likeness::{Likeness, Stance};
 use crate::model::learning::prerequisites::Surroundings;
-use crate::model::learning::{Learning, relevance};
+use crate::model::learning::{Learning, Origin, relevance};
 use crate::model::project::Project;
 use crate::model::session::entry::Action;
 use crate::store::{Scope, Store};
@@ -64,17 +65,25 @@ impl<'a> Recall<'a> {
         self.newest(false, now - DAY * RECENT_DAYS, MAX_RECENT)
     }
 
-    /// Reads further only where prerequisites have thinned out the first rows.
+    /// A host is not told what it has in its own memory.
+    fn may_show(&self, learning: &Learning) -> bool {
+        let host_has_it = learning.origin == Origin::Host
+            && self.host.memory().is_some()
+            && self.store.is_in_memory_of(self.host.name(), &learning.id).unwrap_or(true);
+        !host_has_it && learning.prerequisites.are_met(self)
+    }
+
+    /// Reads further only where some of the first rows may not be shown.
     fn newest(&self, pinned: bool, since: Timestamp, limit: usize) -> Result<Vec<Learning>> {
         let mut learnings = self.store.recent_learnings(&self.scope, pinned, since, limit)?;
         if learnings.len() == limit
-            && !learnings.iter().all(|learning| learning.prerequisites.are_met(self))
+            && !learnings.iter().all(|learning| self.may_show(learning))
         {
             learnings = self.store.recent_learnings(&self.scope, pinned, since, limit * 20)?;
         }
         Ok(learnings
             .into_iter()
-            .filter(|learning| learning.prerequisites.are_met(self))
+            .filter(|learning| self.may_show(learning))
             .take(limit)
             .collect())
     }
@@ -136,8 +145,33 @@ impl<'a> Recall<'a> {
         let allowed = scored
             .into_iter()
             .map(|(_, learning)| learning)
-            .filter(|learning| learning.prerequisites.are_met(self));
-        allowed.take(MAX_RECALLED).collect()
+            .filter(|learning| self.may_show(learning));
+        let mut best: Vec<Learning> = allowed.collect();
+        drop_overruled(&mut [&mut best]);
+        best.truncate(MAX_RECALLED);
+        best
+    }
+}
+
+/// Drops each personal learning that one of the project's own, in any of the lists, repeats or
+/// reverses.
+pub fn drop_overruled(lists: &mut [&mut Vec<Learning>]) {
+    let all = || lists.iter().flat_map(|list| list.iter());
+    if !all().any(Learning::is_personal) {
+        return;
+    }
+    let of_project: Vec<Stance> = all()
+        .filter(|learning| !learning.is_personal())
+        .map(|learning| Stance::of(&learning.content))
+        .collect();
+    for list in lists {
+        list.retain(|learning| {
+            if !learning.is_personal() {
+                return true;
+            }
+            let stance = Stance::of(&learning.content);
+            of_project.iter().all(|other| stance.compare(other) == Likeness::Different)
+        });
     }
 }
 

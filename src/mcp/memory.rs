@@ -23,10 +23,10 @@ use crate::history::sessions::Lookup;
 use crate::host;
 use crate::ingest::caller::calling_session;
 use crate::ingest::queue;
-use crate::lessons::learn;
+use crate::lessons::{curate, learn};
 use crate::log;
 use crate::model::learning::prerequisites::Prerequisites;
-use crate::model::learning::{Kind, Lesson, Origin};
+use crate::model::learning::{Kind, LearningScope, Lesson, Origin, Status};
 use crate::model::project::Project;
 use crate::model::session::{Session, SessionId};
 use crate::store::{Scope, Store};
@@ -96,6 +96,12 @@ struct LearningAddParams {
     /// MCP servers without which it does not hold.
     #[serde(default)]
     mcp_servers: Vec<String>,
+    /// Ask for it to hold in all of this person's projects. It then waits until they accept it.
+    #[serde(default)]
+    global: bool,
+    /// Another way to ask, in the words of `learnings --json`.
+    #[schemars(skip)]
+    scope: Option<LearningScope>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -211,22 +217,30 @@ impl McpServer {
             };
             let prerequisites =
                 Prerequisites { os: args.os, paths: args.paths, mcp_servers: args.mcp_servers };
+            let scope = if args.global {
+                LearningScope::Global
+            } else {
+                args.scope.unwrap_or(LearningScope::Project)
+            };
             let lesson = Lesson {
                 prerequisites,
+                scope,
                 ..Lesson::new(content.cut(MAX_LEARNING), kind, Origin::Manual)
             };
-            let learning = learn::add(
+            let learning = learn::add_for_agent(
                 &memory.store,
                 memory.config,
                 &memory.project,
                 memory.session_id(),
                 lesson,
-                false,
             )?;
-            memory.changed(
-                if learning.times_seen > 1 { "It was known already" } else { "Remembered" },
-                learning.id,
-            )
+            let message = match learning.status() {
+                Status::Suggested => "Suggested; it is not used until the person accepts it",
+                Status::Retired => "Not remembered: it was turned down before",
+                _ if learning.times_seen > 1 => "It was known already",
+                _ => "Remembered",
+            };
+            memory.changed(message, learning.id)
         })
         .await
     }
@@ -238,9 +252,9 @@ impl McpServer {
         Parameters(args): Parameters<Checked<LearningFeedbackParams>>,
     ) -> CallToolResult {
         self.with_memory(args, |memory, args| {
-            let learning = learn::rate(&memory.store, memory.session_id(), &args.id, args.score)?;
+            let learning = curate::rate(&memory.store, memory.session_id(), &args.id, args.score)?;
             memory.changed(
-                if learning.is_active() { "Rated" } else { "Rated, and retired" },
+                if learning.status() == Status::Retired { "Rated, and retired" } else { "Rated" },
                 learning.id,
             )
         })

@@ -79,6 +79,7 @@ impl Store {
             match kind {
                 Item::Session => store.forget_session_parts(&id.parse()?, at)?,
                 Item::Learning => {
+                    store.restore_replaced_by(&id.parse()?)?;
                     store.unindex_learning(&id.parse()?)?;
                 }
             }

@@ -10,12 +10,40 @@ use super::named_row::{NamedRow, by_name};
 use super::scope::{IN_SCOPE, Scope};
 use super::{Edits, Item, Store};
 use crate::model::learning::{Learning, LearningId};
+use crate::model::project::ProjectKey;
 use crate::model::session::SessionId;
 use crate::time::Timestamp;
 
 /// A learning's row number, for use within one transaction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct LearningNumber(pub(super) i64);
+
+/// The two sets of learnings that can be found by their terms.
+#[derive(Clone, Copy, PartialEq)]
+pub enum TermIndex {
+    InUse,
+    /// With the rejected, so that they are known when they are said again.
+    Suggested,
+}
+
+impl TermIndex {
+    pub fn of(learning: &Learning) -> Option<Self> {
+        if learning.suggested {
+            Some(Self::Suggested)
+        } else if learning.is_active() {
+            Some(Self::InUse)
+        } else {
+            None
+        }
+    }
+
+    fn table(self) -> &'static str {
+        match self {
+            Self::InUse => "learning_terms",
+            Self::Suggested => "suggestion_terms",
+        }
+    }
+}
 
 impl Store {
     pub fn learning(&self, id: &LearningId) -> Result<Option<Learning>> {
@@ -43,14 +71,22 @@ impl Store {
         })
     }
 
+    /// Saves it without queuing it for any database.
     pub(super) fn put_learning(&self, learning: &Learning) -> Result<()> {
+        self.write(|store| {
+            store.write_learning(&store.without_void_rival(learning.clone())?)?;
+            if learning.suggested { store.undo_replacements_by(learning) } else { Ok(()) }
+        })
+    }
+
+    pub(super) fn write_learning(&self, learning: &Learning) -> Result<()> {
         self.write(|store| {
             let old_number = store.unindex_learning(&learning.id)?;
             let number = store.insert_learning(old_number, learning)?;
             if learning.is_active() {
                 store.index_learning_text(LearningNumber(number), learning)?;
             }
-            if let Some(table) = terms_table(learning) {
+            if let Some(table) = TermIndex::of(learning).map(TermIndex::table) {
                 let sql = format!("INSERT OR IGNORE INTO {table} VALUES (?, ?, ?)");
                 for term in learning.index_terms() {
                     store.execute(&sql, (&learning.project_key, term, number))?;
@@ -99,7 +135,7 @@ impl Store {
         else {
             return Ok(None);
         };
-        if let Some(table) = terms_table(&old) {
+        if let Some(table) = TermIndex::of(&old).map(TermIndex::table) {
             let sql =
                 format!("DELETE FROM {table} WHERE project_key = ? AND term = ? AND learning = ?");
             for term in old.index_terms() {
@@ -117,7 +153,7 @@ impl Store {
         self.select_learnings(IN_SCOPE, -1, [scope.parameter()])
     }
 
-    /// The active ones, pinned or not, that were last seen since then.
+    /// The active ones, global ones too, pinned or not, that were last seen since then.
     pub fn recent_learnings(
         &self,
         scope: &Scope,
@@ -127,22 +163,31 @@ impl Store {
     ) -> Result<Vec<Learning>> {
         let condition = "project_key = ? AND active AND pinned = ? AND seen_at >= ?";
         let mut found = scope
+            .and_global()
             .gather(|key| self.select_learnings(condition, limit as i64, (key, pinned, since)))?;
         found.sort_by_key(|learning| Reverse(learning.seen_at));
         found.truncate(limit);
         Ok(found)
     }
 
-    /// The newest active learnings that have the term, at most `limit` a key.
+    /// Whether any is in use.
+    pub fn has_global_learnings(&self) -> Result<bool> {
+        let sql = "SELECT 1 FROM learning_terms WHERE project_key = ? LIMIT 1";
+        self.exists(sql, [ProjectKey::global()])
+    }
+
+    /// The newest learnings that have the term, at most `limit` a key.
     pub fn learnings_with(
         &self,
+        index: TermIndex,
         scope: &Scope,
         term: &str,
         limit: usize,
     ) -> Result<Vec<LearningNumber>> {
         let sql = format!(
-            "SELECT learning FROM learning_terms WHERE project_key = ? AND term = ? \
-             ORDER BY learning DESC LIMIT {limit}"
+            "SELECT learning FROM {} WHERE project_key = ? AND term = ? \
+             ORDER BY learning DESC LIMIT {limit}",
+            index.table()
         );
         scope.gather(|key| {
             self.rows(&sql, (key, term), |row| row.get("learning").map(LearningNumber))
@@ -175,17 +220,6 @@ impl Store {
              ORDER BY seen_at DESC, number DESC LIMIT {limit}"
         );
         self.rows(&sql, params, by_name(learning))
-    }
-}
-
-/// A rejected suggestion keeps its terms, so that it is known when it is said again.
-fn terms_table(learning: &Learning) -> Option<&'static str> {
-    if learning.suggested {
-        Some("suggestion_terms")
-    } else if learning.is_active() {
-        Some("learning_terms")
-    } else {
-        None
     }
 }
 

@@ -16,8 +16,16 @@ use crate::model::session::SessionId;
 
 /// Tables that nothing is derived from. Cursors and sightings are left behind on purpose, so
 /// that transcripts are read again and give back whatever was lost.
-const PLAIN_TABLES: &[&str] =
-    &["aliases", "counters", "shown", "workers", "listeners", "pulled_learnings"];
+const PLAIN_TABLES: &[&str] = &[
+    "aliases",
+    "counters",
+    "shown",
+    "workers",
+    "listeners",
+    "memory_files",
+    "notices",
+    "pulled_learnings",
+];
 
 #[derive(Default)]
 pub struct Salvaged {

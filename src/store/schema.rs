@@ -26,6 +26,8 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../../migrations/sqlite/0014_destinations.sql"),
 ];
 
+const FIRST_WITH_SUGGESTIONS: usize = 13;
+
 #[derive(Debug)]
 pub struct TooNew {
     path: String,
@@ -57,9 +59,13 @@ impl Store {
                 store.conn.pragma_update(None, "user_version", done as u32 + 1)?;
             }
             if version == 0 {
-                store.adopt_tombstones()?;
-            } else if version < ownership::MARKED_SINCE {
+                return store.adopt_tombstones();
+            }
+            if version < ownership::MARKED_SINCE {
                 store.sort_out_unmarked_learnings()?;
+            }
+            if version < FIRST_WITH_SUGGESTIONS {
+                store.judge_learnings_again()?;
             }
             Ok(())
         })

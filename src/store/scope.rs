@@ -4,6 +4,7 @@ use anyhow::Result;
 
 use super::Store;
 use super::columns::Json;
+use crate::config::Config;
 use crate::git;
 use crate::model::project::{Project, ProjectKey};
 
@@ -13,6 +14,28 @@ pub struct Scope(Option<Vec<ProjectKey>>);
 
 impl Scope {
     pub const ALL: Self = Self(None);
+
+    /// Only the global learnings.
+    pub fn global() -> Self {
+        Self(Some(vec![ProjectKey::global()]))
+    }
+
+    /// With the global learnings, unless it covers no project at all.
+    pub fn and_global(&self) -> Self {
+        let mut wider = self.clone();
+        if let Some(keys) = &mut wider.0
+            && !keys.is_empty()
+            && !keys.iter().any(ProjectKey::is_global)
+        {
+            keys.push(ProjectKey::global());
+        }
+        wider
+    }
+
+    /// For what is listed in `project`: an excluded one is shown no global learnings.
+    pub fn with_global_in(&self, config: &Config, project: &Project) -> Self {
+        if git::is_excluded(config, project) { self.clone() } else { self.and_global() }
+    }
 
     /// Empty for every project.
     pub fn keys(&self) -> &[ProjectKey] {

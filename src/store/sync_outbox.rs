@@ -32,13 +32,14 @@ impl Edits {
             == (&new.content, &new.context, new.kind, new.origin, &new.prerequisites);
         let same_standing = (old.rating, &old.replaced_by) == (new.rating, &new.replaced_by);
         let mut edits = Self::NONE;
-        if !same_text {
+        // What was done to a suggestion has not been sent.
+        if !same_text || old.suggested {
             edits.0 |= Self::TEXT.0;
         }
         if old.pinned != new.pinned {
             edits.0 |= Self::PIN.0;
         }
-        if !same_standing {
+        if !same_standing || old.suggested {
             edits.0 |= Self::STANDING.0;
         }
         edits

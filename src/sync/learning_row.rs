@@ -86,6 +86,7 @@ pub fn outgoing(learning: &Learning, writer: &str, entry: &OutboxEntry) -> Value
     let details = json!({
         "writer": writer,
         "revision": entry.revision,
+        "judged": true,
         "kind": learning.kind,
         "origin": learning.origin,
         "prerequisites": learning.prerequisites,
@@ -150,6 +151,8 @@ struct LearningDetails {
     origin: Option<Origin>,
     #[serde(deserialize_with = "lenient")]
     prerequisites: Prerequisites,
+    /// Missing from the rows of a release that put every guess in use.
+    judged: bool,
     pinned: bool,
     rating: i32,
     replaced_by: Option<String>,
@@ -174,8 +177,15 @@ impl LearningRow {
 
     /// The learning as it is to be stored, keeping the `edits` that we have not pushed yet.
     pub fn merged(&self, ours: Option<&Learning>, edits: Edits) -> Option<Learning> {
-        let theirs = self.learning()?;
+        let mut theirs = self.learning()?;
+        if !self.orion.judged {
+            theirs.judge_again();
+        }
         let Some(ours) = ours else { return Some(theirs) };
+        if ours.suggested && theirs.suggested {
+            let times_seen = ours.times_seen.max(theirs.times_seen);
+            return Some(Learning { times_seen, ..ours.clone() });
+        }
         let [text, pin, standing] = [Edits::TEXT, Edits::PIN, Edits::STANDING]
             .map(|part| if edits.has(part) { ours } else { &theirs });
         let home = if ours.project_key == ProjectKey::unknown() { &theirs } else { ours };
@@ -187,6 +197,7 @@ impl LearningRow {
             kind: text.kind,
             origin: text.origin,
             prerequisites: text.prerequisites.clone(),
+            suggested: false,
             pinned: pin.pinned,
             rating: standing.rating,
             replaced_by: standing.replaced_by.clone(),

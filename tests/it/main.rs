@@ -2,6 +2,7 @@
 
 #![allow(clippy::unwrap_used, reason = "in a test's helpers, a panic is the failure")]
 
+mod agents_file;
 mod brief;
 mod briefing;
 mod commands;
@@ -15,6 +16,7 @@ mod extractor;
 mod faults;
 mod fixes;
 mod history;
+mod host_memory;
 mod hosts;
 mod import;
 mod install;
@@ -26,6 +28,8 @@ mod merges;
 mod model_review;
 mod old_stores;
 mod orion_app;
+mod personal_learnings;
+mod pins;
 mod pre_tool;
 mod projects;
 mod prompts;
@@ -42,6 +46,7 @@ mod search;
 mod snapshots;
 mod stale;
 mod store_faults;
+mod suggestions;
 mod supersede;
 mod support;
 mod symbols;

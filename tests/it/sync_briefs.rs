@@ -70,20 +70,20 @@ fn a_pulled_brief_is_redacted_and_bounded_and_an_odd_one_stops_nothing() {
 }
 
 /// A computer that runs the first release.
-struct Released {
+pub struct Released {
     home: Home,
     binary: PathBuf,
 }
 
 impl Released {
-    fn new(computer: &str, database: &Database) -> Self {
+    pub fn new(computer: &str, database: &Database) -> Self {
         let binary = std::env::var_os("ORION_TEST_RELEASED")
             .expect("set ORION_TEST_RELEASED to the binary of 0.1.0, or run `make test-release`");
         Self { home: Home::sharing(computer, &database.url()), binary: binary.into() }
     }
 
     #[track_caller]
-    fn ok(&self, args: &[&str]) -> Run {
+    pub fn ok(&self, args: &[&str]) -> Run {
         Run::of(self.home.program(&self.binary).args(args), "").ok()
     }
 
@@ -92,7 +92,7 @@ impl Released {
     }
 
     /// Imports a session that was cut off, and returns its id.
-    fn abandon(&self, task: &str) -> String {
+    pub fn abandon(&self, task: &str) -> String {
         let transcript = self.home.transcript();
         transcript.user(task).calls("ExitPlanMode", json!({"plan": "Ask the bank first"}));
         self.ok(&["import", transcript.path.to_str().unwrap()]);

@@ -59,7 +59,8 @@ fn searched_items(
     lookup: &Lookup,
     filters: &Filters,
 ) -> Result<HashMap<SearchItem, Timestamp, RandomState>> {
-    let mut items = lookup.store.search_items(lookup.scope)?;
+    let scope = lookup.scope.with_global_in(lookup.config, lookup.project);
+    let mut items = lookup.store.search_items(&scope)?;
     if let Some(since) = filters.since {
         items.retain(|(_, at)| *at >= since);
     }

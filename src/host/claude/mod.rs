@@ -1,6 +1,8 @@
 //! Claude Code.
 
+mod front_matter;
 mod history;
+mod memory;
 pub mod oneshot;
 mod payload;
 mod prompt;
@@ -16,6 +18,7 @@ use anyhow::Result;
 
 use super::event::{Dialect, PayloadFacts};
 use super::install::Installer;
+use super::memory::Memory;
 use super::reply::{self, Reply};
 use super::terminal::Terminal;
 use super::transcript::Transcripts;
@@ -97,6 +100,15 @@ impl Host for Claude {
 
     fn installer(&self) -> &dyn Installer {
         self
+    }
+
+    /// Not under `claude -p` or an SDK.
+    fn shows_notices(&self) -> bool {
+        !variable("CLAUDE_CODE_ENTRYPOINT").is_some_and(|entry| entry.starts_with("sdk-"))
+    }
+
+    fn memory(&self) -> Option<&dyn Memory> {
+        Some(self)
     }
 
     fn terminal(&self) -> Option<&dyn Terminal> {

@@ -9,6 +9,7 @@ use anyhow::Result;
 
 use super::event::{Dialect, PayloadFacts};
 use super::install::Installer;
+use super::memory::Memory;
 use super::reply::{self, Reply};
 use super::terminal::Terminal;
 use super::transcript::Transcripts;
@@ -79,6 +80,14 @@ impl Host for Orion {
 
     fn installer(&self) -> &dyn Installer {
         self
+    }
+
+    fn shows_notices(&self) -> bool {
+        false
+    }
+
+    fn memory(&self) -> Option<&dyn Memory> {
+        None
     }
 
     fn terminal(&self) -> Option<&dyn Terminal> {

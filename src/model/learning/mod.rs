@@ -8,6 +8,7 @@ pub mod rules;
 pub mod scanner;
 
 use std::fmt;
+use std::path::Path;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
@@ -22,7 +23,7 @@ use crate::time::Timestamp;
 use prerequisites::Prerequisites;
 
 /// Ratings add up. At this sum a learning is no longer shown: it takes two bad ones at least.
-const RETIRED_AT: i32 = -4;
+pub const RETIRED_AT: i32 = -4;
 const MAX_RATING_SUM: i32 = 6;
 const MAX_INDEXED_CHARS: usize = 2000;
 
@@ -34,6 +35,11 @@ impl LearningId {
     pub fn of(project: &ProjectKey, content: &str) -> Self {
         let name = format!("{}\n{}", project.0, text::line(content, usize::MAX).to_lowercase());
         Self(Uuid::new_v5(&Uuid::NAMESPACE_OID, name.as_bytes()).to_string())
+    }
+
+    /// For the learning that follows a file of a host's memory through its edits.
+    pub fn of_file(path: &Path) -> Self {
+        Self(Uuid::new_v5(&Uuid::NAMESPACE_URL, path.as_os_str().as_encoded_bytes()).to_string())
     }
 
     pub fn random() -> Self {
@@ -191,6 +197,26 @@ impl Learning {
     /// Whether it may stand where colleagues and earlier releases read.
     pub fn is_for_team(&self) -> bool {
         !self.suggested && !self.is_personal()
+    }
+
+    /// A project's rule is only an exception to a global one, and what a host noted for one person
+    /// does not overrule the team.
+    pub fn may_replace(&self, other: &Self) -> bool {
+        self.scope() == other.scope() && (self.origin != Origin::Host || other.is_personal())
+    }
+
+    /// For a learning from a release that put every guess in use: makes it a suggestion, unless
+    /// today's rules would use it too or somebody has pinned or rated it.
+    pub fn judge_again(&mut self) {
+        if self.origin == Origin::Rule && !self.pinned && self.rating == 0 {
+            self.suggested =
+                self.kind != Kind::ErrorFix && rules::find(&self.content, false).is_empty();
+        }
+    }
+
+    /// A pinned learning stays in use until it is unpinned.
+    pub fn retire(&mut self) {
+        self.rating = self.rating.min(RETIRED_AT);
     }
 
     /// `score` runs from -3, wrong and harmful, to 3.

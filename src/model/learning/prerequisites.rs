@@ -1,5 +1,6 @@
 //! Conditions on where a learning holds.
 
+use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use crate::text::phrases::{Words, is_among};
@@ -57,10 +58,37 @@ impl Prerequisites {
         Self { os: clean(self.os), paths: clean(self.paths), mcp_servers: clean(self.mcp_servers) }
     }
 
+    /// A misspelt system would hide the learning everywhere.
+    pub fn check_systems(&self) -> Result<()> {
+        for given in &self.os {
+            let name = given.trim().to_lowercase();
+            let is_known = SYSTEMS.iter().any(|system| is_among(&name, system.aliases));
+            let names: Vec<&str> = SYSTEMS.iter().map(|system| system.name).collect();
+            ensure!(
+                is_known || name == std::env::consts::OS,
+                "unknown system {given:?}; use one of: {}",
+                names.join(", ")
+            );
+        }
+        Ok(())
+    }
+
     /// Adds the systems and paths for which the same lesson was given again.
     pub fn widen(&mut self, other: &Self) {
         widen(&mut self.os, &other.os);
         widen(&mut self.paths, &other.paths);
+    }
+
+    /// Takes the conditions with which the same lesson was added again. Where both name systems,
+    /// or both name paths, it holds for all of those.
+    pub fn restate(&mut self, later: &Self) {
+        for (own, given) in [(&mut self.os, &later.os), (&mut self.paths, &later.paths)] {
+            if own.is_empty() || given.is_empty() {
+                own.clone_from(given);
+            }
+        }
+        self.widen(later);
+        self.mcp_servers.clone_from(&later.mcp_servers);
     }
 
     pub fn are_met(&self, here: &impl Surroundings) -> bool {

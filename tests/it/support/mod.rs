@@ -2,6 +2,7 @@
 
 pub mod agent;
 pub mod cluster;
+pub mod learnings;
 pub mod mcp;
 pub mod postgres;
 pub mod redis;

@@ -1,0 +1,133 @@
+//! What people and agents do to a stored learning: accept, reject, pin, edit and rate it.
+
+use anyhow::{Result, ensure};
+
+use super::related::Related;
+use crate::config::Config;
+use crate::git;
+use crate::model::learning::{Learning, Status};
+use crate::model::session::SessionId;
+use crate::store::Store;
+use crate::time::Timestamp;
+
+/// Synced rows may replace each other in a circle.
+const MAX_REPLACEMENTS: usize = 16;
+
+/// Changes the learning whose id starts with `prefix`.
+pub fn change(store: &Store, prefix: &str, edit: impl FnOnce(&mut Learning)) -> Result<Learning> {
+    store.write(|store| {
+        let mut learning = store.find_learning(prefix)?;
+        edit(&mut learning);
+        learning.updated_at = Timestamp::now();
+        store.save_learning(&learning)?;
+        Ok(learning)
+    })
+}
+
+/// Adds a rating, from -3 to 3, and notes it in the audit of the session that gave it.
+pub fn rate(store: &Store, by: Option<&SessionId>, prefix: &str, score: i32) -> Result<Learning> {
+    ensure!(
+        (-3..=3).contains(&score),
+        "a score runs from -3 (wrong and harmful) to 3 (it helped a lot)"
+    );
+    store.write(|store| {
+        let learning = change(store, prefix, |learning| learning.rate(score))?;
+        if let Some(session) = by {
+            store.mark_rated(session, learning.id.as_str(), score)?;
+        }
+        Ok(learning)
+    })
+}
+
+/// Puts a learning in use, whatever its status, in place of those that say the reverse.
+pub fn accept(store: &Store, config: &Config, prefix: &str) -> Result<Learning> {
+    store.write(|store| {
+        let mut learning = store.find_learning(prefix)?;
+        if learning.is_active() {
+            return Ok(learning);
+        }
+        let rivals = rivals(store, config, &learning)?;
+        learning.suggested = false;
+        // A replaced learning's pin went to its rival, and comes back if that still has it.
+        learning.pinned = false;
+        learning.replaced_by = None;
+        learning.rating = learning.rating.max(0);
+        // Accepting it is saying it anew, so the next briefing has it.
+        learning.updated_at = Timestamp::now();
+        learning.seen_at = learning.updated_at;
+        for rival in rivals {
+            replace(store, rival, &mut learning)?;
+        }
+        store.save_learning(&learning)?;
+        Ok(learning)
+    })
+}
+
+pub fn pin(store: &Store, config: &Config, prefix: &str) -> Result<Learning> {
+    store.write(|store| {
+        let learning = accept(store, config, prefix)?;
+        change(store, learning.id.as_str(), |learning| learning.pinned = true)
+    })
+}
+
+/// Retires a suggestion. It is kept, so that saying it again does not bring it back.
+pub fn reject(store: &Store, prefix: &str) -> Result<Learning> {
+    change(store, prefix, |learning| {
+        if learning.status() == Status::Suggested {
+            learning.retire();
+        }
+    })
+}
+
+/// The learnings in use that would be replaced if this one were accepted.
+pub fn rivals(store: &Store, config: &Config, learning: &Learning) -> Result<Vec<Learning>> {
+    let project = git::project_at(config, &learning.project)
+        .or_that_of(&learning.project, &learning.project_key);
+    let mut rivals = Related::to(store, &store.scope(&project)?, learning)?.reversed;
+    if let Some(successor) = successor_in_use(store, learning)?
+        && rivals.iter().all(|rival| rival.id != successor.id)
+    {
+        rivals.push(successor);
+    }
+    rivals.retain(|rival| learning.may_replace(rival));
+    Ok(rivals)
+}
+
+/// The learning that replaced it, or the one that replaced that in turn.
+fn successor_in_use(store: &Store, learning: &Learning) -> Result<Option<Learning>> {
+    let mut next = learning.replaced_by.clone();
+    for _ in 0..MAX_REPLACEMENTS {
+        let Some(id) = next else { break };
+        let Some(successor) = store.learning(&id)? else { break };
+        if successor.is_active() {
+            return Ok(Some(successor));
+        }
+        next = successor.replaced_by;
+    }
+    Ok(None)
+}
+
+/// Of a learning and each of its rivals, the one that was said last stays. The caller saves `kept`.
+pub(super) fn settle_rivals(
+    store: &Store,
+    kept: &mut Learning,
+    rivals: Vec<Learning>,
+) -> Result<()> {
+    for rival in rivals {
+        if rival.seen_at > kept.seen_at {
+            if rival.may_replace(kept) {
+                kept.replaced_by = Some(rival.id);
+            }
+        } else if kept.may_replace(&rival) {
+            replace(store, rival, kept)?;
+        }
+    }
+    Ok(())
+}
+
+fn replace(store: &Store, mut old: Learning, new: &mut Learning) -> Result<()> {
+    new.pinned |= old.pinned;
+    old.replaced_by = Some(new.id.clone());
+    old.updated_at = new.updated_at;
+    store.save_learning(&old)
+}
