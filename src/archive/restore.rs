@@ -14,16 +14,19 @@ use crate::git;
 use crate::host;
 use crate::host::wire::json;
 use crate::host::wire::lines::{self, Lines};
-use crate::model::learning::{Learning, LearningScope, Status};
+use crate::log;
+use crate::model::learning::{Learning, LearningId, LearningScope, Origin, Status};
 use crate::model::session::brief::Brief;
 use crate::model::session::evidence::Evidence;
 use crate::model::session::{Session, SessionId};
-use crate::store::{self, Item, Store, StoredTurn, Tombstone};
+use crate::store::{self, Item, StillRead, Store, StoredTurn, Tombstone};
 
 /// Bounds how long one transaction keeps hooks waiting.
 const MAX_BATCH_TURNS: usize = 100;
 const MAX_BATCH_EVIDENCE: usize = 1000;
-const MAX_FIRST_LINE_BYTES: u64 = 256 << 10;
+// How much of a file is read to tell an export from a transcript.
+const MAX_TOP_BYTES: u64 = 256 << 10;
+const MAX_TOP_LINES: usize = 10;
 
 /// What some exports held.
 #[derive(Default)]
@@ -32,23 +35,30 @@ pub struct Restored {
     pub learnings: usize,
     /// Items that the store had, and an export says were forgotten.
     pub erased: usize,
+    /// Learnings that an export says were forgotten, and that were added or said here after that.
+    pub spared: usize,
     /// Items that are forgotten or excluded here.
     pub skipped: usize,
     /// Each names its line.
     pub problems: Vec<String>,
 }
 
-/// A filter such as `jq` may have dropped the header, so any of our lines will do.
+/// A filter such as `jq` may have dropped the header, and a shell may have put lines before it. So
+/// any of our lines near the top will do.
 pub fn is_export(path: &Path) -> bool {
     if !path.is_file() {
         return false;
     }
     let Ok(file) = File::open(path) else { return false };
-    let mut first = Vec::new();
-    if BufReader::new(file.take(MAX_FIRST_LINE_BYTES)).read_until(b'\n', &mut first).is_err() {
-        return false;
-    }
-    !matches!(parse(&first), Err(_) | Ok(ExportLine::Unknown))
+    let lines = BufReader::new(file.take(MAX_TOP_BYTES)).split(b'\n').map_while(Result::ok);
+    lines
+        .filter(|line| !is_blank(line))
+        .take(MAX_TOP_LINES)
+        .any(|line| !matches!(parse(&line), Err(_) | Ok(ExportLine::Unknown)))
+}
+
+fn is_blank(line: &[u8]) -> bool {
+    line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii().is_empty()
 }
 
 fn parse(line: &[u8]) -> serde_json::Result<ExportLine> {
@@ -59,14 +69,13 @@ fn parse(line: &[u8]) -> serde_json::Result<ExportLine> {
 pub fn restore(store: &Store, config: &Config, path: &Path, restored: &mut Restored) -> Result<()> {
     let cannot_read = || format!("cannot read {}", path.display());
     let mut lines = Lines::open(path).with_context(cannot_read)?;
-    let erased_before = restored.erased;
-    let mut restorer =
-        Restorer { store, config, restored, current: None, owners: Owners::default() };
+    let (owners, tombstones) = Default::default();
+    let mut restorer = Restorer { store, config, restored, current: None, owners, tombstones };
     loop {
         let number = lines.newlines + 1;
         let parsed = match lines.next().with_context(cannot_read)? {
             None => break,
-            Some(lines::Line::Text(text)) if text.trim_ascii().is_empty() => continue,
+            Some(lines::Line::Text(text)) if is_blank(text) => continue,
             Some(lines::Line::Text(text)) => parse(text).map_err(anyhow::Error::from),
             Some(lines::Line::TooLong) => {
                 Err(anyhow!("it is over {} MB", lines::MAX_LINE_BYTES >> 20))
@@ -90,12 +99,18 @@ pub fn restore(store: &Store, config: &Config, path: &Path, restored: &mut Resto
         }
     }
     restorer.flush()?;
+    restorer.forget_all()?;
     if lines.offset < path.metadata().with_context(cannot_read)?.len() {
         let number = lines.newlines + 1;
         let problem = format!("line {number} of {} is cut off; export again", path.display());
         restored.problems.push(problem);
     }
-    if restored.erased > erased_before { store.scrub() } else { store.save_tombstones() }
+    store.save_tombstones()?;
+    match store.finish_erasure(true) {
+        Err(error) if error.is::<StillRead>() => log::warn(error),
+        result => result?,
+    }
+    Ok(())
 }
 
 struct Restorer<'a> {
@@ -104,6 +119,8 @@ struct Restorer<'a> {
     restored: &'a mut Restored,
     current: Option<CurrentSession>,
     owners: Owners,
+    /// They take effect last, when the store has the learnings that outlived their sessions.
+    tombstones: Vec<Tombstone>,
 }
 
 /// The session whose turns and evidence come next.
@@ -121,8 +138,12 @@ impl Restorer<'_> {
         match line {
             ExportLine::Header { .. } | ExportLine::Unknown => Ok(()),
             ExportLine::Forgotten(tombstone) => {
-                self.flush()?;
-                self.forget(&tombstone)
+                match tombstone.kind {
+                    Item::Session => drop(tombstone.id.parse::<SessionId>()?),
+                    Item::Learning => drop(tombstone.id.parse::<LearningId>()?),
+                }
+                self.tombstones.push(tombstone);
+                Ok(())
             }
             ExportLine::Session(mut line) => {
                 self.flush()?;
@@ -143,14 +164,23 @@ impl Restorer<'_> {
         }
     }
 
-    fn forget(&mut self, Tombstone { kind, id, project_key, at }: &Tombstone) -> Result<()> {
-        let is_here = match kind {
-            Item::Session => self.store.session(&id.parse()?)?.is_some(),
-            Item::Learning => self.store.learning(&id.parse()?)?.is_some(),
-        };
-        if !self.store.is_forgotten(*kind, id)? {
+    fn forget_all(&mut self) -> Result<()> {
+        let mut tombstones = std::mem::take(&mut self.tombstones);
+        // A learning that was erased along with its session must not be spared here.
+        tombstones.sort_by_key(|tombstone| tombstone.kind == Item::Session);
+        for Tombstone { kind, id, project_key, at } in &tombstones {
+            if self.store.is_forgotten(*kind, id)? {
+                continue;
+            }
+            if *kind == Item::Learning
+                && let Some(learning) = self.store.learning(&id.parse()?)?
+                && learning.seen_at > at.0
+            {
+                self.restored.spared += 1;
+                continue;
+            }
+            self.restored.erased += usize::from(self.store.project_of_item(*kind, id)?.is_some());
             self.store.forget(*kind, id, project_key, at.0)?;
-            self.restored.erased += usize::from(is_here);
         }
         Ok(())
     }
@@ -243,10 +273,17 @@ impl Restorer<'_> {
         })
     }
 
-    fn learning(&mut self, exported: Learning, was_pulled: bool) -> Result<()> {
+    fn learning(&mut self, mut exported: Learning, was_pulled: bool) -> Result<()> {
         let is_excluded =
             exported.scope() == LearningScope::Project && self.is_excluded(&exported.project);
         let is_wanted = self.store.write(|store| {
+            while exported.origin == Origin::Manual
+                && let Some(at) = store.forgotten_at(Item::Learning, exported.id.as_str())?
+                && exported.created_at > at
+            {
+                // It was added anew, on a computer that did not know of the forgotten one.
+                exported.id = exported.id.successor();
+            }
             if is_excluded || store.is_learning_forgotten(&exported)? {
                 return Ok(false);
             }

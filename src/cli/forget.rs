@@ -1,56 +1,200 @@
 //! `forget`.
 
-use anyhow::Result;
+use std::io::{self, IsTerminal, Write};
+use std::path::PathBuf;
 
-use super::output;
+use anyhow::{Result, ensure};
+use clap::ArgGroup;
+
+use super::{listing, output};
 use crate::config::Config;
-use crate::dispatch;
-use crate::store::{Item, ItemId, Store};
+use crate::history::erasure::{Erasure, Selection, SparedLearning};
+use crate::ingest::repair;
+use crate::model::project::ProjectKey;
+use crate::store::{Item, ItemId, Scope, StillRead, Store};
+use crate::text::redact::Redacted;
+use crate::text::{self, count};
 use crate::time::Timestamp;
+use crate::{dispatch, git, log, sync};
+
+const MAX_QUOTED_CHARS: usize = 80;
 
 #[derive(clap::Args)]
+#[command(group = ArgGroup::new("what").args(["ids", "project", "before"]).required(true).multiple(true))]
 pub struct Args {
-    /// Its id, or a unique start of it. A session takes its turns and learnings with it
-    #[arg(value_name = "ID", required = true)]
+    /// Its id, or a unique start of it. A session takes its turns with it, and those of its learnings
+    /// that were neither pinned nor seen elsewhere
+    #[arg(value_name = "ID", conflicts_with_all = ["project", "before", "all"])]
     ids: Vec<String>,
+    /// Your own sessions and learnings in this folder's project
+    #[arg(long, value_name = "DIR")]
+    project: Option<PathBuf>,
+    /// Your own that were last active before then, except pinned learnings: 12h, 7d, 2w, today,
+    /// yesterday or a date
+    #[arg(long, value_name = "WHEN", value_parser = listing::since)]
+    before: Option<Timestamp>,
+    /// With --before, cover every project and not only the current folder's
+    #[arg(long, conflicts_with = "project")]
+    all: bool,
+    /// Say what would go, and erase nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// Do not ask before erasing by --project or --before
+    #[arg(long)]
+    yes: bool,
 }
+
+/// How the listing speaks of what goes and what stays.
+struct Verbs {
+    forget: &'static str,
+    keep: &'static str,
+}
+
+const PLANNED: Verbs = Verbs { forget: "Would forget", keep: "Would keep" };
+const DONE: Verbs = Verbs { forget: "Forgot", keep: "Kept" };
 
 impl Args {
     pub fn run(self, config: &Config) -> Result<()> {
         let store = Store::open(config)?;
         dispatch::replay_spool(&store, config, usize::MAX)?;
-        let items =
-            self.ids.iter().map(|id| store.resolve(Item::ALL, id)).collect::<Result<Vec<_>>>()?;
-        let mut projects = Vec::new();
-        for ItemId { kind, id } in &items {
-            projects.push(match kind {
-                Item::Session => store.find_session(id)?.project_key,
-                Item::Learning => store.find_learning(id)?.project_key,
+        let erasure = self.plan(&store, config)?;
+        if self.dry_run {
+            return print(self.describe(&erasure, &PLANNED));
+        }
+        if self.ids.is_empty() && !self.yes && !erasure.is_empty() {
+            self.ask(&erasure)?;
+        }
+        let mut lines = self.describe(&erasure, &DONE);
+        lines.extend(what_keeps_words(&erasure, &store, config)?);
+        erasure.carry_out(&store)?;
+        // A named item that is gone already may have been left in the file by an earlier release.
+        let scrubbed =
+            if erasure.gone.is_empty() { store.finish_erasure(true) } else { store.scrub() };
+        let printed = print(lines);
+        match scrubbed {
+            Err(error) if error.is::<StillRead>() => log::warn(error),
+            result => result?,
+        }
+        printed
+    }
+
+    fn plan(&self, store: &Store, config: &Config) -> Result<Erasure> {
+        let mut items = Vec::new();
+        for prefix in &self.ids {
+            items.push(store.resolve_even_forgotten(prefix)?);
+        }
+        // Another computer may have pinned a session's learning, or seen it again.
+        if items.is_empty() || items.iter().any(|item| item.kind == Item::Session) {
+            sync::pull_news(config, store).unwrap_or_else(|error| {
+                tracing::info!("forgetting without the database's news: {error:#}");
             });
         }
-        let mut learnings = Vec::new();
-        for ItemId { kind, id } in &items {
-            if *kind == Item::Learning {
-                learnings.push(store.find_learning(id)?);
-            }
+        if items.is_empty() {
+            Erasure::of_selection(store, &self.selection(store, config)?)
+        } else {
+            Erasure::of_items(store, &items)
         }
-        for (ItemId { kind, id }, project) in items.iter().zip(&projects) {
-            store.forget(*kind, id, project, Timestamp::now())?;
+    }
+
+    fn selection(&self, store: &Store, config: &Config) -> Result<Selection> {
+        let mut selection = Selection { scope: Scope::ALL, folder: None, before: self.before };
+        let dir = self.project.clone().unwrap_or_else(|| ".".into());
+        if !dir.is_dir() {
+            // A deleted or mistyped folder must not stand for the repository around it.
+            let absolute = ProjectKey::of_dir(std::path::absolute(dir)?);
+            selection.folder = Some(absolute.label().into());
+        } else if !self.all {
+            selection.scope = store.scope(&git::project_at(config, dir))?;
         }
-        store.scrub()?;
-        for ItemId { kind, id } in &items {
-            output::say(format_args!("Forgot the {kind} {id}."))?;
+        Ok(selection)
+    }
+
+    fn ask(&self, erasure: &Erasure) -> Result<()> {
+        ensure!(
+            io::stdin().is_terminal(),
+            "this would erase {} for good; add --yes to do that, or --dry-run to list them",
+            totals(erasure)
+        );
+        let mut stderr = io::stderr();
+        for line in items(erasure, &PLANNED) {
+            writeln!(stderr, "{line}")?;
         }
-        for session in
-            learnings.iter().filter_map(|learning| learning.line.and(learning.session.as_ref()))
-        {
-            if store.session(session)?.is_some() {
-                output::say(format_args!(
-                    "What was said in its session is kept; `orion-hook forget {}` erases that too.",
-                    session.short()
-                ))?;
-            }
-        }
+        write!(stderr, "Erase {} for good? [y/N] ", totals(erasure))?;
+        let mut answer = String::new();
+        io::stdin().read_line(&mut answer)?;
+        ensure!(matches!(&*answer.trim().to_lowercase(), "y" | "yes"), "nothing was erased");
         Ok(())
     }
+
+    fn describe(&self, erasure: &Erasure, verbs: &Verbs) -> Vec<String> {
+        let mut lines = items(erasure, verbs);
+        if !self.ids.is_empty() {
+            return lines;
+        }
+        if !erasure.is_empty() {
+            lines.push(format!("{} {}.", verbs.forget, totals(erasure)));
+        } else if self.all || self.project.is_some() {
+            lines.push("Nothing of your own matches.".into());
+        } else {
+            lines.push("Nothing of your own matches here; --all covers every project.".into());
+        }
+        lines
+    }
+}
+
+/// One line for each item. The text of one that the person named is not repeated.
+fn items(erasure: &Erasure, Verbs { forget, keep }: &Verbs) -> Vec<String> {
+    let line = |kind: Item, id: &str, text: Option<&Redacted>| match text {
+        Some(text) if !erasure.names(id) => format!("{forget} the {kind} {id}: {}", quoted(text)),
+        _ => format!("{forget} the {kind} {id}."),
+    };
+    let mut lines = Vec::new();
+    for ItemId { kind, id } in &erasure.gone {
+        lines.push(format!("The {kind} {id} is forgotten already."));
+    }
+    for session in &erasure.sessions {
+        lines.push(line(Item::Session, session.id.as_str(), session.working_on.text.as_ref()));
+    }
+    for learning in &erasure.learnings {
+        lines.push(line(Item::Learning, learning.id.as_str(), Some(&learning.content)));
+    }
+    for SparedLearning { learning, because, new_id } in &erasure.spared {
+        let (id, content) = (&learning.id, quoted(&learning.content));
+        lines.push(match new_id {
+            Some(new_id) => format!("{keep} the learning {id} ({because}) as {new_id}: {content}"),
+            None => format!("{keep} the learning {id} ({because}): {content}"),
+        });
+    }
+    lines
+}
+
+/// One line for each place that `forget` leaves alone, though it may hold the same text.
+fn what_keeps_words(erasure: &Erasure, store: &Store, config: &Config) -> Result<Vec<String>> {
+    let mut lines = Vec::new();
+    for session in erasure.sessions_that_keep_words(store)? {
+        lines.push(format!(
+            "What was said in its session is kept; `orion-hook forget {}` erases that too.",
+            session.short()
+        ));
+    }
+    for folder in repair::damaged_folders(config) {
+        lines.push(format!(
+            "The damaged store in {} may still hold the text; remove that folder.",
+            folder.display()
+        ));
+    }
+    Ok(lines)
+}
+
+fn quoted(text: &Redacted) -> String {
+    text::without_controls(&text.line(MAX_QUOTED_CHARS)).into_owned()
+}
+
+fn totals(erasure: &Erasure) -> String {
+    let sessions = count(erasure.sessions.len(), "session");
+    format!("{sessions} and {}", count(erasure.learnings.len(), "learning"))
+}
+
+fn print(lines: Vec<String>) -> Result<()> {
+    lines.iter().try_for_each(output::say)
 }

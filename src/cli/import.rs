@@ -108,7 +108,7 @@ fn import_exports(store: &Store, config: &Config, exports: &[PathBuf]) -> Result
     for export in exports {
         restore(store, config, export, &mut restored)?;
     }
-    let Restored { sessions, learnings, erased, skipped, problems } = restored;
+    let Restored { sessions, learnings, erased, spared, skipped, problems } = restored;
     for problem in problems.iter().take(MAX_WARNINGS) {
         log::warn(problem);
     }
@@ -125,6 +125,12 @@ fn import_exports(store: &Store, config: &Config, exports: &[PathBuf]) -> Result
         output::say(format_args!(
             "Erased {} that had been forgotten there.",
             count(erased, "item")
+        ))?;
+    }
+    if spared > 0 {
+        output::say(format_args!(
+            "Kept {} that had been forgotten there, and came up again here later.",
+            count(spared, "learning")
         ))?;
     }
     Ok(problems.len())

@@ -77,7 +77,7 @@ enum Command {
     Symbols(symbols::Args),
     #[command(name = BACKGROUND_INDEX_COMMAND, hide = true)]
     BackgroundIndex(symbols::BackgroundArgs),
-    /// Erase a session or a learning for good
+    /// Erase sessions or learnings for good
     Forget(forget::Args),
     /// Read past sessions' transcripts, or an export
     Import(import::Args),

@@ -67,6 +67,7 @@ fn from_turns(
         match turn.speaker {
             Speaker::Agent => brief.set_answer(&turn.text),
             Speaker::Person | Speaker::Script => brief.begin_turn(&turn.text, false),
+            Speaker::Other(_) => {}
         }
     }
     brief.take_state(state, &git::project_of(config, session));

@@ -1,6 +1,7 @@
 //! Looking back at what was recorded.
 
 pub mod commands;
+pub mod erasure;
 pub mod fixes;
 pub mod read;
 pub mod recall;

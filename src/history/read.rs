@@ -209,8 +209,7 @@ impl From<&Evidence> for Item {
     fn from(evidence: &Evidence) -> Self {
         let mut text = match evidence.kind {
             EvidenceKind::Command => format!("$ {}", evidence.text),
-            EvidenceKind::Read => format!("read {}", evidence.text),
-            EvidenceKind::Write => format!("write {}", evidence.text),
+            kind => format!("{kind} {}", evidence.text),
         };
         if let Some(result @ (RunResult::Failed | RunResult::Refused)) = evidence.result {
             text.push_str(&format!("  ({result})"));

@@ -12,11 +12,12 @@ use crate::ingest::queue;
 use crate::lessons::host_memory;
 use crate::model::session::SessionId;
 use crate::model::session::update::Transition;
+use crate::store::{Note, Scope};
 
 pub fn run(context: &HookContext) -> Result<Reply> {
     let id = match &context.event.session {
         Some(id) => id.clone(),
-        None => only_unended(context)?,
+        None => session_to_end(context)?,
     };
     let transition = Transition::Ended {
         cleared: context.event.cause == Cause::Clear,
@@ -53,20 +54,44 @@ pub fn run(context: &HookContext) -> Result<Reply> {
     Ok(context.write_through(sync, Reply::saying(message)))
 }
 
-fn only_unended(context: &HookContext) -> Result<SessionId> {
+/// For a payload without an id: the project's only unended session, or else the one that the other
+/// end hook has just ended.
+fn session_to_end(context: &HookContext) -> Result<SessionId> {
     let store = context.store()?;
-    let mut unended = store.unended_sessions(&store.scope(&context.project)?)?;
+    let scope = store.scope(&context.project)?;
+    let mut unended = store.unended_sessions(&scope)?;
+    let has_own = unended.iter().any(|session| !session.remote);
+    if !has_own && let Some(id) = half_ended(context, &scope)? {
+        store.remove_note(&id, Note::AwaitsHook(context.hook.as_str()))?;
+        return Ok(id);
+    }
     // Another program's row counts if it names no computer, and no session of our own is there to
     // end.
-    let has_own = unended.iter().any(|session| !session.remote);
     unended.retain(|session| !session.remote || (!has_own && session.computer.is_none()));
-    match &unended[..] {
-        [only] => Ok(only.id.clone()),
-        others => bail!(
+    let [only] = &unended[..] else {
+        bail!(
             "no session id was given, and {} has {} unended sessions; \
              pass sessionId, --session-id or SESSION_ID",
             context.project.dir,
-            others.len()
-        ),
+            unended.len()
+        );
+    };
+    // Before the session ends, since the other hook may be looking at this moment.
+    let other = if context.hook == Hook::Outcome { Hook::EndCleanup } else { Hook::Outcome };
+    store.add_note(&only.id, Note::AwaitsHook(other.as_str()), context.now)?;
+    Ok(only.id.clone())
+}
+
+/// The session that awaits this hook, unless a later one has run in the project.
+fn half_ended(context: &HookContext, scope: &Scope) -> Result<Option<SessionId>> {
+    let store = context.store()?;
+    for id in store.sessions_with_note(Note::AwaitsHook(context.hook.as_str()))? {
+        let Some(session) = store.session(&id)? else { continue };
+        if scope.contains(&session.project_key) {
+            let since = store.sessions(scope, session.last_heartbeat)?;
+            let is_latest = since.iter().all(|other| other.remote || other.id == id);
+            return Ok(if is_latest { Some(id) } else { None });
+        }
     }
+    Ok(None)
 }

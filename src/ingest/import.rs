@@ -1,7 +1,8 @@
 //! Reads transcripts that no hook told us about.
 
 use std::collections::BTreeSet;
-use std::io;
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -9,9 +10,9 @@ use anyhow::{Context, Result, ensure};
 use crate::config::{Config, ModelExtractor};
 use crate::continuity::supersede::supersede_imported;
 use crate::git;
-use crate::host::transcript;
 use crate::host::wire::json;
 use crate::host::wire::lines::{Line, Lines};
+use crate::host::{self, transcript};
 use crate::ingest::transcript::{TranscriptSource, ingest};
 use crate::model::session::{Session, SessionId, State};
 use crate::platform::process::Process;
@@ -22,6 +23,11 @@ use crate::time::Timestamp;
 pub fn transcripts(path: &Path) -> Result<Vec<PathBuf>> {
     let path = std::path::absolute(path)?;
     if !path.metadata().with_context(|| format!("cannot read {}", path.display()))?.is_dir() {
+        ensure!(
+            !is_utf16(&path),
+            "{} is in UTF-16, as a redirect in Windows PowerShell writes; save it as UTF-8",
+            path.display()
+        );
         // A file that cannot be read at all gets its error later.
         ensure!(
             is_json_lines(&path).unwrap_or(true),
@@ -42,6 +48,13 @@ pub fn transcripts(path: &Path) -> Result<Vec<PathBuf>> {
             transcript::may_be_one(path) && !transcript::is_superseded(path) && path.is_file()
         })
         .collect())
+}
+
+fn is_utf16(path: &Path) -> bool {
+    let mut mark = [0; 2];
+    path.is_file()
+        && File::open(path).and_then(|mut file| file.read_exact(&mut mark)).is_ok()
+        && matches!(mark, [0xff, 0xfe] | [0xfe, 0xff])
 }
 
 /// Whether it has a line that is an object, or no line yet.
@@ -118,6 +131,7 @@ fn import(
         && let Some(own) = &known.local.transcript
         && size(own) > size(path)
         && !transcript::is_superseded(own)
+        && (is_hosts_own(config, own) || !is_hosts_own(config, path))
     {
         return Ok(Some(identity.session)); // This is an older copy, as in a backup.
     }
@@ -163,6 +177,11 @@ fn import(
         store.remember_key(&project)?;
     }
     Ok(Some(identity.session))
+}
+
+/// Whether it lies where a host writes, and so is no copy.
+fn is_hosts_own(config: &Config, path: &Path) -> bool {
+    host::transcript_folders(config).iter().any(|folder| path.starts_with(folder))
 }
 
 /// 0 if there is no such file.

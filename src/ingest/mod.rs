@@ -1,5 +1,6 @@
 //! Hook events and transcripts in, rows out.
 
+mod batch;
 pub mod caller;
 pub mod catch_up;
 pub mod import;
@@ -7,5 +8,6 @@ pub mod queue;
 pub mod record;
 pub mod repair;
 pub mod reread;
+mod splice;
 pub mod spool;
 pub mod transcript;

@@ -39,5 +39,6 @@ pub fn push_soon(config: &Config) -> Result<()> {
 pub fn has_work(store: &Store, config: &Config) -> Result<bool> {
     Ok(store.jobs()?.iter().any(|job| job.attempts < MAX_ATTEMPTS)
         || store.has_outdated_sessions()?
+        || store.has_unfinished_erasure()?
         || extract::is_due(store, config)?)
 }

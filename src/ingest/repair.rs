@@ -54,14 +54,22 @@ fn is_damaged(config: &Config) -> bool {
     }
 }
 
-/// Newest first, since salvage keeps the first version that it meets.
-fn unfinished(config: &Config) -> Vec<PathBuf> {
-    let entries = fs::read_dir(&config.home).into_iter().flatten().flatten();
-    let mut folders: Vec<PathBuf> = entries
-        .map(|entry| entry.path())
-        .filter(|folder| folder.join(UNFINISHED).exists())
-        .collect();
+/// Those that hold a store which was set aside, newest first.
+pub fn damaged_folders(config: &Config) -> Vec<PathBuf> {
+    let mut folders = Vec::new();
+    for entry in fs::read_dir(&config.home).into_iter().flatten().flatten() {
+        if entry.file_name().to_string_lossy().starts_with("damaged-") {
+            folders.push(entry.path());
+        }
+    }
     folders.sort_by(|a, b| b.cmp(a));
+    folders
+}
+
+/// Newest first, since salvage keeps the first version that it meets.
+pub fn unfinished(config: &Config) -> Vec<PathBuf> {
+    let mut folders = damaged_folders(config);
+    folders.retain(|folder| folder.join(UNFINISHED).exists());
     folders
 }
 

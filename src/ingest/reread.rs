@@ -4,18 +4,16 @@
 //! no lessons and calls no model: those lines have had their turn. The old checkpoint stands until
 //! the new one is whole, so the process may die at any point.
 
-use std::io;
-
 use anyhow::{Context, Result};
 
-use super::transcript::{Batch, TranscriptSource, read_batch, update_session};
+use super::batch::read_batch;
+use super::transcript::{Pass, TranscriptSource, commit, is_unchanged};
 use crate::config::Config;
 use crate::continuity::supersede::supersede;
 use crate::host::transcript::ReadOptions;
-use crate::host::wire::lines::Lines;
 use crate::model::session::SessionId;
 use crate::platform::files::Lock;
-use crate::store::{self, Checkpoint, Store, TranscriptCursor};
+use crate::store::{self, Checkpoint, Store};
 use crate::{git, host, log};
 
 /// Rereads every outdated session. Unless `wait` is set, it leaves that to a process that is
@@ -69,18 +67,28 @@ pub fn reread(store: &Store, config: &Config, id: &SessionId) -> Result<()> {
         if !stored.is_outdated() {
             return Ok(());
         }
-        if !is_unchanged(&source, &stored.cursor).with_context(cannot_read)? {
+        if stored.splice.is_some()
+            || !path.exists()
+            || !is_unchanged(path, &stored.cursor).with_context(cannot_read)?
+        {
             return store.give_up_rereading(id);
         }
         let mut checkpoint = Checkpoint::default();
         loop {
-            let lines_before = checkpoint.cursor.lines;
-            let batch = read_batch(&source, options, checkpoint, stored.cursor.bytes)
+            let batch = read_batch(store, &source, options, checkpoint, stored.cursor.bytes)
                 .with_context(cannot_read)?;
+            let Some(batch) = batch else { return store.give_up_rereading(id) };
             if batch.at_end && batch.checkpoint.cursor.mark != stored.cursor.mark {
                 return store.give_up_rereading(id);
             }
-            if !store.write(|store| commit(store, &source, &batch, lines_before, &stored.cursor))? {
+            let is_committed = store.write(|store| match store.session(id)? {
+                Some(session) if store.cursor(id)? == stored.cursor => {
+                    commit(store, &source, session, &batch, Pass::Again)?;
+                    Ok(true)
+                }
+                _ => Ok(false),
+            })?;
+            if !is_committed {
                 break;
             }
             if batch.at_end {
@@ -89,39 +97,4 @@ pub fn reread(store: &Store, config: &Config, id: &SessionId) -> Result<()> {
             checkpoint = batch.checkpoint;
         }
     }
-}
-
-fn is_unchanged(source: &TranscriptSource, cursor: &TranscriptCursor) -> io::Result<bool> {
-    match Lines::open(source.path) {
-        Ok(lines) => Ok(lines.mark(cursor.bytes).as_ref() == Some(&cursor.mark)),
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(false),
-        Err(error) => Err(error),
-    }
-}
-
-/// False, and no change, if the stored cursor is no longer `expected`.
-fn commit(
-    store: &Store,
-    source: &TranscriptSource,
-    batch: &Batch,
-    lines_before: u32,
-    expected: &TranscriptCursor,
-) -> Result<bool> {
-    let id = source.session;
-    if store.cursor(id)? != *expected {
-        return Ok(false);
-    }
-    let Some(session) = store.session(id)? else { return Ok(false) };
-    let last_line = if batch.at_end { u32::MAX } else { batch.checkpoint.cursor.lines };
-    store.delete_turns_between(id, lines_before, last_line)?;
-    store.add_turns(id, &batch.turns)?;
-    store.delete_evidence_between(id, lines_before, last_line)?;
-    store.add_evidence(id, &batch.evidence)?;
-    if batch.at_end {
-        let session = update_session(store, source, session, batch)?;
-        // Git was asked before its commits were known.
-        store.expire_reviews(&session)?;
-        store.save_checkpoint(id, &batch.checkpoint)?;
-    }
-    Ok(true)
 }

@@ -130,7 +130,7 @@ fn merge(
         return Ok(None);
     }
     if store.is_forgotten(Item::Learning, lesson_id.as_str())? {
-        if new.origin != Origin::Manual {
+        if new.origin != Origin::Manual && !store.may_be_relearned(&lesson_id, seen.at)? {
             return Ok(None);
         }
         new.id = LearningId::random();
@@ -237,6 +237,9 @@ fn seen_again(
     source: Source,
 ) -> Result<Learning> {
     known.times_seen += 1;
+    if new.session.is_some() && new.session == known.session {
+        store.note_repeated(&known)?;
+    }
     known.seen_at = known.seen_at.max(new.seen_at);
     known.updated_at = new.updated_at;
     if confirms(new, &known, source) {

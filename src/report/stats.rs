@@ -52,7 +52,7 @@ impl Tally {
             Some(Outcome::Abandoned) => self.abandoned += 1,
             Some(Outcome::Error) => self.error += 1,
             Some(Outcome::Handoff) => self.handoff += 1,
-            None => self.unended += 1,
+            Some(Outcome::Other(_)) | None => self.unended += 1,
         }
     }
 

@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use rusqlite::named_params;
+use serde::{Deserialize, Serialize};
 
 use super::Store;
 use super::columns::Json;
@@ -11,6 +12,7 @@ use crate::model::learning::scanner::LessonScanner;
 use crate::model::session::SessionId;
 use crate::model::session::brief::Brief;
 use crate::model::session::transcript_state::TranscriptState;
+use crate::time::Timestamp;
 
 /// Raise this when a release finds more in the same lines. Sessions that an older reader read are
 /// then read again in the background.
@@ -29,9 +31,20 @@ impl Default for ReaderVersion {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct TranscriptCursor {
     pub bytes: u64,
+    /// The session's lines so far. They are the file's, unless it was spliced on.
     pub lines: u32,
     /// A hash of the file's first bytes and of those before the cursor, to notice a replaced file.
     pub mark: String,
+}
+
+/// Where a session stood when it went on in a file that lacks some of its stored turns.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Splice {
+    pub last_line: u32,
+    pub last_at: Option<Timestamp>,
+    /// The turn before the cursor was not among the stored ones.
+    pub in_new_turn: bool,
 }
 
 /// A cursor, with the state of the decoder and of the folds at that point.
@@ -43,6 +56,7 @@ pub struct Checkpoint {
     pub scanner: LessonScanner,
     pub brief: Brief,
     pub reader: ReaderVersion,
+    pub splice: Option<Splice>,
 }
 
 impl Checkpoint {
@@ -89,7 +103,8 @@ impl Store {
 
     pub fn save_checkpoint(&self, id: &SessionId, checkpoint: &Checkpoint) -> Result<()> {
         let sql = "INSERT OR REPLACE INTO readings VALUES \
-                   (:session_id, :bytes, :lines, :mark, :digest, :watch, :decoder, :reader, :reader)";
+                   (:session_id, :bytes, :lines, :mark, :digest, :watch, :decoder, :reader, :reader, \
+                   :splice)";
         let values = named_params! {
             ":session_id": id,
             ":bytes": checkpoint.cursor.bytes as i64,
@@ -99,6 +114,7 @@ impl Store {
             ":watch": Json(&checkpoint.scanner),
             ":decoder": Json(&checkpoint.decoder),
             ":reader": checkpoint.reader.0,
+            ":splice": checkpoint.splice.as_ref().map(Json),
         };
         self.execute(sql, values)?;
         // It would hold only the lines that were read since the upgrade.
@@ -115,7 +131,9 @@ fn cursor(row: &NamedRow) -> rusqlite::Result<TranscriptCursor> {
 }
 
 fn checkpoint(row: &NamedRow) -> rusqlite::Result<Checkpoint> {
+    let splice: Option<Json<Splice>> = row.get("splice")?;
     Ok(Checkpoint {
+        splice: splice.map(|Json(splice)| splice),
         cursor: cursor(row)?,
         state: row.json("digest")?,
         scanner: row.json("watch")?,

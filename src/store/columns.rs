@@ -1,5 +1,7 @@
 //! How the domain's types are kept in columns.
 
+use std::str::FromStr;
+
 use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ToSql, ValueRef};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -14,9 +16,10 @@ use crate::model::session::{HostName, Outcome, SessionId, State};
 use crate::text::redact::Redacted;
 use crate::time::Timestamp;
 
-/// For types with `as_str` and `FromStr`.
+/// For types with `as_str`, and with `FromStr` or the function that is named.
 macro_rules! text_columns {
-    ($($name:ty),+) => {$(
+    ($($name:ty),+) => { text_columns!($($name),+; from_str); };
+    ($($name:ty),+; $parse:ident) => {$(
         impl ToSql for $name {
             fn to_sql(&self, slot: Assign) -> rusqlite::Result<()> {
                 self.as_str().to_sql(slot)
@@ -25,7 +28,7 @@ macro_rules! text_columns {
 
         impl FromSql for $name {
             fn column_result(value: ValueRef) -> FromSqlResult<Self> {
-                let parsed: anyhow::Result<Self> = value.as_str()?.parse();
+                let parsed: anyhow::Result<Self> = Self::$parse(value.as_str()?);
                 parsed.map_err(|error| FromSqlError::Other(error.into()))
             }
         }
@@ -33,11 +36,9 @@ macro_rules! text_columns {
 }
 
 text_columns!(super::NotificationKind);
-text_columns!(
-    SessionId, LearningId, HostName, Outcome, State, Speaker, Kind, Origin, Item, Counter
-);
+text_columns!(SessionId, LearningId, HostName, Item, Counter);
 text_columns!(DatabaseKind, PendingSync);
-text_columns!(EvidenceKind, RunResult);
+text_columns!(Outcome, State, Speaker, Kind, Origin, EvidenceKind, RunResult; from_stored);
 
 /// For types that wrap one value.
 macro_rules! wrapper_column {

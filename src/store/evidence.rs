@@ -57,6 +57,14 @@ impl Store {
         self.rows(&sql, (id, line), by_name(evidence))
     }
 
+    pub fn last_evidence(&self, id: &SessionId) -> Result<Option<Evidence>> {
+        let sql = format!(
+            "SELECT line, at, kind, text, result, errors FROM evidence \
+             WHERE {OF_SESSION} ORDER BY line DESC, number DESC LIMIT 1"
+        );
+        self.row(&sql, [id], by_name(evidence))
+    }
+
     pub fn delete_evidence(&self, id: &SessionId) -> Result<()> {
         self.delete_evidence_between(id, 0, u32::MAX)
     }

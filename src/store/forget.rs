@@ -1,7 +1,7 @@
 //! Finding a session or learning by a prefix of its id, and erasing one for good.
 
 use anyhow::{Context, Result, bail, ensure};
-use rusqlite::named_params;
+use rusqlite::{Row, named_params};
 
 use super::{Edits, Store};
 use crate::model::learning::Learning;
@@ -72,32 +72,61 @@ impl Store {
         self.exists("SELECT 1 FROM forgotten WHERE id = ? AND kind = ?", (id, kind))
     }
 
-    /// Deletes the item and leaves a tombstone. A session takes its turns and learnings with it.
-    /// The bytes stay in the file until [`Store::scrub`].
+    /// When it was forgotten, if it was.
+    pub fn forgotten_at(&self, kind: Item, id: &str) -> Result<Option<Timestamp>> {
+        let sql = "SELECT at FROM forgotten WHERE id = ? AND kind = ?";
+        self.row(sql, (id, kind), |row| row.get("at"))
+    }
+
+    /// As [`Store::resolve`], but it may name what is forgotten already. A forgotten id that is given
+    /// in full is never taken for the start of another.
+    pub fn resolve_even_forgotten(&self, prefix: &str) -> Result<ItemId> {
+        let starts = "id >= ?1 AND id < ?1 || char(1114111)";
+        let sql = format!("SELECT id, kind FROM forgotten WHERE {starts} ORDER BY id LIMIT 2");
+        let forgotten = self.rows(&sql, [prefix], item_id)?;
+        let sql = format!(
+            "SELECT 1 FROM sessions WHERE {starts} UNION ALL SELECT 1 FROM learnings WHERE {starts}"
+        );
+        match (self.resolve(Item::ALL, prefix), &forgotten[..]) {
+            (Ok(stored), _) if stored.id == prefix => Ok(stored),
+            (_, [first, ..]) if first.id == prefix => Ok(first.clone()),
+            (Err(_), [only]) if !prefix.is_empty() && !self.exists(&sql, [prefix])? => {
+                Ok(only.clone())
+            }
+            (stored, _) => stored,
+        }
+    }
+
+    /// Deletes the item and leaves a tombstone. A session takes its turns with it, and the learnings
+    /// that there is no reason to spare. The bytes stay in the file until [`Store::finish_erasure`].
     pub fn forget(&self, kind: Item, id: &str, project: &ProjectKey, at: Timestamp) -> Result<()> {
         self.write(|store| {
             match kind {
-                Item::Session => store.forget_session_parts(&id.parse()?, at)?,
+                Item::Session => store.forget_session_parts(&id.parse()?)?,
                 Item::Learning => {
                     store.restore_replaced_by(&id.parse()?)?;
                     store.unindex_learning(&id.parse()?)?;
                 }
             }
-            store.execute(&format!("DELETE FROM {kind}s WHERE id = ?"), [id])?;
+            if store.execute(&format!("DELETE FROM {kind}s WHERE id = ?"), [id])? > 0 {
+                store.owe_scrub()?;
+            }
             store.note_change((kind, id), None, Edits::NONE)?;
             let sql = "INSERT OR IGNORE INTO forgotten VALUES (:id, :kind, :project_key, :at)";
             let values =
                 named_params! { ":id": id, ":kind": kind, ":project_key": project, ":at": at };
             store.execute(sql, values)?;
+            // Last, since the outbox sends the newest change first: other computers then hear what
+            // became of the learnings before they would decide that for themselves.
+            if kind == Item::Session {
+                store.forget_learnings_of(&id.parse()?, at)?;
+            }
             Ok(())
         })
     }
 
-    /// Erases all that belongs to a session, except its own row.
-    fn forget_session_parts(&self, id: &SessionId, at: Timestamp) -> Result<()> {
-        for learning in self.select_learnings("session_id = ?", -1, [id])? {
-            self.forget(Item::Learning, learning.id.as_str(), &learning.project_key, at)?;
-        }
+    /// Erases all that belongs to a session, except its own row and its learnings.
+    fn forget_session_parts(&self, id: &SessionId) -> Result<()> {
         if let Some(session) = self.session(id)?
             && session.working_on.text.is_some()
         {
@@ -141,16 +170,8 @@ impl Store {
         }
         Ok(())
     }
+}
 
-    /// Rewrites the search index and the file, so that neither they nor the log hold deleted text.
-    pub fn scrub(&self) -> Result<()> {
-        self.save_tombstones()?;
-        self.update_index()?;
-        self.conn.execute_batch("INSERT INTO words (words) VALUES ('optimize'); VACUUM")?;
-        ensure!(
-            self.empty_wal()?,
-            "another process is reading the store, so its log may still hold the text; close it"
-        );
-        Ok(())
-    }
+pub(super) fn item_id(row: &Row) -> rusqlite::Result<ItemId> {
+    Ok(ItemId { kind: row.get("kind")?, id: row.get("id")? })
 }

@@ -5,6 +5,7 @@ mod busy_timeout;
 mod checkpoints;
 mod columns;
 mod counters;
+mod erasures;
 mod evidence;
 mod extractions;
 mod forget;
@@ -27,8 +28,10 @@ mod salvage;
 mod schema;
 mod scope;
 mod scratch;
+mod scrub;
 mod sessions;
 mod shown;
+mod sparing;
 mod suggestions;
 mod sync_outbox;
 mod sync_projects;
@@ -52,7 +55,7 @@ use rusqlite::{
 
 use crate::config::Config;
 use crate::platform::files;
-pub use checkpoints::{Checkpoint, TranscriptCursor};
+pub use checkpoints::{Checkpoint, Splice, TranscriptCursor};
 pub use counters::{Counter, DailyTotal};
 pub use extractions::Extraction;
 pub use forget::{Item, ItemId};
@@ -70,7 +73,9 @@ pub use runs::{PassedCheck, PastFailure};
 pub use salvage::Salvaged;
 pub use scope::Scope;
 pub use scratch::Note;
+pub use scrub::StillRead;
 pub use shown::ShownItem;
+pub use sparing::{Fate, SparedBecause};
 pub use sync_outbox::{Edits, OutboxEntry};
 pub use sync_remotes::{FailureKind, PendingSync, Remote, SyncFailure};
 pub use tombstones::Tombstone;
@@ -117,7 +122,8 @@ impl Store {
         conn.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
         let store = Self { conn, path: path.to_owned(), lock_timeout, person: person.to_owned() };
         store.migrate()?;
-        store.conn.execute_batch("PRAGMA synchronous = NORMAL")?;
+        // FAST zeroes what is deleted from a page that is written anyway.
+        store.conn.execute_batch("PRAGMA synchronous = NORMAL; PRAGMA secure_delete = FAST")?;
         Ok(store)
     }
 

@@ -1,6 +1,7 @@
 //! Takes what still reads from a damaged store into a new one.
 
-use std::collections::HashMap;
+use std::cell::RefCell;
+use std::collections::{BTreeSet, HashMap};
 use std::fs::{self, File, OpenOptions};
 use std::io::{Seek, SeekFrom, Write};
 use std::path::Path;
@@ -32,6 +33,8 @@ pub struct Salvaged {
     pub sessions: usize,
     pub learnings: usize,
     pub tombstones: usize,
+    /// The tables of which some rows, or all, could not be read.
+    pub unreadable: BTreeSet<&'static str>,
 }
 
 impl Store {
@@ -40,8 +43,7 @@ impl Store {
         let scratch = tempfile::tempdir_in(path.parent().unwrap_or(path))?;
         let damaged = DamagedStore::copy(path, &scratch.path().join("store.db"))
             .with_context(|| format!("cannot copy {} to read it", path.display()))?;
-        let mut forgotten =
-            damaged.scan(&self.select_with_sound_names("forgotten")?, tombstones::tombstone).rows;
+        let mut forgotten = damaged.all(&self.query_for("forgotten")?, tombstones::tombstone);
         forgotten.retain(|tombstone| tombstone.id.parse::<SessionId>().is_ok());
         let salvaged = self.write(|store| {
             store.forget_all(&forgotten)?;
@@ -52,6 +54,7 @@ impl Store {
                 sessions: store.salvage_sessions(&damaged)?,
                 learnings: store.salvage_learnings(&damaged)?,
                 tombstones: store.tombstones(&super::Scope::ALL)?.len(),
+                unreadable: damaged.unreadable.take(),
             })
         })?;
         self.save_tombstones()?;
@@ -60,14 +63,16 @@ impl Store {
     }
 
     /// A query for a damaged table under this store's column names, as its own may be damaged too.
-    fn select_with_sound_names(&self, table: &str) -> Result<String> {
+    fn query_for(&self, table: &'static str) -> Result<TableQuery> {
         let names: Vec<String> =
             self.rows("SELECT name FROM pragma_table_info(?)", [table], |row| row.get("name"))?;
-        Ok(format!("WITH t({}) AS (SELECT * FROM {table}) SELECT * FROM t", names.join(", ")))
+        let names = names.join(", ");
+        let sql = format!("WITH t({names}) AS (SELECT * FROM {table}) SELECT * FROM t");
+        Ok(TableQuery { table, sql })
     }
 
-    fn salvage_table(&self, damaged: &DamagedStore, table: &str) -> Result<()> {
-        for row in damaged.scan(&format!("SELECT * FROM {table}"), all_values).rows {
+    fn salvage_table(&self, damaged: &DamagedStore, table: &'static str) -> Result<()> {
+        for row in damaged.all(&self.query_for(table)?, all_values) {
             let slots = vec!["?"; row.len()].join(", ");
             self.execute(
                 &format!("INSERT OR IGNORE INTO {table} VALUES ({slots})"),
@@ -79,7 +84,7 @@ impl Store {
 
     fn salvage_sessions(&self, damaged: &DamagedStore) -> Result<usize> {
         let mut taken = HashMap::<i64, SessionId>::new();
-        let select = self.select_with_sound_names("sessions")?;
+        let select = self.query_for("sessions")?;
         let read = by_name(|row| Ok((row.get("number")?, sessions::session(row)?)));
         damaged.each(&select, read, |(number, session)| {
             if self.session(&session.id)?.is_none()
@@ -90,32 +95,31 @@ impl Store {
             }
             Ok(())
         })?;
-        let select = self.select_with_sound_names("turns")?;
+        let select = self.query_for("turns")?;
         let read = by_name(|row| Ok((row.get::<i64>("session")?, turns::turn(row)?)));
         damaged.each(&select, read, |(session, turn)| {
             let Some(id) = taken.get(&session) else { return Ok(()) };
             self.add_turns(id, &[turn])
         })?;
-        let select = self.select_with_sound_names("evidence")?;
+        let select = self.query_for("evidence")?;
         let read = by_name(|row| Ok((row.get::<i64>("session")?, evidence::evidence(row)?)));
         damaged.each(&select, read, |(session, item)| match taken.get(&session) {
             Some(id) => self.add_evidence(id, &[item]),
             None => Ok(()),
         })?;
-        let select = self.select_with_sound_names("briefs")?;
+        let select = self.query_for("briefs")?;
         let read = by_name(|row| Ok((row.get::<SessionId>("session_id")?, row.json("brief")?)));
-        damaged.each(&select, read, |(id, brief)| {
+        for (id, brief) in damaged.all(&select, read) {
             if self.session(&id)?.is_some() && self.brief(&id)?.is_none() {
                 self.save_brief(&id, &brief)?;
             }
-            Ok(())
-        })?;
+        }
         Ok(taken.len())
     }
 
     fn salvage_learnings(&self, damaged: &DamagedStore) -> Result<usize> {
         let mut taken = 0;
-        let select = self.select_with_sound_names("learnings")?;
+        let select = self.query_for("learnings")?;
         damaged.each(&select, by_name(learnings::learning), |learning| {
             if self.learning(&learning.id)?.is_none() && !self.is_learning_forgotten(&learning)? {
                 self.save_learning(&learning)?;
@@ -127,8 +131,14 @@ impl Store {
     }
 }
 
-fn all_values(row: &Row) -> rusqlite::Result<Vec<Value>> {
+pub(super) fn all_values(row: &Row) -> rusqlite::Result<Vec<Value>> {
     (0..row.as_ref().column_count()).map(|column| row.get(column)).collect()
+}
+
+/// Selects all of a table.
+struct TableQuery {
+    table: &'static str,
+    sql: String,
 }
 
 /// The rows up to the first damaged page.
@@ -139,7 +149,11 @@ struct ReadableRows<T> {
 }
 
 /// A scratch copy of a damaged store. Whatever cannot be read from it is simply not there.
-struct DamagedStore(Connection);
+struct DamagedStore {
+    conn: Connection,
+    /// The tables in which a query has met damage.
+    unreadable: RefCell<BTreeSet<&'static str>>,
+}
 
 impl DamagedStore {
     fn copy(damaged: &Path, to: &Path) -> Result<Self> {
@@ -155,7 +169,20 @@ impl DamagedStore {
         let conn = Connection::open(to)?;
         // With this, SQLite reads on in a file that is too short or has a partly broken schema.
         let _ = conn.execute_batch("PRAGMA writable_schema = ON");
-        Ok(Self(conn))
+        Ok(Self { conn, unreadable: RefCell::default() })
+    }
+
+    /// Every readable row up to the first damaged page.
+    fn all<T>(
+        &self,
+        query: &TableQuery,
+        mut read: impl FnMut(&Row) -> rusqlite::Result<T>,
+    ) -> Vec<T> {
+        let found = self.scan(&query.sql, |row| Ok(read(row)));
+        if !found.is_whole || found.rows.iter().any(Result::is_err) {
+            self.unreadable.borrow_mut().insert(query.table);
+        }
+        found.rows.into_iter().flatten().collect()
     }
 
     fn scan<T>(&self, sql: &str, read: impl FnMut(&Row) -> rusqlite::Result<T>) -> ReadableRows<T> {
@@ -170,7 +197,7 @@ impl DamagedStore {
         sql: &str,
         mut read: impl FnMut(&Row) -> rusqlite::Result<T>,
     ) -> rusqlite::Result<()> {
-        let mut statement = self.0.prepare(sql)?;
+        let mut statement = self.conn.prepare(sql)?;
         let mut rows = statement.query([])?;
         while let Some(row) = rows.next()? {
             if let Ok(value) = read(row) {
@@ -183,7 +210,7 @@ impl DamagedStore {
     /// Every readable row of a query with a `number`, by which it steps over damaged pages.
     fn each<T>(
         &self,
-        select: &str,
+        TableQuery { table, sql: select }: &TableQuery,
         mut read: impl FnMut(&Row) -> rusqlite::Result<T>,
         mut take: impl FnMut(T) -> Result<()>,
     ) -> Result<()> {
@@ -195,6 +222,9 @@ impl DamagedStore {
         while failures < SINGLE_STEPS + 32 {
             let sql = format!("{select} WHERE number > {after} ORDER BY number LIMIT {BATCH}");
             let batch = self.scan(&sql, |row| Ok((row.get::<_, i64>("number")?, read(row))));
+            if !batch.is_whole || batch.rows.iter().any(|(_, row)| row.is_err()) {
+                self.unreadable.borrow_mut().insert(table);
+            }
             let is_last = batch.is_whole && batch.rows.len() < BATCH;
             match batch.rows.iter().map(|(number, _)| *number).max() {
                 Some(last) if last > after => {

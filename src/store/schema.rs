@@ -24,6 +24,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../../migrations/sqlite/0012_runs.sql"),
     include_str!("../../migrations/sqlite/0013_suggestions.sql"),
     include_str!("../../migrations/sqlite/0014_destinations.sql"),
+    include_str!("../../migrations/sqlite/0015_erasures.sql"),
 ];
 
 const FIRST_WITH_SUGGESTIONS: usize = 13;

@@ -20,6 +20,8 @@ pub enum Note<'a> {
     ToldFix(&'a str),
     /// Its briefing is to come with its first prompt.
     Unbriefed,
+    /// One end hook has ended it without being given its id, and this is the other.
+    AwaitsHook(&'a str),
 }
 
 impl Note<'_> {
@@ -28,6 +30,7 @@ impl Note<'_> {
             Self::Edited(path) => format!("edited:{}", text::fingerprint(path)),
             Self::Told(id) => format!("told:{id}"),
             Self::ToldFix(error) => format!("fix:{error}"),
+            Self::AwaitsHook(hook) => format!("awaits:{hook}"),
             Self::Unbriefed => "unbriefed".into(),
             Self::Warned(path) => format!("warned:{}", text::fingerprint(path)),
         }

@@ -25,8 +25,6 @@ pub struct Remote {
     pub cursor: Option<String>,
     pub synced_at: Option<Timestamp>,
     pub failure: Option<SyncFailure>,
-    /// A pull erased something whose bytes are still in the file.
-    pub needs_scrub: bool,
 }
 
 named_enum! {
@@ -138,14 +136,6 @@ impl Store {
             WHERE number = ?";
         self.execute(sql, (at, PendingSync::Failed, remote.number)).map(drop)
     }
-
-    pub fn set_needs_scrub(&self, remote: &Remote, needs_scrub: bool) -> Result<()> {
-        self.execute(
-            "UPDATE databases SET needs_scrub = ? WHERE number = ?",
-            (needs_scrub, remote.number),
-        )
-        .map(drop)
-    }
 }
 
 fn read_remote(row: &Row) -> rusqlite::Result<Remote> {
@@ -159,6 +149,5 @@ fn read_remote(row: &Row) -> rusqlite::Result<Remote> {
         cursor: row.get("cursor")?,
         synced_at: row.get("synced_at")?,
         failure: row.get::<_, Option<Json<_>>>("failure")?.map(|failure| failure.0),
-        needs_scrub: row.get("needs_scrub")?,
     })
 }

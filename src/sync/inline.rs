@@ -80,7 +80,7 @@ impl<'a> InlineSync<'a> {
                     SyncOutcome::of_failure(database, &failure)
                 }
                 Ok(progress) => {
-                    if progress == SyncProgress::More || store.remote(database)?.needs_scrub {
+                    if progress == SyncProgress::More || store.has_unfinished_erasure()? {
                         pending = Some(PendingSync::Due);
                     }
                     store.set_synced(&remote, Timestamp::now())?;

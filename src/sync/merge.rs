@@ -25,7 +25,10 @@ impl Rows {
         running: Option<&SessionId>,
     ) -> Result<usize> {
         let mut changed = 0;
-        for row in &self.forgotten {
+        // A learning that was erased along with its session must not be spared here.
+        let mut forgotten: Vec<_> = self.forgotten.iter().collect();
+        forgotten.sort_by_key(|row| row.kind == Some(Item::Session));
+        for row in forgotten {
             changed += usize::from(merge_tombstone(store, remote, row)?);
         }
         for row in &self.sessions {
@@ -62,9 +65,6 @@ fn merge_tombstone(store: &Store, remote: &Remote, row: &TombstoneRow) -> Result
             project.as_ref().unwrap_or(&ProjectKey::unknown()),
             Timestamp::now(),
         )?;
-    }
-    if project.is_some() {
-        store.set_needs_scrub(remote, true)?;
     }
     Ok(project.is_some())
 }

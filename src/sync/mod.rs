@@ -61,15 +61,8 @@ pub fn now(config: &Config, store: &Store, database: &Database) -> Result<SyncCo
         }
     };
     store.set_synced(&remote, Timestamp::now())?;
-    if store.remote(database)?.needs_scrub {
-        match store.scrub() {
-            Ok(()) => store.set_needs_scrub(&remote, false)?,
-            Err(error) => {
-                tracing::info!(
-                    "erased text stays in the store's file until the next sync: {error:#}"
-                )
-            }
-        }
+    if let Err(error) = store.finish_erasure(true) {
+        tracing::info!("erased text stays in the store's file for now: {error:#}");
     }
     Ok(counts)
 }
@@ -80,6 +73,18 @@ fn pull_and_push(config: &Config, store: &Store, database: &Database) -> Result<
     while sync.pull_page(None)? != SyncProgress::Done {}
     while sync.push_batch()? != SyncProgress::Done {}
     Ok(sync.counts)
+}
+
+/// Pulls what is new and sends nothing. A database that was never synced is left alone.
+pub fn pull_news(config: &Config, store: &Store) -> Result<()> {
+    let Some(database) = &config.database else { return Ok(()) };
+    if store.remote(database)?.cursor.is_none() {
+        return Ok(());
+    }
+    let mut sync =
+        SyncSession::open(config, store, database, Timeout::WhileItAnswers, Consent::IfRecognised)?;
+    while sync.pull_page(None)? != SyncProgress::Done {}
+    Ok(())
 }
 
 /// One line for each row that the server would not take.

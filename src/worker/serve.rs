@@ -207,7 +207,7 @@ impl Workers<'_> {
                 "Queued: the worker waits for a person, and gets it after that. get_session_data \
                  shows its screen."
             }
-            State::Idle | State::Ended => "Sent.",
+            State::Idle | State::Ended | State::Other(_) => "Sent.",
         };
         Ok(WorkerResponse::about(&worker.id, when))
     }

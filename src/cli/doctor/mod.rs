@@ -2,6 +2,7 @@
 
 mod extractor;
 mod finding;
+mod folder;
 mod hooks;
 mod redact;
 mod relay;
@@ -40,7 +41,9 @@ type CheckFn = fn(&Subject) -> Result<Vec<Finding>>;
 const CHECKS: &[(&str, CheckFn)] = &[
     ("hooks", hooks::check),
     ("config", state::config),
+    ("store", folder::check),
     ("store", state::store),
+    ("store", state::unfinished_work),
     ("queue", state::queue),
     ("sync", sync::check),
     ("relay", relay::check),

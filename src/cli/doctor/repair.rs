@@ -1,6 +1,7 @@
 //! `doctor --repair`.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
 use anyhow::Result;
 
@@ -30,6 +31,9 @@ pub fn run(config: &Config) -> Result<Vec<Finding>> {
             count(salvaged.learnings, "learning"),
             count(salvaged.tombstones, "tombstone")
         )));
+        if !salvaged.unreadable.is_empty() {
+            findings.push(losses(&salvaged.unreadable, folder));
+        }
     }
     dispatch::replay_spool(&store, config, usize::MAX)?;
     // Before the transcripts, since the database may know of more that was forgotten.
@@ -41,6 +45,23 @@ pub fn run(config: &Config) -> Result<Vec<Finding>> {
     });
     findings.extend(read_transcripts(&store, config)?);
     repair.finish().map(|()| findings)
+}
+
+fn losses(tables: &BTreeSet<&str>, folder: &Path) -> Finding {
+    let names: Vec<&str> = tables.iter().copied().collect();
+    Finding::warn(
+        format!(
+            "{} could not be salvaged in full ({}); rows that no transcript or database gives back \
+             are lost",
+            count(names.len(), "table"),
+            names.join(", ")
+        ),
+        format!(
+            "run `orion-hook import` on an earlier export, if you have one; \
+             or try the command `.recover` of sqlite3 on {}",
+            folder.join("store.db").display()
+        ),
+    )
 }
 
 /// The hosts' own, and those that salvaged sessions were read from.

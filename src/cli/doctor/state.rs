@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::{Finding, Subject};
 use crate::hook;
-use crate::ingest::spool;
+use crate::ingest::{repair, spool};
 use crate::log;
 use crate::store;
 use crate::text::count;
@@ -35,6 +35,27 @@ pub fn store(Subject { config, store, .. }: &Subject) -> Result<Vec<Finding>> {
         )
     });
     Ok([sound].into_iter().chain(earlier).collect())
+}
+
+/// A repair or an erasure that was cut short.
+pub fn unfinished_work(Subject { config, store, .. }: &Subject) -> Result<Vec<Finding>> {
+    let mut findings = Vec::new();
+    if let Some(folder) = repair::unfinished(config).first() {
+        findings.push(Finding::warn(
+            format!("the repair of the store in {} was not finished", folder.display()),
+            "run `orion-hook doctor --repair`",
+        ));
+    }
+    // If the store cannot be read, its own check says why.
+    if let Ok(store) = store
+        && store.has_unfinished_erasure().unwrap_or(false)
+    {
+        findings.push(Finding::warn(
+            "an erasure is not finished, so the store's files may still hold forgotten text",
+            "close any other program that reads the store, and run `orion-hook process-turn`",
+        ));
+    }
+    Ok(findings)
 }
 
 fn unusable(error: &anyhow::Error) -> Finding {

@@ -87,7 +87,7 @@ pub fn dialogue(turns: &[StoredTurn]) -> String {
     let mut lines = Vec::new();
     for turn in turns {
         let label = match turn.speaker {
-            Speaker::Script => continue,
+            Speaker::Script | Speaker::Other(_) => continue,
             Speaker::Agent => "AGENT",
             _ => "PERSON",
         };

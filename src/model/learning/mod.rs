@@ -16,7 +16,7 @@ use uuid::Uuid;
 
 use crate::model::project::ProjectKey;
 use crate::model::session::SessionId;
-use crate::named::named_enum;
+use crate::named::{named_enum, open_enum};
 use crate::text::redact::Redacted;
 use crate::text::{self, terms::Terms};
 use crate::time::Timestamp;
@@ -40,6 +40,12 @@ impl LearningId {
     /// For the learning that follows a file of a host's memory through its edits.
     pub fn of_file(path: &Path) -> Self {
         Self(Uuid::new_v5(&Uuid::NAMESPACE_URL, path.as_os_str().as_encoded_bytes()).to_string())
+    }
+
+    /// The id under which a learning lives on when this one is forgotten. Every computer arrives at
+    /// the same.
+    pub fn successor(&self) -> Self {
+        Self(Uuid::new_v5(&Uuid::NAMESPACE_OID, format!("after {self}").as_bytes()).to_string())
     }
 
     pub fn random() -> Self {
@@ -73,7 +79,7 @@ impl fmt::Display for LearningId {
     }
 }
 
-named_enum! {
+open_enum! {
     pub enum Kind as "kind" {
         Correction = "correction",
         Preference = "preference",
@@ -84,7 +90,7 @@ named_enum! {
     }
 }
 
-named_enum! {
+open_enum! {
     pub enum Origin as "origin" {
         Rule = "rule",
         Model = "model",

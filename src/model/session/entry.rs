@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::commit::SessionCommit;
 use super::output::Output;
-use crate::named::named_enum;
+use crate::named::open_enum;
 use crate::text::redact::Redacted;
 use crate::time::Timestamp;
 
@@ -45,7 +45,7 @@ impl Record {
     }
 }
 
-named_enum! {
+open_enum! {
     pub enum Speaker as "speaker" {
         Person = "person",
         /// A script, another agent or the host, in the person's place. Never a source of lessons.

@@ -9,7 +9,7 @@ use super::output::{Output, is_denied_by_sandbox};
 pub use super::output::{error_lines, error_lines_to_compare, is_denial};
 use super::shell::CommandLine;
 use crate::model::project::{Project, tidy};
-use crate::named::named_enum;
+use crate::named::open_enum;
 use crate::platform::paths::with_slashes;
 use crate::text::redact::Redacted;
 use crate::text::shell::{Joint, SimpleCommand};
@@ -26,7 +26,7 @@ const VIEWERS: &[&str] = &[
 ];
 const GIT_VIEWERS: &[&str] = &["show", "diff", "log", "blame", "grep", "status"];
 
-named_enum! {
+open_enum! {
     pub enum EvidenceKind as "kind of evidence" {
         Command = "command",
         Read = "read",
@@ -34,7 +34,7 @@ named_enum! {
     }
 }
 
-named_enum! {
+open_enum! {
     pub enum RunResult as "result" {
         Passed = "passed",
         Failed = "failed",

@@ -55,7 +55,7 @@ impl Fix {
                 return None;
             }
             match evidence.kind {
-                EvidenceKind::Read => continue,
+                EvidenceKind::Read | EvidenceKind::Other(_) => continue,
                 EvidenceKind::Write => {
                     add_edit(&mut steps, &evidence.text);
                     continue;

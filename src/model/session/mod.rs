@@ -31,7 +31,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::config::{Config, ModelExtractor};
 use crate::model::project::{Project, ProjectKey};
-use crate::named::named_enum;
+use crate::named::open_enum;
 use crate::platform::process::Process;
 use crate::text::redact::Redacted;
 use crate::time::Timestamp;
@@ -82,7 +82,7 @@ impl fmt::Display for SessionId {
     }
 }
 
-named_enum! {
+open_enum! {
     pub enum Outcome as "outcome" {
         Completed = "completed",
         Abandoned = "abandoned",
@@ -91,7 +91,7 @@ named_enum! {
     }
 }
 
-named_enum! {
+open_enum! {
     pub enum State as "state" {
         Working = "working",
         Waiting = "waiting",

@@ -9,6 +9,11 @@ pub fn file_id(file: &Metadata) -> u64 {
     file.ino()
 }
 
+/// The id of the user who owns the file.
+pub fn owner(file: &Metadata) -> u32 {
+    file.uid()
+}
+
 /// When the content or the metadata last changed, in seconds since the Unix epoch.
 pub fn changed_at(file: &Metadata) -> i64 {
     file.ctime()

@@ -15,6 +15,12 @@ pub fn host_name() -> String {
     }
 }
 
+/// The id of the user who runs this process. None for the superuser.
+pub fn ordinary_user() -> Option<u32> {
+    let user = rustix::process::geteuid();
+    if user.is_root() { None } else { Some(user.as_raw()) }
+}
+
 /// Does its best: the priority may be lower already, and only Linux has scheduling groups.
 pub fn lower_priority() {
     let _ = setpriority_process(None, BACKGROUND_NICENESS);

@@ -1,0 +1,176 @@
+//! Parses a bounded part of a transcript, outside any transaction.
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+
+use super::splice::KnownTurns;
+use super::transcript::TranscriptSource;
+use crate::host::transcript::{ReadOptions, RecordReader};
+use crate::host::wire::lines::{Line, Lines, MAX_LINE_BYTES};
+use crate::log;
+use crate::model::learning::Lesson;
+use crate::model::session::entry::{Action, CallResult, Entry, Record, Speaker};
+use crate::model::session::evidence::{CallSite, Evidence};
+use crate::model::session::transcript_state::Phase;
+use crate::store::{Checkpoint, Store, StoredTurn, TranscriptCursor};
+use crate::text::ending::cut_before_end;
+use crate::text::redact::Redacted;
+use crate::time::Timestamp;
+
+/// These bound a batch's memory, and how long its transaction keeps hooks waiting.
+const MAX_BATCH_TEXT: usize = 512 << 10;
+const MAX_BATCH_EVIDENCE: usize = 2000;
+const MAX_BATCH_BYTES: u64 = 32 << 20;
+const MAX_TURN_CHARS: usize = 20_000;
+
+/// A lesson, with the line, id and time of its record.
+pub(super) struct FoundLesson {
+    pub lesson: Lesson,
+    pub line: u32,
+    pub uid: Option<String>,
+    pub at: Option<Timestamp>,
+}
+
+/// What some lines held, and the checkpoint after them.
+#[derive(Default)]
+pub(super) struct Batch {
+    pub checkpoint: Checkpoint,
+    /// The session's lines before it.
+    pub lines_before: u32,
+    pub at_end: bool,
+    pub turns: Vec<StoredTurn>,
+    pub evidence: Vec<Evidence>,
+    pub lessons: Vec<FoundLesson>,
+    /// The files that it tried to edit.
+    pub edits: BTreeSet<String>,
+    text_bytes: usize,
+}
+
+/// The file counts as ending after `until` bytes. None if it has just been replaced.
+pub(super) fn read_batch(
+    store: &Store,
+    source: &TranscriptSource,
+    options: ReadOptions,
+    checkpoint: Checkpoint,
+    until: u64,
+) -> Result<Option<Batch>> {
+    let mut lines = Lines::open(source.path)?;
+    let cursor = &checkpoint.cursor;
+    if cursor.bytes > 0 && lines.mark(cursor.bytes).as_ref() != Some(&cursor.mark) {
+        return Ok(None);
+    }
+    let known = KnownTurns::to_pass_over(store, source.session, &checkpoint)?;
+    let lines_before = cursor.lines;
+    let start = checkpoint.cursor.bytes;
+    lines.seek(start, checkpoint.cursor.lines)?;
+    let mut reader = RecordReader::new(options, &checkpoint.decoder);
+    let mut batch = Batch { checkpoint, lines_before, ..Batch::default() };
+    while !batch.at_end
+        && batch.text_bytes < MAX_BATCH_TEXT
+        && batch.evidence.len() < MAX_BATCH_EVIDENCE
+        && lines.offset - start < MAX_BATCH_BYTES
+    {
+        let (offset, number) = (lines.offset, lines.newlines + 1);
+        match lines.next()? {
+            Some(Line::Text(line)) => {
+                let mut records = reader.records(line);
+                if let Some(splice) = &mut batch.checkpoint.splice {
+                    records.retain(|record| !known.cover(record, splice));
+                    if records.is_empty() && !splice.in_new_turn {
+                        lines.newlines = number - 1; // It has its number already.
+                    }
+                }
+                for (index, record) in records.iter().enumerate() {
+                    // A document has no lines of its own, so its messages are counted instead.
+                    let in_document = lines_before + (index as u32).max(1);
+                    let number = if lines.is_document { in_document } else { number };
+                    batch.take(source, record, offset, number);
+                }
+            }
+            Some(Line::TooLong) => {
+                log::warn(format_args!(
+                    "skipped line {number} of {}: it is over {} MB",
+                    source.path.display(),
+                    MAX_LINE_BYTES >> 20
+                ));
+            }
+            None => batch.at_end = true,
+        }
+        batch.at_end |= lines.offset >= until;
+    }
+    // The brief of a session from an export knows more than a fold that has read nothing.
+    if batch.checkpoint.splice.is_none() || batch.checkpoint.state.turn.phase != Phase::Unstarted {
+        batch.checkpoint.brief.take_state(&batch.checkpoint.state, source.project);
+    }
+    batch.checkpoint.decoder = reader.state();
+    batch.checkpoint.cursor = TranscriptCursor {
+        bytes: lines.offset,
+        lines: lines.newlines,
+        mark: lines.mark(lines.offset).unwrap_or_default(),
+    };
+    Ok(Some(batch))
+}
+
+impl Batch {
+    fn take(&mut self, source: &TranscriptSource, record: &Record, offset: u64, line: u32) {
+        self.checkpoint.state.observe(record);
+        for entry in &record.entries {
+            let Checkpoint { state, scanner, brief, .. } = &mut self.checkpoint;
+            let mut unfinished = Vec::new();
+            if matches!(entry, Entry::Prompt { .. } | Entry::Wake) {
+                unfinished = state.unfinished_commands();
+            }
+            let action = state.apply(entry, offset);
+            if source.keeps_evidence {
+                let cwd = record.cwd.as_ref().unwrap_or(&source.project.dir);
+                let site = CallSite { line, at: record.at, cwd, project: source.project };
+                if let (Some(action), Entry::Result { result, .. }) = (&action, entry) {
+                    self.evidence.extend(site.evidence(action, result));
+                } else if state.unfinished_call().is_none() {
+                    // A new turn has begun, so these will get no result. They stand before it.
+                    let site = CallSite { line: line.max(2) - 1, ..site };
+                    self.evidence.extend(unfinished.iter().map(|command| site.command(command)));
+                }
+            }
+            brief.apply(entry, action.as_ref(), state);
+            for lesson in scanner.apply(entry, action.as_ref()) {
+                let context =
+                    state.subject.title().filter(|title| !title.contains(&*lesson.content));
+                self.lessons.push(FoundLesson {
+                    lesson: Lesson { context, ..lesson },
+                    line,
+                    uid: record.uid.clone(),
+                    at: record.at,
+                });
+            }
+            if let Some(Action::Edit { paths }) = action {
+                self.edits.extend(paths);
+            }
+            let Some(turn) = turn_of(entry, record, line) else { continue };
+            self.text_bytes += turn.text.len() + 100;
+            self.turns.push(turn);
+        }
+    }
+}
+
+/// None if nobody says anything in the entry.
+pub(super) fn turn_of(entry: &Entry, record: &Record, line: u32) -> Option<StoredTurn> {
+    let (speaker, text) = match entry {
+        Entry::Prompt { text, speaker } => (*speaker, text),
+        Entry::Scheduled(text) => (Speaker::Script, text),
+        Entry::Aside(text)
+        | Entry::Result { result: CallResult::Refused { words: Some(text) }, .. } => {
+            (Speaker::Person, text)
+        }
+        Entry::Say { text, .. } => (Speaker::Agent, text),
+        _ => return None,
+    };
+    Some(StoredTurn {
+        line,
+        speaker,
+        uid: record.uid.clone(),
+        at: record.at,
+        text: Redacted::assembled(cut_before_end(text, MAX_TURN_CHARS)),
+    })
+}
