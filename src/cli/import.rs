@@ -1,6 +1,7 @@
 //! `import`.
 
-use std::path::PathBuf;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 
@@ -9,7 +10,7 @@ use crate::archive::restore::{Restored, is_export, restore};
 use crate::config::{Config, ModelExtractor};
 use crate::continuity::review;
 use crate::git;
-use crate::host;
+use crate::host::{self, database};
 use crate::ingest::import::{self, Imported};
 use crate::lessons::{extract, host_memory};
 use crate::log;
@@ -30,19 +31,21 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(mut self, config: &Config) -> Result<()> {
-        if self.paths.is_empty() {
-            self.paths = host::transcript_folders(config)
-                .into_iter()
-                .filter(|folder| folder.is_dir())
-                .collect();
+    pub fn run(self, config: &Config) -> Result<()> {
+        let mut files = Vec::new();
+        for path in &self.paths {
+            files.extend(import::transcripts(path)?);
         }
-        let files = self
-            .paths
-            .iter()
-            .map(|path| import::transcripts(path))
-            .collect::<Result<Vec<_>>>()?
-            .concat();
+        // One host's damaged database must not keep the other hosts' history out.
+        let mut unreadable = None;
+        if self.paths.is_empty() {
+            for place in host::transcript_folders(config).iter().filter(|place| place.exists()) {
+                match import::transcripts(place) {
+                    Ok(found) => files.extend(found),
+                    Err(error) => unreadable = Some(error),
+                }
+            }
+        }
         let extractor =
             config.extractor.as_ref().filter(|_| self.extract).map(ModelExtractor::concealed);
         ensure!(
@@ -62,7 +65,10 @@ impl Args {
         review::thoroughly(&store, config, &Scope::ALL, &git::project_at(config, "."));
         store.update_index()?;
         ensure!(bad_lines == 0, "{} could not be read", count(bad_lines, "line"));
-        Ok(())
+        match unreadable {
+            Some(error) => Err(error),
+            None => Ok(()),
+        }
     }
 
     fn import_transcripts(
@@ -88,7 +94,7 @@ impl Args {
         output::say(format_args!(
             "Imported {} from {}.",
             count(sessions.len(), "session"),
-            count(files.len(), "file")
+            count(files_on_disk(files), "file")
         ))?;
         if skipped > 0 {
             output::say(format_args!(
@@ -99,6 +105,13 @@ impl Args {
         ensure!(failures.is_empty(), "{} could not be read", count(failures.len(), "file"));
         Ok(())
     }
+}
+
+/// A database counts once, however many transcripts it holds.
+fn files_on_disk(transcripts: &[PathBuf]) -> usize {
+    let files: BTreeSet<&Path> =
+        transcripts.iter().map(|path| database::holding(path).unwrap_or(path)).collect();
+    files.len()
 }
 
 /// Returns how many lines had to be passed over.

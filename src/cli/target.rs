@@ -50,10 +50,12 @@ impl Target {
         for file in plan.changes() {
             let path = file.path.display();
             if self.dry_run {
-                done.push(format!("Would write {path}"));
+                let verb = if file.is_deleted() { "remove" } else { "write" };
+                done.push(format!("Would {verb} {path}"));
                 continue;
             }
             match file.save() {
+                Ok(None) if file.is_deleted() => done.push(format!("Removed {path}")),
                 Ok(None) => done.push(format!("Created {path}")),
                 Ok(Some(backup)) => {
                     let backup = backup.file_name().unwrap_or_default().display();

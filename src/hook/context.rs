@@ -1,7 +1,6 @@
 //! One run of a hook, and the steps that hooks share.
 
 use std::cell::{Cell, OnceCell};
-use std::path::Path;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
@@ -13,6 +12,7 @@ use crate::continuity::reminder::Reminder;
 use crate::dispatch;
 use crate::git::refs;
 use crate::host::event::{Cause, HookEvent};
+use crate::host::transcript;
 use crate::ingest::queue;
 use crate::ingest::spool;
 use crate::lessons::recall::Recall;
@@ -87,7 +87,7 @@ impl<'a> HookContext<'a> {
             process: event.process,
             scripted: event.scripted,
             transcript: event.transcript.clone(),
-            transcript_bytes: file_size(event.transcript.as_deref()),
+            transcript_bytes: event.transcript.as_deref().and_then(transcript::size).unwrap_or(0),
             at: event.at,
             made_at: self.now,
             change: transition,
@@ -166,13 +166,5 @@ impl Drop for HookContext<'_> {
         if let Some(store) = self.store.take() {
             store.leave_open(self.woke_drainer.get());
         }
-    }
-}
-
-/// 0 if there is no such file.
-fn file_size(path: Option<&Path>) -> u64 {
-    match path.map(Path::metadata) {
-        Some(Ok(file)) => file.len(),
-        _ => 0,
     }
 }

@@ -1,6 +1,7 @@
 //! The hosts: the programs that run our hooks. All that is particular to one is in its folder,
 //! behind the `Host` trait. Outside those folders, only the list in this file names a host.
 
+pub mod database;
 pub mod event;
 pub mod install;
 pub mod memory;
@@ -14,6 +15,7 @@ pub mod wire;
 mod claude;
 mod codex;
 mod gemini;
+mod opencode;
 mod orion;
 
 use std::path::{Path, PathBuf};
@@ -35,7 +37,7 @@ use transcript::Transcripts;
 use wire::json::Object;
 
 /// Every host. Of two that recognise a payload or a transcript, the earlier one gets it.
-pub const ALL: &[&dyn Host] = &[DEFAULT, &codex::Codex, &gemini::Gemini, RUNNER];
+pub const ALL: &[&dyn Host] = &[DEFAULT, &codex::Codex, &gemini::Gemini, &opencode::Opencode, RUNNER];
 
 /// The host whose formats the others copy. It is assumed where nothing points to another.
 pub const DEFAULT: &dyn Host = &claude::Claude;
@@ -183,11 +185,11 @@ pub fn resume_command(session: &Session, here: &str) -> Option<String> {
 
 /// The command with which a session's own host reopens it when its id is appended, if it can.
 pub fn own_resume(session: &Session) -> Option<&'static str> {
-    let transcript = session.local.transcript.as_ref()?;
-    if session.remote || !transcript.is_file() || session.id.as_str().starts_with('-') {
+    let path = session.local.transcript.as_ref()?;
+    if session.remote || transcript::size(path).is_none() || session.id.as_str().starts_with('-') {
         return None;
     }
-    named(session.host?)?.resume_command(transcript)
+    named(session.host?)?.resume_command(path)
 }
 
 /// Whether the session's host still runs it on this computer.

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::database::{self, Database};
 use super::wire::json::{self, Object};
 use super::wire::lines::{Line, Lines};
 use super::{ALL, DEFAULT, Host};
@@ -15,18 +16,17 @@ use crate::model::session::entry::{EXTRACTOR_MARK, Entry, Record, Speaker};
 use crate::model::session::{HostName, SessionId};
 use crate::time::Timestamp;
 
-/// A host's history, as one file of JSON lines for each session. A host that keeps it in a
-/// database writes such files itself, in `folders` and `refresh`.
+/// A host's history: JSON lines for each session, from a file or from the rows of a database.
 pub trait Transcripts {
-    /// Where `import` looks for them.
+    /// Where `import` looks for them: folders, or databases.
     fn folders(&self, config: &Config) -> Vec<PathBuf>;
 
     /// Where a session's file is or will be, for a payload that does not name it. `dir` is the
     /// session's folder.
     fn locate(&self, session: &SessionId, dir: Option<&str>, config: &Config) -> Option<PathBuf>;
 
-    /// Brings a session's file up to date before it is read.
-    fn refresh(&self, path: &Path) -> io::Result<()>;
+    /// None if this SQLite file is not the host's, or if the host keeps each session in a file.
+    fn open_database(&self, file: &Path) -> io::Result<Option<Box<dyn Database>>>;
 
     /// What a file is to this host, by its path alone.
     fn file_kind(&self, path: &Path) -> FileKind;
@@ -59,6 +59,8 @@ pub enum FileKind {
     /// The host has copied it to another file, and gone on there.
     Superseded,
     OfSubagent,
+    /// It holds many transcripts.
+    Database,
 }
 
 /// What a transcript's first lines say of it.
@@ -187,9 +189,22 @@ fn identity(
     Some(Identity { host: host.name(), session, cwd: header.cwd, started_at })
 }
 
+/// In the bytes that a cursor counts. None if it is gone, or cannot be reached.
+pub fn size(path: &Path) -> Option<u64> {
+    match path.metadata() {
+        Ok(file) if file.is_file() => Some(file.len()),
+        Ok(_) => None,
+        Err(_) => Some(database::open_transcript(path).ok()??.count() * database::LINE_BYTES),
+    }
+}
+
 /// Whether a file found in a folder is worth opening.
 pub fn may_be_one(path: &Path) -> bool {
     path.extension() == Some("jsonl".as_ref()) || is_of_kind(path, FileKind::Transcript)
+}
+
+pub fn is_database(path: &Path) -> bool {
+    is_of_kind(path, FileKind::Database)
 }
 
 pub fn is_superseded(path: &Path) -> bool {

@@ -39,8 +39,8 @@ pub fn find_current(store: &Store, config: &Config, prefix: &str) -> Result<Sess
 fn read_missing(store: &Store, config: &Config, session: &Session) -> Result<()> {
     reread(store, config, &session.id)?;
     if let Some(path) = &session.local.transcript
-        && let Ok(file) = path.metadata()
-        && file.len() > store.cursor(&session.id)?.bytes
+        && let Some(size) = transcript::size(path)
+        && size > store.cursor(&session.id)?.bytes
         && !git::is_excluded(config, &git::project_of(config, session))
     {
         read_all(store, config, session)?;
@@ -73,11 +73,11 @@ fn read_lines(store: &Store, config: &Config, session: &Session) -> Result<bool>
 
 /// Reads what is new if that is little, else queues it.
 pub fn read_or_queue(store: &Store, config: &Config, session: &Session) -> Result<()> {
-    let Some(file) = session.local.transcript.as_ref().and_then(|path| path.metadata().ok()) else {
+    let Some(size) = session.local.transcript.as_deref().and_then(transcript::size) else {
         return Ok(());
     };
     let read = store.cursor(&session.id)?.bytes;
-    match file.len().checked_sub(read).unwrap_or(file.len()) {
+    match size.checked_sub(read).unwrap_or(size) {
         0 => Ok(()),
         1..MAX_INLINE_BYTES if read_lines(store, config, session)? => {
             supersede(store, config, &session.id)

@@ -12,7 +12,7 @@ use crate::continuity::supersede::supersede_imported;
 use crate::git;
 use crate::host::wire::json;
 use crate::host::wire::lines::{Line, Lines};
-use crate::host::{self, transcript};
+use crate::host::{self, database, transcript};
 use crate::ingest::transcript::{TranscriptSource, ingest};
 use crate::model::session::{Session, SessionId, State};
 use crate::platform::process::Process;
@@ -23,6 +23,9 @@ use crate::time::Timestamp;
 pub fn transcripts(path: &Path) -> Result<Vec<PathBuf>> {
     let path = std::path::absolute(path)?;
     if !path.metadata().with_context(|| format!("cannot read {}", path.display()))?.is_dir() {
+        if let Some(sessions) = in_database(&path)? {
+            return Ok(sessions);
+        }
         ensure!(
             !is_utf16(&path),
             "{} is in UTF-16, as a redirect in Windows PowerShell writes; save it as UTF-8",
@@ -43,11 +46,19 @@ pub fn transcripts(path: &Path) -> Result<Vec<PathBuf>> {
     let paths = entries
         .filter_map(|entry| entry.map_err(crate::log::warn).ok())
         .map(ignore::DirEntry::into_path);
-    Ok(paths
-        .filter(|path| {
-            transcript::may_be_one(path) && !transcript::is_superseded(path) && path.is_file()
-        })
-        .collect())
+    let mut found = Vec::new();
+    for path in paths {
+        if transcript::is_database(&path) {
+            found.extend(in_database(&path).map_err(crate::log::warn).ok().flatten().unwrap_or_default());
+        } else if transcript::may_be_one(&path) && !transcript::is_superseded(&path) && path.is_file() {
+            found.push(path);
+        }
+    }
+    Ok(found)
+}
+
+fn in_database(file: &Path) -> Result<Option<Vec<PathBuf>>> {
+    database::transcripts_in(file).with_context(|| format!("cannot read {}", file.display()))
 }
 
 fn is_utf16(path: &Path) -> bool {
@@ -129,7 +140,7 @@ fn import(
     }
     if let Some(known) = &known
         && let Some(own) = &known.local.transcript
-        && size(own) > size(path)
+        && transcript::size(own) > transcript::size(path)
         && !transcript::is_superseded(own)
         && (is_hosts_own(config, own) || !is_hosts_own(config, path))
     {
@@ -138,7 +149,7 @@ fn import(
     let now = Timestamp::now();
     let at = identity
         .started_at
-        .or(path.metadata()?.modified().ok().map(Timestamp::from))
+        .or_else(|| modified_at(path))
         .unwrap_or(now)
         .min(now);
     let source = TranscriptSource {
@@ -184,10 +195,6 @@ fn is_hosts_own(config: &Config, path: &Path) -> bool {
     host::transcript_folders(config).iter().any(|folder| path.starts_with(folder))
 }
 
-/// 0 if there is no such file.
-fn size(path: &Path) -> u64 {
-    match path.metadata() {
-        Ok(file) => file.len(),
-        Err(_) => 0,
-    }
+fn modified_at(path: &Path) -> Option<Timestamp> {
+    Some(path.metadata().ok()?.modified().ok()?.into())
 }

@@ -43,8 +43,6 @@ pub fn ingest(
     let scripted = store.session(source.session)?.is_some_and(|session| session.local.scripted);
     // Only a later release can read the transcript of a host that this one does not know.
     let Some(host) = host::named(source.host) else { return Ok(false) };
-    let refreshed = host.transcripts().refresh(source.path);
-    refreshed.with_context(|| format!("cannot update the transcript {}", source.path.display()))?;
     let options = ReadOptions { host, dir: Some(&source.project.dir), scripted };
     loop {
         let stored = store.checkpoint(source.session)?;

@@ -2,6 +2,7 @@
 
 mod codex;
 mod gemini;
+mod opencode;
 
 use std::path::Path;
 

@@ -129,6 +129,10 @@ fn explain(site: &Site, defect: Defect) -> Finding {
             format!("{host}: it runs another copy of orion-hook, {}", path.display()),
             format!("to use this one, {install}"),
         ),
+        Defect::Outdated => Finding::warn(
+            format!("{host}: {file} was edited, or is from another release"),
+            format!("{install} again"),
+        ),
         Defect::NoServer => Finding::warn(
             format!("{host}: {} lacks our MCP server", site.mcp_file.display()),
             install,

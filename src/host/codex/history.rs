@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::{Codex, settings, transcript};
 use crate::config::Config;
+use crate::host::database::Database;
 use crate::host::transcript::{FileKind, Header, LineDecoder, Transcripts, restore};
 use crate::host::wire::json::Object;
 use crate::model::session::SessionId;
@@ -24,8 +25,8 @@ impl Transcripts for Codex {
         None
     }
 
-    fn refresh(&self, _: &Path) -> io::Result<()> {
-        Ok(())
+    fn open_database(&self, _: &Path) -> io::Result<Option<Box<dyn Database>>> {
+        Ok(None)
     }
 
     fn file_kind(&self, _: &Path) -> FileKind {

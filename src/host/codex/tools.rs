@@ -9,8 +9,6 @@ use crate::host::wire::json::{Object, Value};
 use crate::model::session::entry::Action;
 
 const PATCH_START: &str = "*** Begin Patch";
-const BEFORE_PATH: &[&str] =
-    &["*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: "];
 
 pub fn action(tool: &str, input: &Object, cwd: Option<&str>) -> Action {
     known_action(tool, input, cwd).unwrap_or(Action::Other)
@@ -22,7 +20,7 @@ fn known_action(tool: &str, input: &Object, cwd: Option<&str>) -> Option<Action>
         "Bash" | "exec_command" | "shell_command" | "shell" | "local_shell" | "container.exec" => {
             shell_action(input, cwd)
         }
-        "apply_patch" => Some(patch(&input.any(&["command", "input"])?.text()?, cwd)),
+        "apply_patch" => Some(call::patch(&input.any(&["command", "input"])?.text()?, cwd)),
         "read_file" | "view_image" => {
             Some(call::read(&input.any(&["file_path", "path"])?.text()?, cwd))
         }
@@ -40,18 +38,9 @@ fn shell_action(input: &Object, cwd: Option<&str>) -> Option<Action> {
         return Some(call::run(&command));
     }
     match input.text("workdir") {
-        Some(workdir) if Path::new(&*workdir).has_root() => Some(patch(&command, Some(&workdir))),
-        _ => Some(patch(&command, cwd)),
+        Some(workdir) if Path::new(&*workdir).has_root() => Some(call::patch(&command, Some(&workdir))),
+        _ => Some(call::patch(&command, cwd)),
     }
-}
-
-pub fn patch(text: &str, cwd: Option<&str>) -> Action {
-    call::edit(text.lines().filter_map(patched_path), cwd)
-}
-
-fn patched_path(line: &str) -> Option<&str> {
-    let path = BEFORE_PATH.iter().find_map(|prefix| line.strip_prefix(prefix))?;
-    Some(path.trim())
 }
 
 /// A string, or a list of words without the shell that was wrapped around a script.

@@ -220,7 +220,7 @@ impl Decoder {
                 tools::action(name, &input, cwd)
             }
             ("local_shell_call", _) => tools::action("local_shell", &item.object("action"), cwd),
-            ("custom_tool_call", "apply_patch") => tools::patch(&item.text("input")?, cwd),
+            ("custom_tool_call", "apply_patch") => call::patch(&item.text("input")?, cwd),
             ("custom_tool_call", "exec") => {
                 return Some(self.begin_script(id, &item.text("input")?));
             }

@@ -32,6 +32,8 @@ pub enum Defect {
         file: PathBuf,
     },
     OtherCopy(PathBuf),
+    /// The file that is all ours is not what this release writes.
+    Outdated,
     NoServer,
     /// The host runs our plugin's hooks as well.
     AlsoPlugin,

@@ -16,6 +16,8 @@ const BOM: &str = "\u{feff}";
 pub enum Syntax {
     Json,
     JsonWithComments,
+    /// And with comments.
+    JsonWithTrailingCommas,
     Toml,
 }
 
@@ -25,13 +27,32 @@ pub struct SettingsFile {
     /// None if there is no such file.
     on_disk: Option<String>,
     text: String,
+    is_deleted: bool,
 }
 
 impl SettingsFile {
     pub fn read(path: &Path, syntax: Syntax) -> Result<Self> {
         let on_disk = read_text(path)?;
         let text = on_disk.as_deref().unwrap_or_default().trim_start_matches(BOM).to_owned();
-        Ok(Self { path: path.to_owned(), syntax, on_disk, text })
+        Ok(Self { path: path.to_owned(), syntax, on_disk, text, is_deleted: false })
+    }
+
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// For a file that is all ours, such as a plugin.
+    pub fn set_text(&mut self, text: String) {
+        self.text = text;
+    }
+
+    /// For a file that is all ours. No backup is kept of it.
+    pub fn delete(&mut self) {
+        self.is_deleted = self.on_disk.is_some();
+    }
+
+    pub fn is_deleted(&self) -> bool {
+        self.is_deleted
     }
 
     /// Its content as JSON, whatever its syntax.
@@ -49,8 +70,7 @@ impl SettingsFile {
         let mut root = document.root.clone();
         edit(&mut root).with_context(|| self.refusal())?;
         if root != document.root {
-            let comments = self.syntax == Syntax::JsonWithComments;
-            self.text = document.with_root(root, comments).with_context(|| self.refusal())?;
+            self.text = document.with_root(root).with_context(|| self.refusal())?;
         }
         Ok(())
     }
@@ -69,11 +89,14 @@ impl SettingsFile {
     }
 
     pub fn is_changed(&self) -> bool {
-        self.text != self.on_disk.as_deref().unwrap_or_default().trim_start_matches(BOM)
+        self.is_deleted || self.text != self.on_disk.as_deref().unwrap_or_default().trim_start_matches(BOM)
     }
 
     /// Returns where the old content was kept, if there was any.
     pub fn save(&self) -> Result<Option<PathBuf>> {
+        if self.is_deleted {
+            return self.remove_from_disk().map(|()| None);
+        }
         let backup = self.on_disk.as_deref().map(|old| self.back_up(old)).transpose()?;
         // A running host rewrites these files too.
         let path = self.path.display();
@@ -85,6 +108,15 @@ impl SettingsFile {
             if self.on_disk.as_ref().is_some_and(|old| old.starts_with(BOM)) { BOM } else { "" };
         files::replace(&self.path, [bom, &self.text].concat().as_bytes())?;
         Ok(backup)
+    }
+
+    fn remove_from_disk(&self) -> Result<()> {
+        fs::remove_file(&self.path).with_context(|| format!("cannot remove {}", self.path.display()))?;
+        // The folder that was made for it goes too. This fails if anything else is in it.
+        if let Some(folder) = self.path.parent() {
+            let _ = fs::remove_dir(folder);
+        }
+        Ok(())
     }
 
     /// Backups are numbered, so that a later run never overwrites the user's original.
@@ -102,7 +134,7 @@ impl SettingsFile {
     }
 
     fn json(&self) -> Result<Document<'_>> {
-        Document::parse(&self.text, self.syntax == Syntax::JsonWithComments)
+        Document::parse(&self.text, self.syntax)
             .map_err(|error| self.invalid("a valid JSON object", error))
     }
 

@@ -14,12 +14,17 @@ use serde::Serialize;
 use serde_json::ser::{PrettyFormatter, Serializer};
 use serde_json::{Map, Value};
 
+use super::file::Syntax;
+
 pub type Object = Map<String, Value>;
 
 pub struct Document<'a> {
     text: &'a str,
     /// The same text, offset for offset, as serde_json accepts it.
     strict: String,
+    syntax: Syntax,
+    /// Where a comma follows a container's last child. `strict` lacks these.
+    trailing_commas: Vec<usize>,
     pub root: Object,
 }
 
@@ -50,25 +55,32 @@ struct Addition<'a> {
 }
 
 impl<'a> Document<'a> {
-    pub fn parse(text: &'a str, allow_comments: bool) -> Result<Self> {
+    pub fn parse(text: &'a str, syntax: Syntax) -> Result<Self> {
         let text = if text.trim().is_empty() { "{}\n" } else { text };
         let mut strict = mask_surrogates(text)?;
-        if allow_comments {
+        if syntax != Syntax::Json {
             strict = blank_comments(&strict)?;
         }
+        let mut trailing_commas = Vec::new();
+        if syntax == Syntax::JsonWithTrailingCommas {
+            trailing_commas = find_trailing_commas(&strict)?;
+            for &comma in &trailing_commas {
+                strict.replace_range(comma..=comma, " ");
+            }
+        }
         let root = serde_json::from_str(&strict)?;
-        Ok(Self { text, strict, root })
+        Ok(Self { text, strict, syntax, trailing_commas, root })
     }
 
     /// The text, changed as little as it takes to hold `root`.
-    pub fn with_root(&self, root: Object, allow_comments: bool) -> Result<String> {
+    pub fn with_root(&self, root: Object) -> Result<String> {
         let parsed =
             parse_to_ast(&self.strict, &CollectOptions::default(), &ParseOptions::default())?;
         let node = parsed.value.context("it holds no JSON value")?;
         let root = Value::Object(root);
         let patched = self.patch(&node, &root)?;
         let text = [&self.text[..node.start()], &patched, &self.text[node.end()..]].concat();
-        let reread = Value::Object(Document::parse(&text, allow_comments)?.root);
+        let reread = Value::Object(Document::parse(&text, self.syntax)?.root);
         ensure!(reread == root, "its layout cannot be kept; add the entries by hand");
         Ok(text)
     }
@@ -99,15 +111,17 @@ impl<'a> Document<'a> {
         // Comments beside a removed child move on to the next one.
         let mut comments = String::new();
         let mut offset = open + 1;
+        let mut has_trailing_comma = false;
         for child in &container.children {
             let gap =
                 self.after_comments(std::mem::take(&mut comments), &self.text[offset..child.start]);
             let key = &self.text[child.start..child.node.start()];
             let mut before_comma = "";
             offset = child.node.end();
-            if let Some(length) = self.strict[offset..close].find(|c: char| !c.is_whitespace()) {
-                before_comma = &self.text[offset..offset + length];
-                offset += length + 1;
+            if let Some(comma) = self.comma_in(offset..close) {
+                before_comma = &self.text[offset..comma];
+                has_trailing_comma = self.trailing_commas.contains(&comma);
+                offset = comma + 1;
             }
             let value = match child.edit {
                 Edit::Keep => child.node.text(self.text).to_owned(),
@@ -133,8 +147,19 @@ impl<'a> Document<'a> {
         } else {
             space.to_owned()
         };
+        if has_trailing_comma && let Some(last) = parts.last_mut() {
+            last.push(',');
+        }
         Ok([&self.text[open..=open], &parts.join(","), comments, &space, &self.text[close..=close]]
             .concat())
+    }
+
+    /// The comma after a child. `rest` reaches from that child to the end of its container.
+    fn comma_in(&self, rest: Range<usize>) -> Option<usize> {
+        match self.strict[rest.clone()].find(|c: char| !c.is_whitespace()) {
+            Some(length) => Some(rest.start + length),
+            None => self.trailing_commas.iter().copied().find(|comma| rest.contains(comma)),
+        }
     }
 
     /// Laid out like the children that the container already has.
@@ -256,6 +281,20 @@ fn blank_comments(text: &str) -> Result<String> {
     Ok(String::from_utf8(bytes)?)
 }
 
+/// For a text without comments.
+fn find_trailing_commas(text: &str) -> Result<Vec<usize>> {
+    let collect = CollectOptions { comments: CommentCollectionStrategy::Off, tokens: true };
+    let tokens = parse_to_ast(text, &collect, &ParseOptions::default())?.tokens.unwrap_or_default();
+    let mut commas = Vec::new();
+    for pair in tokens.windows(2) {
+        let closes = matches!(pair[1].token, Token::CloseBrace | Token::CloseBracket);
+        if closes && matches!(pair[0].token, Token::Comma) {
+            commas.push(pair[0].range.start);
+        }
+    }
+    Ok(commas)
+}
+
 #[cfg(test)]
 mod tests {
     use serde_json::json;
@@ -263,10 +302,10 @@ mod tests {
     use super::*;
 
     fn edited(text: &str, edit: impl FnOnce(&mut Object)) -> String {
-        let document = Document::parse(text, true).unwrap();
+        let document = Document::parse(text, Syntax::JsonWithTrailingCommas).unwrap();
         let mut root = document.root.clone();
         edit(&mut root);
-        document.with_root(root, true).unwrap()
+        document.with_root(root).unwrap()
     }
 
     #[test]
@@ -274,6 +313,7 @@ mod tests {
         for text in [
             "{}",
             "{\"a\":1}",
+            "{\n  \"a\": [1,], // b,\n}",
             "{ \"a\": [1, 2] }\n",
             "{\r\n\r\n  \"a\": 1 /* , */ , // b\r\n  \"b\": 2\r\n\r\n}",
             "{\r\n\t\"a\": 1.50,\r\n\t\"b\": 123456789012345678901234567890\r\n}\r\n",

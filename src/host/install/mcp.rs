@@ -7,7 +7,7 @@ use super::file::SettingsFile;
 use super::hooks::or_insert;
 use super::program::{NAME, Program};
 
-/// How a settings file lists MCP servers: by name, each with a `command` and its `args`.
+/// How a settings file lists MCP servers: by name, each with a `command`.
 pub trait ServerList: Sync {
     /// The top-level key of the list.
     fn key(&self) -> &'static str;
@@ -35,8 +35,12 @@ pub fn names(list: &dyn ServerList, content: &Value) -> Vec<String> {
 /// Ours, under whatever name the user gave it.
 pub fn find(list: &dyn ServerList, content: &Value, ours: &Program) -> Option<ServerEntry> {
     for (name, server) in content[list.key()].as_object()? {
-        let Some(program) = server["command"].as_str() else { continue };
-        if (name == NAME || ours.is_named_by(program)) && server["args"][0] == "mcp" {
+        let (program, subcommand) = match &server["command"] {
+            words @ Value::Array(_) => (&words[0], &words[1]),
+            program => (program, &server["args"][0]),
+        };
+        let Some(program) = program.as_str() else { continue };
+        if (name == NAME || ours.is_named_by(program)) && subcommand == "mcp" {
             return Some(ServerEntry { name: name.clone(), program: program.to_owned() });
         }
     }
@@ -68,12 +72,7 @@ impl ServerList for JsonServers {
     }
 
     fn add(&self, file: &mut SettingsFile, ours: &Program) -> Result<()> {
-        file.edit_json(|root| {
-            let servers = or_insert(root, self.key(), json!({})).as_object_mut();
-            let servers = servers.with_context(|| format!("{:?} must be an object", self.key()))?;
-            servers.insert(NAME.into(), json!({"command": ours.path(), "args": ["mcp"]}));
-            Ok(())
-        })
+        add_to_json(file, self.key(), json!({"command": ours.path(), "args": ["mcp"]}))
     }
 
     fn set_program(&self, file: &mut SettingsFile, name: &str, ours: &Program) -> Result<()> {
@@ -84,14 +83,29 @@ impl ServerList for JsonServers {
     }
 
     fn remove(&self, file: &mut SettingsFile, name: &str) -> Result<()> {
-        file.edit_json(|root| {
-            if let Some(servers) = root[self.key()].as_object_mut() {
-                servers.shift_remove(name);
-                if servers.is_empty() {
-                    root.shift_remove(self.key());
-                }
-            }
-            Ok(())
-        })
+        remove_from_json(file, self.key(), name)
     }
+}
+
+/// Adds our server to the list under `key`.
+pub fn add_to_json(file: &mut SettingsFile, key: &str, server: Value) -> Result<()> {
+    file.edit_json(|root| {
+        let servers = or_insert(root, key, json!({})).as_object_mut();
+        let servers = servers.with_context(|| format!("{key:?} must be an object"))?;
+        servers.insert(NAME.into(), server);
+        Ok(())
+    })
+}
+
+/// The list goes with its last server.
+pub fn remove_from_json(file: &mut SettingsFile, key: &str, name: &str) -> Result<()> {
+    file.edit_json(|root| {
+        if let Some(servers) = root[key].as_object_mut() {
+            servers.shift_remove(name);
+            if servers.is_empty() {
+                root.shift_remove(key);
+            }
+        }
+        Ok(())
+    })
 }

@@ -148,7 +148,7 @@ impl Site {
         self.read(path)?.content()
     }
 
-    fn read(&self, path: &Path) -> Result<SettingsFile> {
+    pub(super) fn read(&self, path: &Path) -> Result<SettingsFile> {
         SettingsFile::read(path, self.host.installer().syntax(path))
     }
 }

@@ -14,6 +14,8 @@ use crate::text::redact::Redacted;
 const MAX_COMMAND: usize = 2000;
 const MAX_TEXT: usize = 500;
 const MAX_OUTPUT: usize = 600;
+const BEFORE_PATCHED_PATH: &[&str] =
+    &["*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: "];
 
 pub const DONE: CallResult = CallResult::Done {
     task_id: None,
@@ -31,6 +33,16 @@ pub fn run(command: &str) -> Action {
 pub fn edit(paths: impl IntoIterator<Item = impl AsRef<str>>, cwd: Option<&str>) -> Action {
     let cwd = Path::new(cwd.unwrap_or_default());
     Action::Edit { paths: paths.into_iter().map(|path| file_name(cwd, path.as_ref())).collect() }
+}
+
+/// The edits in the text of an `apply_patch` call.
+pub fn patch(text: &str, cwd: Option<&str>) -> Action {
+    edit(text.lines().filter_map(patched_path), cwd)
+}
+
+fn patched_path(line: &str) -> Option<&str> {
+    let path = BEFORE_PATCHED_PATH.iter().find_map(|prefix| line.strip_prefix(prefix))?;
+    Some(path.trim())
 }
 
 pub fn read(path: &str, cwd: Option<&str>) -> Action {

@@ -5,6 +5,7 @@ use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::Path;
 
 use super::json;
+use crate::host::database::{self, LINE_BYTES, RowLines};
 use crate::text;
 
 pub const MAX_LINE_BYTES: u64 = 32 << 20;
@@ -16,7 +17,7 @@ pub enum Line<'a> {
 }
 
 pub struct Lines {
-    reader: BufReader<File>,
+    source: Source,
     buffer: Vec<u8>,
     /// The file is one JSON object spread over many lines, and is returned as one.
     pub is_document: bool,
@@ -26,58 +27,73 @@ pub struct Lines {
     pub newlines: u32,
 }
 
+enum Source {
+    File(BufReader<File>),
+    Rows(Box<dyn RowLines>),
+}
+
 impl Lines {
+    /// `path` is a file, or a transcript in a database.
     pub fn open(path: &Path) -> io::Result<Self> {
+        let metadata = match path.metadata() {
+            Ok(metadata) => metadata,
+            Err(error) => {
+                let rows = database::open_transcript(path)?.ok_or(error)?;
+                return Ok(Self::new(Source::Rows(rows), false));
+            }
+        };
         // Opening a pipe would wait for its writer.
-        if !path.metadata()?.is_file() {
+        if !metadata.is_file() {
             return Err(io::Error::other("it is not a regular file"));
         }
         let mut reader = BufReader::with_capacity(128 << 10, File::open(path)?);
         let is_json = path.extension() == Some("json".as_ref());
-        Ok(Self {
-            is_document: is_json && matches!(reader.fill_buf()?, [b'{', b'\n' | b'\r', ..]),
-            reader,
-            buffer: Vec::new(),
-            offset: 0,
-            newlines: 0,
-        })
+        let is_document = is_json && matches!(reader.fill_buf()?, [b'{', b'\n' | b'\r', ..]);
+        Ok(Self::new(Source::File(reader), is_document))
+    }
+
+    fn new(source: Source, is_document: bool) -> Self {
+        Self { source, buffer: Vec::new(), is_document, offset: 0, newlines: 0 }
     }
 
     pub fn seek(&mut self, offset: u64, newlines: u32) -> io::Result<()> {
         self.offset = offset;
         self.newlines = newlines;
-        self.reader.seek(SeekFrom::Start(offset))?;
+        if let Source::File(reader) = &mut self.source {
+            reader.seek(SeekFrom::Start(offset))?;
+        }
         Ok(())
     }
 
-    /// A hash of how the file starts and of what precedes `offset`; none if the file is shorter.
+    /// A hash of how the transcript starts and of what precedes `offset`; none if it is shorter.
     pub fn mark(&self, offset: u64) -> Option<String> {
-        let length = offset.min(MARK_BYTES);
-        let mut bytes = vec![0; 2 * length as usize];
-        let (head, tail) = bytes.split_at_mut(length as usize);
-        self.read_at(0, head).ok()?;
-        self.read_at(offset - length, tail).ok()?;
-        Some(text::fingerprint(bytes))
-    }
-
-    /// Leaves the file's position where the buffered reader expects it.
-    fn read_at(&self, offset: u64, bytes: &mut [u8]) -> io::Result<()> {
-        let mut file = self.reader.get_ref();
-        let position = file.stream_position()?;
-        file.seek(SeekFrom::Start(offset))?;
-        let result = file.read_exact(bytes);
-        file.seek(SeekFrom::Start(position))?;
-        result
+        match &self.source {
+            Source::File(reader) => file_mark(reader.get_ref(), offset).ok(),
+            Source::Rows(rows) => rows_mark(rows.as_ref(), offset),
+        }
     }
 
     /// None at the end, or at a line that is still being written. Call it no more after that.
     pub fn next(&mut self) -> io::Result<Option<Line<'_>>> {
+        let reader = match &mut self.source {
+            Source::File(reader) => reader,
+            Source::Rows(rows) => {
+                let index = self.offset / LINE_BYTES;
+                if index >= rows.count() {
+                    return Ok(None);
+                }
+                self.buffer = rows.line(index)?;
+                self.offset += LINE_BYTES;
+                self.newlines += 1;
+                return Ok(Some(Line::Text(&self.buffer)));
+            }
+        };
         let mut length = 0;
         loop {
             self.buffer.clear();
             // JSON holds no NUL, so a document is read to its end.
             let end = if self.is_document { 0 } else { b'\n' };
-            let mut limited = self.reader.by_ref().take(MAX_LINE_BYTES + 1);
+            let mut limited = reader.by_ref().take(MAX_LINE_BYTES + 1);
             let read = limited.read_until(end, &mut self.buffer)? as u64;
             length += read;
             let closed = self.buffer.ends_with(&[end]);
@@ -99,6 +115,32 @@ impl Lines {
             self.newlines += u32::from(closed);
             return Ok(Some(if too_long { Line::TooLong } else { Line::Text(&self.buffer) }));
         }
+    }
+}
+
+fn file_mark(file: &File, offset: u64) -> io::Result<String> {
+    let length = offset.min(MARK_BYTES);
+    let mut bytes = vec![0; 2 * length as usize];
+    let (head, tail) = bytes.split_at_mut(length as usize);
+    read_at(file, 0, head)?;
+    read_at(file, offset - length, tail)?;
+    Ok(text::fingerprint(bytes))
+}
+
+/// Leaves the file's position where the buffered reader expects it.
+fn read_at(mut file: &File, offset: u64, bytes: &mut [u8]) -> io::Result<()> {
+    let position = file.stream_position()?;
+    file.seek(SeekFrom::Start(offset))?;
+    let result = file.read_exact(bytes);
+    file.seek(SeekFrom::Start(position))?;
+    result
+}
+
+fn rows_mark(rows: &dyn RowLines, offset: u64) -> Option<String> {
+    match offset / LINE_BYTES {
+        0 => Some(text::fingerprint("")),
+        read if read > rows.count() => None,
+        read => Some(text::fingerprint(rows.key(0) + &rows.key(read - 1))),
     }
 }
 

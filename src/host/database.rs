@@ -1,0 +1,82 @@
+//! Transcripts that a host keeps in a SQLite database.
+//!
+//! Such a transcript has the path `<database>/<session id>`. Its lines are made from the rows as
+//! they are read, so no copy of a host's history is ever written.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use super::ALL;
+
+/// What each line counts as in offsets and sizes, so that a size is known without reading the rows.
+pub const LINE_BYTES: u64 = 1024;
+
+const SQLITE_HEADER: &[u8; 16] = b"SQLite format 3\0";
+
+/// One host's open database.
+pub trait Database {
+    /// The ids of the sessions, without those of subagents.
+    fn sessions(&self) -> io::Result<Vec<String>>;
+
+    /// Fails with `NotFound` if there is no such session.
+    fn transcript(self: Box<Self>, session: &str) -> io::Result<Box<dyn RowLines>>;
+}
+
+/// A session's rows as lines of JSON, numbered from 0. Like a file's, they must only be added to,
+/// so they end before the first row that may still change.
+pub trait RowLines {
+    fn count(&self) -> u64;
+
+    /// Names a line. It changes if earlier rows are deleted or added.
+    fn key(&self, index: u64) -> String;
+
+    fn line(&mut self, index: u64) -> io::Result<Vec<u8>>;
+}
+
+/// The path of a session's transcript. None for an id that is not a plain name.
+pub fn transcript_path(database: &Path, session: &str) -> Option<PathBuf> {
+    if Path::new(session).file_name()? != session {
+        return None;
+    }
+    Some(database.join(session))
+}
+
+/// The database that a transcript is in. None if it is a file of its own.
+pub fn holding(transcript: &Path) -> Option<&Path> {
+    transcript.parent().filter(|parent| parent.is_file())
+}
+
+/// The transcripts in a file. None if it is no host's database.
+pub fn transcripts_in(file: &Path) -> io::Result<Option<Vec<PathBuf>>> {
+    let Some(database) = open(file)? else { return Ok(None) };
+    let sessions = database.sessions()?;
+    Ok(Some(sessions.iter().filter_map(|session| transcript_path(file, session)).collect()))
+}
+
+/// None if the path does not lead into a host's database.
+pub(super) fn open_transcript(path: &Path) -> io::Result<Option<Box<dyn RowLines>>> {
+    let (Some(file), Some(session)) = (holding(path), path.file_name()) else { return Ok(None) };
+    let Some(database) = open(file)? else { return Ok(None) };
+    database.transcript(&session.to_string_lossy()).map(Some)
+}
+
+fn open(file: &Path) -> io::Result<Option<Box<dyn Database>>> {
+    if !is_sqlite(file) {
+        return Ok(None);
+    }
+    for host in ALL {
+        if let Some(database) = host.transcripts().open_database(file)? {
+            return Ok(Some(database));
+        }
+    }
+    Ok(None)
+}
+
+fn is_sqlite(file: &Path) -> bool {
+    let mut header = [0; SQLITE_HEADER.len()];
+    // Opening a pipe would wait for its writer.
+    file.is_file()
+        && File::open(file).and_then(|mut file| file.read_exact(&mut header)).is_ok()
+        && header == *SQLITE_HEADER
+}

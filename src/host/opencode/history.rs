@@ -1,0 +1,45 @@
+//! Where opencode keeps its history, and how that is told from others'.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use super::database::{self, History};
+use super::{Opencode, rows, transcript};
+use crate::config::Config;
+use crate::host::database::Database;
+use crate::host::transcript::{FileKind, Header, LineDecoder, Transcripts, restore};
+use crate::host::wire::json::Object;
+use crate::model::session::SessionId;
+
+impl Transcripts for Opencode {
+    fn folders(&self, config: &Config) -> Vec<PathBuf> {
+        database::files(config.hosts.home.as_deref())
+    }
+
+    fn locate(&self, _: &SessionId, _: Option<&str>, _: &Config) -> Option<PathBuf> {
+        None
+    }
+
+    fn open_database(&self, file: &Path) -> io::Result<Option<Box<dyn Database>>> {
+        match History::open(file).map_err(io::Error::other)? {
+            Some(history) => Ok(Some(Box::new(history))),
+            None => Ok(None),
+        }
+    }
+
+    fn file_kind(&self, path: &Path) -> FileKind {
+        if database::has_database_name(path) { FileKind::Database } else { FileKind::Unknown }
+    }
+
+    fn recognises(&self, first: &Object) -> bool {
+        first.get(rows::STEP_KEY).is_some()
+    }
+
+    fn correct_header(&self, _: &Path, _: &mut Header) {}
+
+    fn decoder(&self, saved: Option<&Value>) -> Box<dyn LineDecoder> {
+        Box::new(restore::<transcript::Decoder>(saved))
+    }
+}

@@ -1,0 +1,88 @@
+//! The payloads that our plugin sends. The database adds what opencode does not tell a plugin.
+
+use std::env;
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use super::database::{self, History, SessionRow};
+use super::{prompt, tools};
+use crate::host::database::transcript_path;
+use crate::host::event::{Cause, PayloadFacts};
+use crate::host::protocol;
+use crate::host::wire::json::Object;
+use crate::model::session::entry::{Action, Speaker};
+use crate::model::session::update::TurnEnd;
+use crate::text::redact::Redacted;
+
+struct FoundSession {
+    row: SessionRow,
+    transcript: PathBuf,
+}
+
+pub fn read(payload: &Object, event: &str) -> Result<PayloadFacts> {
+    let envelope = protocol::envelope(payload)?;
+    let session = envelope.session.as_deref().and_then(find_session);
+    let row = session.as_ref().map(|session| &session.row);
+    Ok(PayloadFacts {
+        envelope,
+        transcript: session.as_ref().map(|session| session.transcript.display().to_string()),
+        prompt: prompt::classify(&payload.objects("parts"), Speaker::Person),
+        cause: match event {
+            "session.compacted" => Cause::Compaction,
+            "session.start" if row.is_some_and(|row| row.has_messages) => Cause::Resume,
+            _ => Cause::Other,
+        },
+        drops_context: false,
+        of_subagent: row.is_some_and(|row| row.is_subagents),
+        // It comes after an error or an interrupt too. The database tells which it was.
+        turn_end: if event == "session.idle" { Some(TurnEnd::Answered(None)) } else { None },
+        awaits_agent: false,
+        tool: action(payload),
+        failure_output: failure_output(payload),
+        request_for_input: request_for_input(payload, event),
+    })
+}
+
+/// A database that cannot be read leaves the hook with its payload alone.
+fn find_session(id: &str) -> Option<FoundSession> {
+    for file in database::files(env::home_dir().as_deref()) {
+        let found = History::open(&file).and_then(|history| match history {
+            Some(history) => history.session(id),
+            None => Ok(None),
+        });
+        match found {
+            Ok(Some(row)) => {
+                return Some(FoundSession { row, transcript: transcript_path(&file, id)? });
+            }
+            Ok(None) => {}
+            Err(error) => crate::log::warn(format_args!("cannot read {}: {error}", file.display())),
+        }
+    }
+    None
+}
+
+fn action(payload: &Object) -> Option<Action> {
+    let tool = payload.text("tool")?;
+    Some(tools::action(&tool, &payload.object("args"), payload.text("cwd").as_deref()))
+}
+
+fn failure_output(payload: &Object) -> Option<String> {
+    let result = payload.object("result");
+    let code = tools::exit_code(&result).filter(|code| *code != "0")?;
+    Some(format!("Exit code {code}\n{}", result.text("output")?))
+}
+
+fn request_for_input(payload: &Object, event: &str) -> Option<Redacted> {
+    let request = payload.object("properties");
+    match event {
+        "permission.asked" => {
+            let permission = request.text("permission").unwrap_or_default();
+            Redacted::non_empty(&format!("opencode asks for permission: {permission}"))
+        }
+        "question.asked" => {
+            Redacted::non_empty(&request.objects("questions").first()?.text("question")?)
+        }
+        _ => None,
+    }
+}

@@ -1,0 +1,119 @@
+//! The plugin file through which opencode runs our hooks.
+
+use anyhow::{Result, ensure};
+use serde_json::{Value, json};
+
+use super::servers::Servers;
+use super::settings;
+use crate::host::event::Hook;
+use crate::host::install::audit::{Audit, Defect, Registration};
+use crate::host::install::events::{
+    EventHooks, NOTIFY, POST_TOOL, PRE_TOOL, PROMPT, START, STOP, on, on_tools, timed,
+};
+use crate::host::install::{Attachment, EventCommand, Plan, Program, Site, hooks, mcp};
+
+const TEMPLATE: &str = include_str!("plugin.js");
+/// Opens every release's plugin.
+const MARK: &str = "// Written by `orion-hook install`";
+const BEFORE_PROGRAM: &str = "const PROGRAM = ";
+
+/// `session.start` is the plugin's own name for a session's first prompt in this process.
+const EVENTS: &[EventHooks] = &[
+    on("session.start", START),
+    on("session.compacted", &[timed(Hook::SessionStartContinuity, 10)]),
+    on("chat.message", PROMPT),
+    on_tools("tool.execute.before", "^(edit|multiedit|write|apply_patch|bash)$", PRE_TOOL),
+    on_tools("tool.execute.after", "^bash$", POST_TOOL),
+    on("permission.asked", NOTIFY),
+    on("question.asked", NOTIFY),
+    on("session.idle", STOP),
+    on("dispose", &[timed(Hook::EndCleanup, 5)]),
+];
+
+pub struct Plugin;
+
+impl Attachment for Plugin {
+    fn install(&self, site: &Site, plan: &mut Plan) -> Result<()> {
+        let ours = plan.ours;
+        let file = plan.file(site, &site.hooks_file)?;
+        ensure!(
+            file.text().is_empty() || file.text().starts_with(MARK),
+            "{} was not written by orion-hook; rename it",
+            file.path.display()
+        );
+        if !is_current(file.text(), ours.path()) {
+            file.set_text(source(ours.path()));
+        }
+        mcp::register(&Servers, plan.file(site, &site.mcp_file)?, ours)
+    }
+
+    fn uninstall(&self, site: &Site, plan: &mut Plan) -> Result<()> {
+        let ours = plan.ours;
+        let file = plan.file(site, &site.hooks_file)?;
+        if file.text().starts_with(MARK) {
+            file.delete();
+        }
+        for path in settings::config_files(site) {
+            mcp::remove(&Servers, plan.file(site, &path)?, ours)?;
+        }
+        Ok(())
+    }
+
+    fn commands(&self, site: &Site, ours: &Program) -> Vec<EventCommand> {
+        let mut commands = Vec::new();
+        for event in EVENTS {
+            for timed in event.hooks {
+                let command = hooks::command(site.host, timed.hook, ours);
+                commands.push(EventCommand { event: event.name, command });
+            }
+        }
+        commands
+    }
+
+    fn audit(&self, site: &Site, audit: &Audit) -> Result<Registration> {
+        let file = site.read(&site.hooks_file)?;
+        if !file.text().starts_with(MARK) {
+            return Ok(Registration::None);
+        }
+        let program = program_in(file.text());
+        let mut defects = Vec::new();
+        if let Some(program) = &program {
+            defects.extend(audit.check_program(program, &site.hooks_file));
+        }
+        if !program.as_ref().is_some_and(|program| is_current(file.text(), program)) {
+            defects.push(Defect::Outdated);
+        }
+        match mcp::find(&Servers, &site.content(&site.mcp_file)?, audit.ours) {
+            None => defects.push(Defect::NoServer),
+            Some(server) if program.as_ref() == Some(&server.program) => {}
+            Some(server) => defects.extend(audit.check_program(&server.program, &site.mcp_file)),
+        }
+        Ok(Registration::Hooks(defects))
+    }
+}
+
+fn source(program: &str) -> String {
+    let mut events = String::from("{\n");
+    for event in EVENTS {
+        let mut hooks = Vec::new();
+        for timed in event.hooks {
+            hooks.push(json!({"hook": timed.hook.as_str(), "seconds": timed.seconds}));
+        }
+        let entry = json!({"tools": event.matcher, "hooks": hooks});
+        events.push_str(&format!("  {}: {entry},\n", Value::from(event.name)));
+    }
+    events.push('}');
+    // The path goes in last, so that nothing in it is replaced.
+    let source = TEMPLATE.replacen("__EVENTS__", &events, 1);
+    source.replacen("__PROGRAM__", &Value::from(program).to_string(), 1)
+}
+
+/// Git may have changed the line endings of a project's copy.
+fn is_current(text: &str, program: &str) -> bool {
+    text.lines().eq(source(program).lines())
+}
+
+fn program_in(text: &str) -> Option<String> {
+    let literal = text.lines().find_map(|line| line.strip_prefix(BEFORE_PROGRAM))?;
+    serde_json::from_str(literal.trim_end_matches(';')).ok()
+}

@@ -1,0 +1,100 @@
+//! What opencode's tool calls do, and how they ended.
+
+use crate::host::wire::call;
+use crate::host::wire::json::{Object, Value};
+use crate::host::wire::prompt::{opens_with, without_blocks};
+use crate::model::session::entry::{Action, CallResult, Entry};
+use crate::text::block::RECORD_TAG;
+use crate::text::redact::Redacted;
+
+const SHELL: &str = "bash";
+/// opencode's own notes follow a command's output, inside this tag.
+const SHELL_NOTES: &str = "<shell_metadata>";
+const COMMAND_ABORTED: &str = "User aborted the command";
+const CALL_ABORTED: &str = "Tool execution aborted";
+const REFUSALS: &[&str] = &["The user rejected permission", "The user dismissed this question"];
+const BEFORE_REFUSAL_WORDS: &str = "with the following feedback: ";
+const DENIAL: &str = "The user has specified a rule which prevents";
+
+pub fn action(tool: &str, input: &Object, cwd: Option<&str>) -> Action {
+    known_action(tool, input, cwd).unwrap_or(Action::Other)
+}
+
+/// None for another tool, or for an input that lacks a field.
+fn known_action(tool: &str, input: &Object, cwd: Option<&str>) -> Option<Action> {
+    match tool {
+        "edit" | "multiedit" | "write" => Some(call::edit([input.text("filePath")?], cwd)),
+        "apply_patch" => Some(call::patch(&input.text("patchText")?, cwd)),
+        "read" => Some(call::read(&input.text("filePath")?, cwd)),
+        SHELL => Some(call::run(&input.text("command")?)),
+        "todowrite" => Some(call::set_tasks(&input.objects("todos"), "content")),
+        "plan_exit" => Some(Action::ProposePlan),
+        "question" => Some(call::ask(input)),
+        _ => call::fetch_brief(tool, input),
+    }
+}
+
+/// How the call in a part ended. An aborted one has no result: its message tells of the interrupt.
+pub fn results(part: &Object) -> Vec<Entry> {
+    let state = part.object("state");
+    let (Some(id), Some(result)) = (part.owned("callID"), result(part, &state)) else {
+        return Vec::new();
+    };
+    let mut entries = vec![Entry::Result { id, result }];
+    if part.is("tool", "question") {
+        entries.extend(choice(&state));
+    }
+    entries
+}
+
+fn result(part: &Object, state: &Object) -> Option<CallResult> {
+    match &*state.text("status")? {
+        "completed" if part.is("tool", SHELL) => command_result(state),
+        "completed" => Some(call::DONE),
+        "error" => error_result(&state.text("error").unwrap_or_default()),
+        _ => None,
+    }
+}
+
+/// A command completes as a call whatever its exit code. It has none if it was stopped.
+fn command_result(state: &Object) -> Option<CallResult> {
+    let output = state.text("output").unwrap_or_default();
+    let output = without_blocks(&output, &[RECORD_TAG]);
+    if let Some(code) = exit_code(state) {
+        return Some(call::exited(code, &output));
+    }
+    match output.rsplit_once(SHELL_NOTES) {
+        Some((_, notes)) if notes.contains(COMMAND_ABORTED) => None,
+        _ => Some(call::failed(&output)),
+    }
+}
+
+/// `result` is a call's state, or what the plugin is given after the call.
+pub fn exit_code<'a>(result: &Object<'a>) -> Option<&'a str> {
+    result.object("metadata").get("exit").map(Value::raw)
+}
+
+fn error_result(error: &str) -> Option<CallResult> {
+    let error = error.trim_start_matches("Error: ");
+    if error == CALL_ABORTED {
+        return None;
+    }
+    if opens_with(error, REFUSALS) {
+        let words = error.split_once(BEFORE_REFUSAL_WORDS);
+        let words = words.and_then(|(_, words)| Redacted::non_empty(words));
+        return Some(CallResult::Refused { words });
+    }
+    Some(if error.starts_with(DENIAL) { call::denied(error) } else { call::failed(error) })
+}
+
+/// Each question has a list of the labels that were chosen.
+fn choice(state: &Object) -> Option<Entry> {
+    let answers = state.object("metadata").get("answers")?.list()?;
+    let mut lines = Vec::new();
+    for (question, labels) in state.object("input").objects("questions").iter().zip(answers) {
+        let labels: Vec<_> = labels.list()?.into_iter().filter_map(Value::text).collect();
+        let question = question.text("question").unwrap_or_default();
+        lines.push(format!("Asked: {question} Answered: {}", labels.join(", ")));
+    }
+    Redacted::non_empty(&lines.join("\n")).map(Entry::Choice)
+}

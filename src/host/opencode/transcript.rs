@@ -1,0 +1,123 @@
+//! What the lines that `rows` makes of a session say.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::rows::STEP_KEY;
+use super::{prompt, tools};
+use crate::host::transcript::LineDecoder;
+use crate::host::wire::json::Object;
+use crate::model::session::entry::{Entry, Record, Speaker};
+use crate::text::fingerprint;
+use crate::text::redact::Redacted;
+use crate::time::Timestamp;
+
+/// Opens a session's title until a model has written one.
+const PLACEHOLDER_TITLE: &str = "New session - ";
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Decoder {
+    /// The person ran a `!` command, which is recorded as if the agent had.
+    in_own_command: bool,
+}
+
+impl LineDecoder for Decoder {
+    fn decode(&mut self, line: &Object, project_dir: Option<&str>) -> Vec<Record> {
+        let (message, parts) = (line.object("message"), line.objects("parts"));
+        let step = line.text(STEP_KEY).unwrap_or_default();
+        if step == "opening" {
+            self.in_own_command = prompt::is_own_command(&parts);
+        }
+        let is_compaction_summary = message.flag("summary");
+        if self.in_own_command || is_compaction_summary {
+            return Vec::new();
+        }
+        let cwd = line.owned("directory");
+        let (mut entries, at) = match (&*step, parts.first()) {
+            ("opening", _) => (Vec::from_iter(prompt::classify(&parts, speaker(line))), None),
+            ("part-start", Some(part)) => {
+                let entry = begun(line, &message, part, cwd.as_deref().or(project_dir));
+                (Vec::from_iter(entry), part_time(part, "start"))
+            }
+            ("part-end", Some(part)) => (tools::results(part), part_time(part, "end")),
+            ("closing", _) => {
+                (Vec::from_iter(error(&message)), message.object("time").time("completed"))
+            }
+            _ => return Vec::new(),
+        };
+        let at = at.or(message.object("time").time("created"));
+        let uid = uid(&entries, at);
+        if matches!(&*step, "opening" | "closing") {
+            entries.extend(title(line));
+        }
+        vec![Record { uid, at, session_id: line.owned("session_id"), cwd, entries, ..Record::default() }]
+    }
+
+    fn save(&self) -> Option<Value> {
+        serde_json::to_value(self).ok()
+    }
+}
+
+/// A fork's copies get new ids, but keep their times and words.
+fn uid(entries: &[Entry], at: Option<Timestamp>) -> Option<String> {
+    match entries.first()? {
+        Entry::Prompt { text, .. } | Entry::Say { text, .. } => {
+            Some(fingerprint(format!("{} {text}", at?.0)))
+        }
+        _ => None,
+    }
+}
+
+/// `opencode run` forbids its sessions to ask questions, since nobody would answer.
+fn speaker(line: &Object) -> Speaker {
+    let rules = line.text("permission").unwrap_or_default();
+    let rules: Vec<Value> = serde_json::from_str(&rules).unwrap_or_default();
+    if rules.iter().any(|rule| rule["permission"] == "question" && rule["action"] == "deny") {
+        Speaker::Script
+    } else {
+        Speaker::Person
+    }
+}
+
+/// The words or the call in a part of an answer.
+fn begun(line: &Object, message: &Object, part: &Object, cwd: Option<&str>) -> Option<Entry> {
+    match &*part.text("type")? {
+        "text" if !part.flag("synthetic") => {
+            let is_final = message.object("time").get("completed").is_some()
+                && !matches!(message.text("finish").as_deref(), Some("tool-calls" | "length"));
+            Some(Entry::Say {
+                text: Redacted::non_empty(&part.text("text")?)?,
+                more_follows: line.flag("call_follows") || !is_final,
+            })
+        }
+        "tool" => {
+            let input = part.object("state").object("input");
+            let action = tools::action(&part.text("tool")?, &input, cwd);
+            Some(Entry::Call { id: part.owned("callID")?, action })
+        }
+        _ => None,
+    }
+}
+
+fn part_time(part: &Object, key: &str) -> Option<Timestamp> {
+    part.object("time").time(key).or_else(|| part.object("state").object("time").time(key))
+}
+
+fn error(message: &Object) -> Option<Entry> {
+    let error = message.get("error")?.object()?;
+    if error.is("name", "MessageAbortedError") {
+        return Some(Entry::Interrupt);
+    }
+    let cause = error.object("data").text("message").or_else(|| error.text("name"));
+    Some(Entry::Failure(Redacted::new(&cause.unwrap_or_default())))
+}
+
+/// The model that writes it also reads our briefing, and may name another session's work.
+fn title(line: &Object) -> Option<Entry> {
+    let title = line.text("title")?;
+    if title.starts_with(PLACEHOLDER_TITLE) {
+        return None;
+    }
+    Redacted::non_empty(&title).map(Entry::Synopsis)
+}

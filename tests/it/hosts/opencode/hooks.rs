@@ -1,0 +1,84 @@
+//! The hooks, on the payloads of our plugin.
+
+use serde_json::json;
+
+use super::client::Client;
+use crate::hosts::{TASK, assert_ended};
+use crate::support::Home;
+
+#[test]
+fn a_killed_session_is_offered_with_what_only_the_database_knows() {
+    let home = Home::new();
+    let mut killed = Client::new(&home);
+    killed.start();
+    killed.prompt(TASK).edits("cart.py");
+    killed.begins_answer().begins_call("bash", json!({"command": "pytest -q"}));
+    killed.kill();
+
+    for briefing in [Client::new(&home).start(), home.agent().start()] {
+        for words in [TASK, "pytest -q", &format!("`opencode --session {}`", killed.id)] {
+            assert!(briefing.contains(words), "{briefing}");
+        }
+    }
+}
+
+#[test]
+fn each_turn_is_judged_when_it_goes_idle_and_its_lesson_is_learned_once() {
+    let home = Home::new();
+    let mut client = Client::new(&home);
+    client.prompt(TASK).edits("cart.py").says("Tax is added.").idle();
+    client.prompt("No, use pnpm, not npm").says("Understood.").idle();
+    let error = json!({"name": "APIError", "data": {"message": "overloaded"}});
+    client.prompt("Round it too").begins_answer().complete(json!({"error": error})).idle();
+    client.idle();
+    client.kill();
+
+    assert_ended(&home.show(&client.id), "error", "error");
+    assert_eq!(home.list(&["learnings"]).len(), 1);
+}
+
+#[test]
+fn a_prompt_that_was_never_written_leaves_the_work_open() {
+    let home = Home::new();
+    let mut client = Client::new(&home);
+    client.prompt(TASK).edits("cart.py").says("Tax is added.").idle();
+    let parts = json!([{"type": "text", "text": "\"Write the \\\"beta\\\" release notes\""}]);
+    client.fire("prompt-submit", "chat.message", json!({"parts": parts}));
+    client.kill();
+
+    let briefing = home.agent().start();
+
+    assert!(briefing.contains("Write the \"beta\" release notes"), "{briefing}");
+}
+
+#[test]
+fn a_subagent_is_neither_briefed_nor_recorded() {
+    let home = Home::new();
+    home.import(home.transcript().user(TASK));
+    let subagent = Client::new(&home);
+
+    assert_eq!(subagent.set("parent_id", "ses_parent").start(), "");
+    subagent.prompt("Find the cart module").says("It is cart.py.").idle();
+
+    assert_eq!(home.column(&["sessions"], "host"), ["claude"]);
+}
+
+#[test]
+fn a_tool_call_gets_another_sessions_edit_and_an_earlier_fix() {
+    let home = Home::new();
+    let error = "ModuleNotFoundError: No module named 'taxrates'";
+    let earlier = Client::new(&home);
+    earlier.prompt(TASK).runs("pytest -q", 1, error).runs("pip install taxrates", 0, "");
+    earlier.runs("pytest -q", 0, "3 passed").edits("cart.py").says("Tax is added.").idle();
+    let client = Client::new(&home);
+    client.prompt("Write the release notes");
+
+    let edit = json!({"tool": "write", "args": {"filePath": "cart.py"}});
+    let warning = client.fire("pre-tool", "tool.execute.before", edit);
+    let result = json!({"output": error, "metadata": {"exit": 1}});
+    let run = json!({"tool": "bash", "args": {"command": "pytest -q"}, "result": result});
+    let fix = client.fire("post-tool", "tool.execute.after", run);
+
+    assert!(warning.contains("cart.py"), "{warning}");
+    assert!(fix.contains("pip install taxrates"), "{fix}");
+}
