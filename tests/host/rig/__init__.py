@@ -12,6 +12,7 @@ The file system is not sandboxed: scripted tool calls really run.
 Needs Linux, unshare, mount and, for interactive runs, tmux.
 """
 
+from .opencode import OpencodeRig
 from .other_hosts import CodexRig, GeminiRig
 from .runner import Rig, RunResult
 from .script import (
@@ -38,6 +39,7 @@ from .script import (
 __all__ = [
     "CodexRig",
     "GeminiRig",
+    "OpencodeRig",
     "Reply",
     "Rig",
     "RigError",

@@ -1,0 +1,153 @@
+"""The real opencode, after a real `install`, hands work to other agents and takes theirs."""
+
+import json
+
+import pytest
+
+from conftest import BINARY, CLIENTS
+from rig import OpencodeRig, api_error, pause, press, say, submit, tool, wait_exit, wait_file, wait_screen
+from rig.script import mentions
+from test_errors import CHECK, FIX, solve_in_claude_code
+
+TASK = "Add a discount code to the cart total"
+WRITE = tool("write", filePath="discount.py", content="RATE = 0.1\n")
+PLUGIN = ".config/opencode/plugins/orion-hook.js"
+
+
+def bash(command):
+    return tool("bash", command=command, description="Run a command")
+
+
+@pytest.fixture
+def client(rig):
+    return OpencodeRig(CLIENTS / "opencode", rig.root)
+
+
+@pytest.fixture
+def opencode(client, installed):
+    installed("install", "--host", "opencode")
+    return client
+
+
+def execute(opencode, project, prompt, *args, replies=()):
+    return opencode.run(project, ["run", *args, prompt], replies=replies)
+
+
+def test_killed_work_is_offered_in_the_next_session_and_in_claude_code(rig, project, opencode, installed):
+    execute(opencode, project, TASK, replies=[WRITE, bash("sleep 1; kill -9 $PPID")])
+
+    [own] = execute(opencode, project, "Say hello").turns
+    [claudes] = rig.run_print(project, "Say hello").turns
+
+    [thread] = installed.json("threads")
+    assert (thread["host"], thread["working_on"], thread["outcome"]) == ("opencode", TASK, "abandoned")
+    assert "discount.py" in thread["summary"] and "kill -9" in thread["summary"]
+    resume = f"opencode --session {thread['id']}"
+    assert mentions(own, resume) and mentions(claudes, resume)
+
+
+def test_a_failed_run_is_open_until_the_offered_command_finishes_the_work(project, opencode, installed):
+    execute(opencode, project, TASK, replies=[tool("read", filePath="cart.py"), api_error(400)])
+    [thread] = installed.json("threads")
+    assert thread["outcome"] == "error"
+
+    steps = [wait_screen("scripted failure"), submit("Go on"), wait_screen("code is applied"), pause(2)]
+    finish = [WRITE, say("The discount code is applied.")]
+    args = thread["resume"].split()[1:]
+    opencode.run(project, args, terminal=True, steps=[*steps, submit("/exit"), wait_exit()], replies=finish)
+
+    [session] = installed.json("sessions")
+    assert (session["id"], session["outcome"], session["working_on"]) == (thread["id"], "completed", TASK)
+
+
+def test_a_person_sees_the_notice_teaches_a_lesson_and_interrupts(rig, project, opencode, installed):
+    rig.run_print(project, TASK, replies=[api_error()])
+    started = project / "started"
+    steps = [wait_screen("Ask anything"), submit("From now on, always use pnpm instead of npm")]
+    steps += [wait_screen("orion-hook threads"), wait_screen("Understood."), pause(1)]
+    steps += [submit("Write the release notes"), wait_file(started), press("Escape"), pause(0.5)]
+    steps += [press("Escape"), wait_screen("interrupted"), submit("/exit"), wait_exit()]
+    replies = [say("Understood."), bash(f"touch {started}; sleep 100")]
+
+    run = opencode.run(project, [], terminal=True, steps=steps, replies=replies)
+
+    assert mentions(run.turns[0], TASK)
+    [own] = [session for session in installed.json("sessions") if session["host"] == "opencode"]
+    assert "interrupted" in own["reason"]
+    assert mentions(installed.json("learnings"), "pnpm")
+
+
+def test_learnings_reach_the_model_at_the_start_and_with_an_edit(project, opencode, installed):
+    installed("learnings", "add", "Rates in discount.py are fractions, never percent")
+    for topic in ("Logs go to stderr", "Use pytest", "Docs are Markdown", "Dates are UTC", "Ids are UUIDs"):
+        installed("learnings", "add", topic)  # these fill the briefing
+
+    before, after = execute(opencode, project, "Say hello", replies=[WRITE]).turns
+
+    assert mentions(before, "Ids are UUIDs")
+    assert mentions(after, "never percent") and not mentions(before, "never percent")
+
+
+def test_an_mcp_tool_answers(project, opencode, installed):
+    installed("learnings", "add", "Prices are kept in whole cents")
+
+    run = execute(opencode, project, "Look it up", replies=[tool("orion-hook_search", query="cents")])
+
+    assert mentions(run.turns[1]["messages"][-1], "whole cents")
+
+
+def test_a_fix_from_claude_code_reaches_the_model(rig, project, opencode, installed):
+    solve_in_claude_code(rig, project)
+    installed("process-turn")
+
+    run = execute(opencode, project, "Run the check", replies=[bash(CHECK), say("It fails.")])
+
+    assert mentions(run.turns[-1]["messages"][-1], FIX)
+
+
+def test_neither_a_script_nor_a_subagent_is_the_person(project, opencode, installed):
+    task = tool("task", subagent_type="general", description="Look", prompt="Never use floats for prices")
+
+    run = execute(opencode, project, "No, use pnpm, not npm", replies=[task, say("Seen."), say("Done.")])
+
+    assert len(run.turns) == 3
+    installed("import")
+    assert len(installed.json("sessions")) == 1
+    assert installed.json("learnings") == []
+
+
+def test_a_plugin_of_the_user_and_of_the_project_briefs_once(project, opencode, installed):
+    installed("install", "--host", "opencode", "--project", ".")
+    installed("learnings", "add", "Prices are kept in whole cents")
+
+    [request] = execute(opencode, project, "Say hello").turns
+
+    assert json.dumps(request).count("whole cents") == 1
+
+
+@pytest.mark.parametrize("script", [None, "exec sleep 300", "echo '{broken'; exit 2"])
+def test_a_missing_stuck_or_failing_binary_does_no_harm(rig, project, opencode, script):
+    program = rig.root / "broken"
+    if script:
+        program.write_text(f"#!/bin/sh\n{script}\n")
+        program.chmod(0o755)
+    plugin = rig.home / PLUGIN
+    plugin.write_text(plugin.read_text().replace(str(BINARY), str(program)))
+
+    run = execute(opencode, project, TASK, replies=[WRITE, say("It is written.")])
+
+    assert (run.exit_code, run.stdout.strip()) == (0, "It is written.")
+    assert (project / "discount.py").exists() and "broken" not in run.stderr
+
+
+def test_uninstall_restores_the_settings_byte_for_byte(rig, project, client, installed):
+    original = client.settings.read_bytes()
+    installed("install", "--host", "opencode")
+    execute(client, project, TASK)
+    assert "opencode: hooks are registered" in installed("doctor")
+
+    installed("uninstall", "--host", "opencode")
+
+    assert client.settings.read_bytes() == original and not (rig.home / PLUGIN).exists()
+    assert len(execute(client, project, "Say hello").turns) == 1
+    assert len(installed.json("sessions")) == 1
