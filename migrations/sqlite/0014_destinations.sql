@@ -14,8 +14,9 @@ CREATE TABLE database_projects (
   database INTEGER, project_key TEXT, folder TEXT NOT NULL DEFAULT '', counts INTEGER NOT NULL DEFAULT 1,
   PRIMARY KEY (project_key, folder)
 ) WITHOUT ROWID;
-INSERT INTO database_projects (database, project_key)
-SELECT database, project_key FROM former_database_projects GROUP BY project_key HAVING count(*) = 1;
+-- Of a project's several databases, none counts until a hook shows which folder each is for.
+INSERT INTO database_projects (database, project_key, counts)
+SELECT database, project_key, count(*) = 1 FROM former_database_projects GROUP BY project_key;
 DROP TABLE former_database_projects;
 
 -- A pull has passed over rows of projects that the database was not for.

@@ -64,7 +64,7 @@ fn without_nul(text: &str) -> String {
 
 fn project_key(key: Option<String>, project: &str) -> ProjectKey {
     match key {
-        Some(key) => ProjectKey(without_nul(&key)),
+        Some(key) => ProjectKey(without_nul(&key)).canonical(),
         None => ProjectKey::of_dir(project),
     }
 }

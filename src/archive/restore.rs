@@ -185,14 +185,9 @@ impl Restorer<'_> {
         Ok(())
     }
 
-    fn is_excluded(&self, dir: &str) -> bool {
-        !self.config.exclude.is_empty()
-            && git::is_excluded(self.config, &git::project_at(self.config, dir))
-    }
-
     fn session(&mut self, exported: Session, brief: Option<Brief>) -> Result<()> {
         let id = exported.id.clone();
-        let is_excluded = self.is_excluded(&exported.project);
+        let is_excluded = git::is_row_excluded(self.config, &exported.project, &exported.project_key);
         let turns_held = self.store.write(|store| {
             if is_excluded || store.is_forgotten(Item::Session, id.as_str())? {
                 return Ok(None);
@@ -274,8 +269,8 @@ impl Restorer<'_> {
     }
 
     fn learning(&mut self, mut exported: Learning, was_pulled: bool) -> Result<()> {
-        let is_excluded =
-            exported.scope() == LearningScope::Project && self.is_excluded(&exported.project);
+        let is_excluded = exported.scope() == LearningScope::Project
+            && git::is_row_excluded(self.config, &exported.project, &exported.project_key);
         let is_wanted = self.store.write(|store| {
             while exported.origin == Origin::Manual
                 && let Some(at) = store.forgotten_at(Item::Learning, exported.id.as_str())?

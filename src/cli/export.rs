@@ -39,8 +39,9 @@ impl Args {
         } else {
             Format::Jsonl
         };
-        listing::settled_store(config)?.read(|store| {
-            let scope = self.coverage.scope(store, config)?;
+        let store = listing::settled_store(config)?;
+        let scope = self.coverage.scope(&store, config)?;
+        store.read(|store| {
             let snapshot = Snapshot::take(store, config, &scope)?;
             let what = format!(
                 "{} and {}",

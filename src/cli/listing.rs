@@ -31,7 +31,9 @@ impl Coverage {
     }
 
     pub fn scope(&self, store: &Store, config: &Config) -> Result<Scope> {
-        if self.all { Ok(Scope::ALL) } else { store.scope(&self.project(config)) }
+        let project = self.project(config);
+        follow_checkouts(store, config, Some(&project))?;
+        if self.all { Ok(Scope::ALL) } else { store.scope(&project) }
     }
 
     /// What to print for an empty listing.
@@ -49,6 +51,18 @@ pub fn settled_store(config: &Config) -> Result<Store> {
     let store = Store::open(config)?;
     store.briefly(|store| dispatch::settle_running(store, config))?.unwrap_or_else(log::warn);
     Ok(store)
+}
+
+/// Moves the rows of checkouts whose remote has changed, as far as the store can be written to.
+pub fn follow_checkouts(store: &Store, config: &Config, here: Option<&Project>) -> Result<()> {
+    let followed = store.briefly(|store| {
+        if let Some(here) = here {
+            store.follow_checkout(here)?;
+        }
+        store.follow_checkouts(config)
+    })?;
+    followed.unwrap_or_else(log::warn);
+    Ok(())
 }
 
 pub fn sessions_as_json(sessions: &[Session], here: &Project) -> Result<()> {

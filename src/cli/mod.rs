@@ -13,6 +13,7 @@ mod listing;
 mod migrate;
 mod output;
 mod process_turn;
+mod projects;
 mod read;
 mod recap;
 mod report;
@@ -73,6 +74,8 @@ enum Command {
     Commands(commands::Args),
     /// List and curate what was learned
     Learnings(learnings::Args),
+    /// List the projects that are known, or join two
+    Projects(projects::Args),
     /// Find where a function, type or constant is defined
     Symbols(symbols::Args),
     #[command(name = BACKGROUND_INDEX_COMMAND, hide = true)]
@@ -103,7 +106,7 @@ enum Command {
 
 impl Command {
     fn may_change_what_is_shared(&self) -> bool {
-        matches!(self, Self::Threads(_) | Self::Learnings(_) | Self::Forget(_) | Self::Import(_))
+        matches!(self, Self::Threads(_) | Self::Learnings(_) | Self::Projects(_) | Self::Forget(_) | Self::Import(_))
     }
 
     fn run(self, config: &Config) -> Result<()> {
@@ -122,6 +125,7 @@ impl Command {
             Self::Resume(args) => args.run(config),
             Self::Commands(args) => args.run(config),
             Self::Learnings(args) => args.run(config),
+            Self::Projects(args) => args.run(config),
             Self::Symbols(args) => args.run(config),
             Self::BackgroundIndex(args) => args.run(config),
             Self::Forget(args) => args.run(config),

@@ -23,8 +23,8 @@ pub struct Args {
 impl Args {
     pub fn run(self, config: &Config) -> Result<()> {
         let store = listing::settled_store(config)?;
-        let snapshot = store
-            .read(|store| Snapshot::take(store, config, &self.coverage.scope(store, config)?))?;
+        let scope = self.coverage.scope(&store, config)?;
+        let snapshot = store.read(|store| Snapshot::take(store, config, &scope))?;
         let project = if self.coverage.all { None } else { Some(self.coverage.project(config)) };
         let page = ReportPage {
             snapshot: &snapshot,

@@ -25,8 +25,8 @@ pub struct Args {
 impl Args {
     pub fn run(self, config: &Config) -> Result<()> {
         let store = listing::settled_store(config)?;
-        let snapshot = store
-            .read(|store| Snapshot::take(store, config, &self.coverage.scope(store, config)?))?;
+        let scope = self.coverage.scope(&store, config)?;
+        let snapshot = store.read(|store| Snapshot::take(store, config, &scope))?;
         let stats = Stats::of(&snapshot, self.since.unwrap_or(Timestamp(i64::MIN)));
         if self.json {
             return output::json(&stats.rows());

@@ -26,6 +26,7 @@ pub use address::{Address, Server, ServerRole};
 pub use database::{Database, DatabaseKind};
 pub use encryption::SslMode;
 pub use hosts::HostFolders;
+pub use person::global_git_files;
 use source::Source;
 pub use source::{is_disabled_by_variable, store_secret, store_settings, variable};
 use workers::{RelaySettings, WorkerSettings};

@@ -25,13 +25,14 @@ pub fn login_at(computer: &str) -> String {
 /// Git's global `user.email`. As in git, the last value holds.
 pub fn git_email(user_home: Option<&Path>) -> Option<String> {
     let mut email = None;
-    for file in global_files(user_home) {
+    for file in global_git_files(user_home) {
         email = email_in(&file, user_home, 0).or(email);
     }
     email.filter(|email| !email.is_empty())
 }
 
-fn global_files(user_home: Option<&Path>) -> Vec<PathBuf> {
+/// In the order in which git reads them.
+pub fn global_git_files(user_home: Option<&Path>) -> Vec<PathBuf> {
     if let Some(file) = variable("GIT_CONFIG_GLOBAL") {
         return vec![file.into()];
     }

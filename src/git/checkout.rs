@@ -1,10 +1,12 @@
-//! Which project a folder belongs to, read from git's own files without running git.
+//! Which project a folder belongs to, read from git's own files where that is possible.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::remote;
-use crate::model::project::{Project, ProjectKey, tidy};
+use super::command::Git;
+use super::{cache, remote};
+use crate::config::Config;
+use crate::model::project::{CheckoutId, Project, ProjectKey, is_windows_path, tidy};
 use crate::platform::metadata::file_id;
 use crate::text::redact::Redacted;
 use crate::time::Timestamp;
@@ -17,39 +19,58 @@ struct WorkTree {
     head: String,
 }
 
-pub fn locate(dir: &Path, user_home: Option<&Path>) -> Project {
-    let absolute = std::path::absolute(dir).unwrap_or_else(|_| dir.to_owned());
-    let real = fs::canonicalize(&absolute).unwrap_or_else(|_| tidy(&absolute));
+pub fn locate(config: &Config, dir: &Path) -> Project {
+    let given = dir.to_string_lossy();
+    if !dir.is_absolute() && is_windows_path(&given) {
+        return Project::without_checkout(&given, ProjectKey::of_dir(dir));
+    }
+    let real = real_path(dir);
     let dir = if dir.is_absolute() { dir } else { &real }.to_string_lossy().into_owned();
-    let Some(work_tree) = WorkTree::enclosing(&real, user_home) else {
-        return Project {
-            dir,
-            key: ProjectKey::of_dir(&real),
-            root: real,
-            branch: None,
-            git_dir: None,
-        };
+    let Some(work_tree) = WorkTree::enclosing(&real, config.user_home.as_deref()) else {
+        let project = Project::without_checkout(&dir, ProjectKey::of_dir(&real));
+        return Project { checkout: checkout_id(&real), root: real, ..project };
     };
     let git_dir = work_tree.common_git_dir();
+    let keys = remote::keys(config, &git_dir);
+    let mut other_keys = Vec::new();
+    if keys.first_release.canonical() != keys.key {
+        other_keys.push(keys.first_release.canonical());
+    }
     Project {
         dir,
-        key: remote::project_key(&git_dir),
-        branch: work_tree.branch(),
+        key: keys.key,
+        branch: work_tree.branch(config),
         root: work_tree.root,
+        checkout: checkout_id(&git_dir),
         git_dir: Some(git_dir),
+        other_keys,
     }
 }
 
-/// Names this very checkout: it survives a change of remote, but not a new clone at the same path.
-pub fn checkout_id(project: &Project) -> Option<String> {
-    let git_dir = project.git_dir.as_ref()?;
-    let metadata = fs::metadata(git_dir).ok()?;
+fn real_path(dir: &Path) -> PathBuf {
+    let absolute = std::path::absolute(dir).unwrap_or_else(|_| dir.to_owned());
+    fs::canonicalize(&absolute).unwrap_or_else(|_| tidy(&absolute))
+}
+
+/// The checkout of the repository that a folder lies in.
+pub fn repository_at(dir: &Path) -> Option<CheckoutId> {
+    checkout_id(&WorkTree::enclosing(&real_path(dir), None)?.common_git_dir())
+}
+
+/// `folder` is a repository's common git directory, or a folder outside git.
+pub fn checkout_id(folder: &Path) -> Option<CheckoutId> {
+    let metadata = fs::metadata(folder).ok()?;
     let created = match metadata.created() {
         Ok(time) => Timestamp::from(time).0,
         Err(_) => 0,
     };
-    let place = if created == 0 { git_dir.to_string_lossy() } else { "".into() };
-    Some(format!("{}:{created}:{place}", file_id(&metadata)))
+    let place = if created == 0 { folder.to_string_lossy() } else { "".into() };
+    Some(CheckoutId(format!("{}:{created}:{place}", file_id(&metadata))))
+}
+
+/// None where the file system does not say.
+pub fn created_at(folder: &Path) -> Option<Timestamp> {
+    Some(fs::metadata(folder).ok()?.created().ok()?.into())
 }
 
 /// The git directory that holds a work tree's own HEAD and index.
@@ -92,12 +113,17 @@ impl WorkTree {
         self.git_dir.clone()
     }
 
-    fn branch(&self) -> Option<Redacted> {
+    fn branch(&self, config: &Config) -> Option<Redacted> {
         let name = self.head.strip_prefix("ref: refs/heads/")?;
-        // A reftable repository keeps its branch elsewhere.
-        if name.trim() == ".invalid" {
-            return None;
+        if name.trim() != ".invalid" {
+            return Redacted::non_empty(name);
         }
-        Redacted::non_empty(name)
+        // A reftable repository keeps its branch in a binary format, so git is asked.
+        let git_dir_option = format!("--git-dir={}", self.git_dir.display());
+        let head = cache::answer(config, &format!("HEAD {git_dir_option}"), |sources, deadline| {
+            sources.add(&self.git_dir.join("reftable/tables.list"));
+            Git::new(&self.root, deadline)?.output(&[&git_dir_option, "symbolic-ref", "-q", "HEAD"])
+        })?;
+        Redacted::non_empty(head.strip_prefix("refs/heads/")?)
     }
 }

@@ -59,24 +59,7 @@ impl Git {
 
     /// Its output. None if git failed, as it does for a commit that is gone, or printed too much.
     pub fn output(&self, args: &[&str]) -> Result<Option<String>> {
-        let mut child = self
-            .group
-            .spawn(self.command().args(args))
-            .context("cannot start git to look for merged work; is it on PATH?")?;
-        let pipe = child.stdout.take().context("git has no output pipe")?;
-        let (sender, receiver) = mpsc::channel();
-        thread::spawn(move || {
-            let mut bytes = Vec::new();
-            let read = pipe.take(MAX_OUTPUT_BYTES).read_to_end(&mut bytes);
-            let succeeded = child.wait().is_ok_and(|status| status.success());
-            let is_whole = read.is_ok_and(|count| (count as u64) < MAX_OUTPUT_BYTES);
-            let _ = sender.send(if succeeded && is_whole { Some(bytes) } else { None });
-        });
-        match receiver.recv_timeout(self.deadline.saturating_duration_since(Instant::now())) {
-            Ok(bytes) => Ok(bytes.map(|bytes| String::from_utf8_lossy(&bytes).into_owned())),
-            // Dropping the group kills it.
-            Err(_) => bail!(OutOfTime),
-        }
+        output_by(&self.group, self.command().args(args), self.deadline)
     }
 
     /// In git's order, in which the last of a key counts.
@@ -114,7 +97,32 @@ impl Git {
         }
         // A partial clone would fetch what it lacks. Older versions know only the second variable.
         command.env("GIT_NO_LAZY_FETCH", "1").env("GIT_ALLOW_PROTOCOL", "none");
-        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
         command
+    }
+}
+
+/// A program's output. None if it failed, or printed too much.
+pub(super) fn output_by(
+    group: &ProcessGroup,
+    command: &mut Command,
+    deadline: Instant,
+) -> Result<Option<String>> {
+    let program = command.get_program().to_string_lossy().into_owned();
+    command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
+    let mut child =
+        group.spawn(command).with_context(|| format!("cannot start {program}; is it on PATH?"))?;
+    let pipe = child.stdout.take().with_context(|| format!("{program} has no output pipe"))?;
+    let (sender, receiver) = mpsc::channel();
+    thread::spawn(move || {
+        let mut bytes = Vec::new();
+        let read = pipe.take(MAX_OUTPUT_BYTES).read_to_end(&mut bytes);
+        let succeeded = child.wait().is_ok_and(|status| status.success());
+        let is_whole = read.is_ok_and(|count| (count as u64) < MAX_OUTPUT_BYTES);
+        let _ = sender.send(if succeeded && is_whole { Some(bytes) } else { None });
+    });
+    match receiver.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
+        Ok(bytes) => Ok(bytes.map(|bytes| String::from_utf8_lossy(&bytes).into_owned())),
+        // Dropping the group kills it.
+        Err(_) => bail!(OutOfTime),
     }
 }

@@ -1,59 +1,54 @@
 //! A checkout's identity, branches, history and uncommitted changes.
 
+mod cache;
 mod checkout;
 pub mod command;
+mod exclude;
 pub mod history;
+pub mod merges;
 pub mod message;
 pub mod patch;
 pub mod refs;
 pub mod remote;
+mod ssh;
 pub mod status;
+mod url;
 
 use std::path::Path;
 
-use globset::{Glob, GlobMatcher};
-
 use crate::config::Config;
-use crate::model::project::Project;
+use crate::model::project::{Project, ProjectKey};
 use crate::model::session::Session;
-pub use checkout::{checkout_id, locate};
+pub use checkout::{checkout_id, created_at, repository_at};
+pub use exclude::{is_excluded, is_row_excluded, note_excluded, was_excluded};
+use merges::Merges;
 
+/// The project that a folder belongs to now.
 pub fn project_at(config: &Config, dir: impl AsRef<Path>) -> Project {
-    checkout::locate(dir.as_ref(), config.user_home.as_deref())
+    Merges::load(config).applied_to(checkout::locate(config, dir.as_ref()))
 }
 
-/// Its folder may be gone, or hold another repository by now.
+/// The project that a session ran in. Its folder may be gone, or hold another repository by now.
 pub fn project_of(config: &Config, session: &Session) -> Project {
-    project_at(config, &session.project).or_that_of(&session.project, &session.project_key)
+    let found = project_named(config, &session.project, None);
+    if session.ran_in(&found) {
+        return found;
+    }
+    let recorded = Project::without_checkout(&session.project, session.project_key.clone());
+    Merges::load(config).applied_to(recorded)
 }
 
-/// Excluding a folder excludes what is below it, and its repository's other work trees.
-pub fn is_excluded(config: &Config, project: &Project) -> bool {
-    let mut folders: Vec<&Path> = Path::new(&project.dir).ancestors().collect();
-    folders.extend(project.root.ancestors());
-    if let Some(git_dir) = &project.git_dir {
-        folders.extend(git_dir.ancestors());
+/// The project of a folder that a row or a transcript names, which may be of another computer.
+/// `repository` is the key that the transcript gives, if any.
+pub fn project_named(config: &Config, dir: &str, repository: Option<ProjectKey>) -> Project {
+    let merges = Merges::load(config);
+    let found = merges.applied_to(if Path::new(dir).is_absolute() {
+        checkout::locate(config, dir.as_ref())
+    } else {
+        Project::without_checkout(dir, ProjectKey::of_dir(dir))
+    });
+    match repository {
+        Some(key) if !found.has_key(&key) => merges.applied_to(Project::without_checkout(dir, key)),
+        _ => found,
     }
-    config.exclude.iter().any(|pattern| matches_any(pattern, &folders))
-}
-
-fn matches_any(pattern: &Path, folders: &[&Path]) -> bool {
-    if folders.contains(&pattern) {
-        return true;
-    }
-    if let Ok(real) = pattern.canonicalize()
-        && folders.contains(&real.as_path())
-    {
-        return true;
-    }
-    let Some(glob) = glob(&pattern.to_string_lossy()) else { return false };
-    folders.iter().any(|folder| glob.is_match(folder))
-}
-
-/// `None` for a plain path.
-fn glob(pattern: &str) -> Option<GlobMatcher> {
-    if !pattern.contains(['*', '?', '[']) {
-        return None;
-    }
-    Some(Glob::new(pattern.trim_end_matches('/')).ok()?.compile_matcher())
 }

@@ -13,7 +13,7 @@ use crate::text::redact::Redacted;
 use crate::time::Timestamp;
 
 /// Tried in this order where `origin/HEAD` names no default branch.
-const USUAL_NAMES: [&str; 4] = ["main", "master", "trunk", "develop"];
+pub(super) const USUAL_NAMES: [&str; 4] = ["main", "master", "trunk", "develop"];
 const MAX_REFLOG_BYTES: u64 = 512 << 10;
 /// Enough for the commits of one turn.
 const RECENT_REFLOG_BYTES: u64 = 8 << 10;

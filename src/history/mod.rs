@@ -3,6 +3,7 @@
 pub mod commands;
 pub mod erasure;
 pub mod fixes;
+pub mod projects;
 pub mod read;
 pub mod recall;
 pub mod recap;

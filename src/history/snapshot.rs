@@ -33,7 +33,7 @@ impl Snapshot {
             learnings.iter_mut().map(|learning| (&learning.project, &mut learning.project_key));
         for (dir, key) in of_sessions.chain(of_learnings) {
             if !projects.contains_key(dir) {
-                let project = git::project_at(config, dir);
+                let project = git::project_named(config, dir, None);
                 projects.insert(dir, (store.scope(&project)?, project.key));
             }
             let (own_keys, present) = &projects[dir];

@@ -61,6 +61,7 @@ impl<'a> HookContext<'a> {
             return Ok(store);
         }
         let store = Store::open_within(self.config, self.time_left() / 2)?;
+        self.warn_on_error(store.follow_checkout_if_quick(&self.project));
         self.warn_on_error(self.note_database_url(&store));
         Ok(self.store.get_or_init(|| store))
     }

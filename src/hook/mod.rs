@@ -175,6 +175,7 @@ fn prepare_and_answer(
     let event = HookEvent::read(&payload, &dialect, &flags.overrides, &config, now)?;
     let project = git::project_at(&config, event.dir.as_deref().unwrap_or("."));
     if git::is_excluded(&config, &project) {
+        git::note_excluded(&config, &project);
         return Ok(Reply::saying("This project is excluded"));
     }
     if event.of_subagent {

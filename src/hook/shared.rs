@@ -63,9 +63,10 @@ impl HookContext<'_> {
         if database.is_none() && !store.has_project_databases()? {
             return Ok(());
         }
-        let session = match &self.event.session {
-            Some(id) => store.session(id)?,
-            None => None,
+        // The URL is that of the folder which the hook names, wherever its session was begun.
+        let session = match (&self.event.session, &self.event.dir) {
+            (Some(id), None) => store.session(id)?,
+            _ => None,
         };
         let project = self.project_of(session.as_ref());
         let Some(database) = database else { return store.stop_sharing_project(&project) };
@@ -80,7 +81,9 @@ impl HookContext<'_> {
 
     /// Completes [`Self::note_database_url`] for an end hook, once it has pulled its session.
     pub(super) fn note_pulled_project(&self, id: &SessionId) -> Result<()> {
-        let Some(database) = &self.config.database else { return Ok(()) };
+        let (Some(database), None) = (&self.config.database, &self.event.dir) else {
+            return Ok(());
+        };
         let store = self.store()?;
         let project = self.project_of(store.session(id)?.as_ref());
         store.share_project(&store.remote(database)?, &project)

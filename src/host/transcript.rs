@@ -69,6 +69,8 @@ pub struct Header {
     /// If none, the file's name is the id.
     pub session_id: Option<String>,
     pub cwd: Option<String>,
+    pub branch: Option<String>,
+    pub repository: Option<String>,
 }
 
 /// What a decoder saved, under its host's name. It is stored with the cursor.
@@ -132,6 +134,8 @@ pub struct Identity {
     pub host: HostName,
     pub session: SessionId,
     pub cwd: Option<String>,
+    pub branch: Option<String>,
+    pub repository: Option<String>,
     pub started_at: Option<Timestamp>,
 }
 
@@ -154,6 +158,8 @@ pub fn identify(path: &Path) -> io::Result<Option<Identity>> {
             let begins = record.is_conversation();
             header.session_id = header.session_id.or(record.session_id);
             header.cwd = header.cwd.or(record.cwd);
+            header.branch = header.branch.or(record.branch);
+            header.repository = header.repository.or(record.repository);
             if begins {
                 return Ok(identity(reader.options.host, path, header, record.at));
             }
@@ -186,7 +192,8 @@ fn identity(
         Some(id) => id,
         None => path.file_stem()?.to_string_lossy().parse().ok()?,
     };
-    Some(Identity { host: host.name(), session, cwd: header.cwd, started_at })
+    let Header { cwd, branch, repository, .. } = header;
+    Some(Identity { host: host.name(), session, cwd, branch, repository, started_at })
 }
 
 /// In the bytes that a cursor counts. None if it is gone, or cannot be reached.

@@ -24,6 +24,7 @@ const MAX_INLINE_BYTES: u64 = 4 << 20;
 
 /// Reads the session's transcript to its end, however long that takes.
 pub fn read_all(store: &Store, config: &Config, session: &Session) -> Result<()> {
+    store.follow_checkout(&git::project_named(config, &session.project, None))?;
     read_lines(store, config, session)?;
     supersede(store, config, &session.id)
 }

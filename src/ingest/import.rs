@@ -10,10 +10,12 @@ use anyhow::{Context, Result, ensure};
 use crate::config::{Config, ModelExtractor};
 use crate::continuity::supersede::supersede_imported;
 use crate::git;
+use crate::host::transcript::Identity;
 use crate::host::wire::json;
 use crate::host::wire::lines::{Line, Lines};
 use crate::host::{self, database, transcript};
 use crate::ingest::transcript::{TranscriptSource, ingest};
+use crate::model::project::Project;
 use crate::model::session::{Session, SessionId, State};
 use crate::platform::process::Process;
 use crate::store::{self, Item, Store};
@@ -98,6 +100,7 @@ pub fn import_all(
     extractor: Option<&ModelExtractor>,
 ) -> Result<Imported> {
     let mut imported = Imported::default();
+    store.follow_checkouts(config)?;
     for file in files {
         match import(store, config, file.as_ref(), rebuild, extractor) {
             Ok(Some(session)) => {
@@ -128,12 +131,11 @@ fn import(
         return Ok(None);
     };
     let known = store.session(&identity.session)?;
-    let project = match (&known, &identity.cwd) {
-        (Some(known), _) => git::project_of(config, known),
-        (None, Some(cwd)) => git::project_at(config, cwd),
-        (None, None) => git::project_at(config, path.parent().unwrap_or(path)),
+    let project = match &known {
+        Some(known) => git::project_of(config, known),
+        None => first_project(store, config, path, &identity)?,
     };
-    if git::is_excluded(config, &project)
+    if git::was_excluded(config, &project, identity.branch.as_deref())
         || store.is_forgotten(Item::Session, identity.session.as_str())?
     {
         return Ok(None);
@@ -146,6 +148,7 @@ fn import(
     {
         return Ok(Some(identity.session)); // This is an older copy, as in a backup.
     }
+    store.follow_checkout(&project)?;
     let now = Timestamp::now();
     let at = identity
         .started_at
@@ -184,9 +187,6 @@ fn import(
         session.local.transcript = Some(path.to_owned());
         Some(session)
     })?;
-    if known.is_none() {
-        store.remember_key(&project)?;
-    }
     Ok(Some(identity.session))
 }
 
@@ -197,4 +197,24 @@ fn is_hosts_own(config: &Config, path: &Path) -> bool {
 
 fn modified_at(path: &Path) -> Option<Timestamp> {
     Some(path.metadata().ok()?.modified().ok()?.into())
+}
+
+/// The project of a session that is new to the store. The repository that its transcript names
+/// counts for more than what lies in its folder now.
+fn first_project(
+    store: &Store,
+    config: &Config,
+    path: &Path,
+    identity: &Identity,
+) -> Result<Project> {
+    let Some(cwd) = &identity.cwd else {
+        return Ok(git::project_at(config, path.parent().unwrap_or(path)));
+    };
+    let at_folder = git::project_named(config, cwd, None);
+    match identity.repository.as_ref().and_then(|url| git::remote::key_of_url(config, url)) {
+        Some(key) if !store.former_keys(&at_folder.key)?.contains(&key) => {
+            Ok(git::project_named(config, cwd, Some(key)))
+        }
+        _ => Ok(at_folder),
+    }
 }

@@ -25,6 +25,8 @@ pub fn reread_all(store: &Store, config: &Config, wait: bool) -> Result<bool> {
     let file = config.home.join("reread.lock");
     let lock = if wait { Some(Lock::wait(&file)?) } else { Lock::try_take(&file)? };
     let Some(_lock) = lock else { return Ok(false) };
+    // An upgrade may read a remote in another way.
+    store.follow_checkouts(config)?;
     for id in store.outdated_sessions()? {
         match reread(store, config, &id) {
             Ok(()) => {}

@@ -109,7 +109,7 @@ fn add_outright(
     lesson.prerequisites.check_systems()?;
     store.write(|store| {
         if lesson.scope == LearningScope::Project {
-            store.remember_key(project)?;
+            store.follow_checkout(project)?;
         }
         let seen = Sighting { project, session, line: None, uid: None, at: Timestamp::now() };
         merge(store, new_learning(lesson, seen), seen, source)?
@@ -123,6 +123,7 @@ fn merge(
     seen: Sighting,
     source: Source,
 ) -> Result<Option<Learning>> {
+    new.id = store.learning_id_in(&new.project_key, &new.content)?;
     let lesson_id = new.id.clone();
     let mut is_new_sighting = is_first_sight(store, seen, new.origin, &lesson_id)?;
     // The model may confirm what a rule only guessed on the same line.
@@ -159,6 +160,9 @@ fn merge(
         curate::settle_rivals(store, &mut kept, related.reversed)?;
     }
     store.save_learning(&kept)?;
+    if kept.scope() == LearningScope::Project {
+        store.note_seen_in(&kept.id, seen.project)?;
+    }
     Ok(Some(kept))
 }
 

@@ -10,7 +10,6 @@ use serde_json::json;
 use super::McpServer;
 use super::checked::Checked;
 use crate::continuity::brief;
-use crate::ingest::catch_up;
 
 #[derive(Deserialize, JsonSchema)]
 struct BriefParams {
@@ -26,7 +25,7 @@ impl McpServer {
     #[tool(annotations(read_only_hint = true))]
     async fn brief(&self, Parameters(args): Parameters<Checked<BriefParams>>) -> CallToolResult {
         self.with_memory(args, |memory, args| {
-            let session = catch_up::find_current(&memory.store, memory.config, &args.id)?;
+            let session = memory.find_session(&args.id)?;
             let parts = brief::gather(&memory.store, memory.config, &session)?;
             Ok(json!({
                 "status": "success",

@@ -16,7 +16,6 @@ use super::memory::{limit, listing, short_view};
 use crate::dispatch;
 use crate::history::read::{Position, Size, read};
 use crate::history::sessions::{self, Lookup, SessionFilter};
-use crate::ingest::catch_up;
 use crate::log;
 use crate::text::count;
 use crate::time::Timestamp;
@@ -80,7 +79,7 @@ impl McpServer {
                 (None, Some(line)) => Position::From(line),
                 (None, None) => Position::Start,
             };
-            let session = catch_up::find_current(&memory.store, memory.config, &args.id)?;
+            let session = memory.find_session(&args.id)?;
             let page = read(&memory.store, &session.id, position, Size::Bounded(args.limit))?;
             let mut message = vec![format!("{}.", count(page.items.len(), "item"))];
             message.extend(page.advice(|name, line| format!("`{name}`: {line}")));

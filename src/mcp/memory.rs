@@ -289,7 +289,20 @@ pub(super) struct Memory<'a> {
 
 impl Memory<'_> {
     pub fn scope(&self, all_projects: bool) -> Result<Scope> {
-        if all_projects { Ok(Scope::ALL) } else { self.store.scope(&self.project) }
+        if all_projects {
+            return projects::all_but_excluded(&self.store, self.config);
+        }
+        self.store.scope(&self.project)
+    }
+
+    /// The session that a prefix names, with all that its transcript has to add.
+    pub fn find_session(&self, prefix: &str) -> Result<Session> {
+        let session = catch_up::find_current(&self.store, self.config, prefix)?;
+        ensure!(
+            !git::is_row_excluded(self.config, &session.project, &session.project_key),
+            "that session's project is excluded by the `exclude` setting"
+        );
+        Ok(session)
     }
 
     fn session_id(&self) -> Option<&SessionId> {
@@ -312,11 +325,15 @@ impl McpServer {
             let store = Store::open(config)?;
             let session = calling_session(&store)?;
             let launch_dir = host::launch_dir();
-            let dir = match &session {
-                Some(session) => session.project.as_str(),
-                None => launch_dir.as_deref().unwrap_or("."),
+            let project = match &session {
+                Some(session) => git::project_of(config, session),
+                None => git::project_at(config, launch_dir.as_deref().unwrap_or(".")),
             };
-            let project = git::project_at(config, dir);
+            ensure!(
+                !git::is_excluded(config, &project),
+                "this project is excluded by the `exclude` setting"
+            );
+            store.briefly(|store| store.follow_checkout(&project))?.unwrap_or_else(log::warn);
             tool(&Memory { config, store, session, project }, args.0?)
         });
         match answer.await {

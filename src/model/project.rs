@@ -44,7 +44,57 @@ impl ProjectKey {
     pub fn of_git_dir(dir: &Path) -> Self {
         Self(format!("git:{}", dir.display()))
     }
+
+    /// Whether it is made from a path, for want of a remote.
+    pub fn is_folder(&self) -> bool {
+        self.0.starts_with("dir:") || self.0.starts_with("git:")
+    }
+
+    /// The one key of a repository that its hosting service offers under several addresses.
+    pub fn canonical(&self) -> Self {
+        let Some((host, path)) = self.0.split_once('/').filter(|_| !self.is_folder()) else {
+            return self.clone();
+        };
+        let parts: Vec<&str> = path.split('/').collect();
+        if let Some(key) = azure_key(host, &parts) {
+            return Self(key);
+        }
+        Self(match (host, &parts[..]) {
+            ("ssh.github.com" | "www.github.com", _) => format!("github.com/{path}"),
+            ("altssh.gitlab.com" | "www.gitlab.com", _) => format!("gitlab.com/{path}"),
+            ("altssh.bitbucket.org" | "www.bitbucket.org", _) => format!("bitbucket.org/{path}"),
+            // A Bitbucket server puts `scm` before the path over https. On GitLab it is a group.
+            (_, ["scm", project, name] | ["bitbucket" | "stash" | "git", "scm", project, name])
+                if !host.contains("gitlab") =>
+            {
+                format!("{host}/{project}/{name}")
+            }
+            _ => return self.clone(),
+        })
+    }
 }
+
+/// Azure DevOps has a present and a former address, each with its own form for ssh and for https.
+fn azure_key(host: &str, parts: &[&str]) -> Option<String> {
+    let (organisation, rest) = match (host, parts) {
+        ("ssh.dev.azure.com" | "vs-ssh.visualstudio.com", ["v3", organisation, rest @ ..])
+        | ("dev.azure.com", [organisation, rest @ ..]) => (*organisation, rest),
+        (_, ["defaultcollection", rest @ ..] | rest) => {
+            (host.strip_suffix(".visualstudio.com")?, rest)
+        }
+    };
+    let (project, name) = match rest {
+        ["_git", name] => (name, name),
+        [project, "_git", name] | [project, name] => (project, name),
+        _ => return None,
+    };
+    Some(format!("dev.azure.com/{organisation}/{project}/_git/{name}"))
+}
+
+/// Names one clone of a repository, or one folder outside git. It survives a change of remote, but
+/// not a new clone at the same path.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CheckoutId(pub String);
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Project {
@@ -56,23 +106,49 @@ pub struct Project {
     pub branch: Option<Redacted>,
     /// The git directory that all of the repository's work trees share.
     pub git_dir: Option<PathBuf>,
+    /// None if the folder is not here.
+    #[serde(default)]
+    pub checkout: Option<CheckoutId>,
+    /// The key that release 0.1.0 gives it, if that differs, and the keys that were merged into it.
+    #[serde(default)]
+    pub other_keys: Vec<ProjectKey>,
 }
 
 impl Project {
-    /// The project that a stored row belongs to: this one, or what the row says if it is another.
-    pub fn or_that_of(&self, dir: &str, key: &ProjectKey) -> Self {
-        if self.keys().contains(key) || (self.dir == dir && self.git_dir.is_some()) {
-            return self.clone();
+    /// One that is known only from a row or a transcript.
+    pub fn without_checkout(dir: &str, key: ProjectKey) -> Self {
+        Self {
+            dir: dir.into(),
+            root: dir.into(),
+            key,
+            branch: None,
+            git_dir: None,
+            checkout: None,
+            other_keys: Vec::new(),
         }
-        Self { dir: dir.into(), root: dir.into(), key: key.clone(), branch: None, git_dir: None }
     }
 
-    /// Its key, and those that its rows got before it had a remote or a repository, or from
-    /// programs that know only folders.
+    /// The project that a stored row belongs to: this one, or what the row says if it is another.
+    pub fn or_that_of(&self, dir: &str, key: &ProjectKey) -> Self {
+        if self.keys().contains(key) {
+            return self.clone();
+        }
+        Self::without_checkout(dir, key.clone())
+    }
+
+    pub fn has_key(&self, key: &ProjectKey) -> bool {
+        self.key == *key || self.other_keys.contains(key)
+    }
+
+    /// Its keys, and those of the rows that meet it by path: rows that name only a folder and, if it
+    /// has no remote, those of a repository at its path that has none either.
     pub fn keys(&self) -> Vec<ProjectKey> {
         let mut keys =
             vec![self.key.clone(), ProjectKey::of_dir(&self.dir), ProjectKey::of_dir(&self.root)];
-        keys.extend(self.git_dir.as_deref().map(ProjectKey::of_git_dir));
+        keys.extend(self.other_keys.iter().cloned());
+        if self.key.is_folder() {
+            keys.extend(self.git_dir.as_deref().map(ProjectKey::of_git_dir));
+        }
         keys
     }
 
@@ -101,6 +177,14 @@ impl Project {
 
 fn path_from<'a>(root: &Path, file: &'a str) -> Option<&'a str> {
     Path::new(file).strip_prefix(root).ok()?.to_str()
+}
+
+/// Such as `C:\Users\dev` or `\\server\share`, whichever system this runs on.
+pub fn is_windows_path(path: &str) -> bool {
+    match path.as_bytes() {
+        [drive, b':', b'\\' | b'/', ..] => drive.is_ascii_alphabetic(),
+        bytes => bytes.starts_with(br"\\"),
+    }
 }
 
 /// Resolves `.` and `..` and drops doubled and trailing slashes, without looking at the disk.

@@ -127,12 +127,10 @@ fn a_password_file_reads_the_same_with_crlf() {
 
 #[test]
 fn a_git_config_gives_the_same_key_with_crlf() {
-    let git_dir = tempfile::tempdir().unwrap();
-    let key_of = |config: &str| {
-        fs::write(git_dir.path().join("config"), config).unwrap();
-        crate::git::remote::project_key(git_dir.path())
-    };
-    check_text("git_config", |text| assert_eq!(key_of(&text.replace('\n', "\r\n")), key_of(text)));
+    use crate::git::remote::written_url;
+    check_text("git_config", |text| {
+        assert_eq!(written_url(&text.replace('\n', "\r\n")), written_url(text));
+    });
 }
 
 #[test]

@@ -106,6 +106,7 @@ impl Store {
                 Item::Learning => {
                     store.restore_replaced_by(&id.parse()?)?;
                     store.unindex_learning(&id.parse()?)?;
+                    store.execute("DELETE FROM learning_checkouts WHERE learning_id = ?", [id])?;
                 }
             }
             if store.execute(&format!("DELETE FROM {kind}s WHERE id = ?"), [id])? > 0 {

@@ -2,6 +2,7 @@
 
 mod briefs;
 mod busy_timeout;
+mod checkouts;
 mod checkpoints;
 mod columns;
 mod counters;
@@ -20,6 +21,7 @@ mod offers;
 mod ownership;
 mod parts;
 mod postings;
+mod projects;
 mod redaction;
 mod replacements;
 mod reviews;
@@ -67,6 +69,7 @@ pub use memory_files::MemoryFile;
 pub use offers::OfferFilter;
 pub use parts::{Heading, PartId, SessionNumber};
 pub use postings::{Pattern, SearchDocument, SearchItem};
+pub use projects::Moved;
 pub use redaction::{RedactMode, StoredSecret};
 pub use reviews::{Review, WatchedFile, WatchedTree};
 pub use runs::{PassedCheck, PastFailure};

@@ -40,8 +40,26 @@ impl Store {
         self.execute(sql, [id]).map(drop)
     }
 
-    /// For a learning that is made here, or that the person has given in the same words.
-    pub fn mark_own(&self, id: &LearningId) -> Result<()> {
+    /// For a pulled learning that the person has now `given` in the same words. It becomes ours,
+    /// without what its first author did and where, and so goes to our databases too.
+    pub fn claim_learning(&self, pulled: &Learning, given: &Learning) -> Result<()> {
+        if self.is_own(Item::Learning, pulled.id.as_str())? {
+            return Ok(());
+        }
+        let ours = Learning {
+            project: given.project.clone(),
+            context: given.context.clone(),
+            session: given.session.clone(),
+            line: given.line,
+            ..pulled.clone()
+        };
+        self.mark_own(&ours.id)?;
+        // Stored first, so that it counts as no edit in the database that it came from.
+        self.put_learning(&ours)?;
+        self.save_learning(&ours)
+    }
+
+    fn mark_own(&self, id: &LearningId) -> Result<()> {
         self.execute("DELETE FROM pulled_learnings WHERE id = ?", [id]).map(drop)
     }
 
@@ -72,7 +90,7 @@ impl Store {
         if self.exists(ran_there, (key, folder, false))? {
             return Ok(true);
         }
-        match git::checkout_id(&git::locate(Path::new(folder), None)) {
+        match git::repository_at(Path::new(folder)) {
             Some(checkout) => self.exists("SELECT 1 FROM aliases WHERE checkout = ?", [checkout]),
             None => Ok(Path::new(folder).is_dir() && !self.exists(ran_there, (key, folder, true))?),
         }

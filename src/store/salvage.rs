@@ -19,6 +19,9 @@ use crate::model::session::SessionId;
 /// that transcripts are read again and give back whatever was lost.
 const PLAIN_TABLES: &[&str] = &[
     "aliases",
+    "former_keys",
+    "learning_checkouts",
+    "moves",
     "counters",
     "shown",
     "workers",

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, ensure};
 use rusqlite::Connection;
 
-use super::{Store, is_locked, ownership};
+use super::{Store, is_locked, ownership, projects};
 
 /// Only ever added to. A store's `user_version` counts those that it has had.
 const MIGRATIONS: &[&str] = &[
@@ -25,6 +25,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../../migrations/sqlite/0013_suggestions.sql"),
     include_str!("../../migrations/sqlite/0014_destinations.sql"),
     include_str!("../../migrations/sqlite/0015_erasures.sql"),
+    include_str!("../../migrations/sqlite/0016_projects.sql"),
 ];
 
 const FIRST_WITH_SUGGESTIONS: usize = 13;
@@ -67,6 +68,9 @@ impl Store {
             }
             if version < FIRST_WITH_SUGGESTIONS {
                 store.judge_learnings_again()?;
+}
+            if version < projects::RESPELLED_SINCE {
+                store.respell_keys()?;
             }
             Ok(())
         })

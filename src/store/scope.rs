@@ -6,7 +6,7 @@ use super::Store;
 use super::columns::Json;
 use crate::config::Config;
 use crate::git;
-use crate::model::project::{Project, ProjectKey};
+use crate::model::project::{CheckoutId, Project, ProjectKey};
 
 /// The keys under which a project's rows may be stored, or every project.
 #[derive(Clone, Debug)]
@@ -35,6 +35,12 @@ impl Scope {
     /// For what is listed in `project`: an excluded one is shown no global learnings.
     pub fn with_global_in(&self, config: &Config, project: &Project) -> Self {
         if git::is_excluded(config, project) { self.clone() } else { self.and_global() }
+    }
+
+    pub fn of(mut keys: Vec<ProjectKey>) -> Self {
+        keys.sort_by(|a, b| a.0.cmp(&b.0));
+        keys.dedup();
+        Self(Some(keys))
     }
 
     /// Empty for every project.
@@ -70,23 +76,23 @@ pub(super) const IN_SCOPE: &str = "(?1 ISNULL OR project_key IN (SELECT value FR
 impl Store {
     pub fn scope(&self, project: &Project) -> Result<Scope> {
         let mut keys = project.keys();
-        if let Some(checkout) = git::checkout_id(project) {
-            keys.extend(self.rows(
-                "SELECT project_key FROM aliases WHERE checkout = ?",
-                [checkout],
-                |row| row.get("project_key"),
-            )?);
+        keys.extend(self.keys_in_use(project)?);
+        if !project.key.is_folder() && self.held_another_folder(project)? {
+            keys.retain(|key| *key != ProjectKey::of_dir(&project.root));
         }
-        keys.sort_by(|a, b| a.0.cmp(&b.0));
-        keys.dedup();
-        Ok(Scope(Some(keys)))
+        Ok(Scope::of(keys))
     }
 
-    /// Lets the checkout keep what it stores under its present key, should that change.
-    pub fn remember_key(&self, project: &Project) -> Result<()> {
-        if let Some(checkout) = git::checkout_id(project) {
-            self.execute("INSERT OR IGNORE INTO aliases VALUES (?, ?)", (checkout, &project.key))?;
+    /// Whether sessions ran in an earlier folder at the project's path, outside git. The rows that
+    /// name only that path are then not this project's.
+    fn held_another_folder(&self, project: &Project) -> Result<bool> {
+        let sql = "SELECT local->>'checkout' AS checkout FROM sessions \
+                   WHERE project_key = ? ORDER BY last_heartbeat DESC LIMIT 1";
+        let last: Option<Option<CheckoutId>> =
+            self.row(sql, [ProjectKey::of_dir(&project.root)], |row| row.get("checkout"))?;
+        match last.flatten() {
+            Some(folder) => Ok(git::checkout_id(&project.root) != Some(folder)),
+            None => Ok(false),
         }
-        Ok(())
     }
 }

@@ -7,7 +7,7 @@ use anyhow::Result;
 use rusqlite::Row;
 
 use super::ownership::OWN_LEARNING;
-use super::sync_projects::{OF_ITS_PROJECTS, TAKES_ITEM};
+use super::sync_projects::{is_still_for_database, takes_item};
 use super::{Item, Remote, Store};
 use crate::config::DatabaseKind;
 use crate::model::learning::Learning;
@@ -68,7 +68,7 @@ const THIS_REVISION: &str = "database = ?1 AND kind = ?2 AND id = ?3 AND revisio
 fn sendable(remote: &Remote) -> String {
     match remote.kind {
         DatabaseKind::Dedicated => format!("{OUTBOX} AND refusal ISNULL"),
-        DatabaseKind::Ambient => format!("{OUTBOX} AND refusal ISNULL AND {OF_ITS_PROJECTS}"),
+        DatabaseKind::Ambient => format!("{OUTBOX} AND refusal ISNULL AND {}", is_still_for_database()),
     }
 }
 
@@ -84,10 +84,11 @@ impl Store {
         if !self.next_revision()? {
             return Ok(());
         }
+        let takes_item = takes_item();
         let sql = format!(
             "INSERT INTO shared SELECT number, ?1, ?2, revision, ?3, NULL FROM databases
              WHERE EXISTS (
-                SELECT 1 FROM {kind}s item WHERE id = ?2 AND ?4 NOTNULL AND {TAKES_ITEM}) OR EXISTS (
+                SELECT 1 FROM {kind}s item WHERE id = ?2 AND ?4 NOTNULL AND {takes_item}) OR EXISTS (
                 SELECT 1 FROM shared s WHERE s.database = number AND s.kind = ?1 AND s.id = ?2)
              ON CONFLICT DO UPDATE
              SET revision = excluded.revision, edits = edits | ?3, refusal = NULL"
@@ -108,6 +109,7 @@ impl Store {
     /// with their recency, so that a hook's own come before a long history.
     pub(super) fn queue_history(&self, remote: &Remote) -> Result<()> {
         self.next_revision()?;
+        let takes_item = takes_item();
         let sql = format!(
             "INSERT OR IGNORE INTO shared
              SELECT ?1, item.kind, id, revision + row_number() OVER (ORDER BY at), 0, NULL
@@ -118,7 +120,7 @@ impl Store {
                 UNION ALL SELECT ?3, id, project, project_key, updated_at FROM learnings
                 WHERE NOT suggested AND origin != 'host' AND project_key != 'global'
                     AND {OWN_LEARNING}) item
-             WHERE databases.number = ?1 AND {TAKES_ITEM}"
+             WHERE databases.number = ?1 AND {takes_item}"
         );
         self.execute(&sql, (remote.number, Item::Session, Item::Learning))?;
         let newest = "SELECT coalesce(max(revision), 0) FROM shared WHERE database = ?1 \
@@ -201,6 +203,14 @@ impl Store {
             [remote.number],
             |row| row.get("waiting"),
         )?;
+        Ok(count.unwrap_or(0_u32) as usize)
+    }
+
+    /// How many forgotten items the database still has.
+    pub fn unsent_erasures(&self, remote: &Remote) -> Result<usize> {
+        let sql = "SELECT count(*) AS waiting FROM shared JOIN forgotten USING (kind, id) \
+                   WHERE database = ? AND revision NOTNULL";
+        let count = self.row(sql, [remote.number], |row| row.get("waiting"))?;
         Ok(count.unwrap_or(0_u32) as usize)
     }
 

@@ -9,6 +9,7 @@ use std::path::Path;
 use anyhow::Result;
 use rusqlite::named_params;
 
+use super::ownership::OWN_LEARNING;
 use super::scope::IN_SCOPE;
 use super::{Remote, Scope, Store};
 use crate::config::DatabaseKind;
@@ -17,22 +18,36 @@ use crate::model::project::{Project, ProjectKey, tidy};
 /// As a folder, it stands for the project's other work trees and clones.
 const ELSEWHERE: &str = "";
 
-/// Whether the row of `databases` gets our own `item`, which has a `project` and a `project_key`.
-pub(super) const TAKES_ITEM: &str = "(databases.kind = 'dedicated' OR databases.number = (
-    SELECT iif(counts, database, NULL) FROM database_projects p
-    WHERE p.project_key = item.project_key
-        AND (folder = '' OR instr(item.project || '/', folder || '/') = 1)
-    ORDER BY length(folder) DESC LIMIT 1))";
+/// The number of the database that our own `item` is for, going by its `project` and `project_key`.
+/// It is 0 in a folder that has none, and null where no folder is listed.
+const DATABASE_OF_ITEM: &str = r"(
+    SELECT iif(counts, database, 0) FROM database_projects p
+    WHERE p.project_key = item.project_key AND (folder = ''
+        OR instr(replace(item.project, '\', '/') || '/', replace(folder, '\', '/') || '/') = 1)
+    ORDER BY length(folder) DESC LIMIT 1)";
 
-/// Whether a row of `shared` is of a project that its database is still for. The tombstone of a row
-/// that was never here has no project, and is owed only to the database that it came from.
-pub(super) const OF_ITS_PROJECTS: &str = "coalesce(
-        (SELECT project_key FROM sessions WHERE shared.kind = 'session' AND id = shared.id),
-        (SELECT project_key FROM learnings WHERE shared.kind = 'learning' AND id = shared.id),
-        (SELECT project_key FROM forgotten WHERE kind = shared.kind AND id = shared.id),
-        'unknown')
-    IN (SELECT project_key FROM database_projects WHERE database = ?1 AND counts
-        UNION ALL SELECT 'unknown')";
+/// Whether the row of `databases` gets our own `item`.
+pub(super) fn takes_item() -> String {
+    format!("(databases.kind = 'dedicated' OR databases.number = {DATABASE_OF_ITEM})")
+}
+
+/// Whether a row of `shared` may still go to the `DATABASE_URL` with the number `?1`: since it was
+/// queued, its folder or its project may have got another database, or lost this one.
+pub(super) fn is_still_for_database() -> String {
+    format!(
+        "NOT EXISTS (
+            SELECT 1 FROM sessions item WHERE shared.kind = 'session' AND item.id = shared.id
+                AND NOT remote AND {DATABASE_OF_ITEM} != ?1)
+         AND NOT EXISTS (
+            SELECT 1 FROM learnings item WHERE shared.kind = 'learning' AND item.id = shared.id
+                AND {OWN_LEARNING} AND {DATABASE_OF_ITEM} != ?1)
+         AND (SELECT coalesce(max(counts AND database IS ?1), 1) FROM database_projects
+            WHERE project_key = coalesce(
+                (SELECT project_key FROM sessions WHERE shared.kind = 'session' AND id = shared.id),
+                (SELECT project_key FROM learnings WHERE shared.kind = 'learning' AND id = shared.id),
+                (SELECT project_key FROM forgotten WHERE kind = shared.kind AND id = shared.id)))"
+    )
+}
 
 impl Store {
     /// Whether any project has ever had a `DATABASE_URL`.
@@ -68,14 +83,11 @@ impl Store {
         }
         let folder = folder_of(project);
         let scope = self.scope(project)?;
-        let listed = "SELECT 1 FROM database_projects \
-                      WHERE project_key = ? AND folder = ? AND database = ? AND counts";
-        let mut missing = Vec::new();
-        for key in scope.keys() {
-            if !self.exists(listed, (key, &folder, remote.number))? {
-                missing.push(key);
-            }
-        }
+        let sql = "SELECT project_key FROM database_projects \
+                   WHERE folder = ? AND database = ? AND counts";
+        let listed: Vec<ProjectKey> =
+            self.rows(sql, (&folder, remote.number), |row| row.get("project_key"))?;
+        let missing: Vec<_> = scope.keys().iter().filter(|key| !listed.contains(key)).collect();
         if missing.is_empty() {
             return Ok(());
         }

@@ -46,6 +46,22 @@ impl Store {
         Ok(())
     }
 
+    /// Hooks must not have to wait until a session that changes its project is indexed again.
+    pub(super) fn move_topic(&self, session: &SessionId, into: &ProjectKey) -> Result<()> {
+        let sql = "SELECT * FROM topics WHERE session = (SELECT number FROM sessions WHERE id = ?)";
+        let stored: Option<(i64, ProjectKey, String)> = self.row(sql, [session], |row| {
+            Ok((row.get("session")?, row.get("project_key")?, row.get("terms")?))
+        })?;
+        let Some((number, from, terms)) = stored else { return Ok(()) };
+        for term in terms.split(' ') {
+            let sql = "UPDATE topic_terms SET project_key = ? \
+                       WHERE project_key = ? AND term = ? AND session = ?";
+            self.execute(sql, (into, &from, term, number))?;
+        }
+        self.execute("UPDATE topics SET project_key = ? WHERE session = ?", (into, number))?;
+        Ok(())
+    }
+
     /// The sessions stored last whose topic has the term, at most `limit` a key.
     pub fn topics_with(&self, scope: &Scope, term: &str, limit: usize) -> Result<Vec<TopicMatch>> {
         let sql = format!(

@@ -13,6 +13,10 @@ pub fn admits(
     stored: Option<&ProjectKey>,
 ) -> Result<bool> {
     for key in [named, stored].into_iter().flatten() {
+        // It would follow us into every project, and anybody can write to the team's tables.
+        if key.is_global() {
+            return Ok(false);
+        }
         if !store.is_for_project(remote, key)? {
             store.note_passed_over(remote)?;
             return Ok(false);

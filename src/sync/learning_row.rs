@@ -165,7 +165,7 @@ struct LearningDetails {
 impl LearningRow {
     pub fn project_key(&self) -> ProjectKey {
         match (&self.project_key, &self.project) {
-            (Some(key), _) => key.clone(),
+            (Some(key), _) => key.canonical(),
             (None, Some(folder)) => ProjectKey::of_dir(folder),
             (None, None) => ProjectKey::unknown(),
         }

@@ -152,7 +152,7 @@ pub fn for_hook(
     project: &Project,
 ) -> Result<Rows> {
     let sessions = format!(
-        "WHERE id = $1 OR project_key = ANY($2) OR 'dir:' || project = ANY($2)
+        "WHERE id = $1 OR coalesce(project_key, 'dir:' || project) = ANY($2)
          ORDER BY id = $1 DESC,
             (working_on <> '' AND closed_at IS NULL
                 AND coalesce(outcome, orion->>'verdict', '') <> 'completed') IS TRUE DESC,

@@ -109,7 +109,7 @@ impl Pusher<'_> {
                     return self.tombstone_for(entry, Statement::ForgetSession);
                 };
                 if (session.remote && session.closure.is_none())
-                    || self.is_excluded(&session.project)
+                    || git::is_row_excluded(self.config, &session.project, &session.project_key)
                 {
                     return Ok(None);
                 }
@@ -126,7 +126,7 @@ impl Pusher<'_> {
                 let Some(learning) = self.store.learning(&entry.id.parse()?)? else {
                     return self.tombstone_for(entry, Statement::ForgetLearning);
                 };
-                if !learning.is_for_team() || self.is_excluded(&learning.project) {
+                if !learning.is_for_team() || git::is_row_excluded(self.config, &learning.project, &learning.project_key) {
                     return Ok(None);
                 }
                 (Statement::SaveLearning, learning_row::outgoing(&learning, writer, entry))
@@ -144,11 +144,6 @@ impl Pusher<'_> {
             return Ok(None);
         }
         Ok(Some(OutgoingRow { entry: entry.clone(), statement, record: json!(entry.id) }))
-    }
-
-    fn is_excluded(&self, dir: &str) -> bool {
-        !self.config.exclude.is_empty()
-            && git::is_excluded(self.config, &git::project_at(self.config, dir))
     }
 
     /// Halves a refused batch until the rows at fault stand alone.

@@ -189,7 +189,10 @@ pub struct OurCopy {
 
 impl SessionRow {
     pub fn project_key(&self) -> ProjectKey {
-        self.project_key.clone().unwrap_or_else(|| ProjectKey::of_dir(&self.project))
+        match &self.project_key {
+            Some(key) => key.canonical(),
+            None => ProjectKey::of_dir(&self.project),
+        }
     }
 
     pub fn brief(&self) -> Option<Brief> {
@@ -235,6 +238,7 @@ impl SessionRow {
         {
             (ours.project, ours.project_key, ours.branch) =
                 (theirs.project.clone(), theirs.project_key.clone(), None);
+            ours.local.checkout = None;
         }
         if self.started_at.is_some() {
             ours.started_at = ours.started_at.min(theirs.started_at);

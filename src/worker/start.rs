@@ -187,7 +187,7 @@ impl Workers<'_> {
             session.working_on.state(title.map(|title| title.line(MAX_TITLE_CHARS)));
             session.verdict = Some(Verdict::unanswered());
             session.process = session.process.or(Some(agent));
-            store.remember_key(project)?;
+            store.follow_checkout(project)?;
             store.save_session(&session)?;
             store.update_worker(id, |worker| worker.process = Some(agent))
         })

@@ -43,6 +43,7 @@ pub fn record(line: &Object) -> Option<Record> {
         cwd: line.owned("cwd"),
         branch: line.owned("gitBranch").filter(|branch| branch != "HEAD"),
         entries,
+        ..Record::default()
     })
 }
 

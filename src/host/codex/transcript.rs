@@ -91,7 +91,8 @@ impl Decoder {
         if self.of_subagent {
             return None;
         }
-        Some(Record { session_id: meta.owned("id"), ..Record::default() })
+        let repository = meta.object("git").owned("repository_url");
+        Some(Record { session_id: meta.owned("id"), repository, ..Record::default() })
     }
 
     /// Newer versions wrap in `item_completed` what older ones write as events of their own.

@@ -27,6 +27,8 @@ pub struct Record {
     pub session_id: Option<String>,
     pub cwd: Option<String>,
     pub branch: Option<String>,
+    /// The URL of its repository's remote.
+    pub repository: Option<String>,
     pub entries: Vec<Entry>,
 }
 

@@ -30,7 +30,7 @@ use anyhow::ensure;
 use serde::{Deserialize, Serialize};
 
 use crate::config::{Config, ModelExtractor};
-use crate::model::project::{Project, ProjectKey};
+use crate::model::project::{CheckoutId, Project, ProjectKey};
 use crate::named::open_enum;
 use crate::platform::process::Process;
 use crate::text::redact::Redacted;
@@ -176,6 +176,9 @@ pub struct Local {
     pub merged_at: Option<Timestamp>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub review: Option<ModelReview>,
+    /// Where it ran, so that it follows that checkout and no other to a new remote.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub checkout: Option<CheckoutId>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -234,7 +237,18 @@ impl Session {
             started_at: at,
             last_heartbeat: at,
             process: None,
-            local: Local::default(),
+            local: Local { checkout: project.checkout.clone(), ..Local::default() },
+        }
+    }
+
+    /// Whether this is the project that it ran in, and not only one at the same path.
+    pub fn ran_in(&self, project: &Project) -> bool {
+        if project.has_key(&self.project_key) {
+            return true;
+        }
+        match &self.local.checkout {
+            Some(checkout) => project.checkout.as_ref() == Some(checkout),
+            None => project.keys().contains(&self.project_key),
         }
     }
 

@@ -119,8 +119,12 @@ impl Session {
         if update.process.is_some() || update.change == Transition::Started {
             self.process = update.process;
         }
-        if update.project.dir == self.project {
-            self.project_key = update.project.key.clone();
+        if update.project.dir == self.project && self.ran_in(&update.project) {
+            // Another program's row names only a folder.
+            if self.local.checkout.is_none() {
+                self.project_key = update.project.key.clone();
+                self.local.checkout = update.project.checkout.clone();
+            }
             // A window may stand idle, or be closed, long after the person has switched branches.
             let is_after_work =
                 matches!(update.change, Transition::Idled | Transition::Ended { turn: None, .. });

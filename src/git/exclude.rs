@@ -1,0 +1,160 @@
+//! Which projects the `exclude` setting covers.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use globset::{Glob, GlobMatcher};
+
+use super::refs::{Refs, USUAL_NAMES};
+use super::{project_at, project_named};
+use crate::config::Config;
+use crate::model::project::{Project, ProjectKey, tidy};
+use crate::platform::files;
+use crate::{log, text};
+
+const GLOB_CHARACTERS: [char; 4] = ['*', '?', '[', '{'];
+/// How far below a pattern's fixed part excluded repositories are looked for.
+const SEARCH_DEPTH: usize = 3;
+
+/// Excluding a folder excludes what is below it, and its repository's other work trees.
+pub fn is_excluded(config: &Config, project: &Project) -> bool {
+    excluding_pattern(config, project).is_some()
+}
+
+/// For a session of the past, whose folder may be a work tree that has since been removed.
+/// `branch` is the one that it ran on.
+pub fn was_excluded(config: &Config, project: &Project, branch: Option<&str>) -> bool {
+    if is_excluded(config, project) {
+        return true;
+    }
+    let dir = Path::new(&project.dir);
+    if config.exclude.is_empty() || project.git_dir.is_some() {
+        return false;
+    }
+    if project.key.is_folder() && dir.exists() {
+        return false;
+    }
+    for folder in dir.ancestors() {
+        if config.exclude.iter().any(|pattern| note_file(config, pattern, folder).exists()) {
+            return true;
+        }
+    }
+    excluded_repositories(config).iter().any(|repository| {
+        repository.key == project.key
+            || lists_work_tree(repository, dir)
+            || (project.key.is_folder() && has_topic_branch(repository, branch))
+    })
+}
+
+/// For a stored, pulled or exported row.
+pub fn is_row_excluded(config: &Config, dir: &str, key: &ProjectKey) -> bool {
+    if config.exclude.is_empty() {
+        return false;
+    }
+    was_excluded(config, &Project { key: key.clone(), ..project_named(config, dir, None) }, None)
+}
+
+/// Remembers an excluded work tree that lies outside its repository, because git forgets one that
+/// is removed. The note is an empty file named by a hash, and lapses with the pattern.
+pub fn note_excluded(config: &Config, project: &Project) {
+    let Some(pattern) = excluding_pattern(config, project) else { return };
+    for folder in [project.root.as_path(), project.dir.as_ref()] {
+        if !matches_any(pattern, &Vec::from_iter(folder.ancestors()))
+            && let Err(error) = files::open_private(&note_file(config, pattern, folder))
+        {
+            log::warn(error);
+        }
+    }
+}
+
+fn note_file(config: &Config, pattern: &Path, folder: &Path) -> PathBuf {
+    let name = text::fingerprint(format!("{}\n{}", pattern.display(), tidy(folder).display()));
+    config.home.join("excluded").join(name)
+}
+
+fn excluding_pattern<'a>(config: &'a Config, project: &Project) -> Option<&'a PathBuf> {
+    let mut folders: Vec<&Path> = Path::new(&project.dir).ancestors().collect();
+    folders.extend(project.root.ancestors());
+    if let Some(git_dir) = &project.git_dir {
+        folders.extend(git_dir.ancestors());
+    }
+    config.exclude.iter().find(|pattern| matches_any(pattern, &folders))
+}
+
+fn matches_any(pattern: &Path, folders: &[&Path]) -> bool {
+    if folders.contains(&pattern) {
+        return true;
+    }
+    if let Ok(real) = pattern.canonicalize()
+        && folders.contains(&real.as_path())
+    {
+        return true;
+    }
+    let Some(glob) = glob(&pattern.to_string_lossy()) else { return false };
+    folders.iter().any(|folder| glob.is_match(folder))
+}
+
+/// `None` for a plain path.
+fn glob(pattern: &str) -> Option<GlobMatcher> {
+    if !pattern.contains(GLOB_CHARACTERS) {
+        return None;
+    }
+    Some(Glob::new(pattern.trim_end_matches('/')).ok()?.compile_matcher())
+}
+
+/// Looked for once in a process.
+fn excluded_repositories(config: &Config) -> &'static [Project] {
+    static FOUND: OnceLock<Vec<Project>> = OnceLock::new();
+    FOUND.get_or_init(|| {
+        let mut found = Vec::new();
+        for pattern in &config.exclude {
+            let fixed =
+                pattern.ancestors().find(|part| !part.to_string_lossy().contains(GLOB_CHARACTERS));
+            // A pattern that holds anywhere is looked for in the home folder.
+            let top = fixed.filter(|top| top.parent().is_some()).or(config.user_home.as_deref());
+            if let Some(top) = top {
+                find_excluded(config, top, SEARCH_DEPTH, &mut found);
+            }
+        }
+        found
+    })
+}
+
+fn find_excluded(config: &Config, folder: &Path, depth: usize, found: &mut Vec<Project>) {
+    if folder.join(".git").exists() {
+        let project = project_at(config, folder);
+        if is_excluded(config, &project) {
+            found.push(project);
+        }
+    }
+    if depth == 0 {
+        return;
+    }
+    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+        let is_hidden = entry.file_name().to_string_lossy().starts_with('.');
+        if !is_hidden && entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+            find_excluded(config, &entry.path(), depth - 1, found);
+        }
+    }
+}
+
+/// Git lists a work tree that was merely deleted until it is pruned.
+fn lists_work_tree(repository: &Project, dir: &Path) -> bool {
+    let Some(git_dir) = &repository.git_dir else { return false };
+    for entry in fs::read_dir(git_dir.join("worktrees")).into_iter().flatten().flatten() {
+        if let Ok(pointer) = fs::read_to_string(entry.path().join("gitdir"))
+            && let Some(root) = tidy(&entry.path().join(pointer.trim())).parent()
+            && dir.starts_with(root)
+        {
+            return true;
+        }
+    }
+    false
+}
+
+/// A work tree's branch outlives it. Names that every repository has tell nothing.
+fn has_topic_branch(repository: &Project, branch: Option<&str>) -> bool {
+    let (Some(branch), Some(refs)) = (branch, Refs::of(repository)) else { return false };
+    !USUAL_NAMES.contains(&branch) && refs.branch_tip(branch).is_some()
+}
