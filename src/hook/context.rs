@@ -25,6 +25,8 @@ use crate::time::Timestamp;
 
 /// A hook replays this many spooled events itself, and leaves the rest to `process-turn`.
 const MAX_REPLAYED: usize = 20;
+/// The hooks of one event run within this time, even one after another.
+const SAME_EVENT_WITHIN: Duration = Duration::from_secs(30);
 
 pub struct HookContext<'a> {
     pub hook: Hook,
@@ -135,6 +137,17 @@ impl<'a> HookContext<'a> {
 
     pub fn recall(&self) -> Result<Recall<'_>> {
         Recall::new(self.store()?, self.config, &self.project, self.event.host)
+    }
+
+    /// A host may run one hook from several settings files, and only one of them is to speak. Ask
+    /// only when there is something to say, since this writes.
+    pub fn is_first_to_answer(&self) -> Result<bool> {
+        let HookEvent { session: Some(id), cause, prompt, tool, entry, .. } = &self.event else {
+            return Ok(true);
+        };
+        let event = format!("{} {cause:?} {prompt:?} {tool:?}", self.hook);
+        let since = self.now - SAME_EVENT_WITHIN;
+        self.store()?.write(|store| store.claim_answer(id, &event, entry, since, self.now))
     }
 
     /// The text that gives a reminder, audited; none if it is empty.

@@ -37,6 +37,9 @@ pub fn run(context: &HookContext) -> Result<Reply> {
                 reminder.learnings.push(learning);
             }
         }
+        if context.event.drops_context {
+            reminder = Reminder::default(); // A later event may still give it.
+        }
         let mut unnoted = false;
         for file in &files {
             unnoted |= !store.has_note(id, Note::Edited(file))?;
@@ -49,6 +52,9 @@ pub fn run(context: &HookContext) -> Result<Reply> {
     let text = store.write(|store| {
         for file in &files {
             store.add_note(id, Note::Edited(file), context.now)?;
+        }
+        if reminder.is_empty() || !context.is_first_to_answer()? {
+            return Ok(None);
         }
         for clash in &reminder.clashes {
             store.add_note(id, Note::Warned(&clash.file), context.now)?;

@@ -44,5 +44,8 @@ fn recall(context: &HookContext, own: &Session) -> Result<Option<String>> {
         }
         Ok(Reminder { learnings, sessions, ..Reminder::default() })
     })?;
+    if reminder.is_empty() || !context.is_first_to_answer()? {
+        return Ok(None);
+    }
     context.remind(reminder)
 }

@@ -86,21 +86,26 @@ fn fill_from_store(context: &HookContext, briefing: &mut Briefing) -> Result<()>
 fn render(context: &HookContext, briefing: &mut Briefing, audited: bool) -> Option<String> {
     let text = briefing.render()?;
 
-    if audited {
-        context.warn_on_error(audit(context, briefing, &text));
+    if audited && context.warn_on_error(audit(context, briefing, &text)) == Some(false) {
+        *briefing = Briefing::default();
+        return None;
     }
     Some(text)
 }
 
-fn audit(context: &HookContext, briefing: &Briefing, text: &str) -> Result<()> {
+/// False if another settings entry has just given the briefing.
+fn audit(context: &HookContext, briefing: &Briefing, text: &str) -> Result<bool> {
     context.store()?.write(|store| {
+        if !context.is_first_to_answer()? {
+            return Ok(false);
+        }
         context.audit(&briefing.items(), text)?;
         if let Some(id) = &context.event.session {
             for thread in &briefing.threads {
                 store.mark_offered(id, &thread.session.id)?;
             }
         }
-        Ok(())
+        Ok(true)
     })
 }
 

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
+use super::install::guard;
 use super::protocol::{self, Envelope};
 use super::runner::RunnerFields;
 use super::wire::json::Object;
@@ -186,6 +187,8 @@ pub struct HookEvent {
     /// Why the host needs the person; none if it is only idle.
     pub request_for_input: Option<Redacted>,
     pub stated: StatedValues,
+    /// Tells apart the settings files from which one host may run the same hook.
+    pub entry: &'static str,
 }
 
 impl HookEvent {
@@ -244,6 +247,12 @@ impl HookEvent {
             },
             request_for_input: facts.request_for_input,
             stated: stated(runner, flags)?,
+            entry: match (flags.host.is_some(), guard::is_around_us()) {
+                (true, true) => "project",
+                (true, false) => "user",
+                (false, true) => "default-project",
+                (false, false) => "default-user",
+            },
         })
     }
 }

@@ -14,6 +14,8 @@ pub mod wire;
 
 mod claude;
 mod codex;
+mod copilot;
+mod cursor;
 mod gemini;
 mod opencode;
 mod orion;
@@ -37,7 +39,7 @@ use transcript::Transcripts;
 use wire::json::Object;
 
 /// Every host. Of two that recognise a payload or a transcript, the earlier one gets it.
-pub const ALL: &[&dyn Host] = &[DEFAULT, &codex::Codex, &gemini::Gemini, &opencode::Opencode, RUNNER];
+pub const ALL: &[&dyn Host] = &[DEFAULT, &codex::Codex, &gemini::Gemini, &cursor::Cursor, &copilot::Copilot, &opencode::Opencode, RUNNER];
 
 /// The host whose formats the others copy. It is assumed where nothing points to another.
 pub const DEFAULT: &dyn Host = &claude::Claude;
@@ -122,7 +124,8 @@ impl dyn Host {
     }
 
     fn launch_dir(&self) -> Option<String> {
-        variable(self.description().project_variable?)
+        // A settings file may give it as `${name}`, which not every version fills in.
+        variable(self.description().project_variable?).filter(|dir| !dir.starts_with("${"))
     }
 }
 
@@ -134,6 +137,12 @@ pub fn named(name: HostName) -> Option<&'static dyn Host> {
 /// The host that a payload shows to have sent it.
 fn sender_of(payload: &Object) -> Option<&'static dyn Host> {
     ALL.iter().copied().find(|host| host.recognises(payload))
+}
+
+/// Whether a host was started with one of these flags.
+fn has_flag(process: Process, flags: &[&str]) -> bool {
+    let words = process.command_line();
+    words.iter().any(|word| flags.contains(&word.split('=').next().unwrap_or_default()))
 }
 
 /// Reads the value of `--host`.

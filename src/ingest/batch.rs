@@ -163,7 +163,7 @@ pub(super) fn turn_of(entry: &Entry, record: &Record, line: u32) -> Option<Store
         | Entry::Result { result: CallResult::Refused { words: Some(text) }, .. } => {
             (Speaker::Person, text)
         }
-        Entry::Say { text, .. } => (Speaker::Agent, text),
+        Entry::Say { text, .. } if !text.is_empty() => (Speaker::Agent, text),
         _ => return None,
     };
     Some(StoredTurn {

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use rmcp::handler::server::wrapper::Parameters;
 use rmcp::model::{CallToolResult, ContentBlock};
 use rmcp::schemars::{self, JsonSchema};
@@ -18,11 +18,12 @@ use crate::continuity::review;
 use crate::continuity::threads;
 use crate::dispatch;
 use crate::git;
+use crate::history::projects;
 use crate::history::search::{Filters, search};
 use crate::history::sessions::Lookup;
 use crate::host;
 use crate::ingest::caller::calling_session;
-use crate::ingest::queue;
+use crate::ingest::{catch_up, queue};
 use crate::lessons::{curate, learn};
 use crate::log;
 use crate::model::learning::prerequisites::Prerequisites;

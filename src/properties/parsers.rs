@@ -1,6 +1,6 @@
 //! What must hold for any input. That a parser does not panic is part of each.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::Write;
 use std::path::Path;
 

@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 use super::{Counter, Item, PendingSync};
 use crate::config::DatabaseKind;
 use crate::model::learning::{Kind, LearningId, Origin};
-use crate::model::project::ProjectKey;
+use crate::model::project::{CheckoutId, ProjectKey};
 use crate::model::session::entry::Speaker;
 use crate::model::session::evidence::{EvidenceKind, RunResult};
 use crate::model::session::{HostName, Outcome, SessionId, State};
@@ -60,6 +60,7 @@ macro_rules! wrapper_column {
 
 wrapper_column!(Timestamp, Timestamp, |time| time.0);
 wrapper_column!(ProjectKey, ProjectKey, |key| key.0);
+wrapper_column!(CheckoutId, CheckoutId, |id| id.0);
 wrapper_column!(Redacted, |text: String| Redacted::assembled(text), |text| **text);
 
 pub struct Json<T>(pub T);

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 
-use super::{Item, Scope, Store};
+use super::{Item, Scope, Store, TermIndex};
 use crate::model::learning::likeness::{Likeness, Stance};
 use crate::model::learning::{Learning, LearningId};
 use crate::model::project::ProjectKey;
@@ -171,7 +171,7 @@ impl Store {
         let mut shared_terms = BTreeMap::new();
         let terms = learning.index_terms();
         for term in &terms {
-            for number in self.learnings_with(&scope, term, ROWS_A_TERM)? {
+            for number in self.learnings_with(TermIndex::InUse, &scope, term, ROWS_A_TERM)? {
                 *shared_terms.entry(number).or_insert(0) += 1;
             }
         }

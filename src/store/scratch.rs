@@ -60,6 +60,26 @@ impl Store {
         Ok(())
     }
 
+    /// Notes that a settings entry answers an event. False, with nothing noted, if another entry
+    /// has answered it since `since`.
+    pub fn claim_answer(
+        &self,
+        id: &SessionId,
+        event: &str,
+        entry: &str,
+        since: Timestamp,
+        now: Timestamp,
+    ) -> Result<bool> {
+        let prefix = format!("answered:{}:", text::fingerprint(event));
+        let added = self.execute(
+            "INSERT OR REPLACE INTO scratch SELECT ?1, ?2 || ?3, ?5 WHERE NOT EXISTS (
+                 SELECT 1 FROM scratch WHERE session_id = ?1 AND note > ?2 AND note < ?2 || '~'
+                 AND note != ?2 || ?3 AND at > ?4)",
+            (id, prefix, entry, since, now),
+        )?;
+        Ok(added > 0)
+    }
+
     pub fn prune_scratch(&self, now: Timestamp) -> Result<()> {
         self.execute("DELETE FROM scratch WHERE at < ?", [now - DAY])?;
         Ok(())

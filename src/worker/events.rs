@@ -92,6 +92,7 @@ fn notify_listeners(
                 answer.clone().unwrap_or(Redacted::assembled("Its turn has ended."))
             }
             TurnEnd::Failed(cause) => Redacted::assembled(format!("Its turn failed: {cause}")),
+            TurnEnd::Interrupted => Redacted::assembled("Its turn was interrupted."),
         };
         raise(store, target, NotificationKind::TurnEnded, &text, hops)?;
     }

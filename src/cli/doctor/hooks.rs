@@ -102,6 +102,10 @@ fn explain(site: &Site, defect: Defect) -> Finding {
         Defect::Flat => {
             Finding::fail(format!("{host}: {file} has flat entries, which it never runs"), install)
         }
+        Defect::Unguarded => Finding::warn(
+            format!("{host}: the hooks in {file} fail for anyone who does not have orion-hook"),
+            format!("{install} again"),
+        ),
         Defect::SharedWith(guest) => {
             let uninstall = run("uninstall", guest, site);
             let guest = guest.title();

@@ -69,8 +69,7 @@ impl Host for Gemini {
 
     /// Neither its payloads nor its chats say that a script gave the prompt; its command line does.
     fn is_scripted(&self, process: Process) -> Option<bool> {
-        let words = process.command_line();
-        Some(words.iter().any(|word| matches!(word.split('=').next(), Some("-p" | "--prompt"))))
+        Some(super::has_flag(process, &["-p", "--prompt"]))
     }
 
     fn resume_command(&self, transcript: &Path) -> Option<&'static str> {

@@ -7,11 +7,10 @@ use serde_json::{Value, json};
 
 use super::{DESCRIPTION, Gemini, PROGRAM};
 use crate::config::HostFolders;
-use crate::host::event::Hook;
 use crate::host::install::audit::{Audit, Defect, Layer, check_switch};
 use crate::host::install::command_hooks::CommandHooks;
 use crate::host::install::events::{
-    END, NOTIFY, PROMPT, START, STOP, TimedHook, on, on_tools, timed,
+    END, NOTIFY, PROMPT, START, STOP, TOOL, TimedHook, on, on_tools,
 };
 use crate::host::install::file::Syntax;
 use crate::host::install::hooks::HookEntry;
@@ -26,11 +25,7 @@ const HOOKS: CommandHooks = CommandHooks {
         on("SessionStart", START),
         on("BeforeAgent", PROMPT),
         // Context given before a tool runs never reaches the model.
-        on_tools(
-            "AfterTool",
-            "^(replace|write_file|run_shell_command)$",
-            &[timed(Hook::PreTool, 5), timed(Hook::PostTool, 5)],
-        ),
+        on_tools("AfterTool", "^(replace|write_file|run_shell_command)$", TOOL),
         on("Notification", NOTIFY),
         on("AfterAgent", STOP),
         on("SessionEnd", END),

@@ -17,6 +17,8 @@ pub enum Defect {
     MissingOptional(Vec<String>),
     /// Ours, but outside the groups that the host reads.
     Flat,
+    /// A project's hooks fail for whoever does not have the program.
+    Unguarded,
     /// The file also has this guest's entries, which the host does not understand.
     SharedWith(&'static dyn Host),
     Disabled {

@@ -54,7 +54,7 @@ impl Attachment for CommandHooks {
         let mut commands = Vec::new();
         for event in self.events {
             for timed in event.hooks {
-                let command = hooks::command(site.host, timed.hook, ours);
+                let command = hooks::command(site, timed.hook, ours);
                 commands.push(EventCommand { event: event.name, command });
             }
         }
@@ -78,6 +78,9 @@ impl Attachment for CommandHooks {
         if self.grouped && entries.iter().any(|entry| entry.position.in_group.is_none()) {
             defects.push(Defect::Flat);
         }
+        if site.needs_guard() && entries.iter().any(|entry| !entry.is_guarded) {
+            defects.push(Defect::Unguarded);
+        }
         defects.extend(self.check_complete(&entries));
         defects.extend(self.check_programs(site, audit, &entries)?);
         if let Some(guest) = others.iter().find_map(|entry| entry.guest) {
@@ -95,9 +98,17 @@ impl CommandHooks {
     fn items(&self, site: &Site, event: &EventHooks, ours: &Program) -> Vec<Value> {
         let mut handlers = Vec::new();
         for timed in event.hooks {
-            handlers.push((self.handler)(hooks::command(site.host, timed.hook, ours), timed));
+            handlers.push((self.handler)(hooks::command(site, timed.hook, ours), timed));
         }
-        if self.grouped { vec![hooks::group(event.matcher, handlers)] } else { handlers }
+        if self.grouped {
+            return vec![hooks::group(event.matcher, handlers)];
+        }
+        if let Some(matcher) = event.matcher {
+            for handler in &mut handlers {
+                handler["matcher"] = matcher.into();
+            }
+        }
+        handlers
     }
 
     fn check_complete(&self, entries: &[HookEntry]) -> Option<Defect> {

@@ -28,6 +28,8 @@ pub const STOP: &[TimedHook] = &[timed(Hook::StopTurn, 5)];
 pub const END: &[TimedHook] = &[timed(Hook::EndCleanup, 5), timed(Hook::Outcome, 3)];
 pub const PRE_TOOL: &[TimedHook] = &[timed(Hook::PreTool, 5)];
 pub const POST_TOOL: &[TimedHook] = &[timed(Hook::PostTool, 5)];
+/// For a host that takes context only after a tool has run.
+pub const TOOL: &[TimedHook] = &[timed(Hook::PreTool, 5), timed(Hook::PostTool, 5)];
 
 pub const fn timed(hook: Hook, seconds: u64) -> TimedHook {
     TimedHook { hook, seconds }

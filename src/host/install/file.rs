@@ -124,13 +124,28 @@ impl SettingsFile {
         let mut number = 0;
         loop {
             number += 1;
-            let backup = self.path.with_added_extension(format!("orion-hook-{number}.bak"));
+            let backup = self.backup_path(number);
             match fs::read(&backup) {
                 Ok(kept) if kept == content.as_bytes() => return Ok(backup),
                 Ok(_) => {}
                 Err(_) => return files::replace(&backup, content.as_bytes()).map(|()| backup),
             }
         }
+    }
+
+    /// Oldest first.
+    pub fn backups(&self) -> Vec<Self> {
+        let mut backups = Vec::new();
+        while let Ok(backup) = Self::read(&self.backup_path(backups.len() + 1), self.syntax)
+            && backup.on_disk.is_some()
+        {
+            backups.push(backup);
+        }
+        backups
+    }
+
+    fn backup_path(&self, number: usize) -> PathBuf {
+        self.path.with_added_extension(format!("orion-hook-{number}.bak"))
     }
 
     fn json(&self) -> Result<Document<'_>> {

@@ -5,6 +5,7 @@ use serde_json::{Map, Value, json};
 
 use super::events::TimedHook;
 use super::program::Program;
+use super::{Site, guard};
 use crate::host::event::Hook;
 use crate::host::{ALL, DEFAULT, Host};
 use crate::text::shell_word;
@@ -19,6 +20,7 @@ pub struct HookEntry {
     pub position: EntryPosition,
     pub command: String,
     pub name: Option<String>,
+    pub is_guarded: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -128,12 +130,12 @@ pub fn or_insert<'a>(object: &'a mut Map<String, Value>, key: &str, empty: Value
     member
 }
 
-pub fn command(host: &'static dyn Host, hook: Hook, ours: &Program) -> String {
-    let command = format!("{} {hook}", shell_word(ours.path()));
-    if host.name() == DEFAULT.name() {
-        return command;
+pub fn command(site: &Site, hook: Hook, ours: &Program) -> String {
+    let mut command = format!("{} {hook}", shell_word(ours.path()));
+    if site.host.name() != DEFAULT.name() {
+        command = format!("{command} --host {}", site.host.name());
     }
-    format!("{command} --host {}", host.name())
+    if site.needs_guard() { guard::wrap(&command, ours) } else { command }
 }
 
 /// The usual handler, with its timeout in seconds.
@@ -157,6 +159,8 @@ fn recognise(
 ) -> Option<HookEntry> {
     let command = handler["command"].as_str()?;
     let words = command_words(command, &handler["args"])?;
+    let inside_guard = guard::inside(&words);
+    let words = inside_guard.unwrap_or(&words);
     let start = words.iter().position(|word| !is_prefix(word))?;
     let [program, subcommand, flags @ ..] = &words[start..] else { return None };
     let hook = *Hook::ALL.iter().find(|hook| hook.as_str() == subcommand)?;
@@ -172,6 +176,7 @@ fn recognise(
         position,
         command: command.to_owned(),
         name: handler["name"].as_str().map(str::to_owned),
+        is_guarded: inside_guard.is_some(),
     })
 }
 

@@ -109,3 +109,30 @@ pub fn remove_from_json(file: &mut SettingsFile, key: &str, name: &str) -> Resul
         Ok(())
     })
 }
+
+/// The usual list, for a host whose entries need more than a command.
+pub struct JsonServersWith(pub fn() -> Value);
+
+impl ServerList for JsonServersWith {
+    fn key(&self) -> &'static str {
+        JsonServers.key()
+    }
+
+    fn add(&self, file: &mut SettingsFile, ours: &Program) -> Result<()> {
+        JsonServers.add(file, ours)?;
+        file.edit_json(|root| {
+            for (key, value) in self.0().as_object().into_iter().flatten() {
+                root[self.key()][NAME][key] = value.clone();
+            }
+            Ok(())
+        })
+    }
+
+    fn set_program(&self, file: &mut SettingsFile, name: &str, ours: &Program) -> Result<()> {
+        JsonServers.set_program(file, name, ours)
+    }
+
+    fn remove(&self, file: &mut SettingsFile, name: &str) -> Result<()> {
+        JsonServers.remove(file, name)
+    }
+}

@@ -4,10 +4,12 @@ pub mod audit;
 pub(super) mod command_hooks;
 pub(super) mod events;
 pub(super) mod file;
+pub(super) mod guard;
 pub(super) mod hooks;
 mod json;
 pub(super) mod mcp;
 pub(super) mod program;
+pub(super) mod versioned;
 
 use std::path::{Path, PathBuf};
 
@@ -142,6 +144,11 @@ impl Site {
 
     pub fn attachment(&self) -> &'static dyn Attachment {
         self.host.installer().attachment()
+    }
+
+    /// Whether its hooks need the shell guard. A guest's runner may have no shell.
+    fn needs_guard(&self) -> bool {
+        self.project.is_some() && !self.host.installer().is_guest()
     }
 
     pub(super) fn content(&self, path: &Path) -> Result<Value> {

@@ -18,6 +18,7 @@ use anyhow::Result;
 
 use super::event::{Dialect, PayloadFacts};
 use super::install::Installer;
+use super::memory::Memory;
 use super::reply::{self, Reply};
 use super::terminal::Terminal;
 use super::transcript::Transcripts;
@@ -88,6 +89,14 @@ impl Host for Opencode {
 
     fn installer(&self) -> &dyn Installer {
         self
+    }
+
+    fn shows_notices(&self) -> bool {
+        true
+    }
+
+    fn memory(&self) -> Option<&dyn Memory> {
+        None
     }
 
     fn terminal(&self) -> Option<&dyn Terminal> {

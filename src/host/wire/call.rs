@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::json::Object;
+use super::json::{Object, Value};
 use crate::model::project;
 use crate::model::session::brief::{MAX_ERROR, MAX_QUESTION};
 use crate::model::session::entry::{Action, CallResult, Task};
@@ -25,6 +25,15 @@ pub const DONE: CallResult = CallResult::Done {
     output: Output::EMPTY,
 };
 
+/// A call that is over, or goes on in the background, and of which no result is known.
+pub const UNREPORTED: CallResult = CallResult::Done {
+    task_id: None,
+    shows_pass: None,
+    error: None,
+    commits: Vec::new(),
+    output: Output::TO_COME,
+};
+
 pub fn run(command: &str) -> Action {
     Action::Run { command: Redacted::head(command, MAX_COMMAND) }
 }
@@ -35,9 +44,15 @@ pub fn edit(paths: impl IntoIterator<Item = impl AsRef<str>>, cwd: Option<&str>)
     Action::Edit { paths: paths.into_iter().map(|path| file_name(cwd, path.as_ref())).collect() }
 }
 
-/// The edits in the text of an `apply_patch` call.
+/// The edit that a patch in OpenAI's format makes.
 pub fn patch(text: &str, cwd: Option<&str>) -> Action {
     edit(text.lines().filter_map(patched_path), cwd)
+}
+
+/// The same for a call's input, which is the patch or an object that holds it.
+pub fn patch_in(input: Value, cwd: Option<&str>) -> Option<Action> {
+    let text = input.text().or_else(|| input.object()?.any(&["input", "patch"])?.text())?;
+    Some(patch(&text, cwd))
 }
 
 fn patched_path(line: &str) -> Option<&str> {
@@ -59,7 +74,7 @@ pub fn ask(input: &Object) -> Action {
     let questions = input.objects("questions");
     let mut lines = Vec::new();
     for question in &questions {
-        lines.extend(question.owned("question"));
+        lines.extend(question.owned("question").or(question.owned("prompt")));
         for option in question.objects("options") {
             let label = option.text("label").unwrap_or_default();
             match option.text("description") {
@@ -68,7 +83,7 @@ pub fn ask(input: &Object) -> Action {
             }
         }
     }
-    let first = questions.first().and_then(|first| text(first, "question"));
+    let first = questions.first().and_then(|first| text(first, "question").or(text(first, "prompt")));
     Action::Ask {
         question: first.unwrap_or_default(),
         in_full: Redacted::non_empty(&lines.join("\n")).map(|text| text.excerpt(MAX_QUESTION)),
@@ -77,7 +92,8 @@ pub fn ask(input: &Object) -> Action {
 
 /// Hosts put the server's name before a tool's, each in its own way.
 pub fn is_brief_tool(tool: &str) -> bool {
-    tool == "brief" || (tool.ends_with("_brief") && tool.contains("orion"))
+    let is_named_brief = tool.ends_with("_brief") || tool.ends_with("-brief");
+    tool == "brief" || (is_named_brief && tool.contains("orion"))
 }
 
 /// None for any tool but our own `brief`.

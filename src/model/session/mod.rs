@@ -52,6 +52,11 @@ impl SessionId {
         Self(uuid::Uuid::new_v4().to_string())
     }
 
+    /// None for an id that would lead out of a folder.
+    pub fn as_file_name(&self) -> Option<&str> {
+        if self.0.starts_with('.') || self.0.contains(['/', '\\', ':']) { None } else { Some(&self.0) }
+    }
+
     pub fn as_str(&self) -> &str {
         &self.0
     }

@@ -57,6 +57,7 @@ impl PendingTurn {
                 TurnEnd::Answered(text.as_ref().map(transcript_state::abridged))
             }
             TurnEnd::Failed(cause) => TurnEnd::Failed(cause.cut(MAX_TEXT)),
+            TurnEnd::Interrupted => TurnEnd::Interrupted,
         };
         self.end = Some(Told { value, transcript_bytes });
         self.closing = None;
@@ -77,7 +78,7 @@ impl PendingTurn {
     pub fn answer(&self) -> Option<&Redacted> {
         match &self.end.as_ref()?.value {
             TurnEnd::Answered(answer) => answer.as_ref(),
-            TurnEnd::Failed(_) => None,
+            TurnEnd::Failed(_) | TurnEnd::Interrupted => None,
         }
     }
 
@@ -125,6 +126,9 @@ impl PendingTurn {
         match &end.value {
             TurnEnd::Failed(cause) => {
                 shown.to_mut().apply(&Entry::Failure(cause.clone()), end.transcript_bytes);
+            }
+            TurnEnd::Interrupted => {
+                shown.to_mut().apply(&Entry::Interrupt, end.transcript_bytes);
             }
             // Some hosts tell of these as of any answer.
             _ if shown.turn.phase == Phase::Failed || shown.awaits_approval() => {}

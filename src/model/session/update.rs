@@ -68,6 +68,7 @@ pub enum Transition {
 pub enum TurnEnd {
     Answered(Option<Redacted>),
     Failed(Redacted),
+    Interrupted,
 }
 
 /// Values that a payload or a person gave outright.
@@ -166,7 +167,10 @@ impl Session {
             Transition::Waiting(_) => self.enter(State::Waiting),
             Transition::TurnEnded(end) => {
                 self.enter(State::Idle);
-                self.local.pending.end_with(end, size);
+                // A host may give the answer first, and then say that the turn is over.
+                if *end != TurnEnd::Answered(None) || self.local.pending.answer().is_none() {
+                    self.local.pending.end_with(end, size);
+                }
                 self.local.pending.awaits_agent = update.awaits_agent;
             }
             Transition::Ended { cleared, turn } => {

@@ -13,7 +13,7 @@ Needs Linux, unshare, mount and, for interactive runs, tmux.
 """
 
 from .opencode import OpencodeRig
-from .other_hosts import CodexRig, GeminiRig
+from .other_hosts import CodexRig, CopilotRig, GeminiRig
 from .runner import Rig, RunResult
 from .script import (
     Reply,
@@ -38,6 +38,7 @@ from .script import (
 
 __all__ = [
     "CodexRig",
+    "CopilotRig",
     "GeminiRig",
     "OpencodeRig",
     "Reply",

@@ -1,4 +1,4 @@
-"""Codex and Gemini CLI in the rig's home, signed in to its scripted API and to nothing else."""
+"""The other clients in the rig's home, signed in to its scripted API and to nothing else."""
 
 from __future__ import annotations
 
@@ -36,6 +36,26 @@ class CodexRig(Rig):
                 pid = json.loads((self.codex_home / "app-server-daemon" / name).read_text())["pid"]
                 if Path(f"/proc/{pid}/exe").readlink().is_relative_to(self.codex_home):
                     os.kill(pid, signal.SIGKILL)
+
+
+class CopilotRig(Rig):
+    """Copilot CLI with a model of one's own, which needs no sign-in."""
+
+    def __init__(self, client: Path, root: Path, project: Path) -> None:
+        super().__init__(client, root)
+        self.copilot_home = self.home / ".copilot"
+        self.copilot_home.mkdir(exist_ok=True)
+        state = {"trustedFolders": [str(project)], "banner": "never"}
+        (self.copilot_home / "config.json").write_text(json.dumps(state))
+
+    def _fixed_env(self) -> dict[str, str]:
+        return {
+            **super()._fixed_env(),
+            "COPILOT_OFFLINE": "true",
+            "COPILOT_AUTO_UPDATE": "false",
+            "COPILOT_PROVIDER_BASE_URL": f"{URL}/v1",
+            "COPILOT_MODEL": "mock",
+        }
 
 
 class GeminiRig(Rig):

@@ -1,7 +1,7 @@
 //! Whether a sentence can be understood by a session that saw nothing else of its conversation.
 
-use super::sentence::{GENERALITY, HENCEFORTH, HOUSE, Sentence};
-use crate::text::phrases::is_among;
+use super::sentence::{DETERMINERS, GENERALITY, HENCEFORTH, HOUSE, Sentence};
+use crate::text::phrases::{Words, is_among};
 use crate::text::terms::{Terms, is_commonplace};
 
 /// These point at something in the conversation, wherever they stand.

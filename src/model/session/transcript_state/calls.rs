@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{MAX_ITEM, MAX_PENDING_CALLS, Phase, TranscriptState, push_bounded};
 use crate::model::session::entry::{Action, CallResult, Task};
+use crate::model::session::output::Output;
 use crate::model::session::shell::{self, CommandLine};
 use crate::text::redact::Redacted;
 
@@ -14,13 +15,14 @@ const MAX_TASKS: usize = 50;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct CheckRun {
     pub command: Redacted,
-    /// None if a pipe hid its exit code, and its output did not tell.
+    /// None if its exit code is not known, and its output did not tell.
     pub passed: Option<bool>,
 }
 
 impl CheckRun {
     fn of(command: &Redacted, line: &CommandLine, result: &CallResult) -> Self {
         let passed = match (line.exit_code_hidden_by(), result) {
+            (_, CallResult::Done { output, .. }) if *output == Output::TO_COME => None,
             (Some(_), CallResult::Done { shows_pass, .. }) => *shows_pass,
             (None, CallResult::Done { .. }) => Some(true),
             // These fail when they find nothing, which may well be good news.

@@ -1,0 +1,84 @@
+//! Copilot CLI's hook payloads. Their keys are in snake_case for an event that the settings name
+//! as `SessionStart`, and in camelCase, with no event's name, for one named as `sessionStart`.
+
+use std::path::Path;
+
+use anyhow::Result;
+
+use super::{history, prompt, tools};
+use crate::config::variable;
+use crate::host::event::PayloadFacts;
+use crate::host::protocol::{self, Envelope, string_field};
+use crate::host::wire::json::{Object, Value};
+use crate::model::session::entry::Action;
+use crate::text::redact::Redacted;
+
+const SESSION_KEYS: &[&str] = &[protocol::SESSION_KEY, "sessionId"];
+const TRANSCRIPT_KEYS: &[&str] = &["transcript_path", "transcriptPath"];
+
+/// Its variables alone prove nothing, since an agent that it starts inherits them. But other agents
+/// name their transcript in every payload, and this one does so only at the end of a turn.
+pub fn is_its_own(payload: &Object) -> bool {
+    if payload.get("timestamp").is_none() || payload.get("cwd").is_none() {
+        return false;
+    }
+    match payload.any(TRANSCRIPT_KEYS).and_then(Value::text) {
+        Some(path) => history::is_transcript(Path::new(&*path)),
+        None => has_its_variables() || payload.any(&["initial_prompt", "initialPrompt"]).is_some(),
+    }
+}
+
+/// VS Code's own agent runs the hooks in the same files.
+pub fn is_from_editor(payload: &Object) -> bool {
+    match payload.any(TRANSCRIPT_KEYS).and_then(Value::text) {
+        Some(path) => path.contains("copilot-chat"),
+        None => variable("VSCODE_PID").is_some() && !has_its_variables(),
+    }
+}
+
+fn has_its_variables() -> bool {
+    variable("COPILOT_CLI").is_some() || variable("COPILOT_PROJECT_DIR").is_some()
+}
+
+pub fn read(payload: &Object, event: &str) -> Result<PayloadFacts> {
+    let envelope = Envelope {
+        session: string_field(payload, SESSION_KEYS)?,
+        dir: string_field(payload, &["cwd"])?,
+        at: payload.time("timestamp"),
+    };
+    Ok(PayloadFacts {
+        envelope,
+        transcript: string_field(payload, TRANSCRIPT_KEYS)?,
+        prompt: string_field(payload, &["prompt"])?.and_then(|text| prompt::classify(&text)),
+        cause: protocol::cause(payload),
+        drops_context: false,
+        of_subagent: protocol::is_subagent_event(event),
+        turn_end: protocol::turn_end(payload, event),
+        awaits_agent: false,
+        tool: action(payload),
+        failure_output: failure_output(payload),
+        request_for_input: request_for_input(payload),
+    })
+}
+
+fn action(payload: &Object) -> Option<Action> {
+    let tool = payload.any(&["tool_name", "toolName"])?.text()?;
+    let input = payload.any(&["tool_input", "toolArgs"]);
+    Some(tools::action(&tool, input, payload.text("cwd").as_deref()))
+}
+
+/// A command that fails is a call that succeeded.
+fn failure_output(payload: &Object) -> Option<String> {
+    let result = payload.any(&["tool_result", "toolResult"])?.object()?;
+    let output = result.any(&["text_result_for_llm", "textResultForLlm"])?.text()?;
+    let exit = tools::exit_in(&output)?;
+    if exit.code == "0" { None } else { Some(format!("Exit code {}\n{}", exit.code, exit.printed)) }
+}
+
+/// Its other notifications only inform.
+fn request_for_input(payload: &Object) -> Option<Redacted> {
+    match &*payload.text("notification_type")? {
+        "permission_prompt" | "elicitation_dialog" => protocol::request_for_input(payload),
+        _ => None,
+    }
+}

@@ -1,0 +1,55 @@
+//! Where Cursor keeps its transcripts, and how they are told from others.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use super::{Cursor, DESCRIPTION, projects, settings, transcript};
+use crate::config::Config;
+use crate::host::database::Database;
+use crate::host::transcript::{FileKind, Header, LineDecoder, Transcripts, restore};
+use crate::host::wire::json::Object;
+use crate::model::session::SessionId;
+
+fn data_folder(config: &Config) -> Option<PathBuf> {
+    let chosen = config.hosts.chosen(DESCRIPTION.folder_variable);
+    chosen.or_else(|| settings::user_folder(&config.hosts))
+}
+
+impl Transcripts for Cursor {
+    fn folders(&self, config: &Config) -> Vec<PathBuf> {
+        match data_folder(config) {
+            Some(home) => projects::transcript_folders(&home),
+            None => Vec::new(),
+        }
+    }
+
+    /// The terminal client's payloads never name the file.
+    fn locate(&self, session: &SessionId, dir: Option<&str>, config: &Config) -> Option<PathBuf> {
+        projects::transcript(&data_folder(config)?, dir?, session)
+    }
+
+    fn open_database(&self, _: &Path) -> io::Result<Option<Box<dyn Database>>> {
+        Ok(None)
+    }
+
+    fn file_kind(&self, path: &Path) -> FileKind {
+        match path.parent() {
+            Some(folder) if folder.ends_with("subagents") => FileKind::OfSubagent,
+            _ => FileKind::Unknown,
+        }
+    }
+
+    fn recognises(&self, first: &Object) -> bool {
+        transcript::is_its_own(first)
+    }
+
+    fn correct_header(&self, path: &Path, header: &mut Header) {
+        header.cwd = projects::project(path);
+    }
+
+    fn decoder(&self, saved: Option<&Value>) -> Box<dyn LineDecoder> {
+        Box::new(restore::<transcript::Decoder>(saved))
+    }
+}

@@ -1,0 +1,120 @@
+//! Cursor's hook payloads. They are the same whichever settings file named the hook.
+
+use anyhow::Result;
+
+use super::{prompt, tools};
+use crate::host::event::{Cause, PayloadFacts};
+use crate::host::protocol::{self, Envelope, string_field};
+use crate::host::wire::json::{self, Object, Value};
+use crate::model::session::entry::Action;
+use crate::model::session::update::TurnEnd;
+use crate::text::redact::Redacted;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Event {
+    Start,
+    Prompt,
+    BeforeTool,
+    AfterTool,
+    Answer,
+    Stop,
+    End,
+    OfSubagent,
+    Other,
+}
+
+impl Event {
+    /// The name may be the one in the other host's settings that it also reads.
+    pub fn named(name: &str) -> Self {
+        match name.to_ascii_lowercase().as_str() {
+            "sessionstart" => Self::Start,
+            "beforesubmitprompt" | "userpromptsubmit" => Self::Prompt,
+            "pretooluse" => Self::BeforeTool,
+            "posttooluse" | "posttoolusefailure" => Self::AfterTool,
+            "afteragentresponse" => Self::Answer,
+            "stop" => Self::Stop,
+            "sessionend" => Self::End,
+            "subagentstart" | "subagentstop" => Self::OfSubagent,
+            _ => Self::Other,
+        }
+    }
+}
+
+/// Its variables are no sign, since every program in its terminal may inherit them.
+pub fn is_its_own(payload: &Object) -> bool {
+    payload.get("cursor_version").is_some()
+        || (payload.get("conversation_id").is_some() && payload.get("workspace_roots").is_some())
+}
+
+pub fn read(payload: &Object, event: Event) -> Result<PayloadFacts> {
+    let session = string_field(payload, &["conversation_id", protocol::SESSION_KEY])?;
+    let dir = workspace(payload).or(payload.owned("cwd"));
+    Ok(PayloadFacts {
+        transcript: protocol::transcript(payload)?,
+        prompt: protocol::prompt(payload)?.and_then(|text| prompt::classify(&text)),
+        cause: Cause::Other,
+        drops_context: event == Event::BeforeTool,
+        of_subagent: event == Event::OfSubagent,
+        turn_end: turn_end(payload, event),
+        awaits_agent: false,
+        tool: action(payload, dir.as_deref()),
+        failure_output: failure_output(payload),
+        request_for_input: None,
+        envelope: Envelope { session, dir, at: None },
+    })
+}
+
+/// The first of the folders that are open. On Windows it writes `/c:/shop`.
+fn workspace(payload: &Object) -> Option<String> {
+    let root = payload.get("workspace_roots")?.list()?.into_iter().find_map(Value::text)?;
+    match root.as_bytes() {
+        [] => None,
+        [b'/', _, b':', ..] => Some(root[1..].to_owned()),
+        _ => Some(root.into_owned()),
+    }
+}
+
+fn turn_end(payload: &Object, event: Event) -> Option<TurnEnd> {
+    let status = match event {
+        Event::Answer => {
+            let text = payload.text("text")?;
+            return Some(TurnEnd::Answered(Redacted::non_empty(&text)));
+        }
+        Event::Stop => payload.text("status")?,
+        // A scripted run has no other event for the end of its turn.
+        Event::End => payload.text("reason")?,
+        _ => return None,
+    };
+    match &*status {
+        "completed" if event == Event::Stop => Some(TurnEnd::Answered(None)),
+        "aborted" => Some(TurnEnd::Interrupted),
+        "error" => {
+            let cause = payload.text("error_message").unwrap_or_default();
+            Some(TurnEnd::Failed(Redacted::new(&cause)))
+        }
+        _ => None,
+    }
+}
+
+fn action(payload: &Object, dir: Option<&str>) -> Option<Action> {
+    Some(tools::action(&payload.text("tool_name")?, payload.get("tool_input"), dir))
+}
+
+fn failure_output(payload: &Object) -> Option<String> {
+    if payload.flag("is_interrupt") || payload.is("failure_type", "permission_denied") {
+        return None;
+    }
+    if let Some(message) = payload.owned("error_message") {
+        return Some(message);
+    }
+    // A command's result is JSON inside a string.
+    let output = payload.text("tool_output")?;
+    let result = json::objects(&output).next()?.ok()?;
+    let code = result.get("exitCode")?.raw();
+    if code == "0" {
+        return None;
+    }
+    let mut lines = vec![format!("Exit code {code}")];
+    lines.extend(["output", "stdout", "stderr"].into_iter().filter_map(|key| result.owned(key)));
+    Some(lines.join("\n"))
+}

@@ -1,0 +1,75 @@
+//! Cursor's settings: where they are, and what we register.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use serde_json::{Value, json};
+
+use super::{Cursor, PROGRAM, PROJECT_VARIABLE};
+use crate::config::HostFolders;
+use crate::host::install::command_hooks::CommandHooks;
+use crate::host::install::events::{END, POST_TOOL, PROMPT, START, STOP, TOOL, on, on_tools};
+use crate::host::install::file::Syntax;
+use crate::host::install::mcp::{self, JsonServersWith};
+use crate::host::install::versioned::VersionedHooks;
+use crate::host::install::{self, Attachment, Installer, NO_HOME, SettingsPaths, hooks};
+
+const FOLDER: &str = ".cursor";
+
+const HOOKS: VersionedHooks = VersionedHooks(CommandHooks {
+    events: &[
+        on("sessionStart", START),
+        on("beforeSubmitPrompt", PROMPT),
+        // Before a tool, a hook can give no context.
+        on_tools("postToolUse", "^(Write|Delete|Shell)$", TOOL),
+        on_tools("postToolUseFailure", "^Shell$", POST_TOOL),
+        // The first has the answer's text, and the second how the turn ended.
+        on("afterAgentResponse", STOP),
+        on("stop", STOP),
+        on("sessionEnd", END),
+    ],
+    grouped: false,
+    handler: hooks::handler,
+    // It does not start a server in the project's folder.
+    servers: &JsonServersWith(|| json!({"env": {PROJECT_VARIABLE: "${workspaceFolder}"}})),
+    enables_plugin: |_| false,
+    check_switches: |_, _, _| Ok(Vec::new()),
+});
+
+pub fn user_folder(folders: &HostFolders) -> Option<PathBuf> {
+    folders.in_home(FOLDER)
+}
+
+impl Installer for Cursor {
+    fn is_present(&self, folders: &HostFolders) -> bool {
+        install::has_folder_or_program(user_folder(folders), PROGRAM, folders)
+    }
+
+    fn files(&self, project: Option<&Path>, folders: &HostFolders) -> Result<SettingsPaths> {
+        let folder = match project {
+            Some(project) => project.join(FOLDER),
+            None => user_folder(folders).context(NO_HOME)?,
+        };
+        Ok(SettingsPaths { hooks_file: folder.join("hooks.json"), mcp_file: folder.join("mcp.json") })
+    }
+
+    fn is_guest(&self) -> bool {
+        false
+    }
+
+    fn syntax(&self, _: &Path) -> Syntax {
+        Syntax::JsonWithComments
+    }
+
+    fn server_names(&self, content: &Value, _: &[&Path]) -> Vec<String> {
+        mcp::names(HOOKS.0.servers, content)
+    }
+
+    fn attachment(&self) -> &dyn Attachment {
+        &HOOKS
+    }
+
+    fn advice(&self) -> Option<String> {
+        None
+    }
+}

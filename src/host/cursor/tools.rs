@@ -1,0 +1,36 @@
+//! What Cursor's tool calls do. Hooks and transcripts name the same argument differently.
+
+use std::borrow::Cow;
+
+use crate::host::wire::call;
+use crate::host::wire::json::{Object, Value};
+use crate::model::session::entry::Action;
+
+pub fn action(tool: &str, input: Option<Value>, cwd: Option<&str>) -> Action {
+    input.and_then(|input| known_action(tool, input, cwd)).unwrap_or(Action::Other)
+}
+
+/// None for another tool, or for an input that lacks a field.
+fn known_action(tool: &str, input: Value, cwd: Option<&str>) -> Option<Action> {
+    if tool == "ApplyPatch" {
+        return call::patch_in(input, cwd);
+    }
+    let input = input.object()?;
+    match tool {
+        "Write" | "StrReplace" | "Edit" | "Delete" | "EditNotebook" => {
+            Some(call::edit([path(&input)?], cwd))
+        }
+        "Read" | "ReadFile" => Some(call::read(&path(&input)?, cwd)),
+        "Shell" | "Bash" => Some(call::run(&input.text("command")?)),
+        "CreatePlan" => Some(Action::ProposePlan),
+        "AskQuestion" => Some(call::ask(&input)),
+        "CallMcpTool" if input.text("server")?.contains("orion") => {
+            call::fetch_brief(&input.text("toolName")?, &input.object("arguments"))
+        }
+        _ => call::fetch_brief(tool, &input),
+    }
+}
+
+fn path<'a>(input: &Object<'a>) -> Option<Cow<'a, str>> {
+    input.any(&["path", "file_path", "target_notebook"])?.text()
+}

@@ -1,0 +1,29 @@
+//! The shell guard around a hook in a project's settings. Those get committed, and reach people who
+//! do not have the program. Some hosts refuse every tool call while a hook is missing or fails.
+
+use super::program::Program;
+use crate::config::variable;
+use crate::text::shell_word;
+
+/// Tells a hook that it runs from a project's settings, and so perhaps from the user's as well.
+const VARIABLE: &str = "ORION_PROJECT_HOOK";
+
+pub fn wrap(command: &str, ours: &Program) -> String {
+    format!("command -v {} >/dev/null && {VARIABLE}=1 {command} || true", shell_word(ours.path()))
+}
+
+/// The words inside the guard. None if the command line has no guard.
+pub fn inside(words: &[String]) -> Option<&[String]> {
+    let plain: Vec<&str> = words.iter().map(String::as_str).collect();
+    match plain[..] {
+        ["command", "-v", _, ">/dev/null", "&&", .., "||", "true"] => {
+            Some(&words[5..words.len() - 2])
+        }
+        _ => None,
+    }
+}
+
+/// Whether this process was started from inside a guard.
+pub fn is_around_us() -> bool {
+    variable(VARIABLE).is_some()
+}
