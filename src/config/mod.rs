@@ -108,6 +108,10 @@ pub struct Config {
     pub database_problem: Option<String>,
     /// Unfinished sessions' briefs are sent to the database too.
     pub share_briefs: bool,
+    /// Personal learnings are sent to `database_url` too, for this person's other computers.
+    pub share_personal: bool,
+    /// Tools that a host may call without asking can read other projects too.
+    pub mcp_all_projects: bool,
     /// Commands, paths and error lines are stored.
     pub tool_evidence: bool,
     pub extractor: Option<ModelExtractor>,
@@ -159,6 +163,8 @@ impl Config {
                 .map(|error| source.note(format!("{error:#}"))),
             database: database.unwrap_or_default(),
             share_briefs: source.flag("share_briefs"),
+            share_personal: source.flag("share_personal"),
+            mcp_all_projects: source.flag("mcp_all_projects"),
             tool_evidence: source.switch("tool_evidence").unwrap_or(true),
             extractor: model_extractor(&mut source, extractor_command.clone()),
             extractor_command,

@@ -148,6 +148,7 @@ fn merge(
         is_new_sighting &= !was_counted_before_restore(store, known, &new)?;
     }
     let is_guess = new.suggested;
+    let given = new.clone();
     let mut kept = match same {
         Some(known) if is_new_sighting => seen_again(store, known, &new, source)?,
         Some(known) if new.origin == Origin::Model && confirms(&new, &known, source) => {
@@ -160,6 +161,12 @@ fn merge(
         curate::settle_rivals(store, &mut kept, related.reversed)?;
     }
     store.save_learning(&kept)?;
+    if given.origin == Origin::Manual && !is_guess {
+        store.note_added(&kept.id)?;
+    }
+    if !is_guess && kept.content == given.content {
+        store.claim_learning(&kept, &given)?;
+    }
     if kept.scope() == LearningScope::Project {
         store.note_seen_in(&kept.id, seen.project)?;
     }

@@ -4,3 +4,4 @@ pub mod app_context;
 pub mod learning;
 pub mod project;
 pub mod session;
+pub mod version;

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, bail, ensure};
 use rusqlite::{Row, named_params};
 
-use super::{Edits, Store};
+use super::Store;
 use crate::model::learning::Learning;
 use crate::model::project::ProjectKey;
 use crate::model::session::{Field, Session, SessionId};
@@ -112,7 +112,8 @@ impl Store {
             if store.execute(&format!("DELETE FROM {kind}s WHERE id = ?"), [id])? > 0 {
                 store.owe_scrub()?;
             }
-            store.note_change((kind, id), None, Edits::NONE)?;
+            store.note_change(kind, id, None)?;
+            store.forget_version(kind, id)?;
             let sql = "INSERT OR IGNORE INTO forgotten VALUES (:id, :kind, :project_key, :at)";
             let values =
                 named_params! { ":id": id, ":kind": kind, ":project_key": project, ":at": at };

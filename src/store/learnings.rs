@@ -8,7 +8,7 @@ use rusqlite::{Params, named_params};
 use super::columns::Json;
 use super::named_row::{NamedRow, by_name};
 use super::scope::{IN_SCOPE, Scope};
-use super::{Edits, Item, Store};
+use super::{Item, Store};
 use crate::model::learning::{Learning, LearningId};
 use crate::model::project::ProjectKey;
 use crate::model::session::SessionId;
@@ -56,18 +56,20 @@ impl Store {
 
     pub fn save_learning(&self, learning: &Learning) -> Result<()> {
         self.write(|store| {
-            let edits = match store.learning(&learning.id)? {
-                Some(old) => Edits::between(&old, learning),
-                None => Edits::NONE,
-            };
+            if let Some(old) = store.learning(&learning.id)? {
+                store.note_edits(&old, learning)?;
+            }
             store.put_learning(learning)?;
-            if !learning.is_for_team() {
+            let id = learning.id.as_str();
+            if learning.suggested {
                 return Ok(());
             }
-            let item = (Item::Learning, learning.id.as_str());
-            let is_own = store.is_own(item.0, item.1)?;
+            if learning.is_personal() {
+                return store.note_personal_change(&learning.id);
+            }
+            let is_own = store.is_own(Item::Learning, id)?;
             let own_project = if is_own { Some(&learning.project_key) } else { None };
-            store.note_change(item, own_project, edits)
+            store.note_change(Item::Learning, id, own_project)
         })
     }
 

@@ -42,6 +42,7 @@ mod tombstones;
 mod topics;
 mod touched;
 mod turns;
+mod versions;
 mod workers;
 
 use std::fs;
@@ -79,7 +80,7 @@ pub use scratch::Note;
 pub use scrub::StillRead;
 pub use shown::ShownItem;
 pub use sparing::{Fate, SparedBecause};
-pub use sync_outbox::{Edits, OutboxEntry};
+pub use sync_outbox::OutboxEntry;
 pub use sync_remotes::{FailureKind, PendingSync, Remote, SyncFailure};
 pub use tombstones::Tombstone;
 pub use touched::TouchedPath;

@@ -22,6 +22,7 @@ const PLAIN_TABLES: &[&str] = &[
     "former_keys",
     "learning_checkouts",
     "moves",
+    "versions",
     "counters",
     "shown",
     "workers",

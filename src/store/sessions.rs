@@ -9,7 +9,7 @@ use rusqlite::{Params, named_params};
 use super::columns::Json;
 use super::named_row::{NamedRow, by_name};
 use super::scope::{IN_SCOPE, Scope};
-use super::{Edits, Item, SessionNumber, Store};
+use super::{Item, SessionNumber, Store};
 use crate::model::session::verdict::Verdict;
 use crate::model::session::{Closure, Field, Session, SessionId};
 use crate::platform::process::Process;
@@ -30,7 +30,7 @@ impl Store {
                 store.expire_reviews(session)?;
             }
             let own_project = if session.remote { None } else { Some(&session.project_key) };
-            store.note_change((Item::Session, session.id.as_str()), own_project, Edits::NONE)
+            store.note_change(Item::Session, session.id.as_str(), own_project)
         })
     }
 

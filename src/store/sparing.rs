@@ -83,16 +83,29 @@ impl Store {
         Ok(())
     }
 
+    /// Keeps a learning that was added after its id was forgotten, under the next free id.
+    pub fn outlive_forget(&self, learning: &Learning, is_own: bool) -> Result<()> {
+        let mut id = learning.id.successor();
+        while self.is_forgotten(Item::Learning, id.as_str())? {
+            id = id.successor();
+        }
+        if !is_own {
+            self.mark_pulled(&id)?;
+        }
+        self.reissue(learning, id.clone())?;
+        self.note_added(&id)
+    }
+
     /// Saves a copy that has the same owner and goes to the same databases.
     fn reissue(&self, old: &Learning, id: LearningId) -> Result<()> {
         if self.learning(&id)?.is_some() || self.is_forgotten(Item::Learning, id.as_str())? {
             return Ok(());
         }
-        if !self.is_own(Item::Learning, old.id.as_str())? {
+        if self.learning(&old.id)?.is_some() && !self.is_own(Item::Learning, old.id.as_str())? {
             self.mark_pulled(&id)?;
         }
-        let sql = "INSERT OR IGNORE INTO shared (database, kind, id, edits) \
-                   SELECT database, kind, ?3, 0 FROM shared \
+        let sql = "INSERT OR IGNORE INTO shared (database, kind, id, edits, personal) \
+                   SELECT database, kind, ?3, 0, personal FROM shared \
                    WHERE database IN (SELECT number FROM databases) AND kind = ?1 AND id = ?2";
         self.execute(sql, (Item::Learning, &old.id, &id))?;
         self.save_learning(&Learning { id: id.clone(), ..detached(old.clone()) })?;

@@ -10,57 +10,24 @@ use super::ownership::OWN_LEARNING;
 use super::sync_projects::{is_still_for_database, takes_item};
 use super::{Item, Remote, Store};
 use crate::config::DatabaseKind;
-use crate::model::learning::Learning;
+use crate::model::learning::{Learning, LearningId};
 use crate::model::project::ProjectKey;
 use crate::model::session::Session;
 use crate::text::redact::Redacted;
 use crate::time::Timestamp;
-
-/// The parts of a learning that were changed here. Only those overwrite the shared row, so that
-/// a pin on one computer and an edit on another both hold.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Edits(u8);
-
-impl Edits {
-    pub const NONE: Self = Self(0);
-    pub const TEXT: Self = Self(1);
-    pub const PIN: Self = Self(2);
-    pub const STANDING: Self = Self(4);
-
-    pub(super) fn between(old: &Learning, new: &Learning) -> Self {
-        let same_text = (&old.content, &old.context, old.kind, old.origin, &old.prerequisites)
-            == (&new.content, &new.context, new.kind, new.origin, &new.prerequisites);
-        let same_standing = (old.rating, &old.replaced_by) == (new.rating, &new.replaced_by);
-        let mut edits = Self::NONE;
-        // What was done to a suggestion has not been sent.
-        if !same_text || old.suggested {
-            edits.0 |= Self::TEXT.0;
-        }
-        if old.pinned != new.pinned {
-            edits.0 |= Self::PIN.0;
-        }
-        if !same_standing || old.suggested {
-            edits.0 |= Self::STANDING.0;
-        }
-        edits
-    }
-
-    pub fn has(self, part: Self) -> bool {
-        self.0 & part.0 != 0
-    }
-}
 
 #[derive(Clone, Debug)]
 pub struct OutboxEntry {
     pub kind: Item,
     pub id: String,
     pub revision: i64,
-    pub edits: Edits,
+    /// It is for the table that only its own person reads.
+    pub is_personal: bool,
     /// Why the server would not take it.
     pub refusal: Option<Redacted>,
 }
 
-const OUTBOX: &str = "SELECT kind, id, revision, edits, refusal FROM shared WHERE database = ?1 \
+const OUTBOX: &str = "SELECT kind, id, revision, personal, refusal FROM shared WHERE database = ?1 \
     AND revision NOTNULL";
 const THIS_REVISION: &str = "database = ?1 AND kind = ?2 AND id = ?3 AND revision = ?4";
 
@@ -75,25 +42,45 @@ fn sendable(remote: &Remote) -> String {
 impl Store {
     /// Queues a changed item for the databases that have it, and with `project` for those that get
     /// that project.
-    pub(super) fn note_change(
-        &self,
-        (kind, id): (Item, &str),
-        project: Option<&ProjectKey>,
-        edits: Edits,
-    ) -> Result<()> {
+    pub(super) fn note_change(&self, kind: Item, id: &str, project: Option<&ProjectKey>) -> Result<()> {
         if !self.next_revision()? {
             return Ok(());
         }
         let takes_item = takes_item();
         let sql = format!(
-            "INSERT INTO shared SELECT number, ?1, ?2, revision, ?3, NULL FROM databases
+            "INSERT INTO shared (database, kind, id, revision, edits)
+             SELECT number, ?1, ?2, revision, 0 FROM databases
              WHERE EXISTS (
-                SELECT 1 FROM {kind}s item WHERE id = ?2 AND ?4 NOTNULL AND {takes_item}) OR EXISTS (
+                SELECT 1 FROM {kind}s item WHERE id = ?2 AND ?3 NOTNULL AND {takes_item}) OR EXISTS (
                 SELECT 1 FROM shared s WHERE s.database = number AND s.kind = ?1 AND s.id = ?2)
-             ON CONFLICT DO UPDATE
-             SET revision = excluded.revision, edits = edits | ?3, refusal = NULL"
+             ON CONFLICT DO UPDATE SET revision = excluded.revision, refusal = NULL"
         );
-        self.execute(&sql, (kind, id, edits.0, project)).map(drop)
+        self.execute(&sql, (kind, id, project)).map(drop)
+    }
+
+    /// Queues a personal learning for the databases that get those, and for those that have it.
+    pub(super) fn note_personal_change(&self, id: &LearningId) -> Result<()> {
+        let sql = "INSERT OR IGNORE INTO shared (database, kind, id, edits, personal)
+                   SELECT number, ?, ?, 0, 1 FROM databases WHERE shares_personal";
+        self.execute(sql, (Item::Learning, id))?;
+        self.note_change(Item::Learning, id.as_str(), None)
+    }
+
+    /// Turning it on queues the personal learnings that there are.
+    pub fn set_shares_personal(&self, remote: &Remote, shares: bool) -> Result<()> {
+        let sql = "SELECT 1 FROM databases WHERE number = ? AND shares_personal = ?";
+        if self.exists(sql, (remote.number, shares))? {
+            return Ok(());
+        }
+        self.write(|store| {
+            let sql = "UPDATE databases SET shares_personal = ? WHERE number = ?";
+            store.execute(sql, (shares, remote.number))?;
+            let personal = "? AND NOT suggested AND (origin = 'host' OR project_key = 'global')";
+            for learning in store.select_learnings(personal, -1, [shares])? {
+                store.note_personal_change(&learning.id)?;
+            }
+            Ok(())
+        })
     }
 
     /// False if there is no database. Following the clock keeps a restored store ahead of its
@@ -111,8 +98,8 @@ impl Store {
         self.next_revision()?;
         let takes_item = takes_item();
         let sql = format!(
-            "INSERT OR IGNORE INTO shared
-             SELECT ?1, item.kind, id, revision + row_number() OVER (ORDER BY at), 0, NULL
+            "INSERT OR IGNORE INTO shared (database, kind, id, revision, edits)
+             SELECT ?1, item.kind, id, revision + row_number() OVER (ORDER BY at), 0
              FROM databases, (
                 SELECT ?2 AS kind, id, project, project_key,
                     max(last_heartbeat, coalesce(local->>'reported_at', 0)) AS at
@@ -140,10 +127,13 @@ impl Store {
         self.next_revision().map(drop)
     }
 
-    /// For a database that still has what was forgotten here.
-    pub fn queue_tombstone(&self, remote: &Remote, kind: Item, id: &str) -> Result<()> {
+    /// For a database whose row is behind ours, or that still has what was forgotten here.
+    pub fn queue_for(&self, remote: &Remote, kind: Item, id: &str) -> Result<()> {
         self.note_held(remote, kind, id)?;
-        self.note_change((kind, id), None, Edits::NONE)
+        self.next_revision()?;
+        let sql = "UPDATE shared SET revision = (SELECT revision FROM databases WHERE number = ?1)
+                   WHERE database = ?1 AND kind = ?2 AND id = ?3 AND revision ISNULL";
+        self.execute(sql, (remote.number, kind, id)).map(drop)
     }
 
     /// Saves what came from a database without queuing it to be sent back.
@@ -153,17 +143,23 @@ impl Store {
     }
 
     pub fn keep_pulled_learning(&self, remote: &Remote, learning: &Learning) -> Result<()> {
-        self.mark_pulled(&learning.id)?;
+        // A personal one comes from the same person's other computer.
+        if !learning.is_personal() {
+            self.mark_pulled(&learning.id)?;
+        }
         self.put_learning(learning)?;
         self.note_held(remote, Item::Learning, learning.id.as_str())
     }
 
     pub fn note_held(&self, remote: &Remote, kind: Item, id: &str) -> Result<()> {
-        self.execute(
-            "INSERT OR IGNORE INTO shared VALUES (?, ?, ?, NULL, 0, NULL)",
-            (remote.number, kind, id),
-        )
-        .map(drop)
+        let sql = "INSERT OR IGNORE INTO shared (database, kind, id, edits) VALUES (?, ?, ?, 0)";
+        self.execute(sql, (remote.number, kind, id)).map(drop)
+    }
+
+    pub fn note_held_as_personal(&self, remote: &Remote, id: &LearningId) -> Result<()> {
+        let sql = "INSERT OR IGNORE INTO shared (database, kind, id, edits, personal) \
+                   VALUES (?, ?, ?, 0, 1)";
+        self.execute(sql, (remote.number, Item::Learning, id)).map(drop)
     }
 
     /// Pulled learnings that had no project until their session arrived.
@@ -221,7 +217,7 @@ impl Store {
     /// An item that has changed again meanwhile stays in the outbox.
     pub fn settle(&self, remote: &Remote, entry: &OutboxEntry) -> Result<()> {
         let sql = format!(
-            "UPDATE shared SET revision = NULL, edits = 0, refusal = NULL WHERE {THIS_REVISION}"
+            "UPDATE shared SET revision = NULL, refusal = NULL WHERE {THIS_REVISION}"
         );
         self.execute(&sql, (remote.number, entry.kind, &entry.id, entry.revision)).map(drop)
     }
@@ -249,7 +245,7 @@ fn read_entry(row: &Row) -> rusqlite::Result<OutboxEntry> {
         kind: row.get("kind")?,
         id: row.get("id")?,
         revision: row.get("revision")?,
-        edits: Edits(row.get("edits")?),
+        is_personal: row.get("personal")?,
         refusal: row.get("refusal")?,
     })
 }

@@ -23,6 +23,8 @@ pub struct Remote {
     pub pending: Option<PendingSync>,
     /// How far it has been pulled, in a form that only `sync` reads.
     pub cursor: Option<String>,
+    /// Our newest transaction in the database's table of marks; 0 if we have pushed since.
+    pub mark: Option<i64>,
     pub synced_at: Option<Timestamp>,
     pub failure: Option<SyncFailure>,
 }
@@ -118,6 +120,11 @@ impl Store {
         Ok(self.execute(sql, (to, remote.number, &remote.cursor))? == 1)
     }
 
+    pub fn set_mark(&self, remote: &Remote, mark: Option<i64>) -> Result<()> {
+        let sql = "UPDATE databases SET mark = ?1 WHERE number = ?2 AND mark IS NOT ?1";
+        self.execute(sql, (mark, remote.number)).map(drop)
+    }
+
     pub fn set_pending(&self, remote: &Remote, pending: Option<PendingSync>) -> Result<()> {
         self.execute("UPDATE databases SET errand = ? WHERE number = ?", (pending, remote.number))
             .map(drop)
@@ -147,6 +154,7 @@ fn read_remote(row: &Row) -> rusqlite::Result<Remote> {
         needs_password: row.get("needs_password")?,
         pending: row.get("errand")?,
         cursor: row.get("cursor")?,
+        mark: row.get("mark")?,
         synced_at: row.get("synced_at")?,
         failure: row.get::<_, Option<Json<_>>>("failure")?.map(|failure| failure.0),
     })

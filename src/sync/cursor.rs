@@ -26,23 +26,72 @@ pub struct PullCursor {
     pub learnings: Position,
     pub forgotten: Position,
     pub unfinished: Vec<i64>,
+    #[serde(default)]
+    pub files: Option<String>,
+    #[serde(default)]
+    pub server_started: Option<String>,
+    /// The team's tables have had a row. Forgetting leaves a tombstone, so they never empty again.
+    #[serde(default)]
+    pub has_had_rows: bool,
+    /// Whether `sessions` has Continuous Claude's column `memory_extracted_at`.
+    #[serde(default)]
+    pub has_extraction_time: bool,
+    /// How many migrations the release that last surveyed the database knew.
+    #[serde(default)]
+    pub surveyed_for: usize,
+    /// Set while personal learnings are shared.
+    #[serde(default)]
+    pub personal: Option<PersonalPosition>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct PersonalPosition {
+    pub person: String,
+    pub position: Position,
+}
+
+impl Position {
+    pub fn start() -> Self {
+        Self { change: -1, id: Uuid::nil().to_string() }
+    }
 }
 
 impl PullCursor {
     pub fn start(learning_key: LearningKey) -> Self {
-        let start = Position { change: -1, id: Uuid::nil().to_string() };
         Self {
             learning_key,
             instance: None,
-            sessions: start.clone(),
-            learnings: start.clone(),
-            forgotten: start,
+            sessions: Position::start(),
+            learnings: Position::start(),
+            forgotten: Position::start(),
             unfinished: Vec::new(),
+            files: None,
+            server_started: None,
+            has_had_rows: false,
+            has_extraction_time: false,
+            surveyed_for: 0,
+            personal: None,
         }
     }
 
+    /// Follows the personal learnings of this person from now on, or nobody's.
+    pub fn follow(&mut self, person: Option<&str>) {
+        if self.person() != person {
+            self.personal = person
+                .map(|person| PersonalPosition { person: person.into(), position: Position::start() });
+        }
+    }
+
+    pub fn person(&self) -> Option<&str> {
+        Some(&self.personal.as_ref()?.person)
+    }
+
     pub fn newest_change(&self) -> i64 {
-        self.sessions.change.max(self.learnings.change).max(self.forgotten.change)
+        let of_team = self.sessions.change.max(self.learnings.change).max(self.forgotten.change);
+        match &self.personal {
+            Some(personal) => of_team.max(personal.position.change),
+            None => of_team,
+        }
     }
 
     /// The transactions behind the cursor that have ended since it passed them.

@@ -73,7 +73,7 @@ impl<'a> InlineSync<'a> {
         let Self { store, database, remote, sync, mut pending } = self;
         let mut outcome = match sync {
             Err(earlier) => SyncOutcome::of_failure(database, &earlier),
-            Ok(mut sync) => match sync.push_batch() {
+            Ok(mut sync) => match push(&mut sync) {
                 Err(error) => {
                     pending = pending_after(&error);
                     let failure = failure::record(store, &remote, database, error)?;
@@ -141,6 +141,12 @@ fn pull<'a>(
         sync.pull_for_hook(session, project)?;
     }
     Ok((sync, progress))
+}
+
+fn push(sync: &mut SyncSession) -> Result<SyncProgress> {
+    let progress = sync.push_batch()?;
+    sync.leave_mark()?;
+    Ok(progress)
 }
 
 /// The drainer has the time for a slow network or a long migration.

@@ -1,5 +1,7 @@
-//! A learning as a row of the shared `archival_memory` table, and how such a row changes our copy.
-//! No I/O.
+//! A learning as a row of `archival_memory`, or of `orion_personal`, and how such a row changes our
+//! copy. No I/O.
+
+use std::collections::BTreeMap;
 
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -7,10 +9,11 @@ use serde_json::{Value, json};
 use super::schema::LearningKey;
 use super::wire::{MAX_FETCHED_CHARS, lenient, text, time};
 use crate::model::learning::prerequisites::Prerequisites;
+use crate::model::learning::version::{LearningVersion, Part, Stamps};
 use crate::model::learning::{Kind, Learning, Origin};
 use crate::model::project::ProjectKey;
 use crate::model::session::SessionId;
-use crate::store::{Edits, OutboxEntry};
+use crate::model::version::Stamp;
 use crate::text::redact::Redacted;
 use crate::time::Timestamp;
 
@@ -46,46 +49,80 @@ pub fn select(key: LearningKey) -> String {
     )
 }
 
-/// An existing row takes only the parts that were edited, and never an older revision from the same
-/// store.
-pub fn upsert(key: LearningKey) -> String {
+pub const SELECT_PERSONAL: &str = "
+    SELECT orion_change, id, session_id, created_at, orion, content, context,
+        NULL AS learning_type, project_path AS project, project_key
+    FROM orion_personal t";
+
+/// Where learnings are saved.
+#[derive(Clone, Copy)]
+pub enum Table {
+    Team(LearningKey),
+    /// The statement's second parameter is the person.
+    Personal,
+}
+
+/// An existing row takes only the parts that have a higher stamp. Returns the ids that were not
+/// saved because they are forgotten there.
+pub fn upsert(table: Table) -> String {
+    let (name, key_columns, key_values, key, is_forgotten) = match table {
+        Table::Team(key) => (
+            "archival_memory",
+            key.to_string(),
+            "id",
+            key,
+            "orion_forgotten gone WHERE gone.id = new.id::text AND kind = 'learning'",
+        ),
+        Table::Personal => (
+            "orion_personal",
+            "person, id".to_owned(),
+            "$2, id",
+            LearningKey::Id,
+            "orion_personal gone WHERE person = $2 AND gone.id = new.id AND gone.content IS NULL",
+        ),
+    };
     format!(
         "WITH new AS (SELECT * FROM json_to_recordset($1) AS (
             id uuid, session_id text, content text, context text, project_path text,
-            project_key text, metadata jsonb, created_at timestamptz, orion jsonb, edits jsonb,
-            reworded boolean))
-         INSERT INTO archival_memory AS old (
-            {key}, session_id, content, context, project_path, project_key, metadata, created_at,
-            orion, orion_change)
-         SELECT id, session_id, content, context, project_path, project_key, metadata, created_at,
-            orion, txid_current()
-         FROM new
-         WHERE NOT EXISTS (
-            SELECT FROM orion_forgotten gone WHERE gone.id = new.id::text AND kind = 'learning')
-         ON CONFLICT ({key}) DO UPDATE
-         SET orion_change = excluded.orion_change, (content, context, orion) = (SELECT
-            CASE WHEN reworded THEN new.content ELSE old.content END,
-            CASE WHEN reworded THEN new.context ELSE old.context END,
-            new.orion || coalesce(old.orion, '{{}}') || edits || jsonb_build_object(
-                'times_seen', greatest(old.orion->'times_seen', new.orion->'times_seen'),
-                'seen_at', greatest(old.orion->'seen_at', new.orion->'seen_at'),
-                'updated_at', greatest(old.orion->'updated_at', new.orion->'updated_at'))
-            FROM new WHERE new.id = excluded.{key})
-         WHERE (old.orion->'writer' = excluded.orion->'writer'
-             AND old.orion->'revision' >= excluded.orion->'revision') IS NOT TRUE"
+            project_key text, metadata jsonb, created_at timestamptz, orion jsonb)),
+         saved AS (
+            INSERT INTO {name} AS old (
+                {key_columns}, session_id, content, context, project_path, project_key, metadata,
+                created_at, orion, orion_change)
+            SELECT {key_values}, session_id, content, context, project_path, project_key, metadata,
+                created_at, orion, txid_current()
+            FROM new WHERE NOT EXISTS (SELECT FROM {is_forgotten})
+            ON CONFLICT ({key_columns}) DO UPDATE
+            SET orion_change = excluded.orion_change, (content, context, project_key, orion) = (
+                SELECT
+                    CASE WHEN newer ? 'content' THEN excluded.content ELSE old.content END,
+                    CASE WHEN newer ? 'context' THEN excluded.context ELSE old.context END,
+                    CASE WHEN newer ? 'project' THEN excluded.project_key ELSE old.project_key END,
+                    excluded.orion || coalesce(old.orion, '{{}}') || newer_values || jsonb_build_object(
+                        'stamps', coalesce(old.orion->'stamps', '{{}}') || newer,
+                        'writer', excluded.orion->'writer',
+                        'revision', excluded.orion->'revision',
+                        'times_seen', greatest(old.orion->'times_seen', excluded.orion->'times_seen'),
+                        'seen_at', greatest(old.orion->'seen_at', excluded.orion->'seen_at'),
+                        'updated_at', greatest(old.orion->'updated_at', excluded.orion->'updated_at'))
+                FROM (
+                    SELECT coalesce(jsonb_object_agg(part, stamp), '{{}}') AS newer,
+                        coalesce(jsonb_object_agg(part, excluded.orion->part)
+                            FILTER (WHERE excluded.orion ? part), '{{}}') AS newer_values
+                    FROM jsonb_each(excluded.orion->'stamps') AS stamps (part, stamp)
+                    WHERE stamp > coalesce(old.orion->'stamps'->part, '0')) edits)
+            WHERE old.content IS NOT NULL
+            RETURNING {key} AS id)
+         SELECT to_json(ARRAY(SELECT id FROM new EXCEPT SELECT id FROM saved))"
     )
 }
 
 /// The record that [`upsert`] takes.
-pub fn outgoing(learning: &Learning, writer: &str, entry: &OutboxEntry) -> Value {
-    let parts: [(Edits, &[&str]); 3] = [
-        (Edits::TEXT, &["kind", "origin", "prerequisites"]),
-        (Edits::PIN, &["pinned"]),
-        (Edits::STANDING, &["rating", "replaced_by"]),
-    ];
+pub fn outgoing(learning: &Learning, writer: &str, revision: i64, stamps: &Stamps) -> Value {
     let details = json!({
         "writer": writer,
-        "revision": entry.revision,
+        "revision": revision,
+        "stamps": stamps,
         "judged": true,
         "kind": learning.kind,
         "origin": learning.origin,
@@ -98,10 +135,6 @@ pub fn outgoing(learning: &Learning, writer: &str, entry: &OutboxEntry) -> Value
         "seen_at": learning.seen_at,
         "updated_at": learning.updated_at,
     });
-    let edited =
-        parts.into_iter().filter(|(part, _)| entry.edits.has(*part)).flat_map(|(_, keys)| keys);
-    let edits: Value =
-        edited.chain(&["writer", "revision"]).map(|key| (*key, details[key].clone())).collect();
     let learning_type =
         LEARNING_TYPES.iter().find(|(kind, _)| *kind == learning.kind).map(|(_, name)| name);
     let has_project = learning.project_key != ProjectKey::unknown();
@@ -115,8 +148,6 @@ pub fn outgoing(learning: &Learning, writer: &str, entry: &OutboxEntry) -> Value
         "metadata": {"type": "session_learning", "learning_type": learning_type},
         "created_at": learning.created_at.to_string(),
         "orion": details,
-        "edits": edits,
-        "reworded": entry.edits.has(Edits::TEXT),
     })
 }
 
@@ -153,6 +184,9 @@ struct LearningDetails {
     prerequisites: Prerequisites,
     /// Missing from the rows of a release that put every guess in use.
     judged: bool,
+    /// By the names of the parts, of which a later release may have more.
+    #[serde(deserialize_with = "lenient")]
+    stamps: BTreeMap<String, Stamp>,
     pinned: bool,
     rating: i32,
     replaced_by: Option<String>,
@@ -175,45 +209,50 @@ impl LearningRow {
         self.session_id.as_ref().filter(|id| *id != NO_SESSION)?.parse().ok()
     }
 
-    /// The learning as it is to be stored, keeping the `edits` that we have not pushed yet.
-    pub fn merged(&self, ours: Option<&Learning>, edits: Edits) -> Option<Learning> {
+    pub fn stamps(&self) -> Stamps {
+        let mut stamps = Stamps::new();
+        for &part in Part::ALL {
+            stamps.extend(self.orion.stamps.get(part.as_str()).map(|stamp| (part, *stamp)));
+        }
+        stamps
+    }
+
+    /// For a row of the personal table.
+    pub fn is_tombstone(&self) -> bool {
+        self.content.is_none()
+    }
+
+    /// The learning as it is to be stored. `version` is that of our copy, and is brought up to date.
+    pub fn merged(&self, ours: Option<&Learning>, version: &mut LearningVersion) -> Option<Learning> {
         let mut theirs = self.learning()?;
         if !self.orion.judged {
             theirs.judge_again();
         }
-        let Some(ours) = ours else { return Some(theirs) };
+        let ours = ours.unwrap_or(&theirs);
+        let times_seen = ours.times_seen.max(theirs.times_seen);
         if ours.suggested && theirs.suggested {
-            let times_seen = ours.times_seen.max(theirs.times_seen);
             return Some(Learning { times_seen, ..ours.clone() });
         }
-        let [text, pin, standing] = [Edits::TEXT, Edits::PIN, Edits::STANDING]
-            .map(|part| if edits.has(part) { ours } else { &theirs });
-        let home = if ours.project_key == ProjectKey::unknown() { &theirs } else { ours };
+        let mut merged = version.merge(ours, &theirs, &self.stamps());
+        if ours.project_key == ProjectKey::unknown() {
+            merged.project = theirs.project.clone();
+            merged.project_key = theirs.project_key.clone();
+        }
+        let seen_at = match self.orion.seen_at {
+            Some(_) => ours.seen_at.max(theirs.seen_at),
+            None => theirs.seen_at,
+        };
         Some(Learning {
-            project: home.project.clone(),
-            project_key: home.project_key.clone(),
-            content: text.content.clone(),
-            context: text.context.clone(),
-            kind: text.kind,
-            origin: text.origin,
-            prerequisites: text.prerequisites.clone(),
             suggested: false,
-            pinned: pin.pinned,
-            rating: standing.rating,
-            replaced_by: standing.replaced_by.clone(),
-            times_seen: ours.times_seen.max(theirs.times_seen),
+            times_seen,
             created_at: theirs.created_at,
-            seen_at: if self.orion.seen_at.is_some() {
-                ours.seen_at.max(theirs.seen_at)
-            } else {
-                theirs.seen_at
-            },
+            seen_at,
             updated_at: ours.updated_at.max(theirs.updated_at),
-            ..ours.clone()
+            ..merged
         })
     }
 
-    fn learning(&self) -> Option<Learning> {
+    pub fn learning(&self) -> Option<Learning> {
         let details = &self.orion;
         let created_at = self.created_at.unwrap_or_default();
         let typed =

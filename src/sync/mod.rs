@@ -17,6 +17,7 @@ mod push;
 mod schema;
 mod search_path;
 mod session_row;
+mod setback;
 mod sync_session;
 mod tls;
 mod wire;
@@ -72,6 +73,7 @@ fn pull_and_push(config: &Config, store: &Store, database: &Database) -> Result<
         SyncSession::open(config, store, database, Timeout::WhileItAnswers, Consent::IfRecognised)?;
     while sync.pull_page(None)? != SyncProgress::Done {}
     while sync.push_batch()? != SyncProgress::Done {}
+    sync.leave_mark()?;
     Ok(sync.counts)
 }
 

@@ -9,10 +9,13 @@ use super::cursor::{Position, PullCursor, TransactionSnapshot};
 use super::learning_row::{self, LearningRow};
 use super::schema::{self, LearningKey};
 use super::session_row::{self, SessionRow};
+use super::setback::{self, ServerState};
 use super::wire::lenient;
 use crate::model::project::Project;
 use crate::model::session::SessionId;
-use crate::store::Item;
+use crate::model::version::ServerClock;
+use crate::store::{Item, Remote};
+use crate::time::Timestamp;
 
 /// Rows a table. It bounds the time that a hook spends, and that the store stays locked.
 const PAGE: usize = 100;
@@ -32,31 +35,55 @@ pub struct Rows {
     pub sessions: Vec<SessionRow>,
     pub learnings: Vec<LearningRow>,
     pub forgotten: Vec<TombstoneRow>,
+    pub personal: Vec<LearningRow>,
 }
 
 #[derive(Deserialize)]
 struct PullResponse {
     version: usize,
-    instance: String,
+    state: ServerState,
+    now: Timestamp,
+    has_extraction_time: bool,
     snapshot: TransactionSnapshot,
     #[serde(flatten)]
     rows: Rows,
 }
 
-/// One statement, so that all of it is one snapshot. The clauses say which rows of each table.
-fn select(key: LearningKey, sessions: &str, learnings: &str, forgotten: &str) -> String {
+/// Which rows of each table are wanted, as the clauses that follow `FROM`.
+struct Clauses<'a> {
+    sessions: &'a str,
+    learnings: &'a str,
+    forgotten: &'a str,
+    /// None leaves that table unread. A database may lack it.
+    personal: Option<&'a str>,
+}
+
+/// One statement, so that all of it is one snapshot.
+fn select(key: LearningKey, clauses: Clauses) -> String {
+    let Clauses { sessions, learnings, forgotten, personal } = clauses;
     let session_rows = session_row::select();
     let learning_rows = learning_row::select(key);
+    let personal = match personal {
+        Some(clauses) => {
+            let rows = learning_row::SELECT_PERSONAL;
+            format!("to_json(ARRAY(SELECT r FROM ({rows} {clauses}) r))")
+        }
+        None => "'[]'::json".into(),
+    };
+    let state = setback::STATE;
     format!(
         "SELECT json_build_object(
             'version', version,
             'snapshot', txid_current_snapshot()::text,
-            'instance', concat_ws(':',
-                instance, 'sessions'::regclass::oid, 'archival_memory'::regclass::oid),
+            'state', {state},
+            'now', (extract(epoch FROM statement_timestamp()) * 1000)::bigint,
+            'has_extraction_time', to_jsonb(json_populate_record(NULL::sessions, '{{}}'))
+                ? 'memory_extracted_at',
             'sessions', to_json(ARRAY(SELECT r FROM ({session_rows} {sessions}) r)),
             'learnings', to_json(ARRAY(SELECT r FROM ({learning_rows} {learnings}) r)),
             'forgotten', to_json(ARRAY(
-                SELECT r FROM (SELECT orion_change, id, kind FROM orion_forgotten t {forgotten}) r))
+                SELECT r FROM (SELECT orion_change, id, kind FROM orion_forgotten t {forgotten}) r)),
+            'personal', {personal}
         ) FROM orion_schema"
     )
 }
@@ -72,6 +99,7 @@ pub enum PullPage {
         rows: Rows,
         next: Box<PullCursor>,
         more: bool,
+        clock: ServerClock,
     },
     /// The database was made anew or restored, so the cursor means nothing there.
     Replaced,
@@ -79,30 +107,52 @@ pub enum PullPage {
     Outdated,
 }
 
-pub fn page(connection: &Connection, cursor: &PullCursor) -> Result<PullPage> {
+fn ask_for_page(connection: &Connection, cursor: &PullCursor) -> Result<PullResponse> {
     let key = cursor.learning_key;
-    let sql = select(
-        key,
-        &page_after("id", "$1, $2"),
-        &page_after(&key.to_string(), "$3, $4::uuid"),
-        &page_after("id", "$5, $6"),
-    );
-    let parameters: Vec<_> = [&cursor.sessions, &cursor.learnings, &cursor.forgotten]
-        .into_iter()
-        .flat_map(|position| [(&position.change as _, Type::INT8), (&position.id as _, Type::TEXT)])
-        .collect();
-    let PullResponse { version, instance, snapshot, mut rows } =
-        connection.ask(&sql, &parameters)?;
+    let of_person = page_after("id", "$7, $8::uuid").replace("WHERE", "WHERE person = $9 AND");
+    let clauses = Clauses {
+        sessions: &page_after("id", "$1, $2"),
+        learnings: &page_after(&key.to_string(), "$3, $4::uuid"),
+        forgotten: &page_after("id", "$5, $6"),
+        personal: cursor.personal.as_ref().map(|_| of_person.as_str()),
+    };
+    let mut positions = vec![&cursor.sessions, &cursor.learnings, &cursor.forgotten];
+    positions.extend(cursor.personal.as_ref().map(|personal| &personal.position));
+    let mut parameters = Vec::new();
+    for position in positions {
+        parameters.push((&position.change as _, Type::INT8));
+        parameters.push((&position.id as _, Type::TEXT));
+    }
+    if let Some(personal) = &cursor.personal {
+        parameters.push((&personal.person as _, Type::TEXT));
+    }
+    connection.ask(&select(key, clauses), &parameters)
+}
+
+pub fn page(connection: &Connection, remote: &Remote, cursor: &PullCursor) -> Result<PullPage> {
+    let sent_at = Timestamp::now();
+    let PullResponse { version, state, now, has_extraction_time, snapshot, mut rows } =
+        ask_for_page(connection, cursor)?;
+    let clock = ServerClock::measure(sent_at, now);
+    setback::refuse_standby(state.is_standby)?;
     schema::check_version(version)?;
     if version < schema::VERSION {
         return Ok(PullPage::Outdated);
     }
-    if cursor.instance.as_ref().is_some_and(|known| *known != instance)
-        || cursor.newest_change() >= snapshot.horizon
-    {
+    if setback::has_gone_back(connection, remote, cursor, &state, snapshot.horizon)? {
         return Ok(PullPage::Replaced);
     }
-    let mut next = PullCursor { instance: Some(instance), ..cursor.clone() };
+    let mut next = PullCursor {
+        instance: Some(state.instance),
+        files: Some(state.files),
+        server_started: Some(state.started),
+        has_had_rows: !state.is_empty,
+        has_extraction_time,
+        ..cursor.clone()
+    };
+    if let (Some(personal), Some(row)) = (&mut next.personal, rows.personal.last()) {
+        personal.position = Position { change: row.orion_change, id: row.id.clone() };
+    }
     if let Some(row) = rows.sessions.last() {
         next.sessions = Position { change: row.orion_change, id: row.id.clone() };
     }
@@ -113,30 +163,39 @@ pub fn page(connection: &Connection, cursor: &PullCursor) -> Result<PullPage> {
         next.forgotten = Position { change: row.orion_change, id: row.id.clone() };
     }
     if next.newest_change() >= snapshot.horizon {
-        restamp(connection, snapshot.horizon)?;
-        return Ok(PullPage::Rows {
-            rows: Rows::default(),
-            next: Box::new(cursor.clone()),
-            more: true,
-        });
+        restamp(connection, cursor, snapshot.horizon)?;
+        let next = Box::new(cursor.clone());
+        return Ok(PullPage::Rows { rows: Rows::default(), next, more: true, clock });
     }
     next.note_unfinished(&snapshot);
-    let more = [rows.sessions.len(), rows.learnings.len(), rows.forgotten.len()].contains(&PAGE);
+    let lengths =
+        [rows.sessions.len(), rows.learnings.len(), rows.forgotten.len(), rows.personal.len()];
     let late = cursor.late_commits(&snapshot);
     if !late.is_empty() {
-        let of_late = "WHERE t.orion_change = ANY($1)";
-        let sql = select(key, of_late, of_late, of_late);
-        let late = connection.ask::<PullResponse>(&sql, &[(&late, Type::INT8_ARRAY)])?.rows;
+        let late = written_by(connection, cursor, &late)?;
         rows.sessions.extend(late.sessions);
         rows.learnings.extend(late.learnings);
         rows.forgotten.extend(late.forgotten);
+        rows.personal.extend(late.personal);
     }
-    Ok(PullPage::Rows { rows, next: Box::new(next), more })
+    Ok(PullPage::Rows { rows, next: Box::new(next), more: lengths.contains(&PAGE), clock })
+}
+
+fn written_by(connection: &Connection, cursor: &PullCursor, transactions: &[i64]) -> Result<Rows> {
+    let theirs = "WHERE t.orion_change = ANY($1)";
+    let person = cursor.person();
+    let personal = person.map(|_| "WHERE t.orion_change = ANY($1) AND person = $2");
+    let clauses = Clauses { sessions: theirs, learnings: theirs, forgotten: theirs, personal };
+    let sql = select(cursor.learning_key, clauses);
+    let parameters = [(&transactions as _, Type::INT8_ARRAY), (&person as _, Type::TEXT)];
+    Ok(connection.ask::<PullResponse>(&sql, &parameters)?.rows)
 }
 
 /// Rows restored from another server carry its transaction ids, which may lie in this one's future.
-fn restamp(connection: &Connection, horizon: i64) -> Result<()> {
-    for table in ["sessions", "archival_memory", "orion_forgotten"] {
+fn restamp(connection: &Connection, cursor: &PullCursor, horizon: i64) -> Result<()> {
+    let mut tables = vec!["sessions", "archival_memory", "orion_forgotten"];
+    tables.extend(cursor.person().map(|_| "orion_personal"));
+    for table in tables {
         let sql =
             format!("UPDATE {table} SET orion_change = txid_current() WHERE orion_change >= $1");
         connection.execute(&sql, &[(&horizon, Type::INT8)])?;
@@ -166,7 +225,9 @@ pub fn for_hook(
          LIMIT {FOR_HOOK}"
     );
     let forgotten = format!("ORDER BY orion_change DESC LIMIT {FOR_HOOK}");
-    let sql = select(key, &sessions, &learnings, &forgotten);
+    let clauses =
+        Clauses { sessions: &sessions, learnings: &learnings, forgotten: &forgotten, personal: None };
+    let sql = select(key, clauses);
     let keys: Vec<String> = project.keys().into_iter().map(|key| key.0).collect();
     let session = session.map(SessionId::as_str);
     Ok(connection

@@ -7,13 +7,18 @@ use tokio_postgres::error::DbError;
 use tokio_postgres::types::{Json, Type};
 
 use super::connection::{Connection, server_error};
-use super::schema::LearningKey;
+use super::cursor::PullCursor;
+use super::learning_row::Table;
 use super::{learning_row, session_row};
 use crate::config::Config;
 use crate::continuity::brief;
 use crate::git;
+use crate::model::learning::version::Part;
+use crate::model::learning::{Learning, LearningScope};
+use crate::model::version::ServerClock;
 use crate::store::{Item, OutboxEntry, Remote, Store};
 use crate::text::redact::Redacted;
+use crate::time::Timestamp;
 
 const BATCH: usize = 200;
 
@@ -25,14 +30,19 @@ enum Statement {
     SaveLearning,
     ForgetLearning,
     ForgetSession,
+    SavePersonal,
+    ForgetPersonal,
 }
 
 impl Statement {
-    fn sql(self, key: LearningKey) -> String {
+    fn sql(self, cursor: &PullCursor) -> String {
+        let key = cursor.learning_key;
         match self {
-            Self::SaveSession => session_row::UPSERT.into(),
+            Self::SaveSession => session_row::upsert(cursor.has_extraction_time),
+            Self::SavePersonal => learning_row::upsert(Table::Personal),
+            Self::ForgetPersonal => FORGET_PERSONAL.into(),
             Self::CloseThread => session_row::CLOSE.into(),
-            Self::SaveLearning => learning_row::upsert(key),
+            Self::SaveLearning => learning_row::upsert(Table::Team(key)),
             Self::ForgetLearning => forget_sql(
                 Item::Learning,
                 &format!("DELETE FROM archival_memory WHERE {key} IN (SELECT id::uuid FROM gone)"),
@@ -43,6 +53,13 @@ impl Statement {
         }
     }
 }
+
+const FORGET_PERSONAL: &str = "
+    INSERT INTO orion_personal AS old (person, id, orion_change)
+    SELECT $2, id::uuid, txid_current() FROM json_array_elements_text($1) id
+    ON CONFLICT (person, id) DO UPDATE SET orion_change = excluded.orion_change, content = NULL,
+        context = NULL, session_id = NULL, project_path = NULL, project_key = NULL, orion = NULL
+    WHERE old.content IS NOT NULL";
 
 fn forget_sql(kind: Item, deletion: &str) -> String {
     format!(
@@ -66,6 +83,8 @@ pub struct Pushed {
     pub refused: usize,
     /// The outbox may hold more.
     pub more: bool,
+    /// A row has gone into one of the tables that everybody reads.
+    pub has_sent_to_team: bool,
 }
 
 pub struct Pusher<'a> {
@@ -73,16 +92,27 @@ pub struct Pusher<'a> {
     pub store: &'a Store,
     pub remote: &'a Remote,
     pub connection: &'a Connection,
-    pub learning_key: LearningKey,
+    pub cursor: &'a PullCursor,
+    /// Whose personal learnings go to this database, if anybody's.
+    pub person: Option<&'a str>,
+    pub clock: ServerClock,
 }
 
 impl Pusher<'_> {
     pub fn batch(&self) -> Result<Pushed> {
         self.store.set_shares_briefs(self.remote, self.config.share_briefs)?;
+        self.store.set_shares_personal(self.remote, self.person.is_some())?;
+        let entries = self.stamp_newest()?;
         let (mut rows, mut needless) = (Vec::new(), Vec::new());
-        // One view of the store, so that each record is the one that its revision names.
+        let mut pushed = Pushed { more: entries.len() == BATCH, ..Pushed::default() };
+        // One view of the store, so that each record is the one that its revision and stamps name.
         self.store.read(|store| {
-            for entry in store.outbox(self.remote, BATCH)? {
+            for entry in entries {
+                let newest = store.outbox_entry(self.remote, entry.kind, &entry.id)?;
+                if newest.is_none_or(|newest| newest.revision != entry.revision) {
+                    pushed.more = true;
+                    continue;
+                }
                 match self.row_for(&entry)? {
                     Some(row) => rows.push(row),
                     None => needless.push(entry),
@@ -90,14 +120,39 @@ impl Pusher<'_> {
             }
             Ok(())
         })?;
-        let mut pushed = Pushed { more: rows.len() + needless.len() == BATCH, ..Pushed::default() };
-        self.settle(needless.iter())?;
+        if !needless.is_empty() {
+            self.store.write(|store| {
+                needless.iter().try_for_each(|entry| store.settle(self.remote, entry))
+            })?;
+        }
         // Every process locks rows in one order, so none deadlock.
         rows.sort_by(|a, b| (a.statement, &a.entry.id).cmp(&(b.statement, &b.entry.id)));
         for alike in rows.chunk_by(|a, b| a.statement == b.statement) {
             self.send(alike, &mut pushed)?;
         }
         Ok(pushed)
+    }
+
+    /// The next entries of the outbox, with a stamp on each of their edits.
+    fn stamp_newest(&self) -> Result<Vec<OutboxEntry>> {
+        if self.store.outbox(self.remote, 1)?.is_empty() {
+            return Ok(Vec::new());
+        }
+        let (clock, now) = (self.clock, Timestamp::now());
+        self.store.write(|store| {
+            let entries = store.outbox(self.remote, BATCH)?;
+            for entry in &entries {
+                if entry.kind == Item::Learning {
+                    let id = entry.id.parse()?;
+                    store.change_learning_version(&id, |version| version.stamp_edits(clock, now))?;
+                } else if let Some(session) = store.session(&entry.id.parse()?)? {
+                    store.change_session_version(&session.id, |version| {
+                        version.stamp_work(&session, clock, now);
+                    })?;
+                }
+            }
+            Ok(entries)
+        })
     }
 
     /// None if there is nothing to send for this entry.
@@ -115,7 +170,8 @@ impl Pusher<'_> {
                 }
                 let statement =
                     if session.remote { Statement::CloseThread } else { Statement::SaveSession };
-                let mut record = session_row::outgoing(&session, writer, entry.revision);
+                let stamp = self.store.session_version(&session.id)?.stamp;
+                let mut record = session_row::outgoing(&session, writer, entry.revision, stamp);
                 if self.config.share_briefs && session.has_open_work() {
                     let parts = brief::gather(self.store, self.config, &session)?;
                     session_row::attach_brief(&mut record, &parts);
@@ -124,15 +180,32 @@ impl Pusher<'_> {
             }
             Item::Learning => {
                 let Some(learning) = self.store.learning(&entry.id.parse()?)? else {
-                    return self.tombstone_for(entry, Statement::ForgetLearning);
+                    let statement = if entry.is_personal {
+                        Statement::ForgetPersonal
+                    } else {
+                        Statement::ForgetLearning
+                    };
+                    return self.tombstone_for(entry, statement);
                 };
-                if !learning.is_for_team() || git::is_row_excluded(self.config, &learning.project, &learning.project_key) {
-                    return Ok(None);
-                }
-                (Statement::SaveLearning, learning_row::outgoing(&learning, writer, entry))
+                let Some(statement) = self.statement_for(&learning) else { return Ok(None) };
+                let stamps = self.store.learning_version(&learning.id)?.stamps;
+                (statement, learning_row::outgoing(&learning, writer, entry.revision, &stamps))
             }
         };
         Ok(Some(OutgoingRow { entry: entry.clone(), statement, record }))
+    }
+
+    /// None if the learning is not to leave this computer.
+    fn statement_for(&self, learning: &Learning) -> Option<Statement> {
+        let is_excluded = learning.scope() == LearningScope::Project
+            && git::is_row_excluded(self.config, &learning.project, &learning.project_key);
+        if learning.suggested || is_excluded {
+            None
+        } else if learning.is_personal() {
+            self.person.map(|_| Statement::SavePersonal)
+        } else {
+            Some(Statement::SaveLearning)
+        }
     }
 
     fn tombstone_for(
@@ -148,11 +221,14 @@ impl Pusher<'_> {
 
     /// Halves a refused batch until the rows at fault stand alone.
     fn send(&self, rows: &[OutgoingRow], pushed: &mut Pushed) -> Result<()> {
-        let records = Json(rows.iter().map(|row| &row.record).collect::<Vec<_>>());
-        let sql = rows[0].statement.sql(self.learning_key);
-        let Err(error) = self.connection.execute(&sql, &[(&records, Type::JSON)]) else {
-            pushed.sent += rows.len();
-            return self.settle(rows.iter().map(|row| &row.entry));
+        let error = match self.execute(rows) {
+            Ok(forgotten) => {
+                pushed.sent += rows.len();
+                pushed.has_sent_to_team |=
+                    matches!(rows[0].statement, Statement::SaveSession | Statement::SaveLearning);
+                return self.settle(rows, &forgotten);
+            }
+            Err(error) => error,
         };
         match (server_error(&error).filter(|error| blames_the_row(error)), rows) {
             (None, _) => Err(error),
@@ -177,14 +253,36 @@ impl Pusher<'_> {
         }
     }
 
-    fn settle<'a>(
-        &self,
-        mut entries: impl ExactSizeIterator<Item = &'a OutboxEntry>,
-    ) -> Result<()> {
-        if entries.len() == 0 {
-            return Ok(());
+    /// The rows share one statement. Returns the ids of learnings that are forgotten there.
+    fn execute(&self, rows: &[OutgoingRow]) -> Result<Vec<String>> {
+        let statement = rows[0].statement;
+        let records = Json(rows.iter().map(|row| &row.record).collect::<Vec<_>>());
+        let person = self.config.person.to_lowercase();
+        let mut parameters = vec![(&records as _, Type::JSON)];
+        if matches!(statement, Statement::SavePersonal | Statement::ForgetPersonal) {
+            parameters.push((&person as _, Type::TEXT));
         }
-        self.store.write(|store| entries.try_for_each(|entry| store.settle(self.remote, entry)))
+        let sql = statement.sql(self.cursor);
+        if matches!(statement, Statement::SaveLearning | Statement::SavePersonal) {
+            return self.connection.ask(&sql, &parameters);
+        }
+        self.connection.execute(&sql, &parameters)?;
+        Ok(Vec::new())
+    }
+
+    fn settle(&self, rows: &[OutgoingRow], forgotten: &[String]) -> Result<()> {
+        self.store.write(|store| {
+            store.set_mark(self.remote, Some(0))?;
+            for OutgoingRow { entry, .. } in rows {
+                store.settle(self.remote, entry)?;
+                if entry.kind == Item::Learning && !forgotten.contains(&entry.id) {
+                    store.change_learning_version(&entry.id.parse()?, |version| {
+                        version.is_unsent_addition = version.edited.contains_key(&Part::Added);
+                    })?;
+                }
+            }
+            Ok(())
+        })
     }
 }
 

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use tokio_postgres::error::SqlState;
 
 use super::connection::{Connection, server_error};
+use super::setback;
 use crate::config::{Database, DatabaseKind};
 
 /// Only ever added to, and each may run twice. `orion_schema.migrations` counts those that a
@@ -17,7 +18,9 @@ use crate::config::{Database, DatabaseKind};
 const MIGRATIONS: &[&str] = &[
     include_str!("../../migrations/postgres/0001_shared_tables.sql"),
     include_str!("../../migrations/postgres/0002_migration_count.sql"),
+    include_str!("../../migrations/postgres/0003_marks_and_personal.sql"),
 ];
+pub const KNOWN_MIGRATIONS: usize = MIGRATIONS.len();
 /// Release 0.1.0 refuses a higher `orion_schema.version`, so migrations that only add leave it.
 pub const VERSION: usize = 1;
 const MIGRATION_TIMEOUT: Duration = Duration::from_secs(600);
@@ -93,6 +96,7 @@ type Columns = BTreeMap<String, String>;
 struct Survey {
     name: String,
     is_empty: bool,
+    is_standby: bool,
     tables: BTreeMap<String, Columns>,
     #[serde(skip)]
     schema: SchemaRow,
@@ -109,6 +113,7 @@ struct SchemaRow {
 const SURVEY: &str = r"
     SELECT json_build_object(
         'name', current_database(),
+        'is_standby', pg_is_in_recovery(),
         'is_empty', NOT EXISTS (
             SELECT FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
             WHERE relkind IN ('r', 'p', 'v', 'm', 'f') AND nspname NOT LIKE 'pg\_%'
@@ -118,11 +123,13 @@ const SURVEY: &str = r"
         'tables', json_object_agg(name, (
             SELECT coalesce(json_object_agg(attname, atttypid::regtype), '{}') FROM pg_attribute
             WHERE attrelid = to_regclass(name) AND attnum > 0 AND NOT attisdropped)))
-    FROM unnest('{sessions,archival_memory,orion_forgotten,orion_schema}'::text[]) name";
+    FROM unnest('{sessions,archival_memory,orion_forgotten,orion_schema,orion_marks,
+        orion_personal}'::text[]) name";
 
 impl Survey {
     fn of(connection: &Connection) -> Result<Self> {
         let mut survey: Self = connection.ask(SURVEY, &[])?;
+        setback::refuse_standby(survey.is_standby)?;
         survey.tables.retain(|_, columns| !columns.is_empty());
         if survey.tables.contains_key("orion_schema") {
             let sql = "SELECT coalesce((SELECT to_json(s) FROM orion_schema s), 'null')";
@@ -146,6 +153,9 @@ impl Survey {
     fn migrations_done(&self) -> usize {
         if self.schema.version < VERSION || !self.has_our_tables() {
             return 0;
+        }
+        if !self.tables.contains_key("orion_marks") || !self.tables.contains_key("orion_personal") {
+            return 1;
         }
         self.schema.migrations.unwrap_or(1)
     }

@@ -8,6 +8,7 @@ use crate::model::project::ProjectKey;
 use crate::model::session::brief::Brief;
 use crate::model::session::verdict::Verdict;
 use crate::model::session::{Closure, Field, HostName, Local, Outcome, Session, State};
+use crate::model::version::Stamp;
 use crate::text::redact::Redacted;
 use crate::time::Timestamp;
 
@@ -23,14 +24,23 @@ pub fn select() -> String {
     )
 }
 
-/// A row is replaced by a later revision from its own store, or by a store that has heard from the
-/// session since, as after a resume there. A prompt voids an older closure.
-pub const UPSERT: &str = "
+/// Continuous Claude's daemon runs a paid agent for each session in which this column is null.
+pub const MARK_EXTRACTED: &str = "
+    UPDATE sessions SET memory_extracted_at = now(), orion_change = txid_current()
+    WHERE memory_extracted_at IS NULL AND orion IS NOT NULL";
+
+/// A row is replaced by a later revision from its own store, or by a store in which the session went
+/// on since, as after a resume there. Release 0.1.0 sets no stamp, so against its rows the heartbeat
+/// decides. A prompt voids an older closure.
+pub fn upsert(has_extraction_time: bool) -> String {
+    let (extracted_column, extracted) =
+        if has_extraction_time { (", memory_extracted_at", ", now()") } else { ("", "") };
+    format!("
     INSERT INTO sessions AS old (
         id, project, project_key, computer, branch, working_on, summary, outcome, started_at,
         last_heartbeat, prompted_at, closed_at, continued_in, orion, created_at, updated_at,
-        orion_change)
-    SELECT *, started_at, now(), txid_current()
+        orion_change{extracted_column})
+    SELECT *, started_at, now(), txid_current(){extracted}
     FROM json_to_recordset($1) AS new (
         id text, project text, project_key text, computer text, branch text, working_on text,
         summary text, outcome text, started_at timestamptz, last_heartbeat timestamptz,
@@ -55,8 +65,10 @@ pub const UPSERT: &str = "
         updated_at = now(), orion_change = excluded.orion_change
     WHERE CASE WHEN old.orion->'writer' = excluded.orion->'writer'
         THEN old.orion->'revision' < excluded.orion->'revision'
+        WHEN old.orion ? 'stamp' THEN old.orion->'stamp' <= excluded.orion->'stamp'
         ELSE old.orion IS NULL OR old.last_heartbeat IS NULL
-            OR old.last_heartbeat <= excluded.last_heartbeat END";
+            OR old.last_heartbeat <= excluded.last_heartbeat END")
+}
 
 /// The one change that is made to a row of somebody else's.
 pub const CLOSE: &str = "
@@ -68,8 +80,8 @@ pub const CLOSE: &str = "
     WHERE old.id = new.id AND old.closed_at IS NULL
         AND (old.prompted_at IS NULL OR old.prompted_at <= new.prompted_at)";
 
-/// The record that [`UPSERT`] and [`CLOSE`] take.
-pub fn outgoing(session: &Session, writer: &str, revision: i64) -> Value {
+/// The record that [`upsert`] and [`CLOSE`] take.
+pub fn outgoing(session: &Session, writer: &str, revision: i64, stamp: Stamp) -> Value {
     let closure = session.closure.as_ref();
     let verdict = session
         .verdict
@@ -98,6 +110,7 @@ pub fn outgoing(session: &Session, writer: &str, revision: i64) -> Value {
             "closed_because": closure.and_then(|closure| closure.because.as_ref()),
             "writer": writer,
             "revision": revision,
+            "stamp": stamp,
             "person": session.person,
             "scripted": session.local.unattended,
             "host": session.host,
@@ -154,6 +167,8 @@ pub struct SessionRow {
 #[serde(default)]
 struct SessionDetails {
     writer: Option<String>,
+    #[serde(deserialize_with = "lenient")]
+    stamp: Option<Stamp>,
     /// Another program has changed the row since its writer did.
     edited_outside: bool,
     #[serde(deserialize_with = "text")]
@@ -181,6 +196,7 @@ struct SessionDetails {
 /// Our copy of a session, with what decides whether a pulled row may replace it.
 pub struct OurCopy {
     pub session: Session,
+    pub stamp: Stamp,
     /// It has changes that the database lacks.
     pub has_unsent_changes: bool,
     /// Its host, or one of its hooks, is running here.
@@ -195,6 +211,15 @@ impl SessionRow {
         }
     }
 
+    pub fn stamp(&self) -> Option<Stamp> {
+        self.orion.stamp
+    }
+
+    /// Whether it lacks the closure that our merged copy has.
+    pub fn lacks_closure_of(&self, merged: &Session) -> bool {
+        merged.closure.is_some() && self.closed_at.is_none()
+    }
+
     pub fn brief(&self) -> Option<Brief> {
         Brief::deserialize(&self.orion.brief).ok().map(Brief::cleaned)
     }
@@ -202,17 +227,24 @@ impl SessionRow {
     /// The session as it is to be stored. None if the row's id cannot be one of ours.
     pub fn merged(&self, ours: Option<OurCopy>, writer: &str) -> Option<Session> {
         let theirs = self.session()?;
-        let Some(OurCopy { session: ours, has_unsent_changes, is_running }) = ours else {
+        let Some(OurCopy { session: ours, stamp, has_unsent_changes, is_running }) = ours else {
             return Some(theirs);
         };
         let by_other_store = self.orion.writer.as_deref().is_some_and(|theirs| theirs != writer);
-        let went_on_there = theirs.last_heartbeat > ours.last_heartbeat
-            || (theirs.last_heartbeat == ours.last_heartbeat && !has_unsent_changes);
+        let order = match self.orion.stamp {
+            Some(their_stamp) => their_stamp.cmp(&stamp),
+            None => theirs.last_heartbeat.cmp(&ours.last_heartbeat),
+        };
+        let went_on_there = order.is_gt() || (order.is_eq() && !has_unsent_changes);
+        // A database that was restored may hold an older state of somebody else's session.
+        let is_outdated = self.orion.stamp.is_some() && order.is_lt();
         let latest = [&theirs, &ours]
             .into_iter()
             .max_by_key(|copy| (copy.prompted_at, copy.closure.is_some()))?;
         let (prompted_at, closure) = (latest.prompted_at, latest.closure.clone());
-        let merged = if ours.remote || (by_other_store && went_on_there && !is_running) {
+        let merged = if ours.remote && is_outdated {
+            ours
+        } else if ours.remote || (by_other_store && went_on_there && !is_running) {
             let local = Local {
                 transcript: ours.local.transcript,
                 unattended: self.orion.scripted,

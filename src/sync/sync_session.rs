@@ -6,12 +6,15 @@ use tokio_postgres::error::SqlState;
 use super::connection::{Connection, Timeout, server_error};
 use super::cursor::PullCursor;
 use super::failover;
+use super::merge::Merger;
 use super::pull::{self, PullPage};
 use super::push::Pusher;
-use super::schema::{self, Consent};
-use crate::config::{Config, Database};
+use super::schema::{self, Consent, LearningKey};
+use super::{session_row, setback};
+use crate::config::{Config, Database, DatabaseKind};
 use crate::model::project::Project;
 use crate::model::session::SessionId;
+use crate::model::version::ServerClock;
 use crate::store::{Remote, Store};
 
 /// Numbers of sessions, learnings and erasures.
@@ -37,6 +40,9 @@ pub struct SyncSession<'a> {
     connection: Connection,
     consent: Consent,
     cursor: PullCursor,
+    /// Whose personal learnings go to this database, if anybody's.
+    person: Option<String>,
+    clock: ServerClock,
     has_surveyed: bool,
     pub counts: SyncCounts,
 }
@@ -53,51 +59,63 @@ impl<'a> SyncSession<'a> {
         let consent = Consent::of(database, consent);
         let connection = failover::connect(database, timeout)?;
         let remote = store.remote(database)?;
-        let (cursor, has_surveyed) = match stored_cursor(&remote) {
-            Some(cursor) => (cursor, false),
-            None => (PullCursor::start(schema::adopt(&connection, consent)?.learning_key), true),
-        };
-        Ok(Self {
+        let shares_personal = config.share_personal && database.kind == DatabaseKind::Dedicated;
+        let mut sync = Self {
             config,
             store,
+            cursor: stored_cursor(&remote),
             remote,
             connection,
             consent,
-            cursor,
-            has_surveyed,
+            person: if shares_personal { Some(config.person.to_lowercase()) } else { None },
+            clock: ServerClock::default(),
+            has_surveyed: false,
             counts: SyncCounts::default(),
-        })
+        };
+        if sync.cursor.surveyed_for < schema::KNOWN_MIGRATIONS {
+            sync.survey()?;
+        }
+        Ok(sync)
+    }
+
+    fn survey(&mut self) -> Result<()> {
+        self.cursor.learning_key = schema::adopt(&self.connection, self.consent)?.learning_key;
+        if self.person.is_some() {
+            schema::migrate(&self.connection, self.consent)
+                .context("`share_personal` needs a table that the database lacks")?;
+        }
+        self.cursor.surveyed_for = schema::KNOWN_MIGRATIONS;
+        self.has_surveyed = true;
+        Ok(())
     }
 
     /// `running` is the session whose hook this is.
     pub fn pull_page(&mut self, running: Option<&SessionId>) -> Result<SyncProgress> {
-        let page = match pull::page(&self.connection, &self.cursor) {
+        self.cursor.follow(self.person.as_deref());
+        let page = match pull::page(&self.connection, &self.remote, &self.cursor) {
             Err(error) if lacks_our_tables(&error) && !self.has_surveyed => PullPage::Outdated,
             page => page?,
         };
         match page {
             PullPage::Outdated => {
                 ensure!(!self.has_surveyed, "its schema changed during the sync");
-                self.cursor.learning_key =
-                    schema::adopt(&self.connection, self.consent)?.learning_key;
-                self.has_surveyed = true;
+                self.survey()?;
                 Ok(SyncProgress::Again)
             }
             PullPage::Replaced => {
-                tracing::info!(
-                    "{} was replaced or restored, so everything is synced again",
-                    self.remote.address
-                );
-                self.advance(PullCursor::start(self.cursor.learning_key), |store, remote| {
-                    store.queue_again(remote).map(|()| 0)
-                })?;
+                self.start_over()?;
                 Ok(SyncProgress::Again)
             }
-            PullPage::Rows { rows, next, more } => {
-                let is_news = !rows.is_empty() || *next != self.cursor;
-                let merged = !is_news
-                    || self
-                        .advance(*next, |store, remote| rows.merge_into(store, remote, running))?;
+            PullPage::Rows { rows, next, more, clock } => {
+                self.clock = clock;
+                if next.has_extraction_time && !self.cursor.has_extraction_time {
+                    setback::unless_refused(self.connection.execute(session_row::MARK_EXTRACTED, &[]))?;
+                }
+                let is_news = !rows.is_empty() || *next != stored_cursor(&self.remote);
+                let merge = |store: &Store, remote: &Remote| {
+                    Merger { store, remote, clock, running }.merge(&rows)
+                };
+                let merged = !is_news || self.advance(*next, merge)?;
                 Ok(match (merged, more) {
                     (false, _) => SyncProgress::Again,
                     (true, true) => SyncProgress::More,
@@ -105,6 +123,22 @@ impl<'a> SyncSession<'a> {
                 })
             }
         }
+    }
+
+    fn start_over(&mut self) -> Result<()> {
+        tracing::info!("{} may have lost rows, so all is synced again", self.remote.address);
+        self.survey()?;
+        let start = PullCursor {
+            surveyed_for: self.cursor.surveyed_for,
+            ..PullCursor::start(self.cursor.learning_key)
+        };
+        self.advance(start, |store, remote| {
+            store.set_mark(remote, None)?;
+            store.queue_again(remote)?;
+            Ok(0)
+        })?;
+        self.remote.mark = None;
+        Ok(())
     }
 
     /// Moves the cursor and does `merge` in one transaction, unless another process has moved it,
@@ -124,7 +158,8 @@ impl<'a> SyncSession<'a> {
         let Some(changed) = merged else {
             let stored = self.store.known_remote(&self.remote.address)?;
             self.remote = stored.context("the database's entry has vanished")?;
-            self.cursor = stored_cursor(&self.remote).unwrap_or(PullCursor::start(to.learning_key));
+            self.cursor = stored_cursor(&self.remote);
+            self.cursor.learning_key = to.learning_key;
             return Ok(false);
         };
         self.remote.cursor = Some(text);
@@ -135,23 +170,41 @@ impl<'a> SyncSession<'a> {
 
     pub fn pull_for_hook(&self, session: Option<&SessionId>, project: &Project) -> Result<()> {
         let rows = pull::for_hook(&self.connection, self.cursor.learning_key, session, project)?;
-        self.store.write(|store| rows.merge_into(store, &self.remote, session)).map(drop)
+        let Self { store, remote, clock, .. } = self;
+        store.write(|store| Merger { store, remote, clock: *clock, running: session }.merge(&rows))?;
+        Ok(())
     }
 
     /// Call only after a pull, which shows that the database is still ours to write to.
     pub fn push_batch(&mut self) -> Result<SyncProgress> {
-        let Self { config, store, remote, connection, .. } = &*self;
+        let Self { config, store, remote, connection, cursor, person, clock, .. } = &*self;
+        let person = person.as_deref();
         let pushed =
-            Pusher { config, store, remote, connection, learning_key: self.cursor.learning_key }
-                .batch()?;
+            Pusher { config, store, remote, connection, cursor, person, clock: *clock }.batch()?;
         self.counts.pushed += pushed.sent;
         self.counts.refused += pushed.refused;
+        if pushed.has_sent_to_team && !self.cursor.has_had_rows {
+            self.advance(PullCursor { has_had_rows: true, ..self.cursor.clone() }, |_, _| Ok(0))?;
+        }
         Ok(if pushed.more { SyncProgress::More } else { SyncProgress::Done })
+    }
+
+    /// Call last. See [`setback`].
+    pub fn leave_mark(&self) -> Result<()> {
+        if self.counts.pushed == 0 && setback::is_marked(self.remote.mark, &self.cursor) {
+            return Ok(());
+        }
+        match setback::leave_mark(&self.connection, &self.remote)? {
+            Some(mark) => self.store.set_mark(&self.remote, Some(mark)),
+            None => Ok(()),
+        }
     }
 }
 
-fn stored_cursor(remote: &Remote) -> Option<PullCursor> {
-    serde_json::from_str(remote.cursor.as_ref()?).ok()
+/// Without a stored one, the database has yet to be surveyed.
+fn stored_cursor(remote: &Remote) -> PullCursor {
+    let stored = remote.cursor.as_ref().and_then(|text| serde_json::from_str(text).ok());
+    stored.unwrap_or_else(|| PullCursor::start(LearningKey::Id))
 }
 
 fn lacks_our_tables(error: &anyhow::Error) -> bool {

@@ -6,6 +6,7 @@ pub mod prerequisites;
 pub mod relevance;
 pub mod rules;
 pub mod scanner;
+pub mod version;
 
 use std::fmt;
 use std::path::Path;

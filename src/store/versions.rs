@@ -1,0 +1,91 @@
+//! What orders each item's edits against those of other computers.
+
+use anyhow::Result;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::columns::Json;
+use super::{Item, Store};
+use crate::model::learning::version::{LearningVersion, Part};
+use crate::model::learning::{Learning, LearningId};
+use crate::model::session::SessionId;
+use crate::model::version::SessionVersion;
+use crate::time::Timestamp;
+
+impl Store {
+    pub fn session_version(&self, id: &SessionId) -> Result<SessionVersion> {
+        self.version_of(Item::Session, id.as_str())
+    }
+
+    pub fn learning_version(&self, id: &LearningId) -> Result<LearningVersion> {
+        self.version_of(Item::Learning, id.as_str())
+    }
+
+    pub fn change_session_version<T>(
+        &self,
+        id: &SessionId,
+        change: impl FnOnce(&mut SessionVersion) -> T,
+    ) -> Result<T> {
+        self.change_version(Item::Session, id.as_str(), change)
+    }
+
+    pub fn change_learning_version<T>(
+        &self,
+        id: &LearningId,
+        change: impl FnOnce(&mut LearningVersion) -> T,
+    ) -> Result<T> {
+        self.change_version(Item::Learning, id.as_str(), change)
+    }
+
+    /// For a text that a person or an agent has just given outright.
+    pub fn note_added(&self, id: &LearningId) -> Result<()> {
+        self.change_learning_version(id, |version| {
+            version.edited.insert(Part::Added, Timestamp::now());
+            version.is_unsent_addition = true;
+        })
+    }
+
+    pub(super) fn note_edits(&self, old: &Learning, new: &Learning) -> Result<()> {
+        let parts = Part::edited(old, new);
+        if parts.is_empty() {
+            return Ok(());
+        }
+        // An edit from an export was made when the export says.
+        let at = if new.updated_at == old.updated_at { Timestamp::now() } else { new.updated_at };
+        self.change_learning_version(&new.id, |version| {
+            version.edited.extend(parts.into_iter().map(|part| (part, at)));
+        })
+    }
+
+    pub(super) fn forget_version(&self, kind: Item, id: &str) -> Result<()> {
+        self.execute("DELETE FROM versions WHERE kind = ? AND id = ?", (kind, id)).map(drop)
+    }
+
+    /// One that is damaged counts as missing: the database's copy then holds.
+    fn version_of<V: DeserializeOwned + Default>(&self, kind: Item, id: &str) -> Result<V> {
+        let sql = "SELECT version FROM versions WHERE kind = ? AND id = ?";
+        let text: Option<String> = self.row(sql, (kind, id), |row| row.get("version"))?;
+        Ok(text.and_then(|text| serde_json::from_str(&text).ok()).unwrap_or_default())
+    }
+
+    fn change_version<V, T>(
+        &self,
+        kind: Item,
+        id: &str,
+        change: impl FnOnce(&mut V) -> T,
+    ) -> Result<T>
+    where
+        V: Clone + Default + PartialEq + Serialize + DeserializeOwned,
+    {
+        self.write(|store| {
+            let old: V = store.version_of(kind, id)?;
+            let mut new = old.clone();
+            let result = change(&mut new);
+            if new != old {
+                let sql = "INSERT OR REPLACE INTO versions VALUES (?, ?, ?)";
+                store.execute(sql, (kind, id, Json(&new)))?;
+            }
+            Ok(result)
+        })
+    }
+}
