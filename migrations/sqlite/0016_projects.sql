@@ -4,7 +4,6 @@ CREATE TABLE former_keys (project_key TEXT, former TEXT, PRIMARY KEY (project_ke
 -- The checkouts in which each learning was seen.
 CREATE TABLE learning_checkouts (learning_id TEXT, checkout TEXT, PRIMARY KEY (learning_id, checkout)) WITHOUT ROWID;
 
--- The folders to which a host moved one of its sessions, and the session that holds the turns there.
-CREATE TABLE moves (
-  host_session TEXT, folder TEXT, session_id TEXT NOT NULL, PRIMARY KEY (host_session, folder)
-) WITHOUT ROWID;
+-- Which of a transcript's lines are not the session's, as JSON: those that were taken back, and
+-- those of turns in another project.
+ALTER TABLE readings ADD COLUMN course TEXT;

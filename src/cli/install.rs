@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 
 use super::output;
-use super::target::Target;
+use super::target::{self, Target};
 use crate::config::{self, Config, DatabaseKind, ExtractorKind};
 use crate::host;
 use crate::host::install::{self, EventCommand, Plan, Program, Site};
@@ -23,6 +23,10 @@ pub struct Args {
     #[arg(long, value_name = "COMMAND", requires = "extractor")]
     #[arg(value_parser = clap::builder::NonEmptyStringValueParser::new())]
     extractor_command: Option<String>,
+    /// Let the host call our read-only MCP tools without asking. They then read the current
+    /// project only
+    #[arg(long)]
+    allow_read_tools: bool,
 }
 
 impl Args {
@@ -36,13 +40,21 @@ impl Args {
         let mut plan = Plan::new(&ours);
         for site in &sites {
             site.attachment().install(site, &mut plan)?;
+            if let Some(approvals) = site.host.installer().tool_approvals()
+                && self.allow_read_tools
+            {
+                approvals.grant(site, &mut plan)?;
+            }
         }
 
         let mut lines = Vec::from_iter(self.set_up_database(config)?);
         lines.extend(self.store_own_settings(config)?);
+        let read_only = plan.take_read_only();
         lines.extend(self.target.save(&plan)?);
         for site in &sites {
-            lines.extend(self.describe(site, &plan));
+            if read_only.iter().all(|file| !site.has_file(&file.path)) {
+                lines.extend(self.describe(site, &plan));
+            }
         }
         if self.extractor.is_none() && config.extractor.is_none() {
             lines.push(model_review_hint());
@@ -52,7 +64,8 @@ impl Args {
                 "This takes effect in new sessions. `orion-hook doctor` checks the set-up.".into(),
             );
         }
-        lines.iter().try_for_each(output::say)
+        lines.iter().try_for_each(output::say)?;
+        target::refuse(&read_only, |file| Ok(format!("add this there:\n{}", file.additions()?)))
     }
 
     /// Comes first, so that a database that cannot be used leaves everything as it was.
@@ -96,7 +109,7 @@ impl Args {
     fn describe(&self, site: &Site, plan: &Plan) -> Vec<String> {
         let host = site.host.title();
         let mut lines = Vec::new();
-        if !plan.changes().any(|file| file.path == site.hooks_file || file.path == site.mcp_file) {
+        if !plan.changes().any(|file| site.has_file(&file.path)) {
             lines.push(format!("{host}: already set up in {}", site.hooks_file.display()));
         } else if self.target.dry_run {
             lines.push(format!("{host}: would register"));
@@ -110,6 +123,12 @@ impl Args {
             }
         } else {
             lines.push(format!("{host}: registered the hooks and the MCP server"));
+        }
+        if self.allow_read_tools {
+            lines.push(match site.host.installer().tool_approvals() {
+                Some(_) => "  It calls the read-only tools without asking, for one project.".into(),
+                None => "  --allow-read-tools has no setting to write here.".into(),
+            });
         }
         if let Some(advice) = site.host.installer().advice() {
             lines.push(format!("  {advice}"));

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::output;
 use crate::config::Config;
-use crate::host::install::{Plan, Site};
+use crate::host::install::{Plan, SettingsFile, Site};
 use crate::host::{self, Host};
 
 #[derive(clap::Args)]
@@ -71,4 +71,18 @@ impl Target {
         }
         Ok(done)
     }
+}
+
+/// Fails if there are such files, saying for each what to do by hand.
+pub fn refuse(read_only: &[SettingsFile], fix: impl Fn(&SettingsFile) -> Result<String>) -> Result<()> {
+    let mut messages = Vec::new();
+    for file in read_only {
+        messages.push(format!(
+            "{} is read-only, and was left as it is. Find where it is made, and {}",
+            file.path.display(),
+            fix(file)?
+        ));
+    }
+    ensure!(messages.is_empty(), "{}", messages.join("\n"));
+    Ok(())
 }

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::output;
-use super::target::Target;
+use super::target::{self, Target};
 use crate::config::Config;
 use crate::host;
 use crate::host::install::{Plan, Program};
@@ -20,15 +20,20 @@ impl Args {
         let mut plan = Plan::new(&ours);
         for site in self.target.sites(config, host::ALL)? {
             site.attachment().uninstall(&site, &mut plan)?;
+            if let Some(approvals) = site.host.installer().tool_approvals() {
+                approvals.revoke(&site, &mut plan)?;
+            }
         }
 
+        let read_only = plan.take_read_only();
         let done = self.target.save(&plan)?;
-        if done.is_empty() {
+        if done.is_empty() && read_only.is_empty() {
             return output::say("Nothing of orion-hook is registered there.");
         }
         for line in done {
             output::say(line)?;
         }
+        target::refuse(&read_only, |_| Ok("take the orion-hook entries out there".into()))?;
         output::say(format_args!(
             "What was recorded stays in {}, and your settings in {}.",
             config.home.display(),

@@ -165,12 +165,12 @@ impl Args {
 
 fn call(config: &Config, computer: &str, request: WorkerRequest) -> Result<WorkerResponse> {
     let workers = Workers::open(config)?;
-    workers.call(&workers.caller(Outsider::Shell)?, computer, request)
+    workers.call(&workers.caller(Outsider::Shell, None)?, computer, request)
 }
 
 fn wait(config: &Config, seconds: f64) -> Result<WorkerResponse> {
     let workers = Workers::open(config)?;
-    workers.wait(&workers.caller(Outsider::Shell)?, seconds, || false)
+    workers.wait(&workers.caller(Outsider::Shell, None)?, seconds, || false)
 }
 
 fn keep(config: &Config, id: &SessionId) -> Result<()> {

@@ -201,3 +201,12 @@ mod tests {
         );
     }
 }
+
+/// The variables that name a database, or say how to reach it.
+pub(super) fn variables() -> Vec<&'static str> {
+    let mut names =
+        vec!["CONTINUOUS_CLAUDE_DB_URL", "DATABASE_URL", "PGGSSENCMODE", "PGREQUIRESSL", "PGSERVICE"];
+    names.extend(PARAMETERS.iter().filter_map(|(_, variable)| *variable));
+    names.extend(super::encryption::UNSUPPORTED_VARIABLES);
+    names
+}

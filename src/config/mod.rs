@@ -28,7 +28,7 @@ pub use encryption::SslMode;
 pub use hosts::HostFolders;
 pub use person::global_git_files;
 use source::Source;
-pub use source::{is_disabled_by_variable, store_secret, store_settings, variable};
+pub use source::{is_disabled_by_variable, setting_variables, store_secret, store_settings, variable};
 use workers::{RelaySettings, WorkerSettings};
 pub use workers::{WORKER_VARIABLE, inherited_environment};
 

@@ -8,8 +8,26 @@ use std::{env, fs, io};
 use anyhow::{Context, Result, anyhow, ensure};
 use toml_edit::{DocumentMut, Item, Value};
 
+use super::database;
 use crate::platform::files;
 use crate::text;
+
+/// Every key. Hosts that hide variables from our server are told to pass these on.
+const KEYS: &[&str] = &[
+    "app_db", "computer", "database_url", "deadline_ms", "disable", "exclude", "extractor",
+    "extractor_command", "extractor_daily_calls", "extractor_model", "extractor_timeout_ms", "log",
+    "mcp_all_projects", "person", "redis_url", "relay_key", "relay_roots", "share_briefs",
+    "share_personal", "tool_evidence", "worker_command", "worker_depth", "worker_grace_ms",
+    "worker_limit", "worker_message_bytes",
+];
+
+/// The names of all variables that a setting may come from.
+pub fn setting_variables() -> Vec<String> {
+    let mut names: Vec<String> = KEYS.iter().map(|key| variable_name(key)).collect();
+    names.extend(["ORION_HOME", "XDG_DATA_HOME", "XDG_CONFIG_HOME"].map(String::from));
+    names.extend(database::variables().into_iter().map(String::from));
+    names
+}
 
 /// A variable that is set and not blank.
 pub fn variable(name: &str) -> Option<String> {
@@ -60,6 +78,7 @@ impl Source {
     }
 
     pub fn text(&mut self, key: &str) -> Option<String> {
+        debug_assert!(KEYS.contains(&key), "{key} is missing from KEYS");
         let from_file = self.take_from_file(key);
         let text = variable(&variable_name(key)).or(from_file)?;
         if text.trim().is_empty() { None } else { Some(text) }

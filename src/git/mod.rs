@@ -8,6 +8,7 @@ pub mod history;
 pub mod merges;
 pub mod message;
 pub mod patch;
+mod place;
 pub mod refs;
 pub mod remote;
 mod ssh;
@@ -22,6 +23,7 @@ use crate::model::session::Session;
 pub use checkout::{checkout_id, created_at, repository_at};
 pub use exclude::{is_excluded, is_row_excluded, note_excluded, was_excluded};
 use merges::Merges;
+pub use place::{Place, place_of};
 
 /// The project that a folder belongs to now.
 pub fn project_at(config: &Config, dir: impl AsRef<Path>) -> Project {

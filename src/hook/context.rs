@@ -37,6 +37,8 @@ pub struct HookContext<'a> {
     pub deadline: Instant,
     responder: &'a Responder,
     store: OnceCell<Store>,
+    /// Set when the store is opened, if the session has moved here from another project.
+    part: OnceCell<SessionId>,
     woke_drainer: Cell<bool>,
 }
 
@@ -50,8 +52,8 @@ impl<'a> HookContext<'a> {
         deadline: Instant,
         responder: &'a Responder,
     ) -> Self {
-        let (store, woke_drainer) = Default::default();
-        Self { hook, config, event, project, now, deadline, responder, store, woke_drainer }
+        let (store, part, woke_drainer) = Default::default();
+        Self { hook, config, event, project, now, deadline, responder, store, part, woke_drainer }
     }
 
     pub fn time_left(&self) -> Duration {
@@ -65,11 +67,28 @@ impl<'a> HookContext<'a> {
         let store = Store::open_within(self.config, self.time_left() / 2)?;
         self.warn_on_error(store.follow_checkout_if_quick(&self.project));
         self.warn_on_error(self.note_database_url(&store));
+        if let Some(Some(part)) = self.warn_on_error(self.find_part(&store)) {
+            self.part.get_or_init(|| part);
+        }
         Ok(self.store.get_or_init(|| store))
     }
 
+    /// The session that the event counts for. Ask after the store is open.
+    pub fn session(&self) -> Option<&SessionId> {
+        self.part.get().or(self.event.session.as_ref())
+    }
+
+    /// Under whose name reminders are noted. A subagent has not seen those of the main agent.
+    pub fn reader(&self) -> Result<SessionId> {
+        let session = self.session_id()?;
+        match &self.event.agent {
+            Some(agent) => text::fingerprint(format!("{session}\n{agent}")).parse(),
+            None => Ok(session.clone()),
+        }
+    }
+
     pub fn session_id(&self) -> Result<&SessionId> {
-        self.event.session.as_ref().context(
+        self.session().context(
             "no session id was given; pass sessionId in the payload, --session-id or SESSION_ID",
         )
     }
@@ -100,6 +119,7 @@ impl<'a> HookContext<'a> {
             prompt: event.prompt.clone(),
             stated: event.stated.clone(),
             extractor: self.config.extractor.as_ref().map(ModelExtractor::concealed),
+            part_of: None,
         };
         self.responder.set_unsaved(Some(update.clone()));
         update
@@ -116,7 +136,13 @@ impl<'a> HookContext<'a> {
         if spooled {
             dispatch::replay_spool(store, self.config, MAX_REPLAYED)?;
         }
-        let session = dispatch::publish(store, update)?;
+        let session = match self.part.get() {
+            Some(part) => {
+                let (session, part_of) = (part.clone(), self.event.session.clone());
+                dispatch::publish(store, &SessionUpdate { session, part_of, ..update.clone() })?
+            }
+            None => dispatch::publish(store, update)?,
+        };
         self.responder.set_unsaved(None);
         if spooled {
             self.warn_on_error(self.wake_drainer());
@@ -160,7 +186,7 @@ impl<'a> HookContext<'a> {
     /// Audits what the session is about to be shown, and counts its cost.
     pub fn audit(&self, shown: &[(Item, &str)], context: &str) -> Result<()> {
         self.store()?.write(|store| {
-            if let Some(session) = &self.event.session {
+            if let (Some(session), None) = (self.session(), &self.event.agent) {
                 for &(kind, id) in shown {
                     store.mark_shown(session, kind, id, self.hook.as_str(), self.now)?;
                 }

@@ -15,9 +15,14 @@ use crate::model::session::update::Transition;
 use crate::store::{Note, Scope};
 
 pub fn run(context: &HookContext) -> Result<Reply> {
+    let mut early_sync = None;
     let id = match &context.event.session {
         Some(id) => id.clone(),
-        None => session_to_end(context)?,
+        None => {
+            // The only unended session may be one that another program has registered.
+            early_sync = context.read_through(None);
+            session_to_end(context)?
+        }
     };
     let transition = Transition::Ended {
         cleared: context.event.cause == Cause::Clear,
@@ -25,12 +30,13 @@ pub fn run(context: &HookContext) -> Result<Reply> {
     };
     let update = context.update(&id, transition);
     let store = context.store()?;
+    let id = context.session().cloned().unwrap_or(id);
     // A session that was begun elsewhere must be read first, or it would get this folder as its
     // project.
     let is_foreign =
         context.config.database.is_some() && store.session(&id)?.is_none_or(|known| known.remote);
-    let early_sync = if is_foreign { context.read_through(Some(&id)) } else { None };
     if is_foreign {
+        early_sync = early_sync.or_else(|| context.read_through(Some(&id)));
         context.warn_on_error(context.note_pulled_project(&id));
     }
     let Some(session) = context.save(&update)? else {

@@ -3,6 +3,7 @@
 mod context;
 mod end;
 mod failure;
+mod moves;
 mod notify;
 mod post_tool;
 mod pre_tool;
@@ -24,7 +25,6 @@ use anyhow::{Context, Result, anyhow};
 use clap::{Args, Parser};
 
 use crate::config::{self, Config};
-use crate::git;
 pub use crate::host::event::Hook;
 use crate::host::event::{Dialect, HookEvent, Overrides};
 use crate::host::reply::Reply;
@@ -173,11 +173,9 @@ fn prepare_and_answer(
     let now = Timestamp::now();
     let payload = payload.unwrap_or_default();
     let event = HookEvent::read(&payload, &dialect, &flags.overrides, &config, now)?;
-    let project = git::project_at(&config, event.dir.as_deref().unwrap_or("."));
-    if git::is_excluded(&config, &project) {
-        git::note_excluded(&config, &project);
+    let Some(project) = moves::current_project(&config, hook, &event)? else {
         return Ok(Reply::saying("This project is excluded"));
-    }
+    };
     if event.of_subagent {
         return Ok(Reply::saying("A subagent's events are not recorded"));
     }

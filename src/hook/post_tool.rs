@@ -20,7 +20,7 @@ pub fn run(context: &HookContext) -> Result<Reply> {
 
 fn recall(context: &HookContext) -> Result<Option<String>> {
     let Some(error) = error_of_command(context) else { return Ok(None) };
-    let (id, store) = (context.session_id()?, context.store()?);
+    let (store, id, reader) = (context.store()?, context.session_id()?, context.reader()?);
     let found = store.read(|store| fixes::find(store, &context.project, id, &error))?;
     let Some(found) = found else { return Ok(None) };
     let Some(text) = found.render(context.now) else { return Ok(None) };
@@ -28,10 +28,10 @@ fn recall(context: &HookContext) -> Result<Option<String>> {
     // In one write, since commands that run side by side often fail alike.
     store.write(|store| {
         let note = Note::ToldFix(&fingerprint);
-        if store.has_note(id, note)? || store.is_forgotten(Item::Session, id.as_str())? {
+        if store.has_note(&reader, note)? || store.is_forgotten(Item::Session, id.as_str())? {
             return Ok(None);
         }
-        store.add_note(id, note, context.now)?;
+        store.add_note(&reader, note, context.now)?;
         context.audit(&[(Item::Session, found.failure.session.as_str())], &text)?;
         Ok(Some(text))
     })

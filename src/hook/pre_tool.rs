@@ -11,13 +11,13 @@ use crate::host::reply::Reply;
 use crate::model::project::tidy;
 use crate::model::session::entry::Action;
 use crate::model::session::update::Transition;
-use crate::model::session::{SessionId, State};
-use crate::store::{Note, Store};
-use crate::time::{MINUTE, Timestamp};
+use crate::model::session::{Session, State};
+use crate::store::Note;
+use crate::time::MINUTE;
 
 pub fn run(context: &HookContext) -> Result<Reply> {
-    let (id, store) = (context.session_id()?, context.store()?);
-    if !is_known_to_work(store, id, context.now)?
+    let (store, id, reader) = (context.store()?, context.session_id()?, context.reader()?);
+    if is_news(context, store.session(id)?)
         && context.record(id, Transition::UsingTool)?.is_none()
     {
         return Ok(Reply::saying("This session was forgotten"));
@@ -31,9 +31,9 @@ pub fn run(context: &HookContext) -> Result<Reply> {
         _ => Vec::new(),
     };
     let (reminder, unnoted) = store.read(|store| {
-        let mut reminder = Reminder { clashes: clashes(store, id, &files)?, ..Reminder::default() };
+        let mut reminder = Reminder { clashes: clashes(store, id, &reader, &files)?, ..Reminder::default() };
         for learning in context.recall()?.for_action(action)? {
-            if !store.has_note(id, Note::Told(&learning.id))? {
+            if !store.has_note(&reader, Note::Told(&learning.id))? {
                 reminder.learnings.push(learning);
             }
         }
@@ -57,18 +57,22 @@ pub fn run(context: &HookContext) -> Result<Reply> {
             return Ok(None);
         }
         for clash in &reminder.clashes {
-            store.add_note(id, Note::Warned(&clash.file), context.now)?;
+            store.add_note(&reader, Note::Warned(&clash.file), context.now)?;
         }
         for learning in &reminder.learnings {
-            store.add_note(id, Note::Told(&learning.id), context.now)?;
+            store.add_note(&reader, Note::Told(&learning.id), context.now)?;
         }
         context.remind(reminder)
     })?;
     Ok(Reply { context: text, ..Reply::saying("Tool call noted") })
 }
 
-/// Whether the store has seen the session at work within the last minute.
-fn is_known_to_work(store: &Store, id: &SessionId, now: Timestamp) -> Result<bool> {
-    let Some(session) = store.session(id)? else { return Ok(false) };
-    Ok(session.state == State::Working && session.last_heartbeat > now - MINUTE)
+/// Whether the store has to hear that the session is at work.
+fn is_news(context: &HookContext, session: Option<Session>) -> bool {
+    let Some(session) = session else { return true };
+    // A subagent in the background goes on after the turn has ended.
+    if context.event.agent.is_some() && session.local.pending.has_ended() {
+        return false;
+    }
+    session.state != State::Working || session.last_heartbeat <= context.now - MINUTE
 }

@@ -19,13 +19,13 @@ use crate::text::count;
 pub fn run(context: &HookContext) -> Result<Reply> {
     // A store that cannot be written to can still brief, and an app's file needs no store at all.
     let recorded = context.warn_on_error(register_and_catch_up(context)).is_some();
-    let sync = if recorded { context.read_through(context.event.session.as_ref()) } else { None };
+    let sync = if recorded { context.read_through(context.session()) } else { None };
     if recorded {
         context.warn_on_error(compare_with_git(context));
         context.warn_on_error(read_other_hosts_memory(context));
     }
     let mut briefing = compose(context);
-    let text = match &context.event.session {
+    let text = match context.session() {
         Some(id) if recorded && context.event.drops_context => {
             context.warn_on_error(context.store()?.add_note(id, Note::Unbriefed, context.now));
             None
@@ -77,7 +77,7 @@ fn fill_from_store(context: &HookContext, briefing: &mut Briefing) -> Result<()>
         config: context.config,
         project: &context.project,
         host: context.event.host,
-        session: context.event.session.as_ref(),
+        session: context.session(),
         cause: context.event.cause,
     };
     context.store()?.read(|store| compose::fill(store, &start, briefing))
@@ -100,7 +100,7 @@ fn audit(context: &HookContext, briefing: &Briefing, text: &str) -> Result<bool>
             return Ok(false);
         }
         context.audit(&briefing.items(), text)?;
-        if let Some(id) = &context.event.session {
+        if let Some(id) = context.session() {
             for thread in &briefing.threads {
                 store.mark_offered(id, &thread.session.id)?;
             }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::install::guard;
-use super::protocol::{self, Envelope};
+use super::protocol::{self, Envelope, Notice};
 use super::runner::RunnerFields;
 use super::wire::json::Object;
 use super::{DEFAULT, Host, RUNNER};
@@ -150,12 +150,13 @@ pub struct PayloadFacts {
     pub cause: Cause,
     pub drops_context: bool,
     pub of_subagent: bool,
+    pub agent: Option<String>,
     pub turn_end: Option<TurnEnd>,
     pub awaits_agent: bool,
     pub tool: Option<Action>,
     /// What a command printed, if it failed or may have. Not redacted.
     pub failure_output: Option<String>,
-    pub request_for_input: Option<Redacted>,
+    pub notice: Notice,
 }
 
 /// What a hook is told, in our own terms.
@@ -165,6 +166,8 @@ pub struct HookEvent {
     pub session: Option<SessionId>,
     /// None if neither a flag, the payload nor the environment names it.
     pub dir: Option<String>,
+    /// Where the session is now, if it can move and a payload says so.
+    pub cwd: Option<String>,
     pub transcript: Option<PathBuf>,
     pub process: Option<Process>,
     /// Whether a script gives the prompts, where only the host's process shows that.
@@ -175,6 +178,8 @@ pub struct HookEvent {
     pub drops_context: bool,
     /// It concerns a subagent's turn, not the session's.
     pub of_subagent: bool,
+    /// The subagent that calls the tool, if it is not the main agent.
+    pub agent: Option<String>,
     /// None if nobody asked anything, as when a background task woke the agent.
     pub prompt: Option<Redacted>,
     /// Set if the event ends a turn.
@@ -184,8 +189,7 @@ pub struct HookEvent {
     pub tool: Option<Action>,
     /// Those of a command that failed, and was neither interrupted nor refused.
     pub error_lines: Option<Redacted>,
-    /// Why the host needs the person; none if it is only idle.
-    pub request_for_input: Option<Redacted>,
+    pub notice: Notice,
     pub stated: StatedValues,
     /// Tells apart the settings files from which one host may run the same hook.
     pub entry: &'static str,
@@ -205,6 +209,9 @@ impl HookEvent {
             runner = RunnerFields::read(payload)?;
         }
         let facts = host.read_payload(payload, &dialect.event)?;
+        let is_dir_stated = flags.project_dir.is_some() || runner.envelope.dir.is_some();
+        let can_move = host.description().can_change_folder && !is_dir_stated;
+        let cwd = facts.envelope.dir.clone().filter(|_| can_move && facts.transcript.is_some());
         let dir = given(&flags.project_dir)
             .or(runner.envelope.dir.take())
             .or_else(|| host.launch_dir())
@@ -225,6 +232,7 @@ impl HookEvent {
             host,
             session,
             dir,
+            cwd,
             transcript,
             process,
             scripted: process.and_then(|process| host.is_scripted(process)),
@@ -232,6 +240,7 @@ impl HookEvent {
             cause: facts.cause,
             drops_context: facts.drops_context,
             of_subagent: facts.of_subagent,
+            agent: facts.agent,
             prompt: match facts.prompt {
                 Some(Entry::Prompt { text, .. }) => Some(text.cut(MAX_PROMPT)),
                 _ => None,
@@ -245,7 +254,7 @@ impl HookEvent {
                 }
                 _ => None,
             },
-            request_for_input: facts.request_for_input,
+            notice: facts.notice,
             stated: stated(runner, flags)?,
             entry: match (flags.host.is_some(), guard::is_around_us()) {
                 (true, true) => "project",

@@ -108,6 +108,8 @@ pub struct Description {
     /// The variable that holds the folder in which it was started, if that is to beat a payload's
     /// `cwd`.
     pub project_variable: Option<&'static str>,
+    /// A session can move to another folder, and its transcript says where each turn ran.
+    pub can_change_folder: bool,
     /// The variables that describe one of its sessions. A worker does not inherit them.
     pub session_variables: &'static [&'static str],
     /// Its hooks may create our tables in an empty PostgreSQL database without being asked to.
@@ -185,7 +187,7 @@ pub fn transcript_folders(config: &Config) -> Vec<PathBuf> {
 /// The command that takes a session up again from the folder `here`; none once the host has
 /// deleted its transcript.
 pub fn resume_command(session: &Session, here: &str) -> Option<String> {
-    let command = format!("{} {}", own_resume(session)?, shell_word(session.id.as_str()));
+    let command = format!("{} {}", own_resume(session)?, shell_word(session.host_id().as_str()));
     if session.project != here && Path::new(&session.project).is_dir() {
         return Some(format!("cd {} && {command}", shell_word(&session.project)));
     }

@@ -95,13 +95,35 @@ pub fn answered(payload: &Object) -> TurnEnd {
     TurnEnd::Answered(redacted_field(payload, &["last_assistant_message"]))
 }
 
-/// A notification's text, unless it only informs.
-pub fn request_for_input(payload: &Object) -> Option<Redacted> {
+/// What a notification says about the session.
+#[derive(Clone)]
+pub enum Notice {
+    /// Nothing is going on.
+    Idle,
+    /// It needs the person, for this reason.
+    NeedsInput(Redacted),
+    /// It tells of something else, in the middle of a turn or between two.
+    Unrelated,
+}
+
+pub fn notice(payload: &Object) -> Notice {
     let kind = payload.text("notification_type").unwrap_or_default();
-    if matches!(&*kind, "idle_prompt" | "auth_success") {
-        return None;
+    match &*kind {
+        "idle_prompt" => Notice::Idle,
+        "auth_success" | "agent_completed" | "elicitation_complete" | "elicitation_response" => {
+            Notice::Unrelated
+        }
+        _ => redacted_field(payload, &["message"]).or_else(|| Redacted::non_empty(&kind)).into(),
     }
-    redacted_field(payload, &["message"]).or_else(|| Redacted::non_empty(&kind))
+}
+
+impl From<Option<Redacted>> for Notice {
+    fn from(request_for_input: Option<Redacted>) -> Self {
+        match request_for_input {
+            Some(reason) => Self::NeedsInput(reason),
+            None => Self::Idle,
+        }
+    }
 }
 
 fn redacted_field(payload: &Object, keys: &[&str]) -> Option<Redacted> {

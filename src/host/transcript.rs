@@ -58,6 +58,8 @@ pub enum FileKind {
     Transcript,
     /// The host has copied it to another file, and gone on there.
     Superseded,
+    /// A session went on in it, and its earlier turns are in the files whose names come before.
+    Continuation,
     OfSubagent,
     /// It holds many transcripts.
     Database,
@@ -216,6 +218,10 @@ pub fn is_database(path: &Path) -> bool {
 
 pub fn is_superseded(path: &Path) -> bool {
     is_of_kind(path, FileKind::Superseded)
+}
+
+pub fn is_continuation(path: &Path) -> bool {
+    is_of_kind(path, FileKind::Continuation)
 }
 
 pub fn is_subagents(path: &Path) -> bool {

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 
+use super::moves::{Move, TurnSorter};
 use super::splice::KnownTurns;
 use super::transcript::TranscriptSource;
 use crate::host::transcript::{ReadOptions, RecordReader};
@@ -44,23 +45,33 @@ pub(super) struct Batch {
     pub lessons: Vec<FoundLesson>,
     /// The files that it tried to edit.
     pub edits: BTreeSet<String>,
+    pub moves: Vec<Move>,
     text_bytes: usize,
 }
 
-/// The file counts as ending after `until` bytes. None if it has just been replaced.
+pub(super) enum Reading {
+    Batch(Box<Batch>),
+    /// The file has just been replaced.
+    Replaced,
+    /// One of its lines takes earlier turns back.
+    Rewound,
+}
+
+/// The file counts as ending after `until` bytes.
 pub(super) fn read_batch(
     store: &Store,
     source: &TranscriptSource,
     options: ReadOptions,
     checkpoint: Checkpoint,
     until: u64,
-) -> Result<Option<Batch>> {
+) -> Result<Reading> {
     let mut lines = Lines::open(source.path)?;
     let cursor = &checkpoint.cursor;
     if cursor.bytes > 0 && lines.mark(cursor.bytes).as_ref() != Some(&cursor.mark) {
-        return Ok(None);
+        return Ok(Reading::Replaced);
     }
     let known = KnownTurns::to_pass_over(store, source.session, &checkpoint)?;
+    let sorter = TurnSorter::new(store, source, options.host.description().can_change_folder)?;
     let lines_before = cursor.lines;
     let start = checkpoint.cursor.bytes;
     lines.seek(start, checkpoint.cursor.lines)?;
@@ -81,11 +92,25 @@ pub(super) fn read_batch(
                         lines.newlines = number - 1; // It has its number already.
                     }
                 }
-                for (index, record) in records.iter().enumerate() {
+                for (index, record) in records.iter_mut().enumerate() {
                     // A document has no lines of its own, so its messages are counted instead.
                     let in_document = lines_before + (index as u32).max(1);
                     let number = if lines.is_document { in_document } else { number };
-                    batch.take(source, record, offset, number);
+                    let Checkpoint { course, splice, .. } = &mut batch.checkpoint;
+                    if course.rewinds.drops(number) {
+                        // These are about the session, not about a turn.
+                        record.entries.retain(|entry| {
+                            matches!(entry, Entry::Renamed(_) | Entry::PullRequest(_))
+                        });
+                    } else if splice.is_none()
+                        && !lines.is_document
+                        && course.rewinds.observe(record, number)
+                    {
+                        return Ok(Reading::Rewound);
+                    }
+                    if sorter.keeps(record, number, &mut course.whereabouts, &mut batch.moves) {
+                        batch.take(source, record, offset, number);
+                    }
                 }
             }
             Some(Line::TooLong) => {
@@ -109,7 +134,7 @@ pub(super) fn read_batch(
         lines: lines.newlines,
         mark: lines.mark(lines.offset).unwrap_or_default(),
     };
-    Ok(Some(batch))
+    Ok(Reading::Batch(Box::new(batch)))
 }
 
 impl Batch {
@@ -122,7 +147,7 @@ impl Batch {
                 unfinished = state.unfinished_commands();
             }
             let action = state.apply(entry, offset);
-            if source.keeps_evidence {
+            if source.config.tool_evidence {
                 let cwd = record.cwd.as_ref().unwrap_or(&source.project.dir);
                 let site = CallSite { line, at: record.at, cwd, project: source.project };
                 if let (Some(action), Entry::Result { result, .. }) = (&action, entry) {

@@ -65,7 +65,7 @@ fn read_lines(store: &Store, config: &Config, session: &Session) -> Result<bool>
             path,
             project: &project,
             extractor,
-            keeps_evidence: config.tool_evidence,
+            config,
         },
         false,
         |stored| stored,

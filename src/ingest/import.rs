@@ -140,13 +140,10 @@ fn import(
     {
         return Ok(None);
     }
-    if let Some(known) = &known
-        && let Some(own) = &known.local.transcript
-        && transcript::size(own) > transcript::size(path)
-        && !transcript::is_superseded(own)
-        && (is_hosts_own(config, own) || !is_hosts_own(config, path))
+    if let Some(own) = known.as_ref().and_then(|known| known.local.transcript.as_ref())
+        && is_older(config, path, own)
     {
-        return Ok(Some(identity.session)); // This is an older copy, as in a backup.
+        return Ok(Some(identity.session));
     }
     store.follow_checkout(&project)?;
     let now = Timestamp::now();
@@ -161,7 +158,7 @@ fn import(
         path,
         project: &project,
         extractor,
-        keeps_evidence: config.tool_evidence,
+        config,
     };
     ingest(store, &source, rebuild, |stored| {
         let mut session = match stored {
@@ -188,6 +185,17 @@ fn import(
         Some(session)
     })?;
     Ok(Some(identity.session))
+}
+
+/// Whether a file holds an earlier state of a session than its `own` does, as a backup would.
+fn is_older(config: &Config, path: &Path, own: &Path) -> bool {
+    let has_gone_on = transcript::is_continuation(path) || transcript::is_continuation(own);
+    if has_gone_on && path.file_name() != own.file_name() {
+        return path.file_name() < own.file_name() && own.exists();
+    }
+    transcript::size(own) > transcript::size(path)
+        && !transcript::is_superseded(own)
+        && (is_hosts_own(config, own) || !is_hosts_own(config, path))
 }
 
 /// Whether it lies where a host writes, and so is no copy.

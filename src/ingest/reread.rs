@@ -6,12 +6,13 @@
 
 use anyhow::{Context, Result};
 
-use super::batch::read_batch;
+use super::batch::{Reading, read_batch};
 use super::transcript::{Pass, TranscriptSource, commit, is_unchanged};
 use crate::config::Config;
 use crate::continuity::supersede::supersede;
 use crate::host::transcript::ReadOptions;
 use crate::model::session::SessionId;
+use crate::model::session::rewind::Rewinds;
 use crate::platform::files::Lock;
 use crate::store::{self, Checkpoint, Store};
 use crate::{git, host, log};
@@ -59,7 +60,7 @@ pub fn reread(store: &Store, config: &Config, id: &SessionId) -> Result<()> {
         path,
         project: &project,
         extractor: None,
-        keeps_evidence: config.tool_evidence,
+        config,
     };
     let options = ReadOptions { host, dir: Some(&project.dir), scripted: session.local.scripted };
     let cannot_read = || format!("cannot read the transcript {}", path.display());
@@ -76,10 +77,13 @@ pub fn reread(store: &Store, config: &Config, id: &SessionId) -> Result<()> {
             return store.give_up_rereading(id);
         }
         let mut checkpoint = Checkpoint::default();
+        let last_line = stored.cursor.lines;
+        checkpoint.course.rewinds = Rewinds::settled(Vec::new(), last_line);
+        checkpoint.course.whereabouts.settled_to = last_line;
         loop {
             let batch = read_batch(store, &source, options, checkpoint, stored.cursor.bytes)
                 .with_context(cannot_read)?;
-            let Some(batch) = batch else { return store.give_up_rereading(id) };
+            let Reading::Batch(batch) = batch else { return store.give_up_rereading(id) };
             if batch.at_end && batch.checkpoint.cursor.mark != stored.cursor.mark {
                 return store.give_up_rereading(id);
             }

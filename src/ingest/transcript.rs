@@ -4,11 +4,11 @@
 use std::io;
 use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
-use super::batch::{Batch, FoundLesson, read_batch};
-use super::splice;
-use crate::config::ModelExtractor;
+use super::batch::{Batch, FoundLesson, Reading, read_batch};
+use super::{moves, rewinds, splice};
+use crate::config::{Config, ModelExtractor};
 use crate::host;
 use crate::host::transcript::ReadOptions;
 use crate::host::wire::lines::Lines;
@@ -16,7 +16,7 @@ use crate::lessons::learn::{Sighting, learn};
 use crate::model::project::Project;
 use crate::model::session::entry::Speaker;
 use crate::model::session::{HostName, Session, SessionId, State};
-use crate::store::{Checkpoint, Item, Note, Store, TranscriptCursor};
+use crate::store::{Checkpoint, Course, Item, Note, Store, TranscriptCursor};
 use crate::time::Timestamp;
 
 /// A transcript and whose it is.
@@ -27,7 +27,7 @@ pub struct TranscriptSource<'a> {
     pub project: &'a Project,
     /// The model that is to read the new turns, if any.
     pub extractor: Option<&'a ModelExtractor>,
-    pub keeps_evidence: bool,
+    pub config: &'a Config,
 }
 
 /// Reads to the last complete line. `prepare` gets the stored session, if any, in each batch's
@@ -36,53 +36,121 @@ pub struct TranscriptSource<'a> {
 pub fn ingest(
     store: &Store,
     source: &TranscriptSource,
-    mut afresh: bool,
+    afresh: bool,
     prepare: impl Fn(Option<Session>) -> Option<Session>,
 ) -> Result<bool> {
-    let mut has_news = false;
     let scripted = store.session(source.session)?.is_some_and(|session| session.local.scripted);
     // Only a later release can read the transcript of a host that this one does not know.
     let Some(host) = host::named(source.host) else { return Ok(false) };
     let options = ReadOptions { host, dir: Some(&source.project.dir), scripted };
-    loop {
-        let stored = store.checkpoint(source.session)?;
-        let before = stored.cursor.clone();
-        let read = find_start(store, source, options, stored, afresh).and_then(|(start, pass)| {
-            Ok((read_batch(store, source, options, start, u64::MAX)?, pass))
-        });
-        let (batch, pass) = match read {
-            Ok((Some(batch), pass)) => (batch, pass),
-            Ok((None, _)) => continue,
-            Err(error) => match error.downcast_ref::<io::Error>().map(io::Error::kind) {
-                Some(io::ErrorKind::NotFound) => return Ok(has_news),
-                Some(_) => {
-                    let path = source.path.display();
-                    return Err(error.context(format!("cannot read the transcript {path}")));
+    let mut reader = Reader {
+        store,
+        source,
+        options,
+        afresh,
+        rewound: None,
+        reviewed_to: 0,
+        has_news: false,
+        moves: Vec::new(),
+    };
+    let result = reader.read_to_end(&prepare);
+    match result.as_ref().err().and_then(|error| error.downcast_ref::<io::Error>()) {
+        Some(error) if error.kind() == io::ErrorKind::NotFound => return Ok(reader.has_news),
+        Some(_) => result.context(format!("cannot read the transcript {}", source.path.display()))?,
+        None => result?,
+    }
+    moves::read_parts(store, source, &reader.moves, afresh)?;
+    Ok(reader.has_news)
+}
+
+struct Reader<'a> {
+    store: &'a Store,
+    source: &'a TranscriptSource<'a>,
+    options: ReadOptions<'a>,
+    afresh: bool,
+    /// Set from finding a rewind until the first batch without its lines is committed.
+    rewound: Option<rewinds::Scan>,
+    /// The model has had the lines up to this one, and a rewind is no reason to pay for them again.
+    reviewed_to: u32,
+    has_news: bool,
+    moves: Vec<moves::Move>,
+}
+
+impl Reader<'_> {
+    fn read_to_end(&mut self, prepare: &dyn Fn(Option<Session>) -> Option<Session>) -> Result<()> {
+        let Self { store, source, options, .. } = *self;
+        loop {
+            let stored = store.checkpoint(source.session)?;
+            let before = stored.cursor.clone();
+            let (start, pass) = match &self.rewound {
+                Some(scan) => {
+                    let course = Course { rewinds: scan.rewinds.clone(), ..Course::default() };
+                    (Checkpoint { course, ..Checkpoint::default() }, Pass::FromTop)
                 }
-                None => return Err(error),
-            },
-        };
-        let done = store.write(|store| {
-            if store.cursor(source.session)? != before {
-                return Ok(false); // Another process read these lines meanwhile.
+                None => find_start(store, source, options, stored, self.afresh)?,
+            };
+            let mut batch = match read_batch(store, source, options, start, u64::MAX)? {
+                Reading::Batch(batch) => batch,
+                Reading::Replaced => continue,
+                Reading::Rewound => {
+                    self.rewound = Some(rewinds::scan(source.path, options)?);
+                    if pass == Pass::Onward {
+                        self.reviewed_to = self.reviewed_to.max(before.lines);
+                    }
+                    continue;
+                }
+            };
+            let done = store.write(|_| self.commit_unless_overtaken(&before, &batch, pass, prepare))?;
+            self.has_news |= !batch.turns.is_empty() || !batch.edits.is_empty();
+            self.moves.append(&mut batch.moves);
+            if done {
+                return Ok(());
             }
-            let stored = store.session(source.session)?;
-            if stored.is_none() && store.is_forgotten(Item::Session, source.session.as_str())? {
-                return Ok(true);
-            }
-            let Some(mut session) = prepare(stored) else { return Ok(true) };
-            afresh = false;
-            if pass != Pass::Onward && before.bytes > batch.checkpoint.cursor.bytes && batch.at_end
-            {
-                session.local.pending.forget_sizes();
-            }
-            commit(store, source, session, &batch, pass)?;
-            Ok(batch.at_end)
-        })?;
-        has_news |= !batch.turns.is_empty() || !batch.edits.is_empty();
-        if done {
-            return Ok(has_news);
         }
+    }
+
+    /// Returns whether the reading is over. `before` is the stored cursor that the batch follows.
+    fn commit_unless_overtaken(
+        &mut self,
+        before: &TranscriptCursor,
+        batch: &Batch,
+        pass: Pass,
+        prepare: &dyn Fn(Option<Session>) -> Option<Session>,
+    ) -> Result<bool> {
+        let Self { store, source, .. } = *self;
+        let rewound = self.rewound.take();
+        if store.cursor(source.session)? != *before {
+            return Ok(false); // Another process read these lines meanwhile.
+        }
+        let stored = store.session(source.session)?;
+        if stored.is_none() && store.is_forgotten(Item::Session, source.session.as_str())? {
+            return Ok(true);
+        }
+        let Some(mut session) = prepare(stored) else { return Ok(true) };
+        self.afresh = false;
+        if pass != Pass::Onward && before.bytes > batch.checkpoint.cursor.bytes && batch.at_end {
+            session.local.pending.forget_sizes();
+        }
+        if let Some(scan) = &rewound {
+            rewinds::undo(store, &mut session, scan)?;
+        }
+        commit(store, source, session, batch, pass)?;
+        self.queue_review(batch)?;
+        Ok(batch.at_end)
+    }
+
+    fn queue_review(&self, batch: &Batch) -> Result<()> {
+        let Some(extractor) = self.source.extractor else { return Ok(()) };
+        let mut new_turns = batch.turns.iter().filter(|turn| turn.line > self.reviewed_to);
+        if new_turns.all(|turn| turn.speaker == Speaker::Script) {
+            return Ok(());
+        }
+        let mut last_line = batch.checkpoint.cursor.lines;
+        if let Some(turn) = batch.turns.last() {
+            last_line = last_line.max(turn.line);
+        }
+        let after = batch.lines_before.max(self.reviewed_to);
+        self.store.queue_extraction(self.source.session, after, last_line, extractor)
     }
 }
 
@@ -159,17 +227,7 @@ pub(super) fn commit(
     if pass != Pass::Onward || batch.checkpoint.cursor != store.cursor(id)? {
         store.save_checkpoint(id, &batch.checkpoint)?;
     }
-    keep_findings(store, source, &session, batch)?;
-    if let Some(extractor) = source.extractor
-        && batch.turns.iter().any(|turn| turn.speaker != Speaker::Script)
-    {
-        let mut last_line = batch.checkpoint.cursor.lines;
-        if let Some(turn) = batch.turns.last() {
-            last_line = last_line.max(turn.line);
-        }
-        store.queue_extraction(id, batch.lines_before, last_line, extractor)?;
-    }
-    Ok(())
+    keep_findings(store, source, &session, batch)
 }
 
 /// Saves the session as the batch shows it, and returns it.

@@ -43,6 +43,7 @@ pub fn rate(store: &Store, by: Option<&SessionId>, prefix: &str, score: i32) -> 
 pub fn accept(store: &Store, config: &Config, prefix: &str) -> Result<Learning> {
     store.write(|store| {
         let mut learning = store.find_learning(prefix)?;
+        store.note_accepted(&learning.id)?;
         if learning.is_active() {
             return Ok(learning);
         }
@@ -55,6 +56,8 @@ pub fn accept(store: &Store, config: &Config, prefix: &str) -> Result<Learning> 
         // Accepting it is saying it anew, so the next briefing has it.
         learning.updated_at = Timestamp::now();
         learning.seen_at = learning.updated_at;
+        // First, since a suggestion can replace nothing.
+        store.save_learning(&learning)?;
         for rival in rivals {
             replace(store, rival, &mut learning)?;
         }

@@ -157,7 +157,9 @@ fn merge(
         None if is_new_sighting => new,
         _ => return Ok(None),
     };
-    if !is_guess && kept.is_active() {
+    if !is_guess && kept.is_active() && !related.reversed.is_empty() {
+        // First, since a suggestion can replace nothing.
+        store.save_learning(&kept)?;
         curate::settle_rivals(store, &mut kept, related.reversed)?;
     }
     store.save_learning(&kept)?;

@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use rmcp::handler::server::wrapper::Parameters;
-use rmcp::model::{CallToolResult, ContentBlock};
+use rmcp::model::CallToolResult;
 use rmcp::schemars::{self, JsonSchema};
 use rmcp::{tool, tool_router};
 use serde::{Deserialize, Serialize};
@@ -13,24 +13,17 @@ use serde_json::{Value, json};
 use super::McpServer;
 use super::checked::Checked;
 use super::history::time;
-use crate::config::Config;
 use crate::continuity::review;
 use crate::continuity::threads;
 use crate::dispatch;
-use crate::git;
-use crate::history::projects;
 use crate::history::search::{Filters, search};
 use crate::history::sessions::Lookup;
-use crate::host;
-use crate::ingest::caller::calling_session;
-use crate::ingest::{catch_up, queue};
 use crate::lessons::{curate, learn};
 use crate::log;
 use crate::model::learning::prerequisites::Prerequisites;
 use crate::model::learning::{Kind, LearningScope, Lesson, Origin, Status};
 use crate::model::project::Project;
-use crate::model::session::{Session, SessionId};
-use crate::store::{Scope, Store};
+use crate::model::session::Session;
 use crate::symbols::{self, Root};
 use crate::text::count;
 use crate::text::redact::Redacted;
@@ -91,7 +84,7 @@ struct LearningAddParams {
     /// Files or folders that it is about. It is brought up before they are edited.
     #[serde(default)]
     paths: Vec<String>,
-    /// The systems on which it holds, if not all: linux, macos.
+    /// The systems on which it holds, if not all: linux, macos, windows.
     #[serde(default)]
     os: Vec<String>,
     /// MCP servers without which it does not hold.
@@ -277,75 +270,6 @@ impl McpServer {
             listing("symbols", "symbol", found.matches.len(), found.matches)
         })
         .await
-    }
-}
-
-/// The store, as the calling session sees it.
-pub(super) struct Memory<'a> {
-    pub config: &'a Config,
-    pub store: Store,
-    session: Option<Session>,
-    pub project: Project,
-}
-
-impl Memory<'_> {
-    pub fn scope(&self, all_projects: bool) -> Result<Scope> {
-        if all_projects {
-            return projects::all_but_excluded(&self.store, self.config);
-        }
-        self.store.scope(&self.project)
-    }
-
-    /// The session that a prefix names, with all that its transcript has to add.
-    pub fn find_session(&self, prefix: &str) -> Result<Session> {
-        let session = catch_up::find_current(&self.store, self.config, prefix)?;
-        ensure!(
-            !git::is_row_excluded(self.config, &session.project, &session.project_key),
-            "that session's project is excluded by the `exclude` setting"
-        );
-        Ok(session)
-    }
-
-    fn session_id(&self) -> Option<&SessionId> {
-        self.session.as_ref().map(|session| &session.id)
-    }
-
-    fn changed(&self, message: &str, id: impl Serialize) -> Result<Value> {
-        queue::push_soon(self.config).unwrap_or_else(log::warn);
-        Ok(json!({"status": "success", "message": message, "id": id}))
-    }
-}
-
-impl McpServer {
-    pub(super) async fn with_memory<T: Send + 'static>(
-        &self,
-        args: Checked<T>,
-        tool: impl FnOnce(&Memory, T) -> Result<Value> + Send + 'static,
-    ) -> CallToolResult {
-        let answer = self.blocking(|config| {
-            let store = Store::open(config)?;
-            let session = calling_session(&store)?;
-            let launch_dir = host::launch_dir();
-            let project = match &session {
-                Some(session) => git::project_of(config, session),
-                None => git::project_at(config, launch_dir.as_deref().unwrap_or(".")),
-            };
-            ensure!(
-                !git::is_excluded(config, &project),
-                "this project is excluded by the `exclude` setting"
-            );
-            store.briefly(|store| store.follow_checkout(&project))?.unwrap_or_else(log::warn);
-            tool(&Memory { config, store, session, project }, args.0?)
-        });
-        match answer.await {
-            Ok(answer) => CallToolResult::success(vec![ContentBlock::text(answer.to_string())]),
-            Err(error) => {
-                let message = Redacted::new(&format!("{error:#}")).line(MAX_THREAD_TEXT);
-                CallToolResult::error(vec![ContentBlock::text(
-                    json!({"status": "error", "message": message}).to_string(),
-                )])
-            }
-        }
     }
 }
 

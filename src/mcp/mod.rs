@@ -1,25 +1,32 @@
 //! The MCP server, on stdio. Each file beside this one adds a router of tools.
 
+mod caller;
 mod checked;
 mod continuity;
 mod history;
 mod memory;
+mod waits;
 mod workers;
 
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use rmcp::handler::server::tool::ToolRouter;
-use rmcp::model::{Implementation, ServerCapabilities, ServerConfig};
-use rmcp::service::ServerInitializeError;
-use rmcp::{ServerHandler, ServiceExt, tool_handler};
+use rmcp::handler::server::tool::{ToolCallContext, ToolRouter};
+use rmcp::model::{CallToolRequestParams, CallToolResponse, Implementation, ServerCapabilities, ServerConfig};
+use rmcp::service::{RequestContext, ServerInitializeError};
+use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt, tool_handler};
 
 use crate::config::Config;
+use crate::model::session::SessionId;
+use waits::Waits;
 
 #[derive(Clone)]
 struct McpServer {
     config: Arc<Config>,
     tools: ToolRouter<Self>,
+    waits: Arc<Waits>,
+    /// The session that the present call says it comes from.
+    named_caller: Option<SessionId>,
 }
 
 impl McpServer {
@@ -30,6 +37,8 @@ impl McpServer {
                 + Self::continuity_tools()
                 + Self::history_tools()
                 + Self::worker_tools(),
+            waits: Arc::default(),
+            named_caller: None,
         }
     }
 
@@ -46,6 +55,16 @@ impl McpServer {
 
 #[tool_handler(router = self.tools)]
 impl ServerHandler for McpServer {
+    async fn call_tool(
+        &self,
+        request: CallToolRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let named = context.meta.get("sessionId").and_then(|id| id.as_str()?.parse().ok());
+        let server = Self { named_caller: named, ..self.clone() };
+        self.tools.call(ToolCallContext::new(&server, request, context)).await
+    }
+
     fn get_info(&self) -> ServerConfig {
         ServerConfig::new(ServerCapabilities::builder().enable_tools().build()).with_server_info(
             Implementation::new(env!("CARGO_PKG_NAME"), env!("CARGO_PKG_VERSION")),

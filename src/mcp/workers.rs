@@ -1,5 +1,7 @@
 //! The worker tools.
 
+use std::sync::Arc;
+
 use anyhow::Result;
 use rmcp::handler::server::wrapper::Parameters;
 use rmcp::model::{CallToolResult, ContentBlock};
@@ -78,7 +80,7 @@ impl McpServer {
 
     /// Read a session's state and the end of its conversation, and listen to it. A worker that is
     /// waiting for a person also shows its screen.
-    #[tool(name = "teleclaude__get_session_data", annotations(read_only_hint = true))]
+    #[tool(name = "teleclaude__get_session_data", annotations(destructive_hint = false, idempotent_hint = true))]
     async fn get_session_data(
         &self,
         Parameters(on): Parameters<Checked<OnComputer<ReadParams>>>,
@@ -88,16 +90,18 @@ impl McpServer {
 
     /// Wait until a session you listen to ends a turn, needs a person, ends or dies. Each notification
     /// is returned once; the list is empty on time-out.
-    #[tool(name = "teleclaude__wait_for_notifications", annotations(read_only_hint = true))]
+    #[tool(name = "teleclaude__wait_for_notifications", annotations(destructive_hint = false))]
     async fn wait_for_notifications(
         &self,
         Parameters(wait): Parameters<Checked<WaitParams>>,
         call: RequestContext<RoleServer>,
     ) -> CallToolResult {
+        let waits = Arc::clone(&self.waits);
         self.with_workers(move |workers, caller| {
+            let own = waits.begin(caller.name());
             workers.wait(caller, wait.0?.timeout_seconds, || {
                 // The SDK lets a call run on after the client has gone.
-                call.ct.is_cancelled() || stdio::is_stdout_closed()
+                own.is_overtaken() || call.ct.is_cancelled() || stdio::is_stdout_closed()
             })
         })
         .await
@@ -145,9 +149,10 @@ impl McpServer {
         &self,
         tool: impl FnOnce(&Workers, &Caller) -> Result<WorkerResponse> + Send + 'static,
     ) -> CallToolResult {
-        let answer = self.blocking(|config| {
+        let named = self.named_caller.clone();
+        let answer = self.blocking(move |config| {
             let workers = Workers::open(config)?;
-            tool(&workers, &workers.caller(Outsider::Client)?)
+            tool(&workers, &workers.caller(Outsider::Client, named.as_ref())?)
         });
         let answer = answer.await;
         let content = vec![ContentBlock::text(WorkerResponse::json(&answer).to_string())];

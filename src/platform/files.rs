@@ -8,11 +8,6 @@ use anyhow::{Context, Result};
 
 pub use super::os::files::*;
 
-/// Whether this user may write to the file or folder. It opens nothing.
-pub fn is_writable(path: &Path) -> bool {
-    rustix::fs::access(path, rustix::fs::Access::WRITE_OK).is_ok()
-}
-
 /// Opens for appending a file that only the user can read, creating it and its folder if need be.
 pub fn open_private(path: &Path) -> io::Result<File> {
     // Windows locks no file that is open for appending alone.

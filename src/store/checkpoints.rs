@@ -11,6 +11,7 @@ use crate::host::transcript::DecoderState;
 use crate::model::learning::scanner::LessonScanner;
 use crate::model::session::SessionId;
 use crate::model::session::brief::Brief;
+use crate::model::session::rewind::Rewinds;
 use crate::model::session::transcript_state::TranscriptState;
 use crate::time::Timestamp;
 
@@ -47,6 +48,26 @@ pub struct Splice {
     pub in_new_turn: bool,
 }
 
+/// What decides whether a line of the transcript counts for the session.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Course {
+    pub rewinds: Rewinds,
+    pub whereabouts: Whereabouts,
+}
+
+/// The folders in which a host's session has run.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Whereabouts {
+    pub first: Option<String>,
+    pub latest: Option<String>,
+    /// Whether the latest is in this session's project. None before the first turn.
+    pub is_here: Option<bool>,
+    /// An earlier release took the lines up to this one for the session's, and they stay so.
+    pub settled_to: u32,
+}
+
 /// A cursor, with the state of the decoder and of the folds at that point.
 #[derive(Debug, Default)]
 pub struct Checkpoint {
@@ -57,6 +78,7 @@ pub struct Checkpoint {
     pub brief: Brief,
     pub reader: ReaderVersion,
     pub splice: Option<Splice>,
+    pub course: Course,
 }
 
 impl Checkpoint {
@@ -104,7 +126,7 @@ impl Store {
     pub fn save_checkpoint(&self, id: &SessionId, checkpoint: &Checkpoint) -> Result<()> {
         let sql = "INSERT OR REPLACE INTO readings VALUES \
                    (:session_id, :bytes, :lines, :mark, :digest, :watch, :decoder, :reader, :reader, \
-                   :splice)";
+                   :splice, :course)";
         let values = named_params! {
             ":session_id": id,
             ":bytes": checkpoint.cursor.bytes as i64,
@@ -115,6 +137,7 @@ impl Store {
             ":decoder": Json(&checkpoint.decoder),
             ":reader": checkpoint.reader.0,
             ":splice": checkpoint.splice.as_ref().map(Json),
+            ":course": Json(&checkpoint.course),
         };
         self.execute(sql, values)?;
         // It would hold only the lines that were read since the upgrade.
@@ -132,7 +155,9 @@ fn cursor(row: &NamedRow) -> rusqlite::Result<TranscriptCursor> {
 
 fn checkpoint(row: &NamedRow) -> rusqlite::Result<Checkpoint> {
     let splice: Option<Json<Splice>> = row.get("splice")?;
+    let course: Option<Json<Course>> = row.get("course")?;
     Ok(Checkpoint {
+        course: course.map(|Json(course)| course).unwrap_or_default(),
         splice: splice.map(|Json(splice)| splice),
         cursor: cursor(row)?,
         state: row.json("digest")?,

@@ -58,7 +58,7 @@ use rusqlite::{
 
 use crate::config::Config;
 use crate::platform::files;
-pub use checkpoints::{Checkpoint, Splice, TranscriptCursor};
+pub use checkpoints::{Checkpoint, Course, Splice, TranscriptCursor, Whereabouts};
 pub use counters::{Counter, DailyTotal};
 pub use extractions::Extraction;
 pub use forget::{Item, ItemId};

@@ -21,7 +21,6 @@ const PLAIN_TABLES: &[&str] = &[
     "aliases",
     "former_keys",
     "learning_checkouts",
-    "moves",
     "versions",
     "counters",
     "shown",

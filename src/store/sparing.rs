@@ -124,7 +124,15 @@ impl Store {
     /// Whether a forgotten learning's words, said at that time, teach it again.
     pub fn may_be_relearned(&self, id: &LearningId, said_at: Timestamp) -> Result<bool> {
         let forgotten_at = self.forgotten_at(Item::Learning, id.as_str())?;
-        Ok(forgotten_at < Some(said_at) && self.has_mark(&unnamed(id))?)
+        Ok(forgotten_at <= Some(said_at) && self.has_mark(&unnamed(id))?)
+    }
+
+    pub fn note_accepted(&self, id: &LearningId) -> Result<()> {
+        self.sight(&accepted(id)).map(drop)
+    }
+
+    pub fn was_accepted(&self, id: &LearningId) -> Result<bool> {
+        self.has_mark(&accepted(id))
     }
 
     fn has_mark(&self, hash: &str) -> Result<bool> {
@@ -145,4 +153,8 @@ fn repeated(id: &LearningId, count: u32) -> String {
 
 fn unnamed(id: &LearningId) -> String {
     text::fingerprint(format!("unnamed\n{id}"))
+}
+
+fn accepted(id: &LearningId) -> String {
+    text::fingerprint(format!("accepted\n{id}"))
 }

@@ -106,11 +106,19 @@ pub fn is_filler(word: &str) -> bool {
         _ if super::is_unspaced(first) && word.chars().any(|c| PARTICLES.contains(c)) => {
             return true;
         }
+        _ if super::is_unspaced(first) && bridges_fillers(word) => return true,
         _ if super::is_unspaced(first) => PAIRS,
         '\u{400}'..='\u{4ff}' => CYRILLIC,
         _ => LATIN,
     };
     memmem::find(list.as_bytes(), format!(" {word} ").as_bytes()).is_some()
+}
+
+/// Whether the pair is the end of one filler word and the start of another.
+fn bridges_fillers(pair: &str) -> bool {
+    let mut characters = pair.chars();
+    let (Some(end), Some(start)) = (characters.next(), characters.next()) else { return false };
+    PAIRS.contains(&format!("{end} ")) && PAIRS.contains(&format!(" {start}"))
 }
 
 fn is_hiragana(c: char) -> bool {

@@ -51,9 +51,17 @@ pub struct Workers<'a> {
 
 #[derive(Clone, Debug)]
 pub struct Caller {
+    /// Its session on this computer, if it has one.
+    pub session: Option<SessionId>,
     listener: Listener,
     /// How many workers deep it runs: 0 for a session that a person started.
     depth: u32,
+}
+
+impl Caller {
+    pub fn name(&self) -> &str {
+        &self.listener.id
+    }
 }
 
 /// Who calls, when no session does.
@@ -72,7 +80,7 @@ impl<'a> Workers<'a> {
     }
 
     /// Finds out which session, worker or outsider runs this process.
-    pub fn caller(&self, outsider: Outsider) -> Result<Caller> {
+    pub fn caller(&self, outsider: Outsider, named: Option<&SessionId>) -> Result<Caller> {
         let mut id = None;
         let mut depth = 0;
         if let Some(inside) = &self.config.workers.inside
@@ -82,7 +90,8 @@ impl<'a> Workers<'a> {
             id = Some(worker.id);
             depth = worker.depth;
         }
-        if let Some(session) = calling_session(&self.store)? {
+        let session = calling_session(&self.store, named)?;
+        if let Some(session) = &session {
             id = Some(session.listener_name().clone());
             if let Some(worker) = self.store.worker(&session.id)? {
                 id = Some(worker.id);
@@ -93,7 +102,7 @@ impl<'a> Workers<'a> {
             Some(id) => Listener::local(id),
             None => Listener::local(self.name_of_outsider(outsider)),
         };
-        Ok(Caller { listener, depth })
+        Ok(Caller { listener, depth, session: session.map(|session| session.id) })
     }
 
     fn name_of_outsider(&self, outsider: Outsider) -> String {

@@ -12,7 +12,7 @@ use super::{Caller, Workers, events};
 use crate::config::Config;
 use crate::store::Store;
 use crate::text;
-use crate::time::HOUR;
+use crate::time::{HOUR, Timestamp};
 
 const MAX_AT_ONCE: usize = 20;
 const POLL: Duration = Duration::from_millis(50);
@@ -21,7 +21,8 @@ const SUPERVISE_INTERVAL: Duration = Duration::from_millis(500);
 const FIRST_COLLECTION: Duration = Duration::from_secs(3);
 
 impl Workers<'_> {
-    /// A call that is `cancelled` takes nothing, since its answer would reach nobody.
+    /// A call that is `cancelled` takes nothing, since its answer would reach nobody. Not every host
+    /// says so, and so a new prompt for the caller ends the wait too.
     pub fn wait(
         &self,
         caller: &Caller,
@@ -35,7 +36,8 @@ impl Workers<'_> {
         let started = Instant::now();
         let mut supervised_at: Option<Instant> = None;
         let mut taken = Vec::new();
-        while !cancelled() {
+        let prompted_at = self.prompted_at(caller)?;
+        while !cancelled() && self.prompted_at(caller)? == prompted_at {
             if supervised_at.is_none_or(|at| at.elapsed() >= SUPERVISE_INTERVAL) {
                 self.supervise()?;
                 supervised_at = Some(Instant::now());
@@ -64,6 +66,11 @@ impl Workers<'_> {
             notifications: Some(taken.into_iter().map(Into::into).collect()),
             ..WorkerResponse::new(message)
         })
+    }
+
+    fn prompted_at(&self, caller: &Caller) -> Result<Option<Timestamp>> {
+        let Some(id) = &caller.session else { return Ok(None) };
+        Ok(self.store.session(id)?.map(|session| session.prompted_at))
     }
 }
 

@@ -219,10 +219,10 @@ fn bad_and_cut_off_lines_are_named_and_the_rest_is_taken() {
             json!({"sessionId": id, "outcome": if id == "a" { "error" } else { "handoff" }}),
         );
     }
-    let damaged = export(&old).replace("\"error\"", "\"oops\"");
+    let damaged = export(&old).replace("\"error\"", "7");
     let new = Home::new();
     let stderr = import(&new, &damaged[..damaged.len() - 20]).failed();
-    assert!(stderr.contains("skipped line 2 of") && stderr.contains("`oops`"), "{stderr}");
+    assert!(stderr.contains("skipped line 2 of") && stderr.contains("`7`"), "{stderr}");
     assert!(stderr.contains("line 4 of") && stderr.contains("is cut off"), "{stderr}");
     assert_eq!(new.column(&["sessions", "--all"], "id"), ["b"]);
 }

@@ -108,7 +108,7 @@ fn memory_outlives_a_transcript_that_the_host_deleted() {
 }
 
 #[test]
-fn a_replaced_transcript_is_read_from_the_top() {
+fn a_transcript_that_is_made_anew_adds_to_the_stored_turns() {
     let home = Home::new();
     let transcript = home.transcript();
     home.import(transcript.user("Add tax to the cart total"));

@@ -336,7 +336,7 @@ fn the_extractor_is_saved_beside_the_users_own_settings() {
 fn a_wrong_host_or_project_is_named() {
     let home = bare_home();
     assert!(
-        home.run(&["install", "--host", "vim"]).failed().contains("claude, codex, gemini, orion")
+        home.run(&["install", "--host", "vim"]).failed().contains("claude, codex, gemini, cursor, copilot, opencode, orion")
     );
     assert!(
         home.run(&["install", "--project", "nowhere"]).failed().contains("nowhere is not a folder")

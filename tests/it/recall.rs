@@ -117,7 +117,7 @@ fn a_start_prunes_old_scratch_state_and_keeps_cursors() {
     assert_eq!(rows("scratch"), 1);
     home.store().execute("UPDATE scratch SET at = at - 25 * 3600000", []).unwrap();
     home.agent().start();
-    assert_eq!((rows("scratch"), rows("readings")), (0, 1));
+    assert_eq!((rows("scratch WHERE note LIKE 'edited%'"), rows("readings")), (0, 1));
 }
 
 #[test]

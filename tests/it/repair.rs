@@ -98,9 +98,10 @@ fn a_destroyed_store_comes_back_from_transcripts_and_waiting_events_without_the_
     home.ok(&["outcome", "--session-id", "meanwhile", "--working-on", "Draw the logo"]);
     let said = repair(&home);
     assert_eq!(
-        said[1..],
+        [&said[1], &said[3]],
         ["salvaged 0 sessions, 0 learnings and 1 tombstone", "read 1 transcript again"]
     );
+    assert!(said[2].contains("could not be salvaged") && said[2].contains("learnings"), "{said:?}");
     assert_eq!(titles(&home), [json!("Draw the logo"), from_transcript]);
     assert_eq!(home.column(&["learnings"], "times_seen"), [1]);
     assert_eq!(fs::read_to_string(&set_aside(&home)[0]).unwrap(), "not a database ".repeat(500));
@@ -160,7 +161,7 @@ fn postgresql_gives_back_what_no_transcript_holds() {
         home.column(&["learnings"], "times_seen"),
     );
     destroy(&home);
-    assert!(repair(&home)[2].ends_with("rows from PostgreSQL"));
+    assert!(repair(&home)[3].ends_with("rows from PostgreSQL"));
     assert_eq!(
         (
             titles(&home),

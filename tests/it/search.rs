@@ -145,7 +145,7 @@ fn signs_and_the_starts_of_words_count() {
 }
 
 #[test]
-fn a_long_session_is_found_in_every_part_as_it_grows_and_shrinks() {
+fn a_long_session_is_found_in_every_part_as_it_grows_and_begins_anew() {
     let home = Home::new();
     let transcript = home.transcript();
     let filler = "Nothing of note happened in this step. ".repeat(450);
@@ -161,9 +161,8 @@ fn a_long_session_is_found_in_every_part_as_it_grows_and_shrinks() {
 
     std::fs::remove_file(&transcript.path).unwrap();
     home.import(transcript.user("Begin anew").says("Begun."));
-    let sql = "SELECT count(*) FROM words";
-    assert_eq!(home.store().query_row(sql, [], |row| row.get::<_, i64>(0)).unwrap(), 1);
-    assert_eq!(found(&home, "step64x").len(), 0);
+    assert_eq!(home.column(&["search", "step64x"], "line"), [129]);
+    assert_eq!(home.column(&["search", "anew"], "line"), [263]);
 }
 
 #[test]

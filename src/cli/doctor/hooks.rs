@@ -51,7 +51,9 @@ fn check_host(host: &'static dyn Host, subject: &Subject, ours: &Program) -> Vec
     let mut projects = vec![Path::new(&project.dir), &project.root];
     projects.dedup();
     let mut findings = Vec::new();
-    for site in Site::of_user_and_projects(host, &projects, folders) {
+    let mut sites = Site::of_user_and_projects(host, &projects, folders);
+    sites.extend(Vec::from_iter(sites.iter().filter_map(Site::local)));
+    for site in sites {
         let project = site.project.as_deref().unwrap_or(&project.root);
         match site.attachment().audit(&site, &Audit { ours, folders, project }) {
             Ok(registration) => findings.extend(describe(&site, registration)),

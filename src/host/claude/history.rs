@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::{Claude, settings, transcript};
 use crate::config::Config;
 use crate::host::database::Database;
-use crate::host::transcript::{FileKind, Header, LineDecoder, Transcripts};
+use crate::host::transcript::{FileKind, Header, LineDecoder, Transcripts, restore};
 use crate::host::wire::json::Object;
 use crate::model::session::SessionId;
 use crate::model::session::entry::Record;
@@ -49,18 +49,17 @@ impl Transcripts for Claude {
         }
     }
 
-    fn decoder(&self, _: Option<&Value>) -> Box<dyn LineDecoder> {
-        Box::new(Claude)
+    fn decoder(&self, saved: Option<&Value>) -> Box<dyn LineDecoder> {
+        Box::new(restore::<transcript::Decoder>(saved))
     }
 }
 
-/// Each line stands by itself, so there is nothing to remember.
-impl LineDecoder for Claude {
+impl LineDecoder for transcript::Decoder {
     fn decode(&mut self, line: &Object, _: Option<&str>) -> Vec<Record> {
-        Vec::from_iter(transcript::record(line))
+        Vec::from_iter(self.record(line))
     }
 
     fn save(&self) -> Option<Value> {
-        None
+        serde_json::to_value(self).ok()
     }
 }

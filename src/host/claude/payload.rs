@@ -47,14 +47,16 @@ pub fn read(payload: &Object, event: &str) -> Result<PayloadFacts> {
         cause: protocol::cause(payload),
         drops_context: false,
         of_subagent: protocol::is_subagent_event(event),
+        agent: payload.owned("agent_id"),
         turn_end: protocol::turn_end(payload, event),
         awaits_agent: payload.objects("background_tasks").iter().any(is_running_agent),
         tool: payload.text("tool_name").map(|tool| tools::action(&tool, payload.get("tool_input"))),
         failure_output: if payload.flag("is_interrupt") { None } else { payload.owned("error") },
-        request_for_input: protocol::request_for_input(payload),
+        notice: protocol::notice(payload),
     })
 }
 
 fn is_running_agent(task: &Object) -> bool {
-    task.is("type", "subagent") && task.is("status", "running")
+    let kind = task.text("type").unwrap_or_default();
+    matches!(&*kind, "subagent" | "workflow" | "teammate") && task.is("status", "running")
 }

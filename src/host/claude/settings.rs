@@ -1,5 +1,6 @@
 //! Claude Code's settings: where they are, what we register, and what can turn that off.
 
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -16,16 +17,18 @@ use crate::host::install::file::Syntax;
 use crate::host::install::hooks::{self, HookEntry};
 use crate::host::install::mcp::{self, JsonServers};
 use crate::host::install::program::NAME;
+use crate::host::install::read_tools::{AllowList, ToolApprovals};
 use crate::host::install::{self, Attachment, Installer, NO_HOME, SettingsPaths, Site};
 
 const FOLDER: &str = ".claude";
+const LOCAL_FILE: &str = "settings.local.json";
 
 const HOOKS: CommandHooks = CommandHooks {
     events: &[
         on("SessionStart", START),
         on("UserPromptSubmit", PROMPT),
-        on_tools("PreToolUse", "Edit|MultiEdit|Write|NotebookEdit|Bash", PRE_TOOL),
-        on_tools("PostToolUseFailure", "Bash", POST_TOOL),
+        on_tools("PreToolUse", "Edit|MultiEdit|Write|NotebookEdit|Bash|PowerShell", PRE_TOOL),
+        on_tools("PostToolUseFailure", "Bash|PowerShell", POST_TOOL),
         on("Notification", NOTIFY),
         on("Stop", STOP),
         on("StopFailure", STOP),
@@ -34,9 +37,14 @@ const HOOKS: CommandHooks = CommandHooks {
     grouped: true,
     handler: hooks::handler,
     servers: &JsonServers,
+    takes_args: true,
+    local_file: Some(LOCAL_FILE),
     enables_plugin,
     check_switches,
 };
+
+const APPROVALS: AllowList =
+    AllowList { section: "permissions", list: "allow", rule: |server, tool| format!("mcp__{server}__{tool}") };
 
 pub fn user_folder(folders: &HostFolders) -> Option<PathBuf> {
     folders.chosen(DESCRIPTION.folder_variable).or_else(|| folders.in_home(FOLDER))
@@ -81,6 +89,10 @@ impl Installer for Claude {
         &HOOKS
     }
 
+    fn tool_approvals(&self) -> Option<&dyn ToolApprovals> {
+        Some(&APPROVALS)
+    }
+
     fn advice(&self) -> Option<String> {
         None
     }
@@ -100,7 +112,36 @@ fn enables_plugin(settings: &Value) -> bool {
 fn check_switches(site: &Site, audit: &Audit, _: &[HookEntry]) -> Result<Vec<Defect>> {
     let user = audit.user_site(site)?.hooks_file;
     let project = audit.project_site(site)?.hooks_file;
-    let local = project.with_file_name("settings.local.json");
-    let layers = [Layer::read(site, local)?, Layer::read(site, project)?, Layer::read(site, user)?];
+    let mut managed = Vec::new();
+    for file in managed_files(audit.folders) {
+        // Only an administrator may be able to read it.
+        managed.extend(Layer::read(site, file).ok());
+    }
+    let is_managed = managed.iter().any(|layer| !hooks::entries(&layer.content["hooks"], audit.ours).is_empty());
+    if !is_managed && let Some(defect) = check_switch(&managed, "allowManagedHooksOnly", true) {
+        return Ok(vec![defect]);
+    }
+    let mut layers = managed;
+    for file in [project.with_file_name(LOCAL_FILE), project, user] {
+        layers.push(Layer::read(site, file)?);
+    }
     Ok(Vec::from_iter(check_switch(&layers, "disableAllHooks", true)))
+}
+
+/// The settings that an organisation imposes, strongest first.
+fn managed_files(folders: &HostFolders) -> Vec<PathBuf> {
+    let usual = match std::env::consts::OS {
+        "macos" => "/Library/Application Support/ClaudeCode",
+        "windows" => r"C:\Program Files\ClaudeCode",
+        _ => "/etc/claude-code",
+    };
+    let folder = folders.chosen("CLAUDE_CODE_MANAGED_SETTINGS_PATH").unwrap_or(usual.into());
+    let mut files = vec![folder.join("managed-settings.json")];
+    for entry in fs::read_dir(folder.join("managed-settings.d")).into_iter().flatten().flatten() {
+        files.extend(Some(entry.path()).filter(|path| path.extension() == Some("json".as_ref())));
+    }
+    files[1..].sort();
+    files.extend(user_folder(folders).map(|user| user.join("remote-settings.json")));
+    files.reverse();
+    files
 }

@@ -2,11 +2,13 @@
 
 use std::borrow::Cow;
 
+use serde::{Deserialize, Serialize};
+
 use super::{prompt, tools};
 use crate::host::wire::call;
 use crate::host::wire::json::{Object, Value};
 use crate::host::wire::prompt::{opens_with, with_approved_plan};
-use crate::model::session::entry::{Action, CallResult, Entry, Record, Speaker};
+use crate::model::session::entry::{Action, Branching, CallResult, Entry, Record, Speaker};
 use crate::model::session::output::Output;
 use crate::model::session::{commit, shell};
 use crate::text::redact::Redacted;
@@ -17,7 +19,49 @@ const CANCELLED_WITH_ANOTHER: &[&str] =
     &["<tool_use_error>Sibling tool call", "<tool_use_error>Cancelled"];
 const BEFORE_REFUSAL_WORDS: &[&str] = &["the user said:", "reason for the rejection:"];
 
-pub fn record(line: &Object) -> Option<Record> {
+/// The place of a turn that follows no line.
+const TOP: &str = "top";
+
+/// What earlier lines said that later ones rely on.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Decoder {
+    has_turns: bool,
+    /// The newest answer names the line before it.
+    has_parents: bool,
+    was_compacted: bool,
+}
+
+impl Decoder {
+    pub fn record(&mut self, line: &Object) -> Option<Record> {
+        self.was_compacted |= line.is("subtype", "compact_boundary") || line.flag("isCompactSummary");
+        let mut record = record(line)?;
+        let parent = line.owned("parentUuid");
+        if line.is("type", "user") && begins_a_turn(line, &record) {
+            // Where lines name no parents at all, a prompt without one is no rewind.
+            let may_be_at_top = (self.has_parents || !self.has_turns) && !self.was_compacted;
+            let is_at_top = may_be_at_top && line.keys().any(|key| key == "parentUuid");
+            let top = if is_at_top { Some(TOP.to_owned()) } else { None };
+            record.branching = Some(Branching::Turn(parent.clone().or(top)));
+            self.has_turns = true;
+        }
+        if line.is("type", "assistant") {
+            self.has_parents = parent.is_some();
+        }
+        Some(record)
+    }
+}
+
+/// A command such as `/model` has no entry, but the person can go back to it too. The results of
+/// parallel calls share a parent, and so does a notification with the prompt that overtakes it.
+fn begins_a_turn(line: &Object, record: &Record) -> bool {
+    match &record.entries[..] {
+        [] => !line.flag("isMeta") && !line.flag("isCompactSummary"),
+        entries => entries.iter().any(|entry| matches!(entry, Entry::Prompt { .. })),
+    }
+}
+
+fn record(line: &Object) -> Option<Record> {
     if line.flag("isSidechain") {
         return None;
     }

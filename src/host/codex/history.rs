@@ -29,8 +29,14 @@ impl Transcripts for Codex {
         Ok(None)
     }
 
-    fn file_kind(&self, _: &Path) -> FileKind {
-        FileKind::Unknown
+    /// After an earlier prompt is edited, a thread goes on in `rollout-<time>-<thread>_<id>.jsonl`.
+    fn file_kind(&self, path: &Path) -> FileKind {
+        let name = path.file_stem().unwrap_or_default().to_string_lossy();
+        if name.starts_with("rollout-") && name.contains('_') {
+            FileKind::Continuation
+        } else {
+            FileKind::Unknown
+        }
     }
 
     fn recognises(&self, first: &Object) -> bool {

@@ -34,6 +34,7 @@ const DESCRIPTION: Description = Description {
     title: "Codex",
     folder_variable: "CODEX_HOME",
     project_variable: None,
+    can_change_folder: true,
     session_variables: &[],
     sets_up_empty_database: false,
 };

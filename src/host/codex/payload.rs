@@ -32,11 +32,12 @@ pub fn read(payload: &Object, event: &str) -> Result<PayloadFacts> {
         drops_context: false,
         of_subagent: protocol::is_subagent_event(event)
             || (from_subagent && payload.get("tool_name").is_none()),
+        agent: payload.owned("agent_id"),
         turn_end: protocol::turn_end(payload, event),
         awaits_agent: false,
         tool: action(payload),
         failure_output: failure_output(payload),
-        request_for_input: request_for_input(payload),
+        notice: request_for_input(payload).into(),
     })
 }
 

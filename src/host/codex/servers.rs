@@ -1,15 +1,18 @@
 //! Codex's MCP servers: the `mcp_servers` tables of its `config.toml`.
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use toml_edit::{Array, Item, Table};
 
-use super::DESCRIPTION;
-use crate::host;
 use crate::host::install::file::SettingsFile;
-use crate::host::install::mcp::ServerList;
+use crate::host::install::mcp::{self, ServerList};
 use crate::host::install::program::{NAME, Program};
+use crate::host::install::read_tools::{READ_TOOLS, ToolApprovals};
+use crate::host::install::{Plan, Site};
+use crate::{config, host};
 
 const KEY: &str = "mcp_servers";
+const APPROVAL: &str = "approval_mode";
+const APPROVED: &str = "approve";
 
 pub struct TomlServers;
 
@@ -22,11 +25,9 @@ impl ServerList for TomlServers {
         let mut server = Table::new();
         server["command"] = ours.path().into();
         server["args"] = Array::from_iter(["mcp"]).into();
-        server["env_vars"] = forwarded_variables().into();
+        server["env_vars"] = Array::from_iter(forwarded_variables()).into();
         file.edit_toml(|root| {
-            let mut parent = Table::new();
-            parent.set_implicit(true);
-            let servers = root.entry(KEY).or_insert(Item::Table(parent)).as_table_like_mut();
+            let servers = root.entry(KEY).or_insert(implicit_table()).as_table_like_mut();
             let servers = servers.with_context(|| format!("{KEY} must be a table"))?;
             servers.insert(NAME, Item::Table(server));
             Ok(())
@@ -36,6 +37,19 @@ impl ServerList for TomlServers {
     fn set_program(&self, file: &mut SettingsFile, name: &str, ours: &Program) -> Result<()> {
         file.edit_toml(|root| {
             root[KEY][name]["command"] = ours.path().into();
+            Ok(())
+        })
+    }
+
+    fn complete(&self, file: &mut SettingsFile, name: &str) -> Result<()> {
+        file.edit_toml(|root| {
+            let names = root[KEY][name]["env_vars"].or_insert(Array::new().into()).as_array_mut();
+            let names = names.context("env_vars must be a list")?;
+            for wanted in forwarded_variables() {
+                if names.iter().all(|name| name.as_str() != Some(&wanted)) {
+                    names.push(wanted);
+                }
+            }
             Ok(())
         })
     }
@@ -50,21 +64,48 @@ impl ServerList for TomlServers {
     }
 }
 
-/// Codex hides all but a few variables from a server, which would then not find the hooks' store.
-fn forwarded_variables() -> Array {
-    Array::from_iter([
-        "ORION_HOME",
-        "XDG_DATA_HOME",
-        "XDG_CONFIG_HOME",
-        "ORION_COMPUTER",
-        "ORION_PERSON",
-        "ORION_DATABASE_URL",
-        "ORION_WORKER_COMMAND",
-        "ORION_REDIS_URL",
-        "ORION_RELAY_KEY",
-        // For the workers that the server starts.
-        host::DEFAULT.description().folder_variable,
-        DESCRIPTION.folder_variable,
-        "TMUX_TMPDIR",
-    ])
+/// They stand in our server's entry.
+impl ToolApprovals for TomlServers {
+    fn grant(&self, site: &Site, plan: &mut Plan) -> Result<()> {
+        let ours = plan.ours;
+        let file = plan.file(site, &site.mcp_file)?;
+        let server = mcp::find(self, &file.content()?, ours).context("our server is missing")?;
+        file.edit_toml(|root| {
+            for tool in READ_TOOLS {
+                let tools = root[KEY][&server.name]["tools"].or_insert(implicit_table());
+                ensure!(tools.is_table_like(), "`tools` must be a table");
+                tools[tool] = Item::Table(Table::from_iter([(APPROVAL, APPROVED)]));
+            }
+            Ok(())
+        })
+    }
+
+    fn revoke(&self, _: &Site, _: &mut Plan) -> Result<()> {
+        Ok(()) // The entry goes as a whole.
+    }
+
+    fn are_granted(&self, site: &Site) -> Result<bool> {
+        let content = site.content(&site.mcp_file)?;
+        let mut servers = content[KEY].as_object().into_iter().flatten();
+        Ok(servers.any(|(_, server)| {
+            READ_TOOLS.iter().all(|tool| server["tools"][tool][APPROVAL] == APPROVED)
+        }))
+    }
+}
+
+fn implicit_table() -> Item {
+    let mut table = Table::new();
+    table.set_implicit(true);
+    Item::Table(table)
+}
+
+/// Codex hides all but a few variables from a server, which must have the hooks' settings.
+fn forwarded_variables() -> Vec<String> {
+    let mut names = config::setting_variables();
+    // For the workers that the server starts, and for finding the hosts' files.
+    names.extend(host::ALL.iter().map(|host| host.description().folder_variable.to_owned()));
+    names.push("TMUX_TMPDIR".into());
+    names.sort();
+    names.dedup();
+    names
 }

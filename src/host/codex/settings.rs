@@ -16,6 +16,7 @@ use crate::host::install::events::{
 };
 use crate::host::install::file::Syntax;
 use crate::host::install::hooks::{self, HookEntry};
+use crate::host::install::read_tools::ToolApprovals;
 use crate::host::install::{self, Attachment, Installer, NO_HOME, SettingsPaths, Site};
 use crate::host::install::{mcp, program};
 
@@ -39,6 +40,8 @@ const HOOKS: CommandHooks = CommandHooks {
     grouped: true,
     handler: hooks::handler,
     servers: &TomlServers,
+    takes_args: false,
+    local_file: None,
     enables_plugin: |_| false,
     check_switches,
 };
@@ -77,6 +80,10 @@ impl Installer for Codex {
 
     fn attachment(&self) -> &dyn Attachment {
         &HOOKS
+    }
+
+    fn tool_approvals(&self) -> Option<&dyn ToolApprovals> {
+        Some(&TomlServers)
     }
 
     fn advice(&self) -> Option<String> {

@@ -10,7 +10,7 @@ use super::{prompt, tools};
 use crate::host::wire::call;
 use crate::host::wire::json::{self, Object, Value};
 use crate::host::wire::prompt::with_approved_plan;
-use crate::model::session::entry::{Action, CallResult, Entry, Record, Speaker};
+use crate::model::session::entry::{Action, Branching, CallResult, Entry, Record, Speaker};
 use crate::model::session::transcript_state::push_bounded;
 use crate::text::fingerprint;
 use crate::text::redact::Redacted;
@@ -99,6 +99,7 @@ impl Decoder {
     fn event(&mut self, event: &Object) -> Option<Record> {
         let item = if event.is("type", "item_completed") { &event.object("item") } else { event };
         let mut uid = item.owned("id");
+        let mut branching = None;
         let entries = match &*item.text("type")? {
             "task_started" | "turn_started" => {
                 self.start_turn(item);
@@ -115,7 +116,13 @@ impl Decoder {
                 if text.trim() == prompt::APPROVAL {
                     entries.push(Entry::PlanApproved);
                 }
+                branching = Some(Branching::Turn(None));
                 entries
+            }
+            "thread_rolled_back" => {
+                self.turn = TurnProgress::default();
+                branching = Some(Branching::BackBy(item.get("num_turns")?.number()? as u32));
+                Vec::new()
             }
             "agent_message" | "AgentMessage" => {
                 vec![self.agent_message(&message_text(item), item.is("phase", "commentary"))?]
@@ -152,7 +159,7 @@ impl Decoder {
             }
             _ => return None,
         };
-        Some(Record { uid, entries, ..Record::default() })
+        Some(Record { uid, entries, branching, ..Record::default() })
     }
 
     fn start_turn(&mut self, event: &Object) {

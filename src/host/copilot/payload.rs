@@ -8,10 +8,9 @@ use anyhow::Result;
 use super::{history, prompt, tools};
 use crate::config::variable;
 use crate::host::event::PayloadFacts;
-use crate::host::protocol::{self, Envelope, string_field};
+use crate::host::protocol::{self, Envelope, Notice, string_field};
 use crate::host::wire::json::{Object, Value};
 use crate::model::session::entry::Action;
-use crate::text::redact::Redacted;
 
 const SESSION_KEYS: &[&str] = &[protocol::SESSION_KEY, "sessionId"];
 const TRANSCRIPT_KEYS: &[&str] = &["transcript_path", "transcriptPath"];
@@ -53,11 +52,12 @@ pub fn read(payload: &Object, event: &str) -> Result<PayloadFacts> {
         cause: protocol::cause(payload),
         drops_context: false,
         of_subagent: protocol::is_subagent_event(event),
+        agent: None,
         turn_end: protocol::turn_end(payload, event),
         awaits_agent: false,
         tool: action(payload),
         failure_output: failure_output(payload),
-        request_for_input: request_for_input(payload),
+        notice: notice(payload),
     })
 }
 
@@ -76,9 +76,9 @@ fn failure_output(payload: &Object) -> Option<String> {
 }
 
 /// Its other notifications only inform.
-fn request_for_input(payload: &Object) -> Option<Redacted> {
-    match &*payload.text("notification_type")? {
-        "permission_prompt" | "elicitation_dialog" => protocol::request_for_input(payload),
-        _ => None,
+fn notice(payload: &Object) -> Notice {
+    match &*payload.text("notification_type").unwrap_or_default() {
+        "permission_prompt" | "elicitation_dialog" => protocol::notice(payload),
+        _ => Notice::Unrelated,
     }
 }

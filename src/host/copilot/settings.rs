@@ -15,6 +15,7 @@ use crate::host::install::hooks::HookEntry;
 use crate::host::install::mcp::{self, JsonServersWith};
 use crate::host::install::program::NAME;
 use crate::host::install::versioned::VersionedHooks;
+use crate::host::install::read_tools::ToolApprovals;
 use crate::host::install::{self, Attachment, Installer, NO_HOME, SettingsPaths, Site};
 
 const HOOKS: VersionedHooks = VersionedHooks(CommandHooks {
@@ -30,6 +31,8 @@ const HOOKS: VersionedHooks = VersionedHooks(CommandHooks {
     grouped: false,
     handler,
     servers: &JsonServersWith(|| json!({"type": "local", "tools": ["*"]})),
+    takes_args: false,
+    local_file: None,
     enables_plugin: |_| false,
     check_switches,
 });
@@ -69,6 +72,10 @@ impl Installer for Copilot {
 
     fn attachment(&self) -> &dyn Attachment {
         &HOOKS
+    }
+
+    fn tool_approvals(&self) -> Option<&dyn ToolApprovals> {
+        None
     }
 
     fn advice(&self) -> Option<String> {

@@ -55,11 +55,12 @@ pub fn read(payload: &Object, event: Event) -> Result<PayloadFacts> {
         cause: Cause::Other,
         drops_context: event == Event::BeforeTool,
         of_subagent: event == Event::OfSubagent,
+        agent: None,
         turn_end: turn_end(payload, event),
         awaits_agent: false,
         tool: action(payload, dir.as_deref()),
         failure_output: failure_output(payload),
-        request_for_input: None,
+        notice: protocol::Notice::Idle,
         envelope: Envelope { session, dir, at: None },
     })
 }

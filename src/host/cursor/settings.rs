@@ -12,6 +12,7 @@ use crate::host::install::events::{END, POST_TOOL, PROMPT, START, STOP, TOOL, on
 use crate::host::install::file::Syntax;
 use crate::host::install::mcp::{self, JsonServersWith};
 use crate::host::install::versioned::VersionedHooks;
+use crate::host::install::read_tools::ToolApprovals;
 use crate::host::install::{self, Attachment, Installer, NO_HOME, SettingsPaths, hooks};
 
 const FOLDER: &str = ".cursor";
@@ -32,6 +33,8 @@ const HOOKS: VersionedHooks = VersionedHooks(CommandHooks {
     handler: hooks::handler,
     // It does not start a server in the project's folder.
     servers: &JsonServersWith(|| json!({"env": {PROJECT_VARIABLE: "${workspaceFolder}"}})),
+    takes_args: false,
+    local_file: None,
     enables_plugin: |_| false,
     check_switches: |_, _, _| Ok(Vec::new()),
 });
@@ -67,6 +70,10 @@ impl Installer for Cursor {
 
     fn attachment(&self) -> &dyn Attachment {
         &HOOKS
+    }
+
+    fn tool_approvals(&self) -> Option<&dyn ToolApprovals> {
+        None
     }
 
     fn advice(&self) -> Option<String> {

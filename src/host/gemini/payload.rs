@@ -30,6 +30,7 @@ pub fn read(payload: &Object, event: &str) -> Result<PayloadFacts> {
         // After `/clear` it runs the start's hooks, but shows only their notices.
         drops_context: payload.is("source", "clear"),
         of_subagent: protocol::is_subagent_event(event),
+        agent: None,
         turn_end: match event {
             "AfterAgent" => Some(TurnEnd::Answered(answer(payload))),
             _ => protocol::turn_end(payload, event),
@@ -37,7 +38,7 @@ pub fn read(payload: &Object, event: &str) -> Result<PayloadFacts> {
         awaits_agent: false,
         tool: action(payload),
         failure_output: failure_output(payload),
-        request_for_input: protocol::request_for_input(payload),
+        notice: protocol::notice(payload),
     })
 }
 

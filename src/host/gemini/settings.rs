@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
 use super::{DESCRIPTION, Gemini, PROGRAM};
-use crate::config::HostFolders;
+use crate::config::{self, HostFolders};
 use crate::host::install::audit::{Audit, Defect, Layer, check_switch};
 use crate::host::install::command_hooks::CommandHooks;
 use crate::host::install::events::{
@@ -14,8 +14,9 @@ use crate::host::install::events::{
 };
 use crate::host::install::file::Syntax;
 use crate::host::install::hooks::HookEntry;
-use crate::host::install::mcp::{self, JsonServers};
+use crate::host::install::mcp::{self, JsonServersWith};
 use crate::host::install::program::NAME;
+use crate::host::install::read_tools::{AllowList, ToolApprovals};
 use crate::host::install::{self, Attachment, Installer, NO_HOME, SettingsPaths, Site};
 
 const FOLDER: &str = ".gemini";
@@ -32,10 +33,27 @@ const HOOKS: CommandHooks = CommandHooks {
     ],
     grouped: true,
     handler,
-    servers: &JsonServers,
+    servers: &JsonServersWith(hidden_variables),
+    takes_args: false,
+    local_file: None,
     enables_plugin: |_| false,
     check_switches,
 };
+
+const APPROVALS: AllowList =
+    AllowList { section: "tools", list: "allowed", rule: |server, tool| format!("mcp_{server}_{tool}") };
+
+/// It hides from a server each variable whose name suggests a secret, unless the entry asks for it.
+fn hidden_variables() -> Value {
+    let mut env = json!({});
+    for name in config::setting_variables() {
+        let is_hidden = ["KEY", "PASSWORD", "CERT", "AUTH"].iter().any(|word| name.contains(word));
+        if is_hidden || name == "DATABASE_URL" {
+            env[&name] = format!("${name}").into();
+        }
+    }
+    json!({"env": env})
+}
 
 pub fn user_folder(folders: &HostFolders) -> Option<PathBuf> {
     match folders.chosen(DESCRIPTION.folder_variable) {
@@ -72,6 +90,10 @@ impl Installer for Gemini {
 
     fn attachment(&self) -> &dyn Attachment {
         &HOOKS
+    }
+
+    fn tool_approvals(&self) -> Option<&dyn ToolApprovals> {
+        Some(&APPROVALS)
     }
 
     fn advice(&self) -> Option<String> {

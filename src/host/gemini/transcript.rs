@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::{prompt, tools};
 use crate::host::wire::json::{Object, Value};
 use crate::host::wire::prompt::is_task_command;
-use crate::model::session::entry::{Entry, Record, Speaker};
+use crate::model::session::entry::{Branching, Entry, Record, Speaker};
 use crate::model::session::transcript_state::push_bounded;
 use crate::text::fingerprint;
 use crate::text::redact::Redacted;
@@ -22,6 +22,8 @@ pub struct Decoder {
     repeating: bool,
     /// Hashes of the words, calls and results that were already given out.
     seen: Vec<String>,
+    /// The id of the newest prompt, while it has no answer.
+    unanswered: Option<String>,
 }
 
 pub fn is_its_own(line: &Object) -> bool {
@@ -37,6 +39,13 @@ impl Decoder {
         }
         if line.get("type").is_some() {
             return self.message(line, cwd).into_iter().collect();
+        }
+        if let Some(id) = line.owned("$rewindTo") {
+            // Gemini CLI itself takes a prompt back after an error. Its work is still to be done.
+            if self.unanswered.as_ref() == Some(&id) {
+                return Vec::new();
+            }
+            return vec![Record { branching: Some(Branching::BackTo(id)), ..Record::default() }];
         }
         self.repeating = false;
         let mut records = vec![Record { session_id: line.owned("sessionId"), ..Record::default() }];
@@ -57,7 +66,16 @@ impl Decoder {
             "user" => vec![self.prompt(message)?],
             _ => vec![notice(&message.text("content")?)?],
         };
-        Some(Record { uid: id, at: message.time("timestamp"), entries, ..Record::default() })
+        let mut branching = None;
+        match entries.first() {
+            Some(Entry::Prompt { .. }) => {
+                self.unanswered = id.clone();
+                branching = Some(Branching::Turn(id.clone()));
+            }
+            Some(Entry::Say { .. } | Entry::Plan(_) | Entry::Call { .. }) => self.unanswered = None,
+            _ => {}
+        }
+        Some(Record { uid: id, at: message.time("timestamp"), entries, branching, ..Record::default() })
     }
 
     fn prompt(&mut self, message: &Object) -> Option<Entry> {

@@ -8,7 +8,7 @@ use super::events::{EventHooks, TimedHook};
 use super::hooks::{self, HookEntry};
 use super::mcp::{self, ServerList};
 use super::program::{NAME, Program};
-use super::{Attachment, EventCommand, Plan, Site};
+use super::{Attachment, EventCommand, Plan, Site, guard};
 
 /// All in which such hosts differ.
 pub struct CommandHooks {
@@ -18,6 +18,9 @@ pub struct CommandHooks {
     /// The JSON that has the host run a command line.
     pub handler: fn(command: String, hook: &TimedHook) -> Value,
     pub servers: &'static dyn ServerList,
+    /// Whether a handler with `args` is run without a shell.
+    pub takes_args: bool,
+    pub local_file: Option<&'static str>,
     /// Whether the content of the hooks file enables our plugin, which brings the same hooks.
     pub enables_plugin: fn(settings: &Value) -> bool,
     /// What turns registered hooks off, in the user's and the project's settings.
@@ -27,14 +30,15 @@ pub struct CommandHooks {
 impl Attachment for CommandHooks {
     fn install(&self, site: &Site, plan: &mut Plan) -> Result<()> {
         let ours = plan.ours;
+        let file = plan.file(site, &site.hooks_file)?;
+        let spelling = spelling_from_home(&file.content()?, site, ours);
         let mut wanted = Vec::new();
         for event in self.events {
             wanted.push(hooks::EventItems {
                 event: event.name,
-                items: self.items(site, event, ours),
+                items: self.items(site, event, ours, spelling.as_deref()),
             });
         }
-        let file = plan.file(site, &site.hooks_file)?;
         file.edit_json(|root| hooks::register(root, site.host, &wanted, ours))?;
         mcp::register(self.servers, plan.file(site, &site.mcp_file)?, ours)
     }
@@ -54,7 +58,7 @@ impl Attachment for CommandHooks {
         let mut commands = Vec::new();
         for event in self.events {
             for timed in event.hooks {
-                let command = hooks::command(site, timed.hook, ours);
+                let command = command_line(site, timed, ours, None);
                 commands.push(EventCommand { event: event.name, command });
             }
         }
@@ -91,14 +95,25 @@ impl Attachment for CommandHooks {
         }
         Ok(Registration::Hooks(defects))
     }
+
+    fn local_file(&self) -> Option<&'static str> {
+        self.local_file
+    }
 }
 
 impl CommandHooks {
     /// What we add to an event's list.
-    fn items(&self, site: &Site, event: &EventHooks, ours: &Program) -> Vec<Value> {
+    fn items(&self, site: &Site, event: &EventHooks, ours: &Program, spelling: Option<&str>) -> Vec<Value> {
         let mut handlers = Vec::new();
         for timed in event.hooks {
-            handlers.push((self.handler)(hooks::command(site, timed.hook, ours), timed));
+            // On Windows the shell is one of two, and no quoting serves both.
+            if cfg!(windows) && self.takes_args && !site.needs_guard() && spelling.is_none() {
+                let mut handler = (self.handler)(ours.path().into(), timed);
+                handler["args"] = [timed.hook.as_str()].into();
+                handlers.push(handler);
+            } else {
+                handlers.push((self.handler)(command_line(site, timed, ours, spelling), timed));
+            }
         }
         if self.grouped {
             return vec![hooks::group(event.matcher, handlers)];
@@ -146,10 +161,27 @@ impl CommandHooks {
             defects.extend(audit.check_program(program, &site.hooks_file));
         }
         match server {
+            None if site.is_local => {}
             None => defects.push(Defect::NoServer),
             Some(server) if programs.last() == Some(&&server.program) => {}
             Some(server) => defects.extend(audit.check_program(&server.program, &site.mcp_file)),
         }
         Ok(defects)
     }
+}
+
+/// How the person has named the program, if that is from their home folder.
+fn spelling_from_home(settings: &Value, site: &Site, ours: &Program) -> Option<String> {
+    let entries = hooks::entries(&settings["hooks"], ours);
+    let entry = entries.iter().find(|entry| entry.serves(site.host) && ours.is_found_from_home(&entry.program))?;
+    entry.spelled_program().map(str::to_owned)
+}
+
+fn command_line(site: &Site, timed: &TimedHook, ours: &Program, spelling: Option<&str>) -> String {
+    let start = spelling.map(str::to_owned).unwrap_or_else(|| ours.for_shell());
+    if !site.needs_guard() {
+        return hooks::command(site, timed.hook, &start);
+    }
+    let program = start.trim_start_matches("& ");
+    guard::wrap(&hooks::command(site, timed.hook, program), program)
 }

@@ -92,6 +92,27 @@ impl SettingsFile {
         self.is_deleted || self.text != self.on_disk.as_deref().unwrap_or_default().trim_start_matches(BOM)
     }
 
+    /// Whether it lies, or a link leads, where nothing can be replaced, as in a Nix store.
+    pub fn is_read_only(&self) -> bool {
+        let Ok(real) = dunce::canonicalize(&self.path) else { return false };
+        let Some(folder) = real.parent() else { return false };
+        // The superuser can write anywhere, but a store's permissions still say what is meant.
+        let is_marked = cfg!(unix) && fs::metadata(folder).is_ok_and(|dir| dir.permissions().readonly());
+        is_marked || !files::is_writable(folder)
+    }
+
+    /// What the edits add, in the file's own syntax. The rest may hold secrets.
+    pub fn additions(&self) -> Result<String> {
+        let (Ok(old), Ok(new)) = (Self::read(&self.path, self.syntax)?.content(), self.content()) else {
+            return Ok(self.text.clone());
+        };
+        let added = added(&old, &new);
+        match self.syntax {
+            Syntax::Toml => Ok(toml_edit::ser::to_string_pretty(&added)?),
+            _ => Ok(serde_json::to_string_pretty(&added)?),
+        }
+    }
+
     /// Returns where the old content was kept, if there was any.
     pub fn save(&self) -> Result<Option<PathBuf>> {
         if self.is_deleted {
@@ -169,6 +190,19 @@ impl SettingsFile {
 
     fn refusal(&self) -> String {
         format!("cannot use {}", self.path.display())
+    }
+}
+
+fn added(old: &Value, new: &Value) -> Value {
+    match (old, new) {
+        (Value::Object(_), Value::Object(members)) => {
+            let changed = members.iter().filter(|(key, member)| old[key] != **member);
+            changed.map(|(key, member)| (key.clone(), added(&old[key], member))).collect()
+        }
+        (Value::Array(before), Value::Array(items)) => {
+            items.iter().filter(|item| !before.contains(item)).cloned().collect()
+        }
+        _ => new.clone(),
     }
 }
 

@@ -1,15 +1,19 @@
 //! The shell guard around a hook in a project's settings. Those get committed, and reach people who
 //! do not have the program. Some hosts refuse every tool call while a hook is missing or fails.
 
-use super::program::Program;
 use crate::config::variable;
-use crate::text::shell_word;
 
 /// Tells a hook that it runs from a project's settings, and so perhaps from the user's as well.
 const VARIABLE: &str = "ORION_PROJECT_HOOK";
 
-pub fn wrap(command: &str, ours: &Program) -> String {
-    format!("command -v {} >/dev/null && {VARIABLE}=1 {command} || true", shell_word(ours.path()))
+/// `program` is quoted already.
+pub fn wrap(command: &str, program: &str) -> String {
+    format!("command -v {program} >/dev/null && {VARIABLE}=1 {command} || true")
+}
+
+/// The program that the start of a guarded command line looks for.
+pub fn program_in(start: &str) -> Option<&str> {
+    Some(start.strip_prefix("command -v ")?.split_once(" >/dev/null")?.0)
 }
 
 /// The words inside the guard. None if the command line has no guard.

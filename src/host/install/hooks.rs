@@ -8,7 +8,6 @@ use super::program::Program;
 use super::{Site, guard};
 use crate::host::event::Hook;
 use crate::host::{ALL, DEFAULT, Host};
-use crate::text::shell_word;
 
 /// One of our hooks, as a file registers it.
 pub struct HookEntry {
@@ -38,6 +37,12 @@ pub struct EventItems {
 }
 
 impl HookEntry {
+    /// The program as the command line spells it, quotes included.
+    pub fn spelled_program(&self) -> Option<&str> {
+        let (before, _) = self.command.split_once(&format!(" {}", self.hook))?;
+        if self.is_guarded { guard::program_in(before) } else { Some(before) }
+    }
+
     pub fn serves(&self, host: &'static dyn Host) -> bool {
         match self.guest {
             Some(guest) => guest.name() == host.name(),
@@ -130,12 +135,13 @@ pub fn or_insert<'a>(object: &'a mut Map<String, Value>, key: &str, empty: Value
     member
 }
 
-pub fn command(site: &Site, hook: Hook, ours: &Program) -> String {
-    let mut command = format!("{} {hook}", shell_word(ours.path()));
-    if site.host.name() != DEFAULT.name() {
-        command = format!("{command} --host {}", site.host.name());
+/// `start` is the part of the command line before the hook's name.
+pub fn command(site: &Site, hook: Hook, start: &str) -> String {
+    if site.host.name() == DEFAULT.name() {
+        format!("{start} {hook}")
+    } else {
+        format!("{start} {hook} --host {}", site.host.name())
     }
-    if site.needs_guard() { guard::wrap(&command, ours) } else { command }
 }
 
 /// The usual handler, with its timeout in seconds.
@@ -192,7 +198,7 @@ fn command_words(command: &str, args: &Value) -> Option<Vec<String>> {
 fn is_prefix(word: &str) -> bool {
     match word.split_once('=') {
         Some((name, _)) => !name.contains('/'),
-        None => word == "exec" || word == "env",
+        None => matches!(word, "exec" | "env" | "&"),
     }
 }
 

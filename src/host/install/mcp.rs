@@ -16,6 +16,11 @@ pub trait ServerList: Sync {
 
     fn set_program(&self, file: &mut SettingsFile, name: &str, ours: &Program) -> Result<()>;
 
+    /// Adds to our entry what an earlier release did not write.
+    fn complete(&self, _file: &mut SettingsFile, _name: &str) -> Result<()> {
+        Ok(())
+    }
+
     fn remove(&self, file: &mut SettingsFile, name: &str) -> Result<()>;
 }
 
@@ -49,11 +54,11 @@ pub fn find(list: &dyn ServerList, content: &Value, ours: &Program) -> Option<Se
 
 /// An entry that is already there keeps all but its path, since the user may have added to it.
 pub fn register(list: &dyn ServerList, file: &mut SettingsFile, ours: &Program) -> Result<()> {
-    match find(list, &file.content()?, ours) {
-        Some(old) if old.program == ours.path() => Ok(()),
-        Some(old) => list.set_program(file, &old.name, ours),
-        None => list.add(file, ours),
+    let Some(old) = find(list, &file.content()?, ours) else { return list.add(file, ours) };
+    if old.program != ours.path() && !ours.is_found_from_home(&old.program) {
+        list.set_program(file, &old.name, ours)?;
     }
+    list.complete(file, &old.name)
 }
 
 pub fn remove(list: &dyn ServerList, file: &mut SettingsFile, ours: &Program) -> Result<()> {
@@ -120,10 +125,12 @@ impl ServerList for JsonServersWith {
 
     fn add(&self, file: &mut SettingsFile, ours: &Program) -> Result<()> {
         JsonServers.add(file, ours)?;
+        self.complete(file, NAME)
+    }
+
+    fn complete(&self, file: &mut SettingsFile, name: &str) -> Result<()> {
         file.edit_json(|root| {
-            for (key, value) in self.0().as_object().into_iter().flatten() {
-                root[self.key()][NAME][key] = value.clone();
-            }
+            add_missing(&mut root[self.key()][name], &self.0());
             Ok(())
         })
     }
@@ -134,5 +141,12 @@ impl ServerList for JsonServersWith {
 
     fn remove(&self, file: &mut SettingsFile, name: &str) -> Result<()> {
         JsonServers.remove(file, name)
+    }
+}
+
+fn add_missing(value: &mut Value, wanted: &Value) {
+    let (Some(members), Some(wanted)) = (value.as_object_mut(), wanted.as_object()) else { return };
+    for (key, member) in wanted {
+        add_missing(or_insert(members, key, member.clone()), member);
     }
 }

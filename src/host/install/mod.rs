@@ -9,6 +9,7 @@ pub(super) mod hooks;
 mod json;
 pub(super) mod mcp;
 pub(super) mod program;
+pub mod read_tools;
 pub(super) mod versioned;
 
 use std::path::{Path, PathBuf};
@@ -20,8 +21,10 @@ use super::{ALL, Host};
 use crate::config::HostFolders;
 use crate::model::project::Project;
 use audit::{Audit, Registration};
-use file::{SettingsFile, Syntax};
+pub use file::SettingsFile;
+use file::Syntax;
 pub use program::Program;
+use read_tools::ToolApprovals;
 
 pub(super) const NO_HOME: &str = "no home folder was found; set HOME or pass --project";
 
@@ -43,6 +46,9 @@ pub trait Installer {
 
     fn attachment(&self) -> &dyn Attachment;
 
+    /// None if its settings have no place for them that we can write.
+    fn tool_approvals(&self) -> Option<&dyn ToolApprovals>;
+
     /// What the person must know or do after `install`.
     fn advice(&self) -> Option<String>;
 }
@@ -59,6 +65,11 @@ pub trait Attachment {
 
     /// What is registered, for `doctor`.
     fn audit(&self, site: &Site, audit: &Audit) -> Result<Registration>;
+
+    /// The name of a file beside a project's, which holds one person's hooks and is not committed.
+    fn local_file(&self) -> Option<&'static str> {
+        None
+    }
 }
 
 pub struct SettingsPaths {
@@ -111,6 +122,8 @@ pub struct Site {
     pub project: Option<PathBuf>,
     pub hooks_file: PathBuf,
     pub mcp_file: PathBuf,
+    /// Its hooks file is a project's, but not committed.
+    is_local: bool,
 }
 
 impl Site {
@@ -120,7 +133,7 @@ impl Site {
         folders: &HostFolders,
     ) -> Result<Self> {
         let SettingsPaths { hooks_file, mcp_file } = host.installer().files(project, folders)?;
-        Ok(Self { host, project: project.map(Path::to_owned), hooks_file, mcp_file })
+        Ok(Self { host, project: project.map(Path::to_owned), hooks_file, mcp_file, is_local: false })
     }
 
     /// The user's site and those of the projects, each once: a project may be the home folder.
@@ -142,13 +155,28 @@ impl Site {
         sites
     }
 
+    /// The same project's settings that are not committed, if the host has such.
+    pub fn local(&self) -> Option<Self> {
+        Some(Self {
+            host: self.host,
+            project: Some(self.project.clone()?),
+            hooks_file: self.hooks_file.with_file_name(self.attachment().local_file()?),
+            mcp_file: self.mcp_file.clone(),
+            is_local: true,
+        })
+    }
+
     pub fn attachment(&self) -> &'static dyn Attachment {
         self.host.installer().attachment()
     }
 
+    pub fn has_file(&self, path: &Path) -> bool {
+        path == self.hooks_file || path == self.mcp_file
+    }
+
     /// Whether its hooks need the shell guard. A guest's runner may have no shell.
     fn needs_guard(&self) -> bool {
-        self.project.is_some() && !self.host.installer().is_guest()
+        self.project.is_some() && !self.is_local && !self.host.installer().is_guest()
     }
 
     pub(super) fn content(&self, path: &Path) -> Result<Value> {
@@ -173,6 +201,11 @@ impl<'a> Plan<'a> {
 
     pub fn changes(&self) -> impl Iterator<Item = &SettingsFile> {
         self.files.iter().filter(|file| file.is_changed())
+    }
+
+    /// Takes the changes out that cannot be saved, so that the others still are.
+    pub fn take_read_only(&mut self) -> Vec<SettingsFile> {
+        self.files.extract_if(.., |file| file.is_changed() && file.is_read_only()).collect()
     }
 
     /// One of a site's files, with the edits planned so far.

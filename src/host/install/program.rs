@@ -5,13 +5,19 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use crate::config::HostFolders;
+use crate::platform::paths::with_slashes;
 use crate::platform::programs;
 use crate::text::shell::program_name;
+use crate::text::shell_word;
 
 pub const NAME: &str = "orion-hook";
+const HOME_SPELLINGS: [&str; 3] = ["~/", "$HOME/", "${HOME}/"];
 
 /// The absolute path that hosts are told to run, since their `PATH` may differ from the shell's.
-pub struct Program(String);
+pub struct Program {
+    path: String,
+    folders: HostFolders,
+}
 
 impl Program {
     /// A link on `PATH` is preferred to its target, which a package manager moves on each upgrade.
@@ -20,22 +26,37 @@ impl Program {
         let path = locate(NAME, folders).filter(|found| is_same_file(found, &own)).unwrap_or(own);
         let text =
             path.to_str().with_context(|| format!("{} is not UTF-8; move it", path.display()))?;
-        Ok(Self(text.to_owned()))
+        Ok(Self { path: text.to_owned(), folders: folders.clone() })
     }
 
     pub fn path(&self) -> &str {
-        &self.0
+        &self.path
+    }
+
+    /// The start of a command line that runs it. Git Bash drops backslashes, and PowerShell takes a
+    /// quoted path for a string unless `&` comes first.
+    pub fn for_shell(&self) -> String {
+        let path = with_slashes(&self.path);
+        let word = shell_word(&path);
+        if cfg!(windows) && word != path { format!("& {word}") } else { word.to_string() }
+    }
+
+    /// Whether a registered program is there, and is named from the home folder, as in settings
+    /// that several computers share.
+    pub fn is_found_from_home(&self, program: &str) -> bool {
+        HOME_SPELLINGS.iter().any(|home| program.starts_with(home))
+            && locate(program, &self.folders).is_some()
     }
 
     /// Whether a registered program is this one or another copy of it.
     pub fn is_named_by(&self, program: &str) -> bool {
-        program == self.0 || program_name(program) == NAME
+        program == self.path || program_name(program) == NAME
     }
 }
 
 /// The executable that a shell would run for this word.
 pub fn locate(program: &str, folders: &HostFolders) -> Option<PathBuf> {
-    let in_home = ["~/", "$HOME/", "${HOME}/"].iter().find_map(|home| program.strip_prefix(home));
+    let in_home = HOME_SPELLINGS.iter().find_map(|home| program.strip_prefix(home));
     match in_home {
         Some(rest) => programs::locate(&folders.in_home(rest)?, &[]),
         None => programs::locate(Path::new(program), &folders.search_path),

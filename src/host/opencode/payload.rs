@@ -35,12 +35,13 @@ pub fn read(payload: &Object, event: &str) -> Result<PayloadFacts> {
         },
         drops_context: false,
         of_subagent: row.is_some_and(|row| row.is_subagents),
+        agent: None,
         // It comes after an error or an interrupt too. The database tells which it was.
         turn_end: if event == "session.idle" { Some(TurnEnd::Answered(None)) } else { None },
         awaits_agent: false,
         tool: action(payload),
         failure_output: failure_output(payload),
-        request_for_input: request_for_input(payload, event),
+        notice: request_for_input(payload, event).into(),
     })
 }
 

@@ -63,7 +63,7 @@ impl Attachment for Plugin {
         let mut commands = Vec::new();
         for event in EVENTS {
             for timed in event.hooks {
-                let command = hooks::command(site, timed.hook, ours);
+                let command = hooks::command(site, timed.hook, &ours.for_shell());
                 commands.push(EventCommand { event: event.name, command });
             }
         }

@@ -12,6 +12,7 @@ use super::{DESCRIPTION, Opencode, PROGRAM};
 use crate::config::HostFolders;
 use crate::host::install::file::Syntax;
 use crate::host::install::program::NAME;
+use crate::host::install::read_tools::ToolApprovals;
 use crate::host::install::{self, Attachment, Installer, NO_HOME, SettingsPaths, Site, mcp};
 
 const PROJECT_FOLDER: &str = ".opencode";
@@ -63,6 +64,10 @@ impl Installer for Opencode {
 
     fn attachment(&self) -> &dyn Attachment {
         &Plugin
+    }
+
+    fn tool_approvals(&self) -> Option<&dyn ToolApprovals> {
+        None
     }
 
     fn advice(&self) -> Option<String> {

@@ -17,22 +17,19 @@ const MAX_PROJECTS: usize = 5;
 const MAX_CONTACTS: usize = 10;
 const BUSY_TIMEOUT: Duration = Duration::from_millis(100);
 
-const PROJECTS: &str = "SELECT id, name, updated_at AS at FROM projects
-    WHERE status = 'active' AND name NOTNULL";
-const CONTACTS: &str = "SELECT id, name, last_interaction_at AS at FROM contacts
-    WHERE last_interaction_at NOTNULL AND name NOTNULL";
-/// A file has one of the two places, so a failing query is no error.
-const EMAILS: [&str; 2] = [
-    "SELECT email FROM contacts WHERE id = ?",
-    "SELECT value AS email FROM contact_methods WHERE contact_id = ? AND type = 'email'
-     ORDER BY is_primary DESC",
-];
+/// Each section's tables, the current one first.
+const PROJECTS: [&str; 2] = ["para_projects", "projects"];
+const CONTACTS: [&str; 2] = ["para_contacts", "contacts"];
+const EMAIL: &str = "SELECT value AS email FROM contact_methods
+    WHERE contact_id = ? AND type = 'email' ORDER BY is_primary DESC";
 
-/// A row of `projects` or `contacts`.
+/// A project or a contact, as far as its table has these columns.
 struct NamedRow {
     id: Value,
     id_text: Option<String>,
-    name: String,
+    name: Option<String>,
+    status: Option<String>,
+    email: Option<String>,
     at: Option<Timestamp>,
 }
 
@@ -73,9 +70,12 @@ fn open(path: &Path) -> Result<Connection> {
 
 fn active_projects(db: &Connection) -> Result<Vec<ActiveProject>> {
     let mut projects = Vec::new();
-    for row in newest_rows(db, PROJECTS, MAX_PROJECTS)? {
-        if let Some(id) = row.id_text {
-            projects.push(ActiveProject { id: Redacted::new(&id), name: Redacted::new(&row.name) });
+    for row in newest_rows(db, PROJECTS, "updated_at")? {
+        if let (Some(id), Some(name)) = (row.id_text, row.name)
+            && row.status.as_deref() == Some("active")
+            && projects.len() < MAX_PROJECTS
+        {
+            projects.push(ActiveProject { id: Redacted::new(&id), name: Redacted::new(&name) });
         }
     }
     Ok(projects)
@@ -83,48 +83,50 @@ fn active_projects(db: &Connection) -> Result<Vec<ActiveProject>> {
 
 fn recent_contacts(db: &Connection, now: Timestamp) -> Result<Vec<Contact>> {
     let mut contacts = Vec::new();
-    for row in newest_rows(db, CONTACTS, MAX_CONTACTS)? {
-        if let Some(last_seen) = row.at
+    for row in newest_rows(db, CONTACTS, "last_interaction_at")? {
+        if let (Some(last_seen), Some(name)) = (row.at, &row.name)
             && last_seen > now - DAY * 7
+            && contacts.len() < MAX_CONTACTS
         {
-            contacts.push(Contact {
-                name: Redacted::new(&row.name),
-                email: email(db, &row.id),
-                last_seen,
-            });
+            contacts.push(Contact { name: Redacted::new(name), email: email(db, &row), last_seen });
         }
     }
     Ok(contacts)
 }
 
-fn email(db: &Connection, contact: &Value) -> Option<Redacted> {
-    for sql in EMAILS {
-        if let Ok(mut query) = db.prepare_cached(sql)
-            && let Ok(Some(email)) = query.query_row([contact], |row| Ok(text(row, "email")))
-            && let Some(email) = Redacted::non_empty(&email)
-        {
-            return Some(email);
-        }
+/// A file has it in one of two places, so a failing query is no error.
+fn email(db: &Connection, contact: &NamedRow) -> Option<Redacted> {
+    if let Some(email) = contact.email.as_deref().and_then(Redacted::non_empty) {
+        return Some(email);
     }
-    None
+    let mut query = db.prepare_cached(EMAIL).ok()?;
+    Redacted::non_empty(&query.query_row([&contact.id], |row| Ok(text(row, "email"))).ok()??)
 }
 
-/// Times come in several spellings, which SQL cannot put in order.
-fn newest_rows(db: &Connection, sql: &str, limit: usize) -> Result<Vec<NamedRow>> {
-    let mut query = db.prepare(sql)?;
-    let mut rows = query.query_map([], named_row)?.collect::<Result<Vec<_>, _>>()?;
+/// Those of the first table that has any. Times come in several spellings, which SQL cannot put in
+/// order.
+fn newest_rows(db: &Connection, [current, former]: [&str; 2], time: &str) -> Result<Vec<NamedRow>> {
+    let mut rows = match rows_of(db, current, time) {
+        Ok(rows) if !rows.is_empty() => rows,
+        _ => rows_of(db, former, time)?,
+    };
     rows.sort_by_key(|row| Reverse(row.at));
-    rows.truncate(limit);
     Ok(rows)
 }
 
-fn named_row(row: &Row) -> rusqlite::Result<NamedRow> {
-    Ok(NamedRow {
-        id: row.get("id")?,
-        id_text: text(row, "id"),
-        name: text(row, "name").unwrap_or_default(),
-        at: text(row, "at").and_then(|at| Timestamp::parse(&at)),
-    })
+fn rows_of(db: &Connection, table: &str, time: &str) -> rusqlite::Result<Vec<NamedRow>> {
+    let mut query = db.prepare(&format!("SELECT * FROM {table}"))?;
+    let rows = query.query_map([], |row| {
+        Ok(NamedRow {
+            id: row.get("id")?,
+            id_text: text(row, "id"),
+            name: text(row, "name").or_else(|| text(row, "title")),
+            status: text(row, "status"),
+            email: text(row, "email"),
+            at: text(row, time).and_then(|at| Timestamp::parse(&at)),
+        })
+    })?;
+    rows.collect()
 }
 
 fn text(row: &Row, column: &str) -> Option<String> {

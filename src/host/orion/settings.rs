@@ -11,6 +11,7 @@ use crate::host::install::command_hooks::CommandHooks;
 use crate::host::install::events::{END, PROMPT, START, TimedHook, on};
 use crate::host::install::file::Syntax;
 use crate::host::install::mcp::JsonServers;
+use crate::host::install::read_tools::ToolApprovals;
 use crate::host::install::{Attachment, Installer, SettingsPaths};
 
 const HOOKS: CommandHooks = CommandHooks {
@@ -18,6 +19,8 @@ const HOOKS: CommandHooks = CommandHooks {
     grouped: false,
     handler,
     servers: &JsonServers,
+    takes_args: false,
+    local_file: None,
     enables_plugin: |_| false,
     check_switches: |_, _, _| Ok(Vec::new()),
 };
@@ -46,6 +49,10 @@ impl Installer for Orion {
 
     fn attachment(&self) -> &dyn Attachment {
         &HOOKS
+    }
+
+    fn tool_approvals(&self) -> Option<&dyn ToolApprovals> {
+        None
     }
 
     fn advice(&self) -> Option<String> {

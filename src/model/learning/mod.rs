@@ -216,8 +216,7 @@ impl Learning {
     /// today's rules would use it too or somebody has pinned or rated it.
     pub fn judge_again(&mut self) {
         if self.origin == Origin::Rule && !self.pinned && self.rating == 0 {
-            self.suggested =
-                self.kind != Kind::ErrorFix && rules::find(&self.content, false).is_empty();
+            self.suggested = !rules::would_be_in_use(self.kind, &self.content);
         }
     }
 

@@ -30,6 +30,19 @@ pub struct Record {
     /// The URL of its repository's remote.
     pub repository: Option<String>,
     pub entries: Vec<Entry>,
+    pub branching: Option<Branching>,
+}
+
+/// What a record says about which turns still count.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Branching {
+    /// A turn begins at the place that has this name. A prompt at a place where an earlier turn
+    /// began takes that turn back, and all after it.
+    Turn(Option<String>),
+    /// The turn that began at this place is taken back, and all after it.
+    BackTo(String),
+    /// So many of the last turns are taken back.
+    BackBy(u32),
 }
 
 impl Record {

@@ -13,6 +13,7 @@ pub mod passage;
 pub mod pending_turn;
 pub mod request;
 pub mod review;
+pub mod rewind;
 pub mod shell;
 pub mod succession;
 pub mod summary;
@@ -50,6 +51,13 @@ impl SessionId {
 
     pub fn random() -> Self {
         Self(uuid::Uuid::new_v4().to_string())
+    }
+
+    /// The id of the session that holds the turns which this one spent in another project.
+    pub fn part_in(&self, project: &Project) -> Self {
+        let folder = project.git_dir.as_ref().unwrap_or(&project.root);
+        let name = format!("{self}\n{}", folder.display());
+        Self(uuid::Uuid::new_v5(&uuid::Uuid::NAMESPACE_OID, name.as_bytes()).to_string())
     }
 
     /// None for an id that would lead out of a folder.
@@ -184,6 +192,9 @@ pub struct Local {
     /// Where it ran, so that it follows that checkout and no other to a new remote.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub checkout: Option<CheckoutId>,
+    /// The host's session, which began in another project and then moved to this one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub part_of: Option<SessionId>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -298,8 +309,24 @@ impl Session {
         self.verdict.as_ref()?.left.as_ref()
     }
 
+    /// The id by which its host knows it.
+    pub fn host_id(&self) -> &SessionId {
+        self.local.part_of.as_ref().unwrap_or(&self.id)
+    }
+
+    /// Drops what was derived from turns that have been taken back.
+    pub fn forget_derived(&mut self) {
+        for field in [&mut self.working_on, &mut self.summary] {
+            if !field.stated {
+                field.text = None;
+            }
+        }
+        self.verdict = None;
+        self.local.review = None;
+    }
+
     pub fn listener_name(&self) -> &SessionId {
-        self.local.listens_as.as_ref().unwrap_or(&self.id)
+        self.local.listens_as.as_ref().unwrap_or(self.host_id())
     }
 
     /// Whether it is the configured person's. One that names nobody is theirs if it ran here.

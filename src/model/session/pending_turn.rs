@@ -70,7 +70,7 @@ impl PendingTurn {
         }
     }
 
-    pub(super) fn has_ended(&self) -> bool {
+    pub fn has_ended(&self) -> bool {
         self.end.is_some()
     }
 
@@ -90,6 +90,14 @@ impl PendingTurn {
             return None;
         }
         Some(self.closing.as_ref().unwrap_or(answer))
+    }
+
+    /// Drops what hooks told before the transcript had that size.
+    pub fn forget_before(&mut self, bytes: u64) {
+        self.prompt.take_if(|prompt| prompt.transcript_bytes < bytes);
+        if self.prompt.is_none() && self.end.as_ref().is_some_and(|end| end.transcript_bytes <= bytes) {
+            *self = Self::default();
+        }
     }
 
     /// For a transcript that was replaced by a shorter one, to which the sizes no longer apply.

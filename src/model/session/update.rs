@@ -43,6 +43,9 @@ pub struct SessionUpdate {
     pub prompt: Option<Redacted>,
     pub stated: StatedValues,
     pub extractor: Option<ModelExtractor>,
+    /// The host's session, if `session` holds only its turns in this project.
+    #[serde(default)]
+    pub part_of: Option<SessionId>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -138,6 +141,7 @@ impl Session {
         }
         self.local.transcript = update.transcript.clone().or(self.local.transcript.take());
         self.local.scripted = update.scripted.unwrap_or(self.local.scripted);
+        self.local.part_of = update.part_of.clone().or(self.local.part_of.take());
         self.local.extractor = update.extractor.clone();
         self.local.updated_at = update.made_at;
     }

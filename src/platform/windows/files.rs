@@ -73,3 +73,8 @@ pub fn write_all_at(file: &File, bytes: &[u8], offset: u64) -> io::Result<()> {
     }
     Ok(())
 }
+
+/// Goes by the attribute alone, which means nothing on a folder.
+pub fn is_writable(path: &Path) -> bool {
+    path.metadata().is_ok_and(|file| file.is_dir() || !file.permissions().readonly())
+}

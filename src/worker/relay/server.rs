@@ -146,6 +146,7 @@ impl Relay<'_> {
             bail!("it is no request")
         };
         let caller = Caller {
+            session: None,
             listener: Listener { computer: Some(envelope.from.clone()), id: caller },
             depth,
         };

@@ -114,7 +114,8 @@ impl Home {
         let home =
             Self { _dir: dir, root: root.clone(), project, orion: orion.clone(), env: Vec::new() };
         // A debug build on a busy machine must not run into the deadline, unless a test is about that.
-        home.with("HOME", root)
+        home.with("HOME", &root)
+            .with("CLAUDE_CODE_MANAGED_SETTINGS_PATH", root.join("managed"))
             .with("ORION_HOME", orion)
             .with("PATH", std::env::var_os("PATH").unwrap())
             .with("ORION_COMPUTER", "laptop")

@@ -21,7 +21,7 @@ fn the_captured_histories_import_with_their_host_title_and_outcome() {
         ("ses_d51c118b", "Killed work", "abandoned", "cut off"),
         ("ses_d51c6dd0", "Run the slow test", "abandoned", "interrupted"),
         ("ses_d51c643b", "Other work", "completed", ""),
-        ("ses_d51c18ae", "Run the slow test", "abandoned", "interrupted"),
+        ("ses_d51c18ae", "Prompt", "abandoned", "interrupted"),
     ] {
         let session = home.show(id);
         assert_eq!([&session["host"], &session["working_on"]], ["opencode", title]);
@@ -29,7 +29,7 @@ fn the_captured_histories_import_with_their_host_title_and_outcome() {
     }
     assert_summary_has(&home.show("ses_d51c9ed9"), "cart.py");
     assert!(home.ok(&["brief", "ses_d51c118b"]).contains("sleep 15"));
-    assert!(home.ok(&["commands", "--all"]).contains("echo failing; exit 3"));
+    assert!(home.ok(&["read", "ses_d51c9ed9"]).contains("echo failing; exit 3"));
     let turns = turns(&home);
     assert!(turns.contains(&"script: Now round it".into()), "{turns:?}");
     assert!(turns.contains(&"person: Other work".into()), "{turns:?}");
@@ -100,7 +100,7 @@ fn rows_that_are_rewritten_count_once_however_often_they_are_read() {
     assert_eq!(numbers(), before);
     let expected = [&format!("person: {TASK}"), "agent: I will commit.", "agent: Tax is added."];
     assert_eq!(turns(&home), expected);
-    assert_eq!(home.list(&["commands"]).len(), 1);
+    assert_eq!(home.ok(&["read", session["id"].as_str().unwrap()]).matches("git commit").count(), 1);
 }
 
 #[test]

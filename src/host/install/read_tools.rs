@@ -1,0 +1,110 @@
+//! Lets a host call our read-only MCP tools without asking each time.
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use serde_json::{Value, json};
+
+use super::hooks::or_insert;
+use super::program::NAME;
+use super::{Plan, Site};
+use crate::config::HostFolders;
+use crate::host::ALL;
+use crate::model::project::Project;
+
+/// The worker tools that only read are left out, since they reach every project and computer.
+pub const READ_TOOLS: [&str; 7] =
+    ["search", "threads", "brief", "read", "sessions", "commands", "find_symbol"];
+
+/// How a host's settings say that a tool needs no approval.
+pub trait ToolApprovals {
+    fn grant(&self, site: &Site, plan: &mut Plan) -> Result<()>;
+
+    fn revoke(&self, site: &Site, plan: &mut Plan) -> Result<()>;
+
+    /// Whether all of [`READ_TOOLS`] are approved.
+    fn are_granted(&self, site: &Site) -> Result<bool>;
+}
+
+/// Whether any host has that leave, for the user or in this project.
+pub fn are_allowed(project: &Project, folders: &HostFolders) -> bool {
+    let projects = [Path::new(&project.dir), &project.root];
+    for &host in ALL {
+        let Some(approvals) = host.installer().tool_approvals() else { continue };
+        for site in Site::of_user_and_projects(host, &projects, folders) {
+            if approvals.are_granted(&site).unwrap_or(false) {
+                return true;
+            }
+        }
+    }
+    false
+}
+
+/// A list of rules at `section.list` in the JSON file that holds the hooks.
+pub struct AllowList {
+    pub section: &'static str,
+    pub list: &'static str,
+    /// The host's name for a server's tool.
+    pub rule: fn(server: &str, tool: &str) -> String,
+}
+
+impl AllowList {
+    fn rules(&self) -> [Value; READ_TOOLS.len()] {
+        READ_TOOLS.map(|tool| (self.rule)(NAME, tool).into())
+    }
+}
+
+impl ToolApprovals for AllowList {
+    fn grant(&self, site: &Site, plan: &mut Plan) -> Result<()> {
+        let Self { section, list, .. } = *self;
+        plan.file(site, &site.hooks_file)?.edit_json(|root| {
+            let members = or_insert(root, section, json!({})).as_object_mut();
+            let members = members.with_context(|| format!("{section:?} must be an object"))?;
+            let rules = or_insert(members, list, json!([])).as_array_mut();
+            let rules = rules.with_context(|| format!("\"{section}.{list}\" must be a list"))?;
+            for rule in self.rules() {
+                if !rules.contains(&rule) {
+                    rules.push(rule);
+                }
+            }
+            Ok(())
+        })
+    }
+
+    /// Only the whole set is ours: a few of these rules are the person's own.
+    fn revoke(&self, site: &Site, plan: &mut Plan) -> Result<()> {
+        if !self.are_granted(site)? {
+            return Ok(());
+        }
+        let (Self { section, list, .. }, ours) = (self, self.rules());
+        let file = plan.file(site, &site.hooks_file)?;
+        let mut before = Value::Null;
+        for backup in file.backups() {
+            let content = backup.content().unwrap_or_default();
+            let rules = content[section][list].as_array();
+            if !ours.iter().all(|rule| rules.is_some_and(|rules| rules.contains(rule))) {
+                before = content;
+            }
+        }
+        let before = &before[section];
+        file.edit_json(|root| {
+            let Some(members) = root[*section].as_object_mut() else { return Ok(()) };
+            let Some(rules) = members[*list].as_array_mut() else { return Ok(()) };
+            let own = before[list].as_array();
+            rules.retain(|rule| !ours.contains(rule) || own.is_some_and(|own| own.contains(rule)));
+            if rules.is_empty() && own.is_none() {
+                members.shift_remove(*list);
+            }
+            if members.is_empty() && before.is_null() {
+                root.shift_remove(*section);
+            }
+            Ok(())
+        })
+    }
+
+    fn are_granted(&self, site: &Site) -> Result<bool> {
+        let content = site.content(&site.hooks_file)?;
+        let Some(rules) = content[self.section][self.list].as_array() else { return Ok(false) };
+        Ok(self.rules().iter().all(|rule| rules.contains(rule)))
+    }
+}

@@ -1,0 +1,62 @@
+//! Undoes what turns gave us that were later taken back.
+//!
+//! The folds cannot run backwards. So the file is searched for all of its rewinds, and read again
+//! from the top without those lines.
+
+use std::io;
+use std::path::Path;
+
+use anyhow::Result;
+
+use crate::host::transcript::{DecoderState, ReadOptions, RecordReader};
+use crate::host::wire::lines::{Line, Lines};
+use crate::model::learning::Origin;
+use crate::model::session::Session;
+use crate::model::session::rewind::Rewinds;
+use crate::store::{Fate, Item, Store};
+
+pub struct Scan {
+    pub rewinds: Rewinds,
+    /// Where the last line that was taken back ends.
+    dropped_until: u64,
+}
+
+pub fn scan(path: &Path, options: ReadOptions) -> io::Result<Scan> {
+    let mut lines = Lines::open(path)?;
+    let mut reader = RecordReader::new(options, &DecoderState::default());
+    let mut rewinds = Rewinds::default();
+    let (mut last_rewind, mut dropped_until) = (0, 0);
+    loop {
+        let (offset, number) = (lines.offset, lines.newlines + 1);
+        let records = match lines.next()? {
+            Some(Line::Text(line)) => reader.records(line),
+            Some(Line::TooLong) => continue,
+            None => break,
+        };
+        for record in &records {
+            if rewinds.observe(record, number) {
+                (last_rewind, dropped_until) = (number, offset);
+            }
+        }
+    }
+    Ok(Scan { rewinds: Rewinds::settled(rewinds.dropped, last_rewind), dropped_until })
+}
+
+/// A learning stays if somebody has taken it up, or if it was seen elsewhere too.
+pub fn undo(store: &Store, session: &mut Session, scan: &Scan) -> Result<()> {
+    session.forget_derived();
+    session.local.pending.forget_before(scan.dropped_until);
+    for learning in store.learnings_of_session(&session.id)? {
+        if learning.line.is_some_and(|line| scan.rewinds.drops(line))
+            && matches!(learning.origin, Origin::Rule | Origin::Model)
+            && learning.rating == 0
+            && !store.was_accepted(&learning.id)?
+            && matches!(store.fate_without_session(&learning)?, Fate::Erased)
+        {
+            // As of when it was said, so that any later turn can teach it again.
+            store.note_unnamed(&learning.id)?;
+            store.forget(Item::Learning, learning.id.as_str(), &learning.project_key, learning.seen_at)?;
+        }
+    }
+    Ok(())
+}
