@@ -4,6 +4,7 @@ CARGO ?= cargo
 CARGO_TARGET_DIR ?= target
 PREFIX ?= $(HOME)/.local
 FUZZ_CASES ?= 5000
+SIMULATION_SEEDS ?= 100
 export CARGO_TARGET_DIR
 
 TRIPLE = $(shell rustc -vV | sed -n 's/^host: //p')
@@ -23,7 +24,7 @@ CROSS = $(CURDIR)/scripts/cross
 # Emulation is slow, so these cover each part of the program once.
 ARM_TESTS = first_day:: old_stores::
 
-.PHONY: help demo install dist debug test test-host test-release test-windows test-arm fuzz lint lint-macos bench
+.PHONY: help demo install dist debug test test-host test-release test-windows test-arm simulate fuzz lint lint-macos bench
 
 help:
 	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F '|' '{ printf "make %-13s %s\n", $$1, $$2 }'
@@ -52,7 +53,7 @@ debug:
 	$(CARGO) build --locked --bins --examples
 
 test: ## run the Rust tests, against real PostgreSQL, PgBouncer, Redis and tmux
-	scripts/require.sh git openssl procps python3 tmux postgresql pgbouncer redis-server
+	scripts/require.sh git openssl procps python3 tmux postgresql pgbouncer redis-server faketime
 	$(CARGO) test --locked
 
 test-host: debug $(VENV)/.ready $(ORION_TEST_CLIENTS)/.ready ## drive the real agent clients, offline (Linux)
@@ -61,6 +62,10 @@ test-host: debug $(VENV)/.ready $(ORION_TEST_CLIENTS)/.ready ## drive the real a
 
 fuzz: ## give each of our own parsers FUZZ_CASES damaged inputs, from a new seed
 	FUZZ_SEED=$$(date +%s)000000 FUZZ_CASES=$(FUZZ_CASES) $(CARGO) test --locked --lib properties::
+
+simulate: ## put three computers through random edits, outages and restores, for SIMULATION_SEEDS seeds
+	scripts/require.sh git postgresql faketime
+	SIMULATION_SEEDS=$(SIMULATION_SEEDS) $(CARGO) test --locked --test it simulation::
 
 test-release: $(ORION_TEST_RELEASED) ## sync release 0.1.0 and this build through one database
 	scripts/require.sh git postgresql

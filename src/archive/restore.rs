@@ -187,7 +187,8 @@ impl Restorer<'_> {
 
     fn session(&mut self, exported: Session, brief: Option<Brief>) -> Result<()> {
         let id = exported.id.clone();
-        let is_excluded = git::is_row_excluded(self.config, &exported.project, &exported.project_key);
+        let is_excluded =
+            git::is_row_excluded(self.config, &exported.project, &exported.project_key);
         let turns_held = self.store.write(|store| {
             if is_excluded || store.is_forgotten(Item::Session, id.as_str())? {
                 return Ok(None);

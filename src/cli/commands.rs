@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::listing::{self, Coverage};
-use super::output;
+use super::{output, table};
 use crate::config::Config;
 use crate::time::Timestamp;
 
@@ -34,12 +34,12 @@ impl Args {
             rows.push(vec![check.sessions.to_string(), age, check.command.to_string()]);
         }
         let nothing = if config.tool_evidence {
-            self.coverage.nothing("build, test or lint command has passed")
+            self.coverage.nothing("build, test or lint command has passed", listing::IMPORT_HINT)
         } else {
             "No commands are stored while `tool_evidence` is off. Turn it on, and run \
              `orion-hook import --rebuild`."
                 .to_string()
         };
-        output::table(&["SESSIONS", "LAST PASSED", "COMMAND"], rows, &nothing)
+        table::print(&["SESSIONS", "LAST PASSED", "COMMAND"], rows, &nothing)
     }
 }

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use serde_json::json;
 
 use super::listing::Coverage;
-use super::{output, review};
+use super::{output, review, table};
 use crate::config::Config;
 use crate::lessons::agents_file::{self, Written};
 use crate::lessons::{curate, host_memory, learn, suggestions};
@@ -17,6 +17,8 @@ use crate::store::{Scope, Store};
 use crate::text::count;
 use crate::text::redact::Redacted;
 use crate::view::LearningView;
+
+const IN_USE_HINT: &str = "`orion-hook learnings` lists what is in use.";
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -103,7 +105,12 @@ impl Args {
             Some(Verb::Review { all }) => {
                 self.coverage.all |= all;
                 let scope = self.listed_scope(store, config)?;
-                review::run(store, config, &scope, &self.coverage.nothing("suggestions"))
+                review::run(
+                    store,
+                    config,
+                    &scope,
+                    &self.coverage.nothing("suggestions", IN_USE_HINT),
+                )
             }
             Some(Verb::Write { file }) => self.write(store, config, file),
             Some(Verb::Edit { id, text }) => {
@@ -206,10 +213,18 @@ impl Args {
         if self.json {
             return output::json(&learnings.iter().map(LearningView::from).collect::<Vec<_>>());
         }
-        output::table(
+        let nothing = if self.suggested {
+            self.coverage.nothing("suggestions", IN_USE_HINT)
+        } else if store.count_suggestions(&scope)? > 0 {
+            self.coverage
+                .nothing("learnings", "`orion-hook learnings review` goes through suggestions.")
+        } else {
+            self.coverage.nothing("learnings", "`orion-hook learnings add TEXT` adds one.")
+        };
+        table::print(
             &["ID", "KIND", "SEEN", "STATUS", "LEARNING"],
             learnings.iter().map(row).collect(),
-            &self.coverage.nothing(if self.suggested { "suggestions" } else { "learnings" }),
+            &nothing,
         )
     }
 }
@@ -237,6 +252,6 @@ fn row(learning: &Learning) -> Vec<String> {
         learning.kind.as_str().to_owned(),
         learning.times_seen.to_string(),
         state,
-        learning.content.line(100).to_string(),
+        learning.content.line(usize::MAX).to_string(),
     ]
 }

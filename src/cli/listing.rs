@@ -15,7 +15,9 @@ use crate::store::{Scope, Store};
 use crate::time::Timestamp;
 use crate::view::SessionView;
 
-#[derive(clap::Args)]
+pub const IMPORT_HINT: &str = "`orion-hook import` reads your earlier sessions.";
+
+#[derive(Default, clap::Args)]
 pub struct Coverage {
     /// Cover this folder's project [default: the current folder's]
     #[arg(long, value_name = "DIR", global = true)]
@@ -36,12 +38,12 @@ impl Coverage {
         if self.all { Ok(Scope::ALL) } else { store.scope(&project) }
     }
 
-    /// What to print for an empty listing.
-    pub fn nothing(&self, things: &str) -> String {
+    /// What to print for an empty listing. `next` says what to do about it.
+    pub fn nothing(&self, things: &str, next: &str) -> String {
         if self.all {
-            format!("No {things}.")
+            format!("No {things}.\n{next}")
         } else {
-            format!("No {things} in this project; --all covers every project.")
+            format!("No {things} in this project; --all covers every project.\n{next}")
         }
     }
 }

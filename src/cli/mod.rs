@@ -6,10 +6,12 @@ mod completions;
 mod doctor;
 mod export;
 mod forget;
+mod help;
 mod import;
 mod install;
 mod learnings;
 mod listing;
+mod man;
 mod migrate;
 mod output;
 mod process_turn;
@@ -25,6 +27,7 @@ mod show;
 mod stats;
 mod symbols;
 mod sync;
+mod table;
 mod target;
 mod threads;
 mod uninstall;
@@ -35,7 +38,7 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::{CommandFactory, FromArgMatches, Parser};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::config::Config;
 use crate::hook::{BACKGROUND_INDEX_COMMAND, Hook};
@@ -45,8 +48,14 @@ use crate::text::redact::Redacted;
 
 #[derive(Parser)]
 #[command(name = "orion-hook", version, about)]
+struct Program {
+    #[command(subcommand)]
+    command: Option<Command>,
+}
+
+#[derive(Subcommand)]
 enum Command {
-    /// Register the hooks and the MCP server with the agents on this computer
+    /// Register the hooks and the MCP server with your agents
     Install(install::Args),
     /// Remove what `install` registered. What was recorded stays
     Uninstall(uninstall::Args),
@@ -54,6 +63,8 @@ enum Command {
     Doctor(doctor::Args),
     /// Print a shell's completion script
     Completions(completions::Args),
+    /// Write the man pages
+    Man(man::Args),
     /// List sessions, newest first
     Sessions(sessions::Args),
     /// List unfinished work, or close a thread
@@ -106,7 +117,14 @@ enum Command {
 
 impl Command {
     fn may_change_what_is_shared(&self) -> bool {
-        matches!(self, Self::Threads(_) | Self::Learnings(_) | Self::Projects(_) | Self::Forget(_) | Self::Import(_))
+        matches!(
+            self,
+            Self::Threads(_)
+                | Self::Learnings(_)
+                | Self::Projects(_)
+                | Self::Forget(_)
+                | Self::Import(_)
+        )
     }
 
     fn run(self, config: &Config) -> Result<()> {
@@ -115,6 +133,7 @@ impl Command {
             Self::Uninstall(args) => args.run(config),
             Self::Doctor(args) => args.run(config),
             Self::Completions(args) => args.run(),
+            Self::Man(args) => args.run(),
             Self::Sessions(args) => args.run(config),
             Self::Threads(args) => args.run(config),
             Self::Search(args) => args.run(config),
@@ -145,15 +164,15 @@ impl Command {
 
 /// Every command and hook. Hooks are here for `--help` and completions; `main` runs them itself.
 pub fn definition() -> clap::Command {
-    Command::command().subcommands(Hook::ALL.iter().map(|hook| hook.command()))
+    help::complete(Program::command().subcommands(Hook::ALL.iter().map(|hook| hook.command())))
 }
 
 pub fn run(args: &[OsString]) -> ExitCode {
     let command = match definition()
         .try_get_matches_from(args)
-        .and_then(|matches| Command::from_arg_matches(&matches))
+        .and_then(|matches| Program::from_arg_matches(&matches))
     {
-        Ok(command) => command,
+        Ok(program) => program.command,
         // clap's own exit code, 2, would tell a host to block the user.
         Err(error) => {
             return if error.print().is_ok() && !error.use_stderr() {
@@ -170,6 +189,7 @@ pub fn run(args: &[OsString]) -> ExitCode {
                 .problems
                 .iter()
                 .for_each(|problem| drop(writeln!(io::stderr(), "orion-hook: {problem}")));
+            let Some(command) = command else { return finish(threads::overview(&config)) };
             let shares = command.may_change_what_is_shared();
             command.run(&config).map(|()| {
                 if shares {
@@ -177,9 +197,13 @@ pub fn run(args: &[OsString]) -> ExitCode {
                 }
             })
         }
-        (Err(error), Command::Doctor(args)) => args.run_without_config(&error),
+        (Err(error), Some(Command::Doctor(args))) => args.run_without_config(&error),
         (Err(error), _) => Err(error),
     };
+    finish(result)
+}
+
+fn finish(result: Result<()>) -> ExitCode {
     match result {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) if error.is::<output::ReaderLeft>() => ExitCode::SUCCESS,

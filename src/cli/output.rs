@@ -6,7 +6,6 @@ use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use comfy_table::{Table, presets};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 
@@ -70,27 +69,6 @@ pub fn with_progress(files: &[PathBuf]) -> Result<impl Iterator<Item = &PathBuf>
 
 pub fn json(value: &impl Serialize) -> Result<()> {
     say(serde_json::to_string_pretty(value)?)
-}
-
-/// Prints `when_empty` in place of a table with no rows.
-pub fn table(header: &[&str], rows: Vec<Vec<String>>, when_empty: &str) -> Result<()> {
-    if rows.is_empty() {
-        return say(when_empty);
-    }
-    let mut table = Table::new();
-    table.load_style(presets::NOTHING);
-    if !header.is_empty() {
-        table.set_header(header);
-    }
-    for row in rows {
-        table.add_row(
-            row.iter().map(|cell| text::without_controls(cell).replace(['\n', '\t'], " ")),
-        );
-    }
-    for column in table.column_iter_mut() {
-        column.set_padding((0, 2));
-    }
-    say(table.trim_fmt())
 }
 
 /// Prints `label  value` lines, leaving out those without a value.

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use serde_json::json;
 
-use super::{listing, output};
+use super::{listing, output, table};
 use crate::config::Config;
 use crate::history::projects::{self, KnownProject};
 use crate::store::Moved;
@@ -64,6 +64,10 @@ impl Args {
             let folders = Vec::from_iter(folders).join(", ");
             rows.push(vec![key.0, sessions.to_string(), learnings.to_string(), folders]);
         }
-        output::table(&["KEY", "SESSIONS", "LEARNINGS", "FOLDERS"], rows, "No projects yet.")
+        table::print(
+            &["KEY", "SESSIONS", "LEARNINGS", "FOLDERS"],
+            rows,
+            &format!("No projects yet. {}", listing::IMPORT_HINT),
+        )
     }
 }

@@ -60,7 +60,10 @@ impl Args {
             return output::json(&views.collect::<Vec<_>>());
         }
         if recap.is_empty() {
-            return output::say(self.coverage.nothing("work of yours from that time"));
+            return output::say(
+                self.coverage
+                    .nothing("work of yours from that time", "--since looks further back."),
+            );
         }
         output::say(self.lines(&recap).join("\n"))
     }

@@ -1,5 +1,6 @@
 //! `report`.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -7,9 +8,13 @@ use anyhow::Result;
 use super::listing::{self, Coverage};
 use super::output;
 use crate::config::Config;
+use crate::continuity::{brief, threads};
 use crate::history::snapshot::Snapshot;
 use crate::report::page::ReportPage;
 use crate::time::Timestamp;
+
+/// Each brief asks git, so only the newest threads get one.
+const MAX_BRIEFS: usize = 50;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -26,7 +31,14 @@ impl Args {
         let scope = self.coverage.scope(&store, config)?;
         let snapshot = store.read(|store| Snapshot::take(store, config, &scope))?;
         let project = if self.coverage.all { None } else { Some(self.coverage.project(config)) };
+        let mut briefs = BTreeMap::new();
+        let open = snapshot.sessions.iter().filter(|session| threads::is_open(session));
+        for thread in open.take(MAX_BRIEFS) {
+            let parts = brief::gather(&store, config, thread)?;
+            briefs.insert(thread.id.clone(), brief::render(thread, &parts));
+        }
         let page = ReportPage {
+            briefs: &briefs,
             snapshot: &snapshot,
             project: project.as_ref(),
             computer: &config.computer,

@@ -47,8 +47,9 @@ impl Args {
         if self.json {
             return output::json(&hits);
         }
-        if hits.is_empty() {
-            return output::say(self.coverage.nothing("matches"));
+        if hits.is_empty() && self.limit > 0 {
+            let next = format!("Try other words. {}", listing::IMPORT_HINT);
+            return output::say(self.coverage.nothing("matches", &next));
         }
         let now = Timestamp::now();
         for hit in &hits {

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::listing::{self, Coverage};
-use super::output;
+use super::{output, table};
 use crate::config::Config;
 use crate::history::sessions::{self, FoundSession, Lookup, SessionFilter};
 use crate::model::session::{Outcome, Session};
@@ -86,8 +86,18 @@ impl Args {
             row.extend(because);
             rows.push(row);
         }
-        let things = if is_lookup || self.branch.is_some() { "such sessions" } else { "sessions" };
-        output::table(&header, rows, &self.coverage.nothing(things))
+        let is_filtered = is_lookup
+            || self.mine
+            || self.branch.is_some()
+            || self.outcome.is_some()
+            || self.since.or(self.until).is_some()
+            || self.limit == Some(0);
+        let nothing = if is_filtered {
+            self.coverage.nothing("such sessions", "`orion-hook sessions` lists them all.")
+        } else {
+            self.coverage.nothing("sessions", listing::IMPORT_HINT)
+        };
+        table::print(&header, rows, &nothing)
     }
 
     fn row(&self, session: &Session, now: Timestamp) -> Vec<String> {
@@ -101,7 +111,7 @@ impl Args {
             session.branch.as_deref().unwrap_or_default()
         };
         let title = match &session.working_on.text {
-            Some(title) => title.line(70).to_string(),
+            Some(title) => title.line(usize::MAX).to_string(),
             None => String::new(),
         };
         vec![

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::listing::{self, Coverage};
-use super::output;
+use super::{output, table};
 use crate::config::Config;
 use crate::history::snapshot::Snapshot;
 use crate::report::stats::{Stats, Tally};
@@ -34,11 +34,11 @@ impl Args {
         let weeks: Vec<_> =
             stats.by_week().into_iter().map(|(week, tally)| (week.to_string(), tally)).collect();
         if weeks.is_empty() {
-            return output::say(self.coverage.nothing("activity"));
+            return output::say(self.coverage.nothing("activity", listing::IMPORT_HINT));
         }
         summary(&stats.total())?;
-        table("WEEK OF", &weeks)?;
-        if self.coverage.all { table("PROJECT", &stats.by_project()) } else { Ok(()) }
+        tables("WEEK OF", &weeks)?;
+        if self.coverage.all { tables("PROJECT", &stats.by_project()) } else { Ok(()) }
     }
 }
 
@@ -57,38 +57,30 @@ fn summary(total: &Tally) -> Result<()> {
     ])
 }
 
-fn table(first: &str, rows: &[(impl ToString, Tally)]) -> Result<()> {
-    let header = [
-        first,
-        "SESSIONS",
-        "COMPLETED",
-        "ABANDONED",
-        "ERROR",
-        "HANDOFF",
-        "OPENED",
-        "CLOSED",
-        "TOKENS",
-        "CALLS",
-    ];
+/// Two, since one would not fit in 80 columns.
+fn tables(first: &str, rows: &[(impl ToString, Tally)]) -> Result<()> {
+    figures(first, rows, ["SESSIONS", "COMPLETED", "ABANDONED", "ERROR", "HANDOFF"], |tally| {
+        [tally.sessions, tally.completed, tally.abandoned, tally.error, tally.handoff]
+    })?;
+    figures(first, rows, ["OPENED", "CLOSED", "TOKENS SHOWN", "MODEL CALLS"], |tally| {
+        [tally.threads_opened, tally.threads_closed, tally.tokens_injected, tally.model_calls]
+    })
+}
+
+fn figures<const N: usize>(
+    first: &str,
+    rows: &[(impl ToString, Tally)],
+    headings: [&str; N],
+    of: fn(&Tally) -> [u64; N],
+) -> Result<()> {
     let mut lines = Vec::new();
     for (name, tally) in rows {
-        let figures = [
-            tally.sessions,
-            tally.completed,
-            tally.abandoned,
-            tally.error,
-            tally.handoff,
-            tally.threads_opened,
-            tally.threads_closed,
-            tally.tokens_injected,
-            tally.model_calls,
-        ];
         let mut cells = vec![name.to_string()];
-        for (figure, heading) in figures.iter().zip(&header[1..]) {
-            cells.push(format!("{:>1$}", grouped(*figure), heading.len()));
+        for (figure, heading) in of(tally).into_iter().zip(headings) {
+            cells.push(format!("{:>1$}", grouped(figure), heading.len()));
         }
         lines.push(cells);
     }
     output::say("")?;
-    output::table(&header, lines, "")
+    table::print(&[&[first], &headings[..]].concat(), lines, "")
 }

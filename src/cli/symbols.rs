@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::output;
+use super::{output, table};
 use crate::config::Config;
 use crate::git;
 use crate::log;
@@ -36,7 +36,7 @@ impl Args {
         }
         if found.matches.is_empty() {
             return output::say(format_args!(
-                "No symbol like {:?} in {}.",
+                "No symbol like {:?} in {}.\nTry a shorter part of its name.",
                 self.query,
                 root.path().display()
             ));
@@ -48,7 +48,7 @@ impl Args {
             let place = format!("{}:{}", base.join(&symbol.path).display(), symbol.line);
             vec![place, symbol.kind.to_string(), symbol.qualified_name()]
         });
-        output::table(&[], rows.collect(), "")
+        table::print(&[], rows.collect(), "")
     }
 }
 

@@ -74,7 +74,10 @@ impl Target {
 }
 
 /// Fails if there are such files, saying for each what to do by hand.
-pub fn refuse(read_only: &[SettingsFile], fix: impl Fn(&SettingsFile) -> Result<String>) -> Result<()> {
+pub fn refuse(
+    read_only: &[SettingsFile],
+    fix: impl Fn(&SettingsFile) -> Result<String>,
+) -> Result<()> {
     let mut messages = Vec::new();
     for file in read_only {
         messages.push(format!(

@@ -10,9 +10,13 @@ use crate::host::{self, resume_command};
 use crate::model::project::Project;
 use crate::model::session::Session;
 use crate::store::Store;
+use crate::text::count;
 use crate::time::Timestamp;
 
-#[derive(clap::Args)]
+/// As many as a bare `orion-hook` shows.
+const OVERVIEW: usize = 5;
+
+#[derive(Default, clap::Args)]
 pub struct Args {
     #[command(subcommand)]
     verb: Option<Verb>,
@@ -43,6 +47,21 @@ enum Verb {
         #[arg(long, conflicts_with = "project")]
         all: bool,
     },
+}
+
+/// What a bare `orion-hook` prints.
+pub fn overview(config: &Config) -> Result<()> {
+    let args = Args { limit: Some(OVERVIEW), ..Args::default() };
+    let store = listing::settled_store(config)?;
+    args.list(&store, config)?;
+    let waiting =
+        store.count_suggestions(&store.scope(&args.coverage.project(config))?.and_global())?;
+    output::say("")?;
+    if waiting > 0 {
+        let suggestions = count(waiting, "suggested learning");
+        output::say(format_args!("`orion-hook learnings review` goes through {suggestions}."))?;
+    }
+    output::say("`orion-hook --help` lists the commands.")
 }
 
 impl Args {
@@ -80,7 +99,10 @@ impl Args {
             }
         }
         if ids.is_empty() {
-            return output::say(self.coverage.nothing("open threads that old"));
+            return output::say(
+                self.coverage
+                    .nothing("open threads that old", "`orion-hook threads` lists the others."),
+            );
         }
         for thread in threads::close_all(store, &ids)? {
             output::say(format_args!("Closed {}.", thread.id.short()))?;
@@ -96,14 +118,19 @@ impl Args {
             return listing::sessions_as_json(shown, &here);
         }
         if threads.is_empty() {
-            return output::say(self.coverage.nothing("open threads"));
+            let next = if store.recent_sessions(&store.scope(&here)?, 1)?.is_empty() {
+                listing::IMPORT_HINT
+            } else {
+                "`orion-hook sessions` lists the finished work too."
+            };
+            return output::say(self.coverage.nothing("open threads", next));
         }
         for thread in shown {
             self.print(thread, config, &here)?;
         }
         match threads.len() - shown.len() {
             0 => Ok(()),
-            more => output::say(format_args!("{more} more; raise --limit to see them.")),
+            more => output::say(format_args!("{more} more; `orion-hook threads` lists them all.")),
         }
     }
 

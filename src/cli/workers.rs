@@ -4,7 +4,7 @@ use std::io;
 
 use anyhow::{Context, Result};
 
-use super::output;
+use super::{output, table};
 use crate::config::Config;
 use crate::log;
 use crate::model::session::SessionId;
@@ -189,7 +189,7 @@ fn show(answer: WorkerResponse) -> Result<()> {
     if let Some(sessions) = answer.sessions {
         let rows = sessions.into_iter().map(|session| {
             let kind = if session.worker { "worker" } else { "session" };
-            let title = session.title.unwrap_or_default().line(60).to_string();
+            let title = session.title.unwrap_or_default().line(usize::MAX).to_string();
             vec![
                 session.session_id.short().into(),
                 kind.into(),
@@ -198,10 +198,10 @@ fn show(answer: WorkerResponse) -> Result<()> {
                 title,
             ]
         });
-        return output::table(
+        return table::print(
             &["ID", "KIND", "STATE", "PROJECT", "TITLE"],
             rows.collect(),
-            "Nothing is running.",
+            "Nothing is running. `orion-hook workers start MESSAGE` starts a worker.",
         );
     }
     if let Some(computers) = answer.computers {
@@ -211,7 +211,7 @@ fn show(answer: WorkerResponse) -> Result<()> {
                 if computer.local { "this computer".into() } else { computer.last_seen },
             ]
         });
-        return output::table(&["NAME", "LAST SEEN"], rows.collect(), "");
+        return table::print(&["NAME", "LAST SEEN"], rows.collect(), "");
     }
     for notification in answer.notifications.unwrap_or_default() {
         output::say(format_args!(

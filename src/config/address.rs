@@ -15,7 +15,9 @@ use crate::text;
 
 const DEFAULT_PORT: u16 = 5432;
 const DEFAULT_CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
-const USUAL_SOCKET_FOLDERS: &[&str] = &["/var/run/postgresql", "/tmp"];
+/// Where libpq looks when an address names no host.
+const USUAL_HOSTS: &[&str] =
+    if cfg!(windows) { &["localhost"] } else { &["/var/run/postgresql", "/tmp"] };
 
 named_enum! {
     /// Which of several servers will do.
@@ -123,8 +125,8 @@ impl Address {
             match entry(&hosts, n).or(hostaddr.clone()) {
                 Some(host) => servers.push(Server { host, hostaddr, port }),
                 None => {
-                    for folder in USUAL_SOCKET_FOLDERS {
-                        servers.push(Server { host: (*folder).into(), hostaddr: None, port });
+                    for host in USUAL_HOSTS {
+                        servers.push(Server { host: (*host).into(), hostaddr: None, port });
                     }
                 }
             }

@@ -178,6 +178,20 @@ fn fill_defaults(parameters: &mut Parameters, user_home: Option<&Path>) -> Resul
     Ok(())
 }
 
+/// The variables that name a database, or say how to reach it.
+pub(super) fn variables() -> Vec<&'static str> {
+    let mut names = vec![
+        "CONTINUOUS_CLAUDE_DB_URL",
+        "DATABASE_URL",
+        "PGGSSENCMODE",
+        "PGREQUIRESSL",
+        "PGSERVICE",
+    ];
+    names.extend(PARAMETERS.iter().filter_map(|(_, variable)| *variable));
+    names.extend(super::encryption::UNSUPPORTED_VARIABLES);
+    names
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -197,16 +211,8 @@ mod tests {
         assert!(Database::parse(url, DatabaseKind::Dedicated, None).is_err());
         assert!(Database::parse(url, DatabaseKind::Ambient, None).is_ok());
         assert!(
-            Database::parse(&format!("{url}&requirepeer=postgres"), DatabaseKind::Ambient, None).is_err()
+            Database::parse(&format!("{url}&requirepeer=postgres"), DatabaseKind::Ambient, None)
+                .is_err()
         );
     }
-}
-
-/// The variables that name a database, or say how to reach it.
-pub(super) fn variables() -> Vec<&'static str> {
-    let mut names =
-        vec!["CONTINUOUS_CLAUDE_DB_URL", "DATABASE_URL", "PGGSSENCMODE", "PGREQUIRESSL", "PGSERVICE"];
-    names.extend(PARAMETERS.iter().filter_map(|(_, variable)| *variable));
-    names.extend(super::encryption::UNSUPPORTED_VARIABLES);
-    names
 }

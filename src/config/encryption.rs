@@ -28,7 +28,8 @@ const SAFETY_WORDS: &[&str] =
     &["ssl", "tls", "encrypt", "channelbinding", "requireauth", "requirepeer", "service"];
 
 /// libpq's variables for such parameters that are not supported.
-pub(super) const UNSUPPORTED_VARIABLES: &[&str] = &["PGREQUIREAUTH", "PGREQUIREPEER", "PGSSLCRLDIR"];
+pub(super) const UNSUPPORTED_VARIABLES: &[&str] =
+    &["PGREQUIREAUTH", "PGREQUIREPEER", "PGSSLCRLDIR"];
 
 pub fn ssl_mode(parameters: &Parameters) -> Result<SslMode> {
     match parameters.get("sslmode") {

@@ -28,7 +28,9 @@ pub use encryption::SslMode;
 pub use hosts::HostFolders;
 pub use person::global_git_files;
 use source::Source;
-pub use source::{is_disabled_by_variable, setting_variables, store_secret, store_settings, variable};
+pub use source::{
+    is_disabled_by_variable, setting_variables, store_secret, store_settings, variable,
+};
 use workers::{RelaySettings, WorkerSettings};
 pub use workers::{WORKER_VARIABLE, inherited_environment};
 
@@ -201,7 +203,11 @@ fn own_folder(chosen_home: Option<&Path>, base: Option<&Path>) -> Result<PathBuf
 
 /// A relative one, such as a bare name, holds at any depth.
 fn exclude_patterns(source: &mut Source) -> Vec<PathBuf> {
-    source.paths("exclude").iter().map(|pattern| Path::new("/**").join(pattern)).collect()
+    source
+        .paths("exclude")
+        .iter()
+        .map(|pattern| Path::new(if cfg!(windows) { "**" } else { "/**" }).join(pattern))
+        .collect()
 }
 
 fn model_extractor(source: &mut Source, command: Option<String>) -> Option<ModelExtractor> {

@@ -14,11 +14,31 @@ use crate::text;
 
 /// Every key. Hosts that hide variables from our server are told to pass these on.
 const KEYS: &[&str] = &[
-    "app_db", "computer", "database_url", "deadline_ms", "disable", "exclude", "extractor",
-    "extractor_command", "extractor_daily_calls", "extractor_model", "extractor_timeout_ms", "log",
-    "mcp_all_projects", "person", "redis_url", "relay_key", "relay_roots", "share_briefs",
-    "share_personal", "tool_evidence", "worker_command", "worker_depth", "worker_grace_ms",
-    "worker_limit", "worker_message_bytes",
+    "app_db",
+    "computer",
+    "database_url",
+    "deadline_ms",
+    "disable",
+    "exclude",
+    "extractor",
+    "extractor_command",
+    "extractor_daily_calls",
+    "extractor_model",
+    "extractor_timeout_ms",
+    "log",
+    "mcp_all_projects",
+    "person",
+    "redis_url",
+    "relay_key",
+    "relay_roots",
+    "share_briefs",
+    "share_personal",
+    "tool_evidence",
+    "worker_command",
+    "worker_depth",
+    "worker_grace_ms",
+    "worker_limit",
+    "worker_message_bytes",
 ];
 
 /// The names of all variables that a setting may come from.

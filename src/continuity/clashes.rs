@@ -10,7 +10,12 @@ use crate::store::{Note, Store};
 const MAX_PEERS: usize = 32;
 
 /// The files that a live session has edited too, unless `reader` was warned before.
-pub fn clashes(store: &Store, id: &SessionId, reader: &SessionId, files: &[String]) -> Result<Vec<Clash>> {
+pub fn clashes(
+    store: &Store,
+    id: &SessionId,
+    reader: &SessionId,
+    files: &[String],
+) -> Result<Vec<Clash>> {
     let mut clashes = Vec::new();
     for file in files {
         let editors = store.sessions_with_note(Note::Edited(file))?;

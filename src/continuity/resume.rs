@@ -40,7 +40,12 @@ pub fn launch(
         && project.dir == session.project
         && let Some(command) = host::own_resume(session)
     {
-        return Ok(Launch { command, argument: session.host_id().to_string(), project, reopens: true });
+        return Ok(Launch {
+            command,
+            argument: session.host_id().to_string(),
+            project,
+            reopens: true,
+        });
     }
     let host = host.unwrap_or_else(|| usual_host(session));
     let command = host.start_command().with_context(|| {

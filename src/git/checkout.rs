@@ -49,7 +49,7 @@ pub fn locate(config: &Config, dir: &Path) -> Project {
 
 fn real_path(dir: &Path) -> PathBuf {
     let absolute = std::path::absolute(dir).unwrap_or_else(|_| dir.to_owned());
-    fs::canonicalize(&absolute).unwrap_or_else(|_| tidy(&absolute))
+    dunce::canonicalize(&absolute).unwrap_or_else(|_| tidy(&absolute))
 }
 
 /// The checkout of the repository that a folder lies in.
@@ -106,7 +106,7 @@ impl WorkTree {
     /// The folder that all of the repository's work trees share.
     fn common_git_dir(&self) -> PathBuf {
         if let Ok(relative) = fs::read_to_string(self.git_dir.join("commondir"))
-            && let Ok(common) = fs::canonicalize(self.git_dir.join(relative.trim()))
+            && let Ok(common) = dunce::canonicalize(self.git_dir.join(relative.trim()))
         {
             return common;
         }
@@ -120,10 +120,16 @@ impl WorkTree {
         }
         // A reftable repository keeps its branch in a binary format, so git is asked.
         let git_dir_option = format!("--git-dir={}", self.git_dir.display());
-        let head = cache::answer(config, &format!("HEAD {git_dir_option}"), |sources, deadline| {
-            sources.add(&self.git_dir.join("reftable/tables.list"));
-            Git::new(&self.root, deadline)?.output(&[&git_dir_option, "symbolic-ref", "-q", "HEAD"])
-        })?;
+        let head =
+            cache::answer(config, &format!("HEAD {git_dir_option}"), |sources, deadline| {
+                sources.add(&self.git_dir.join("reftable/tables.list"));
+                Git::new(&self.root, deadline)?.output(&[
+                    &git_dir_option,
+                    "symbolic-ref",
+                    "-q",
+                    "HEAD",
+                ])
+            })?;
         Redacted::non_empty(head.strip_prefix("refs/heads/")?)
     }
 }

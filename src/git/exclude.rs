@@ -4,13 +4,14 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use globset::{Glob, GlobMatcher};
+use globset::{GlobBuilder, GlobMatcher};
 
 use super::refs::{Refs, USUAL_NAMES};
 use super::{project_at, project_named};
 use crate::config::Config;
 use crate::model::project::{Project, ProjectKey, tidy};
 use crate::platform::files;
+use crate::platform::paths::{IGNORES_CASE, with_slashes};
 use crate::{log, text};
 
 const GLOB_CHARACTERS: [char; 4] = ['*', '?', '[', '{'];
@@ -83,10 +84,10 @@ fn excluding_pattern<'a>(config: &'a Config, project: &Project) -> Option<&'a Pa
 }
 
 fn matches_any(pattern: &Path, folders: &[&Path]) -> bool {
-    if folders.contains(&pattern) {
+    if folders.iter().any(|folder| is_same_path(folder, pattern)) {
         return true;
     }
-    if let Ok(real) = pattern.canonicalize()
+    if let Ok(real) = dunce::canonicalize(pattern)
         && folders.contains(&real.as_path())
     {
         return true;
@@ -95,12 +96,19 @@ fn matches_any(pattern: &Path, folders: &[&Path]) -> bool {
     folders.iter().any(|folder| glob.is_match(folder))
 }
 
+fn is_same_path(one: &Path, other: &Path) -> bool {
+    one == other || (IGNORES_CASE && tidy(one).as_os_str().eq_ignore_ascii_case(tidy(other)))
+}
+
 /// `None` for a plain path.
 fn glob(pattern: &str) -> Option<GlobMatcher> {
     if !pattern.contains(GLOB_CHARACTERS) {
         return None;
     }
-    Some(Glob::new(pattern.trim_end_matches('/')).ok()?.compile_matcher())
+    let pattern = with_slashes(pattern);
+    let glob =
+        GlobBuilder::new(pattern.trim_end_matches('/')).case_insensitive(IGNORES_CASE).build();
+    Some(glob.ok()?.compile_matcher())
 }
 
 /// Looked for once in a process.

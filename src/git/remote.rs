@@ -28,8 +28,8 @@ pub fn keys(config: &Config, git_dir: &Path) -> RepositoryKeys {
     let own_config = read(&git_dir.join("config"));
     let written = written_url(&own_config);
     let shared_files = shared_config_files(config);
-    let is_plain =
-        names_remotes_plainly(&own_config) && !shared_files.iter().any(|file| redirects(&read(file)));
+    let is_plain = names_remotes_plainly(&own_config)
+        && !shared_files.iter().any(|file| redirects(&read(file)));
     let mut address = None;
     if !is_plain {
         let question = format!("remote of {} with {shared_files:?}", git_dir.display());

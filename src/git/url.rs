@@ -1,6 +1,5 @@
 //! A remote's URL, and the key that it gives.
 
-use std::fs;
 use std::path::Path;
 
 use crate::model::project::{ProjectKey, tidy};
@@ -79,7 +78,7 @@ fn without_credentials(text: &str) -> &str {
 
 /// A clone of a folder gets the key that the folder's own repository has.
 fn folder_key(origin: &Path) -> ProjectKey {
-    match fs::canonicalize(origin.join(".git")).or_else(|_| fs::canonicalize(origin)) {
+    match dunce::canonicalize(origin.join(".git")).or_else(|_| dunce::canonicalize(origin)) {
         Ok(git_dir) => ProjectKey::of_git_dir(&git_dir),
         Err(_) => ProjectKey::of_git_dir(origin),
     }

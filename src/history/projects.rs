@@ -62,7 +62,12 @@ pub fn all_but_excluded(store: &Store, config: &Config) -> Result<Scope> {
 }
 
 /// Moves every row, and has those that come later count as `into`'s too.
-pub fn merge(store: &Store, config: &Config, from: &ProjectKey, into: &ProjectKey) -> Result<Moved> {
+pub fn merge(
+    store: &Store,
+    config: &Config,
+    from: &ProjectKey,
+    into: &ProjectKey,
+) -> Result<Moved> {
     if from == into {
         return Ok(Moved::default());
     }

@@ -40,30 +40,27 @@ pub use symbol_index::BACKGROUND_COMMAND as BACKGROUND_INDEX_COMMAND;
 impl Hook {
     pub fn about(self) -> &'static str {
         match self {
-            Self::SessionRegister => "Hook: record that a session has started",
-            Self::SessionStartContinuity => {
-                "Hook: tell a starting session what is unfinished and what was learned"
-            }
-            Self::SymbolIndex => {
-                "Hook: bring the project's symbol index up to date, in the background"
-            }
-            Self::PromptSubmit => "Hook: note a prompt, and recall the learnings that bear on it",
-            Self::PreTool => {
-                "Hook: warn of another session's edit, and recall learnings \
-                 about a file or command"
-            }
-            Self::PostTool => "Hook: after a failed command, recall how its error was overcome",
-            Self::Notify => "Hook: note that a session waits for the person",
-            Self::StopTurn => "Hook: note the end of a turn, and have its lines read",
-            Self::EndCleanup => "Hook: end a session, and store its summary and learnings",
-            Self::Outcome => "Hook: end a session, and record its outcome",
+            Self::SessionRegister => "Record that a session has started",
+            Self::SessionStartContinuity => "Tell a session what is open and what was learned",
+            Self::SymbolIndex => "Update the symbol index, in the background",
+            Self::PromptSubmit => "Note a prompt, and recall what bears on it",
+            Self::PreTool => "Recall learnings about a file or a command",
+            Self::PostTool => "Recall how a command's error was overcome",
+            Self::Notify => "Note that a session waits for the person",
+            Self::StopTurn => "Note the end of a turn, and have it read",
+            Self::EndCleanup => "End a session, and store its summary",
+            Self::Outcome => "End a session, and record its outcome",
         }
     }
 
     /// Its flags, for `--help` and completions.
     pub fn command(self) -> clap::Command {
         let command = HookArgs::augment_args(clap::Command::new(self.as_str())).about(self.about());
-        command.mut_arg("wait", |wait| wait.hide(self != Self::SymbolIndex))
+        let help = format!(
+            "This is a hook. Its payload, one JSON object, comes on stdin or in HOOK_PAYLOAD.\n\n\
+             Example:\n  echo '{{\"sessionId\": \"s1\"}}' | orion-hook {self}"
+        );
+        command.after_help(help).mut_arg("wait", |wait| wait.hide(self != Self::SymbolIndex))
     }
 
     fn is_in_foreground(self, args: &[OsString]) -> bool {
@@ -91,7 +88,6 @@ impl Hook {
 
 #[derive(Default, Parser)]
 #[command(no_binary_name = true, args_override_self = true)]
-#[command(after_help = "The payload, one JSON object, comes on stdin or in HOOK_PAYLOAD.")]
 struct HookArgs {
     #[command(flatten)]
     overrides: Overrides,

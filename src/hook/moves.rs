@@ -47,10 +47,15 @@ impl HookContext<'_> {
             return Ok(None);
         }
         let home = git::project_of(self.config, &whole);
-        let Place::Elsewhere(there) = git::place_of(self.config, &home, cwd) else { return Ok(None) };
+        let Place::Elsewhere(there) = git::place_of(self.config, &home, cwd) else {
+            return Ok(None);
+        };
         let part = id.part_in(&there);
         if !begins_turn && !self.hook.is_at_start() {
-            return Ok(store.session(&part)?.filter(|part| part.state != State::Ended).map(|part| part.id));
+            return Ok(store
+                .session(&part)?
+                .filter(|part| part.state != State::Ended)
+                .map(|part| part.id));
         }
         if whole.working_on.text.is_none() && store.count_turns(id)? == 0 {
             store.save_session(&moved_whole(whole, &self.project))?;

@@ -17,8 +17,7 @@ use crate::time::MINUTE;
 
 pub fn run(context: &HookContext) -> Result<Reply> {
     let (store, id, reader) = (context.store()?, context.session_id()?, context.reader()?);
-    if is_news(context, store.session(id)?)
-        && context.record(id, Transition::UsingTool)?.is_none()
+    if is_news(context, store.session(id)?) && context.record(id, Transition::UsingTool)?.is_none()
     {
         return Ok(Reply::saying("This session was forgotten"));
     }
@@ -31,7 +30,8 @@ pub fn run(context: &HookContext) -> Result<Reply> {
         _ => Vec::new(),
     };
     let (reminder, unnoted) = store.read(|store| {
-        let mut reminder = Reminder { clashes: clashes(store, id, &reader, &files)?, ..Reminder::default() };
+        let mut reminder =
+            Reminder { clashes: clashes(store, id, &reader, &files)?, ..Reminder::default() };
         for learning in context.recall()?.for_action(action)? {
             if !store.has_note(&reader, Note::Told(&learning.id))? {
                 reminder.learnings.push(learning);

@@ -39,7 +39,15 @@ use transcript::Transcripts;
 use wire::json::Object;
 
 /// Every host. Of two that recognise a payload or a transcript, the earlier one gets it.
-pub const ALL: &[&dyn Host] = &[DEFAULT, &codex::Codex, &gemini::Gemini, &cursor::Cursor, &copilot::Copilot, &opencode::Opencode, RUNNER];
+pub const ALL: &[&dyn Host] = &[
+    DEFAULT,
+    &codex::Codex,
+    &gemini::Gemini,
+    &cursor::Cursor,
+    &copilot::Copilot,
+    &opencode::Opencode,
+    RUNNER,
+];
 
 /// The host whose formats the others copy. It is assumed where nothing points to another.
 pub const DEFAULT: &dyn Host = &claude::Claude;

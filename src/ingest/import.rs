@@ -51,8 +51,13 @@ pub fn transcripts(path: &Path) -> Result<Vec<PathBuf>> {
     let mut found = Vec::new();
     for path in paths {
         if transcript::is_database(&path) {
-            found.extend(in_database(&path).map_err(crate::log::warn).ok().flatten().unwrap_or_default());
-        } else if transcript::may_be_one(&path) && !transcript::is_superseded(&path) && path.is_file() {
+            found.extend(
+                in_database(&path).map_err(crate::log::warn).ok().flatten().unwrap_or_default(),
+            );
+        } else if transcript::may_be_one(&path)
+            && !transcript::is_superseded(&path)
+            && path.is_file()
+        {
             found.push(path);
         }
     }
@@ -147,11 +152,7 @@ fn import(
     }
     store.follow_checkout(&project)?;
     let now = Timestamp::now();
-    let at = identity
-        .started_at
-        .or_else(|| modified_at(path))
-        .unwrap_or(now)
-        .min(now);
+    let at = identity.started_at.or_else(|| modified_at(path)).unwrap_or(now).min(now);
     let source = TranscriptSource {
         session: &identity.session,
         host: identity.host,

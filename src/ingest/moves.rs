@@ -75,7 +75,9 @@ impl<'a> TurnSorter<'a> {
                 moves.push(Move { project, at });
                 false
             }
-            (Place::Elsewhere(project), Some(whole)) => whole.part_in(&project) == *self.source.session,
+            (Place::Elsewhere(project), Some(whole)) => {
+                whole.part_in(&project) == *self.source.session
+            }
             (Place::Within | Place::Beside(_), None) => true,
             // The part's folder may be gone by now.
             (Place::Within | Place::Beside(_), Some(_)) => folder == self.source.project.dir,
@@ -84,7 +86,12 @@ impl<'a> TurnSorter<'a> {
 }
 
 /// Reads the turns that `whole` spent in other projects.
-pub fn read_parts(store: &Store, whole: &TranscriptSource, moves: &[Move], afresh: bool) -> Result<()> {
+pub fn read_parts(
+    store: &Store,
+    whole: &TranscriptSource,
+    moves: &[Move],
+    afresh: bool,
+) -> Result<()> {
     let mut done = Vec::new();
     for Move { project, at } in moves {
         let id = whole.session.part_in(project);
@@ -107,7 +114,9 @@ pub fn read_parts(store: &Store, whole: &TranscriptSource, moves: &[Move], afres
             part.local.transcript = Some(whole.path.to_owned());
             store.save_session(&part)
         })?;
-        ingest(store, &TranscriptSource { session: &id, project, ..*whole }, afresh, |stored| stored)?;
+        ingest(store, &TranscriptSource { session: &id, project, ..*whole }, afresh, |stored| {
+            stored
+        })?;
         done.push(id);
     }
     Ok(())

@@ -55,7 +55,12 @@ pub fn undo(store: &Store, session: &mut Session, scan: &Scan) -> Result<()> {
         {
             // As of when it was said, so that any later turn can teach it again.
             store.note_unnamed(&learning.id)?;
-            store.forget(Item::Learning, learning.id.as_str(), &learning.project_key, learning.seen_at)?;
+            store.forget(
+                Item::Learning,
+                learning.id.as_str(),
+                &learning.project_key,
+                learning.seen_at,
+            )?;
         }
     }
     Ok(())

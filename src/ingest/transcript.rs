@@ -56,7 +56,9 @@ pub fn ingest(
     let result = reader.read_to_end(&prepare);
     match result.as_ref().err().and_then(|error| error.downcast_ref::<io::Error>()) {
         Some(error) if error.kind() == io::ErrorKind::NotFound => return Ok(reader.has_news),
-        Some(_) => result.context(format!("cannot read the transcript {}", source.path.display()))?,
+        Some(_) => {
+            result.context(format!("cannot read the transcript {}", source.path.display()))?
+        }
         None => result?,
     }
     moves::read_parts(store, source, &reader.moves, afresh)?;
@@ -100,7 +102,8 @@ impl Reader<'_> {
                     continue;
                 }
             };
-            let done = store.write(|_| self.commit_unless_overtaken(&before, &batch, pass, prepare))?;
+            let done =
+                store.write(|_| self.commit_unless_overtaken(&before, &batch, pass, prepare))?;
             self.has_news |= !batch.turns.is_empty() || !batch.edits.is_empty();
             self.moves.append(&mut batch.moves);
             if done {

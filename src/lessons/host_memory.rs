@@ -112,7 +112,10 @@ fn began_in(config: &Config, transcript: &Path, project: &Project) -> bool {
 }
 
 enum Note {
-    Lesson { noted: NotedLesson, written_at: Timestamp },
+    Lesson {
+        noted: NotedLesson,
+        written_at: Timestamp,
+    },
     /// What it gave earlier stays as it is.
     Unreadable,
 }

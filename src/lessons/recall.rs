@@ -76,16 +76,10 @@ impl<'a> Recall<'a> {
     /// Reads further only where some of the first rows may not be shown.
     fn newest(&self, pinned: bool, since: Timestamp, limit: usize) -> Result<Vec<Learning>> {
         let mut learnings = self.store.recent_learnings(&self.scope, pinned, since, limit)?;
-        if learnings.len() == limit
-            && !learnings.iter().all(|learning| self.may_show(learning))
-        {
+        if learnings.len() == limit && !learnings.iter().all(|learning| self.may_show(learning)) {
             learnings = self.store.recent_learnings(&self.scope, pinned, since, limit * 20)?;
         }
-        Ok(learnings
-            .into_iter()
-            .filter(|learning| self.may_show(learning))
-            .take(limit)
-            .collect())
+        Ok(learnings.into_iter().filter(|learning| self.may_show(learning)).take(limit).collect())
     }
 
     /// Best first, without those whose ids are in `shown`.

@@ -55,7 +55,10 @@ impl Memory<'_> {
             "that session's project is excluded by the `exclude` setting"
         );
         let is_of_project = self.store.scope(&self.project)?.contains(&session.project_key);
-        ensure!(is_of_project || !self.is_confined(), "that is another project's session: {CONFINED}");
+        ensure!(
+            is_of_project || !self.is_confined(),
+            "that is another project's session: {CONFINED}"
+        );
         Ok(session)
     }
 

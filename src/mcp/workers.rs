@@ -80,7 +80,10 @@ impl McpServer {
 
     /// Read a session's state and the end of its conversation, and listen to it. A worker that is
     /// waiting for a person also shows its screen.
-    #[tool(name = "teleclaude__get_session_data", annotations(destructive_hint = false, idempotent_hint = true))]
+    #[tool(
+        name = "teleclaude__get_session_data",
+        annotations(destructive_hint = false, idempotent_hint = true)
+    )]
     async fn get_session_data(
         &self,
         Parameters(on): Parameters<Checked<OnComputer<ReadParams>>>,

@@ -24,7 +24,7 @@ const NETWORK_TYPES: &[&str] = &[
 /// The type of the network file system that holds the path. None for a local one, and on systems
 /// that keep no list of mounts in `/proc`.
 pub fn network_file_system(path: &Path) -> Option<String> {
-    let real = path.ancestors().find_map(|folder| folder.canonicalize().ok())?;
+    let real = path.ancestors().find_map(|folder| dunce::canonicalize(folder).ok())?;
     let mounts = fs::read("/proc/self/mounts").ok()?;
     network_type(&String::from_utf8_lossy(&mounts), &real).map(str::to_owned)
 }

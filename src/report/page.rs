@@ -1,5 +1,6 @@
 //! The report: one HTML page that loads nothing, and reads well without its script.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use super::chart;
@@ -9,9 +10,9 @@ use super::stats::{Stats, Tally, status};
 use crate::continuity::threads;
 use crate::history::snapshot::Snapshot;
 use crate::host::{self, resume_command};
-use crate::model::learning::{Kind, Learning};
+use crate::model::learning::{Kind, Learning, Status};
 use crate::model::project::{Project, ProjectKey};
-use crate::model::session::Session;
+use crate::model::session::{Closure, Session, SessionId};
 use crate::text::{self, count, grouped};
 use crate::time::Timestamp;
 
@@ -23,6 +24,8 @@ pub struct ReportPage<'a> {
     /// None for every project.
     pub project: Option<&'a Project>,
     pub computer: &'a str,
+    /// Those of open threads, as `brief` prints them.
+    pub briefs: &'a BTreeMap<SessionId, String>,
     pub now: Timestamp,
 }
 
@@ -55,7 +58,7 @@ impl ReportPage<'_> {
                 "\n",
                 r#"<dl class="tiles">{}</dl>"#,
                 "\n",
-                r#"{}{}{}{}</main><script nonce="{}">{}</script></body></html>"#,
+                r#"{}{}{}{}{}{}</main><script nonce="{}">{}</script></body></html>"#,
                 "\n"
             ],
             nonce,
@@ -65,9 +68,11 @@ impl ReportPage<'_> {
             facts.join(SEPARATOR),
             tiles(&total, stats.by_project().len()),
             self.threads(),
+            self.closed_threads(),
             self.timeline(&total),
             projects,
             self.learnings(),
+            self.suggestions(),
             nonce,
             Html(include_str!("page.js").into()),
         );
@@ -96,15 +101,42 @@ impl ReportPage<'_> {
             facts.push(thread.id.short().to_owned());
         }
         html!(
-            r#"<li class="card {}"><h3>{}</h3><p class="meta">{}{}</p><dl>{}{}</dl>{}</li>"#,
+            r#"<li class="card {}"><h3>{}</h3><p class="meta">{}{}</p><dl>{}{}{}</dl>{}{}</li>"#,
             status(thread.outcome()),
             title(thread),
             badge(thread),
             facts.join(SEPARATOR),
             detail("Why", thread.reason().as_deref()),
             detail("Left", thread.left().or(thread.summary.text.as_ref()).map(|text| &**text)),
+            detail("Not offered", thread.local.stale.as_deref()),
+            self.briefs.get(&thread.id).map(|brief| {
+                html!(
+                    r#"<details class="brief"><summary>Brief</summary><pre>{}</pre></details>"#,
+                    brief
+                )
+            }),
             resume.map(|command| html!(r#"<pre class="command">{}</pre>"#, command)),
         )
+    }
+
+    fn closed_threads(&self) -> Option<Html> {
+        let mut closed: Vec<&Session> = self.snapshot.sessions.iter().collect();
+        closed.retain(|session| session.closure.is_some());
+        if closed.is_empty() {
+            return None;
+        }
+        let section =
+            ListSection { id: "closed", heading: "Closed threads", page_size: 5, when_empty: "" };
+        Some(section.render(None, [], closed, |thread| {
+            let mut facts = Vec::from_iter(thread.closure.as_ref().map(Closure::explanation));
+            facts.extend(self.location(thread));
+            html!(
+                r#"<li><time>{}</time><div><p>{}</p><p class="meta">{}</p></div></li>"#,
+                thread.last_heartbeat.utc().format("%Y-%m-%d %H:%M").to_string(),
+                title(thread),
+                prose(&facts.join(SEPARATOR)),
+            )
+        }))
     }
 
     fn timeline(&self, total: &Tally) -> Html {
@@ -122,10 +154,7 @@ impl ReportPage<'_> {
     }
 
     fn session_row(&self, session: &Session) -> Html {
-        let closure = session.closure.as_ref().map(|closure| match &closure.successor {
-            Some(successor) => format!("taken up by session {}", successor.short()),
-            None => "closed".into(),
-        });
+        let closure = session.closure.as_ref().map(Closure::explanation);
         let branch = session.branch.as_deref().map(str::to_owned);
         let mut facts = vec![session.id.to_string()];
         facts.extend(self.location(session));
@@ -144,7 +173,7 @@ impl ReportPage<'_> {
             self.project_name(&session.project_key).or(branch),
             detail("Summary", session.summary.text.as_deref()),
             detail("Why", session.reason().as_deref()),
-            detail("Thread", closure.as_deref()),
+            detail("Closed", closure.as_deref()),
             detail("Session", Some(&facts.join(SEPARATOR))),
         )
     }
@@ -165,6 +194,21 @@ impl ReportPage<'_> {
         };
         let tags = kinds.into_iter().map(|(kind, number)| (kind.as_str(), number));
         section.render(None, tags, learnings, |learning| self.learning_row(learning))
+    }
+
+    fn suggestions(&self) -> Option<Html> {
+        let mut waiting: Vec<&Learning> = self.snapshot.learnings.iter().collect();
+        waiting.retain(|learning| learning.status() == Status::Suggested);
+        waiting.sort_by_key(|learning| Reverse(learning.times_seen));
+        if waiting.is_empty() {
+            return None;
+        }
+        let section =
+            ListSection { id: "suggestions", heading: "Suggestions", page_size: 8, when_empty: "" };
+        let note =
+            prose("No agent is told these. `orion-hook learnings review` goes through them.");
+        let note = html!(r#"<p class="meta">{}</p>"#, note);
+        Some(section.render(Some(note), [], waiting, |learning| self.learning_row(learning)))
     }
 
     fn learning_row(&self, learning: &Learning) -> Html {

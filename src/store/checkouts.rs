@@ -185,7 +185,12 @@ impl Store {
 
     /// Leaves the learning to the others, and gives the project a copy. Only the side where it
     /// began keeps what tells of that session.
-    fn split_learning(&self, project: &Project, learning: Learning, began_here: bool) -> Result<()> {
+    fn split_learning(
+        &self,
+        project: &Project,
+        learning: Learning,
+        began_here: bool,
+    ) -> Result<()> {
         let bare = Learning { session: None, line: None, context: None, ..learning.clone() };
         let copy = if began_here {
             self.save_learning(&bare)?;

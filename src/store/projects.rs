@@ -85,7 +85,8 @@ impl Store {
             for learning in self.select_learnings("project_key = ?", -1, [&from])? {
                 self.put_learning(&Learning { project_key: into.clone(), ..learning })?;
             }
-            let sql = "UPDATE OR IGNORE database_projects SET project_key = ?2 WHERE project_key = ?1";
+            let sql =
+                "UPDATE OR IGNORE database_projects SET project_key = ?2 WHERE project_key = ?1";
             self.execute(sql, (&from, &into))?;
             self.move_bookkeeping(&from, &into)?;
             self.note_former_key(&from, &into)?;
@@ -208,11 +209,16 @@ impl Store {
 
     /// The folders at or below `top` keep their `DATABASE_URL` under the new key, so that the move
     /// reaches that database. No other folder of the new project gains it.
-    pub(super) fn copy_databases(&self, from: &ProjectKey, into: &ProjectKey, top: &str) -> Result<()> {
+    pub(super) fn copy_databases(
+        &self,
+        from: &ProjectKey,
+        into: &ProjectKey,
+        top: &str,
+    ) -> Result<()> {
         let sql = "INSERT OR IGNORE INTO database_projects (database, project_key, folder, counts) \
                    SELECT database, ?2, folder, counts FROM database_projects \
                    WHERE project_key = ?1 AND folder != '' \
-                   AND (?3 = '' OR instr(folder || '/', ?3 || '/') = 1)";
+                   AND (?3 = '' OR instr(replace(folder, '\\', '/') || '/', replace(?3, '\\', '/') || '/') = 1)";
         self.execute(sql, (from, into, top)).map(drop)
     }
 }

@@ -69,7 +69,7 @@ impl Store {
             }
             if version < FIRST_WITH_SUGGESTIONS {
                 store.judge_learnings_again()?;
-}
+            }
             if version < projects::RESPELLED_SINCE {
                 store.respell_keys()?;
             }

@@ -19,7 +19,8 @@ impl Store {
                     AND replaced_by ISNULL
                 LIMIT {MAX_COUNTED})"
         );
-        let counts: Vec<u32> = scope.gather(|key| self.rows(&sql, [key], |row| row.get("waiting")))?;
+        let counts: Vec<u32> =
+            scope.gather(|key| self.rows(&sql, [key], |row| row.get("waiting")))?;
         Ok(counts.into_iter().sum::<u32>() as usize)
     }
 

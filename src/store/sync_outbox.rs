@@ -35,14 +35,21 @@ const THIS_REVISION: &str = "database = ?1 AND kind = ?2 AND id = ?3 AND revisio
 fn sendable(remote: &Remote) -> String {
     match remote.kind {
         DatabaseKind::Dedicated => format!("{OUTBOX} AND refusal ISNULL"),
-        DatabaseKind::Ambient => format!("{OUTBOX} AND refusal ISNULL AND {}", is_still_for_database()),
+        DatabaseKind::Ambient => {
+            format!("{OUTBOX} AND refusal ISNULL AND {}", is_still_for_database())
+        }
     }
 }
 
 impl Store {
     /// Queues a changed item for the databases that have it, and with `project` for those that get
     /// that project.
-    pub(super) fn note_change(&self, kind: Item, id: &str, project: Option<&ProjectKey>) -> Result<()> {
+    pub(super) fn note_change(
+        &self,
+        kind: Item,
+        id: &str,
+        project: Option<&ProjectKey>,
+    ) -> Result<()> {
         if !self.next_revision()? {
             return Ok(());
         }
@@ -216,9 +223,8 @@ impl Store {
 
     /// An item that has changed again meanwhile stays in the outbox.
     pub fn settle(&self, remote: &Remote, entry: &OutboxEntry) -> Result<()> {
-        let sql = format!(
-            "UPDATE shared SET revision = NULL, refusal = NULL WHERE {THIS_REVISION}"
-        );
+        let sql =
+            format!("UPDATE shared SET revision = NULL, refusal = NULL WHERE {THIS_REVISION}");
         self.execute(&sql, (remote.number, entry.kind, &entry.id, entry.revision)).map(drop)
     }
 

@@ -3,7 +3,6 @@
 //! Each folder in which a hook ran is listed with that hook's database, or with none. A row is for
 //! the database of the nearest listed folder at or above its own.
 
-use std::fs;
 use std::path::Path;
 
 use anyhow::Result;
@@ -191,5 +190,5 @@ fn is_top_folder(project: &Project) -> bool {
     if project.git_dir.is_none() {
         return project.key == ProjectKey::of_dir(&project.root);
     }
-    fs::canonicalize(&project.dir).is_ok_and(|dir| dir == project.root)
+    dunce::canonicalize(&project.dir).is_ok_and(|dir| dir == project.root)
 }

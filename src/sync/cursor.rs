@@ -77,8 +77,10 @@ impl PullCursor {
     /// Follows the personal learnings of this person from now on, or nobody's.
     pub fn follow(&mut self, person: Option<&str>) {
         if self.person() != person {
-            self.personal = person
-                .map(|person| PersonalPosition { person: person.into(), position: Position::start() });
+            self.personal = person.map(|person| PersonalPosition {
+                person: person.into(),
+                position: Position::start(),
+            });
         }
     }
 

@@ -223,7 +223,11 @@ impl LearningRow {
     }
 
     /// The learning as it is to be stored. `version` is that of our copy, and is brought up to date.
-    pub fn merged(&self, ours: Option<&Learning>, version: &mut LearningVersion) -> Option<Learning> {
+    pub fn merged(
+        &self,
+        ours: Option<&Learning>,
+        version: &mut LearningVersion,
+    ) -> Option<Learning> {
         let mut theirs = self.learning()?;
         if !self.orion.judged {
             theirs.judge_again();

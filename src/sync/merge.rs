@@ -166,7 +166,12 @@ impl Merger<'_> {
         self.learning(&id, row, stored)
     }
 
-    fn learning(&self, id: &LearningId, row: &LearningRow, stored: Option<Learning>) -> Result<bool> {
+    fn learning(
+        &self,
+        id: &LearningId,
+        row: &LearningRow,
+        stored: Option<Learning>,
+    ) -> Result<bool> {
         let Self { store, remote, clock, .. } = *self;
         if stored.is_none() && self.was_forgotten(row)? {
             return self.forgotten_learning(row);

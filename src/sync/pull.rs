@@ -225,8 +225,12 @@ pub fn for_hook(
          LIMIT {FOR_HOOK}"
     );
     let forgotten = format!("ORDER BY orion_change DESC LIMIT {FOR_HOOK}");
-    let clauses =
-        Clauses { sessions: &sessions, learnings: &learnings, forgotten: &forgotten, personal: None };
+    let clauses = Clauses {
+        sessions: &sessions,
+        learnings: &learnings,
+        forgotten: &forgotten,
+        personal: None,
+    };
     let sql = select(key, clauses);
     let keys: Vec<String> = project.keys().into_iter().map(|key| key.0).collect();
     let session = session.map(SessionId::as_str);

@@ -144,7 +144,8 @@ impl Pusher<'_> {
             for entry in &entries {
                 if entry.kind == Item::Learning {
                     let id = entry.id.parse()?;
-                    store.change_learning_version(&id, |version| version.stamp_edits(clock, now))?;
+                    store
+                        .change_learning_version(&id, |version| version.stamp_edits(clock, now))?;
                 } else if let Some(session) = store.session(&entry.id.parse()?)? {
                     store.change_session_version(&session.id, |version| {
                         version.stamp_work(&session, clock, now);

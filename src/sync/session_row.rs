@@ -35,7 +35,8 @@ pub const MARK_EXTRACTED: &str = "
 pub fn upsert(has_extraction_time: bool) -> String {
     let (extracted_column, extracted) =
         if has_extraction_time { (", memory_extracted_at", ", now()") } else { ("", "") };
-    format!("
+    format!(
+        "
     INSERT INTO sessions AS old (
         id, project, project_key, computer, branch, working_on, summary, outcome, started_at,
         last_heartbeat, prompted_at, closed_at, continued_in, orion, created_at, updated_at,
@@ -67,7 +68,8 @@ pub fn upsert(has_extraction_time: bool) -> String {
         THEN old.orion->'revision' < excluded.orion->'revision'
         WHEN old.orion ? 'stamp' THEN old.orion->'stamp' <= excluded.orion->'stamp'
         ELSE old.orion IS NULL OR old.last_heartbeat IS NULL
-            OR old.last_heartbeat <= excluded.last_heartbeat END")
+            OR old.last_heartbeat <= excluded.last_heartbeat END"
+    )
 }
 
 /// The one change that is made to a row of somebody else's.

@@ -62,7 +62,8 @@ pub fn has_gone_back(
         announce(connection)?;
         return Ok(true);
     }
-    Ok(has_changed(&cursor.server_started, &state.started) && !has_mark(connection, remote, cursor)?)
+    Ok(has_changed(&cursor.server_started, &state.started)
+        && !has_mark(connection, remote, cursor)?)
 }
 
 fn has_changed(known: &Option<String>, found: &str) -> bool {

@@ -109,7 +109,9 @@ impl<'a> SyncSession<'a> {
             PullPage::Rows { rows, next, more, clock } => {
                 self.clock = clock;
                 if next.has_extraction_time && !self.cursor.has_extraction_time {
-                    setback::unless_refused(self.connection.execute(session_row::MARK_EXTRACTED, &[]))?;
+                    setback::unless_refused(
+                        self.connection.execute(session_row::MARK_EXTRACTED, &[]),
+                    )?;
                 }
                 let is_news = !rows.is_empty() || *next != stored_cursor(&self.remote);
                 let merge = |store: &Store, remote: &Remote| {
@@ -171,7 +173,9 @@ impl<'a> SyncSession<'a> {
     pub fn pull_for_hook(&self, session: Option<&SessionId>, project: &Project) -> Result<()> {
         let rows = pull::for_hook(&self.connection, self.cursor.learning_key, session, project)?;
         let Self { store, remote, clock, .. } = self;
-        store.write(|store| Merger { store, remote, clock: *clock, running: session }.merge(&rows))?;
+        store.write(|store| {
+            Merger { store, remote, clock: *clock, running: session }.merge(&rows)
+        })?;
         Ok(())
     }
 

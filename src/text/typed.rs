@@ -1,6 +1,6 @@
 //! Tells what a person wrote in a message from what they pasted into it.
 
-use super::phrases::Words;
+use super::phrases::{Words, is_among};
 
 /// Words that open a sentence without adding to it.
 pub const LEAD_INS: &str = "ok|okay|alright|all right|right|so|and|but|also|now|then|well|hey|hi|hello|claude|hmm|oh|ah|uh|yes|\
@@ -10,6 +10,20 @@ pub const LEAD_INS: &str = "ok|okay|alright|all right|right|so|and|but|also|now|
 /// Words that announce someone else's text.
 const ANNOUNCERS: &str = "says|said|wrote|reads|feedback|review|reviewer|comment|comments|error|errors|output|log|logs|got|getting|\
     get this|this|following|below|message|docs|readme|from|paste|pasted|example|like|check|look|translate";
+
+/// The text after its lead-ins, and after `more` openings. "No, mocks are fine" opens with a
+/// lead-in. In "no mocks" and "next time", the word is part of what is said.
+pub fn without_lead_ins<'a>(written: &'a str, more: &[&str]) -> &'a str {
+    const ALSO_PLAIN_WORDS: &str = "no|next|first|wait|good|right|important|note|claude";
+    const OPENINGS: &str = "i|id|we|you|its|the|that|use|dont|do|always|never|lets";
+    let rest = without_opening(written, &[&[LEAD_INS], more].concat());
+    let dropped = written[..written.len() - rest.len()].trim_end();
+    let last = dropped.rsplit(char::is_whitespace).next().unwrap_or_default();
+    if is_among(&last.to_lowercase(), ALSO_PLAIN_WORDS) && !Words::new(rest).opens_with(OPENINGS) {
+        return &written[dropped.len() - last.len()..];
+    }
+    rest
+}
 
 /// The lines before anything pasted. Code blocks and quotations are stepped over.
 pub fn own_lines(message: &str) -> Vec<&str> {

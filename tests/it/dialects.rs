@@ -282,13 +282,9 @@ fn a_failing_hook_exits_0_or_with_strict_1() {
 #[test]
 fn no_usage_error_exits_2() {
     let home = Home::new();
-    for args in [
-        &[][..],
-        &["no-such-command"],
-        &["--no-such-flag"],
-        &["show"],
-        &["sessions", "--since", "soon"],
-    ] {
+    for args in
+        [&["no-such-command"][..], &["--no-such-flag"], &["show"], &["sessions", "--since", "soon"]]
+    {
         assert_ne!(home.run(args).failed(), "", "{args:?}");
     }
     for args in [&["--help"][..], &["--version"], &["outcome", "--help"]] {

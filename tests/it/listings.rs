@@ -76,7 +76,8 @@ aaaaaaaa  Add tax to the cart total
     assert_eq!(home.ok(&["threads", "close", "aaaaa"]), "Closed aaaaaaaa.\n");
     assert_eq!(
         home.ok(&["threads"]),
-        "No open threads in this project; --all covers every project.\n"
+        "No open threads in this project; --all covers every project.\n\
+         `orion-hook sessions` lists the finished work too.\n"
     );
     assert_eq!(home.column(&["threads", "--all"], "id"), ["run-7"]);
 }
@@ -135,7 +136,10 @@ fn an_id_that_is_unknown_or_ambiguous_is_refused() {
 #[test]
 fn empty_listings_say_so() {
     let home = Home::new();
-    assert_eq!(home.ok(&["sessions", "--all"]), "No sessions.\n");
+    assert_eq!(
+        home.ok(&["sessions", "--all"]),
+        "No sessions.\n`orion-hook import` reads your earlier sessions.\n"
+    );
     assert_eq!(home.ok(&["threads", "--json"]), "[]\n");
 }
 

@@ -39,13 +39,21 @@ learnings        0
 tokens injected  1,200
 model calls      3
 
-WEEK OF     SESSIONS  COMPLETED  ABANDONED  ERROR  HANDOFF  OPENED  CLOSED  TOKENS  CALLS
-2026-03-02         4          1          1      1        1       3       1   1,200      3
-2026-02-23         1          1          0      0        0       0       0       0      0
+WEEK OF     SESSIONS  COMPLETED  ABANDONED  ERROR  HANDOFF
+2026-03-02         4          1          1      1        1
+2026-02-23         1          1          0      0        0
 
-PROJECT    SESSIONS  COMPLETED  ABANDONED  ERROR  HANDOFF  OPENED  CLOSED  TOKENS  CALLS
-/srv/shop         4          2          1      1        0       2       1   1,200      0
-/srv/blog         1          0          0      0        1       1       0       0      3
+WEEK OF     OPENED  CLOSED  TOKENS SHOWN  MODEL CALLS
+2026-03-02       3       1         1,200            3
+2026-02-23       0       0             0            0
+
+PROJECT    SESSIONS  COMPLETED  ABANDONED  ERROR  HANDOFF
+/srv/shop         4          2          1      1        0
+/srv/blog         1          0          0      0        1
+
+PROJECT    OPENED  CLOSED  TOKENS SHOWN  MODEL CALLS
+/srv/shop       2       1         1,200            0
+/srv/blog       1       0             0            3
 "
     );
 }
@@ -66,7 +74,7 @@ fn stats_as_json_has_an_item_for_each_project_and_week() {
         ["2026-03-02", "2026-03-02", "2026-02-23"]
     );
     assert_eq!(home.column(&["stats", "--all", "--since", "2026-03-05"], "sessions"), [0, 1]);
-    assert_eq!(home.ok(&["stats"]), "No activity in this project; --all covers every project.\n");
+    assert!(home.ok(&["stats"]).starts_with("No activity in this project; --all covers"));
 }
 
 #[test]

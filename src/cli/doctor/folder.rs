@@ -79,5 +79,5 @@ fn own_paths(config: &Config, folder: &Path) -> Vec<PathBuf> {
 }
 
 fn owner(path: &Path) -> Option<u32> {
-    Some(metadata::owner(&path.metadata().ok()?))
+    metadata::owner(&path.metadata().ok()?)
 }

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use crate::cli::output;
+use crate::cli::{output, table};
 use crate::config::Config;
 use crate::dispatch;
 use crate::store::{RedactMode, Store, StoredSecret};
@@ -20,7 +20,7 @@ pub fn run(config: &Config, mode: RedactMode, json: bool) -> Result<()> {
         return output::json(&found);
     }
     let rows = found.iter().map(row).collect();
-    output::table(&["ID", "IN", "FOUND", "AFTER"], rows, "The rules find no secret in the store.")?;
+    table::print(&["ID", "IN", "FOUND", "AFTER"], rows, "The rules find no secret in the store.")?;
     if found.is_empty() {
         return Ok(());
     }

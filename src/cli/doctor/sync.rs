@@ -40,6 +40,19 @@ pub fn check(Subject { config, store, now, .. }: &Subject) -> Result<Vec<Finding
             findings.push(Finding::warn(state, "run `orion-hook sync` with that DATABASE_URL"));
         }
     }
+    for remote in &others {
+        let waiting = store.unsent_erasures(remote)?;
+        if waiting > 0 && !store.counts_for_a_project(remote)? {
+            findings.push(Finding::warn(
+                format!(
+                    "{} is no longer configured, and still has {} that you forgot",
+                    remote.address,
+                    count(waiting, "item")
+                ),
+                "delete those rows there; naming it again would also send it what was recorded since",
+            ));
+        }
+    }
     Ok(findings)
 }
 

@@ -17,7 +17,11 @@ impl Memory for Claude {
         let mut places = vec![project.root.as_path(), Path::new(&project.dir)];
         // A repository's work trees share the memory of its main one.
         if let Some(git_dir) = &project.git_dir {
-            places.extend(if git_dir.ends_with(".git") { git_dir.parent() } else { Some(git_dir.as_path()) });
+            places.extend(if git_dir.ends_with(".git") {
+                git_dir.parent()
+            } else {
+                Some(git_dir.as_path())
+            });
         }
         let projects = user_folder.join("projects");
         places.into_iter().map(|place| projects.join(with_dashes(place)).join(FOLDER)).collect()

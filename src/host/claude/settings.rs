@@ -43,8 +43,11 @@ const HOOKS: CommandHooks = CommandHooks {
     check_switches,
 };
 
-const APPROVALS: AllowList =
-    AllowList { section: "permissions", list: "allow", rule: |server, tool| format!("mcp__{server}__{tool}") };
+const APPROVALS: AllowList = AllowList {
+    section: "permissions",
+    list: "allow",
+    rule: |server, tool| format!("mcp__{server}__{tool}"),
+};
 
 pub fn user_folder(folders: &HostFolders) -> Option<PathBuf> {
     folders.chosen(DESCRIPTION.folder_variable).or_else(|| folders.in_home(FOLDER))
@@ -117,7 +120,8 @@ fn check_switches(site: &Site, audit: &Audit, _: &[HookEntry]) -> Result<Vec<Def
         // Only an administrator may be able to read it.
         managed.extend(Layer::read(site, file).ok());
     }
-    let is_managed = managed.iter().any(|layer| !hooks::entries(&layer.content["hooks"], audit.ours).is_empty());
+    let is_managed =
+        managed.iter().any(|layer| !hooks::entries(&layer.content["hooks"], audit.ours).is_empty());
     if !is_managed && let Some(defect) = check_switch(&managed, "allowManagedHooksOnly", true) {
         return Ok(vec![defect]);
     }

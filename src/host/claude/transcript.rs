@@ -34,7 +34,8 @@ pub struct Decoder {
 
 impl Decoder {
     pub fn record(&mut self, line: &Object) -> Option<Record> {
-        self.was_compacted |= line.is("subtype", "compact_boundary") || line.flag("isCompactSummary");
+        self.was_compacted |=
+            line.is("subtype", "compact_boundary") || line.flag("isCompactSummary");
         let mut record = record(line)?;
         let parent = line.owned("parentUuid");
         if line.is("type", "user") && begins_a_turn(line, &record) {

@@ -38,7 +38,9 @@ fn shell_action(input: &Object, cwd: Option<&str>) -> Option<Action> {
         return Some(call::run(&command));
     }
     match input.text("workdir") {
-        Some(workdir) if Path::new(&*workdir).has_root() => Some(call::patch(&command, Some(&workdir))),
+        Some(workdir) if Path::new(&*workdir).has_root() => {
+            Some(call::patch(&command, Some(&workdir)))
+        }
         _ => Some(call::patch(&command, cwd)),
     }
 }

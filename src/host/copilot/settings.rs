@@ -9,13 +9,15 @@ use super::{Copilot, DESCRIPTION, PROGRAM};
 use crate::config::HostFolders;
 use crate::host::install::audit::{Audit, Defect, Layer, check_switch};
 use crate::host::install::command_hooks::CommandHooks;
-use crate::host::install::events::{END, NOTIFY, PROMPT, START, STOP, TOOL, TimedHook, on, on_tools};
+use crate::host::install::events::{
+    END, NOTIFY, PROMPT, START, STOP, TOOL, TimedHook, on, on_tools,
+};
 use crate::host::install::file::Syntax;
 use crate::host::install::hooks::HookEntry;
 use crate::host::install::mcp::{self, JsonServersWith};
 use crate::host::install::program::NAME;
-use crate::host::install::versioned::VersionedHooks;
 use crate::host::install::read_tools::ToolApprovals;
+use crate::host::install::versioned::VersionedHooks;
 use crate::host::install::{self, Attachment, Installer, NO_HOME, SettingsPaths, Site};
 
 const HOOKS: VersionedHooks = VersionedHooks(CommandHooks {
@@ -94,7 +96,8 @@ fn check_switches(site: &Site, audit: &Audit, _: &[HookEntry]) -> Result<Vec<Def
     if let Some(user) = user_folder(audit.folders) {
         files.extend([user.join("settings.json"), user.join("config.json")]);
     }
-    let layers: Result<Vec<Layer>> = files.into_iter().map(|file| Layer::read(site, file)).collect();
+    let layers: Result<Vec<Layer>> =
+        files.into_iter().map(|file| Layer::read(site, file)).collect();
     let own = [Layer::read(site, site.hooks_file.clone())?];
     let defect = check_switch(&own, SWITCH, true).or(check_switch(&layers?, SWITCH, true));
     Ok(Vec::from_iter(defect))

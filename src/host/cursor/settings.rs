@@ -11,8 +11,8 @@ use crate::host::install::command_hooks::CommandHooks;
 use crate::host::install::events::{END, POST_TOOL, PROMPT, START, STOP, TOOL, on, on_tools};
 use crate::host::install::file::Syntax;
 use crate::host::install::mcp::{self, JsonServersWith};
-use crate::host::install::versioned::VersionedHooks;
 use crate::host::install::read_tools::ToolApprovals;
+use crate::host::install::versioned::VersionedHooks;
 use crate::host::install::{self, Attachment, Installer, NO_HOME, SettingsPaths, hooks};
 
 const FOLDER: &str = ".cursor";
@@ -53,7 +53,10 @@ impl Installer for Cursor {
             Some(project) => project.join(FOLDER),
             None => user_folder(folders).context(NO_HOME)?,
         };
-        Ok(SettingsPaths { hooks_file: folder.join("hooks.json"), mcp_file: folder.join("mcp.json") })
+        Ok(SettingsPaths {
+            hooks_file: folder.join("hooks.json"),
+            mcp_file: folder.join("mcp.json"),
+        })
     }
 
     fn is_guest(&self) -> bool {

@@ -40,8 +40,11 @@ const HOOKS: CommandHooks = CommandHooks {
     check_switches,
 };
 
-const APPROVALS: AllowList =
-    AllowList { section: "tools", list: "allowed", rule: |server, tool| format!("mcp_{server}_{tool}") };
+const APPROVALS: AllowList = AllowList {
+    section: "tools",
+    list: "allowed",
+    rule: |server, tool| format!("mcp_{server}_{tool}"),
+};
 
 /// It hides from a server each variable whose name suggests a secret, unless the entry asks for it.
 fn hidden_variables() -> Value {

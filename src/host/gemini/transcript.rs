@@ -75,7 +75,13 @@ impl Decoder {
             Some(Entry::Say { .. } | Entry::Plan(_) | Entry::Call { .. }) => self.unanswered = None,
             _ => {}
         }
-        Some(Record { uid: id, at: message.time("timestamp"), entries, branching, ..Record::default() })
+        Some(Record {
+            uid: id,
+            at: message.time("timestamp"),
+            entries,
+            branching,
+            ..Record::default()
+        })
     }
 
     fn prompt(&mut self, message: &Object) -> Option<Entry> {

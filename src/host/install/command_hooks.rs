@@ -103,7 +103,13 @@ impl Attachment for CommandHooks {
 
 impl CommandHooks {
     /// What we add to an event's list.
-    fn items(&self, site: &Site, event: &EventHooks, ours: &Program, spelling: Option<&str>) -> Vec<Value> {
+    fn items(
+        &self,
+        site: &Site,
+        event: &EventHooks,
+        ours: &Program,
+        spelling: Option<&str>,
+    ) -> Vec<Value> {
         let mut handlers = Vec::new();
         for timed in event.hooks {
             // On Windows the shell is one of two, and no quoting serves both.
@@ -173,7 +179,9 @@ impl CommandHooks {
 /// How the person has named the program, if that is from their home folder.
 fn spelling_from_home(settings: &Value, site: &Site, ours: &Program) -> Option<String> {
     let entries = hooks::entries(&settings["hooks"], ours);
-    let entry = entries.iter().find(|entry| entry.serves(site.host) && ours.is_found_from_home(&entry.program))?;
+    let entry = entries
+        .iter()
+        .find(|entry| entry.serves(site.host) && ours.is_found_from_home(&entry.program))?;
     entry.spelled_program().map(str::to_owned)
 }
 

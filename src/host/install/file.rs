@@ -89,7 +89,8 @@ impl SettingsFile {
     }
 
     pub fn is_changed(&self) -> bool {
-        self.is_deleted || self.text != self.on_disk.as_deref().unwrap_or_default().trim_start_matches(BOM)
+        self.is_deleted
+            || self.text != self.on_disk.as_deref().unwrap_or_default().trim_start_matches(BOM)
     }
 
     /// Whether it lies, or a link leads, where nothing can be replaced, as in a Nix store.
@@ -97,13 +98,15 @@ impl SettingsFile {
         let Ok(real) = dunce::canonicalize(&self.path) else { return false };
         let Some(folder) = real.parent() else { return false };
         // The superuser can write anywhere, but a store's permissions still say what is meant.
-        let is_marked = cfg!(unix) && fs::metadata(folder).is_ok_and(|dir| dir.permissions().readonly());
+        let is_marked =
+            cfg!(unix) && fs::metadata(folder).is_ok_and(|dir| dir.permissions().readonly());
         is_marked || !files::is_writable(folder)
     }
 
     /// What the edits add, in the file's own syntax. The rest may hold secrets.
     pub fn additions(&self) -> Result<String> {
-        let (Ok(old), Ok(new)) = (Self::read(&self.path, self.syntax)?.content(), self.content()) else {
+        let (Ok(old), Ok(new)) = (Self::read(&self.path, self.syntax)?.content(), self.content())
+        else {
             return Ok(self.text.clone());
         };
         let added = added(&old, &new);
@@ -132,7 +135,8 @@ impl SettingsFile {
     }
 
     fn remove_from_disk(&self) -> Result<()> {
-        fs::remove_file(&self.path).with_context(|| format!("cannot remove {}", self.path.display()))?;
+        fs::remove_file(&self.path)
+            .with_context(|| format!("cannot remove {}", self.path.display()))?;
         // The folder that was made for it goes too. This fails if anything else is in it.
         if let Some(folder) = self.path.parent() {
             let _ = fs::remove_dir(folder);

@@ -133,7 +133,13 @@ impl Site {
         folders: &HostFolders,
     ) -> Result<Self> {
         let SettingsPaths { hooks_file, mcp_file } = host.installer().files(project, folders)?;
-        Ok(Self { host, project: project.map(Path::to_owned), hooks_file, mcp_file, is_local: false })
+        Ok(Self {
+            host,
+            project: project.map(Path::to_owned),
+            hooks_file,
+            mcp_file,
+            is_local: false,
+        })
     }
 
     /// The user's site and those of the projects, each once: a project may be the home folder.

@@ -81,7 +81,8 @@ impl History {
         let sql = "SELECT id, (SELECT count(*) FROM part WHERE message_id = message.id) AS parts \
                    FROM message WHERE session_id = ? ORDER BY time_created, id";
         let mut query = self.0.prepare(sql)?;
-        let outline = |row: &Row| Ok(MessageOutline { id: row.get("id")?, parts: row.get("parts")? });
+        let outline =
+            |row: &Row| Ok(MessageOutline { id: row.get("id")?, parts: row.get("parts")? });
         query.query_map([session], outline)?.collect()
     }
 

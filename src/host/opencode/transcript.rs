@@ -51,7 +51,14 @@ impl LineDecoder for Decoder {
         if matches!(&*step, "opening" | "closing") {
             entries.extend(title(line));
         }
-        vec![Record { uid, at, session_id: line.owned("session_id"), cwd, entries, ..Record::default() }]
+        vec![Record {
+            uid,
+            at,
+            session_id: line.owned("session_id"),
+            cwd,
+            entries,
+            ..Record::default()
+        }]
     }
 
     fn save(&self) -> Option<Value> {

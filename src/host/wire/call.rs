@@ -83,7 +83,8 @@ pub fn ask(input: &Object) -> Action {
             }
         }
     }
-    let first = questions.first().and_then(|first| text(first, "question").or(text(first, "prompt")));
+    let first =
+        questions.first().and_then(|first| text(first, "question").or(text(first, "prompt")));
     Action::Ask {
         question: first.unwrap_or_default(),
         in_full: Redacted::non_empty(&lines.join("\n")).map(|text| text.excerpt(MAX_QUESTION)),

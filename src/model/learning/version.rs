@@ -60,7 +60,8 @@ impl Part {
         let mut parts = Self::ALL.to_vec();
         parts.retain(|part| {
             part.differs(old, new)
-                || (old.suggested && matches!(part, Self::Content | Self::Rating | Self::ReplacedBy))
+                || (old.suggested
+                    && matches!(part, Self::Content | Self::Rating | Self::ReplacedBy))
         });
         parts
     }

@@ -62,7 +62,11 @@ impl SessionId {
 
     /// None for an id that would lead out of a folder.
     pub fn as_file_name(&self) -> Option<&str> {
-        if self.0.starts_with('.') || self.0.contains(['/', '\\', ':']) { None } else { Some(&self.0) }
+        if self.0.starts_with('.') || self.0.contains(['/', '\\', ':']) {
+            None
+        } else {
+            Some(&self.0)
+        }
     }
 
     pub fn as_str(&self) -> &str {

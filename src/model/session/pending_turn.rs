@@ -95,7 +95,9 @@ impl PendingTurn {
     /// Drops what hooks told before the transcript had that size.
     pub fn forget_before(&mut self, bytes: u64) {
         self.prompt.take_if(|prompt| prompt.transcript_bytes < bytes);
-        if self.prompt.is_none() && self.end.as_ref().is_some_and(|end| end.transcript_bytes <= bytes) {
+        if self.prompt.is_none()
+            && self.end.as_ref().is_some_and(|end| end.transcript_bytes <= bytes)
+        {
             *self = Self::default();
         }
     }

@@ -95,7 +95,7 @@ impl ParsedPrompt {
         });
         let chosen = without_long_background(&sentences, order.unwrap_or(0), max_chars / 2);
         let first = *chosen.first()?;
-        let opening = typed::without_opening(first, &[LEAD_INS, POLITE]);
+        let opening = typed::without_lead_ins(first, &[POLITE]);
         let text = text::line(&as_task(chosen, opening), max_chars);
         if substance(&text) == 0 {
             return None;

@@ -49,10 +49,14 @@ impl Rewinds {
         }
         let is_prompt = record.entries.iter().any(|entry| matches!(entry, Entry::Prompt { .. }));
         let (first_dropped, last_line) = match branching {
-            Branching::Turn(Some(place)) if is_prompt => (self.turn_at(place), line.saturating_sub(1)),
+            Branching::Turn(Some(place)) if is_prompt => {
+                (self.turn_at(place), line.saturating_sub(1))
+            }
             Branching::Turn(_) => (None, line),
             Branching::BackTo(place) => (self.turn_at(place), line),
-            Branching::BackBy(turns) => (Some(self.turns.len().saturating_sub(*turns as usize)), line),
+            Branching::BackBy(turns) => {
+                (Some(self.turns.len().saturating_sub(*turns as usize)), line)
+            }
         };
         let mut is_news = false;
         if let Some(index) = first_dropped

@@ -10,8 +10,8 @@ pub fn file_id(file: &Metadata) -> u64 {
 }
 
 /// The id of the user who owns the file.
-pub fn owner(file: &Metadata) -> u32 {
-    file.uid()
+pub fn owner(file: &Metadata) -> Option<u32> {
+    Some(file.uid())
 }
 
 /// When the content or the metadata last changed, in seconds since the Unix epoch.

@@ -22,3 +22,8 @@ pub fn changed_at(file: &Metadata) -> i64 {
 pub fn version(file: &Metadata) -> impl Hash {
     (file.len(), file.creation_time(), file.last_write_time())
 }
+
+/// Windows has no such number.
+pub fn owner(_: &Metadata) -> Option<u32> {
+    None
+}

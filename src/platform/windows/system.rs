@@ -31,3 +31,8 @@ pub fn thread_cpu_seconds() -> i64 {
 fn ticks(time: FILETIME) -> u64 {
     (u64::from(time.dwHighDateTime) << 32) | u64::from(time.dwLowDateTime)
 }
+
+/// Windows has no such number.
+pub fn ordinary_user() -> Option<u32> {
+    None
+}

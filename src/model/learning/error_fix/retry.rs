@@ -112,22 +112,24 @@ impl<'a> Retry<'a> {
     fn changes_target(&self) -> bool {
         let program = self.failed.split(' ').next().unwrap_or_default();
         let was_check = CommandLine::parse(self.failed).is_check();
-        let dropped = &self.dropped;
-        let mut added = self.added.clone();
+        let (mut dropped, mut added) = (self.dropped.clone(), self.added.clone());
+        dropped.retain(|word| *word != program);
         added.retain(|word| !word.ends_with(program));
 
         let only_operands =
-            !added.is_empty() && added.iter().chain(dropped).all(|word| is_operand(word));
+            !added.is_empty() && added.iter().chain(&dropped).all(|word| is_operand(word));
         let is_prepared = added.contains(&"&&");
-        let selects = added.iter().chain(dropped).any(|word| is_selector(word));
+        let selects = added.iter().chain(&dropped).any(|word| is_selector(word));
         let narrows =
             was_check && !is_prepared && (selects || (only_operands && dropped.is_empty()));
 
-        let only_drops_flags = added.is_empty() && !dropped.iter().any(|word| is_operand(word));
+        let only_drops_flags =
+            added.is_empty() && !dropped.is_empty() && !dropped.iter().any(|word| is_operand(word));
         let relaxes = was_check
             && (added.contains(&"-u") || (only_drops_flags && !self.cause.has(NO_SUCH_OPTION)));
 
-        let swaps_operands = only_operands && !dropped.is_empty() && !is_respelled(dropped, &added);
+        let swaps_operands =
+            only_operands && !dropped.is_empty() && !is_respelled(&dropped, &added);
         let swaps_paths =
             dropped.iter().any(|word| is_path(word)) && added.iter().any(|word| is_path(word));
         let drops_operands = added.is_empty() && dropped.iter().all(|word| is_operand(word));

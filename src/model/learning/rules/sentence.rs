@@ -2,7 +2,7 @@
 
 use crate::text;
 use crate::text::phrases::{Words, is_among};
-use crate::text::typed::{self, LEAD_INS};
+use crate::text::typed;
 
 const MAX_WORDS: usize = 50;
 /// With the opening that follows it, as in "in this repo we use".
@@ -46,7 +46,7 @@ pub struct Sentence<'a> {
 
 impl<'a> Sentence<'a> {
     pub fn new(written: &'a str, mut setting: Setting) -> Self {
-        let text = without_lead_ins(written);
+        let text = typed::without_lead_ins(written, &[]);
         setting.objects |= Words::new(&written[..written.len() - text.len()]).has("no|nope");
 
         let unquoted: Vec<&str> = text.split(['"', '“', '”']).step_by(2).collect();
@@ -94,20 +94,6 @@ impl<'a> Sentence<'a> {
     pub fn is_general(&self) -> bool {
         self.says_that_it_lasts() || self.words.has(GENERALITY)
     }
-}
-
-/// "No, mocks are fine" opens with a lead-in. In "no mocks" and "next time", the word is part of
-/// what is said.
-fn without_lead_ins(written: &str) -> &str {
-    const ALSO_PLAIN_WORDS: &str = "no|next|first|wait|good|right|important|note|claude";
-    const OPENINGS: &str = "i|id|we|you|its|the|that|use|dont|do|always|never|lets";
-    let rest = typed::without_opening(written, &[LEAD_INS]);
-    let dropped = written[..written.len() - rest.len()].trim_end();
-    let last = dropped.rsplit(char::is_whitespace).next().unwrap_or_default();
-    if is_among(&last.to_lowercase(), ALSO_PLAIN_WORDS) && !Words::new(rest).opens_with(OPENINGS) {
-        return &written[dropped.len() - last.len()..];
-    }
-    rest
 }
 
 fn plain_words(text: &str) -> Words {

@@ -56,7 +56,7 @@ const RULES: &[Rule] = &[
         lasts: forms::is_absolute_order,
         in_use: &[
             "Never push to main here.",
-            "In this repo always use dbmate, never psql",
+            "In this repo always use dbmate",
             "When you touch the schema, always add a migration",
             "Tests should never use the network",
         ],

@@ -1,0 +1,99 @@
+//! Tables of one line a row. At a terminal they are cut to its width, and into a pipe they are not.
+
+use anyhow::Result;
+use console::{Alignment, Term, measure_text_width, pad_str};
+
+use super::output::say;
+use crate::text;
+
+const GAP: &str = "  ";
+const ELLIPSIS: char = '…';
+
+/// Prints `when_empty` in place of a table with no rows.
+pub fn print(header: &[&str], rows: Vec<Vec<String>>, when_empty: &str) -> Result<()> {
+    if rows.is_empty() {
+        return say(when_empty);
+    }
+    let mut lines: Vec<Vec<String>> = Vec::new();
+    if !header.is_empty() {
+        lines.push(header.iter().map(|heading| heading.to_string()).collect());
+    }
+    for row in rows {
+        lines.push(
+            row.iter()
+                .map(|cell| text::without_controls(cell).replace(['\n', '\t'], " "))
+                .collect(),
+        );
+    }
+    let mut widths = widths(&lines);
+    if let Some((_, columns)) = Term::stdout().size_checked() {
+        narrow(&mut widths, columns.into());
+    }
+    for line in &lines {
+        let mut cells = Vec::new();
+        for (cell, &width) in line.iter().zip(&widths) {
+            let cell = fitted(cell, width);
+            let is_last = cells.len() + 1 == line.len();
+            cells.push(if is_last {
+                cell
+            } else {
+                pad_str(&cell, width, Alignment::Left, None).into()
+            });
+        }
+        say(cells.join(GAP).trim_end())?;
+    }
+    Ok(())
+}
+
+fn widths(lines: &[Vec<String>]) -> Vec<usize> {
+    let mut widths = vec![0; lines.iter().map(Vec::len).max().unwrap_or(0)];
+    for line in lines {
+        for (width, cell) in widths.iter_mut().zip(line) {
+            *width = measure_text_width(cell).max(*width);
+        }
+    }
+    widths
+}
+
+/// Takes from the widest column, so that ids and figures stay whole. The last one says the most,
+/// and keeps twice the width of another.
+fn narrow(widths: &mut [usize], available: usize) {
+    const NEVER_CUT: usize = 12;
+    let last = widths.len().saturating_sub(1);
+    let available = available.saturating_sub(GAP.len() * last);
+    for width in widths.iter_mut() {
+        *width = available.min(*width);
+    }
+    while widths.iter().sum::<usize>() > available {
+        let widest = (0..widths.len()).max_by_key(|&column| {
+            let width = widths[column];
+            (width > NEVER_CUT, if column == last { width / 2 } else { width }, width)
+        });
+        widths[widest.unwrap_or(last)] -= 1;
+    }
+}
+
+/// A path keeps its end, and any other text its start.
+fn fitted(cell: &str, width: usize) -> String {
+    if measure_text_width(cell) <= width {
+        return cell.to_owned();
+    }
+    if cell.contains(['/', '\\']) && !cell.contains(' ') {
+        let kept: String = as_many_as_fit(cell.chars().rev(), width).into_iter().rev().collect();
+        return format!("{ELLIPSIS}{kept}");
+    }
+    format!("{}{ELLIPSIS}", String::from_iter(as_many_as_fit(cell.chars(), width)))
+}
+
+/// Leaves room for the ellipsis.
+fn as_many_as_fit(characters: impl Iterator<Item = char>, width: usize) -> Vec<char> {
+    let (mut kept, mut used) = (Vec::new(), 1);
+    for character in characters {
+        used += measure_text_width(character.encode_utf8(&mut [0; 4]));
+        if used > width {
+            break;
+        }
+        kept.push(character);
+    }
+    kept
+}
