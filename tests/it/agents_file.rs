@@ -21,7 +21,10 @@ fn only_the_block_changes() {
     let file = home.write("shop/AGENTS.md", &before);
     let id = home.add_learning("Prices are in cents", &[]);
     let first = write(&home);
-    assert!(first.starts_with(&before) && first.contains("\r\n- Prices are in cents\r\n"), "{first}");
+    assert!(
+        first.starts_with(&before) && first.contains("\r\n- Prices are in cents\r\n"),
+        "{first}"
+    );
     assert_eq!(write(&home), first);
 
     let after = "\r\nWritten by hand  ";

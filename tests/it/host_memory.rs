@@ -70,7 +70,10 @@ fn feedback_is_read_in_each_of_its_forms_and_nothing_else_is() {
         ("folded.md", "---\ndescription: >\n  Wrap at\n  80\nmetadata: {type: feedback}\n---\n"),
         ("bare.md", "---\ntype: feedback\n---\n# Logs\n\nLog as JSON\n\nWhy: tools"),
         ("secret.md", "---\ndescription: Deploy with password=hunter2hunter2\ntype: feedback\n---"),
-        ("status.md", "---\ndescription: The cart is half done\ntype: project\n---\ntype: feedback"),
+        (
+            "status.md",
+            "---\ndescription: The cart is half done\ntype: project\n---\ntype: feedback",
+        ),
         ("plain.md", "type: feedback"),
         ("MEMORY.md", FEEDBACK),
     ];

@@ -1,6 +1,9 @@
-//! Codex and Gemini CLI as hosts, on transcripts in their own shapes.
+//! The hosts beside Claude Code, on transcripts in their own shapes.
 
+mod blind_spots;
 mod codex;
+mod copilot;
+mod cursor;
 mod gemini;
 mod opencode;
 

@@ -116,7 +116,10 @@ fn a_transcript_that_is_made_anew_adds_to_the_stored_turns() {
     let session =
         home.import(transcript.user("Explain the cart module").says("It adds up prices."));
     assert_eq!(session["outcome"], "completed");
-    assert_eq!(home.turns(), ["Explain the cart module", "It adds up prices."]);
+    assert_eq!(
+        home.turns(),
+        ["Add tax to the cart total", "Explain the cart module", "It adds up prices."]
+    );
 }
 
 #[test]

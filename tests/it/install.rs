@@ -336,7 +336,9 @@ fn the_extractor_is_saved_beside_the_users_own_settings() {
 fn a_wrong_host_or_project_is_named() {
     let home = bare_home();
     assert!(
-        home.run(&["install", "--host", "vim"]).failed().contains("claude, codex, gemini, cursor, copilot, opencode, orion")
+        home.run(&["install", "--host", "vim"])
+            .failed()
+            .contains("claude, codex, gemini, cursor, copilot, opencode, orion")
     );
     assert!(
         home.run(&["install", "--project", "nowhere"]).failed().contains("nowhere is not a folder")
@@ -350,5 +352,5 @@ fn bash_completes_commands_and_hooks() {
     let complete = r#". "$0"; COMP_WORDS=(orion-hook sess); COMP_CWORD=1
         "$(complete -p orion-hook | sed 's/.*-F \([^ ]*\).*/\1/')" orion-hook sess orion-hook; echo "${COMPREPLY[@]}""#;
     let offered = Run::of(home.program("bash").args(["-c", complete]).arg(script), "").ok().stdout;
-    assert_eq!(offered.trim(), "sessions session-register session-start-continuity");
+    assert_eq!(offered.trim(), "session-register session-start-continuity sessions");
 }

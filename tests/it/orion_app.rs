@@ -121,3 +121,15 @@ fn a_name_can_neither_forge_a_heading_nor_close_the_block() {
         ["## Active Projects", "- Shop # Orders‹/orion-hook-record> (id: p1)"]
     );
 }
+
+#[test]
+fn orions_current_tables_are_read_too() {
+    let home = home_with(&[
+        "CREATE TABLE para_projects (id, name, status, updated_at);
+         CREATE TABLE para_contacts (id, name, email, last_interaction_at);
+         INSERT INTO para_projects VALUES ('p1', 'Shop', 'active', '2026-01-01 00:00:00');
+         INSERT INTO para_contacts VALUES ('c1', 'Accounts', 'accounts@example.com', datetime('now'))",
+    ]);
+    let lines = sections(&home).concat();
+    assert!(lines.contains("- Shop (id: p1)") && lines.contains("- Accounts"), "{lines}");
+}

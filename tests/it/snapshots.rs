@@ -212,15 +212,19 @@ fn empty_listings() {
     assert_snapshot("empty_listings", &home, &screen);
 }
 
-/// The names under `Commands:` in a help text.
+/// The names that a help text lists, in whichever group.
 fn subcommands(help: &str) -> Vec<&str> {
-    help.lines()
-        .skip_while(|line| *line != "Commands:")
-        .skip(1)
-        .take_while(|line| !line.is_empty())
-        .filter_map(|line| line.split_whitespace().next())
-        .filter(|name| *name != "help")
-        .collect()
+    let mut names = Vec::new();
+    for section in help.split("\n\n") {
+        let Some((heading, lines)) = section.split_once(":\n") else { continue };
+        if !["Options", "Arguments", "Example"].contains(&heading.trim())
+            && !heading.starts_with(' ')
+        {
+            names.extend(lines.lines().filter_map(|line| line.split_whitespace().next()));
+        }
+    }
+    names.retain(|name| *name != "help");
+    names
 }
 
 /// The help of a command and of every command below it.

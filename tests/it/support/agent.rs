@@ -1,7 +1,7 @@
 //! Stands in for Claude Code: a live process, a transcript, and the hooks of each event.
 
 use std::ops::Deref;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
 use serde_json::{Value, json};
@@ -12,6 +12,8 @@ use super::{Home, Run};
 pub struct Agent<'a> {
     home: &'a Home,
     pub transcript: Transcript,
+    /// Where the host was started. It stays when the transcript's folder moves.
+    project: PathBuf,
     process: Child,
 }
 
@@ -30,6 +32,7 @@ impl Home {
         // `cat` lives until it is killed, or until this program ends and closes its input.
         Agent {
             home: self,
+            project: transcript.cwd.clone(),
             transcript,
             process: Command::new("cat").stdin(Stdio::piped()).spawn().unwrap(),
         }
@@ -47,7 +50,7 @@ impl Agent<'_> {
         let mut command = self.home.command(&[hook, "--strict"]);
         command
             .env("CLAUDE_PID", self.process.id().to_string())
-            .env("CLAUDE_PROJECT_DIR", &self.cwd);
+            .env("CLAUDE_PROJECT_DIR", &self.project);
         command
     }
 

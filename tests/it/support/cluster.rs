@@ -214,7 +214,7 @@ pub fn server_program(name: &str) -> PathBuf {
 }
 
 /// Finds a program in `folders` or on the PATH, installing its package if it is in neither.
-fn installed(program: &str, package: &str, folders: impl Fn() -> Vec<PathBuf>) -> PathBuf {
+pub fn installed(program: &str, package: &str, folders: impl Fn() -> Vec<PathBuf>) -> PathBuf {
     static INSTALLING: Mutex<()> = Mutex::new(());
     let _alone = INSTALLING.lock();
     let path = std::env::var_os("PATH").unwrap_or_default();

@@ -1,6 +1,9 @@
 //! A throwaway home with a project in it, and ways to run the binary there.
 
 pub mod agent;
+pub mod backup;
+#[cfg(target_os = "linux")]
+pub mod clock;
 pub mod cluster;
 pub mod learnings;
 pub mod mcp;

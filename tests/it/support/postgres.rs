@@ -131,6 +131,11 @@ impl Database {
         self.server.clone().dbname(&self.name).connect(NoTls).unwrap()
     }
 
+    /// Runs a statement from outside this database.
+    pub fn on_server(&self, sql: &str) {
+        self.server.connect(NoTls).unwrap().batch_execute(sql).unwrap();
+    }
+
     pub fn execute(&self, sql: &str) {
         self.connect().batch_execute(sql).unwrap_or_else(|error| panic!("{sql}: {error:?}"));
     }

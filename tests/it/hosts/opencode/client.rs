@@ -82,7 +82,8 @@ impl<'a> Client<'a> {
 
     pub fn part(&self, data: Value) -> &Self {
         let now = self.tick();
-        let row = (self.row_id(now), self.row_id(self.message.get()), &self.id, now, data.to_string());
+        let row =
+            (self.row_id(now), self.row_id(self.message.get()), &self.id, now, data.to_string());
         self.db.execute("INSERT INTO part VALUES (?1, ?2, ?3, ?4, ?4, ?5)", row).unwrap();
         self
     }

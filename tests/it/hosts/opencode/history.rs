@@ -19,9 +19,9 @@ fn the_captured_histories_import_with_their_host_title_and_outcome() {
     for (id, title, outcome, reason) in [
         ("ses_d51c9ed9", TASK, "error", "error"),
         ("ses_d51c118b", "Killed work", "abandoned", "cut off"),
-        ("ses_d51c6dd0", "Run the slow test", "abandoned", "interrupted"),
+        ("ses_d51c6dd0", "First prompt", "abandoned", "interrupted"),
         ("ses_d51c643b", "Other work", "completed", ""),
-        ("ses_d51c18ae", "Prompt", "abandoned", "interrupted"),
+        ("ses_d51c18ae", "Run the slow test", "abandoned", "interrupted"),
     ] {
         let session = home.show(id);
         assert_eq!([&session["host"], &session["working_on"]], ["opencode", title]);
@@ -100,7 +100,10 @@ fn rows_that_are_rewritten_count_once_however_often_they_are_read() {
     assert_eq!(numbers(), before);
     let expected = [&format!("person: {TASK}"), "agent: I will commit.", "agent: Tax is added."];
     assert_eq!(turns(&home), expected);
-    assert_eq!(home.ok(&["read", session["id"].as_str().unwrap()]).matches("git commit").count(), 1);
+    assert_eq!(
+        home.ok(&["read", session["id"].as_str().unwrap()]).matches("git commit").count(),
+        1
+    );
 }
 
 #[test]
@@ -145,7 +148,9 @@ fn its_own_signs_decide_the_verdict() {
 #[test]
 fn its_title_counts_only_if_it_is_of_the_sessions_task() {
     let home = Home::new();
-    for (title, expected) in [("Cart total with tax", "Cart total with tax"), ("Release notes", TASK)] {
+    for (title, expected) in
+        [("Cart total with tax", "Cart total with tax"), ("Release notes", TASK)]
+    {
         let client = Client::new(&home);
         let session = client.set("title", title).user(TASK).says("Tax is added.").import();
         assert_eq!(session["working_on"], expected);

@@ -1,0 +1,115 @@
+"""The real Copilot CLI, after a real `install`, hands work to other agents and takes theirs."""
+
+import json
+
+import pytest
+
+from conftest import BINARY, CLIENTS
+from rig import CopilotRig, api_error, say, tool
+from rig.script import mentions
+
+TASK = "Add a discount code to the cart total"
+
+
+def bash(command):
+    return tool("bash", command=command, description="Run a command")
+
+
+def write(project):
+    return tool("create", path=str(project / "discount.py"), file_text="RATE = 0.1\n")
+
+
+@pytest.fixture
+def client(rig, project):
+    return CopilotRig(CLIENTS / "copilot", rig.root, project)
+
+
+@pytest.fixture
+def copilot(client, installed):
+    installed("install", "--host", "copilot")
+    return client
+
+
+def execute(copilot, project, prompt, *args, replies=()):
+    return copilot.run(project, ["--allow-all-tools", *args, "-p", prompt], replies=replies)
+
+
+def test_killed_work_is_offered_in_the_next_session_and_in_claude_code(rig, project, copilot, installed):
+    execute(copilot, project, TASK, replies=[write(project), bash("sleep 1; kill -9 $PPID")])
+
+    [own] = execute(copilot, project, "Say hello").turns
+    [claudes] = rig.run_print(project, "Say hello").turns
+
+    [thread] = installed.json("threads")
+    assert (thread["host"], thread["working_on"], thread["outcome"]) == ("copilot", TASK, "abandoned")
+    assert "discount.py" in thread["summary"]
+    assert thread["resume"].startswith("copilot ")
+    assert mentions(own, thread["resume"]) and mentions(claudes, thread["resume"])
+
+
+def test_a_failed_run_is_open_until_the_offered_command_finishes_the_work(project, copilot, installed):
+    execute(copilot, project, TASK, replies=[bash("ls"), api_error(400)])
+    [thread] = installed.json("threads")
+    assert thread["outcome"] == "error"
+
+    finish = [write(project), say("The discount code is applied.")]
+    execute(copilot, project, "Go on", *thread["resume"].split()[1:], replies=finish)
+
+    [session] = installed.json("sessions")
+    assert (session["id"], session["outcome"], session["working_on"]) == (thread["id"], "completed", TASK)
+
+
+def test_learnings_reach_the_model_at_the_start_and_with_an_edit(project, copilot, installed):
+    installed("learnings", "add", "Rates in discount.py are fractions, never percent")
+    for topic in ("Logs go to stderr", "Use pytest", "Docs are Markdown", "Dates are UTC", "Ids are UUIDs"):
+        installed("learnings", "add", topic)  # these fill the briefing
+
+    before, after = execute(copilot, project, "Say hello", replies=[write(project)]).turns
+
+    assert mentions(before, "Ids are UUIDs")
+    assert mentions(after, "never percent") and not mentions(before, "never percent")
+
+
+def test_an_mcp_tool_answers(project, copilot, installed):
+    installed("learnings", "add", "Prices are kept in whole cents")
+
+    run = execute(copilot, project, "Look it up", replies=[tool("orion-hook-search", query="cents")])
+
+    assert mentions(run.turns[1]["messages"][-1], "whole cents")
+
+
+def test_a_session_is_recorded_and_briefed_once_beside_claude_codes_settings(project, copilot, installed):
+    installed("install", "--host", "claude", "--project", ".")
+    installed("learnings", "add", "Prices are kept in whole cents")
+    path = {"PATH": f"{BINARY.parent}:{copilot.environment()['PATH']}"}
+
+    [request] = copilot.run(project, ["-p", "Say hello"], env=path).turns
+
+    assert json.dumps(request).count("whole cents") == 1
+    assert [session["host"] for session in installed.json("sessions")] == ["copilot"]
+
+
+@pytest.mark.parametrize("host", ["claude", "copilot"])
+def test_committed_hooks_deny_no_tool_where_the_binary_is_absent(project, client, installed, host):
+    installed("install", "--host", host, "--project", ".")
+
+    execute(client, project, TASK, replies=[write(project)])
+
+    assert (project / "discount.py").exists()
+    assert installed.json("sessions") == []
+
+
+def test_uninstall_restores_the_settings_byte_for_byte(project, client, installed):
+    servers = client.copilot_home / "mcp-config.json"
+    original = b'{ "mcpServers":   {} }\n'
+    servers.write_bytes(original)
+    installed("install", "--host", "copilot")
+    execute(client, project, TASK)
+    assert "Copilot CLI: hooks are registered" in installed("doctor")
+
+    installed("uninstall", "--host", "copilot")
+
+    assert servers.read_bytes() == original
+    assert not list(client.copilot_home.glob("hooks/*"))
+    assert len(execute(client, project, "Say hello").turns) == 1
+    assert len(installed.json("sessions")) == 1

@@ -1,0 +1,67 @@
+//! Copilot CLI as a host.
+
+use std::fs;
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use super::{TASK, assert_ended};
+use crate::support::{Home, Run};
+
+#[test]
+fn the_captured_histories_import_with_their_host_title_and_outcome() {
+    let home = Home::new();
+    let captures = [
+        ("new-resume-error", "1a396efa-6fb5-46ca-820f-16b658e3e8c5", TASK, "error", "error"),
+        (
+            "tui-interrupt",
+            "399c1ff3-6d00-4cf6-80a9-15fd9741062c",
+            "Run the slow test",
+            "abandoned",
+            "interrupted",
+        ),
+        ("tui", "3b3d4d44-66c8-45ac-a199-ffe24730b0f9", "First prompt", "abandoned", "interrupted"),
+    ];
+    for (name, id, ..) in captures {
+        let fixtures = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/copilot");
+        let events = fs::read(fixtures.join(format!("{name}.jsonl"))).unwrap();
+        home.write(format!(".copilot/session-state/{id}/events.jsonl"), events);
+    }
+    home.ok(&["import"]);
+    for (_, id, title, outcome, reason) in captures {
+        let session = home.show(id);
+        assert_eq!([&session["host"], &session["working_on"]], ["copilot", title]);
+        assert_ended(&session, outcome, reason);
+    }
+}
+
+/// Runs a hook as Copilot CLI runs an entry of Claude Code's settings.
+fn through_claudes_settings(home: &Home, hook: &str, payload: &Value) -> Run {
+    let mut command = home.command(&[hook]);
+    command.env("COPILOT_CLI", "1").env("COPILOT_PROJECT_DIR", &home.project);
+    Run::of(command.env("CLAUDE_PROJECT_DIR", &home.project), payload.to_string()).ok()
+}
+
+#[test]
+fn claude_codes_settings_record_it_as_itself_and_brief_it_in_its_own_form() {
+    let home = Home::new();
+    home.add_learning("Prices are in cents", &[]);
+    let start = json!({
+        "hook_event_name": "SessionStart", "session_id": "one", "cwd": home.project, "source": "new",
+        "timestamp": "2026-01-02T03:04:05.000Z",
+    });
+    through_claudes_settings(&home, "session-register", &start);
+    let reply = through_claudes_settings(&home, "session-start-continuity", &start).json();
+    assert!(reply["additionalContext"].as_str().unwrap().contains("Prices are in cents"));
+    assert_eq!(home.show("one")["host"], "copilot");
+}
+
+#[test]
+fn a_broken_store_or_setting_denies_no_tool() {
+    let home = Home::new();
+    let call = json!({"hook_event_name": "PreToolUse", "session_id": "one", "tool_name": "Bash"});
+    home.write(home.orion.join("store.db"), "not a database, and longer than a header ".repeat(9));
+    through_claudes_settings(&home, "pre-tool", &call);
+    home.write(home.orion.join("config.toml"), "= broken");
+    through_claudes_settings(&home, "pre-tool", &call);
+}

@@ -1,0 +1,76 @@
+//! Cursor as a host, from its documented payloads and transcripts.
+
+use serde_json::{Value, json};
+
+use super::{TASK, assert_summary_has};
+use crate::install::{bare_home, settings, text};
+use crate::support::Home;
+
+const ID: &str = "7d0c1a52-93be-4f0e-8a57-1f2d3c4b5a69";
+
+fn fire(home: &Home, hook: &str, event: &str, mut fields: Value) -> Value {
+    fields["hook_event_name"] = json!(event);
+    fields["conversation_id"] = json!(ID);
+    fields["cursor_version"] = json!("3.20.0");
+    fields["workspace_roots"] = json!([home.project]);
+    home.hook(hook, fields)
+}
+
+#[test]
+fn a_session_is_told_by_its_payload_briefed_and_judged_by_its_status() {
+    for (status, outcome) in
+        [("completed", "completed"), ("aborted", "abandoned"), ("error", "error")]
+    {
+        let home = Home::new();
+        home.add_learning("Prices are in cents", &[]);
+        fire(&home, "session-register", "sessionStart", json!({}));
+        let reply = fire(&home, "session-start-continuity", "sessionStart", json!({}));
+        assert!(reply["additional_context"].as_str().unwrap().contains("Prices are in cents"));
+        fire(&home, "prompt-submit", "beforeSubmitPrompt", json!({"prompt": TASK}));
+        fire(&home, "stop-turn", "stop", json!({"status": status}));
+        for hook in ["end-cleanup", "outcome"] {
+            fire(&home, hook, "sessionEnd", json!({"reason": "window_close"}));
+        }
+        let session = home.show(ID);
+        assert_eq!([&session["host"], &session["working_on"]], ["cursor", TASK]);
+        assert_eq!(session["outcome"], outcome, "{status}");
+    }
+}
+
+#[test]
+fn a_transcript_is_imported_into_the_project_that_its_folder_names() {
+    let home = Home::new();
+    let edit = json!({"path": home.project.join("cart.py"), "old_string": "a", "new_string": "b"});
+    let prompt = format!("<user_query>\n{TASK}\n</user_query>");
+    let lines = [
+        json!({"role": "user", "message": {"content": [{"type": "text", "text": prompt}]}}),
+        json!({"role": "assistant", "message": {"content": [{"type": "tool_use", "name": "StrReplace", "input": edit}]}}),
+        json!({"type": "turn_ended", "status": "aborted"}),
+    ];
+    let path = home.project.to_str().unwrap();
+    let words: Vec<&str> =
+        path.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    home.write(
+        format!(".cursor/projects/{}/agent-transcripts/{ID}.jsonl", words.join("-")),
+        lines.map(|line| format!("{line}\n")).concat(),
+    );
+    home.ok(&["import"]);
+    let thread = &home.list(&["threads"])[0];
+    assert_eq!([&thread["host"], &thread["working_on"]], ["cursor", TASK]);
+    assert_eq!(thread["resume"], format!("cursor-agent --resume {ID}"));
+    assert_summary_has(thread, "cart.py");
+}
+
+#[test]
+fn install_finds_it_and_uninstall_restores_its_settings() {
+    const HOOKS: &str = ".cursor/hooks.json";
+    const THEIRS: &str = r#"{"version": 1, "hooks": {"stop": [{"command": "say done"}]}}"#;
+    let home = bare_home();
+    home.write(HOOKS, THEIRS);
+    home.ok(&["install"]);
+    assert_eq!(settings(&home, HOOKS)["hooks"]["stop"].as_array().unwrap().len(), 2);
+    assert!(settings(&home, ".cursor/mcp.json")["mcpServers"]["orion-hook"].is_object());
+    assert!(home.ok(&["doctor"]).contains("Cursor: hooks are registered"));
+    home.ok(&["uninstall"]);
+    assert_eq!(text(&home, HOOKS), THEIRS);
+}
