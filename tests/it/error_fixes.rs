@@ -89,3 +89,17 @@ fn commands_that_are_mended_alike_are_one_lesson() {
     mend("gh pr view 88 --stat", "gh pr view 88 --comments");
     assert_eq!(home.list(&["learnings"]).len(), 2);
 }
+
+#[test]
+fn a_prompt_recalls_a_fix_only_by_its_program_or_its_error() {
+    let home = Home::new();
+    let old = Transcript { age: chrono::TimeDelta::days(30), ..home.transcript() };
+    old.user("Set up the web app")
+        .fails("helm upgrade billing chart", "Error: missing kubeconfig context");
+    home.import(old.runs("helm upgrade billing chart --kube-context staging"));
+    let is_recalled =
+        |prompt| home.agent().prompt(prompt).contains("--kube-context staging` worked");
+    assert!(is_recalled("Deploy billing with helm"));
+    assert!(is_recalled("It says: missing kubeconfig context"));
+    assert!(!is_recalled("Add a billing chart to the dashboard"));
+}

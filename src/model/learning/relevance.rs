@@ -1,6 +1,6 @@
 //! Whether a learning bears on a prompt, a file or a command, and how much.
 
-use super::error_fix::pattern;
+use super::error_fix::{pattern, program_and_cause};
 use super::likeness::Stance;
 use super::{Kind, Learning};
 use crate::model::session::shell::CommandLine;
@@ -64,6 +64,9 @@ fn is_fragment(term: &str) -> bool {
 /// Longer texts share more words by chance, so they must share more.
 pub fn to_prompt(learning: &Learning, prompt: &Terms) -> Option<f64> {
     let (terms, asked) = (learning.index_terms(), prompt.distinct());
+    if is_fix_for_something_else(learning, &asked) {
+        return None;
+    }
     let shared: Vec<&str> =
         terms.iter().map(String::as_str).filter(|term| asked.contains(term)).collect();
     let mut score = total_weight(&shared);
@@ -76,6 +79,18 @@ pub fn to_prompt(learning: &Learning, prompt: &Terms) -> Option<f64> {
         return Some((score + coverage) * standing(learning));
     }
     None
+}
+
+/// A command line is full of words that are not its subject. Its fix is shown when the command is
+/// about to run, so a prompt needs it only if it names the program or quotes the error.
+fn is_fix_for_something_else(learning: &Learning, asked: &[&str]) -> bool {
+    let Some((program, cause)) = program_and_cause(&learning.content) else { return false };
+    let is_asked_about = |text: &str| {
+        let terms = Terms::without_filler(text);
+        let shared = terms.iter().filter(|term| asked.contains(term)).count();
+        shared > 0 && shared as f64 >= NEAR_WHOLE * f64::from(terms.count())
+    };
+    !is_asked_about(&program) && !is_asked_about(cause)
 }
 
 fn total_weight(terms: &[&str]) -> f64 {

@@ -107,6 +107,12 @@ impl<'a> StoredFix<'a> {
     }
 }
 
+/// The program that a stored fix is for, and the error that it gave.
+pub fn program_and_cause(content: &str) -> Option<(String, &str)> {
+    let fix = StoredFix::parse(content)?;
+    Some((CommandLine::parse(fix.failed).commands.last()?.program().to_owned(), fix.cause))
+}
+
 /// Whether a stored error fix would be learned today.
 pub fn is_still_a_fix(content: &str) -> bool {
     let Some(fix) = StoredFix::parse(content) else { return false };
