@@ -5,6 +5,6 @@ if [ -n "${ORION_TEST_DATABASE_URL:-}" ]; then
     exec "$@"
 fi
 # shellcheck disable=SC2016 # pg_virtualenv sets the variables
-exec pg_virtualenv -t -o listen_addresses=127.0.0.1 sh -c \
+exec pg_virtualenv -t sh -c \
     'ORION_TEST_DATABASE_URL="postgresql://$PGUSER:$PGPASSWORD@127.0.0.1:$PGPORT/postgres" \
      exec env -u PGUSER -u PGPASSWORD -u PGHOST -u PGPORT -u PGDATABASE "$@"' - "$@"

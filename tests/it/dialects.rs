@@ -307,3 +307,12 @@ fn disabled_hooks_do_nothing_whatever_else_is_wrong() {
         "orion-hook is disabled"
     );
 }
+
+#[test]
+fn a_cleanup_and_then_an_outcome_without_an_id_reach_the_same_session() {
+    let home = Home::new();
+    home.hook("session-register", json!({"sessionId": "a"}));
+    home.ok(&["end-cleanup", "--strict"]);
+    home.ok(&["outcome", "--strict", "--outcome", "error"]);
+    assert_eq!(home.show("a")["outcome"], "error");
+}

@@ -206,3 +206,17 @@ fn a_failed_job_is_reported_but_an_old_warning_is_not() {
         "{problem}"
     );
 }
+
+/// Only root can give a file away. For anyone else, a link to a file of root's stands in.
+#[test]
+fn a_file_that_a_run_as_root_left_is_named_with_its_fix() {
+    let home = Home::new();
+    home.ok(&["learnings", "add", "Prices are in cents"]);
+    if rustix::process::geteuid().is_root() {
+        std::os::unix::fs::chown(&home.root, Some(1234), None).unwrap();
+    } else {
+        std::os::unix::fs::symlink("/etc/passwd", home.orion.join("orion-hook.log.1")).unwrap();
+    }
+    let said = home.run(&["doctor"]).stdout;
+    assert!(said.contains("belongs to root") && said.contains("sudo chown -R"), "{said}");
+}

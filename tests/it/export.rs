@@ -297,3 +297,12 @@ fn what_jq_makes_of_an_export_is_read_or_refused_with_the_fix() {
         "Imported 0 sessions and 1 learning from 1 export.\n"
     );
 }
+
+#[test]
+fn an_export_that_starts_with_a_blank_line_is_read() {
+    let export = history().ok(&["export", "--all"]);
+    let home = Home::new();
+    let file = home.write("export.jsonl", format!("\r\n{export}"));
+    home.ok(&["import", file.to_str().unwrap()]);
+    assert_eq!(home.ok(&["export", "--all"]).lines().count(), export.lines().count());
+}

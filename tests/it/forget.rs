@@ -65,6 +65,7 @@ fn a_text_that_is_added_after_a_forget_stays() {
     assert_eq!(laptop.in_use(), ["Prices are in cents"]);
 }
 
+#[cfg(unix)]
 #[test]
 fn a_forgotten_learning_stays_forgotten_when_the_project_gains_a_remote() {
     let home = Home::new();

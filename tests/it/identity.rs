@@ -226,3 +226,11 @@ fn a_renamed_folder_is_joined_by_a_merge() {
     assert_eq!(home.in_use(), [RULE]);
     assert_eq!(home.column(&["projects"], "sessions"), [1]);
 }
+
+#[test]
+fn a_reftable_repository_has_its_branch_read() {
+    let home = Home::new();
+    home.git("shop", &["init", "--ref-format=reftable", "--initial-branch=tax"]);
+    home.hook("session-register", json!({"sessionId": "s1", "projectDir": home.root.join("shop")}));
+    assert_eq!(home.show("s1")["branch"], "tax");
+}

@@ -354,3 +354,32 @@ fn bash_completes_commands_and_hooks() {
     let offered = Run::of(home.program("bash").args(["-c", complete]).arg(script), "").ok().stdout;
     assert_eq!(offered.trim(), "session-register session-start-continuity sessions");
 }
+
+#[test]
+fn settings_in_a_read_only_store_are_named_with_the_entries_to_add() {
+    let home = Home::new();
+    let target = home.write("nix/settings.json", "{}");
+    home.write(".claude/CLAUDE.md", "");
+    symlink(&target, home.root.join(CLAUDE)).unwrap();
+    let set_mode =
+        |mode| fs::set_permissions(home.root.join("nix"), fs::Permissions::from_mode(mode));
+    set_mode(0o555).unwrap();
+    let run = home.run(&["install", "--host", "claude", "--host", "gemini"]);
+    set_mode(0o755).unwrap();
+
+    let said = format!("{}{}", run.stdout, run.stderr);
+    assert!(said.contains("settings.json") && said.contains("stop-turn"), "{said}");
+    assert_eq!(fs::read_to_string(target).unwrap(), "{}");
+    assert_eq!(fs::read_dir(home.root.join("nix")).unwrap().count(), 1);
+    assert_eq!(fs::read_dir(home.root.join(".claude")).unwrap().count(), 2);
+    assert!(home.root.join(GEMINI).exists(), "{said}");
+}
+
+#[test]
+fn hosts_that_hide_variables_from_the_server_are_asked_for_ours() {
+    let home = Home::new();
+    home.ok(&["install", "--host", "codex", "--host", "gemini"]);
+    let read = |file| fs::read_to_string(home.root.join(file)).unwrap();
+    assert!(read(".codex/config.toml").contains("\"ORION_EXCLUDE\""));
+    assert!(read(GEMINI).contains("\"$ORION_RELAY_KEY\""));
+}

@@ -1,67 +1,109 @@
 //! The one integration test program. Every test drives the built binary in a throwaway home.
 
 #![allow(clippy::unwrap_used, reason = "in a test's helpers, a panic is the failure")]
+#![cfg_attr(windows, allow(dead_code, reason = "some helpers serve only the tests for Unix"))]
 
 mod agents_file;
 mod brief;
-mod briefing;
 mod commands;
-mod continuity;
-mod dialects;
-mod doctor;
 mod error_fixes;
-mod evidence;
 mod export;
-mod extractor;
-mod faults;
-mod fixes;
+mod first_day;
 mod forget;
-mod history;
 mod host_memory;
-mod hosts;
-mod identity;
-mod import;
-mod install;
 mod kept_turns;
 mod lesson_rules;
 mod lessons;
 mod listings;
 mod memory_tools;
-mod merges;
-mod model_review;
 mod old_stores;
-mod orion_app;
 mod personal_learnings;
 mod pins;
 mod pre_tool;
-mod projects;
 mod prompts;
-mod properties;
 mod recall;
 mod recall_sessions;
-mod redact;
-mod relay;
-mod repair;
-mod reports;
 mod requirement;
-mod resume;
 mod search;
-#[cfg(target_os = "linux")]
-mod simulation;
-mod snapshots;
-mod stale;
-mod store_faults;
 mod suggestions;
 mod supersede;
 mod support;
-mod symbols;
-mod sync;
-mod sync_adoption;
 mod sync_briefs;
-mod sync_connections;
 mod sync_destinations;
-mod sync_outages;
-mod sync_restores;
 mod verdicts;
+
+// These need a shell, git, tmux, signals or a server of their own.
+#[cfg(unix)]
+mod briefing;
+#[cfg(unix)]
+mod continuity;
+#[cfg(unix)]
+mod dialects;
+#[cfg(unix)]
+mod doctor;
+#[cfg(unix)]
+mod evidence;
+#[cfg(unix)]
+mod extractor;
+#[cfg(unix)]
+mod faults;
+#[cfg(unix)]
+mod fixes;
+#[cfg(unix)]
+mod history;
+#[cfg(unix)]
+mod hosts;
+#[cfg(unix)]
+mod identity;
+#[cfg(unix)]
+mod import;
+#[cfg(unix)]
+mod install;
+#[cfg(unix)]
+mod merges;
+#[cfg(unix)]
+mod model_review;
+#[cfg(unix)]
+mod orion_app;
+#[cfg(unix)]
+mod packaging;
+#[cfg(unix)]
+mod projects;
+#[cfg(unix)]
+mod properties;
+#[cfg(unix)]
+mod redact;
+#[cfg(unix)]
+mod relay;
+#[cfg(unix)]
+mod repair;
+#[cfg(unix)]
+mod reports;
+#[cfg(unix)]
+mod resume;
+#[cfg(target_os = "linux")]
+mod simulation;
+#[cfg(unix)]
+mod snapshots;
+#[cfg(unix)]
+mod stale;
+#[cfg(unix)]
+mod store_faults;
+#[cfg(unix)]
+mod symbols;
+#[cfg(unix)]
+mod sync;
+#[cfg(unix)]
+mod sync_adoption;
+#[cfg(unix)]
+mod sync_connections;
+#[cfg(unix)]
+mod sync_outages;
+#[cfg(unix)]
+mod sync_restores;
+#[cfg(unix)]
+mod terminal;
+#[cfg(unix)]
 mod workers;
+#[cfg(unix)]
 mod workers_lifecycle;

@@ -178,3 +178,27 @@ fn what_was_forgotten_outlasts_a_store_that_was_emptied() {
     store_file(&home).set_len(0).unwrap();
     assert!(home.ok(&["import"]).starts_with("Imported 1 session from 2 files."));
 }
+
+#[test]
+fn a_host_or_a_kind_of_a_later_release_is_no_damage() {
+    let home = Home::new();
+    home.hook("session-register", json!({"sessionId": "s1"}));
+    home.add_learning("Prices are in cents", &[]);
+    let later = "UPDATE sessions SET host = 'aider'; UPDATE learnings SET kind = 'recipe'";
+    home.store().execute_batch(later).unwrap();
+    repair(&home);
+    assert!(set_aside(&home).is_empty());
+    assert_eq!(home.column(&["sessions"], "host"), ["aider"]);
+    assert_eq!(home.column(&["learnings"], "kind"), ["recipe"]);
+}
+
+#[test]
+fn a_table_that_cannot_be_salvaged_is_named() {
+    let home = history();
+    home.damage_table("learnings");
+    let said = home.run(&["doctor", "--repair"]).stdout;
+    assert!(
+        said.contains("could not be salvaged in full (") && said.contains("learnings"),
+        "{said}"
+    );
+}

@@ -1,5 +1,6 @@
 //! Connections as libpq's users write them.
 
+use std::net::TcpListener;
 use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 
@@ -412,4 +413,52 @@ fn hooks_migrate_and_sync_through_pgbouncer_in_transaction_mode() {
     );
     desktop.ok(&["sync"]);
     assert_eq!(desktop.list(&["sessions"]).len(), 8);
+}
+
+#[test]
+fn no_demand_for_encryption_is_passed_over() {
+    let cluster = Cluster::start();
+    let database = Database::on(&cluster, "memory");
+    let url = database.url();
+    for demand in ["ssl=require", "ssl=true", "ssl=verify-full", "gssencmode=require"] {
+        Home::sharing("laptop", &format!("{url}?{demand}")).run(&["sync"]).failed();
+    }
+    for (name, value) in [("PGREQUIRESSL", "1"), ("PGSSLMODE", "require")] {
+        let said = Home::sharing("laptop", &url).with(name, value).run(&["sync"]).failed();
+        assert!(said.contains("does not support TLS"), "{said}");
+    }
+    assert_eq!(database.columns(), [] as [&str; 0]);
+}
+
+#[test]
+fn a_silent_host_is_passed_over_for_the_next_with_its_own_password() {
+    let cluster = Cluster::start();
+    let database = Database::on(&cluster, "memory");
+    let silent = TcpListener::bind("127.0.0.1:0").unwrap();
+    let (first, second) = (silent.local_addr().unwrap().port(), cluster.port);
+    let url = format!(
+        "postgresql://postgres@127.0.0.1:{first},127.0.0.1:{second}/memory\
+         ?connect_timeout=2&target_session_attrs=primary"
+    );
+    let home = Home::sharing("laptop", &url);
+    let file = home.write(".pgpass", format!("127.0.0.1:{second}:*:postgres:{PASSWORD}\n"));
+    std::fs::set_permissions(file, std::fs::Permissions::from_mode(0o600)).unwrap();
+    home.add_learning("Prices are in cents", &[]);
+    home.ok(&["sync"]);
+    assert_eq!(database.rows("SELECT content FROM archival_memory"), ["Prices are in cents"]);
+}
+
+#[test]
+fn a_pooler_that_drops_the_search_path_gets_no_table() {
+    let cluster = Cluster::start();
+    let database = Database::on(&cluster, "memory");
+    database.execute("CREATE SCHEMA agents");
+    let pooler = Pooler::before(&cluster);
+    let url = format!(
+        "postgresql://postgres:{PASSWORD}@127.0.0.1:{}/memory?options=-csearch_path%3Dagents",
+        pooler.port
+    );
+    let said = Home::sharing("laptop", &url).run(&["sync"]).failed();
+    assert!(said.contains("pooler drops `options`"), "{said}");
+    assert_eq!(database.columns(), [] as [&str; 0]);
 }

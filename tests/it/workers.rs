@@ -1,7 +1,7 @@
 //! Starting workers, messaging them and hearing from them, with real tmux and a real MCP client.
 
 use std::io::{BufRead, BufReader, Write};
-use std::process::Stdio;
+use std::process::{Child, Stdio};
 
 use serde_json::{Value, json};
 
@@ -381,12 +381,8 @@ fn a_person_can_do_it_all_from_a_shell_with_a_home_too_long_for_a_socket() {
     eventually("tmux exits", || (computer.tmux(&["list-sessions"]).code != Some(0)).then_some(()));
 }
 
-#[test]
-fn a_wait_whose_client_has_gone_takes_no_notification() {
-    let computer = Computer::new();
-    let master = computer.master_as("SESSION_ID", "master");
-    let id = master.start("one");
-    master.sees(&id, "done: one");
+/// Starts a server for the session `master`, and asks it to wait. It ends when its input closes.
+fn start_waiting(computer: &Computer) -> Child {
     let mut command = computer.command(&["mcp"]);
     command.env("SESSION_ID", "master").stdin(Stdio::piped()).stdout(Stdio::piped());
     let mut server = command.spawn().unwrap();
@@ -398,7 +394,7 @@ fn a_wait_whose_client_has_gone_takes_no_notification() {
         json!({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": client})
     )
     .unwrap();
-    BufReader::new(server.stdout.take().unwrap()).read_line(&mut String::new()).unwrap();
+    BufReader::new(server.stdout.as_mut().unwrap()).read_line(&mut String::new()).unwrap();
     let wait =
         json!({"name": "teleclaude__wait_for_notifications", "arguments": {"timeout_seconds": 30}});
     writeln!(requests, "{}", json!({"jsonrpc": "2.0", "method": "notifications/initialized"}))
@@ -409,7 +405,40 @@ fn a_wait_whose_client_has_gone_takes_no_notification() {
         json!({"jsonrpc": "2.0", "id": 2, "method": "tools/call", "params": wait})
     )
     .unwrap();
-    drop(requests);
+    server.stdin = Some(requests);
+    server
+}
+
+#[test]
+fn a_wait_whose_client_has_gone_takes_no_notification() {
+    let computer = Computer::new();
+    let master = computer.master_as("SESSION_ID", "master");
+    let id = master.start("one");
+    master.sees(&id, "done: one");
+    let mut server = start_waiting(&computer);
+    drop(server.stdout.take());
     server.wait().unwrap();
     master.hears(&id, "turn_ended");
+}
+
+#[test]
+fn a_new_wait_ends_one_that_was_abandoned_without_a_word() {
+    let computer = Computer::new();
+    let master = computer.master_as("SESSION_ID", "master");
+    let id = master.start("HOLD");
+    computer.prompt(&id, 0);
+    let mut server = start_waiting(&computer);
+    let mut answers = BufReader::new(server.stdout.take().unwrap());
+    let wait =
+        json!({"name": "teleclaude__wait_for_notifications", "arguments": {"timeout_seconds": 30}});
+    let again = json!({"jsonrpc": "2.0", "id": 3, "method": "tools/call", "params": wait});
+    writeln!(server.stdin.as_mut().unwrap(), "{again}").unwrap();
+
+    let (mut older, mut newer) = (String::new(), String::new());
+    answers.read_line(&mut older).unwrap();
+    computer.release();
+    answers.read_line(&mut newer).unwrap();
+    server.wait().unwrap();
+    assert!(older.contains(r#""id":2"#) && !older.contains("done: HOLD"), "{older}");
+    assert!(newer.contains(r#""id":3"#) && newer.contains("done: HOLD"), "{newer}");
 }

@@ -1,8 +1,9 @@
 use serde_json::{Value, json};
 
 use super::{TASK, assert_ended, assert_summary_has, fire, turns};
-use crate::support::Home;
+use crate::support::mcp::Client;
 use crate::support::transcript::Transcript;
+use crate::support::{Home, Run};
 
 const PATCH: &str = "*** Begin Patch\n*** Update File: cart.py\n@@\n-a\n+b\n*** Add File: ./tax.py\n+c\n*** End Patch";
 
@@ -410,4 +411,42 @@ fn commands_and_files_become_evidence() {
             "command refused git push"
         ]
     );
+}
+
+#[test]
+fn a_thread_that_goes_on_in_another_file_keeps_its_earlier_turns() {
+    let home = Home::new();
+    let first = Rollout::new(&home, json!({"source": "cli"}));
+    first.user(TASK).answers("Tax is added.");
+    home.import(&first.file);
+
+    let id = first.file.id.clone();
+    let name = format!("rollout-2026-01-02T04-00-00-{id}_{}.jsonl", uuid::Uuid::new_v4());
+    let path = home.write(format!(".codex/sessions/2026/01/02/{name}"), "");
+    let next =
+        Rollout { home: &home, file: Transcript { id: id.clone(), path, ..home.transcript() } };
+    next.line("session_meta", json!({"id": id, "cwd": home.project, "source": "cli"}));
+    next.user("Round it to cents").answers("It is rounded.");
+    for _ in 0..2 {
+        home.ok(&["import"]);
+        assert_eq!(home.turns(), [TASK, "Tax is added.", "Round it to cents", "It is rounded."]);
+    }
+}
+
+#[test]
+fn a_shared_server_adds_a_learning_to_the_project_of_the_session_that_calls() {
+    let home = Home::new();
+    for name in ["shop", "blog"] {
+        let folder = home.write(format!("{name}/README.md"), "").with_file_name("");
+        home.hook("session-register", json!({"sessionId": name, "projectDir": folder}));
+    }
+    let mut server = home.command(&["mcp"]);
+    server.current_dir(home.root.join("blog"));
+    let arguments = json!({"content": "Prices are in cents"});
+    let reply = Client::connect(server).call_for("shop", "learning_add", arguments);
+    assert!(!reply.is_error, "{}", reply.text);
+    let listed = |name| {
+        Run::of(home.command(&["learnings"]).current_dir(home.root.join(name)), "").ok().stdout
+    };
+    assert!(listed("shop").contains("cents") && !listed("blog").contains("cents"));
 }

@@ -351,3 +351,17 @@ fn commands_and_files_become_evidence() {
         ]
     );
 }
+
+#[test]
+fn a_rewind_takes_a_lesson_back() {
+    let home = Home::new();
+    let chat = Chat::new(&home);
+    let rule = "In this repo always use dbmate, never psql.";
+    chat.user(TASK).says("Tax is added.");
+    chat.line(json!({"id": "rule", "type": "user", "content": [{"text": rule}]}))
+        .says("Noted.")
+        .import();
+    assert_eq!(home.in_use(), [rule]);
+    chat.line(json!({"$rewindTo": "rule"})).import();
+    assert_eq!(home.in_use(), [] as [&str; 0]);
+}

@@ -29,12 +29,13 @@ impl Home {
 
     /// A new process for a transcript, as a resume has.
     pub fn agent_of(&self, transcript: Transcript) -> Agent<'_> {
-        // `cat` lives until it is killed, or until this program ends and closes its input.
+        // It lives until it is killed, or until this program ends and closes its input.
+        let mut host = Command::new(if cfg!(windows) { "cmd" } else { "cat" });
         Agent {
             home: self,
             project: transcript.cwd.clone(),
             transcript,
-            process: Command::new("cat").stdin(Stdio::piped()).spawn().unwrap(),
+            process: host.stdin(Stdio::piped()).stdout(Stdio::null()).spawn().unwrap(),
         }
     }
 }

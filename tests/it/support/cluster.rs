@@ -118,7 +118,7 @@ impl Pooler {
         let settings = format!(
             "[databases]\n* = host=127.0.0.1 port={}\n[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\n\
              unix_socket_dir =\nauth_type = scram-sha-256\nauth_file = {}/users\npool_mode = transaction\n\
-             default_pool_size = 2\nserver_round_robin = 1\n",
+             default_pool_size = 2\nserver_round_robin = 1\nignore_startup_parameters = options,search_path\n",
             cluster.port,
             dir.display()
         );

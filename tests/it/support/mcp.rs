@@ -50,13 +50,27 @@ impl Client {
     }
 
     pub fn call(&self, tool: &str, arguments: Value) -> ToolResult {
-        let call = CallToolRequestParams::new(tool.to_owned())
-            .with_arguments(arguments.as_object().unwrap().clone());
+        self.send(request(tool, &arguments))
+    }
+
+    /// Names the calling session in `_meta`, as Codex does.
+    pub fn call_for(&self, session: &str, tool: &str, arguments: Value) -> ToolResult {
+        let mut call = request(tool, &arguments);
+        call.meta = Some(serde_json::from_value(json!({"sessionId": session})).unwrap());
+        self.send(call)
+    }
+
+    fn send(&self, call: CallToolRequestParams) -> ToolResult {
         let result = self.runtime.block_on(self.service.as_ref().unwrap().call_tool(call)).unwrap();
         let text =
             result.content.iter().map(|block| block.as_text().unwrap().text.as_str()).collect();
         ToolResult { text, is_error: result.is_error == Some(true) }
     }
+}
+
+fn request(tool: &str, arguments: &Value) -> CallToolRequestParams {
+    CallToolRequestParams::new(tool.to_owned())
+        .with_arguments(arguments.as_object().unwrap().clone())
 }
 
 impl Drop for Client {

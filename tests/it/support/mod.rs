@@ -1,22 +1,28 @@
 //! A throwaway home with a project in it, and ways to run the binary there.
 
 pub mod agent;
+#[cfg(unix)]
 pub mod backup;
 #[cfg(target_os = "linux")]
 pub mod clock;
+#[cfg(unix)]
 pub mod cluster;
 pub mod learnings;
 pub mod mcp;
 pub mod postgres;
+#[cfg(unix)]
 pub mod redis;
+#[cfg(unix)]
 pub mod repository;
+#[cfg(unix)]
+mod server;
 pub mod transcript;
+#[cfg(unix)]
 pub mod workers;
 
 use std::ffi::{OsStr, OsString};
 use std::fs;
-use std::io::Write;
-use std::os::unix::fs::FileExt;
+use std::io::{Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
@@ -114,8 +120,15 @@ impl Home {
         let root = dunce::canonicalize(dir.path()).unwrap();
         let (project, orion) = (root.join("shop"), root.join("orion"));
         fs::create_dir(&project).unwrap();
-        let home =
+        let mut home =
             Self { _dir: dir, root: root.clone(), project, orion: orion.clone(), env: Vec::new() };
+        if cfg!(windows) {
+            home = home
+                .with("USERPROFILE", &root)
+                .with("APPDATA", root.join("AppData/Roaming"))
+                .with("LOCALAPPDATA", root.join("AppData/Local"))
+                .with("SYSTEMROOT", std::env::var_os("SYSTEMROOT").unwrap());
+        }
         // A debug build on a busy machine must not run into the deadline, unless a test is about that.
         home.with("HOME", &root)
             .with("CLAUDE_CODE_MANAGED_SETTINGS_PATH", root.join("managed"))
@@ -200,6 +213,17 @@ impl Home {
         Run::of(self.program("git").current_dir(dir).args(identity).args(args), "").ok().stdout
     }
 
+    /// Makes the project a checkout of `remote`. Wine has no git, so there its files are written.
+    pub fn init_checkout(&self, remote: &str) {
+        if cfg!(windows) {
+            self.write("shop/.git/HEAD", "ref: refs/heads/main\n");
+            self.write("shop/.git/config", format!("[remote \"origin\"]\n\turl = {remote}\n"));
+        } else {
+            self.git("shop", &["init"]);
+            self.git("shop", &["remote", "add", "origin", remote]);
+        }
+    }
+
     pub fn store(&self) -> rusqlite::Connection {
         rusqlite::Connection::open(self.orion.join("store.db")).unwrap()
     }
@@ -220,8 +244,10 @@ impl Home {
         let offset: u32 = store.query_row(sql, [name], |row| row.get(0)).unwrap();
         store.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)").unwrap();
         drop(store);
-        let file = fs::OpenOptions::new().write(true).open(self.orion.join("store.db")).unwrap();
-        file.write_all_at(&[0xff; 512], offset.into()).unwrap();
+        let mut file =
+            fs::OpenOptions::new().write(true).open(self.orion.join("store.db")).unwrap();
+        file.seek(SeekFrom::Start(offset.into())).unwrap();
+        file.write_all(&[0xff; 512]).unwrap();
     }
 }
 

@@ -2,18 +2,14 @@
 //! container where Docker answers, else a local cluster.
 
 use std::any::Any;
-use std::path::Path;
-use std::process::Command;
 use std::sync::LazyLock;
 
 use postgres::config::Host;
 use postgres::{Client, Config, NoTls, SimpleQueryMessage};
 use serde_json::{Value, json};
-use testcontainers::core::IntoContainerPort;
-use testcontainers::runners::SyncRunner;
-use testcontainers::{GenericImage, ImageExt};
 
-use super::cluster::{Cluster, Janitor, PASSWORD};
+#[cfg(unix)]
+use super::cluster::Cluster;
 use super::{Home, Run};
 
 /// The table that Orion's requirement defines.
@@ -29,31 +25,18 @@ static SERVER: LazyLock<(String, Box<dyn Any + Send + Sync>)> = LazyLock::new(||
     if let Some(url) = std::env::var("ORION_TEST_DATABASE_URL").ok().filter(|url| !url.is_empty()) {
         return (url, Box::new(()));
     }
-    if Command::new("docker").arg("info").output().is_ok_and(|output| output.status.success()) {
-        return container();
-    }
-    let cluster = Cluster::start();
-    (cluster.url(), Box::new(cluster))
+    #[cfg(unix)]
+    return super::server::start();
+    #[cfg(windows)]
+    panic!("set ORION_TEST_DATABASE_URL to a PostgreSQL superuser's URL")
 });
-
-fn container() -> (String, Box<dyn Any + Send + Sync>) {
-    let image = GenericImage::new("postgres", "17-alpine").with_exposed_port(5432.tcp());
-    let container = image.with_env_var("POSTGRES_PASSWORD", PASSWORD).start().unwrap();
-    let janitor =
-        Janitor::new(Command::new("sh"), r#"docker rm -fv "$0""#, &[Path::new(container.id())]);
-    let (host, port) = (container.get_host().unwrap(), container.get_host_port_ipv4(5432).unwrap());
-    let url = format!("postgresql://postgres:{PASSWORD}@{host}:{port}/postgres");
-    super::eventually("the container", || Client::connect(&url, NoTls).ok());
-    (url, Box::new((container, janitor)))
-}
 
 impl Home {
     /// A computer that shares through `url`, and whose project is a clone of one repository.
     pub fn sharing(computer: &str, url: &str) -> Self {
         let home = Self::new().with("ORION_COMPUTER", computer).with("ORION_DATABASE_URL", url);
         home.write(".gitconfig", "[user]\nemail = dev@example.com\n");
-        home.git("shop", &["init"]);
-        home.git("shop", &["remote", "add", "origin", "git@example.com:team/shop.git"]);
+        home.init_checkout("git@example.com:team/shop.git");
         home
     }
 
@@ -94,6 +77,7 @@ impl Database {
         database
     }
 
+    #[cfg(unix)]
     pub fn on(cluster: &Cluster, name: &str) -> Self {
         Self::create(&cluster.url(), name)
     }
@@ -114,6 +98,7 @@ impl Database {
 
     /// The URL of a new role that may only log in. The role has the database's name.
     pub fn url_of_plain_role(&self) -> String {
+        const PASSWORD: &str = "plain-horse";
         self.execute(&format!("CREATE ROLE {} LOGIN PASSWORD '{PASSWORD}'", self.name));
         self.url_as(&self.name, PASSWORD)
     }
