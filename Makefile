@@ -118,11 +118,12 @@ $(VENV)/.ready: tests/requirements.txt
 	"$(VENV)/bin/pip" install --quiet --disable-pip-version-check --requirement $<
 	touch "$@"
 
-# Claude Code's install script only links its native binary; no other package's script is needed.
+# Two of the clients need their install script, which links the native binary. opencode's also runs it.
 $(ORION_TEST_CLIENTS)/.ready: tests/host/package.json tests/host/package-lock.json
 	scripts/require.sh npm
 	mkdir -p "$(@D)"
 	cp $^ "$(@D)"
 	cd "$(@D)" && npm ci --ignore-scripts --no-audit --no-fund
 	node "$(@D)/node_modules/@anthropic-ai/claude-code/install.cjs"
+	env -i PATH="$$PATH" HOME="$(abspath $(@D))/home" node "$(@D)/node_modules/opencode-ai/postinstall.mjs"
 	touch "$@"

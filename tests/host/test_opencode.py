@@ -64,7 +64,7 @@ def test_a_person_sees_the_notice_teaches_a_lesson_and_interrupts(rig, project, 
     rig.run_print(project, TASK, replies=[api_error()])
     started = project / "started"
     steps = [wait_screen("Ask anything"), submit("From now on, always use pnpm instead of npm")]
-    steps += [wait_screen("orion-hook threads"), wait_screen("Understood."), pause(1)]
+    steps += [wait_screen("Unfinished from"), wait_screen("Understood."), pause(1)]
     steps += [submit("Write the release notes"), wait_file(started), press("Escape"), pause(0.5)]
     steps += [press("Escape"), wait_screen("interrupted"), submit("/exit"), wait_exit()]
     replies = [say("Understood."), bash(f"touch {started}; sleep 100")]

@@ -36,7 +36,7 @@ pub fn environment(pid: u32) -> Vec<String> {
 }
 
 pub fn pids() -> Vec<u32> {
-    let mut system = System::new();
+    let Ok(mut system) = System::new() else { return Vec::new() };
     system.refresh_processes_specifics(ProcessesToUpdate::All, true, ProcessRefreshKind::nothing());
     system.processes().keys().map(|pid| pid.as_u32()).collect()
 }
@@ -52,7 +52,7 @@ pub fn stop(pid: u32, how: Stop) {
 /// None for a process that has ended.
 fn inspect<T>(pid: u32, wanted: ProcessRefreshKind, read: impl FnOnce(&Process) -> T) -> Option<T> {
     let pid = Pid::from_u32(pid);
-    let mut system = System::new();
+    let mut system = System::new().ok()?;
     system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), true, wanted);
     let process = system.process(pid)?;
     if process.status() == ProcessStatus::Zombie { None } else { Some(read(process)) }

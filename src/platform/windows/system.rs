@@ -9,7 +9,7 @@ use windows_sys::Win32::System::Threading::{
 use super::metadata::TICKS_A_SECOND;
 
 pub fn host_name() -> String {
-    sysinfo::System::host_name().unwrap_or_else(|| "localhost".into())
+    sysinfo::System::host_name().unwrap_or_else(|_| "localhost".into())
 }
 
 /// Not to the lowest priority, because a look-up may be waiting for this process.
