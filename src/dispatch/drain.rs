@@ -1,11 +1,15 @@
 //! `process-turn`: drains the queue under a file lock, so that there is no resident process and
 //! never more than one at work.
 
+use std::thread;
+use std::time::Duration;
+
 use anyhow::Result;
 
 use super::{replay_spool, settle_running};
 use crate::config::Config;
 use crate::continuity::review;
+use crate::host;
 use crate::ingest::catch_up;
 use crate::ingest::queue::{MAX_ATTEMPTS, lock_file};
 use crate::ingest::reread::reread_all;
@@ -16,6 +20,10 @@ use crate::platform::files::Lock;
 use crate::store::{Job, Store};
 use crate::sync::pending;
 use crate::text::redact::Redacted;
+use crate::time::Timestamp;
+
+/// How long after its last hook a host that buffers its transcript may still write to it.
+const LATE_LINES: Duration = Duration::from_millis(1500);
 
 /// Drains the queue, unless another process is doing so.
 pub fn drain_in_background(store: &Store, config: &Config) -> Result<()> {
@@ -69,6 +77,10 @@ pub fn drain_now(store: &Store, config: &Config) -> Result<()> {
 
 /// Reads what a session has written: its transcript, and its host's own memory.
 fn read_session(store: &Store, config: &Config, session: &Session) -> Result<()> {
+    if host::writes_transcript_late(session) {
+        let since_hook = Timestamp::now().utc() - session.last_heartbeat.utc();
+        thread::sleep(LATE_LINES.saturating_sub(since_hook.to_std().unwrap_or_default()));
+    }
     host_memory::refresh_after(store, config, session).unwrap_or_else(log::warn);
     catch_up::read_all(store, config, session)
 }

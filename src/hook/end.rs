@@ -5,6 +5,7 @@ use anyhow::{Result, bail};
 use super::Hook;
 use super::context::HookContext;
 use crate::continuity::supersede::supersede;
+use crate::host;
 use crate::host::event::Cause;
 use crate::host::reply::Reply;
 use crate::ingest::catch_up;
@@ -48,6 +49,9 @@ pub fn run(context: &HookContext) -> Result<Reply> {
     }
     if session.local.transcript.is_none() && session.working_on.stated {
         context.warn_on_error(supersede(store, context.config, &id));
+    }
+    if host::writes_transcript_late(&session) {
+        context.warn_on_error(store.queue(&id));
     }
     if queue::has_work(store, context.config)? {
         context.wake_drainer()?;

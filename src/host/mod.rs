@@ -122,6 +122,8 @@ pub struct Description {
     pub session_variables: &'static [&'static str],
     /// Its hooks may create our tables in an empty PostgreSQL database without being asked to.
     pub sets_up_empty_database: bool,
+    /// It buffers its transcript, so a turn's last lines come after the hook that tells of its end.
+    pub writes_transcript_late: bool,
 }
 
 impl dyn Host {
@@ -216,6 +218,10 @@ pub fn is_alive(session: &Session) -> bool {
     session.state != State::Ended
         && !session.remote
         && session.process.is_some_and(Process::is_alive)
+}
+
+pub fn writes_transcript_late(session: &Session) -> bool {
+    session.host.and_then(named).is_some_and(|host| host.description().writes_transcript_late)
 }
 
 /// Whether it has not ended, cannot be shown to be alive or dead, and was heard from lately.

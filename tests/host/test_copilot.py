@@ -1,11 +1,14 @@
 """The real Copilot CLI, after a real `install`, hands work to other agents and takes theirs."""
 
 import json
+import shutil
+import signal
+import subprocess
 
 import pytest
 
 from conftest import BINARY, CLIENTS
-from rig import CopilotRig, api_error, say, tool
+from rig import CopilotRig, api_error, pause, say, send_signal, tool, wait_file
 from rig.script import mentions
 
 TASK = "Add a discount code to the cart total"
@@ -35,7 +38,12 @@ def execute(copilot, project, prompt, *args, replies=()):
 
 
 def test_killed_work_is_offered_in_the_next_session_and_in_claude_code(rig, project, copilot, installed):
-    execute(copilot, project, TASK, replies=[write(project), bash("sleep 1; kill -9 $PPID")])
+    started = project / "started"
+    replies = [write(project), bash(f"touch {started}; sleep 100")]
+    steps = [wait_file(started), pause(1), send_signal(signal.SIGKILL)]
+    # npm's command only launches this program, which would outlive it.
+    native = CopilotRig(next(CLIENTS.parent.glob("@github/copilot-linux-*/copilot")), rig.root, project)
+    native.run(project, ["--allow-all-tools", "-p", TASK], replies=replies, steps=steps)
 
     [own] = execute(copilot, project, "Say hello").turns
     [claudes] = rig.run_print(project, "Say hello").turns
@@ -91,7 +99,11 @@ def test_a_session_is_recorded_and_briefed_once_beside_claude_codes_settings(pro
 
 @pytest.mark.parametrize("host", ["claude", "copilot"])
 def test_committed_hooks_deny_no_tool_where_the_binary_is_absent(project, client, installed, host):
-    installed("install", "--host", host, "--project", ".")
+    copy = client.root / "orion-hook"
+    shutil.copy(BINARY, copy)
+    install = [copy, "install", "--host", host, "--project", "."]
+    subprocess.run(install, cwd=project, env=client.environment(), check=True, capture_output=True)
+    copy.unlink()
 
     execute(client, project, TASK, replies=[write(project)])
 

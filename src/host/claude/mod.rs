@@ -41,6 +41,7 @@ const DESCRIPTION: Description = Description {
     can_change_folder: true,
     session_variables: terminal::SESSION_VARIABLES,
     sets_up_empty_database: false,
+    writes_transcript_late: false,
 };
 
 pub struct Claude;

@@ -37,6 +37,7 @@ const DESCRIPTION: Description = Description {
     can_change_folder: true,
     session_variables: &[],
     sets_up_empty_database: false,
+    writes_transcript_late: false,
 };
 
 pub struct Codex;

@@ -36,6 +36,7 @@ const DESCRIPTION: Description = Description {
     can_change_folder: false,
     session_variables: &["COPILOT_CLI", "COPILOT_PROJECT_DIR", "COPILOT_AGENT_SESSION_ID"],
     sets_up_empty_database: false,
+    writes_transcript_late: true,
 };
 
 pub struct Copilot;

@@ -41,6 +41,7 @@ const DESCRIPTION: Description = Description {
     can_change_folder: false,
     session_variables: &[PROJECT_VARIABLE, "CURSOR_TRANSCRIPT_PATH"],
     sets_up_empty_database: false,
+    writes_transcript_late: false,
 };
 
 pub struct Cursor;

@@ -36,6 +36,7 @@ const DESCRIPTION: Description = Description {
     can_change_folder: false,
     session_variables: &["GEMINI_PROJECT_DIR", "GEMINI_SESSION_ID"],
     sets_up_empty_database: false,
+    writes_transcript_late: false,
 };
 
 pub struct Gemini;

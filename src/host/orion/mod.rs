@@ -32,6 +32,7 @@ impl Host for Orion {
             name: HostName::new("orion"),
             title: "Orion",
             sets_up_empty_database: true,
+            writes_transcript_late: false,
             ..self.base.description()
         }
     }
