@@ -3,10 +3,12 @@
 use chrono::TimeDelta;
 use serde_json::json;
 
+use crate::support::Home;
 use crate::support::agent::Agent;
 use crate::support::postgres::Database;
 use crate::support::transcript::Transcript;
-use crate::support::{BINARY, Home, Run};
+#[cfg(target_os = "linux")]
+use crate::support::{BINARY, Run};
 
 const TASK: &str = "Add tax to the cart total";
 

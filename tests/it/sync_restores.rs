@@ -2,8 +2,6 @@
 
 use std::process::Command;
 
-use serde_json::json;
-
 use crate::support::Home;
 use crate::support::cluster::{Cluster, run};
 use crate::support::postgres::{Database, REQUIREMENT_SCHEMA};
@@ -100,8 +98,8 @@ fn a_session_from_a_fast_clock_can_be_completed_elsewhere() {
     let fast = fast.with_clock("+2h");
     fast.abandon("moving", "Migrate the billing tables");
     sync(&[&fast, &right]);
-    right.hook("session-register", json!({"sessionId": "moving"}));
-    right.hook("outcome", json!({"sessionId": "moving", "outcome": "completed"}));
+    right.hook("session-register", serde_json::json!({"sessionId": "moving"}));
+    right.hook("outcome", serde_json::json!({"sessionId": "moving", "outcome": "completed"}));
     sync(&[&right, &fast, &right]);
     assert_eq!(right.show("moving")["outcome"], "completed");
     assert_eq!(fast.show("moving")["outcome"], "completed");
