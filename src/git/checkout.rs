@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::command::Git;
 use super::{cache, remote};
 use crate::config::Config;
-use crate::model::project::{CheckoutId, Project, ProjectKey, is_windows_path, tidy};
+use crate::model::project::{CheckoutId, Project, ProjectKey, is_of_another_system, tidy};
 use crate::platform::metadata::file_id;
 use crate::text::redact::Redacted;
 use crate::time::Timestamp;
@@ -21,7 +21,7 @@ struct WorkTree {
 
 pub fn locate(config: &Config, dir: &Path) -> Project {
     let given = dir.to_string_lossy();
-    if !dir.is_absolute() && is_windows_path(&given) {
+    if is_of_another_system(&given) {
         return Project::without_checkout(&given, ProjectKey::of_dir(dir));
     }
     let real = real_path(dir);

@@ -9,7 +9,7 @@ use serde::Serialize;
 use crate::config::Config;
 use crate::git::merges::Merges;
 use crate::git::{self, remote};
-use crate::model::project::{ProjectKey, is_windows_path, tidy};
+use crate::model::project::{ProjectKey, is_of_another_system, is_windows_path, tidy};
 use crate::store::{Moved, Scope, Store};
 
 #[derive(Serialize)]
@@ -107,7 +107,8 @@ pub fn key_named(config: &Config, known: &[KnownProject], name: &str) -> Result<
         return Ok(at_folder.key);
     }
     // A folder that is gone stands for the project that was recorded there.
-    let path = if is_windows_path(name) { name.into() } else { tidy(&std::path::absolute(name)?) };
+    let path =
+        if is_of_another_system(name) { name.into() } else { tidy(&std::path::absolute(name)?) };
     let mut recorded = Vec::new();
     for project in known {
         if project.folders.iter().any(|folder| Path::new(folder) == path)

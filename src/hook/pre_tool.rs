@@ -12,6 +12,7 @@ use crate::model::project::tidy;
 use crate::model::session::entry::Action;
 use crate::model::session::update::Transition;
 use crate::model::session::{Session, State};
+use crate::platform::paths::with_slashes;
 use crate::store::Note;
 use crate::time::MINUTE;
 
@@ -25,7 +26,8 @@ pub fn run(context: &HookContext) -> Result<Reply> {
     let files: Vec<String> = match action {
         Action::Edit { paths } => paths
             .iter()
-            .map(|path| tidy(&Path::new(&context.project.dir).join(path)).display().to_string())
+            .map(|path| tidy(&Path::new(&context.project.dir).join(path)))
+            .map(|path| with_slashes(&path.to_string_lossy()).into_owned())
             .collect(),
         _ => Vec::new(),
     };

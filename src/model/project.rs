@@ -4,6 +4,7 @@ use std::path::{Component, Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use crate::platform::paths::with_slashes;
 use crate::text::redact::Redacted;
 
 const GLOBAL: &str = "global";
@@ -16,7 +17,12 @@ pub struct ProjectKey(pub String);
 impl ProjectKey {
     /// The key of a folder outside git, and of a row that names only its folder.
     pub fn of_dir(dir: impl AsRef<Path>) -> Self {
-        Self(format!("dir:{}", tidy(dir.as_ref()).display()))
+        let key = format!("dir:{}", tidy(dir.as_ref()).display());
+        // A Unix folder keeps its key on Windows, where tidying turns its slashes round.
+        if is_of_another_system(&dir.as_ref().to_string_lossy()) {
+            return Self(with_slashes(&key).into_owned());
+        }
+        Self(key)
     }
 
     /// The key of another program's learning that names no project and no known session.
@@ -185,6 +191,11 @@ pub fn is_windows_path(path: &str) -> bool {
         [drive, b':', b'\\' | b'/', ..] => drive.is_ascii_alphabetic(),
         bytes => bytes.starts_with(br"\\"),
     }
+}
+
+/// An absolute path of Windows on Unix, or one of Unix on Windows. It names no folder here.
+pub fn is_of_another_system(path: &str) -> bool {
+    !Path::new(path).is_absolute() && (is_windows_path(path) || path.starts_with('/'))
 }
 
 /// Resolves `.` and `..` and drops doubled and trailing slashes, without looking at the disk.

@@ -16,7 +16,7 @@ fn session(home: &Home, commands: &[&str]) {
 #[test]
 fn checks_are_listed_as_one_would_run_them_again() {
     let home = Home::new();
-    let in_folder = format!("cd {}/web && time pnpm test 2>&1 | tail -5", home.project.display());
+    let in_folder = format!("cd '{}/web' && time pnpm test 2>&1 | tail -5", home.project.display());
     let kept = [
         (in_folder.as_str(), "cd web && pnpm test"),
         ("git stash && CI=1 cargo clippy > out.log; echo done", "CI=1 cargo clippy"),

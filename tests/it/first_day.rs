@@ -4,7 +4,7 @@ use serde_json::json;
 
 use crate::support::postgres::Database;
 use crate::support::transcript::Transcript;
-use crate::support::{BINARY, Home, Run, eventually};
+use crate::support::{Home, Run, eventually};
 
 const TASK: &str = "Add tax to the cart total";
 
@@ -19,7 +19,8 @@ fn install_is_checked_by_doctor_and_undone_by_uninstall() {
     let written: serde_json::Value = serde_json::from_str(&written).unwrap();
     let entry = &written["hooks"]["Stop"][0]["hooks"][0];
     if cfg!(windows) {
-        assert_eq!([&entry["command"], &entry["args"][0]], [BINARY, "stop-turn"]);
+        assert!(entry["command"].as_str().unwrap().ends_with(r"\orion-hook.exe"));
+        assert_eq!(entry["args"][0], "stop-turn");
     } else {
         assert!(entry["command"].as_str().unwrap().ends_with(" stop-turn"));
     }

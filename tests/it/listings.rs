@@ -190,6 +190,7 @@ fn threads_are_closed_by_age() {
     assert_ne!(home.run(&["threads", "close"]).code, Some(0));
 }
 
+#[cfg(unix)] // Windows does not read `TZ`.
 #[test]
 fn today_and_yesterday_begin_at_local_midnight() {
     // A zone in which it is now between 11:00 and 12:00, and one in which it is 10 hours earlier.

@@ -4,6 +4,7 @@ use serde_json::json;
 
 use crate::support::Home;
 use crate::support::learnings::NONE;
+use crate::support::learnings::OTHER_OS;
 
 const RULE: &str = "Use pnpm, not npm.";
 const REVERSE: &str = "Use npm, not pnpm.";
@@ -64,11 +65,11 @@ fn pinning_a_replaced_learning_replaces_its_reverse() {
 fn the_later_condition_holds() {
     let home = Home::new();
     let text = "Use gsed in scripts";
-    home.add_learning(text, &["--os", "windows", "--path", "missing"]);
+    home.add_learning(text, &["--os", OTHER_OS, "--path", "missing"]);
     assert!(!home.agent().start().contains(text));
     home.add_learning(text, &[]);
     assert!(home.agent().start().contains(text));
-    home.add_learning(text, &["--os", "windows"]);
+    home.add_learning(text, &["--os", OTHER_OS]);
     assert!(!home.agent().start().contains(text));
     assert_eq!(home.in_use(), [text]);
 }
@@ -77,7 +78,7 @@ fn the_later_condition_holds() {
 fn a_narrower_ban_sets_no_condition_on_a_wider_one() {
     let home = Home::new();
     home.add_learning("Never push to main", &[]);
-    home.add_learning("Never force push to main", &["--os", "windows"]);
+    home.add_learning("Never force push to main", &["--os", OTHER_OS]);
     assert!(home.agent().start().contains("Never push to main"));
 }
 

@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use crate::support::Home;
+use crate::support::learnings::OTHER_OS;
 
 const MIGRATIONS: &str = "Run database migrations with sqlx, never by hand";
 
@@ -77,7 +78,7 @@ fn at_most_three_are_shown_and_ratings_choose_among_them() {
 #[test]
 fn prerequisites_gate_where_a_learning_is_shown() {
     let home = Home::new();
-    add(&home, &["Invoices need the print spooler", "--os", "windows"]);
+    add(&home, &["Invoices need the print spooler", "--os", OTHER_OS]);
     add(&home, &["Invoices are typeset", "--path", "latex/", "--os", std::env::consts::OS]);
     add(&home, &["Invoices are tracked", "--mcp-server", "ledger"]);
     assert_eq!(

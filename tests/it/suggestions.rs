@@ -7,8 +7,11 @@ use serde_json::{Value, json};
 
 use crate::support::learnings::NONE;
 use crate::support::postgres::Database;
+#[cfg(unix)]
 use crate::support::workers::Computer;
-use crate::support::{BINARY, Home, Run, eventually};
+#[cfg(unix)]
+use crate::support::{BINARY, eventually};
+use crate::support::{Home, Run};
 
 const GUESS: &str = "Use blue instead of green for the save button.";
 const OTHER_GUESS: &str = "We moved the meeting to Friday.";
@@ -70,6 +73,7 @@ fn the_person_is_told_at_most_once_a_week() {
     assert!(is_told(&start("cli")));
 }
 
+#[cfg(unix)]
 #[test]
 fn review_takes_one_key_for_each_and_shows_where_it_was_said() {
     let home = Computer::new();

@@ -28,10 +28,6 @@ impl Database {
         self.execute(EMPTY);
     }
 
-    pub fn allow_connections(&self, allowed: bool) {
-        self.on_server(&format!("ALTER DATABASE {} ALLOW_CONNECTIONS {allowed}", self.name));
-    }
-
     fn disconnect_all(&self) {
         self.on_server(&format!(
             "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE datname = '{}'",

@@ -62,3 +62,6 @@ impl Home {
 
 /// For comparing with an empty listing.
 pub const NONE: [&str; 0] = [];
+
+/// An operating system on which the tests are not running.
+pub const OTHER_OS: &str = if cfg!(windows) { "linux" } else { "windows" };

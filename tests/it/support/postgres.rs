@@ -103,9 +103,14 @@ impl Database {
         self.url_as(&self.name, PASSWORD)
     }
 
+    pub fn allow_connections(&self, allowed: bool) {
+        self.on_server(&format!("ALTER DATABASE {} ALLOW_CONNECTIONS {allowed}", self.name));
+    }
+
     fn url_as(&self, user: &str, password: &str) -> String {
         let host = match &self.server.get_hosts()[0] {
             Host::Tcp(host) => escaped(host),
+            #[cfg(unix)]
             Host::Unix(folder) => escaped(&folder.to_string_lossy()),
         };
         let port = self.server.get_ports().first().unwrap_or(&5432);
