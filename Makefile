@@ -9,7 +9,10 @@ export CARGO_TARGET_DIR
 
 TRIPLE = $(shell rustc -vV | sed -n 's/^host: //p')
 # Without --target this flag would reach proc-macros too, which cannot be static.
-STATIC = $(if $(findstring linux,$(TRIPLE)),-C target-feature=+crt-static)
+STATIC = $(if $(findstring linux,$(TRIPLE)),-C target-feature=+crt-static $(DIRECT_CALLS))
+# At the default level, rustc makes calls through a table that must be relocated at each start.
+# `-z now` gives back the protection of that level.
+DIRECT_CALLS = -C relro-level=partial -C link-arg=-Wl,-z,now
 # Packed relocations start the binary faster. A C library before 2.36 would link them and then crash.
 PACKED = $(shell getconf GNU_LIBC_VERSION 2>/dev/null | awk -F '[ .]' '$$2 * 100 + $$3 >= 236 { print "-C link-arg=-Wl,-z,pack-relative-relocs" }')
 VENV = $(CARGO_TARGET_DIR)/venv
