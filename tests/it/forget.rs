@@ -149,3 +149,13 @@ fn an_erasure_that_a_reader_held_up_is_finished_later() {
     assert!(home.ok(&["forget", &session]).contains("forgotten already"));
     assert!(!is_on_disk(&home, "zanzibar"));
 }
+
+/// Otherwise each forgotten session that is pulled would cost a pass over all learnings.
+#[test]
+fn a_sessions_learnings_are_found_without_reading_the_others() {
+    let home = Home::new();
+    home.add_learning("Prices are in cents", &[]);
+    let sql = "EXPLAIN QUERY PLAN SELECT * FROM learnings WHERE session_id = 's1'";
+    let plan: String = home.store().query_row(sql, [], |row| row.get("detail")).unwrap();
+    assert!(plan.starts_with("SEARCH"), "{plan}");
+}

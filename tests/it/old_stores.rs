@@ -15,7 +15,8 @@ fn fixtures() -> PathBuf {
 fn old_stores() -> Vec<(PathBuf, Home)> {
     let paths = fs::read_dir(fixtures()).unwrap().map(|entry| entry.unwrap().path());
     let open = |path: PathBuf| {
-        let home = Home::new();
+        // A row that names no person is exported as the present one's.
+        let home = Home::new().with("ORION_PERSON", "dev@example.com");
         home.write(home.orion.join("store.db"), fs::read(&path).unwrap());
         (path, home)
     };
