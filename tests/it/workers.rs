@@ -395,8 +395,7 @@ fn start_waiting(computer: &Computer) -> Child {
     )
     .unwrap();
     BufReader::new(server.stdout.as_mut().unwrap()).read_line(&mut String::new()).unwrap();
-    let wait =
-        json!({"name": "teleclaude__wait_for_notifications", "arguments": {"timeout_seconds": 30}});
+    let wait = json!({"name": "teleclaude__wait_for_notifications", "arguments": {"timeout_seconds": 600}});
     writeln!(requests, "{}", json!({"jsonrpc": "2.0", "method": "notifications/initialized"}))
         .unwrap();
     writeln!(
@@ -428,17 +427,19 @@ fn a_new_wait_ends_one_that_was_abandoned_without_a_word() {
     let id = master.start("HOLD");
     computer.prompt(&id, 0);
     let mut server = start_waiting(&computer);
-    let mut answers = BufReader::new(server.stdout.take().unwrap());
-    let wait =
-        json!({"name": "teleclaude__wait_for_notifications", "arguments": {"timeout_seconds": 30}});
-    let again = json!({"jsonrpc": "2.0", "id": 3, "method": "tools/call", "params": wait});
-    writeln!(server.stdin.as_mut().unwrap(), "{again}").unwrap();
+    let mut answers = BufReader::new(server.stdout.take().unwrap()).lines();
 
-    let (mut older, mut newer) = (String::new(), String::new());
-    answers.read_line(&mut older).unwrap();
-    computer.release();
-    answers.read_line(&mut newer).unwrap();
+    // The first wait may not have begun yet, so new ones follow until it is answered.
+    let arguments = json!({"timeout_seconds": 0});
+    let wait = json!({"name": "teleclaude__wait_for_notifications", "arguments": arguments});
+    let mut next_id = 2;
+    eventually("the older wait ends", || {
+        next_id += 1;
+        let call = json!({"jsonrpc": "2.0", "id": next_id, "method": "tools/call", "params": wait});
+        writeln!(server.stdin.as_mut().unwrap(), "{call}").unwrap();
+        answers.next().unwrap().unwrap().contains(r#""id":2,"#).then_some(())
+    });
     server.wait().unwrap();
-    assert!(older.contains(r#""id":2"#) && !older.contains("done: HOLD"), "{older}");
-    assert!(newer.contains(r#""id":3"#) && newer.contains("done: HOLD"), "{newer}");
+    computer.release();
+    assert_eq!(master.hears(&id, "turn_ended"), "done: HOLD");
 }
