@@ -207,6 +207,8 @@ impl Store {
 
     /// Returns whether the log is now empty. A reader elsewhere can prevent that.
     fn empty_wal(&self) -> Result<bool> {
+        // TRUNCATE keeps writers out, so the wait for the disk is done before it.
+        self.conn.query_row("PRAGMA wal_checkpoint(PASSIVE)", [], |_| Ok(()))?;
         let busy: bool =
             self.conn.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get("busy"))?;
         Ok(!busy)
