@@ -64,9 +64,6 @@ fn is_fragment(term: &str) -> bool {
 /// Longer texts share more words by chance, so they must share more.
 pub fn to_prompt(learning: &Learning, prompt: &Terms) -> Option<f64> {
     let (terms, asked) = (learning.index_terms(), prompt.distinct());
-    if is_fix_for_something_else(learning, &asked) {
-        return None;
-    }
     let shared: Vec<&str> =
         terms.iter().map(String::as_str).filter(|term| asked.contains(term)).collect();
     let mut score = total_weight(&shared);
@@ -75,7 +72,8 @@ pub fn to_prompt(learning: &Learning, prompt: &Terms) -> Option<f64> {
     }
     let coverage = shared.len() as f64 / terms.len().max(1) as f64;
     let needed = (((terms.len() * asked.len()) as f64).sqrt() / 9.0).clamp(1.0, MAX_NEEDED);
-    if score >= needed || (shared.len() >= 2 && coverage >= NEAR_WHOLE) {
+    let overlaps = score >= needed || (shared.len() >= 2 && coverage >= NEAR_WHOLE);
+    if overlaps && !is_fix_for_something_else(learning, &asked) {
         return Some((score + coverage) * standing(learning));
     }
     None
