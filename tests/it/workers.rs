@@ -381,8 +381,8 @@ fn a_person_can_do_it_all_from_a_shell_with_a_home_too_long_for_a_socket() {
     eventually("tmux exits", || (computer.tmux(&["list-sessions"]).code != Some(0)).then_some(()));
 }
 
-/// Starts a server for the session `master`, and asks it to wait. It ends when its input closes.
-fn start_waiting(computer: &Computer) -> Child {
+/// Starts an MCP server for the session `master`. It ends when its input closes.
+fn start_server(computer: &Computer) -> Child {
     let mut command = computer.command(&["mcp"]);
     command.env("SESSION_ID", "master").stdin(Stdio::piped()).stdout(Stdio::piped());
     let mut server = command.spawn().unwrap();
@@ -395,17 +395,17 @@ fn start_waiting(computer: &Computer) -> Child {
     )
     .unwrap();
     BufReader::new(server.stdout.as_mut().unwrap()).read_line(&mut String::new()).unwrap();
-    let wait = json!({"name": "teleclaude__wait_for_notifications", "arguments": {"timeout_seconds": 600}});
     writeln!(requests, "{}", json!({"jsonrpc": "2.0", "method": "notifications/initialized"}))
         .unwrap();
-    writeln!(
-        requests,
-        "{}",
-        json!({"jsonrpc": "2.0", "id": 2, "method": "tools/call", "params": wait})
-    )
-    .unwrap();
     server.stdin = Some(requests);
     server
+}
+
+fn ask_to_wait(server: &mut Child, id: u32, seconds: u32) {
+    let arguments = json!({"timeout_seconds": seconds});
+    let wait = json!({"name": "teleclaude__wait_for_notifications", "arguments": arguments});
+    let call = json!({"jsonrpc": "2.0", "id": id, "method": "tools/call", "params": wait});
+    writeln!(server.stdin.as_mut().unwrap(), "{call}").unwrap();
 }
 
 #[test]
@@ -414,8 +414,9 @@ fn a_wait_whose_client_has_gone_takes_no_notification() {
     let master = computer.master_as("SESSION_ID", "master");
     let id = master.start("one");
     master.sees(&id, "done: one");
-    let mut server = start_waiting(&computer);
+    let mut server = start_server(&computer);
     drop(server.stdout.take());
+    ask_to_wait(&mut server, 2, 30);
     server.wait().unwrap();
     master.hears(&id, "turn_ended");
 }
@@ -426,17 +427,15 @@ fn a_new_wait_ends_one_that_was_abandoned_without_a_word() {
     let master = computer.master_as("SESSION_ID", "master");
     let id = master.start("HOLD");
     computer.prompt(&id, 0);
-    let mut server = start_waiting(&computer);
+    let mut server = start_server(&computer);
+    ask_to_wait(&mut server, 2, 600);
     let mut answers = BufReader::new(server.stdout.take().unwrap()).lines();
 
     // The first wait may not have begun yet, so new ones follow until it is answered.
-    let arguments = json!({"timeout_seconds": 0});
-    let wait = json!({"name": "teleclaude__wait_for_notifications", "arguments": arguments});
     let mut next_id = 2;
     eventually("the older wait ends", || {
         next_id += 1;
-        let call = json!({"jsonrpc": "2.0", "id": next_id, "method": "tools/call", "params": wait});
-        writeln!(server.stdin.as_mut().unwrap(), "{call}").unwrap();
+        ask_to_wait(&mut server, next_id, 0);
         answers.next().unwrap().unwrap().contains(r#""id":2,"#).then_some(())
     });
     server.wait().unwrap();
