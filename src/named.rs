@@ -1,67 +1,42 @@
-//! Enums whose variants have one fixed spelling in JSON, SQL and on the command line.
+//! Enums whose variants have one fixed spelling in JSON, SQL and on the command line. strum spells
+//! them. This adds an error that lists the choices, and room for the words of a later release.
 
 use std::collections::BTreeSet;
 use std::sync::Mutex;
 
+use anyhow::{Result, anyhow};
+use strum::IntoEnumIterator;
+
 const MAX_WORD_BYTES: usize = 32;
 
-/// Declares such an enum, with `ALL`, `as_str`, `Display`, `FromStr` and serde support.
-macro_rules! named_enum {
-    ($(#[$meta:meta])* pub enum $name:ident as $what:literal {
-        $($(#[$variant_meta:meta])* $variant:ident = $text:literal),+ $(,)?
-    }) => {
-        $(#[$meta])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        #[derive(serde::Serialize, serde::Deserialize)]
-        pub enum $name {
-            $($(#[$variant_meta])* #[serde(rename = $text)] $variant),+
-        }
-
+/// Adds `as_str` and `FromStr` to an enum that derives `EnumIter` and `IntoStaticStr`.
+///
+/// `or Other` is for one that is stored or shared, and to which a later release may add. serde and
+/// `from_stored` read any other word as `Other`, and it is written back as it was. Only `FromStr`,
+/// which takes what people type, refuses it.
+macro_rules! named {
+    ($name:ident, $what:literal) => {
         impl $name {
-            pub const ALL: &[Self] = &[$(Self::$variant),+];
-
             pub fn as_str(self) -> &'static str {
-                match self {
-                    $(Self::$variant => $text),+
-                }
+                self.into()
             }
         }
 
-        $crate::named::spelling!($name as $what: $($text),+);
+        impl std::str::FromStr for $name {
+            type Err = anyhow::Error;
+
+            fn from_str(text: &str) -> anyhow::Result<Self> {
+                $crate::named::parse(text, $what, Self::as_str)
+            }
+        }
     };
-}
-
-/// As [`named_enum`], for one that is stored or shared, and to which a later release may add. Any other
-/// word is read as `Other` and written back as it was. Only `FromStr`, which takes what people type,
-/// refuses it.
-macro_rules! open_enum {
-    ($(#[$meta:meta])* pub enum $name:ident as $what:literal {
-        $($(#[$variant_meta:meta])* $variant:ident = $text:literal),+ $(,)?
-    }) => {
-        $(#[$meta])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        pub enum $name {
-            $($(#[$variant_meta])* $variant,)+
-            Other(&'static str),
-        }
+    ($name:ident, $what:literal, or Other) => {
+        named!($name, $what);
 
         impl $name {
-            pub const ALL: &[Self] = &[$(Self::$variant),+];
-
-            pub fn as_str(self) -> &'static str {
-                match self {
-                    $(Self::$variant => $text,)+
-                    Self::Other(word) => word,
-                }
-            }
-
             pub fn from_stored(text: &str) -> anyhow::Result<Self> {
-                match text {
-                    $($text => Ok(Self::$variant),)+
-                    _ => text.parse().or_else(|error| {
-                        $crate::named::lasting_word(text).map(Self::Other).ok_or(error)
-                    }),
-                }
+                let other = |error| $crate::named::lasting_word(text).map(Self::Other).ok_or(error);
+                text.parse().or_else(other)
             }
         }
 
@@ -77,37 +52,22 @@ macro_rules! open_enum {
                 Self::from_stored(&text).map_err(serde::de::Error::custom)
             }
         }
-
-        $crate::named::spelling!($name as $what: $($text),+);
     };
 }
 
-/// `Display` and `FromStr`, from `as_str` and `ALL`.
-macro_rules! spelling {
-    ($name:ident as $what:literal: $($text:literal),+) => {
-        impl std::fmt::Display for $name {
-            fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-                f.pad(self.as_str())
-            }
-        }
+pub(crate) use named;
 
-        impl std::str::FromStr for $name {
-            type Err = anyhow::Error;
-
-            fn from_str(text: &str) -> anyhow::Result<Self> {
-                for value in Self::ALL {
-                    if value.as_str().eq_ignore_ascii_case(text.trim()) {
-                        return Ok(*value);
-                    }
-                }
-                let known = [$($text),+].join(", ");
-                anyhow::bail!("unknown {} {text:?}; use one of: {known}", $what)
-            }
-        }
-    };
+pub fn parse<T>(text: &str, what: &str, name: fn(T) -> &'static str) -> Result<T>
+where
+    T: IntoEnumIterator + Copy,
+{
+    // strum lists `Other` too, with an empty word.
+    let known = T::iter().filter(|value| !name(*value).is_empty());
+    known.clone().find(|value| name(*value).eq_ignore_ascii_case(text.trim())).ok_or_else(|| {
+        let names: Vec<&str> = known.map(name).collect();
+        anyhow!("unknown {what} {text:?}; use one of: {}", names.join(", "))
+    })
 }
-
-pub(crate) use {named_enum, open_enum, spelling};
 
 /// The text, if it is a short word. Each word is allocated once and never freed, so that the enums
 /// stay `Copy`.
@@ -122,4 +82,22 @@ pub fn lasting_word(text: &str) -> Option<&'static str> {
         words.insert(text.to_owned().leak());
     }
     words.get(text).copied()
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::model::learning::Kind;
+
+    #[test]
+    fn a_later_releases_word_is_kept_when_stored_and_refused_when_typed() {
+        let kind: Kind = serde_json::from_str("\"hunch\"").unwrap();
+        assert_eq!(serde_json::to_string(&kind).unwrap(), "\"hunch\"");
+        assert_eq!(format!("{kind:7}|{:10}|", Kind::ErrorFix), "hunch  |error_fix |");
+        assert_eq!(Kind::from_stored(" Error_Fix ").unwrap(), Kind::ErrorFix);
+        for text in ["hunch", "other", ""] {
+            let error = text.parse::<Kind>().unwrap_err().to_string();
+            assert!(error.ends_with("decision, failed_approach, error_fix"), "{error}");
+        }
+        assert!(Kind::from_stored("two words").is_err() && Kind::from_stored("").is_err());
+    }
 }

@@ -1,6 +1,7 @@
 //! How `--help` groups the commands, and an example for each.
 
 use clap::Command;
+use strum::VariantArray;
 
 use crate::hook::Hook;
 
@@ -73,7 +74,7 @@ pub fn complete(mut program: Command) -> Command {
             program = program.mut_subcommand(name, |command| with_examples(command, name));
         }
     }
-    let hooks: Vec<&str> = Hook::ALL.iter().map(|hook| hook.as_str()).collect();
+    let hooks: Vec<&str> = Hook::VARIANTS.iter().map(|hook| hook.as_str()).collect();
     overview += &group(&program, "Hooks", &hooks);
     program.after_help(overview).help_template(TEMPLATE)
 }

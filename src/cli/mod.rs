@@ -39,6 +39,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use strum::VariantArray;
 
 use crate::config::Config;
 use crate::hook::{BACKGROUND_INDEX_COMMAND, Hook};
@@ -164,7 +165,7 @@ impl Command {
 
 /// Every command and hook. Hooks are here for `--help` and completions; `main` runs them itself.
 pub fn definition() -> clap::Command {
-    help::complete(Program::command().subcommands(Hook::ALL.iter().map(|hook| hook.command())))
+    help::complete(Program::command().subcommands(Hook::VARIANTS.iter().map(|hook| hook.command())))
 }
 
 pub fn run(args: &[OsString]) -> ExitCode {

@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use serde::Serialize;
+use strum::VariantArray;
 
 use super::{listing, output};
 use crate::config::Config;
@@ -33,7 +34,7 @@ struct SessionDetails {
 impl Args {
     pub fn run(self, config: &Config) -> Result<()> {
         let store = listing::settled_store(config)?;
-        match store.resolve(Item::ALL, &self.id)? {
+        match store.resolve(Item::VARIANTS, &self.id)? {
             ItemId { kind: Item::Session, id } => {
                 review::one_thread(&store, config, &store.find_session(&id)?)?;
                 self.session(&store, config, &store.find_session(&id)?)

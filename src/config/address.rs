@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::conninfo::{self, Parameters};
 use super::encryption::{self, SslMode};
-use crate::named::named_enum;
+use crate::named::named;
 use crate::platform::files;
 use crate::text;
 
@@ -19,17 +19,21 @@ const DEFAULT_CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 const USUAL_HOSTS: &[&str] =
     if cfg!(windows) { &["localhost"] } else { &["/var/run/postgresql", "/tmp"] };
 
-named_enum! {
-    /// Which of several servers will do.
-    pub enum ServerRole as "target_session_attrs" {
-        Any = "any",
-        ReadWrite = "read-write",
-        ReadOnly = "read-only",
-        Primary = "primary",
-        Standby = "standby",
-        PreferStandby = "prefer-standby",
-    }
+/// Which of several servers will do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(strum::Display, strum::EnumIter, strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
+#[serde(rename_all = "kebab-case")]
+pub enum ServerRole {
+    Any,
+    ReadWrite,
+    ReadOnly,
+    Primary,
+    Standby,
+    PreferStandby,
 }
+
+named!(ServerRole, "target_session_attrs");
 
 /// One entry of the lists `host`, `hostaddr` and `port`.
 pub struct Server {

@@ -10,7 +10,7 @@ use super::address::Address;
 use super::conninfo::{self, Parameters};
 use super::encryption::Demands;
 use super::source::{Source, variable};
-use crate::named::named_enum;
+use crate::named::named;
 
 /// What `migrate` and `install --postgres` take when nothing is given or configured.
 const DEFAULT_DATABASE_URL: &str =
@@ -54,15 +54,30 @@ const WITHOUT_EFFECT: &[&str] = &[
     "tcp_user_timeout",
 ];
 
-named_enum! {
-    pub enum DatabaseKind as "kind of database" {
-        // It was named for this purpose, and gets every project.
-        Dedicated = "dedicated",
-        // It came from `DATABASE_URL`: it may be an application's own, and differs between
-        // projects.
-        Ambient = "ambient",
-    }
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    serde::Serialize,
+    serde::Deserialize
+)]
+#[derive(strum::Display, strum::EnumIter, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+#[serde(rename_all = "snake_case")]
+pub enum DatabaseKind {
+    // It was named for this purpose, and gets every project.
+    Dedicated,
+    // It came from `DATABASE_URL`: it may be an application's own, and differs between
+    // projects.
+    Ambient,
 }
+
+named!(DatabaseKind, "kind of database");
 
 #[derive(Clone)]
 pub struct Database {

@@ -5,19 +5,34 @@ use anyhow::{Result, bail, ensure};
 
 use super::conninfo::Parameters;
 use super::source::variable;
-use crate::named::named_enum;
+use crate::named::named;
 
-named_enum! {
-    /// From the weakest to the strictest.
-    pub enum SslMode as "sslmode" {
-        Disable = "disable",
-        Allow = "allow",
-        Prefer = "prefer",
-        Require = "require",
-        VerifyCa = "verify-ca",
-        VerifyFull = "verify-full",
-    }
+/// From the weakest to the strictest.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    serde::Serialize,
+    serde::Deserialize
+)]
+#[derive(strum::Display, strum::EnumIter, strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
+#[serde(rename_all = "kebab-case")]
+pub enum SslMode {
+    Disable,
+    Allow,
+    Prefer,
+    Require,
+    VerifyCa,
+    VerifyFull,
 }
+
+named!(SslMode, "sslmode");
 
 /// Other drivers' names for `sslmode`, in their [`plain`] form.
 const NAMES_OF_THE_MODE: &[&str] =

@@ -17,7 +17,7 @@ use etcetera::BaseStrategy;
 use serde::{Deserialize, Serialize};
 use tracing_subscriber::filter::Targets;
 
-use crate::named::named_enum;
+use crate::named::named;
 use crate::platform::paths;
 use crate::platform::system::host_name;
 use crate::text;
@@ -36,13 +36,17 @@ pub use workers::{WORKER_VARIABLE, inherited_environment};
 
 pub const DEFAULT_DAILY_CALLS: u32 = 50;
 
-named_enum! {
-    pub enum ExtractorKind as "extractor" {
-        Rules = "rules",
-        Host = "claude",
-        Command = "command",
-    }
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(strum::Display, strum::EnumIter, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+pub enum ExtractorKind {
+    Rules,
+    #[strum(serialize = "claude")]
+    Host,
+    Command,
 }
+
+named!(ExtractorKind, "extractor");
 
 /// The model that reads new turns for lessons, beside the rules.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -14,28 +14,43 @@ use crate::model::session::SessionId;
 use crate::model::session::entry::{Action, Entry};
 use crate::model::session::evidence::{error_lines_to_compare, is_denial};
 use crate::model::session::update::{StatedValues, TurnEnd};
-use crate::named::named_enum;
+use crate::named::named;
 use crate::platform::process::Process;
 use crate::text::redact::Redacted;
 use crate::time::Timestamp;
 
 const MAX_PROMPT: usize = 8000;
 
-named_enum! {
-    /// Our subcommands that hosts run on their events.
-    pub enum Hook as "hook" {
-        SessionRegister = "session-register",
-        SessionStartContinuity = "session-start-continuity",
-        SymbolIndex = "symbol-index",
-        PromptSubmit = "prompt-submit",
-        PreTool = "pre-tool",
-        PostTool = "post-tool",
-        Notify = "notify",
-        StopTurn = "stop-turn",
-        EndCleanup = "end-cleanup",
-        Outcome = "outcome",
-    }
+/// Our subcommands that hosts run on their events.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    serde::Serialize,
+    serde::Deserialize
+)]
+#[derive(strum::Display, strum::EnumIter, strum::IntoStaticStr, strum::VariantArray)]
+#[strum(serialize_all = "kebab-case")]
+#[serde(rename_all = "kebab-case")]
+pub enum Hook {
+    SessionRegister,
+    SessionStartContinuity,
+    SymbolIndex,
+    PromptSubmit,
+    PreTool,
+    PostTool,
+    Notify,
+    StopTurn,
+    EndCleanup,
+    Outcome,
 }
+
+named!(Hook, "hook");
 
 impl Hook {
     pub fn is_at_start(self) -> bool {

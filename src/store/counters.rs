@@ -7,15 +7,18 @@ use super::Store;
 use super::named_row::by_name;
 use super::scope::{IN_SCOPE, Scope};
 use crate::model::project::ProjectKey;
-use crate::named::named_enum;
+use crate::named::named;
 use crate::time::{DAY, Timestamp};
 
-named_enum! {
-    pub enum Counter as "counter" {
-        TokensInjected = "tokens_injected",
-        ModelCalls = "model_calls",
-    }
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(strum::Display, strum::EnumIter, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+pub enum Counter {
+    TokensInjected,
+    ModelCalls,
 }
+
+named!(Counter, "counter");
 
 pub struct DailyTotal {
     pub counter: Counter,

@@ -2,20 +2,36 @@
 
 use anyhow::{Context, Result, bail, ensure};
 use rusqlite::{Row, named_params};
+use strum::VariantArray;
 
 use super::Store;
 use crate::model::learning::Learning;
 use crate::model::project::ProjectKey;
 use crate::model::session::{Field, Session, SessionId};
-use crate::named::named_enum;
+use crate::named::named;
 use crate::time::Timestamp;
 
-named_enum! {
-    pub enum Item as "kind" {
-        Session = "session",
-        Learning = "learning",
-    }
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    serde::Serialize,
+    serde::Deserialize
+)]
+#[derive(strum::Display, strum::EnumIter, strum::IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "snake_case")]
+#[serde(rename_all = "snake_case")]
+pub enum Item {
+    Session,
+    Learning,
 }
+
+named!(Item, "kind");
 
 /// A session or learning that a prefix names.
 #[derive(Clone)]
@@ -87,7 +103,7 @@ impl Store {
         let sql = format!(
             "SELECT 1 FROM sessions WHERE {starts} UNION ALL SELECT 1 FROM learnings WHERE {starts}"
         );
-        match (self.resolve(Item::ALL, prefix), &forgotten[..]) {
+        match (self.resolve(Item::VARIANTS, prefix), &forgotten[..]) {
             (Ok(stored), _) if stored.id == prefix => Ok(stored),
             (_, [first, ..]) if first.id == prefix => Ok(first.clone()),
             (Err(_), [only]) if !prefix.is_empty() && !self.exists(&sql, [prefix])? => {

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Store;
 use crate::model::session::SessionId;
-use crate::named::named_enum;
+use crate::named::named;
 use crate::text::redact::Redacted;
 use crate::time::Timestamp;
 
@@ -35,14 +35,18 @@ pub struct Subscription {
     pub told_end: bool,
 }
 
-named_enum! {
-    pub enum NotificationKind as "event" {
-        TurnEnded = "turn_ended",
-        NeedsInput = "needs_input",
-        Ended = "ended",
-        Died = "died",
-    }
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(strum::Display, strum::EnumIter, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+#[serde(rename_all = "snake_case")]
+pub enum NotificationKind {
+    TurnEnded,
+    NeedsInput,
+    Ended,
+    Died,
 }
+
+named!(NotificationKind, "event");
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Notification {

@@ -6,17 +6,34 @@ use anyhow::Result;
 use super::{Item, Store};
 use crate::model::learning::{Learning, LearningId, LearningScope, Origin};
 use crate::model::session::SessionId;
-use crate::named::named_enum;
+use crate::named::named;
 use crate::text;
 use crate::time::Timestamp;
 
-named_enum! {
-    pub enum SparedBecause as "reason" {
-        Pinned = "pinned",
-        Global = "global",
-        SeenElsewhere = "seen elsewhere",
-    }
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    serde::Serialize,
+    serde::Deserialize
+)]
+#[derive(strum::Display, strum::EnumIter, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+#[serde(rename_all = "snake_case")]
+pub enum SparedBecause {
+    Pinned,
+    Global,
+    #[strum(serialize = "seen elsewhere")]
+    #[serde(rename = "seen elsewhere")]
+    SeenElsewhere,
 }
+
+named!(SparedBecause, "reason");
 
 /// What becomes of a learning when its session is forgotten.
 pub enum Fate {

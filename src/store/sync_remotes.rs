@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::Store;
 use super::columns::Json;
 use crate::config::{Address, Database, DatabaseKind};
-use crate::named::named_enum;
+use crate::named::named;
 use crate::text::redact::Redacted;
 use crate::time::{HOUR, MINUTE, Timestamp};
 
@@ -29,23 +29,31 @@ pub struct Remote {
     pub failure: Option<SyncFailure>,
 }
 
-named_enum! {
-    /// A sync that a hook has left to the drainer.
-    pub enum PendingSync as "errand" {
-        Due = "due",
-        // The hook ran out of time, so the drainer tries although hooks now back off.
-        Overdue = "overdue",
-        Failed = "failed",
-    }
+/// A sync that a hook has left to the drainer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(strum::Display, strum::EnumIter, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+#[serde(rename_all = "snake_case")]
+pub enum PendingSync {
+    Due,
+    // The hook ran out of time, so the drainer tries although hooks now back off.
+    Overdue,
+    Failed,
 }
 
-named_enum! {
-    pub enum FailureKind as "obstacle" {
-        Outage = "outage",
-        EmptyDatabase = "empty_database",
-        OtherApplication = "other_application",
-    }
+named!(PendingSync, "errand");
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(strum::Display, strum::EnumIter, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+#[serde(rename_all = "snake_case")]
+pub enum FailureKind {
+    Outage,
+    EmptyDatabase,
+    OtherApplication,
 }
+
+named!(FailureKind, "obstacle");
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct SyncFailure {

@@ -100,9 +100,7 @@ pub const LANGUAGES: &[Language] = &[
 ];
 
 /// A row of [`LANGUAGES`].
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize,
-)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
 pub struct LanguageId(usize);
 
 impl LanguageId {

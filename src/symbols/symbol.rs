@@ -4,24 +4,28 @@ use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 
-use crate::named::named_enum;
+use crate::named::named;
 
-named_enum! {
-    pub enum SymbolKind as "kind of symbol" {
-        Function = "function",
-        Method = "method",
-        Class = "class",
-        Struct = "struct",
-        Trait = "trait",
-        Interface = "interface",
-        Enum = "enum",
-        Type = "type",
-        Constant = "constant",
-        Macro = "macro",
-        Module = "module",
-        Import = "import",
-    }
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(strum::Display, strum::EnumIter, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+#[serde(rename_all = "snake_case")]
+pub enum SymbolKind {
+    Function,
+    Method,
+    Class,
+    Struct,
+    Trait,
+    Interface,
+    Enum,
+    Type,
+    Constant,
+    Macro,
+    Module,
+    Import,
 }
+
+named!(SymbolKind, "kind of symbol");
 
 impl SymbolKind {
     /// Whether the index lists it under `classes`.

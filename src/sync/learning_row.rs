@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 use serde_json::{Value, json};
+use strum::VariantArray;
 
 use super::schema::LearningKey;
 use super::wire::{MAX_FETCHED_CHARS, lenient, text, time};
@@ -211,7 +212,7 @@ impl LearningRow {
 
     pub fn stamps(&self) -> Stamps {
         let mut stamps = Stamps::new();
-        for &part in Part::ALL {
+        for &part in Part::VARIANTS {
             stamps.extend(self.orion.stamps.get(part.as_str()).map(|stamp| (part, *stamp)));
         }
         stamps

@@ -2,6 +2,7 @@
 
 use anyhow::{Context, Result};
 use serde_json::{Map, Value, json};
+use strum::VariantArray;
 
 use super::events::TimedHook;
 use super::program::Program;
@@ -169,7 +170,7 @@ fn recognise(
     let words = inside_guard.unwrap_or(&words);
     let start = words.iter().position(|word| !is_prefix(word))?;
     let [program, subcommand, flags @ ..] = &words[start..] else { return None };
-    let hook = *Hook::ALL.iter().find(|hook| hook.as_str() == subcommand)?;
+    let hook = *Hook::VARIANTS.iter().find(|hook| hook.as_str() == subcommand)?;
     let is_compound = flags.iter().any(|word| word.contains([';', '|']) || word.contains("&&"));
     if is_compound || !ours.is_named_by(program) {
         return None;

@@ -17,7 +17,7 @@ use uuid::Uuid;
 
 use crate::model::project::ProjectKey;
 use crate::model::session::SessionId;
-use crate::named::{named_enum, open_enum};
+use crate::named::named;
 use crate::text::redact::Redacted;
 use crate::text::{self, terms::Terms};
 use crate::time::Timestamp;
@@ -80,44 +80,62 @@ impl fmt::Display for LearningId {
     }
 }
 
-open_enum! {
-    pub enum Kind as "kind" {
-        Correction = "correction",
-        Preference = "preference",
-        Convention = "convention",
-        Decision = "decision",
-        FailedApproach = "failed_approach",
-        ErrorFix = "error_fix",
-    }
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(strum::Display, strum::EnumIter, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+pub enum Kind {
+    Correction,
+    Preference,
+    Convention,
+    Decision,
+    FailedApproach,
+    ErrorFix,
+    #[strum(transparent)]
+    Other(&'static str),
 }
 
-open_enum! {
-    pub enum Origin as "origin" {
-        Rule = "rule",
-        Model = "model",
-        Manual = "manual",
-        Payload = "payload",
-        /// A host's own memory holds it.
-        Host = "host",
-    }
+named!(Kind, "kind", or Other);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(strum::Display, strum::EnumIter, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+pub enum Origin {
+    Rule,
+    Model,
+    Manual,
+    Payload,
+    /// A host's own memory holds it.
+    Host,
+    #[strum(transparent)]
+    Other(&'static str),
 }
 
-named_enum! {
-    pub enum Status as "status" {
-        Active = "active",
-        Suggested = "suggested",
-        Retired = "retired",
-        Replaced = "replaced",
-    }
+named!(Origin, "origin", or Other);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(strum::Display, strum::EnumIter, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    Active,
+    Suggested,
+    Retired,
+    Replaced,
 }
 
-named_enum! {
-    pub enum LearningScope as "scope" {
-        Project = "project",
-        /// Every project of one person.
-        Global = "global",
-    }
+named!(Status, "status");
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(strum::Display, strum::EnumIter, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+#[serde(rename_all = "snake_case")]
+pub enum LearningScope {
+    Project,
+    /// Every project of one person.
+    Global,
 }
+
+named!(LearningScope, "scope");
 
 /// Something worth remembering, before it is compared with what is known.
 #[derive(Clone, Debug)]

@@ -5,28 +5,33 @@ use std::cmp::Ordering;
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
+use strum::VariantArray;
 
 use super::Learning;
 use crate::model::version::{ServerClock, Stamp};
-use crate::named::named_enum;
+use crate::named::named;
 use crate::time::Timestamp;
 
-named_enum! {
-    /// Each is named as in the shared row.
-    pub enum Part as "part" {
-        Content = "content",
-        Context = "context",
-        Kind = "kind",
-        Origin = "origin",
-        Prerequisites = "prerequisites",
-        Pinned = "pinned",
-        Rating = "rating",
-        ReplacedBy = "replaced_by",
-        Project = "project",
-        /// Not a value: its stamp says when somebody last added the text by hand.
-        Added = "added",
-    }
+/// Each is named as in the shared row.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(strum::Display, strum::EnumIter, strum::IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "snake_case")]
+#[serde(rename_all = "snake_case")]
+pub enum Part {
+    Content,
+    Context,
+    Kind,
+    Origin,
+    Prerequisites,
+    Pinned,
+    Rating,
+    ReplacedBy,
+    Project,
+    /// Not a value: its stamp says when somebody last added the text by hand.
+    Added,
 }
+
+named!(Part, "part");
 
 pub type Stamps = BTreeMap<Part, Stamp>;
 
@@ -57,7 +62,7 @@ impl Part {
         if new.suggested {
             return Vec::new();
         }
-        let mut parts = Self::ALL.to_vec();
+        let mut parts = Self::VARIANTS.to_vec();
         parts.retain(|part| {
             part.differs(old, new)
                 || (old.suggested
@@ -95,7 +100,7 @@ impl LearningVersion {
     pub fn merge(&mut self, ours: &Learning, theirs: &Learning, stamps: &Stamps) -> Learning {
         let went_back = theirs.updated_at < self.heard;
         let mut merged = ours.clone();
-        for &part in Part::ALL {
+        for &part in Part::VARIANTS {
             let their_stamp = stamps.get(&part);
             match self.stamps.get(&part).cmp(&their_stamp) {
                 Ordering::Greater => {}

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::commit::SessionCommit;
 use super::output::Output;
-use crate::named::open_enum;
+use crate::named::named;
 use crate::text::redact::Redacted;
 use crate::time::Timestamp;
 
@@ -60,14 +60,19 @@ impl Record {
     }
 }
 
-open_enum! {
-    pub enum Speaker as "speaker" {
-        Person = "person",
-        /// A script, another agent or the host, in the person's place. Never a source of lessons.
-        Script = "script",
-        Agent = "agent",
-    }
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(strum::Display, strum::EnumIter, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+pub enum Speaker {
+    Person,
+    /// A script, another agent or the host, in the person's place. Never a source of lessons.
+    Script,
+    Agent,
+    #[strum(transparent)]
+    Other(&'static str),
 }
+
+named!(Speaker, "speaker", or Other);
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Entry {

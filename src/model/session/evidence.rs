@@ -9,7 +9,7 @@ use super::output::{Output, is_denied_by_sandbox};
 pub use super::output::{error_lines, error_lines_to_compare, is_denial};
 use super::shell::CommandLine;
 use crate::model::project::{Project, tidy};
-use crate::named::open_enum;
+use crate::named::named;
 use crate::platform::paths::with_slashes;
 use crate::text::redact::Redacted;
 use crate::text::shell::{Joint, SimpleCommand};
@@ -26,22 +26,32 @@ const VIEWERS: &[&str] = &[
 ];
 const GIT_VIEWERS: &[&str] = &["show", "diff", "log", "blame", "grep", "status"];
 
-open_enum! {
-    pub enum EvidenceKind as "kind of evidence" {
-        Command = "command",
-        Read = "read",
-        Write = "write",
-    }
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(strum::Display, strum::EnumIter, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+pub enum EvidenceKind {
+    Command,
+    Read,
+    Write,
+    #[strum(transparent)]
+    Other(&'static str),
 }
 
-open_enum! {
-    pub enum RunResult as "result" {
-        Passed = "passed",
-        Failed = "failed",
-        /// The person, a hook, a permission rule or a sandbox did not let it happen.
-        Refused = "refused",
-    }
+named!(EvidenceKind, "kind of evidence", or Other);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(strum::Display, strum::EnumIter, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+pub enum RunResult {
+    Passed,
+    Failed,
+    /// The person, a hook, a permission rule or a sandbox did not let it happen.
+    Refused,
+    #[strum(transparent)]
+    Other(&'static str),
 }
+
+named!(RunResult, "result", or Other);
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Evidence {

@@ -32,7 +32,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::config::{Config, ModelExtractor};
 use crate::model::project::{CheckoutId, Project, ProjectKey};
-use crate::named::open_enum;
+use crate::named::named;
 use crate::platform::process::Process;
 use crate::text::redact::Redacted;
 use crate::time::Timestamp;
@@ -99,23 +99,33 @@ impl fmt::Display for SessionId {
     }
 }
 
-open_enum! {
-    pub enum Outcome as "outcome" {
-        Completed = "completed",
-        Abandoned = "abandoned",
-        Error = "error",
-        Handoff = "handoff",
-    }
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(strum::Display, strum::EnumIter, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+pub enum Outcome {
+    Completed,
+    Abandoned,
+    Error,
+    Handoff,
+    #[strum(transparent)]
+    Other(&'static str),
 }
 
-open_enum! {
-    pub enum State as "state" {
-        Working = "working",
-        Waiting = "waiting",
-        Idle = "idle",
-        Ended = "ended",
-    }
+named!(Outcome, "outcome", or Other);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(strum::Display, strum::EnumIter, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+pub enum State {
+    Working,
+    Waiting,
+    Idle,
+    Ended,
+    #[strum(transparent)]
+    Other(&'static str),
 }
+
+named!(State, "state", or Other);
 
 /// A value that is derived from the transcript until a payload or a person states it.
 #[derive(Clone, Debug, Default, PartialEq)]
