@@ -125,7 +125,7 @@ impl Store {
     }
 
     pub(super) fn note_former_key(&self, from: &ProjectKey, into: &ProjectKey) -> Result<()> {
-        let sql = "INSERT OR IGNORE INTO former_keys SELECT ?2, ?1 \
+        let sql = "INSERT OR IGNORE INTO former_keys (project_key, former) SELECT ?2, ?1 \
                    UNION SELECT ?2, former FROM former_keys WHERE project_key = ?1";
         self.execute(sql, (from, into)).map(drop)
     }

@@ -27,6 +27,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../../migrations/sqlite/0015_erasures.sql"),
     include_str!("../../migrations/sqlite/0016_projects.sql"),
     include_str!("../../migrations/sqlite/0017_versions.sql"),
+    include_str!("../../migrations/sqlite/0018_shared_projects.sql"),
 ];
 
 const FIRST_WITH_SUGGESTIONS: usize = 13;
