@@ -15,6 +15,7 @@ mod ingest;
 mod lessons;
 mod log;
 mod mcp;
+mod memory;
 mod model;
 mod named;
 mod platform;

@@ -15,6 +15,7 @@ use crate::host;
 use crate::host::wire::json;
 use crate::host::wire::lines::{self, Lines};
 use crate::log;
+use crate::memory::{forget, learnings, sessions, sparing};
 use crate::model::learning::{Learning, LearningId, LearningScope, Origin, Status};
 use crate::model::session::brief::Brief;
 use crate::model::session::evidence::Evidence;
@@ -106,7 +107,7 @@ pub fn restore(store: &Store, config: &Config, path: &Path, restored: &mut Resto
         restored.problems.push(problem);
     }
     store.save_tombstones()?;
-    match store.finish_erasure(true) {
+    match forget::finish(store, true) {
         Err(error) if error.is::<StillRead>() => log::warn(error),
         result => result?,
     }
@@ -180,7 +181,7 @@ impl Restorer<'_> {
                 continue;
             }
             self.restored.erased += usize::from(self.store.project_of_item(*kind, id)?.is_some());
-            self.store.forget(*kind, id, project_key, at.0)?;
+            forget::item(self.store, *kind, id, project_key, at.0)?;
         }
         Ok(())
     }
@@ -280,15 +281,14 @@ impl Restorer<'_> {
                 // It was added anew, on a computer that did not know of the forgotten one.
                 exported.id = exported.id.successor();
             }
-            if is_excluded || store.is_learning_forgotten(&exported)? {
+            if is_excluded || sparing::is_learning_forgotten(store, &exported)? {
                 return Ok(false);
             }
             if store.learning(&exported.id)?.is_none_or(|stored| is_newer(&exported, &stored)) {
                 if was_pulled {
-                    store.save_pulled_learning(&exported)?;
-                } else {
-                    store.save_learning(&exported)?;
+                    store.mark_pulled(&exported.id)?;
                 }
+                learnings::write(store, &exported)?;
             }
             Ok(true)
         })?;
@@ -312,16 +312,18 @@ fn is_newer(exported: &Learning, stored: &Learning) -> bool {
 
 /// The side that was active last wins, unless the stored session is still running.
 fn merge_session(store: &Store, mut exported: Session) -> Result<()> {
-    let Some(stored) = store.session(&exported.id)? else { return store.save_session(&exported) };
+    let Some(stored) = store.session(&exported.id)? else {
+        return sessions::write(store, &exported);
+    };
     if host::is_alive(&stored) || stored.last_heartbeat > exported.last_heartbeat {
         return Ok(());
     }
     if stored.last_heartbeat < exported.last_heartbeat {
         exported.local.transcript = stored.local.transcript.or(exported.local.transcript);
-        return store.save_session(&exported);
+        return sessions::write(store, &exported);
     }
     if stored.closure.is_none() && exported.closure.is_some() {
-        store.save_session(&Session { closure: exported.closure, ..stored })?;
+        sessions::write(store, &Session { closure: exported.closure, ..stored })?;
     }
     Ok(())
 }

@@ -8,8 +8,9 @@ use clap::ArgGroup;
 
 use super::{listing, output};
 use crate::config::Config;
-use crate::history::erasure::{Erasure, Selection, SparedLearning};
 use crate::ingest::repair;
+use crate::memory::erasure::{Erasure, Selection, SparedLearning};
+use crate::memory::{self, forget};
 use crate::model::project::ProjectKey;
 use crate::store::{Item, ItemId, Scope, StillRead, Store};
 use crate::text::redact::Redacted;
@@ -68,8 +69,11 @@ impl Args {
         lines.extend(what_keeps_words(&erasure, &store, config)?);
         erasure.carry_out(&store)?;
         // A named item that is gone already may have been left in the file by an earlier release.
-        let scrubbed =
-            if erasure.gone.is_empty() { store.finish_erasure(true) } else { store.scrub() };
+        let scrubbed = if erasure.gone.is_empty() {
+            forget::finish(&store, true)
+        } else {
+            forget::scrub(&store)
+        };
         let printed = print(lines);
         match scrubbed {
             Err(error) if error.is::<StillRead>() => log::warn(error),
@@ -104,7 +108,7 @@ impl Args {
             let absolute = ProjectKey::of_dir(std::path::absolute(dir)?);
             selection.folder = Some(absolute.label().into());
         } else if !self.all {
-            selection.scope = store.scope(&git::project_at(config, dir))?;
+            selection.scope = memory::scope(store, &git::project_at(config, dir))?;
         }
         Ok(selection)
     }

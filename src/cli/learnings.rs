@@ -11,6 +11,7 @@ use crate::config::Config;
 use crate::lessons::agents_file::{self, Written};
 use crate::lessons::{curate, host_memory, learn, suggestions};
 use crate::log;
+use crate::memory::{self, Admitted};
 use crate::model::learning::prerequisites::Prerequisites;
 use crate::model::learning::{Kind, Learning, LearningScope, Lesson, Origin, Status};
 use crate::store::{Scope, Store};
@@ -115,7 +116,7 @@ impl Args {
             Some(Verb::Write { file }) => self.write(store, config, file),
             Some(Verb::Edit { id, text }) => {
                 let content = content(&text)?;
-                let edited = curate::change(store, &id, |learning| {
+                let edited = curate::change(store, config, &id, |learning| {
                     learning.content = content;
                     learning.rating = 0;
                 })?;
@@ -123,11 +124,12 @@ impl Args {
             }
             Some(Verb::Pin { id }) => self.report("Pinned", &curate::pin(store, config, &id)?),
             Some(Verb::Unpin { id }) => {
-                let unpinned = curate::change(store, &id, |learning| learning.pinned = false)?;
+                let unpinned =
+                    curate::change(store, config, &id, |learning| learning.pinned = false)?;
                 self.report("Unpinned", &unpinned)
             }
             Some(Verb::Rate { id, score }) => {
-                self.report("Rated", &curate::rate(store, None, &id, score)?)
+                self.report("Rated", &curate::rate(store, config, None, &id, score)?)
             }
         }
     }
@@ -139,8 +141,13 @@ impl Args {
             scope: if global { LearningScope::Global } else { LearningScope::Project },
             ..Lesson::new(content(&text)?, kind, Origin::Manual)
         };
+        let project = if global {
+            Admitted::global(config)
+        } else {
+            Admitted::require(config, self.coverage.project(config))?
+        };
         let learning = store.write(|store| {
-            let added = learn::add(store, config, &self.coverage.project(config), lesson)?;
+            let added = learn::add(store, &project, lesson)?;
             if pin { curate::pin(store, config, added.id.as_str()) } else { Ok(added) }
         })?;
         self.report(if learning.times_seen > 1 { "Merged into" } else { "Added" }, &learning)
@@ -167,7 +174,7 @@ impl Args {
             None => project.root.join(agents_file::DEFAULT_NAME),
         };
         let Written { learnings, changed } =
-            agents_file::write(store, &store.scope(&project)?, &path)?;
+            agents_file::write(store, &memory::scope(store, &project)?, &path)?;
         let file = path.display().to_string();
         if self.json {
             output::json(&json!({"file": file, "learnings": learnings, "changed": changed}))
@@ -190,7 +197,7 @@ impl Args {
 
     fn listed_scope(&self, store: &Store, config: &Config) -> Result<Scope> {
         let project = self.coverage.project(config);
-        Ok(self.coverage.scope(store, config)?.with_global_in(config, &project))
+        Ok(memory::with_global(self.coverage.scope(store, config)?, config, project))
     }
 
     fn list(&self, store: &Store, config: &Config) -> Result<()> {

@@ -9,6 +9,7 @@ use crate::config::Config;
 use crate::dispatch;
 use crate::git;
 use crate::log;
+use crate::memory::{self, checkouts};
 use crate::model::project::Project;
 use crate::model::session::Session;
 use crate::store::{Scope, Store};
@@ -35,7 +36,7 @@ impl Coverage {
     pub fn scope(&self, store: &Store, config: &Config) -> Result<Scope> {
         let project = self.project(config);
         follow_checkouts(store, config, Some(&project))?;
-        if self.all { Ok(Scope::ALL) } else { store.scope(&project) }
+        if self.all { Ok(Scope::ALL) } else { memory::scope(store, &project) }
     }
 
     /// What to print for an empty listing. `next` says what to do about it.
@@ -59,9 +60,9 @@ pub fn settled_store(config: &Config) -> Result<Store> {
 pub fn follow_checkouts(store: &Store, config: &Config, here: Option<&Project>) -> Result<()> {
     let followed = store.briefly(|store| {
         if let Some(here) = here {
-            store.follow_checkout(here)?;
+            checkouts::follow(store, here)?;
         }
-        store.follow_checkouts(config)
+        checkouts::follow_all(store, config)
     })?;
     followed.unwrap_or_else(log::warn);
     Ok(())

@@ -5,8 +5,7 @@ use serde_json::json;
 
 use super::{listing, output, table};
 use crate::config::Config;
-use crate::history::projects::{self, KnownProject};
-use crate::store::Moved;
+use crate::memory::projects::{self, KnownProject, Moved};
 use crate::text::count;
 
 #[derive(clap::Args)]

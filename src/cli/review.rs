@@ -44,7 +44,7 @@ pub fn run(store: &Store, config: &Config, scope: &Scope, when_empty: &str) -> R
                 "Accepted"
             }
             Choice::Reject => {
-                curate::reject(store, suggestion.id.as_str())?;
+                curate::reject(store, config, suggestion.id.as_str())?;
                 rejected += 1;
                 "Rejected"
             }

@@ -7,6 +7,7 @@ use super::output;
 use crate::config::Config;
 use crate::continuity::{review, threads};
 use crate::host::{self, resume_command};
+use crate::memory;
 use crate::model::project::Project;
 use crate::model::session::Session;
 use crate::store::Store;
@@ -54,8 +55,8 @@ pub fn overview(config: &Config) -> Result<()> {
     let args = Args { limit: Some(OVERVIEW), ..Args::default() };
     let store = listing::settled_store(config)?;
     args.list(&store, config)?;
-    let waiting =
-        store.count_suggestions(&store.scope(&args.coverage.project(config))?.and_global())?;
+    let waiting = store
+        .count_suggestions(&memory::scope(&store, &args.coverage.project(config))?.and_global())?;
     output::say("")?;
     if waiting > 0 {
         let suggestions = count(waiting, "suggested learning");
@@ -118,7 +119,7 @@ impl Args {
             return listing::sessions_as_json(shown, &here);
         }
         if threads.is_empty() {
-            let next = if store.recent_sessions(&store.scope(&here)?, 1)?.is_empty() {
+            let next = if store.recent_sessions(&memory::scope(store, &here)?, 1)?.is_empty() {
                 listing::IMPORT_HINT
             } else {
                 "`orion-hook sessions` lists the finished work too."

@@ -12,6 +12,7 @@ use crate::history::commands;
 use crate::host::event::Cause;
 use crate::host::{self, resume_command};
 use crate::lessons::recall::{Recall, drop_overruled};
+use crate::memory;
 use crate::model::project::Project;
 use crate::model::session::{Session, SessionId, State};
 use crate::store::Store;
@@ -41,7 +42,7 @@ impl SessionStart<'_> {
 
 /// Fills the briefing section by section, so that what was read before an error is still shown.
 pub fn fill(store: &Store, start: &SessionStart, briefing: &mut Briefing) -> Result<()> {
-    let scope = store.scope(start.project)?;
+    let scope = memory::scope(store, start.project)?;
     let now = briefing.now;
     let mut at_work = store.running_sessions(&scope, MAX_RUNNING)?;
     at_work.retain(host::is_alive);

@@ -8,6 +8,7 @@ use super::brief;
 use crate::config::Config;
 use crate::git;
 use crate::host::{self, Host};
+use crate::memory;
 use crate::model::project::Project;
 use crate::model::session::Session;
 use crate::store::Store;
@@ -68,7 +69,9 @@ fn checkout(store: &Store, config: &Config, session: &Session) -> Result<Project
     let folders = if session.remote { [".", own] } else { [own, "."] };
     for folder in folders {
         let project = git::project_at(config, folder);
-        if Path::new(folder).is_dir() && store.scope(&project)?.contains(&session.project_key) {
+        if Path::new(folder).is_dir()
+            && memory::scope(store, &project)?.contains(&session.project_key)
+        {
             return Ok(project);
         }
     }

@@ -10,6 +10,7 @@ use anyhow::Result;
 use crate::config::Config;
 use crate::git::{self, refs::Refs};
 use crate::host;
+use crate::memory::{self, Admitted, sessions};
 use crate::model::project::Project;
 use crate::model::session::succession::{self, Link, LinkKind};
 use crate::model::session::transcript_state::TranscriptState;
@@ -62,18 +63,18 @@ pub fn supersede(store: &Store, config: &Config, id: &SessionId) -> Result<()> {
     if session.remote {
         return Ok(());
     }
-    let project = git::project_of(config, &session);
+    let Some(project) = Admitted::of_session(config, &session) else { return Ok(()) };
     let state = store.transcript_state(id)?.unwrap_or_default();
     let later = LaterSession { store, config, project, session, state };
     later.follow_its_brief()?;
     let Session { started_at, last_heartbeat, .. } = later.session;
     let span = started_at - DAY * MAX_AGE_DAYS..=last_heartbeat + HANDOVER_TIME;
-    let scope = store.scope(&later.project)?;
+    let scope = memory::scope(store, &later.project)?;
     for thread in store.recent_open_sessions(&scope, span, MAX_THREADS)? {
         if thread.id != *id
             && let Some(evidence) = later.evidence_for(&thread)?
         {
-            hand_over(store, &thread, &later.session, evidence)?;
+            hand_over(&later, &thread, evidence)?;
         }
     }
     Ok(())
@@ -97,7 +98,7 @@ pub fn supersede_imported(store: &Store, config: &Config, ids: &BTreeSet<Session
         }
     }
     for thread in oldest_threads.values() {
-        let scope = store.scope(&git::project_of(config, thread))?;
+        let scope = memory::scope(store, &git::project_of(config, thread))?;
         for later in store.sessions(&scope, thread.started_at)? {
             by_start.insert((later.started_at, later.id));
         }
@@ -112,7 +113,7 @@ pub fn supersede_imported(store: &Store, config: &Config, ids: &BTreeSet<Session
 struct LaterSession<'a> {
     store: &'a Store,
     config: &'a Config,
-    project: Project,
+    project: Admitted<'a>,
     session: Session,
     /// Empty for a session without a transcript.
     state: TranscriptState,
@@ -128,10 +129,10 @@ impl LaterSession<'_> {
         let Ok(id) = link.target.parse() else { return Ok(()) };
         let Some(thread) = self.store.session(&id)? else { return Ok(()) };
         if thread.has_open_work() && self.stopped_by(&thread, link)? {
-            return hand_over(self.store, &thread, &self.session, Evidence::Link(link.kind));
+            return hand_over(self, &thread, Evidence::Link(link.kind));
         }
         if self.session.working_on.text.is_none() {
-            self.store.write(|store| pass_title_on(store, &thread, &self.session.id))?;
+            self.store.write(|_| pass_title_on(self, &thread))?;
         }
         Ok(())
     }
@@ -267,29 +268,29 @@ fn files_in(project: &Project, state: &TranscriptState) -> BTreeSet<String> {
     files
 }
 
-fn hand_over(store: &Store, seen: &Session, later: &Session, evidence: Evidence) -> Result<()> {
-    store.write(|store| {
-        let Some(mut thread) = store.session(&seen.id)? else { return Ok(()) };
+fn hand_over(to: &LaterSession, seen: &Session, evidence: Evidence) -> Result<()> {
+    let later = &to.session;
+    to.store.write(|store| {
+        let Some(thread) = store.session(&seen.id)? else { return Ok(()) };
         if thread != *seen || store.session(&later.id)?.is_none() {
             return Ok(()); // One of them was resumed, closed or forgotten meanwhile.
         }
-        thread.closure = Some(Closure {
+        let closure = Closure {
             at: Timestamp::now(),
             successor: Some(later.id.clone()),
             because: Some(evidence.sentence(later)),
-        });
-        store.save_session(&thread)?;
-        pass_title_on(store, &thread, &later.id)
+        };
+        pass_title_on(to, &sessions::close(store, thread, closure)?)
     })
 }
 
 /// Without a title the later session could never be a thread, and the work would be lost.
-fn pass_title_on(store: &Store, thread: &Session, to: &SessionId) -> Result<()> {
-    if let Some(mut later) = store.session(to)?
+fn pass_title_on(to: &LaterSession, thread: &Session) -> Result<()> {
+    if let Some(mut later) = to.store.session(&to.session.id)?
         && later.working_on.text.is_none()
     {
         later.working_on.derive(thread.working_on.text.clone());
-        store.save_session(&later)?;
+        sessions::save(to.store, &to.project, &later)?;
     }
     Ok(())
 }

@@ -3,6 +3,7 @@
 use anyhow::Result;
 
 use crate::host;
+use crate::memory::{Admitted, sessions};
 use crate::model::session::title::MAX_TITLE;
 use crate::model::session::update::MAX_STATED_SUMMARY;
 use crate::model::session::{Closure, Outcome, Session, SessionId};
@@ -18,13 +19,15 @@ pub fn open_threads(store: &Store, scope: &Scope) -> Result<Vec<Session>> {
 /// Closes the thread whose id starts with `prefix`. Closing it again changes nothing.
 pub fn close(store: &Store, prefix: &str) -> Result<Session> {
     store.write(|store| {
-        let mut session = store.find_session(prefix)?;
-        if session.closure.is_none() {
-            session.closure =
-                Some(Closure { at: Timestamp::now(), successor: None, because: None });
-            store.save_session(&session)?;
+        let session = store.find_session(prefix)?;
+        if session.closure.is_some() {
+            return Ok(session);
         }
-        Ok(session)
+        sessions::close(
+            store,
+            session,
+            Closure { at: Timestamp::now(), successor: None, because: None },
+        )
     })
 }
 
@@ -36,6 +39,7 @@ pub fn close_all(store: &Store, prefixes: &[String]) -> Result<Vec<Session>> {
 /// States that a session's work is passed on. A later prompt for more work takes that back.
 pub fn hand_off(
     store: &Store,
+    project: &Admitted,
     id: &SessionId,
     title: Option<Redacted>,
     summary: Redacted,
@@ -48,7 +52,7 @@ pub fn hand_off(
         }
         session.summary.state(Some(summary.cut(MAX_STATED_SUMMARY)));
         (session.stated_outcome, session.closure) = (Some(Outcome::Handoff), None);
-        store.save_session(&session)
+        sessions::save(store, project, &session)
     })
 }
 

@@ -15,6 +15,7 @@ use crate::ingest::queue::{MAX_ATTEMPTS, lock_file};
 use crate::ingest::reread::reread_all;
 use crate::lessons::{extract, host_memory};
 use crate::log;
+use crate::memory::forget;
 use crate::model::session::Session;
 use crate::platform::files::Lock;
 use crate::store::{Job, Store};
@@ -35,14 +36,14 @@ pub fn drain_in_background(store: &Store, config: &Config) -> Result<()> {
             break;
         }
     }
-    store.forget_ordered()?;
+    forget::ordered(store)?;
     review::finish(store, config).unwrap_or_else(log::warn);
     pending::run_due(config, store)?;
     if reread_all(store, config, false)? {
         pending::run_due(config, store)?;
     }
     store.update_index()?;
-    store.finish_erasure(false).unwrap_or_else(log::warn);
+    forget::finish(store, false).unwrap_or_else(log::warn);
     store.shorten_wal();
     // A model call can take a minute, so it comes after the sync, and what it finds needs another.
     if extract::extract(store, config, false)? {
@@ -67,7 +68,7 @@ pub fn drain_now(store: &Store, config: &Config) -> Result<()> {
         read_session(store, config, &session).unwrap_or_else(log::warn);
     }
     settle_running(store, config)?;
-    store.finish_erasure(true).unwrap_or_else(log::warn);
+    forget::finish(store, true).unwrap_or_else(log::warn);
     reread_all(store, config, true)?;
     review::finish(store, config)?;
     store.update_index()?;

@@ -14,13 +14,13 @@ use crate::{host, log, worker};
 pub use drain::{drain_in_background, drain_now};
 
 /// The one way in which a hook's update takes effect. Returns the session as it now is; none if
-/// it was forgotten.
-pub fn publish(store: &Store, update: &SessionUpdate) -> Result<Option<Session>> {
+/// it was forgotten or its project is excluded.
+pub fn publish(store: &Store, config: &Config, update: &SessionUpdate) -> Result<Option<Session>> {
     store.write(|store| {
-        let Some(Recorded { before, mut session }) = record(store, update)? else {
+        let Some(Recorded { project, before, mut session }) = record(store, config, update)? else {
             return Ok(None);
         };
-        worker::events::on_update(store, update, &before, &mut session)?;
+        worker::events::on_update(store, &project, update, &before, &mut session)?;
         Ok(Some(session))
     })
 }
@@ -29,7 +29,7 @@ pub fn publish(store: &Store, update: &SessionUpdate) -> Result<Option<Session>>
 pub fn replay_spool(store: &Store, config: &Config, limit: usize) -> Result<()> {
     spool::replay(config, limit, |update| {
         store.write(|store| {
-            if let Some(session) = publish(store, update)?
+            if let Some(session) = publish(store, config, update)?
                 && session.local.transcript.is_some()
             {
                 store.queue(&session.id)?;

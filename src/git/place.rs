@@ -12,7 +12,7 @@ pub enum Place {
     /// Another work tree or clone of the same repository.
     Beside(Project),
     Elsewhere(Project),
-    Excluded,
+    Excluded(Project),
 }
 
 /// A submodule counts as part of its repository. A folder that is gone tells nothing.
@@ -22,7 +22,7 @@ pub fn place_of(config: &Config, home: &Project, folder: &str) -> Place {
     }
     let there = project_named(config, folder, None);
     if is_excluded(config, &there) {
-        return Place::Excluded;
+        return Place::Excluded(there);
     }
     if there.checkout.is_none() || there.root == home.root {
         return Place::Within;

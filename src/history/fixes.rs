@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 
+use crate::memory;
 use crate::model::project::Project;
 use crate::model::session::SessionId;
 use crate::model::session::error_signature::ErrorSignature;
@@ -40,7 +41,7 @@ pub fn find(
     if failures.is_empty() {
         return Ok(None);
     }
-    let scope = store.scope(project)?;
+    let scope = memory::scope(store, project)?;
     let mut followed: Vec<SessionId> = Vec::new();
     for failure in failures {
         let of_session = followed.iter().filter(|id| **id == failure.session).count();

@@ -1,9 +1,9 @@
 //! Looking back at what was recorded.
 
 pub mod commands;
-pub mod erasure;
+
 pub mod fixes;
-pub mod projects;
+
 pub mod read;
 pub mod recall;
 pub mod recap;

@@ -6,6 +6,7 @@ use anyhow::Result;
 
 use crate::config::Config;
 use crate::git;
+use crate::memory;
 use crate::model::learning::Learning;
 use crate::model::project::ProjectKey;
 use crate::model::session::Session;
@@ -34,7 +35,7 @@ impl Snapshot {
         for (dir, key) in of_sessions.chain(of_learnings) {
             if !projects.contains_key(dir) {
                 let project = git::project_named(config, dir, None);
-                projects.insert(dir, (store.scope(&project)?, project.key));
+                projects.insert(dir, (memory::scope(store, &project)?, project.key));
             }
             let (own_keys, present) = &projects[dir];
             if key != present && own_keys.contains(key) {

@@ -16,6 +16,7 @@ use crate::host::transcript;
 use crate::ingest::queue;
 use crate::ingest::spool;
 use crate::lessons::recall::Recall;
+use crate::memory::{Admitted, checkouts};
 use crate::model::project::Project;
 use crate::model::session::update::{SessionUpdate, Transition};
 use crate::model::session::{Session, SessionId};
@@ -32,7 +33,7 @@ pub struct HookContext<'a> {
     pub hook: Hook,
     pub config: &'a Config,
     pub event: HookEvent,
-    pub project: Project,
+    pub project: Admitted<'a>,
     pub now: Timestamp,
     pub deadline: Instant,
     responder: &'a Responder,
@@ -47,7 +48,7 @@ impl<'a> HookContext<'a> {
         hook: Hook,
         config: &'a Config,
         event: HookEvent,
-        project: Project,
+        project: Admitted<'a>,
         now: Timestamp,
         deadline: Instant,
         responder: &'a Responder,
@@ -65,7 +66,7 @@ impl<'a> HookContext<'a> {
             return Ok(store);
         }
         let store = Store::open_within(self.config, self.time_left() / 2)?;
-        self.warn_on_error(store.follow_checkout_if_quick(&self.project));
+        self.warn_on_error(checkouts::follow_if_quick(&store, &self.project));
         self.warn_on_error(self.note_database_url(&store));
         if let Some(Some(part)) = self.warn_on_error(self.find_part(&store)) {
             self.part.get_or_init(|| part);
@@ -103,7 +104,7 @@ impl<'a> HookContext<'a> {
         let update = SessionUpdate {
             session: session.clone(),
             host: event.host.name(),
-            project: self.project.clone(),
+            project: Project::clone(&self.project),
             computer: self.config.computer.clone(),
             person: Some(self.config.person.clone()),
             process: event.process,
@@ -139,9 +140,13 @@ impl<'a> HookContext<'a> {
         let session = match self.part.get() {
             Some(part) => {
                 let (session, part_of) = (part.clone(), self.event.session.clone());
-                dispatch::publish(store, &SessionUpdate { session, part_of, ..update.clone() })?
+                dispatch::publish(
+                    store,
+                    self.config,
+                    &SessionUpdate { session, part_of, ..update.clone() },
+                )?
             }
-            None => dispatch::publish(store, update)?,
+            None => dispatch::publish(store, self.config, update)?,
         };
         self.responder.set_unsaved(None);
         if spooled {

@@ -11,6 +11,7 @@ use crate::host::reply::Reply;
 use crate::ingest::catch_up;
 use crate::ingest::queue;
 use crate::lessons::host_memory;
+use crate::memory;
 use crate::model::session::SessionId;
 use crate::model::session::update::Transition;
 use crate::store::{Note, Scope};
@@ -68,7 +69,7 @@ pub fn run(context: &HookContext) -> Result<Reply> {
 /// end hook has just ended.
 fn session_to_end(context: &HookContext) -> Result<SessionId> {
     let store = context.store()?;
-    let scope = store.scope(&context.project)?;
+    let scope = memory::scope(store, &context.project)?;
     let mut unended = store.unended_sessions(&scope)?;
     let has_own = unended.iter().any(|session| !session.remote);
     if !has_own && let Some(id) = half_ended(context, &scope)? {

@@ -7,30 +7,31 @@ use super::context::HookContext;
 use crate::config::Config;
 use crate::git::{self, Place};
 use crate::host::event::HookEvent;
+use crate::memory::{Admitted, sessions};
 use crate::model::project::Project;
 use crate::model::session::{Session, SessionId, State};
 use crate::store::Store;
 
 /// The project that the session is in now. None if that is excluded.
-pub fn current_project(config: &Config, hook: Hook, event: &HookEvent) -> Result<Option<Project>> {
+pub fn current_project<'a>(
+    config: &'a Config,
+    hook: Hook,
+    event: &HookEvent,
+) -> Result<Option<Admitted<'a>>> {
     let home = git::project_at(config, event.dir.as_deref().unwrap_or("."));
-    if git::is_excluded(config, &home) {
-        git::note_excluded(config, &home);
-        return Ok(None);
-    }
+    let Some(home) = Admitted::new(config, home) else { return Ok(None) };
     let Some(cwd) = &event.cwd else { return Ok(Some(home)) };
-    Ok(match git::place_of(config, &home, cwd) {
-        Place::Within => Some(home),
-        Place::Beside(there) => Some(Project { dir: home.dir, ..there }),
-        Place::Elsewhere(there) => Some(there),
-        Place::Excluded => {
-            git::note_excluded(config, &git::project_at(config, cwd));
-            if let (Hook::PromptSubmit | Hook::EndCleanup, Some(id)) = (hook, &event.session) {
-                end_others(&Store::open(config)?, id, None)?;
-            }
-            None
-        }
-    })
+    let there = match git::place_of(config, &home, cwd) {
+        Place::Within => return Ok(Some(home)),
+        Place::Beside(there) => Project { dir: home.dir.clone(), ..there },
+        Place::Elsewhere(there) | Place::Excluded(there) => there,
+    };
+    let there = Admitted::new(config, there);
+    if let (None, Hook::PromptSubmit | Hook::EndCleanup, Some(id)) = (&there, hook, &event.session)
+    {
+        end_others(&Store::open(config)?, id, None)?;
+    }
+    Ok(there)
 }
 
 impl HookContext<'_> {
@@ -58,7 +59,7 @@ impl HookContext<'_> {
                 .map(|part| part.id));
         }
         if whole.working_on.text.is_none() && store.count_turns(id)? == 0 {
-            store.save_session(&moved_whole(whole, &self.project))?;
+            sessions::save(store, &self.project, &moved_whole(whole, &self.project))?;
             return Ok(None);
         }
         end_others(store, id, Some(&part))?;
@@ -78,7 +79,7 @@ fn moved_whole(mut session: Session, project: &Project) -> Session {
 fn end_others(store: &Store, whole: &SessionId, current: Option<&SessionId>) -> Result<()> {
     for session in store.all_running_sessions()? {
         if session.host_id() == whole && Some(&session.id) != current {
-            store.save_session(&Session { state: State::Ended, ..session })?;
+            sessions::set_state(store, session, State::Ended)?;
         }
     }
     Ok(())

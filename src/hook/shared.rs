@@ -9,11 +9,11 @@ use super::Hook;
 use super::context::HookContext;
 use crate::config::DatabaseKind;
 use crate::host::reply::Reply;
+use crate::memory;
 use crate::model::project::Project;
 use crate::model::session::{Session, SessionId};
 use crate::store::Store;
-use crate::sync::Consent;
-use crate::sync::{InlineSync, pending};
+use crate::sync::{Consent, InlineSync, pending};
 
 /// The network's share of the time that is left. The rest is for answering from the store.
 const NETWORK_SHARE: f64 = 0.7;
@@ -25,7 +25,7 @@ impl HookContext<'_> {
         let until = Instant::now() + self.time_left().mul_f64(NETWORK_SHARE);
         let may_set_up = self.event.host.description().sets_up_empty_database;
         let consent = if may_set_up { Consent::IfEmpty } else { Consent::IfRecognised };
-        let caller = (consent, session, &self.project);
+        let caller = (consent, session, &*self.project);
         self.warn_on_error(
             self.store()
                 .and_then(|store| InlineSync::begin(self.config, store, database, caller, until)),
@@ -69,14 +69,16 @@ impl HookContext<'_> {
             _ => None,
         };
         let project = self.project_of(session.as_ref());
-        let Some(database) = database else { return store.stop_sharing_project(&project) };
+        let Some(database) = database else {
+            return store.stop_sharing_project(&project, &memory::scope(store, &project)?);
+        };
         // The project of a session that was begun elsewhere is known only after the pull.
         let is_end = matches!(self.hook, Hook::EndCleanup | Hook::Outcome);
         let is_unknown = self.event.session.is_some() && session.is_none();
         if is_end && is_unknown && self.event.dir.is_none() {
             return Ok(());
         }
-        store.share_project(&store.remote(database)?, &project)
+        store.share_project(&store.remote(database)?, &project, &memory::scope(store, &project)?)
     }
 
     /// Completes [`Self::note_database_url`] for an end hook, once it has pulled its session.
@@ -86,14 +88,16 @@ impl HookContext<'_> {
         };
         let store = self.store()?;
         let project = self.project_of(store.session(id)?.as_ref());
-        store.share_project(&store.remote(database)?, &project)
+        store.share_project(&store.remote(database)?, &project, &memory::scope(store, &project)?)
     }
 
     /// A payload need not name the project of a session that is already known.
     fn project_of(&self, session: Option<&Session>) -> Project {
         match session {
-            Some(session) => self.project.or_that_of(&session.project, &session.project_key),
-            None => self.project.clone(),
+            Some(session) => {
+                Project::or_that_of(&self.project, &session.project, &session.project_key)
+            }
+            None => Project::clone(&self.project),
         }
     }
 }

@@ -14,6 +14,7 @@ use crate::host::transcript;
 use crate::ingest::reread::reread;
 use crate::ingest::transcript::{TranscriptSource, ingest};
 use crate::log;
+use crate::memory::{self, Admitted, checkouts, sessions};
 use crate::model::project::Project;
 use crate::model::session::{Session, State};
 use crate::platform::process::Process;
@@ -24,7 +25,7 @@ const MAX_INLINE_BYTES: u64 = 4 << 20;
 
 /// Reads the session's transcript to its end, however long that takes.
 pub fn read_all(store: &Store, config: &Config, session: &Session) -> Result<()> {
-    store.follow_checkout(&git::project_named(config, &session.project, None))?;
+    checkouts::follow(store, &git::project_named(config, &session.project, None))?;
     read_lines(store, config, session)?;
     supersede(store, config, &session.id)
 }
@@ -42,7 +43,6 @@ fn read_missing(store: &Store, config: &Config, session: &Session) -> Result<()>
     if let Some(path) = &session.local.transcript
         && let Some(size) = transcript::size(path)
         && size > store.cursor(&session.id)?.bytes
-        && !git::is_excluded(config, &git::project_of(config, session))
     {
         read_all(store, config, session)?;
     }
@@ -55,7 +55,7 @@ fn read_lines(store: &Store, config: &Config, session: &Session) -> Result<bool>
     let (Some(path), Some(host)) = (&session.local.transcript, session.host) else {
         return Ok(false);
     };
-    let project = git::project_of(config, session);
+    let Some(project) = Admitted::of_session(config, session) else { return Ok(false) };
     let extractor = session.local.extractor.as_ref().filter(|_| !transcript::is_subagents(path));
     ingest(
         store,
@@ -95,7 +95,7 @@ pub fn read_project(
     project: &Project,
     until: Instant,
 ) -> Result<()> {
-    let scope = store.scope(project)?;
+    let scope = memory::scope(store, project)?;
     let mut sessions = store.running_sessions(&scope, MAX_RUNNING)?;
     for recent in store.recent_sessions(&scope, MAX_THREADS)? {
         if sessions.iter().all(|known| known.id != recent.id) {
@@ -127,7 +127,7 @@ pub fn end_if_dead(store: &Store, session: &Session) -> Result<()> {
     store.write(|store| {
         // It may have been resumed meanwhile.
         match store.session(&session.id)?.filter(|stored| stored.process == session.process) {
-            Some(stored) => store.save_session(&Session { state: State::Ended, ..stored }),
+            Some(stored) => sessions::set_state(store, stored, State::Ended).map(drop),
             None => Ok(()),
         }
     })

@@ -15,6 +15,7 @@ use crate::host::wire::json;
 use crate::host::wire::lines::{Line, Lines};
 use crate::host::{self, database, transcript};
 use crate::ingest::transcript::{TranscriptSource, ingest};
+use crate::memory::{Admitted, checkouts};
 use crate::model::project::Project;
 use crate::model::session::{Session, SessionId, State};
 use crate::platform::process::Process;
@@ -105,7 +106,7 @@ pub fn import_all(
     extractor: Option<&ModelExtractor>,
 ) -> Result<Imported> {
     let mut imported = Imported::default();
-    store.follow_checkouts(config)?;
+    checkouts::follow_all(store, config)?;
     for file in files {
         match import(store, config, file.as_ref(), rebuild, extractor) {
             Ok(Some(session)) => {
@@ -140,9 +141,10 @@ fn import(
         Some(known) => git::project_of(config, known),
         None => first_project(store, config, path, &identity)?,
     };
-    if git::was_excluded(config, &project, identity.branch.as_deref())
-        || store.is_forgotten(Item::Session, identity.session.as_str())?
-    {
+    let Some(project) = Admitted::of_past(config, project, identity.branch.as_deref()) else {
+        return Ok(None);
+    };
+    if store.is_forgotten(Item::Session, identity.session.as_str())? {
         return Ok(None);
     }
     if let Some(own) = known.as_ref().and_then(|known| known.local.transcript.as_ref())
@@ -150,7 +152,7 @@ fn import(
     {
         return Ok(Some(identity.session));
     }
-    store.follow_checkout(&project)?;
+    checkouts::follow(store, &project)?;
     let now = Timestamp::now();
     let at = identity.started_at.or_else(|| modified_at(path)).unwrap_or(now).min(now);
     let source = TranscriptSource {

@@ -7,6 +7,7 @@ use anyhow::Result;
 
 use super::transcript::{TranscriptSource, ingest};
 use crate::git::{self, Place};
+use crate::memory::{Admitted, checkouts, sessions};
 use crate::model::project::Project;
 use crate::model::session::entry::{Entry, Record};
 use crate::model::session::{Session, SessionId, State};
@@ -32,7 +33,7 @@ pub struct TurnSorter<'a> {
 impl<'a> TurnSorter<'a> {
     pub fn new(store: &Store, source: &'a TranscriptSource, can_move: bool) -> Result<Self> {
         let whole = store.session(source.session)?.and_then(|session| session.local.part_of);
-        let mut home = Some(source.project.clone());
+        let mut home = Some(Project::clone(source.project));
         if let Some(id) = &whole {
             home = store.session(id)?.map(|session| git::project_of(source.config, &session));
         }
@@ -68,7 +69,7 @@ impl<'a> TurnSorter<'a> {
         let folder = seen.latest.as_deref().unwrap_or_default();
         let Some(home) = &self.home else { return folder == self.source.project.dir };
         match (git::place_of(self.source.config, home, folder), &self.whole) {
-            (Place::Excluded, _) => false,
+            (Place::Excluded(_), _) => false,
             // A hook may have named another folder than the transcript does.
             (Place::Elsewhere(_), None) if seen.latest == seen.first => true,
             (Place::Elsewhere(project), None) => {
@@ -95,10 +96,11 @@ pub fn read_parts(
     let mut done = Vec::new();
     for Move { project, at } in moves {
         let id = whole.session.part_in(project);
+        let Some(project) = &Admitted::new(whole.config, project.clone()) else { continue };
         if done.contains(&id) {
             continue;
         }
-        store.follow_checkout(project)?;
+        checkouts::follow(store, project)?;
         store.write(|store| {
             let mut part = match store.session(&id)? {
                 Some(part) => part,
@@ -112,7 +114,7 @@ pub fn read_parts(
             };
             part.local.part_of = Some(whole.session.clone());
             part.local.transcript = Some(whole.path.to_owned());
-            store.save_session(&part)
+            sessions::save(store, project, &part)
         })?;
         ingest(store, &TranscriptSource { session: &id, project, ..*whole }, afresh, |stored| {
             stored

@@ -2,8 +2,10 @@
 
 use anyhow::Result;
 
+use crate::config::Config;
 use crate::git::refs;
 use crate::lessons::learn::{Sighting, learn};
+use crate::memory::{Admitted, checkouts, sessions};
 use crate::model::learning::{Kind, Lesson, Origin};
 use crate::model::session::update::{SessionUpdate, Transition};
 use crate::model::session::{Session, State};
@@ -11,19 +13,25 @@ use crate::store::{Item, Store};
 use crate::time::Timestamp;
 
 /// A session before an update, and after it.
-pub struct Recorded {
+pub struct Recorded<'a> {
+    pub project: Admitted<'a>,
     pub before: Session,
     pub session: Session,
 }
 
-/// None if the session was forgotten.
-pub fn record(store: &Store, update: &SessionUpdate) -> Result<Option<Recorded>> {
+/// None if the session was forgotten, or its project is excluded.
+pub fn record<'a>(
+    store: &Store,
+    config: &'a Config,
+    update: &SessionUpdate,
+) -> Result<Option<Recorded<'a>>> {
+    let Some(here) = Admitted::new(config, update.project.clone()) else { return Ok(None) };
     store.write(|store| {
         let mut session = match store.session(&update.session)? {
             Some(session) => session,
             None if store.is_forgotten(Item::Session, update.session.as_str())? => return Ok(None),
             None => {
-                store.remember_key(&update.project)?;
+                checkouts::remember_key(store, &update.project)?;
                 Session::new(
                     update.session.clone(),
                     update.host,
@@ -39,6 +47,10 @@ pub fn record(store: &Store, update: &SessionUpdate) -> Result<Option<Recorded>>
             session.local.updated_at = update.made_at;
         }
         session.apply(update);
+        // A payload need not name the project of a session that is already known.
+        let Some(project) = here.or_that_of(&session.project, &session.project_key) else {
+            return Ok(None);
+        };
         if matches!(update.change, Transition::TurnEnded(_)) && before.state != State::Idle {
             let turn = session.prompted_at.max(session.started_at).whole_second()..=update.made_at;
             session.add_commits(refs::commits_made_in(&update.project, turn));
@@ -52,7 +64,7 @@ pub fn record(store: &Store, update: &SessionUpdate) -> Result<Option<Recorded>>
                 &update.project,
             );
         }
-        store.save_session(&session)?;
+        sessions::save(store, &project, &session)?;
         if matches!(update.change, Transition::TurnEnded(_)) && session.local.transcript.is_some() {
             store.queue(&session.id)?;
         }
@@ -61,13 +73,12 @@ pub fn record(store: &Store, update: &SessionUpdate) -> Result<Option<Recorded>>
                 context: stated.context.clone(),
                 ..Lesson::new(stated.content.clone(), Kind::Decision, Origin::Payload)
             };
-            // A payload need not name the project of a session that is already known.
-            let project = &update.project.or_that_of(&session.project, &session.project_key);
+
             learn(
                 store,
                 lesson,
                 Sighting {
-                    project,
+                    project: &project,
                     session: Some(&session.id),
                     line: None,
                     uid: None,
@@ -75,6 +86,6 @@ pub fn record(store: &Store, update: &SessionUpdate) -> Result<Option<Recorded>>
                 },
             )?;
         }
-        Ok(Some(Recorded { before, session }))
+        Ok(Some(Recorded { project, before, session }))
     })
 }

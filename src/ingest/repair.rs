@@ -7,8 +7,9 @@ use anyhow::{Context, Result};
 
 use crate::config::Config;
 use crate::ingest::queue;
+use crate::memory::salvage::{self, Salvaged};
 use crate::platform::files::{self, Lock};
-use crate::store::{self, Salvaged, Store};
+use crate::store::{self, Store};
 use crate::time::Timestamp;
 
 /// Lies in a damaged store's folder until the new store is whole, so that a repair that was cut
@@ -36,7 +37,10 @@ impl Repair {
     }
 
     pub fn salvage(&self, store: &Store) -> Result<Vec<Salvaged>> {
-        self.folders.iter().map(|folder| store.salvage(&folder.join("store.db"))).collect()
+        self.folders
+            .iter()
+            .map(|folder| salvage::salvage(store, &folder.join("store.db")))
+            .collect()
     }
 
     pub fn finish(self) -> Result<()> {

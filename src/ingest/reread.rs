@@ -11,11 +11,12 @@ use super::transcript::{Pass, TranscriptSource, commit, is_unchanged};
 use crate::config::Config;
 use crate::continuity::supersede::supersede;
 use crate::host::transcript::ReadOptions;
+use crate::memory::{Admitted, checkouts};
 use crate::model::session::SessionId;
 use crate::model::session::rewind::Rewinds;
 use crate::platform::files::Lock;
 use crate::store::{self, Checkpoint, Store};
-use crate::{git, host, log};
+use crate::{host, log};
 
 /// Rereads every outdated session. Unless `wait` is set, it leaves that to a process that is
 /// already doing so. Returns whether there were any.
@@ -27,7 +28,7 @@ pub fn reread_all(store: &Store, config: &Config, wait: bool) -> Result<bool> {
     let lock = if wait { Some(Lock::wait(&file)?) } else { Lock::try_take(&file)? };
     let Some(_lock) = lock else { return Ok(false) };
     // An upgrade may read a remote in another way.
-    store.follow_checkouts(config)?;
+    checkouts::follow_all(store, config)?;
     for id in store.outdated_sessions()? {
         match reread(store, config, &id) {
             Ok(()) => {}
@@ -46,14 +47,14 @@ pub fn reread_all(store: &Store, config: &Config, wait: bool) -> Result<bool> {
 /// Leaves a session as it is if its transcript is gone, or is no longer the one that was read.
 pub fn reread(store: &Store, config: &Config, id: &SessionId) -> Result<()> {
     let Some(session) = store.session(id)? else { return store.give_up_rereading(id) };
-    let project = git::project_of(config, &session);
+
     let (Some(path), Some(host)) = (&session.local.transcript, session.host.and_then(host::named))
     else {
         return store.give_up_rereading(id);
     };
-    if git::is_excluded(config, &project) {
+    let Some(project) = Admitted::of_session(config, &session) else {
         return store.give_up_rereading(id);
-    }
+    };
     let source = TranscriptSource {
         session: id,
         host: host.name(),

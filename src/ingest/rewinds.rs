@@ -10,10 +10,12 @@ use anyhow::Result;
 
 use crate::host::transcript::{DecoderState, ReadOptions, RecordReader};
 use crate::host::wire::lines::{Line, Lines};
+use crate::memory::forget;
+use crate::memory::sparing::{self, Fate};
 use crate::model::learning::Origin;
 use crate::model::session::Session;
 use crate::model::session::rewind::Rewinds;
-use crate::store::{Fate, Item, Store};
+use crate::store::{Item, Store};
 
 pub struct Scan {
     pub rewinds: Rewinds,
@@ -50,12 +52,13 @@ pub fn undo(store: &Store, session: &mut Session, scan: &Scan) -> Result<()> {
         if learning.line.is_some_and(|line| scan.rewinds.drops(line))
             && matches!(learning.origin, Origin::Rule | Origin::Model)
             && learning.rating == 0
-            && !store.was_accepted(&learning.id)?
-            && matches!(store.fate_without_session(&learning)?, Fate::Erased)
+            && !sparing::was_accepted(store, &learning.id)?
+            && matches!(sparing::fate_without_session(store, &learning)?, Fate::Erased)
         {
             // As of when it was said, so that any later turn can teach it again.
-            store.note_unnamed(&learning.id)?;
-            store.forget(
+            sparing::note_unnamed(store, &learning.id)?;
+            forget::item(
+                store,
                 Item::Learning,
                 learning.id.as_str(),
                 &learning.project_key,

@@ -13,7 +13,7 @@ use crate::host;
 use crate::host::transcript::ReadOptions;
 use crate::host::wire::lines::Lines;
 use crate::lessons::learn::{Sighting, learn};
-use crate::model::project::Project;
+use crate::memory::{Admitted, sessions};
 use crate::model::session::entry::Speaker;
 use crate::model::session::{HostName, Session, SessionId, State};
 use crate::store::{Checkpoint, Course, Item, Note, Store, TranscriptCursor};
@@ -24,7 +24,7 @@ pub struct TranscriptSource<'a> {
     pub session: &'a SessionId,
     pub host: HostName,
     pub path: &'a Path,
-    pub project: &'a Project,
+    pub project: &'a Admitted<'a>,
     /// The model that is to read the new turns, if any.
     pub extractor: Option<&'a ModelExtractor>,
     pub config: &'a Config,
@@ -213,12 +213,10 @@ pub(super) fn commit(
     if matches!(pass, Pass::FromTop | Pass::Again) {
         let is_partial = pass == Pass::Again && !batch.at_end;
         let last_line = if is_partial { batch.checkpoint.cursor.lines } else { u32::MAX };
-        store.delete_turns_between(id, batch.lines_before, last_line)?;
-        store.delete_evidence_between(id, batch.lines_before, last_line)?;
+        sessions::drop_lines(store, id, batch.lines_before, last_line)?;
     }
     let session = update_session(store, source, session, batch)?;
-    store.add_turns(id, &batch.turns)?;
-    store.add_evidence(id, &batch.evidence)?;
+    sessions::add_lines(store, source.project, id, &batch.turns, &batch.evidence)?;
     if pass == Pass::Again {
         if batch.at_end {
             // Git was asked before its commits were known.
@@ -247,7 +245,7 @@ fn update_session(
         session.take_times(state, Timestamp::now());
     }
     if store.session(&session.id)?.as_ref() != Some(&session) {
-        store.save_session(&session)?;
+        sessions::save(store, source.project, &session)?;
     }
     Ok(session)
 }

@@ -2,9 +2,10 @@
 
 use anyhow::{Result, ensure};
 
-use super::related::Related;
 use crate::config::Config;
 use crate::git;
+use crate::memory::related::Related;
+use crate::memory::{self, Admitted, learnings, sparing};
 use crate::model::learning::{Learning, Status};
 use crate::model::session::SessionId;
 use crate::store::Store;
@@ -14,24 +15,36 @@ use crate::time::Timestamp;
 const MAX_REPLACEMENTS: usize = 16;
 
 /// Changes the learning whose id starts with `prefix`.
-pub fn change(store: &Store, prefix: &str, edit: impl FnOnce(&mut Learning)) -> Result<Learning> {
+pub fn change(
+    store: &Store,
+    config: &Config,
+    prefix: &str,
+    edit: impl FnOnce(&mut Learning),
+) -> Result<Learning> {
     store.write(|store| {
         let mut learning = store.find_learning(prefix)?;
+        let project = Admitted::of_learning(config, &learning)?;
         edit(&mut learning);
         learning.updated_at = Timestamp::now();
-        store.save_learning(&learning)?;
+        learnings::save(store, &project, &learning)?;
         Ok(learning)
     })
 }
 
 /// Adds a rating, from -3 to 3, and notes it in the audit of the session that gave it.
-pub fn rate(store: &Store, by: Option<&SessionId>, prefix: &str, score: i32) -> Result<Learning> {
+pub fn rate(
+    store: &Store,
+    config: &Config,
+    by: Option<&SessionId>,
+    prefix: &str,
+    score: i32,
+) -> Result<Learning> {
     ensure!(
         (-3..=3).contains(&score),
         "a score runs from -3 (wrong and harmful) to 3 (it helped a lot)"
     );
     store.write(|store| {
-        let learning = change(store, prefix, |learning| learning.rate(score))?;
+        let learning = change(store, config, prefix, |learning| learning.rate(score))?;
         if let Some(session) = by {
             store.mark_rated(session, learning.id.as_str(), score)?;
         }
@@ -43,10 +56,11 @@ pub fn rate(store: &Store, by: Option<&SessionId>, prefix: &str, score: i32) -> 
 pub fn accept(store: &Store, config: &Config, prefix: &str) -> Result<Learning> {
     store.write(|store| {
         let mut learning = store.find_learning(prefix)?;
-        store.note_accepted(&learning.id)?;
+        sparing::note_accepted(store, &learning.id)?;
         if learning.is_active() {
             return Ok(learning);
         }
+        let project = Admitted::of_learning(config, &learning)?;
         let rivals = rivals(store, config, &learning)?;
         learning.suggested = false;
         // A replaced learning's pin went to its rival, and comes back if that still has it.
@@ -57,11 +71,11 @@ pub fn accept(store: &Store, config: &Config, prefix: &str) -> Result<Learning> 
         learning.updated_at = Timestamp::now();
         learning.seen_at = learning.updated_at;
         // First, since a suggestion can replace nothing.
-        store.save_learning(&learning)?;
+        learnings::save(store, &project, &learning)?;
         for rival in rivals {
-            replace(store, rival, &mut learning)?;
+            replace(store, &project, rival, &mut learning)?;
         }
-        store.save_learning(&learning)?;
+        learnings::save(store, &project, &learning)?;
         Ok(learning)
     })
 }
@@ -69,13 +83,13 @@ pub fn accept(store: &Store, config: &Config, prefix: &str) -> Result<Learning> 
 pub fn pin(store: &Store, config: &Config, prefix: &str) -> Result<Learning> {
     store.write(|store| {
         let learning = accept(store, config, prefix)?;
-        change(store, learning.id.as_str(), |learning| learning.pinned = true)
+        change(store, config, learning.id.as_str(), |learning| learning.pinned = true)
     })
 }
 
 /// Retires a suggestion. It is kept, so that saying it again does not bring it back.
-pub fn reject(store: &Store, prefix: &str) -> Result<Learning> {
-    change(store, prefix, |learning| {
+pub fn reject(store: &Store, config: &Config, prefix: &str) -> Result<Learning> {
+    change(store, config, prefix, |learning| {
         if learning.status() == Status::Suggested {
             learning.retire();
         }
@@ -86,7 +100,7 @@ pub fn reject(store: &Store, prefix: &str) -> Result<Learning> {
 pub fn rivals(store: &Store, config: &Config, learning: &Learning) -> Result<Vec<Learning>> {
     let project = git::project_at(config, &learning.project)
         .or_that_of(&learning.project, &learning.project_key);
-    let mut rivals = Related::to(store, &store.scope(&project)?, learning)?.reversed;
+    let mut rivals = Related::to(store, &memory::scope(store, &project)?, learning)?.reversed;
     if let Some(successor) = successor_in_use(store, learning)?
         && rivals.iter().all(|rival| rival.id != successor.id)
     {
@@ -113,6 +127,7 @@ fn successor_in_use(store: &Store, learning: &Learning) -> Result<Option<Learnin
 /// Of a learning and each of its rivals, the one that was said last stays. The caller saves `kept`.
 pub(super) fn settle_rivals(
     store: &Store,
+    project: &Admitted,
     kept: &mut Learning,
     rivals: Vec<Learning>,
 ) -> Result<()> {
@@ -122,15 +137,15 @@ pub(super) fn settle_rivals(
                 kept.replaced_by = Some(rival.id);
             }
         } else if kept.may_replace(&rival) {
-            replace(store, rival, kept)?;
+            replace(store, project, rival, kept)?;
         }
     }
     Ok(())
 }
 
-fn replace(store: &Store, mut old: Learning, new: &mut Learning) -> Result<()> {
+fn replace(store: &Store, project: &Admitted, mut old: Learning, new: &mut Learning) -> Result<()> {
     new.pinned |= old.pinned;
     old.replaced_by = Some(new.id.clone());
     old.updated_at = new.updated_at;
-    store.save_learning(&old)
+    learnings::save(store, project, &old)
 }

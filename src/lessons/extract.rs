@@ -6,14 +6,13 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use crate::config::{Config, ModelExtractor};
-use crate::git;
 use crate::lessons::curate;
 use crate::lessons::extractor;
 use crate::lessons::extractor::answer::{self, ModelAnswer, QuotedLesson, Rating};
 use crate::lessons::extractor::request::{self, Request};
 use crate::lessons::learn::{self, Sighting};
 use crate::log;
-use crate::model::project::Project;
+use crate::memory::{Admitted, sessions};
 use crate::model::session::review::{Ending, TurnId};
 use crate::model::session::{Session, SessionId, State};
 use crate::platform::files::Lock;
@@ -103,11 +102,13 @@ impl ExtractionRun<'_> {
         if excerpt.turns.is_empty() {
             return store.advance_extraction(id, excerpt.until);
         }
-        let project = git::project_of(self.config, &session);
+        let Some(project) = Admitted::of_session(self.config, &session) else {
+            return store.advance_extraction(id, extraction.due_line);
+        };
         let prompt = request::prompt(store, &project, &session, extraction, &excerpt)?;
         // Counted first, so that the cap holds even if this process is killed during each call.
         store.count(Counter::ModelCalls, &project.key, 1, Timestamp::now())?;
-        let output = extractor::ask(settings, &prompt, &self.config.home);
+        let output = extractor::ask(settings, &project, &prompt);
         match output.and_then(|output| answer::read(&output, &excerpt)) {
             Ok(answer) => store.write(|store| {
                 if let Some(session) = store.session(id)? {
@@ -137,19 +138,19 @@ impl ExtractionRun<'_> {
 
 fn save_ending(
     store: &Store,
-    project: &Project,
+    project: &Admitted,
     mut session: Session,
     turn: TurnId,
     ending: Ending,
 ) -> Result<()> {
     let state = store.transcript_state(&session.id)?.unwrap_or_default();
     session.take_review(turn, ending, &state, project);
-    store.save_session(&session)
+    sessions::save(store, project, &session)
 }
 
 fn save_answer(
     store: &Store,
-    project: &Project,
+    project: &Admitted,
     session: &SessionId,
     answer: ModelAnswer,
 ) -> Result<()> {
@@ -171,7 +172,7 @@ fn save_answer(
         if let Some(item) = item
             && store.learning(&item.id.parse()?)?.is_some()
         {
-            curate::rate(store, Some(session), &item.id, score)?;
+            curate::rate(store, project.config(), Some(session), &item.id, score)?;
         }
     }
     Ok(())

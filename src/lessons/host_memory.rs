@@ -13,6 +13,7 @@ use crate::git;
 use crate::host::memory::{Memory, NotedLesson};
 use crate::host::{self, Host, transcript};
 use crate::log;
+use crate::memory::{self, Admitted, checkouts, learnings};
 use crate::model::learning::prerequisites::Prerequisites;
 use crate::model::learning::{Kind, Learning, LearningId, Lesson, Origin};
 use crate::model::project::Project;
@@ -76,13 +77,11 @@ fn refresh(
     transcript: Option<&Path>,
 ) -> Result<()> {
     let Some(memory) = host.memory() else { return Ok(()) };
-    if git::is_excluded(config, project) {
-        return Ok(());
-    }
+    let Some(project) = &Admitted::new(config, project.clone()) else { return Ok(()) };
     let host = host.description().name;
     let mut paths = BTreeSet::from_iter(memory.folders(config, project));
     // Only that host's own hooks may have the variable that moves its folder.
-    let known = store.memory_folders(host, &store.scope(project)?)?;
+    let known = store.memory_folders(host, &memory::scope(store, project)?)?;
     paths.extend(known.into_iter().map(PathBuf::from));
     if let Some(transcript) = transcript
         && let Some(path) = memory.folder_of_transcript(transcript)
@@ -173,7 +172,7 @@ fn read_start(path: &Path) -> io::Result<String> {
 
 struct MemoryFolder<'a> {
     store: &'a Store,
-    project: &'a Project,
+    project: &'a Admitted<'a>,
     host: HostName,
     path: &'a Path,
 }
@@ -215,7 +214,7 @@ impl MemoryFolder<'_> {
             let Some(mut learning) = store.learning(&file.learning)? else { return Ok(()) };
             learning.retire();
             learning.updated_at = Timestamp::now();
-            store.save_learning(&learning)
+            learnings::save(store, self.project, &learning)
         })
     }
 
@@ -231,8 +230,12 @@ impl MemoryFolder<'_> {
             return Ok(());
         }
         let Some(mut learning) = store.learning(&file.learning)? else {
-            store.remember_key(self.project)?;
-            return store.save_learning(&Learning { id: file.learning.clone(), ..new });
+            checkouts::remember_key(store, self.project)?;
+            return learnings::save(
+                store,
+                self.project,
+                &Learning { id: file.learning.clone(), ..new },
+            );
         };
         if !was_known || learning.content != new.content {
             learning.rating = learning.rating.max(0);
@@ -243,7 +246,7 @@ impl MemoryFolder<'_> {
         learning.prerequisites = new.prerequisites;
         learning.seen_at = new.seen_at;
         learning.updated_at = new.updated_at;
-        store.save_learning(&learning)
+        learnings::save(store, self.project, &learning)
     }
 
     fn learning(&self, noted: &NotedLesson, at: Timestamp) -> Option<Learning> {

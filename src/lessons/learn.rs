@@ -1,16 +1,14 @@
 //! Adds a lesson to what is known: as a new learning or suggestion, as one more sighting, or in
 //! place of its reverse.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 
 use super::curate;
-use super::related::Related;
-pub use super::related::nearest;
-use crate::config::Config;
-use crate::git;
+use crate::memory::related::Related;
+use crate::memory::{self, Admitted, checkouts, learnings, sparing};
 use crate::model::learning::likeness::Stance;
 use crate::model::learning::{Learning, LearningId, LearningScope, Lesson, Origin, Status};
-use crate::model::project::{Project, ProjectKey};
+use crate::model::project::ProjectKey;
 use crate::model::session::SessionId;
 use crate::store::{Item, Store};
 use crate::text;
@@ -22,7 +20,7 @@ const MAX_CONTEXT: usize = 2000;
 /// Where and when a lesson was seen.
 #[derive(Clone, Copy)]
 pub struct Sighting<'a> {
-    pub project: &'a Project,
+    pub project: &'a Admitted<'a>,
     pub session: Option<&'a SessionId>,
     pub line: Option<u32>,
     /// The host's id for the line, which a fork's copy shares.
@@ -32,7 +30,7 @@ pub struct Sighting<'a> {
 
 impl<'a> Sighting<'a> {
     pub fn in_turn(
-        project: &'a Project,
+        project: &'a Admitted<'a>,
         session: &'a SessionId,
         line: u32,
         uid: Option<&'a str>,
@@ -70,38 +68,24 @@ pub fn learn(store: &Store, lesson: Lesson, seen: Sighting) -> Result<Option<Lea
 }
 
 /// Adds a lesson that a person gave with a command.
-pub fn add(store: &Store, config: &Config, project: &Project, lesson: Lesson) -> Result<Learning> {
-    if lesson.scope == LearningScope::Project {
-        ensure_included(config, project)?;
-    }
+pub fn add(store: &Store, project: &Admitted, lesson: Lesson) -> Result<Learning> {
     add_outright(store, project, None, lesson, Source::Command)
 }
 
 /// Adds a lesson that an agent gave. One for every project waits for the person.
 pub fn add_for_agent(
     store: &Store,
-    config: &Config,
-    project: &Project,
+    project: &Admitted,
     session: Option<&SessionId>,
     mut lesson: Lesson,
 ) -> Result<Learning> {
-    ensure_included(config, project)?;
     lesson.suggested = lesson.scope == LearningScope::Global;
     add_outright(store, project, session, lesson, Source::Session)
 }
 
-fn ensure_included(config: &Config, project: &Project) -> Result<()> {
-    ensure!(
-        !git::is_excluded(config, project),
-        "{} is excluded by the `exclude` setting",
-        project.dir
-    );
-    Ok(())
-}
-
 fn add_outright(
     store: &Store,
-    project: &Project,
+    project: &Admitted,
     session: Option<&SessionId>,
     lesson: Lesson,
     source: Source,
@@ -109,7 +93,7 @@ fn add_outright(
     lesson.prerequisites.check_systems()?;
     store.write(|store| {
         if lesson.scope == LearningScope::Project {
-            store.follow_checkout(project)?;
+            checkouts::follow(store, project)?;
         }
         let seen = Sighting { project, session, line: None, uid: None, at: Timestamp::now() };
         merge(store, new_learning(lesson, seen), seen, source)?
@@ -123,7 +107,7 @@ fn merge(
     seen: Sighting,
     source: Source,
 ) -> Result<Option<Learning>> {
-    new.id = store.learning_id_in(&new.project_key, &new.content)?;
+    new.id = learnings::id_in(store, &new.project_key, &new.content)?;
     let lesson_id = new.id.clone();
     let mut is_new_sighting = is_first_sight(store, seen, new.origin, &lesson_id)?;
     // The model may confirm what a rule only guessed on the same line.
@@ -131,12 +115,12 @@ fn merge(
         return Ok(None);
     }
     if store.is_forgotten(Item::Learning, lesson_id.as_str())? {
-        if new.origin != Origin::Manual && !store.may_be_relearned(&lesson_id, seen.at)? {
+        if new.origin != Origin::Manual && !sparing::may_be_relearned(store, &lesson_id, seen.at)? {
             return Ok(None);
         }
         new.id = LearningId::random();
     }
-    let related = Related::to(store, &store.scope(seen.project)?, &new)?;
+    let related = Related::to(store, &memory::scope(store, seen.project)?, &new)?;
     if source != Source::Command && related.reversed.iter().any(|rival| rival.pinned) {
         new.suggested = true;
     }
@@ -159,15 +143,15 @@ fn merge(
     };
     if !is_guess && kept.is_active() && !related.reversed.is_empty() {
         // First, since a suggestion can replace nothing.
-        store.save_learning(&kept)?;
-        curate::settle_rivals(store, &mut kept, related.reversed)?;
+        learnings::save(store, seen.project, &kept)?;
+        curate::settle_rivals(store, seen.project, &mut kept, related.reversed)?;
     }
-    store.save_learning(&kept)?;
+    learnings::save(store, seen.project, &kept)?;
     if given.origin == Origin::Manual && !is_guess {
-        store.note_added(&kept.id)?;
+        learnings::note_added(store, &kept.id)?;
     }
     if !is_guess && kept.content == given.content {
-        store.claim_learning(&kept, &given)?;
+        learnings::claim(store, seen.project, &kept, &given)?;
     }
     if kept.scope() == LearningScope::Project {
         store.note_seen_in(&kept.id, seen.project)?;
@@ -251,7 +235,7 @@ fn seen_again(
 ) -> Result<Learning> {
     known.times_seen += 1;
     if new.session.is_some() && new.session == known.session {
-        store.note_repeated(&known)?;
+        sparing::note_repeated(store, &known)?;
     }
     known.seen_at = known.seen_at.max(new.seen_at);
     known.updated_at = new.updated_at;

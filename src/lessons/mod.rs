@@ -7,5 +7,5 @@ mod extractor;
 pub mod host_memory;
 pub mod learn;
 pub mod recall;
-mod related;
+
 pub mod suggestions;

@@ -8,7 +8,8 @@ use anyhow::Result;
 use crate::config::Config;
 use crate::host::Host;
 use crate::host::install;
-use crate::lessons::learn::nearest;
+use crate::memory;
+use crate::memory::related::nearest;
 use crate::model::learning::likeness::{Likeness, Stance};
 use crate::model::learning::prerequisites::Surroundings;
 use crate::model::learning::{Learning, Origin, relevance};
@@ -48,7 +49,7 @@ impl<'a> Recall<'a> {
             config,
             project,
             host,
-            scope: store.scope(project)?,
+            scope: memory::scope(store, project)?,
             mcp_servers: OnceCell::new(),
         })
     }

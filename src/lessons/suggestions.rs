@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 
 use anyhow::Result;
 
+use crate::memory;
 use crate::model::learning::{Learning, Status};
 use crate::model::project::Project;
 use crate::store::{Scope, Store};
@@ -26,7 +27,7 @@ pub fn notice(store: &Store, project: &Project, now: Timestamp) -> Result<Option
     if !store.may_notify_of_suggestions(week_ago)? {
         return Ok(None);
     }
-    let waiting = store.count_suggestions(&store.scope(project)?.and_global())?;
+    let waiting = store.count_suggestions(&memory::scope(store, project)?.and_global())?;
     if waiting == 0 || !store.claim_suggestions_notice(now, week_ago)? {
         return Ok(None);
     }

@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use rmcp::model::{CallToolResult, ContentBlock};
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -10,11 +10,10 @@ use serde_json::{Value, json};
 use super::McpServer;
 use super::checked::Checked;
 use crate::config::Config;
-use crate::history::projects;
 use crate::host::install::read_tools;
 use crate::ingest::caller::calling_session;
 use crate::ingest::{catch_up, queue};
-use crate::model::project::Project;
+use crate::memory::{self, Admitted, checkouts};
 use crate::model::session::{Session, SessionId};
 use crate::store::{Scope, Store};
 use crate::text::redact::Redacted;
@@ -28,7 +27,7 @@ pub(super) struct Memory<'a> {
     pub config: &'a Config,
     pub store: Store,
     session: Option<Session>,
-    pub project: Project,
+    pub project: Admitted<'a>,
     /// The call asked for every project, and got this one.
     was_narrowed: Cell<bool>,
 }
@@ -36,10 +35,10 @@ pub(super) struct Memory<'a> {
 impl Memory<'_> {
     pub fn scope(&self, all_projects: bool) -> Result<Scope> {
         if all_projects && !self.is_confined() {
-            return projects::all_but_excluded(&self.store, self.config);
+            return memory::all_but_excluded(&self.store, self.config);
         }
         self.was_narrowed.set(all_projects);
-        self.store.scope(&self.project)
+        memory::scope(&self.store, &self.project)
     }
 
     /// Where nobody approves a call, text in a repository could have the agent read other projects.
@@ -51,10 +50,11 @@ impl Memory<'_> {
     pub fn find_session(&self, prefix: &str) -> Result<Session> {
         let session = catch_up::find_current(&self.store, self.config, prefix)?;
         ensure!(
-            !git::is_row_excluded(self.config, &session.project, &session.project_key),
+            Admitted::of_row(self.config, &session.project, &session.project_key).is_some(),
             "that session's project is excluded by the `exclude` setting"
         );
-        let is_of_project = self.store.scope(&self.project)?.contains(&session.project_key);
+        let is_of_project =
+            memory::scope(&self.store, &self.project)?.contains(&session.project_key);
         ensure!(
             is_of_project || !self.is_confined(),
             "that is another project's session: {CONFINED}"
@@ -87,11 +87,9 @@ impl McpServer {
                 Some(session) => git::project_of(config, session),
                 None => git::project_at(config, launch_dir.as_deref().unwrap_or(".")),
             };
-            ensure!(
-                !git::is_excluded(config, &project),
-                "this project is excluded by the `exclude` setting"
-            );
-            store.briefly(|store| store.follow_checkout(&project))?.unwrap_or_else(log::warn);
+            let project = Admitted::new(config, project)
+                .context("this project is excluded by the `exclude` setting")?;
+            store.briefly(|store| checkouts::follow(store, &project))?.unwrap_or_else(log::warn);
             let memory = Memory { config, store, session, project, was_narrowed: Cell::new(false) };
             let mut answer = tool(&memory, args.0?)?;
             if memory.was_narrowed.get() {

@@ -186,6 +186,7 @@ impl McpServer {
                 .context("the summary is empty; say what is left to do")?;
             threads::hand_off(
                 &memory.store,
+                &memory.project,
                 id,
                 args.working_on.as_deref().and_then(Redacted::non_empty),
                 summary,
@@ -221,13 +222,8 @@ impl McpServer {
                 scope,
                 ..Lesson::new(content.cut(MAX_LEARNING), kind, Origin::Manual)
             };
-            let learning = learn::add_for_agent(
-                &memory.store,
-                memory.config,
-                &memory.project,
-                memory.session_id(),
-                lesson,
-            )?;
+            let learning =
+                learn::add_for_agent(&memory.store, &memory.project, memory.session_id(), lesson)?;
             let message = match learning.status() {
                 Status::Suggested => "Suggested; it is not used until the person accepts it",
                 Status::Retired => "Not remembered: it was turned down before",
@@ -246,7 +242,13 @@ impl McpServer {
         Parameters(args): Parameters<Checked<LearningFeedbackParams>>,
     ) -> CallToolResult {
         self.with_memory(args, |memory, args| {
-            let learning = curate::rate(&memory.store, memory.session_id(), &args.id, args.score)?;
+            let learning = curate::rate(
+                &memory.store,
+                memory.config,
+                memory.session_id(),
+                &args.id,
+                args.score,
+            )?;
             memory.changed(
                 if learning.status() == Status::Retired { "Rated, and retired" } else { "Rated" },
                 learning.id,

@@ -60,7 +60,7 @@ impl Store {
     }
 
     /// Owes an unfinished session of ours to the databases that get briefs.
-    pub(super) fn owe_brief(&self, id: &SessionId) -> Result<()> {
+    pub fn owe_brief(&self, id: &SessionId) -> Result<()> {
         if !self.exists("SELECT 1 FROM databases WHERE shares_briefs", [])? {
             return Ok(());
         }

@@ -65,10 +65,6 @@ impl Store {
         self.row(&sql, [id], by_name(evidence))
     }
 
-    pub fn delete_evidence(&self, id: &SessionId) -> Result<()> {
-        self.delete_evidence_between(id, 0, u32::MAX)
-    }
-
     /// That on the lines after `after`, up to and with `until`.
     pub fn delete_evidence_between(&self, id: &SessionId, after: u32, until: u32) -> Result<()> {
         let sql = format!("DELETE FROM evidence WHERE {OF_SESSION} AND line > ?2 AND line <= ?3");

@@ -19,7 +19,7 @@ use crate::text::terms::Terms;
 const MAX_BATCH_SESSIONS: usize = 200;
 const MAX_BATCH_BYTES: usize = 2 << 20;
 /// Longer than a waiting hook sleeps between two tries for the lock.
-pub(super) const PAUSE_BETWEEN_BATCHES: Duration = Duration::from_millis(3);
+pub const PAUSE_BETWEEN_BATCHES: Duration = Duration::from_millis(3);
 
 /// In `unindexed`, a migration's request to build the whole index again.
 const EVERYTHING: SessionNumber = SessionNumber(0);

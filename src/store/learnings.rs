@@ -5,10 +5,10 @@ use std::cmp::Reverse;
 use anyhow::Result;
 use rusqlite::{Params, named_params};
 
+use super::Store;
 use super::columns::Json;
 use super::named_row::{NamedRow, by_name};
 use super::scope::{IN_SCOPE, Scope};
-use super::{Item, Store};
 use crate::model::learning::{Learning, LearningId};
 use crate::model::project::ProjectKey;
 use crate::model::session::SessionId;
@@ -54,34 +54,8 @@ impl Store {
         self.row("SELECT * FROM learnings WHERE number = ?", [number.0], by_name(learning))
     }
 
-    pub fn save_learning(&self, learning: &Learning) -> Result<()> {
-        self.write(|store| {
-            if let Some(old) = store.learning(&learning.id)? {
-                store.note_edits(&old, learning)?;
-            }
-            store.put_learning(learning)?;
-            let id = learning.id.as_str();
-            if learning.suggested {
-                return Ok(());
-            }
-            if learning.is_personal() {
-                return store.note_personal_change(&learning.id);
-            }
-            let is_own = store.is_own(Item::Learning, id)?;
-            let own_project = if is_own { Some(&learning.project_key) } else { None };
-            store.note_change(Item::Learning, id, own_project)
-        })
-    }
-
-    /// Saves it without queuing it for any database.
-    pub(super) fn put_learning(&self, learning: &Learning) -> Result<()> {
-        self.write(|store| {
-            store.write_learning(&store.without_void_rival(learning.clone())?)?;
-            if learning.suggested { store.undo_replacements_by(learning) } else { Ok(()) }
-        })
-    }
-
-    pub(super) fn write_learning(&self, learning: &Learning) -> Result<()> {
+    /// Writes the row and its terms, and queues nothing.
+    pub fn put_learning(&self, learning: &Learning) -> Result<()> {
         self.write(|store| {
             let old_number = store.unindex_learning(&learning.id)?;
             let number = store.insert_learning(old_number, learning)?;
@@ -96,6 +70,12 @@ impl Store {
             }
             Ok(())
         })
+    }
+
+    pub fn delete_learning(&self, id: &LearningId) -> Result<bool> {
+        self.unindex_learning(id)?;
+        self.execute("DELETE FROM learning_checkouts WHERE learning_id = ?", [id])?;
+        Ok(self.execute("DELETE FROM learnings WHERE id = ?", [id])? > 0)
     }
 
     /// Returns the row's number, which is a new one if none is given.
@@ -131,7 +111,7 @@ impl Store {
     }
 
     /// Takes a learning out of both indexes, and returns its number.
-    pub(super) fn unindex_learning(&self, id: &LearningId) -> Result<Option<i64>> {
+    fn unindex_learning(&self, id: &LearningId) -> Result<Option<i64>> {
         let read = by_name(|row| Ok((row.get::<i64>("number")?, learning(row)?)));
         let Some((number, old)) = self.row("SELECT * FROM learnings WHERE id = ?", [id], read)?
         else {
@@ -153,6 +133,18 @@ impl Store {
     /// Newest first, whatever their status.
     pub fn learnings(&self, scope: &Scope) -> Result<Vec<Learning>> {
         self.select_learnings(IN_SCOPE, -1, [scope.parameter()])
+    }
+
+    pub fn learnings_under(&self, key: &ProjectKey) -> Result<Vec<Learning>> {
+        self.select_learnings("project_key = ?", -1, [key])
+    }
+
+    pub fn learnings_of_session(&self, id: &SessionId) -> Result<Vec<Learning>> {
+        self.select_learnings("session_id = ?", -1, [id])
+    }
+
+    pub fn learnings_replaced_by(&self, id: &LearningId) -> Result<Vec<Learning>> {
+        self.select_learnings("replaced_by = ?", -1, [id])
     }
 
     /// The active ones, global ones too, pinned or not, that were last seen since then.
@@ -201,6 +193,10 @@ impl Store {
         Ok(self.execute("INSERT OR IGNORE INTO sightings VALUES (?)", [hash])? == 1)
     }
 
+    pub fn was_sighted(&self, hash: &str) -> Result<bool> {
+        self.exists("SELECT 1 FROM sightings WHERE hash = ?", [hash])
+    }
+
     /// Records that a session came from an export or a damaged store, and so without its sightings.
     pub fn note_restored(&self, session: &SessionId) -> Result<()> {
         self.sight(&restored(session))?;
@@ -208,7 +204,7 @@ impl Store {
     }
 
     pub fn is_restored(&self, session: &SessionId) -> Result<bool> {
-        self.exists("SELECT 1 FROM sightings WHERE hash = ?", [restored(session)])
+        self.was_sighted(&restored(session))
     }
 
     pub(super) fn select_learnings(

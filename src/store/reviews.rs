@@ -81,7 +81,7 @@ impl Store {
     }
 
     /// A review names the files that the project's threads edited.
-    pub(super) fn forget_reviews(&self, project: &ProjectKey) -> Result<()> {
+    pub fn forget_reviews(&self, project: &ProjectKey) -> Result<()> {
         self.execute("DELETE FROM reviews WHERE project_key = ? AND watched != '[]'", [project])?;
         Ok(())
     }

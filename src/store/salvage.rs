@@ -1,4 +1,4 @@
-//! Takes what still reads from a damaged store into a new one.
+//! Reads what still reads in a damaged store.
 
 use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap};
@@ -10,10 +10,14 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use rusqlite::types::Value;
 use rusqlite::{Connection, Row, params_from_iter};
+use tempfile::TempDir;
 
 use super::named_row::by_name;
-use super::{Item, Store, evidence, learnings, sessions, tombstones, turns};
-use crate::model::session::SessionId;
+use super::{Store, StoredTurn, Tombstone, evidence, learnings, sessions, tombstones, turns};
+use crate::model::learning::Learning;
+use crate::model::session::brief::Brief;
+use crate::model::session::evidence::Evidence;
+use crate::model::session::{Session, SessionId};
 
 /// Tables that nothing is derived from. Cursors and sightings are left behind on purpose, so
 /// that transcripts are read again and give back whatever was lost.
@@ -31,106 +35,78 @@ const PLAIN_TABLES: &[&str] = &[
     "pulled_learnings",
 ];
 
-#[derive(Default)]
-pub struct Salvaged {
-    pub sessions: usize,
-    pub learnings: usize,
-    pub tombstones: usize,
-    /// The tables of which some rows, or all, could not be read.
-    pub unreadable: BTreeSet<&'static str>,
+/// A scratch copy of a damaged store. Whatever cannot be read from it is simply not there.
+pub struct DamagedStore<'a> {
+    conn: Connection,
+    sound: &'a Store,
+    /// The tables in which a query has met damage.
+    unreadable: RefCell<BTreeSet<&'static str>>,
+    _scratch: TempDir,
 }
 
-impl Store {
-    /// Reads a copy of the damaged file, and adds only what this store lacks. It is safe to repeat.
-    pub fn salvage(&self, path: &Path) -> Result<Salvaged> {
+impl<'a> DamagedStore<'a> {
+    /// Works on a copy of the damaged file.
+    pub fn open(path: &Path, sound: &'a Store) -> Result<Self> {
         let scratch = tempfile::tempdir_in(path.parent().unwrap_or(path))?;
-        let damaged = DamagedStore::copy(path, &scratch.path().join("store.db"))
+        let conn = copy(path, &scratch.path().join("store.db"))
             .with_context(|| format!("cannot copy {} to read it", path.display()))?;
-        let mut forgotten = damaged.all(&self.query_for("forgotten")?, tombstones::tombstone);
-        forgotten.retain(|tombstone| tombstone.id.parse::<SessionId>().is_ok());
-        let salvaged = self.write(|store| {
-            store.forget_all(&forgotten)?;
-            for table in PLAIN_TABLES {
-                store.salvage_table(&damaged, table)?;
+        Ok(Self { conn, sound, unreadable: RefCell::default(), _scratch: scratch })
+    }
+
+    /// The tables of which some rows, or all, could not be read.
+    pub fn unreadable(&self) -> BTreeSet<&'static str> {
+        self.unreadable.borrow().clone()
+    }
+
+    pub fn tombstones(&self) -> Result<Vec<Tombstone>> {
+        Ok(self.all(&self.query_for("forgotten")?, tombstones::tombstone))
+    }
+
+    /// Adds to the sound store the rows of bookkeeping that it lacks.
+    pub fn copy_plain_tables(&self) -> Result<()> {
+        for table in PLAIN_TABLES {
+            for row in self.all(&self.query_for(table)?, all_values) {
+                let slots = vec!["?"; row.len()].join(", ");
+                let sql = format!("INSERT OR IGNORE INTO {table} VALUES ({slots})");
+                self.sound.execute(&sql, params_from_iter(row))?;
             }
-            Ok(Salvaged {
-                sessions: store.salvage_sessions(&damaged)?,
-                learnings: store.salvage_learnings(&damaged)?,
-                tombstones: store.tombstones(&super::Scope::ALL)?.len(),
-                unreadable: damaged.unreadable.take(),
-            })
-        })?;
-        self.save_tombstones()?;
-        self.update_index()?;
-        Ok(salvaged)
-    }
-
-    /// A query for a damaged table under this store's column names, as its own may be damaged too.
-    fn query_for(&self, table: &'static str) -> Result<TableQuery> {
-        let names: Vec<String> =
-            self.rows("SELECT name FROM pragma_table_info(?)", [table], |row| row.get("name"))?;
-        let names = names.join(", ");
-        let sql = format!("WITH t({names}) AS (SELECT * FROM {table}) SELECT * FROM t");
-        Ok(TableQuery { table, sql })
-    }
-
-    fn salvage_table(&self, damaged: &DamagedStore, table: &'static str) -> Result<()> {
-        for row in damaged.all(&self.query_for(table)?, all_values) {
-            let slots = vec!["?"; row.len()].join(", ");
-            self.execute(
-                &format!("INSERT OR IGNORE INTO {table} VALUES ({slots})"),
-                params_from_iter(row),
-            )?;
         }
         Ok(())
     }
 
-    fn salvage_sessions(&self, damaged: &DamagedStore) -> Result<usize> {
-        let mut taken = HashMap::<i64, SessionId>::new();
-        let select = self.query_for("sessions")?;
-        let read = by_name(|row| Ok((row.get("number")?, sessions::session(row)?)));
-        damaged.each(&select, read, |(number, session)| {
-            if self.session(&session.id)?.is_none()
-                && !self.is_forgotten(Item::Session, session.id.as_str())?
-            {
-                self.save_session(&session)?;
-                taken.insert(number, session.id);
-            }
-            Ok(())
-        })?;
-        let select = self.query_for("turns")?;
-        let read = by_name(|row| Ok((row.get::<i64>("session")?, turns::turn(row)?)));
-        damaged.each(&select, read, |(session, turn)| {
-            let Some(id) = taken.get(&session) else { return Ok(()) };
-            self.add_turns(id, &[turn])
-        })?;
-        let select = self.query_for("evidence")?;
-        let read = by_name(|row| Ok((row.get::<i64>("session")?, evidence::evidence(row)?)));
-        damaged.each(&select, read, |(session, item)| match taken.get(&session) {
-            Some(id) => self.add_evidence(id, &[item]),
-            None => Ok(()),
-        })?;
-        let select = self.query_for("briefs")?;
-        let read = by_name(|row| Ok((row.get::<SessionId>("session_id")?, row.json("brief")?)));
-        for (id, brief) in damaged.all(&select, read) {
-            if self.session(&id)?.is_some() && self.brief(&id)?.is_none() {
-                self.save_brief(&id, &brief)?;
-            }
-        }
-        Ok(taken.len())
+    pub fn briefs(&self) -> Result<HashMap<SessionId, Brief>> {
+        let read = by_name(|row| Ok((row.get("session_id")?, row.json("brief")?)));
+        Ok(self.all(&self.query_for("briefs")?, read).into_iter().collect())
     }
 
-    fn salvage_learnings(&self, damaged: &DamagedStore) -> Result<usize> {
-        let mut taken = 0;
-        let select = self.query_for("learnings")?;
-        damaged.each(&select, by_name(learnings::learning), |learning| {
-            if self.learning(&learning.id)?.is_none() && !self.is_learning_forgotten(&learning)? {
-                self.save_learning(&learning)?;
-                taken += 1;
-            }
-            Ok(())
-        })?;
-        Ok(taken)
+    /// Each with the number by which its turns and evidence name it.
+    pub fn each_session(&self, take: impl FnMut((i64, Session)) -> Result<()>) -> Result<()> {
+        let read = by_name(|row| Ok((row.get("number")?, sessions::session(row)?)));
+        self.each(&self.query_for("sessions")?, read, take)
+    }
+
+    pub fn each_turn(&self, take: impl FnMut((i64, StoredTurn)) -> Result<()>) -> Result<()> {
+        let read = by_name(|row| Ok((row.get("session")?, turns::turn(row)?)));
+        self.each(&self.query_for("turns")?, read, take)
+    }
+
+    pub fn each_evidence(&self, take: impl FnMut((i64, Evidence)) -> Result<()>) -> Result<()> {
+        let read = by_name(|row| Ok((row.get("session")?, evidence::evidence(row)?)));
+        self.each(&self.query_for("evidence")?, read, take)
+    }
+
+    pub fn each_learning(&self, take: impl FnMut(Learning) -> Result<()>) -> Result<()> {
+        self.each(&self.query_for("learnings")?, by_name(learnings::learning), take)
+    }
+
+    /// A query for a damaged table under the sound store's column names, as its own may be damaged too.
+    fn query_for(&self, table: &'static str) -> Result<TableQuery> {
+        let names: Vec<String> =
+            self.sound
+                .rows("SELECT name FROM pragma_table_info(?)", [table], |row| row.get("name"))?;
+        let names = names.join(", ");
+        let sql = format!("WITH t({names}) AS (SELECT * FROM {table}) SELECT * FROM t");
+        Ok(TableQuery { table, sql })
     }
 }
 
@@ -151,30 +127,7 @@ struct ReadableRows<T> {
     is_whole: bool,
 }
 
-/// A scratch copy of a damaged store. Whatever cannot be read from it is simply not there.
-struct DamagedStore {
-    conn: Connection,
-    /// The tables in which a query has met damage.
-    unreadable: RefCell<BTreeSet<&'static str>>,
-}
-
-impl DamagedStore {
-    fn copy(damaged: &Path, to: &Path) -> Result<Self> {
-        for suffix in ["db", "db-wal"] {
-            let file = damaged.with_extension(suffix);
-            if file.exists() {
-                fs::copy(file, to.with_extension(suffix))?;
-            }
-        }
-        mend_header(&OpenOptions::new().create(true).truncate(false).write(true).open(to)?)?;
-        // An older store gets this release's columns, if it is sound enough for that.
-        drop(Store::connect(to, Duration::ZERO, ""));
-        let conn = Connection::open(to)?;
-        // With this, SQLite reads on in a file that is too short or has a partly broken schema.
-        let _ = conn.execute_batch("PRAGMA writable_schema = ON");
-        Ok(Self { conn, unreadable: RefCell::default() })
-    }
-
+impl DamagedStore<'_> {
     /// Every readable row up to the first damaged page.
     fn all<T>(
         &self,
@@ -250,6 +203,22 @@ impl DamagedStore {
         }
         Ok(())
     }
+}
+
+fn copy(damaged: &Path, to: &Path) -> Result<Connection> {
+    for suffix in ["db", "db-wal"] {
+        let file = damaged.with_extension(suffix);
+        if file.exists() {
+            fs::copy(file, to.with_extension(suffix))?;
+        }
+    }
+    mend_header(&OpenOptions::new().create(true).truncate(false).write(true).open(to)?)?;
+    // An older store gets this release's columns, if it is sound enough for that.
+    drop(Store::connect(to, Duration::ZERO, ""));
+    let conn = Connection::open(to)?;
+    // With this, SQLite reads on in a file that is too short or has a partly broken schema.
+    let _ = conn.execute_batch("PRAGMA writable_schema = ON");
+    Ok(conn)
 }
 
 /// Rewrites the fields of SQLite's header that are the same in every store, and has it take the

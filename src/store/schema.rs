@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, ensure};
 use rusqlite::Connection;
 
-use super::{Store, is_locked, ownership, projects};
+use super::{Store, is_locked};
 
 /// Only ever added to. A store's `user_version` counts those that it has had.
 const MIGRATIONS: &[&str] = &[
@@ -29,8 +29,6 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../../migrations/sqlite/0017_versions.sql"),
     include_str!("../../migrations/sqlite/0018_shared_projects.sql"),
 ];
-
-const FIRST_WITH_SUGGESTIONS: usize = 13;
 
 #[derive(Debug)]
 pub struct TooNew {
@@ -62,19 +60,7 @@ impl Store {
                 store.conn.execute_batch(migration)?;
                 store.conn.pragma_update(None, "user_version", done as u32 + 1)?;
             }
-            if version == 0 {
-                return store.adopt_tombstones();
-            }
-            if version < ownership::MARKED_SINCE {
-                store.sort_out_unmarked_learnings()?;
-            }
-            if version < FIRST_WITH_SUGGESTIONS {
-                store.judge_learnings_again()?;
-            }
-            if version < projects::RESPELLED_SINCE {
-                store.respell_keys()?;
-            }
-            Ok(())
+            store.upgrade_from(version)
         })
     }
 

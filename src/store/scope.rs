@@ -1,12 +1,9 @@
-//! Which rows count as a project's.
+//! The projects that a query covers.
 
 use anyhow::Result;
 
-use super::Store;
 use super::columns::Json;
-use crate::config::Config;
-use crate::git;
-use crate::model::project::{CheckoutId, Project, ProjectKey};
+use crate::model::project::ProjectKey;
 
 /// The keys under which a project's rows may be stored, or every project.
 #[derive(Clone, Debug)]
@@ -30,11 +27,6 @@ impl Scope {
             keys.push(ProjectKey::global());
         }
         wider
-    }
-
-    /// For what is listed in `project`: an excluded one is shown no global learnings.
-    pub fn with_global_in(&self, config: &Config, project: &Project) -> Self {
-        if git::is_excluded(config, project) { self.clone() } else { self.and_global() }
     }
 
     pub fn of(mut keys: Vec<ProjectKey>) -> Self {
@@ -72,27 +64,3 @@ impl Scope {
 
 /// A condition for listings. It uses no index, so hooks use [`Scope::gather`].
 pub(super) const IN_SCOPE: &str = "(?1 ISNULL OR project_key IN (SELECT value FROM json_each(?1)))";
-
-impl Store {
-    pub fn scope(&self, project: &Project) -> Result<Scope> {
-        let mut keys = project.keys();
-        keys.extend(self.keys_in_use(project)?);
-        if !project.key.is_folder() && self.held_another_folder(project)? {
-            keys.retain(|key| *key != ProjectKey::of_dir(&project.root));
-        }
-        Ok(Scope::of(keys))
-    }
-
-    /// Whether sessions ran in an earlier folder at the project's path, outside git. The rows that
-    /// name only that path are then not this project's.
-    fn held_another_folder(&self, project: &Project) -> Result<bool> {
-        let sql = "SELECT local->>'checkout' AS checkout FROM sessions \
-                   WHERE project_key = ? ORDER BY last_heartbeat DESC LIMIT 1";
-        let last: Option<Option<CheckoutId>> =
-            self.row(sql, [ProjectKey::of_dir(&project.root)], |row| row.get("checkout"))?;
-        match last.flatten() {
-            Some(folder) => Ok(git::checkout_id(&project.root) != Some(folder)),
-            None => Ok(false),
-        }
-    }
-}

@@ -9,7 +9,8 @@ use rusqlite::{Params, named_params};
 use super::columns::Json;
 use super::named_row::{NamedRow, by_name};
 use super::scope::{IN_SCOPE, Scope};
-use super::{Item, SessionNumber, Store};
+use super::{SessionNumber, Store};
+use crate::model::project::ProjectKey;
 use crate::model::session::verdict::Verdict;
 use crate::model::session::{Closure, Field, Session, SessionId};
 use crate::platform::process::Process;
@@ -23,23 +24,8 @@ impl Store {
         self.row("SELECT * FROM sessions WHERE id = ?", [id], by_name(|row| self.read_session(row)))
     }
 
-    pub fn save_session(&self, session: &Session) -> Result<()> {
-        self.write(|store| {
-            store.put_session(session)?;
-            if session.remote && session.has_open_work() {
-                store.expire_reviews(session)?;
-            }
-            let own_project = if session.remote { None } else { Some(&session.project_key) };
-            store.note_change(Item::Session, session.id.as_str(), own_project)
-        })
-    }
-
-    /// For a change to `local` alone, which no shared database is owed.
-    pub fn save_local_change(&self, session: &Session) -> Result<()> {
-        self.put_session(session)
-    }
-
-    pub(super) fn put_session(&self, session: &Session) -> Result<()> {
+    /// Writes the row, and queues nothing.
+    pub fn put_session(&self, session: &Session) -> Result<()> {
         let verdict = session.verdict.as_ref();
         let closure = session.closure.as_ref();
         // Replacing the row under its old number compiles much faster than an upsert.
@@ -85,6 +71,20 @@ impl Store {
         self.mark_heading_unindexed(SessionNumber(self.conn.last_insert_rowid()))
     }
 
+    /// With its turns, its evidence and all else that is kept for it, except its learnings.
+    pub fn delete_session(&self, id: &SessionId) -> Result<bool> {
+        self.delete_turns_between(id, 0, u32::MAX)?;
+        self.delete_evidence_between(id, 0, u32::MAX)?;
+        let sql = "DELETE FROM workers WHERE ?1 IN (id, session_id) AND ended_at NOTNULL";
+        self.execute(sql, [id])?;
+        for table in
+            ["readings", "briefs", "jobs", "scratch", "shown", "extractions", "notifications"]
+        {
+            self.execute(&format!("DELETE FROM {table} WHERE session_id = ?"), [id])?;
+        }
+        Ok(self.execute("DELETE FROM sessions WHERE id = ?", [id])? > 0)
+    }
+
     /// Newest first, as are all the lists below.
     pub fn sessions(&self, scope: &Scope, since: Timestamp) -> Result<Vec<Session>> {
         self.select_sessions(
@@ -92,6 +92,10 @@ impl Store {
             -1,
             (scope.parameter(), since),
         )
+    }
+
+    pub fn sessions_under(&self, key: &ProjectKey) -> Result<Vec<Session>> {
+        self.select_sessions("project_key = ?", -1, [key])
     }
 
     /// Those with open work, live ones included.
@@ -176,7 +180,7 @@ impl Store {
         Ok(Session { person: self.person_of(&stored), ..stored })
     }
 
-    /// A session of this computer that names nobody, as those of 0.1.0 do, is its user's.
+    /// A session of this computer that names nobody, as the oldest do, is its user's.
     fn person_of(&self, session: &Session) -> Option<String> {
         if session.person.is_none() && !session.remote {
             return Some(self.person.clone());

@@ -12,7 +12,6 @@ use super::{Item, Remote, Store};
 use crate::config::DatabaseKind;
 use crate::model::learning::{Learning, LearningId};
 use crate::model::project::ProjectKey;
-use crate::model::session::Session;
 use crate::text::redact::Redacted;
 use crate::time::Timestamp;
 
@@ -44,12 +43,7 @@ fn sendable(remote: &Remote) -> String {
 impl Store {
     /// Queues a changed item for the databases that have it, and with `project` for those that get
     /// that project.
-    pub(super) fn note_change(
-        &self,
-        kind: Item,
-        id: &str,
-        project: Option<&ProjectKey>,
-    ) -> Result<()> {
+    pub fn note_change(&self, kind: Item, id: &str, project: Option<&ProjectKey>) -> Result<()> {
         if !self.next_revision()? {
             return Ok(());
         }
@@ -66,7 +60,7 @@ impl Store {
     }
 
     /// Queues a personal learning for the databases that get those, and for those that have it.
-    pub(super) fn note_personal_change(&self, id: &LearningId) -> Result<()> {
+    pub fn note_personal_change(&self, id: &LearningId) -> Result<()> {
         let sql = "INSERT OR IGNORE INTO shared (database, kind, id, edits, personal)
                    SELECT number, ?, ?, 0, 1 FROM databases WHERE shares_personal";
         self.execute(sql, (Item::Learning, id))?;
@@ -143,19 +137,18 @@ impl Store {
         self.execute(sql, (remote.number, kind, id)).map(drop)
     }
 
-    /// Saves what came from a database without queuing it to be sent back.
-    pub fn keep_pulled_session(&self, remote: &Remote, session: &Session) -> Result<()> {
-        self.put_session(session)?;
-        self.note_held(remote, Item::Session, session.id.as_str())
+    pub fn is_shared(&self, kind: Item, id: &str) -> Result<bool> {
+        let sql = "SELECT 1 FROM shared \
+                   WHERE database IN (SELECT number FROM databases) AND kind = ? AND id = ?";
+        self.exists(sql, (kind, id))
     }
 
-    pub fn keep_pulled_learning(&self, remote: &Remote, learning: &Learning) -> Result<()> {
-        // A personal one comes from the same person's other computer.
-        if !learning.is_personal() {
-            self.mark_pulled(&learning.id)?;
-        }
-        self.put_learning(learning)?;
-        self.note_held(remote, Item::Learning, learning.id.as_str())
+    /// Has a learning go to the databases that another one goes to.
+    pub fn copy_destinations(&self, from: &LearningId, to: &LearningId) -> Result<()> {
+        let sql = "INSERT OR IGNORE INTO shared (database, kind, id, edits, personal) \
+                   SELECT database, kind, ?3, 0, personal FROM shared \
+                   WHERE database IN (SELECT number FROM databases) AND kind = ?1 AND id = ?2";
+        self.execute(sql, (Item::Learning, from, to)).map(drop)
     }
 
     pub fn note_held(&self, remote: &Remote, kind: Item, id: &str) -> Result<()> {

@@ -76,12 +76,12 @@ impl Store {
     }
 
     /// For a hook that runs with this database as its `DATABASE_URL`.
-    pub fn share_project(&self, remote: &Remote, project: &Project) -> Result<()> {
+    pub fn share_project(&self, remote: &Remote, project: &Project, scope: &Scope) -> Result<()> {
         if remote.kind == DatabaseKind::Dedicated {
             return Ok(());
         }
         let folder = folder_of(project);
-        let scope = self.scope(project)?;
+
         let sql = "SELECT project_key FROM database_projects \
                    WHERE folder = ? AND database = ? AND counts";
         let listed: Vec<ProjectKey> =
@@ -100,9 +100,9 @@ impl Store {
     }
 
     /// For a hook that runs without a `DATABASE_URL`: none of the project's counts any longer.
-    pub fn stop_sharing_project(&self, project: &Project) -> Result<()> {
+    pub fn stop_sharing_project(&self, project: &Project, scope: &Scope) -> Result<()> {
         let folder = folder_of(project);
-        let scope = self.scope(project)?;
+
         let outdated = format!(
             "SELECT 1 FROM database_projects WHERE {IN_SCOPE} \
              GROUP BY project_key HAVING max(counts) OR NOT max(folder = ?2)"
@@ -124,17 +124,21 @@ impl Store {
 
     /// For a command, which may be run anywhere. A database that no hook has had becomes this
     /// folder's; any other only counts again where it once did.
-    pub fn resume_sharing_project(&self, remote: &Remote, project: &Project) -> Result<()> {
-        let scope = self.scope(project)?;
+    pub fn resume_sharing_project(
+        &self,
+        remote: &Remote,
+        project: &Project,
+        scope: &Scope,
+    ) -> Result<()> {
         let is_taken = format!(
             "SELECT 1 FROM database_projects \
              WHERE database = ?2 OR ({IN_SCOPE} AND folder = ?3 AND database NOTNULL)"
         );
         if !self.exists(&is_taken, (scope.parameter(), remote.number, folder_of(project)))? {
-            return self.share_project(remote, project);
+            return self.share_project(remote, project, scope);
         }
         self.write(|store| {
-            if store.count_again(remote, &scope)? {
+            if store.count_again(remote, scope)? {
                 store.catch_up_with_projects(remote)?;
             }
             Ok(())

@@ -11,10 +11,9 @@ use serde::{Deserialize, Serialize};
 use super::scope::IN_SCOPE;
 use super::{Item, Scope, Store};
 use crate::log;
-use crate::model::learning::Learning;
 use crate::model::project::ProjectKey;
 use crate::platform::files;
-use crate::time::Rfc3339;
+use crate::time::{Rfc3339, Timestamp};
 
 /// Also a line of an export.
 #[derive(Serialize, Deserialize)]
@@ -34,15 +33,24 @@ impl Store {
         )
     }
 
-    /// Whether it was forgotten, by itself or with its session.
-    pub fn is_learning_forgotten(&self, learning: &Learning) -> Result<bool> {
-        if self.is_forgotten(Item::Learning, learning.id.as_str())? {
-            return Ok(true);
-        }
-        match &learning.session {
-            Some(session) => self.is_forgotten(Item::Session, session.as_str()),
-            None => Ok(false),
-        }
+    pub fn is_forgotten(&self, kind: Item, id: &str) -> Result<bool> {
+        self.exists("SELECT 1 FROM forgotten WHERE id = ? AND kind = ?", (id, kind))
+    }
+
+    /// When it was forgotten, if it was.
+    pub fn forgotten_at(&self, kind: Item, id: &str) -> Result<Option<Timestamp>> {
+        let sql = "SELECT at FROM forgotten WHERE id = ? AND kind = ?";
+        self.row(sql, (id, kind), |row| row.get("at"))
+    }
+
+    pub fn has_tombstones(&self, key: &ProjectKey) -> Result<bool> {
+        self.exists("SELECT 1 FROM forgotten WHERE project_key = ?", [key])
+    }
+
+    pub fn put_tombstone(&self, tombstone: &Tombstone) -> Result<()> {
+        let Tombstone { kind, id, project_key, at } = tombstone;
+        let sql = "INSERT OR IGNORE INTO forgotten VALUES (?, ?, ?, ?)";
+        self.execute(sql, (id, kind, project_key, at.0)).map(drop)
     }
 
     /// Brings the copy up to date.
@@ -56,14 +64,8 @@ impl Store {
 
     /// A new store takes over the copy that a lost or damaged one left.
     pub(super) fn adopt_tombstones(&self) -> Result<()> {
-        self.forget_all(&self.saved_tombstones().map_err(log::warn).unwrap_or_default())
-    }
-
-    pub(super) fn forget_all(&self, tombstones: &[Tombstone]) -> Result<()> {
-        for Tombstone { kind, id, project_key, at } in tombstones {
-            self.forget(*kind, id, project_key, at.0)?;
-        }
-        Ok(())
+        let saved = self.saved_tombstones().map_err(log::warn).unwrap_or_default();
+        saved.iter().try_for_each(|tombstone| self.put_tombstone(tombstone))
     }
 
     fn saved_tombstones(&self) -> Result<Vec<Tombstone>> {

@@ -47,7 +47,7 @@ impl Store {
     }
 
     /// Hooks must not have to wait until a session that changes its project is indexed again.
-    pub(super) fn move_topic(&self, session: &SessionId, into: &ProjectKey) -> Result<()> {
+    pub fn move_topic(&self, session: &SessionId, into: &ProjectKey) -> Result<()> {
         let sql = "SELECT * FROM topics WHERE session = (SELECT number FROM sessions WHERE id = ?)";
         let stored: Option<(i64, ProjectKey, String)> = self.row(sql, [session], |row| {
             Ok((row.get("session")?, row.get("project_key")?, row.get("terms")?))

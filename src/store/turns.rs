@@ -81,10 +81,6 @@ impl Store {
         self.rows(&sql, [id], |row| row.get("uid"))
     }
 
-    pub fn delete_turns(&self, id: &SessionId) -> Result<()> {
-        self.delete_turns_between(id, 0, u32::MAX)
-    }
-
     /// Those on the lines after `after`, up to and with `until`.
     pub fn delete_turns_between(&self, id: &SessionId, after: u32, until: u32) -> Result<()> {
         let sql = format!("DELETE FROM turns WHERE {OF_SESSION} AND line > ?2 AND line <= ?3");

@@ -6,11 +6,10 @@ use serde::de::DeserializeOwned;
 
 use super::columns::Json;
 use super::{Item, Store};
-use crate::model::learning::version::{LearningVersion, Part};
-use crate::model::learning::{Learning, LearningId};
+use crate::model::learning::LearningId;
+use crate::model::learning::version::LearningVersion;
 use crate::model::session::SessionId;
 use crate::model::version::SessionVersion;
-use crate::time::Timestamp;
 
 impl Store {
     pub fn session_version(&self, id: &SessionId) -> Result<SessionVersion> {
@@ -37,27 +36,7 @@ impl Store {
         self.change_version(Item::Learning, id.as_str(), change)
     }
 
-    /// For a text that a person or an agent has just given outright.
-    pub fn note_added(&self, id: &LearningId) -> Result<()> {
-        self.change_learning_version(id, |version| {
-            version.edited.insert(Part::Added, Timestamp::now());
-            version.is_unsent_addition = true;
-        })
-    }
-
-    pub(super) fn note_edits(&self, old: &Learning, new: &Learning) -> Result<()> {
-        let parts = Part::edited(old, new);
-        if parts.is_empty() {
-            return Ok(());
-        }
-        // An edit from an export was made when the export says.
-        let at = if new.updated_at == old.updated_at { Timestamp::now() } else { new.updated_at };
-        self.change_learning_version(&new.id, |version| {
-            version.edited.extend(parts.into_iter().map(|part| (part, at)));
-        })
-    }
-
-    pub(super) fn forget_version(&self, kind: Item, id: &str) -> Result<()> {
+    pub fn delete_version(&self, kind: Item, id: &str) -> Result<()> {
         self.execute("DELETE FROM versions WHERE kind = ? AND id = ?", (kind, id)).map(drop)
     }
 

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::cache;
 use crate::config::Config;
-use crate::git;
+use crate::memory::Admitted;
 use crate::model::project::Project;
 
 /// A folder that may be indexed: it exists, is not excluded, and is neither a home folder nor `/`.
@@ -24,7 +24,7 @@ impl Root {
             .with_context(|| format!("cannot index {dir}; name a folder that exists"))?;
         ensure!(path.is_dir(), "cannot index {dir}: it is a file; name its project's folder");
         ensure!(
-            !git::is_excluded(config, project),
+            Admitted::new(config, project.clone()).is_some(),
             "not indexing {dir}: it is excluded; change `exclude` in {} to get a symbol index",
             config.file.display()
         );

@@ -7,6 +7,7 @@ use super::learning_row::LearningRow;
 use super::pull::{Rows, TombstoneRow};
 use super::session_row::{OurCopy, SessionRow};
 use crate::host;
+use crate::memory::{forget, learnings, sparing};
 use crate::model::learning::version::Part;
 use crate::model::learning::{Learning, LearningId};
 use crate::model::project::ProjectKey;
@@ -80,7 +81,7 @@ impl Merger<'_> {
         if let Some(learning) = stored
             && self.store.learning_version(id)?.is_unsent_addition
         {
-            self.store.outlive_forget(learning, true)?;
+            sparing::outlive_forget(self.store, learning, true)?;
         }
         self.forget(Item::Learning, id.as_str(), stored.map(|learning| &learning.project_key))
     }
@@ -90,7 +91,7 @@ impl Merger<'_> {
         if !self.store.is_forgotten(kind, id)? {
             // This queues the tombstone again, which deletes a copy that we pushed at the same moment.
             let unknown = ProjectKey::unknown();
-            self.store.forget(kind, id, project.unwrap_or(&unknown), Timestamp::now())?;
+            forget::item(self.store, kind, id, project.unwrap_or(&unknown), Timestamp::now())?;
         }
         Ok(project.is_some())
     }
@@ -130,7 +131,7 @@ impl Merger<'_> {
         }
         let is_changed = stored.as_ref() != Some(&merged);
         if is_changed {
-            store.keep_pulled_session(remote, &merged)?;
+            store.put_session(&merged)?;
         }
         if (is_behind && !merged.remote) || row.lacks_closure_of(&merged) {
             store.queue_for(remote, Item::Session, &row.id)?;
@@ -183,7 +184,11 @@ impl Merger<'_> {
         let Some(merged) = merged else { return Ok(false) };
         let is_changed = stored.as_ref() != Some(&merged);
         if is_changed {
-            store.keep_pulled_learning(remote, &merged)?;
+            // A personal one comes from the same person's other computer.
+            if !merged.is_personal() {
+                store.mark_pulled(&merged.id)?;
+            }
+            learnings::put(store, &merged)?;
         }
         if is_behind && !merged.suggested {
             store.queue_for(remote, Item::Learning, &row.id)?;
@@ -209,11 +214,11 @@ impl Merger<'_> {
         let Self { store, remote, clock, .. } = *self;
         let forgotten_at = store.forgotten_at(Item::Learning, &row.id)?;
         let added = row.stamps().remove(&Part::Added);
-        store.forget(Item::Learning, &row.id, &ProjectKey::unknown(), Timestamp::now())?;
+        forget::item(store, Item::Learning, &row.id, &ProjectKey::unknown(), Timestamp::now())?;
         store.queue_for(remote, Item::Learning, &row.id)?;
         match (row.learning(), added, forgotten_at) {
             (Some(learning), Some(added), Some(at)) if added > clock.stamp_at(at) => {
-                store.outlive_forget(&learning, learning.is_personal())?;
+                sparing::outlive_forget(store, &learning, learning.is_personal())?;
                 Ok(true)
             }
             _ => Ok(false),
@@ -227,7 +232,7 @@ impl Merger<'_> {
             {
                 learning.project = session.project;
                 learning.project_key = session.project_key;
-                self.store.keep_pulled_learning(self.remote, &learning)?;
+                learnings::put(self.store, &learning)?;
             }
         }
         Ok(())

@@ -26,6 +26,7 @@ use anyhow::{Context, Result, anyhow, bail};
 
 use crate::config::{Config, Database, DatabaseKind};
 use crate::git;
+use crate::memory::{self, Admitted, forget};
 use crate::store::{Remote, Store, SyncFailure};
 use crate::time::Timestamp;
 use connection::Timeout;
@@ -46,10 +47,10 @@ pub fn configured(config: &Config) -> Result<&Database> {
 /// For a command that syncs: a `DATABASE_URL` is that of the project in which it is run.
 pub fn note_current_project(config: &Config, store: &Store, remote: &Remote) -> Result<()> {
     let project = git::project_at(config, ".");
-    if remote.kind == DatabaseKind::Dedicated || git::is_excluded(config, &project) {
+    if remote.kind == DatabaseKind::Dedicated || Admitted::new(config, project.clone()).is_none() {
         return Ok(());
     }
-    store.resume_sharing_project(remote, &project)
+    store.resume_sharing_project(remote, &project, &memory::scope(store, &project)?)
 }
 
 /// Pulls and pushes everything, backed off or not.
@@ -62,7 +63,7 @@ pub fn now(config: &Config, store: &Store, database: &Database) -> Result<SyncCo
         }
     };
     store.set_synced(&remote, Timestamp::now())?;
-    if let Err(error) = store.finish_erasure(true) {
+    if let Err(error) = forget::finish(store, true) {
         tracing::info!("erased text stays in the store's file for now: {error:#}");
     }
     Ok(counts)

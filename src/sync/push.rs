@@ -12,9 +12,9 @@ use super::learning_row::Table;
 use super::{learning_row, session_row};
 use crate::config::Config;
 use crate::continuity::brief;
-use crate::git;
+use crate::memory::Admitted;
+use crate::model::learning::Learning;
 use crate::model::learning::version::Part;
-use crate::model::learning::{Learning, LearningScope};
 use crate::model::version::ServerClock;
 use crate::store::{Item, OutboxEntry, Remote, Store};
 use crate::text::redact::Redacted;
@@ -165,7 +165,8 @@ impl Pusher<'_> {
                     return self.tombstone_for(entry, Statement::ForgetSession);
                 };
                 if (session.remote && session.closure.is_none())
-                    || git::is_row_excluded(self.config, &session.project, &session.project_key)
+                    || Admitted::of_row(self.config, &session.project, &session.project_key)
+                        .is_none()
                 {
                     return Ok(None);
                 }
@@ -198,8 +199,7 @@ impl Pusher<'_> {
 
     /// None if the learning is not to leave this computer.
     fn statement_for(&self, learning: &Learning) -> Option<Statement> {
-        let is_excluded = learning.scope() == LearningScope::Project
-            && git::is_row_excluded(self.config, &learning.project, &learning.project_key);
+        let is_excluded = Admitted::of_learning(self.config, learning).is_err();
         if learning.suggested || is_excluded {
             None
         } else if learning.is_personal() {

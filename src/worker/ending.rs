@@ -12,6 +12,7 @@ use super::workspace::Workspace;
 use super::{Caller, LOCAL, Workers, events};
 use crate::config::WORKER_VARIABLE;
 use crate::host;
+use crate::memory::sessions;
 use crate::model::session::{Session, State};
 use crate::platform::process::Process;
 use crate::store::{Listener, NotificationKind, Worker};
@@ -90,9 +91,7 @@ impl Workers<'_> {
             if host::is_alive(&session) {
                 return Ok(None);
             }
-            let session = Session { state: State::Ended, ..session };
-            store.save_session(&session)?;
-            Ok(Some(session))
+            sessions::set_state(store, session, State::Ended).map(Some)
         })?;
         let ended = ended.map(|session| self.caught_up(session));
         let (event, what) = if worker.end_by.is_some() {

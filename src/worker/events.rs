@@ -4,6 +4,7 @@
 use anyhow::Result;
 
 use super::LOCAL;
+use crate::memory::{Admitted, sessions};
 use crate::model::session::update::{SessionUpdate, Transition, TurnEnd};
 use crate::model::session::{Session, SessionId, State};
 use crate::platform::process::Process;
@@ -22,17 +23,23 @@ const MAX_PROMPT_LINE_CHARS: usize = 600;
 /// Runs in the transaction that applied the update. `before` tells a new event from a repeated one.
 pub fn on_update(
     store: &Store,
+    project: &Admitted,
     update: &SessionUpdate,
     before: &Session,
     session: &mut Session,
 ) -> Result<()> {
     if update.change == Transition::Started {
-        connect_to_worker(store, update, session)?;
+        connect_to_worker(store, project, update, session)?;
     }
     notify_listeners(store, update, before, session)
 }
 
-fn connect_to_worker(store: &Store, update: &SessionUpdate, session: &mut Session) -> Result<()> {
+fn connect_to_worker(
+    store: &Store,
+    project: &Admitted,
+    update: &SessionUpdate,
+    session: &mut Session,
+) -> Result<()> {
     let unchanged = session.clone();
     if session.process.is_none() {
         // A worker's process is known even if its hooks cannot name it.
@@ -46,7 +53,7 @@ fn connect_to_worker(store: &Store, update: &SessionUpdate, session: &mut Sessio
         inherit_listener_name(store, session)?;
     }
     if *session != unchanged {
-        store.save_session(session)?;
+        sessions::save(store, project, session)?;
     }
     Ok(())
 }

@@ -15,7 +15,7 @@ use super::{Caller, LOCAL, Workers, events};
 use crate::config::{Config, WORKER_VARIABLE};
 use crate::continuity::threads;
 use crate::git;
-use crate::model::project::Project;
+use crate::memory::{Admitted, checkouts, sessions};
 use crate::model::session::verdict::Verdict;
 use crate::model::session::{Closure, Session, SessionId, State};
 use crate::platform::detach;
@@ -95,7 +95,7 @@ impl Workers<'_> {
         ))
     }
 
-    fn project(&self, caller: &Caller, given: &str) -> Result<Project> {
+    fn project(&self, caller: &Caller, given: &str) -> Result<Admitted<'_>> {
         ensure!(!given.trim().is_empty(), "project_dir is empty; name the folder to work in");
         let path = match (Path::new(given).strip_prefix("~"), &self.config.user_home) {
             (Ok(rest), Some(home)) => home.join(rest),
@@ -112,12 +112,10 @@ impl Workers<'_> {
             self.config,
             dir.with_context(|| format!("{given:?} is not a folder"))?,
         );
-        ensure!(
-            !self.config.disabled && !git::is_excluded(self.config, &project),
+        Admitted::new(self.config, project).filter(|_| !self.config.disabled).with_context(|| format!(
             "hooks are off for {given:?}, so a worker there could not be heard; see ORION_DISABLE \
              and ORION_EXCLUDE"
-        );
-        Ok(project)
+        ))
     }
 
     fn launch(&self, id: &SessionId, dir: &Path, model: Option<&str>) -> Result<Launch> {
@@ -173,7 +171,7 @@ impl Workers<'_> {
     fn register(
         &self,
         id: &SessionId,
-        project: &Project,
+        project: &Admitted,
         start: &StartParams,
         agent: Process,
     ) -> Result<()> {
@@ -187,8 +185,8 @@ impl Workers<'_> {
             session.working_on.state(title.map(|title| title.line(MAX_TITLE_CHARS)));
             session.verdict = Some(Verdict::unanswered());
             session.process = session.process.or(Some(agent));
-            store.follow_checkout(project)?;
-            store.save_session(&session)?;
+            checkouts::follow(store, project)?;
+            sessions::save(store, project, &session)?;
             store.update_worker(id, |worker| worker.process = Some(agent))
         })
     }
@@ -219,13 +217,10 @@ impl Workers<'_> {
     }
 
     fn close_thread(&self, old: &SessionId, successor: &SessionId) -> Result<()> {
-        let closure = Some(Closure {
-            at: Timestamp::now(),
-            successor: Some(successor.clone()),
-            because: None,
-        });
+        let closure =
+            Closure { at: Timestamp::now(), successor: Some(successor.clone()), because: None };
         self.store.write(|store| match store.session(old)? {
-            Some(old) => store.save_session(&Session { closure, ..old }),
+            Some(old) => sessions::close(store, old, closure).map(drop),
             None => Ok(()),
         })
     }

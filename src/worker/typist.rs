@@ -10,6 +10,7 @@ use super::tmux::TmuxSession;
 use super::workspace::Workspace;
 use super::{Workers, events};
 use crate::host::terminal::{InputArea, Screen};
+use crate::memory::sessions;
 use crate::model::session::entry::AGENT_PREFIX;
 use crate::model::session::{Session, SessionId, State};
 use crate::store::{Listener, NotificationKind, Worker};
@@ -237,7 +238,7 @@ impl<'a> Typist<'a> {
             if let Some(session) = store.session(&session.id)?
                 && !has_reported(&session)
             {
-                store.save_session(&Session { state: State::Waiting, ..session })?;
+                sessions::set_state(store, session, State::Waiting)?;
             }
             events::raise(
                 store,

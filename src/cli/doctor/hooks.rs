@@ -5,10 +5,10 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::{Finding, Subject};
-use crate::git;
 use crate::host::install::audit::{Audit, Defect, Registration};
 use crate::host::install::{Program, Site};
 use crate::host::{self, Host};
+use crate::memory::Admitted;
 use crate::text::shell_word;
 
 pub fn check(subject: &Subject) -> Result<Vec<Finding>> {
@@ -37,7 +37,7 @@ pub fn check(subject: &Subject) -> Result<Vec<Finding>> {
             format!("unset ORION_DISABLE, or remove `disable` from {}", config.file.display());
         findings.push(Finding::fail("orion-hook is disabled, so every hook does nothing", fix));
     }
-    if git::is_excluded(config, project) {
+    if Admitted::new(config, project.clone()).is_none() {
         let fix =
             format!("to record it, change ORION_EXCLUDE or `exclude` in {}", config.file.display());
         findings.push(Finding::warn(format!("{} is excluded", project.dir), fix));

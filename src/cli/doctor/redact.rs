@@ -5,16 +5,18 @@ use anyhow::Result;
 use crate::cli::{output, table};
 use crate::config::Config;
 use crate::dispatch;
-use crate::store::{RedactMode, Store, StoredSecret};
+use crate::memory::forget;
+use crate::memory::redaction::{self, RedactMode, StoredSecret};
+use crate::store::Store;
 use crate::text::{count, short_id};
 
 pub fn run(config: &Config, mode: RedactMode, json: bool) -> Result<()> {
     let store = Store::open(config)?;
     dispatch::replay_spool(&store, config, usize::MAX)?;
-    let found = store.redact_again(mode)?;
+    let found = redaction::redact_again(&store, mode)?;
     // Even if nothing was found: an earlier run may have been stopped before this step.
     if mode == RedactMode::Mask {
-        store.scrub()?;
+        forget::scrub(&store)?;
     }
     if json {
         return output::json(&found);

@@ -18,6 +18,7 @@ use crate::git;
 use crate::git::command::OutOfTime;
 use crate::git::refs::{DefaultBranch, Refs};
 use crate::log;
+use crate::memory::{self, Admitted, sessions};
 use crate::model::project::Project;
 use crate::model::session::{Closure, Session};
 use crate::store::{self, Review, Scope, Store, WatchedTree};
@@ -101,7 +102,7 @@ pub fn thoroughly(store: &Store, config: &Config, scope: &Scope, here: &Project)
 pub fn one_thread(store: &Store, config: &Config, session: &Session) -> Result<()> {
     if session.has_open_work() {
         let project = git::project_of(config, session);
-        thoroughly(store, config, &store.scope(&project)?, &project);
+        thoroughly(store, config, &memory::scope(store, &project)?, &project);
     }
     Ok(())
 }
@@ -154,16 +155,18 @@ struct Reviewer<'a> {
     store: &'a Store,
     config: &'a Config,
     project: &'a Project,
+    admitted: Admitted<'a>,
     refs: Refs<'a>,
     default: DefaultBranch,
 }
 
 impl<'a> Reviewer<'a> {
-    /// None outside git, and where there is no default branch.
+    /// None outside git, in an excluded project, and where there is no default branch.
     fn new(store: &'a Store, config: &'a Config, project: &'a Project) -> Option<Self> {
         let refs = Refs::of(project)?;
         let default = refs.default_branch()?;
-        Some(Self { store, config, project, refs, default })
+        let admitted = Admitted::new(config, project.clone())?;
+        Some(Self { store, config, project, admitted, refs, default })
     }
 
     fn repository_name(&self) -> String {
@@ -182,7 +185,7 @@ impl<'a> Reviewer<'a> {
             Reach::Offered => (offered_since(), MAX_THREADS_AT_START),
             Reach::All => (Timestamp::default(), MAX_THREADS),
         };
-        let scope = self.store.scope(self.project)?;
+        let scope = memory::scope(self.store, self.project)?;
         let span = since..=Timestamp(i64::MAX);
         let threads = self.store.recent_open_sessions(&scope, span, limit)?;
         let mut reader = WorkReader::new(self.store, self.config, self.project, &self.default.name);
@@ -259,10 +262,14 @@ impl<'a> Reviewer<'a> {
         if thread == work.thread || self.store.session(&thread.id)?.as_ref() != Some(&work.thread) {
             return Ok(());
         }
+        // It may have run in another clone, which is excluded by now.
+        let Some(project) = self.admitted.or_that_of(&thread.project, &thread.project_key) else {
+            return Ok(());
+        };
         if thread.closure.is_some() {
-            self.store.save_session(&thread)
+            sessions::save(self.store, &project, &thread)
         } else {
-            self.store.save_local_change(&thread)
+            sessions::save_at_home(self.store, &project, &thread)
         }
     }
 

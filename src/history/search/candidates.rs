@@ -9,6 +9,7 @@ use super::query::Query;
 use super::rank::{self, MAX_ADJACENT_GAP, QueryTerm};
 use super::{DATE_WEIGHT, Filters};
 use crate::history::sessions::{Lookup, touching};
+use crate::memory;
 use crate::store::{Pattern, SearchDocument, SearchItem, Store};
 use crate::text;
 use crate::time::Timestamp;
@@ -59,7 +60,7 @@ fn searched_items(
     lookup: &Lookup,
     filters: &Filters,
 ) -> Result<HashMap<SearchItem, Timestamp, RandomState>> {
-    let scope = lookup.scope.with_global_in(lookup.config, lookup.project);
+    let scope = memory::with_global(lookup.scope.clone(), lookup.config, lookup.project.clone());
     let mut items = lookup.store.search_items(&scope)?;
     if let Some(since) = filters.since {
         items.retain(|(_, at)| *at >= since);

@@ -9,6 +9,7 @@ use super::Lookup;
 use crate::git::command::Git;
 use crate::git::history::{self, Commit};
 use crate::git::message::{PullRequest, merged_branch, repeats_subject};
+use crate::memory;
 use crate::model::session::evidence::{EvidenceKind, RunResult};
 use crate::model::session::transcript_state::TranscriptState;
 use crate::model::session::{Session, SessionId};
@@ -48,7 +49,7 @@ pub fn tied_to(lookup: &Lookup, sessions: &[Session], typed: &str) -> Result<Tie
     if !ties.is_empty() {
         return Ok(ties);
     }
-    let scope = lookup.store.scope(lookup.project)?;
+    let scope = memory::scope(lookup.store, lookup.project)?;
     let mut earlier: Vec<&Session> = sessions.iter().collect();
     earlier.retain(|session| {
         scope.contains(&session.project_key)

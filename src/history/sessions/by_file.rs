@@ -9,6 +9,7 @@ use anyhow::{Result, ensure};
 use super::Lookup;
 use crate::config::Config;
 use crate::git;
+use crate::memory;
 use crate::model::project::{Project, tidy};
 use crate::model::session::SessionId;
 use crate::store::{Scope, TouchedPath};
@@ -95,7 +96,7 @@ fn targets(lookup: &Lookup, typed: &Path) -> Result<Vec<Target>> {
             scope: if is_here && typed.is_relative() {
                 Scope::ALL
             } else {
-                lookup.store.scope(holder)?
+                memory::scope(lookup.store, holder)?
             },
             absolute,
         };

@@ -6,16 +6,15 @@ pub mod excerpt;
 mod prompt;
 pub mod request;
 
-use std::path::Path;
-
 use anyhow::{Result, bail};
 
 use crate::config::{ModelExtractor, ModelProgram};
 use crate::host::oneshot;
+use crate::memory::Admitted;
 use crate::platform::programs;
 
-/// Returns the text of the model's answer. `folder` is one with no agent settings in it.
-pub fn ask(extractor: &ModelExtractor, prompt: &str, folder: &Path) -> Result<String> {
+/// Returns the text of the model's answer to a prompt that quotes `project`.
+pub fn ask(extractor: &ModelExtractor, project: &Admitted, prompt: &str) -> Result<String> {
     let mut command = match &extractor.program {
         ModelProgram::Host { model } => oneshot::command(model, prompt::ROLE, prompt::SCHEMA),
         ModelProgram::Command(line) => programs::shell(line),
@@ -24,7 +23,9 @@ pub fn ask(extractor: &ModelExtractor, prompt: &str, folder: &Path) -> Result<St
         }
     };
     // An agent run from here would fire our hooks, and be extracted from in turn.
-    command.env("ORION_DISABLE", "1").current_dir(folder);
+    command.env("ORION_DISABLE", "1");
+    // No agent settings lie there.
+    command.current_dir(&project.config().home);
     let output = child::run(command, prompt, extractor.timeout)?;
     match extractor.program {
         ModelProgram::Host { .. } => oneshot::answer(&output),

@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::excerpt::{self, Excerpt};
 use super::prompt::{self, Background};
-use crate::lessons::learn;
+use crate::memory::{self, related};
 use crate::model::learning::Learning;
 use crate::model::project::Project;
 use crate::model::session::entry::Speaker;
@@ -88,7 +88,7 @@ fn known_near(store: &Store, project: &Project, excerpt: &Excerpt) -> Result<Vec
         }
     }
     let terms = Terms::without_stop_words(&typed.join("\n"));
-    learn::nearest(store, &store.scope(project)?, &terms.distinct(), MAX_KNOWN)
+    related::nearest(store, &memory::scope(store, project)?, &terms.distinct(), MAX_KNOWN)
 }
 
 fn shown_and_unrated(store: &Store, session: &SessionId) -> Result<Vec<Learning>> {

@@ -5,9 +5,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
+use super::forget;
+use super::sparing::{self, Fate, SparedBecause};
 use crate::model::learning::{Learning, LearningId};
 use crate::model::session::{Session, SessionId};
-use crate::store::{Fate, Item, ItemId, Scope, SparedBecause, Store};
+use crate::store::{Item, ItemId, Scope, Store};
 use crate::time::Timestamp;
 
 /// One's own rows, chosen by project and age.
@@ -86,7 +88,7 @@ impl Erasure {
                 if taken.contains(learning.id.as_str()) {
                     continue;
                 }
-                match store.fate_without_session(&learning)? {
+                match sparing::fate_without_session(store, &learning)? {
                     Fate::Erased => self.learnings.push(learning),
                     Fate::Spared { because, new_id } => {
                         self.spared.push(SparedLearning { learning, because, new_id });
@@ -122,14 +124,14 @@ impl Erasure {
         Ok(keeping)
     }
 
-    /// Deletes the rows. Their bytes stay in the file until [`Store::scrub`]. Once the first
+    /// Deletes the rows. Their bytes stay in the file until [`forget::finish`]. Once the first
     /// transaction is through, the drainer finishes both if this process dies.
     pub fn carry_out(&self, store: &Store) -> Result<()> {
         store.write(|store| {
             // Learnings go first, so that a session spares none of those that were chosen.
             for learning in &self.learnings {
                 if !self.names(learning.id.as_str()) {
-                    store.note_unnamed(&learning.id)?;
+                    sparing::note_unnamed(store, &learning.id)?;
                 }
                 store.order_erasure(Item::Learning, learning.id.as_str())?;
             }
@@ -138,7 +140,7 @@ impl Erasure {
             }
             Ok(())
         })?;
-        store.forget_ordered()?;
+        forget::ordered(store)?;
         store.save_tombstones()
     }
 }

@@ -6,11 +6,26 @@ use std::path::Path;
 use anyhow::{Result, bail, ensure};
 use serde::Serialize;
 
+use super::{forget, learnings, sessions};
 use crate::config::Config;
 use crate::git::merges::Merges;
 use crate::git::{self, remote};
+use crate::model::learning::Learning;
+use crate::model::learning::likeness::{Likeness, Stance};
 use crate::model::project::{ProjectKey, is_of_another_system, is_windows_path, tidy};
-use crate::store::{Moved, Scope, Store};
+use crate::model::session::Session;
+use crate::store::{Item, Scope, Store, TermIndex};
+use crate::time::Timestamp;
+
+/// How many learnings of a project are compared with one that arrives, for each of its terms.
+const ROWS_A_TERM: usize = 50;
+
+#[derive(Default)]
+pub struct Moved {
+    pub sessions: usize,
+    /// Those in use.
+    pub learnings: usize,
+}
 
 #[derive(Serialize)]
 pub struct KnownProject {
@@ -44,23 +59,6 @@ pub fn known(store: &Store, config: &Config) -> Result<Vec<KnownProject>> {
     Ok(projects.into_values().collect())
 }
 
-/// Every project that the `exclude` setting does not cover.
-pub fn all_but_excluded(store: &Store, config: &Config) -> Result<Scope> {
-    if config.exclude.is_empty() {
-        return Ok(Scope::ALL);
-    }
-    let (mut keys, mut excluded) = (Vec::new(), Vec::new());
-    for known in store.known_folders()? {
-        if git::is_row_excluded(config, &known.folder, &known.key) {
-            excluded.push(known.key);
-        } else {
-            keys.push(known.key);
-        }
-    }
-    keys.retain(|key| !excluded.contains(key));
-    Ok(Scope::of(keys))
-}
-
 /// Moves every row, and has those that come later count as `into`'s too.
 pub fn merge(
     store: &Store,
@@ -81,7 +79,7 @@ pub fn merge(
         let mut merges = Merges::load(config);
         let mut total = Moved::default();
         for key in &keys {
-            let moved = store.merge_projects(key, into)?;
+            let moved = move_all(store, key, into)?;
             total.sessions += moved.sessions;
             total.learnings += moved.learnings;
             merges.add(key, into);
@@ -141,4 +139,79 @@ fn as_remote(config: &Config, name: &str) -> Option<ProjectKey> {
         return remote::key_of_url(config, &format!("https://{name}"));
     }
     remote::key_of_url(config, name)
+}
+
+fn move_all(store: &Store, from: &ProjectKey, into: &ProjectKey) -> Result<Moved> {
+    store.write(|store| {
+        let mut moved = Moved::default();
+        store.copy_databases(from, into, "")?;
+        for session in store.sessions_under(from)? {
+            moved.sessions += 1;
+            move_session(store, session, into)?;
+        }
+        for learning in store.learnings_under(from)? {
+            moved.learnings += usize::from(learning.is_active());
+            move_learning(store, learning, into)?;
+        }
+        store.move_bookkeeping(from, into)?;
+        store.note_former_key(from, into)?;
+        store.move_aliases(from, into)?;
+        Ok(moved)
+    })
+}
+
+pub(super) fn move_session(store: &Store, session: Session, into: &ProjectKey) -> Result<()> {
+    store.move_topic(&session.id, into)?;
+    let session = Session { project_key: into.clone(), ..session };
+    store.expire_reviews(&session)?;
+    // A colleague's stays where it is in the shared database.
+    if session.remote { store.put_session(&session) } else { sessions::write(store, &session) }
+}
+
+/// It keeps its id, unless the other project has the same lesson: then the two become one.
+pub(super) fn move_learning(store: &Store, learning: Learning, into: &ProjectKey) -> Result<()> {
+    let is_pulled = store.learning(&learning.id)?.is_some()
+        && !store.is_own(Item::Learning, learning.id.as_str())?;
+    let learning = Learning { project_key: into.clone(), ..learning };
+    if is_pulled {
+        return learnings::put(store, &learning);
+    }
+    let Some(mut twin) = twin_of(store, &learning)? else {
+        return learnings::write(store, &Learning { updated_at: Timestamp::now(), ..learning });
+    };
+    twin.pinned |= learning.pinned;
+    twin.times_seen += learning.times_seen;
+    twin.seen_at = twin.seen_at.max(learning.seen_at);
+    twin.updated_at = Timestamp::now();
+    learnings::write(store, &twin)?;
+    store.move_seen_in(&learning.id, &twin.id)?;
+    forget::item(store, Item::Learning, learning.id.as_str(), into, Timestamp::now())
+}
+
+/// Another learning in use in its project that says the same.
+fn twin_of(store: &Store, learning: &Learning) -> Result<Option<Learning>> {
+    if !learning.is_active() {
+        return Ok(None);
+    }
+    let scope = Scope::of(vec![learning.project_key.clone()]);
+    let mut shared_terms = BTreeMap::new();
+    let terms = learning.index_terms();
+    for term in &terms {
+        for number in store.learnings_with(TermIndex::InUse, &scope, term, ROWS_A_TERM)? {
+            *shared_terms.entry(number).or_insert(0) += 1;
+        }
+    }
+    shared_terms.retain(|_, shared| 2 * *shared >= terms.len());
+    let stance = Stance::of(&learning.content);
+    for number in shared_terms.into_keys() {
+        if let Some(other) = store.learning_by_number(number)?
+            && other.id != learning.id
+            && other.prerequisites == learning.prerequisites
+            && other.is_for_team() == learning.is_for_team()
+            && matches!(stance.compare(&Stance::of(&other.content)), Likeness::Same)
+        {
+            return Ok(Some(other));
+        }
+    }
+    Ok(None)
 }

@@ -1,0 +1,136 @@
+//! Writes learnings. One stays replaced only by one that counts: not by a guess, nor by a forgotten
+//! one.
+
+use anyhow::Result;
+
+use super::Admitted;
+use crate::model::learning::version::Part;
+use crate::model::learning::{Learning, LearningId};
+use crate::model::project::ProjectKey;
+use crate::store::{Item, Store};
+use crate::time::Timestamp;
+
+pub fn save(store: &Store, project: &Admitted, learning: &Learning) -> Result<()> {
+    project.check_row(&learning.project, &learning.project_key)?;
+    write(store, learning)
+}
+
+/// For a pulled learning that the person has now `given` in the same words. It becomes ours,
+/// without what its first author did and where, and so goes to our databases too.
+pub fn claim(store: &Store, project: &Admitted, pulled: &Learning, given: &Learning) -> Result<()> {
+    if store.is_own(Item::Learning, pulled.id.as_str())? {
+        return Ok(());
+    }
+    let ours = Learning {
+        project: given.project.clone(),
+        context: given.context.clone(),
+        session: given.session.clone(),
+        line: given.line,
+        ..pulled.clone()
+    };
+    store.mark_own(&ours.id)?;
+    // Stored first, so that it counts as no edit in the database that it came from.
+    put(store, &ours)?;
+    save(store, project, &ours)
+}
+
+/// The id that a text has in a project. A learning keeps its id when it moves, so that may be
+/// the id of a former key, and the id of the present key may have left with another checkout.
+pub fn id_in(store: &Store, project: &ProjectKey, content: &str) -> Result<LearningId> {
+    let mut own = LearningId::of(project, content);
+    while store.learning(&own)?.is_some_and(|known| known.project_key != *project) {
+        own = LearningId::of(project, own.as_str());
+    }
+    let mut ids = vec![own.clone()];
+    for former in store.former_keys(project)? {
+        ids.push(LearningId::of(&former, content));
+    }
+    let mut forgotten = None;
+    for id in ids {
+        if store.learning(&id)?.is_some_and(|known| known.project_key == *project) {
+            return Ok(id);
+        }
+        if forgotten.is_none() && store.is_forgotten(Item::Learning, id.as_str())? {
+            forgotten = Some(id);
+        }
+    }
+    Ok(forgotten.unwrap_or(own))
+}
+
+/// For a text that a person or an agent has just given outright.
+pub fn note_added(store: &Store, id: &LearningId) -> Result<()> {
+    store.change_learning_version(id, |version| {
+        version.edited.insert(Part::Added, Timestamp::now());
+        version.is_unsent_addition = true;
+    })
+}
+
+/// Saves the row as an edit made here, and queues it for the databases that get it.
+pub fn write(store: &Store, learning: &Learning) -> Result<()> {
+    store.write(|store| {
+        if let Some(old) = store.learning(&learning.id)? {
+            note_edits(store, &old, learning)?;
+        }
+        put(store, learning)?;
+        let id = learning.id.as_str();
+        if learning.suggested {
+            return Ok(());
+        }
+        if learning.is_personal() {
+            return store.note_personal_change(&learning.id);
+        }
+        let is_own = store.is_own(Item::Learning, id)?;
+        let own_project = if is_own { Some(&learning.project_key) } else { None };
+        store.note_change(Item::Learning, id, own_project)
+    })
+}
+
+fn note_edits(store: &Store, old: &Learning, new: &Learning) -> Result<()> {
+    let parts = Part::edited(old, new);
+    if parts.is_empty() {
+        return Ok(());
+    }
+    // An edit from an export was made when the export says.
+    let at = if new.updated_at == old.updated_at { Timestamp::now() } else { new.updated_at };
+    store.change_learning_version(&new.id, |version| {
+        version.edited.extend(parts.into_iter().map(|part| (part, at)));
+    })
+}
+
+/// Saves the row without queuing it for any database.
+pub fn put(store: &Store, learning: &Learning) -> Result<()> {
+    store.write(|store| {
+        store.put_learning(&without_void_rival(store, learning.clone())?)?;
+        if learning.suggested {
+            for replaced in store.learnings_replaced_by(&learning.id)? {
+                store.put_learning(&without_void_rival(store, replaced)?)?;
+            }
+        }
+        Ok(())
+    })
+}
+
+fn without_void_rival(store: &Store, mut learning: Learning) -> Result<Learning> {
+    let Some(id) = &learning.replaced_by else { return Ok(learning) };
+    let is_void = match store.learning(id)? {
+        Some(rival) => rival.suggested && rival.replaced_by.is_none(),
+        None => store.is_forgotten(Item::Learning, id.as_str())?,
+    };
+    if is_void {
+        learning.replaced_by = None;
+    }
+    Ok(learning)
+}
+
+/// Brings back the rules that a learning replaced. To be called before it is deleted.
+pub(super) fn restore_replaced_by(store: &Store, id: &LearningId) -> Result<()> {
+    for mut learning in store.learnings_replaced_by(id)? {
+        learning.replaced_by = match store.learning(id)? {
+            Some(rival) => rival.replaced_by.filter(|later| *later != learning.id),
+            None => None,
+        };
+        learning.updated_at = Timestamp::now();
+        write(store, &learning)?;
+    }
+    Ok(())
+}

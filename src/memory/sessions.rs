@@ -1,0 +1,60 @@
+//! Writes sessions, with their turns and evidence.
+
+use anyhow::Result;
+
+use super::Admitted;
+use crate::model::session::evidence::Evidence;
+use crate::model::session::{Closure, Session, SessionId, State};
+use crate::store::{Item, Store, StoredTurn};
+
+pub fn save(store: &Store, project: &Admitted, session: &Session) -> Result<()> {
+    project.check_row(&session.project, &session.project_key)?;
+    write(store, session)
+}
+
+/// For a change to `local` alone, which no shared database is owed.
+pub fn save_at_home(store: &Store, project: &Admitted, session: &Session) -> Result<()> {
+    project.check_row(&session.project, &session.project_key)?;
+    store.put_session(session)
+}
+
+pub fn set_state(store: &Store, session: Session, state: State) -> Result<Session> {
+    let session = Session { state, ..session };
+    write(store, &session)?;
+    Ok(session)
+}
+
+pub fn close(store: &Store, session: Session, closure: Closure) -> Result<Session> {
+    let session = Session { closure: Some(closure), ..session };
+    write(store, &session)?;
+    Ok(session)
+}
+
+pub fn add_lines(
+    store: &Store,
+    _: &Admitted,
+    id: &SessionId,
+    turns: &[StoredTurn],
+    evidence: &[Evidence],
+) -> Result<()> {
+    store.add_turns(id, turns)?;
+    store.add_evidence(id, evidence)
+}
+
+/// Drops the turns and evidence on the lines after `after`, up to and with `until`.
+pub fn drop_lines(store: &Store, id: &SessionId, after: u32, until: u32) -> Result<()> {
+    store.delete_turns_between(id, after, until)?;
+    store.delete_evidence_between(id, after, until)
+}
+
+/// Saves the row, and queues it for the databases that get it.
+pub fn write(store: &Store, session: &Session) -> Result<()> {
+    store.write(|store| {
+        store.put_session(session)?;
+        if session.remote && session.has_open_work() {
+            store.expire_reviews(session)?;
+        }
+        let own_project = if session.remote { None } else { Some(&session.project_key) };
+        store.note_change(Item::Session, session.id.as_str(), own_project)
+    })
+}

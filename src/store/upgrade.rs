@@ -1,0 +1,125 @@
+//! What old data needs beyond the SQL of its migrations. Each step runs once, in their transaction.
+
+use std::path::Path;
+
+use anyhow::Result;
+
+use super::Store;
+use super::learnings::LearningNumber;
+use super::ownership::OWN_LEARNING;
+use crate::git;
+use crate::model::learning::Learning;
+use crate::model::project::ProjectKey;
+use crate::model::session::Session;
+
+// The store versions that brought each change.
+const SUGGESTIONS: usize = 13;
+const PULLED_LEARNINGS: usize = 14;
+const ONE_KEY_A_REMOTE: usize = 16;
+
+impl Store {
+    pub(super) fn upgrade_from(&self, version: usize) -> Result<()> {
+        if version == 0 {
+            return self.adopt_tombstones();
+        }
+        if version < PULLED_LEARNINGS {
+            self.sort_out_unmarked_learnings()?;
+        }
+        if version < SUGGESTIONS {
+            self.judge_learnings_again()?;
+        }
+        if version < ONE_KEY_A_REMOTE {
+            self.respell_keys()?;
+        }
+        Ok(())
+    }
+
+    /// Completes the migration that marks pulled learnings. One that was added by hand has no
+    /// session to go by, so its folder decides.
+    fn sort_out_unmarked_learnings(&self) -> Result<()> {
+        let by_hand = format!(
+            "NOT {OWN_LEARNING} AND origin = 'manual' \
+             AND NOT EXISTS (SELECT 1 FROM sessions WHERE sessions.id = session_id)"
+        );
+        for learning in self.select_learnings(&by_hand, -1, [])? {
+            if self.is_own_folder(&learning.project, &learning.project_key)? {
+                self.mark_own(&learning.id)?;
+            }
+        }
+        // A pulled one that still waits, unchanged, to be copied to a second database.
+        let sql = format!(
+            "DELETE FROM shared WHERE kind = 'learning' AND revision NOTNULL AND edits = 0 \
+             AND NOT {OWN_LEARNING} AND id IN (SELECT id FROM learnings) \
+             AND id IN (SELECT id FROM shared WHERE kind = 'learning' AND revision ISNULL)"
+        );
+        self.execute(&sql, []).map(drop)
+    }
+
+    fn is_own_folder(&self, folder: &str, key: &ProjectKey) -> Result<bool> {
+        let ran_there =
+            "SELECT 1 FROM sessions WHERE project_key = ? AND project = ? AND remote = ?";
+        if self.exists(ran_there, (key, folder, false))? {
+            return Ok(true);
+        }
+        match git::repository_at(Path::new(folder)) {
+            Some(checkout) => self.exists("SELECT 1 FROM aliases WHERE checkout = ?", [checkout]),
+            None => Ok(Path::new(folder).is_dir() && !self.exists(ran_there, (key, folder, true))?),
+        }
+    }
+
+    /// Runs once, in the upgrade from a release that put every guess in use. That may be within a
+    /// hook, so the terms are moved all at once.
+    fn judge_learnings_again(&self) -> Result<()> {
+        let unrated = "origin = 'rule' AND id NOT IN (SELECT id FROM shown WHERE rating NOTNULL)";
+        for mut learning in self.select_learnings(unrated, -1, [])? {
+            learning.judge_again();
+            if learning.suggested {
+                let sql = "UPDATE learnings SET suggested = 1, active = 0 WHERE id = ? \
+                           RETURNING number";
+                for number in self.rows(sql, [&learning.id], |row| row.get("number"))? {
+                    self.unindex_learning_text(LearningNumber(number))?;
+                }
+            }
+        }
+        self.conn.execute_batch(
+            "INSERT OR IGNORE INTO suggestion_terms SELECT * FROM learning_terms
+             WHERE learning IN (SELECT number FROM learnings WHERE suggested);
+             DELETE FROM learning_terms
+             WHERE learning IN (SELECT number FROM learnings WHERE suggested)",
+        )?;
+        let replaced_by_nothing_in_use = "replaced_by IN (
+            SELECT id FROM learnings WHERE suggested AND replaced_by ISNULL
+            UNION ALL SELECT id FROM forgotten)";
+        for learning in self.select_learnings(replaced_by_nothing_in_use, -1, [])? {
+            self.put_learning(&Learning { replaced_by: None, ..learning })?;
+        }
+        Ok(())
+    }
+
+    /// Gives the rows of an earlier release the one key that all spellings of their remote have.
+    /// The databases are owed nothing, since pulled keys are read in the same way.
+    fn respell_keys(&self) -> Result<()> {
+        let sql = "SELECT project_key FROM sessions UNION SELECT project_key FROM learnings \
+                   UNION SELECT project_key FROM forgotten";
+        for from in self.rows(sql, [], |row| row.get::<_, ProjectKey>("project_key"))? {
+            let into = from.canonical();
+            if into == from {
+                continue;
+            }
+            for session in self.select_sessions("project_key = ?", -1, [&from])? {
+                self.move_topic(&session.id, &into)?;
+                self.put_session(&Session { project_key: into.clone(), ..session })?;
+            }
+            for learning in self.select_learnings("project_key = ?", -1, [&from])? {
+                self.put_learning(&Learning { project_key: into.clone(), ..learning })?;
+            }
+            let sql =
+                "UPDATE OR IGNORE database_projects SET project_key = ?2 WHERE project_key = ?1";
+            self.execute(sql, (&from, &into))?;
+            self.move_bookkeeping(&from, &into)?;
+            self.note_former_key(&from, &into)?;
+            self.move_aliases(&from, &into)?;
+        }
+        Ok(())
+    }
+}
