@@ -18,16 +18,11 @@ PACKED = $(shell getconf GNU_LIBC_VERSION 2>/dev/null | awk -F '[ .]' '$$2 * 100
 VENV = $(CARGO_TARGET_DIR)/venv
 ORION_TEST_CLIENTS ?= $(CARGO_TARGET_DIR)/clients
 export ORION_TEST_CLIENTS
-# Release 0.1.0. Set ORION_TEST_RELEASED to a binary of it, and it is not built.
-RELEASED_COMMIT = 01c90a6
-RELEASED = $(CARGO_TARGET_DIR)/released
-ORION_TEST_RELEASED ?= $(RELEASED)/target/debug/orion-hook
-BENCH_RELEASED ?= $(RELEASED)/dist/orion-hook
 CROSS = $(CURDIR)/scripts/cross
 # Emulation is slow, so these cover each part of the program once.
 ARM_TESTS = first_day:: old_stores::
 
-.PHONY: help demo install dist debug test test-host test-release test-windows test-arm simulate fuzz lint lint-macos bench
+.PHONY: help demo install dist debug test test-host test-windows test-arm simulate fuzz lint lint-macos bench
 
 help:
 	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F '|' '{ printf "make %-13s %s\n", $$1, $$2 }'
@@ -64,15 +59,11 @@ test-host: debug $(VENV)/.ready $(ORION_TEST_CLIENTS)/.ready ## drive the real a
 	"$(VENV)/bin/pytest" $(PYTEST_ARGS)
 
 fuzz: ## give each of our own parsers FUZZ_CASES damaged inputs, from a new seed
-	FUZZ_SEED=$$(date +%s)000000 FUZZ_CASES=$(FUZZ_CASES) $(CARGO) test --locked --lib properties::
+	PROPTEST_RNG_SEED=$$(date +%s) PROPTEST_CASES=$(FUZZ_CASES) $(CARGO) test --locked --lib properties::
 
 simulate: ## put three computers through random edits, outages and restores, for SIMULATION_SEEDS seeds
 	scripts/require.sh git postgresql faketime
 	SIMULATION_SEEDS=$(SIMULATION_SEEDS) $(CARGO) test --locked --test it simulation::
-
-test-release: $(ORION_TEST_RELEASED) ## sync release 0.1.0 and this build through one database
-	scripts/require.sh git postgresql
-	ORION_TEST_RELEASED="$(abspath $(ORION_TEST_RELEASED))" $(CARGO) test --locked --test it -- --ignored the_first_release
 
 lint: $(VENV)/.ready ## run rustfmt, clippy, ruff and mypy
 	$(CARGO) fmt --check
@@ -98,22 +89,11 @@ test-arm: ## build a static binary for ARM Linux, and run the main tests under q
 	CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER="$(CROSS)/run-arm.sh" \
 	"$(CROSS)/with-postgres.sh" "$(CROSS)/cargo.sh" aarch64-unknown-linux-gnu test --test it -- $(TESTS)
 
-bench: dist $(BENCH_RELEASED) ## time the hooks, search and the symbol index
+bench: dist ## time the hooks, search and the symbol index
 	scripts/require.sh python3 postgresql npm time universal-ctags
 	python3 benches/hooks.py dist/orion-hook $(BENCH_ARGS)
-	python3 benches/search.py dist/orion-hook --beside "$(BENCH_RELEASED)"
+	python3 benches/search.py dist/orion-hook
 	python3 benches/symbols.py dist/orion-hook
-
-$(RELEASED)/source.tar:
-	mkdir -p "$(RELEASED)"
-	git archive --output "$(RELEASED)/source.tar" $(RELEASED_COMMIT)
-	tar -xf "$(RELEASED)/source.tar" -C "$(RELEASED)"
-
-$(RELEASED)/dist/orion-hook: $(RELEASED)/source.tar
-	$(MAKE) -C "$(RELEASED)" dist CARGO_TARGET_DIR=target
-
-$(RELEASED)/target/debug/orion-hook: $(RELEASED)/source.tar
-	cd "$(RELEASED)" && CARGO_TARGET_DIR=target $(CARGO) build --locked --bin orion-hook
 
 $(VENV)/.ready: tests/requirements.txt
 	scripts/require.sh python3-venv

@@ -12,9 +12,7 @@ from datetime import timedelta
 from pathlib import Path
 
 from history import VOCABULARY, Writer
-from hooks import row
 
-MAX_SHARE_OF_OTHER = 0.1
 EXCHANGES = 8
 QUERIES = {
     "one rare word": VOCABULARY[-1:],
@@ -58,7 +56,7 @@ class Store:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("binary", type=Path)
-    parser.add_argument("--beside", type=Path, required=True, help="another binary, such as release 0.1.0")
+    parser.add_argument("--beside", type=Path, help="another binary to time too")
     parser.add_argument("--sessions", type=int, default=20_000)
     parser.add_argument("--rounds", type=int, default=5)
     options = parser.parse_args()
@@ -67,16 +65,13 @@ def main() -> None:
         project, transcripts = root / "shop", root / "history"
         project.mkdir()
         write_sessions(transcripts, project, options.sessions)
-        ours = Store(options.binary, root / "a", project, transcripts)
-        other = Store(options.beside, root / "b", project, transcripts)
-        print(f"Search of {options.sessions} sessions, as a share of the other binary's CPU time")
+        binaries = [options.binary, options.beside] if options.beside else [options.binary]
+        stores = [Store(binary, root / str(number), project, transcripts) for number, binary in enumerate(binaries)]
+        print(f"Search of {options.sessions} sessions, in CPU time")
         for name, words in QUERIES.items():
-            own_times, other_times = [], []
-            for _ in range(options.rounds):
-                own_times.append(ours.run("search", *words))
-                other_times.append(other.run("search", *words))
-            own, floor = statistics.median(own_times), statistics.median(other_times)
-            row(name, own / floor, MAX_SHARE_OF_OTHER, f"{own:.0f} ms against {floor:.0f} ms")
+            rounds = [[store.run("search", *words) for store in stores] for _ in range(options.rounds)]
+            medians = [f"{statistics.median(times):.0f} ms" for times in zip(*rounds, strict=True)]
+            print(f"  {name:28} {' against '.join(medians)}")
 
 
 if __name__ == "__main__":

@@ -31,19 +31,14 @@ pub fn locate(config: &Config, dir: &Path) -> Project {
         return Project { checkout: checkout_id(&real), root: real, ..project };
     };
     let git_dir = work_tree.common_git_dir();
-    let keys = remote::keys(config, &git_dir);
-    let mut other_keys = Vec::new();
-    if keys.first_release.canonical() != keys.key {
-        other_keys.push(keys.first_release.canonical());
-    }
     Project {
         dir,
-        key: keys.key,
+        key: remote::key(config, &git_dir),
         branch: work_tree.branch(config),
         root: work_tree.root,
         checkout: checkout_id(&git_dir),
         git_dir: Some(git_dir),
-        other_keys,
+        other_keys: Vec::new(),
     }
 }
 

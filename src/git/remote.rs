@@ -18,15 +18,8 @@ use crate::model::project::ProjectKey;
 /// Stands before a key in the cache if ssh is still to resolve its host.
 const OVER_SSH: &str = "ssh ";
 
-pub struct RepositoryKeys {
-    pub key: ProjectKey,
-    /// What release 0.1.0 makes of the same repository. Its rows are stored under that.
-    pub first_release: ProjectKey,
-}
-
-pub fn keys(config: &Config, git_dir: &Path) -> RepositoryKeys {
+pub fn key(config: &Config, git_dir: &Path) -> ProjectKey {
     let own_config = read(&git_dir.join("config"));
-    let written = written_url(&own_config);
     let shared_files = shared_config_files(config);
     let is_plain = names_remotes_plainly(&own_config)
         && !shared_files.iter().any(|file| redirects(&read(file)));
@@ -41,15 +34,10 @@ pub fn keys(config: &Config, git_dir: &Path) -> RepositoryKeys {
             Ok(url.map(|url| address_of(&url, git_dir)))
         });
     }
-    let key = match address.or_else(|| Some(address_of(written?, git_dir))) {
+    match address.or_else(|| Some(address_of(written_url(&own_config)?, git_dir))) {
         Some(address) => key_at(config, &address),
         None => ProjectKey::of_git_dir(git_dir),
-    };
-    let first_release = match written {
-        Some(url) => RemoteUrl::parse_as_first_release(url).key(git_dir),
-        None => ProjectKey::of_git_dir(git_dir),
-    };
-    RepositoryKeys { key, first_release }
+    }
 }
 
 /// The key for a URL that a transcript or a person gives. None if it names no host.
@@ -112,7 +100,7 @@ fn names_remotes_plainly(config: &str) -> bool {
     !redirects(config)
 }
 
-/// The URL of `origin`, else of the first remote, exactly as release 0.1.0 reads it.
+/// The URL of `origin`, else of the first remote, as it is written.
 pub fn written_url(config: &str) -> Option<&str> {
     let mut section = "";
     let mut first = None;

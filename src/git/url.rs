@@ -14,26 +14,15 @@ pub struct RemoteUrl<'a> {
 impl<'a> RemoteUrl<'a> {
     /// Takes `scheme://host/path`, `host:path` or a folder's path.
     pub fn parse(url: &'a str) -> Self {
-        match url.split_once("://") {
-            Some((scheme, rest)) if scheme != "file" => {
-                let (authority, path) = rest.split_once('/').unwrap_or((rest, ""));
-                if has_slash_in_credentials(authority, path) {
-                    return Self::parse_as_first_release(url);
-                }
-                Self { host: host_of(authority), path, is_ssh: scheme.contains("ssh") }
-            }
-            _ => Self::parse_as_first_release(url),
-        }
-    }
-
-    /// Release 0.1.0 takes all before the last `@` for credentials, even if that is in the path.
-    pub fn parse_as_first_release(url: &'a str) -> Self {
         if let Some(path) = url.strip_prefix("file://") {
             return Self { host: "", path, is_ssh: false };
         }
         if let Some((scheme, rest)) = url.split_once("://") {
-            let rest = without_credentials(rest);
-            let (authority, path) = rest.split_once('/').unwrap_or((rest, ""));
+            let split = |rest: &'a str| rest.split_once('/').unwrap_or((rest, ""));
+            let (mut authority, mut path) = split(rest);
+            if has_slash_in_credentials(authority, path) {
+                (authority, path) = split(without_credentials(rest));
+            }
             return Self { host: host_of(authority), path, is_ssh: scheme.contains("ssh") };
         }
         match url.split_once(':') {

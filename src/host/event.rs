@@ -61,11 +61,6 @@ impl Hook {
     pub fn is_lifecycle(self) -> bool {
         !matches!(self, Self::PromptSubmit | Self::PreTool | Self::PostTool | Self::Notify)
     }
-
-    /// Whether a set-up without it is still sound, as one made by an earlier release is.
-    pub fn is_optional(self) -> bool {
-        self == Self::PostTool
-    }
 }
 
 /// Values given as flags, which beat the payload's.

@@ -115,7 +115,7 @@ pub struct Project {
     /// None if the folder is not here.
     #[serde(default)]
     pub checkout: Option<CheckoutId>,
-    /// The key that release 0.1.0 gives it, if that differs, and the keys that were merged into it.
+    /// The keys that were merged into it.
     #[serde(default)]
     pub other_keys: Vec<ProjectKey>,
 }

@@ -4,7 +4,10 @@ use std::fs::File;
 use std::io::Write;
 use std::path::Path;
 
-use super::inputs::{check, check_text};
+use proptest::prelude::any;
+use proptest::sample::Index;
+
+use super::inputs::{check, check_text, damaged};
 use crate::config::conninfo;
 use crate::host::transcript::{DecoderState, ReadOptions, RecordReader};
 use crate::host::wire::json;
@@ -39,9 +42,9 @@ fn records_of(host: &'static dyn Host, pieces: &[&[u8]], path: &Path) -> Vec<Str
 fn a_transcript_split_at_any_byte_gives_the_same_records() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("session.jsonl");
-    check("transcript", |input, rng| {
-        let input = [input, b"\n"].concat();
-        let (first, second) = input.split_at(rng.usize(..=input.len()));
+    check((damaged("transcript"), any::<Index>()), |(mut input, cut)| {
+        input.push(b'\n');
+        let (first, second) = input.split_at(cut.index(input.len() + 1));
         for host in host::ALL {
             let whole = records_of(*host, &[&input], &path);
             assert_eq!(records_of(*host, &[first, second], &path), whole);

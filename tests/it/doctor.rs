@@ -81,15 +81,6 @@ fn a_missing_hook_and_a_missing_server_are_named() {
 }
 
 #[test]
-fn a_set_up_without_post_tool_only_warns() {
-    let home = installed();
-    edit(&home, CLAUDE, |settings| settings["hooks"]["PostToolUseFailure"] = json!([]));
-    let warning = "warn hooks: Claude Code: ~/.claude/settings.json is missing post-tool on \
-                   PostToolUseFailure => run `orion-hook install --host claude` again";
-    assert_eq!(problems(&home), [warning]);
-}
-
-#[test]
 fn flat_entries_fail_unless_they_are_orions() {
     let home = bare_home();
     home.ok(&["install", "--host", "orion", "--project", "."]);

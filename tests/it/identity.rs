@@ -175,6 +175,17 @@ fn every_spelling_of_a_remote_is_one_project() {
 }
 
 #[test]
+fn rows_that_were_stored_under_an_ssh_alias_are_found_once_it_is_resolved() {
+    let home = Home::new();
+    checkout(&home, "shop", "work:team/shop.git");
+    let session = home.say(RULE);
+    home.write(".ssh/config", "Host work\n  HostName github.com\n");
+    assert_eq!(home.column(&["sessions"], "id"), [session]);
+    assert_eq!(home.in_use(), [RULE]);
+    assert_eq!(home.column(&["projects"], "key"), ["github.com/team/shop"]);
+}
+
+#[test]
 fn an_at_sign_in_a_remotes_path_keeps_its_host() {
     let home = Home::new();
     checkout(&home, "shop", "https://example.com/@team/shop.git");

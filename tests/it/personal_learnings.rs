@@ -6,7 +6,6 @@ use crate::host_memory::{FEEDBACK, note};
 use crate::support::Home;
 use crate::support::learnings::NONE;
 use crate::support::postgres::Database;
-use crate::sync_briefs::Released;
 
 const GLOBAL: &str = "Write commit subjects in the imperative mood";
 const TEAM: &str = "Prices are in cents";
@@ -70,25 +69,4 @@ fn only_the_teams_learnings_reach_the_database_and_agents_md() {
     let home = with_every_sort(&database);
     assert_eq!(database.rows("SELECT content FROM archival_memory"), [TEAM]);
     assert_eq!(home.run(&["learnings", "write", "--json"]).ok().json()["learnings"], 1);
-}
-
-#[test]
-#[ignore = "needs the binary of 0.1.0: run `make test-release`"]
-fn the_first_release_uses_only_the_teams_learnings_and_its_guesses_are_judged() {
-    let database = Database::new();
-    let new = with_every_sort(&database);
-    let old = Released::new("old", &database);
-    let export = new.write("export.jsonl", new.ok(&["export", "--all"]));
-    old.ok(&["import", export.to_str().unwrap()]);
-    old.ok(&["sync"]);
-    let listed = old.ok(&["learnings", "--all", "--retired", "--json"]).json();
-    assert_eq!((listed.as_array().unwrap().len(), &listed[0]["content"]), (1, &json!(TEAM)));
-
-    let (guess, rule) = ("We moved the meeting to Friday.", "Never edit generated files.");
-    old.abandon(guess);
-    old.abandon(rule);
-    old.ok(&["sync"]);
-    new.ok(&["sync"]);
-    assert_eq!(new.suggested(), [guess, GUESS]);
-    assert!(new.in_use().contains(&json!(rule)));
 }

@@ -5,7 +5,6 @@ use serde_json::json;
 use crate::support::learnings::NONE;
 use crate::support::postgres::{Database, REQUIREMENT_SCHEMA};
 use crate::support::{Home, Run};
-use crate::sync_briefs::Released;
 
 const CONTENTS: &str = "SELECT content FROM archival_memory ORDER BY content";
 
@@ -108,37 +107,4 @@ fn personal_learnings_reach_only_the_same_persons_computers() {
     laptop.ok(&["sync"]);
     assert_eq!(laptop.in_use(), NONE);
     assert_eq!(database.rows("SELECT id FROM orion_personal WHERE content IS NOT NULL"), NONE);
-}
-
-#[test]
-#[ignore = "needs the binary of 0.1.0: run `make test-release`"]
-fn the_first_release_sees_no_personal_learning() {
-    let database = Database::new();
-    let laptop = sharing_personal("laptop", &database);
-    laptop.add_learning("Answer in British English", &["--global"]);
-    laptop.add_learning("Prices are in cents", &[]);
-    laptop.ok(&["sync"]);
-    let old = Released::new("old", &database);
-    old.ok(&["sync"]);
-    let seen = old.ok(&["learnings", "--all", "--json"]).json();
-    assert_eq!(seen.as_array().unwrap().len(), 1, "{seen}");
-    assert_eq!(seen[0]["content"], "Prices are in cents");
-}
-
-#[test]
-#[ignore = "needs the binary of 0.1.0: run `make test-release`"]
-fn the_first_release_keeps_a_pinned_learning_of_a_session_that_is_forgotten() {
-    let database = Database::new();
-    let (old, new) = (Released::new("old", &database), Home::sharing("new", &database.url()));
-    let session = new.say("In this repo always use dbmate, never psql.");
-    new.ok(&["learnings", "pin", new.column(&["learnings"], "id")[0].as_str().unwrap()]);
-    new.ok(&["sync"]);
-    old.ok(&["sync"]);
-    new.ok(&["forget", &session]);
-    for _ in 0..2 {
-        new.ok(&["sync"]);
-        old.ok(&["sync"]);
-    }
-    assert_eq!(new.column(&["learnings"], "pinned"), [true]);
-    assert_eq!(old.ok(&["learnings", "--json"]).json()[0]["pinned"], true);
 }

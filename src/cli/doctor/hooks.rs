@@ -97,10 +97,6 @@ fn explain(site: &Site, defect: Defect) -> Finding {
         Defect::Missing(hooks) => {
             Finding::fail(format!("{host}: {file} is missing {}", hooks.join(", ")), install)
         }
-        Defect::MissingOptional(hooks) => Finding::warn(
-            format!("{host}: {file} is missing {}", hooks.join(", ")),
-            format!("{install} again"),
-        ),
         Defect::Flat => {
             Finding::fail(format!("{host}: {file} has flat entries, which it never runs"), install)
         }

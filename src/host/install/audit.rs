@@ -13,8 +13,6 @@ use crate::host::Host;
 pub enum Defect {
     /// Each as "hook on Event".
     Missing(Vec<String>),
-    /// The same, for hooks without which the others still work.
-    MissingOptional(Vec<String>),
     /// Ours, but outside the groups that the host reads.
     Flat,
     /// A project's hooks fail for whoever does not have the program.

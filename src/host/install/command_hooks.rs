@@ -134,22 +134,14 @@ impl CommandHooks {
 
     fn check_complete(&self, entries: &[HookEntry]) -> Option<Defect> {
         let mut missing = Vec::new();
-        let mut only_optional = true;
         for event in self.events {
             for TimedHook { hook, .. } in event.hooks {
                 if !entries.iter().any(|entry| entry.event == event.name && entry.hook == *hook) {
                     missing.push(format!("{hook} on {}", event.name));
-                    only_optional &= hook.is_optional();
                 }
             }
         }
-        if missing.is_empty() {
-            None
-        } else if only_optional {
-            Some(Defect::MissingOptional(missing))
-        } else {
-            Some(Defect::Missing(missing))
-        }
+        if missing.is_empty() { None } else { Some(Defect::Missing(missing)) }
     }
 
     /// Whether the hooks and the MCP server run this program.
