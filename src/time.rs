@@ -4,7 +4,7 @@ use std::fmt;
 use std::ops::{Add, Sub};
 use std::time::{Duration, SystemTime};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use chrono::{DateTime, Days, Local, NaiveDate, NaiveDateTime, SecondsFormat, Utc};
 use serde::{Deserialize, Serialize};
 
@@ -34,27 +34,21 @@ impl Timestamp {
         Some(Self(time.and_utc().timestamp_millis()))
     }
 
-    /// Reads `30m`, `12h`, `7d`, `2w`, `today`, `yesterday`, or a date or time.
+    /// Reads a span such as `30m` or `2w`, a day, or a time. A day starts at local midnight.
     pub fn parse_typed(text: &str) -> Result<Self> {
-        for (word, days_ago) in [("today", 0), ("yesterday", 1)] {
-            if text.trim().eq_ignore_ascii_case(word) {
-                return Self::start_of_local_day(days_ago)
-                    .context("that day is not in this time zone's calendar; give a date");
-            }
-        }
-        let units =
-            [('s', Duration::from_secs(1)), ('m', MINUTE), ('h', HOUR), ('d', DAY), ('w', DAY * 7)];
-        for (suffix, unit) in units {
-            if let Some(number) = text.strip_suffix(suffix)
-                && let Ok(number) = number.parse::<u32>()
-            {
-                return Ok(Self::now() - unit * number);
-            }
-        }
-        match Self::parse(text) {
-            Some(date) if text.contains('-') => Ok(date),
-            _ => bail!("give a span such as 30m, 12h, 7d or 2w, today, yesterday or a date"),
-        }
+        let text = text.trim();
+        let time = match text.to_lowercase().as_str() {
+            "today" => Self::start_of_local_day(0),
+            "yesterday" => Self::start_of_local_day(1),
+            // A bare number could be of any unit.
+            _ if text.parse::<f64>().is_ok() => None,
+            _ => match (humantime::parse_duration(text), text.parse()) {
+                (Ok(span), _) => Some(Self::now() - span),
+                (_, Ok(day)) => Self::start_of(day),
+                _ => Self::parse(text),
+            },
+        };
+        time.context("give a span such as 30m, 12h, 7d or 2w, today, yesterday or a date")
     }
 
     /// Seconds, milliseconds, microseconds or nanoseconds, told apart by their size.
@@ -202,6 +196,24 @@ mod tests {
         }
         assert_eq!(Timestamp::parse("yesterday"), None);
         assert_eq!(Timestamp::parse("NaN"), None);
+    }
+
+    #[test]
+    fn a_typed_span_lies_that_far_back() {
+        for (text, span) in [
+            ("90s", MINUTE * 3 / 2),
+            ("30m", MINUTE * 30),
+            ("12h", DAY / 2),
+            ("7d", DAY * 7),
+            ("2w", DAY * 14),
+            ("0d", Duration::ZERO),
+        ] {
+            let (before, time) = (Timestamp::now(), Timestamp::parse_typed(text).unwrap());
+            assert!((before..=Timestamp::now()).contains(&(time + span)), "{text}");
+        }
+        for text in ["", "0", "7", "1772359200", "-2d", "d", "2026-02-30", "2026-03", "soon"] {
+            assert!(Timestamp::parse_typed(text).is_err(), "{text}");
+        }
     }
 
     #[test]

@@ -19,7 +19,7 @@ const MAX_TEXT: usize = 120;
 #[derive(clap::Args)]
 pub struct Args {
     /// From then on: 12h, 7d, today, yesterday or a date [default: your last working day]
-    #[arg(long, value_name = "WHEN", value_parser = local_time)]
+    #[arg(long, value_name = "WHEN", value_parser = listing::since)]
     since: Option<Timestamp>,
     #[command(flatten)]
     coverage: Coverage,
@@ -35,14 +35,6 @@ struct WorkView<'a> {
     branch: &'a Option<String>,
     sessions: Vec<SessionView>,
     commits: &'a [MadeCommit],
-}
-
-/// Days are local here, so a date begins at local midnight.
-fn local_time(text: &str) -> Result<Timestamp> {
-    match text.trim().parse::<NaiveDate>().ok().and_then(Timestamp::start_of) {
-        Some(midnight) => Ok(midnight),
-        None => listing::since(text),
-    }
 }
 
 impl Args {

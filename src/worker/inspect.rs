@@ -72,11 +72,12 @@ impl Workers<'_> {
         read: &ReadParams,
     ) -> Result<WorkerResponse> {
         let since = match &read.since_timestamp {
-            Some(since) if !since.trim().is_empty() => {
-                Timestamp::parse(since).with_context(|| {
+            Some(since) if !since.trim().is_empty() => Timestamp::parse_typed(since)
+                .ok()
+                .or_else(|| Timestamp::parse(since))
+                .with_context(|| {
                     format!("{since:?} is not a time; write it like 2026-03-01T10:00:00Z")
-                })?
-            }
+                })?,
             _ => Timestamp::default(),
         };
         if !found.is_over() && !found.session.remote {

@@ -206,3 +206,31 @@ fn today_and_yesterday_begin_at_local_midnight() {
     let home = home.with("TZ", zone(1));
     assert_eq!(home.list(&["sessions", "--since", "today"]).len(), 0);
 }
+
+#[cfg(unix)] // Windows does not read `TZ`.
+#[test]
+fn a_bare_date_is_a_local_day_in_every_option() {
+    // East of Greenwich, west of it, and a day that summer time starts at 01:00.
+    for (zone, day, midnight) in [
+        ("JST-9", "2026-03-02", "2026-03-01T15:00:00Z"),
+        ("PST8", "2026-03-02", "2026-03-02T08:00:00Z"),
+        ("CST5CDT,M3.2.0/0,M11.1.0/1", "2026-03-08", "2026-03-08T05:00:00Z"),
+    ] {
+        let home = Home::new().with("TZ", zone);
+        let age = chrono::Utc::now() - midnight.parse::<chrono::DateTime<chrono::Utc>>().unwrap();
+        let [evening, morning] = [30, -30].map(|minutes| {
+            let transcript =
+                Transcript { age: age + TimeDelta::minutes(minutes), ..home.transcript() };
+            home.import(transcript.user(&format!("Translate page {minutes}")));
+            json!(transcript.id)
+        });
+        let morning = [morning];
+        assert_eq!(home.column(&["sessions", "--until", day], "id"), [evening], "{zone}");
+        assert_eq!(home.column(&["sessions", "--since", day], "id"), morning, "{zone}");
+        assert_eq!(home.column(&["search", "translate", "--since", day], "id"), morning, "{zone}");
+        home.ok(&["threads", "close", "--before", day]);
+        home.ok(&["forget", "--before", day, "--yes"]);
+        assert_eq!(home.column(&["sessions"], "id"), morning, "{zone}");
+        assert!(home.list(&["sessions"])[0]["closed_at"].is_null(), "{zone}");
+    }
+}
