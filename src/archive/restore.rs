@@ -12,7 +12,6 @@ use super::owners::Owners;
 use crate::config::Config;
 use crate::git;
 use crate::host;
-use crate::host::wire::json;
 use crate::host::wire::lines::{self, Lines};
 use crate::log;
 use crate::memory::{forget, learnings, sessions, sparing};
@@ -21,6 +20,7 @@ use crate::model::session::brief::Brief;
 use crate::model::session::evidence::Evidence;
 use crate::model::session::{Session, SessionId};
 use crate::store::{self, Item, StillRead, Store, StoredTurn, Tombstone};
+use crate::text::read_text;
 
 /// Bounds how long one transaction keeps hooks waiting.
 const MAX_BATCH_TURNS: usize = 100;
@@ -59,11 +59,11 @@ pub fn is_export(path: &Path) -> bool {
 }
 
 fn is_blank(line: &[u8]) -> bool {
-    line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii().is_empty()
+    read_text(line).trim_ascii().is_empty()
 }
 
 fn parse(line: &[u8]) -> serde_json::Result<ExportLine> {
-    serde_json::from_str(json::lossy(line).trim_start_matches('\u{feff}'))
+    serde_json::from_str(&read_text(line))
 }
 
 /// A line that cannot be read is noted and passed over.

@@ -156,7 +156,7 @@ impl Address {
         if self.has_exposed_passfile() {
             return None;
         }
-        let file = text::decode(&std::fs::read(self.get("passfile")?).ok()?)?;
+        let file = text::read_text(&std::fs::read(self.get("passfile")?).ok()?).into_owned();
         let port = server.port.to_string();
         let user = self.get("user").unwrap_or_default();
         let name = self.get("dbname").unwrap_or(user);

@@ -83,16 +83,10 @@ fn host_and_port(server: &str) -> (&str, &str) {
 }
 
 fn decode(text: &str) -> Result<String> {
-    let mut parts = text.split('%');
-    let mut bytes = parts.next().unwrap_or_default().as_bytes().to_vec();
-    for part in parts {
-        let escape = part
-            .split_at_checked(2)
-            .and_then(|(hex, rest)| Some((u8::from_str_radix(hex, 16).ok()?, rest)));
-        let (byte, rest) = escape.context("a `%` in a URL must be written as %25")?;
-        bytes.push(byte);
-        bytes.extend(rest.as_bytes());
-    }
+    let bytes: Vec<u8> = percent_encoding::percent_decode_str(text).collect();
+    // Each escape is two bytes shorter once decoded. libpq refuses any other `%`.
+    let are_all_escapes = bytes.len() + 2 * text.matches('%').count() == text.len();
+    ensure!(are_all_escapes, "a `%` in a URL must be written as %25");
     String::from_utf8(bytes).ok().context("its %-escapes are not UTF-8")
 }
 

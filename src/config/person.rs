@@ -47,7 +47,7 @@ pub fn global_git_files(user_home: Option<&Path>) -> Vec<PathBuf> {
 /// Follows `include`, but not `includeIf`: a person has one name in all their repositories.
 fn email_in(file: &Path, user_home: Option<&Path>, depth: usize) -> Option<String> {
     let bytes = fs::read(file).ok()?;
-    let content = text::decode(&bytes).unwrap_or_else(|| String::from_utf8_lossy(&bytes).into());
+    let content = text::read_text(&bytes);
     let mut section = String::new();
     let mut email = None;
     for line in content.lines() {

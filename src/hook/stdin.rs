@@ -23,7 +23,7 @@ pub fn payload(until: Instant) -> (String, Result<()>) {
     } else {
         read(&mut bytes, until, from_environment.is_some())
     };
-    let text = text::decode(&bytes).unwrap_or_else(|| json::lossy(&bytes).into_owned());
+    let text = text::read_text(&bytes).into_owned();
     if text.trim().is_empty() {
         return (from_environment.unwrap_or_default(), read);
     }
@@ -51,7 +51,7 @@ fn read(bytes: &mut Vec<u8>, until: Instant, has_other_source: bool) -> Result<(
             MAX_PAYLOAD_BYTES >> 20
         );
         if bytes.trim_ascii_end().ends_with(b"}")
-            && json::objects(&json::lossy(bytes)).all(|object| object.is_ok())
+            && json::objects(&text::read_text(bytes)).all(|object| object.is_ok())
         {
             return Ok(());
         }

@@ -14,6 +14,7 @@ use super::{ALL, DEFAULT, Host};
 use crate::config::Config;
 use crate::model::session::entry::{EXTRACTOR_MARK, Entry, Record, Speaker};
 use crate::model::session::{HostName, SessionId};
+use crate::text::read_text;
 use crate::time::Timestamp;
 
 /// A host's history: JSON lines for each session, from a file or from the rows of a database.
@@ -102,7 +103,7 @@ impl<'a> RecordReader<'a> {
 
     /// The records of one line. What is not JSON, or not known, gives none.
     pub fn records(&mut self, line: &[u8]) -> Vec<Record> {
-        let line = json::lossy(line);
+        let line = read_text(line);
         let mut records = Vec::new();
         for object in json::intact_objects(&line) {
             records.extend(self.decoder.decode(&object, self.options.dir));
@@ -172,7 +173,7 @@ pub fn identify(path: &Path) -> io::Result<Option<Identity>> {
 
 /// The host is told by a file's first object, whatever the file is called.
 fn reader_for(line: &[u8]) -> Option<RecordReader<'static>> {
-    let line = json::lossy(line);
+    let line = read_text(line);
     let first = json::objects(&line).next()?.ok()?;
     let host = ALL.iter().copied().find(|host| host.transcripts().recognises(&first));
     let options = ReadOptions { host: host.unwrap_or(DEFAULT), dir: None, scripted: false };

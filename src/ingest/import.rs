@@ -20,6 +20,7 @@ use crate::model::project::Project;
 use crate::model::session::{Session, SessionId, State};
 use crate::platform::process::Process;
 use crate::store::{self, Item, Store};
+use crate::text::read_text;
 use crate::time::Timestamp;
 
 /// The transcripts at or under a path, in the order of their names.
@@ -81,7 +82,7 @@ fn is_json_lines(path: &Path) -> io::Result<bool> {
     let (mut lines, mut is_blank) = (Lines::open(path)?, true);
     while let Some(line) = lines.next()? {
         let Line::Text(line) = line else { return Ok(true) };
-        match json::objects(&json::lossy(line)).next() {
+        match json::objects(&read_text(line)).next() {
             Some(Ok(_)) => return Ok(true),
             other => is_blank &= other.is_none(),
         }

@@ -21,7 +21,6 @@ const HEADING: [&str; 3] = [
     "",
     "## Learnings",
 ];
-const BOM: &[u8] = "\u{feff}".as_bytes();
 const MAX_LEARNING: usize = 4000;
 
 pub struct Written {
@@ -76,7 +75,7 @@ fn with_block(old: &[u8], learnings: &[Learning]) -> Result<Vec<u8>> {
     if learnings.is_empty() {
         return Ok(old.to_vec());
     }
-    let gap = if old.is_empty() || old == BOM {
+    let gap = if old == text::byte_order_mark(old) {
         String::new()
     } else if old.ends_with(b"\n") {
         line_end.to_owned()
@@ -143,7 +142,7 @@ fn find_block(file: &[u8]) -> Result<Option<Range<usize>>> {
 
 /// The markers that have a line to themselves, other than those shown in a code fence.
 fn markers(file: &[u8]) -> Vec<Marker> {
-    let mut offset = if file.starts_with(BOM) { BOM.len() } else { 0 };
+    let mut offset = text::byte_order_mark(file).len();
     let (mut found, mut fenced) = (Vec::new(), Vec::new());
     let mut open_fence: Option<&[u8]> = None;
     for (index, line) in file[offset..].split_inclusive(|byte| *byte == b'\n').enumerate() {

@@ -164,10 +164,7 @@ fn is_absent(error: &io::Error) -> bool {
 fn read_start(path: &Path) -> io::Result<String> {
     let mut bytes = Vec::new();
     File::open(path)?.take(MAX_NOTE_BYTES).read_to_end(&mut bytes)?;
-    match text::decode(&bytes) {
-        Some(text) => Ok(text),
-        None => Ok(String::from_utf8_lossy(&bytes).replace('\u{feff}', "")),
-    }
+    Ok(text::read_text(&bytes).into_owned())
 }
 
 struct MemoryFolder<'a> {

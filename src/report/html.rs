@@ -59,12 +59,7 @@ macro_rules! escaped_as_text {
 escaped_as_text!(str, String, Redacted, u64, usize);
 
 fn escape(text: &str) -> String {
-    let entities = [("&", "&amp;"), ("<", "&lt;"), (">", "&gt;"), ("\"", "&quot;"), ("'", "&#39;")];
-    let mut text = crate::text::without_controls(text).into_owned();
-    for (character, entity) in entities {
-        text = text.replace(character, entity);
-    }
-    text
+    html_escape::encode_quoted_attribute(&crate::text::without_controls(text)).into_owned()
 }
 
 impl Html {

@@ -16,10 +16,13 @@ pub fn read(path: &Path, expected_size: u64) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// UTF-8, or UTF-16 with a byte order mark; any other byte is read as Latin-1. `None` for a binary.
+/// UTF-8, or UTF-16 with a byte order mark, or else Latin-1. `None` for a binary.
 pub fn decode(bytes: &[u8]) -> Option<String> {
-    let text = text::decode(bytes).unwrap_or_else(|| utf8_or_latin1(bytes));
-    if text.contains('\0') { None } else { Some(text) }
+    let text = match str::from_utf8(bytes) {
+        Ok(_) => text::read_text(bytes),
+        Err(_) => encoding_rs::WINDOWS_1252.decode(bytes).0,
+    };
+    if text.contains('\0') { None } else { Some(text.into_owned()) }
 }
 
 pub fn looks_minified(text: &str) -> bool {
@@ -37,15 +40,6 @@ pub fn looks_minified(text: &str) -> bool {
         }
     }
     bytes > MINIFIED_MEAN_LINE_BYTES * lines
-}
-
-fn utf8_or_latin1(bytes: &[u8]) -> String {
-    let mut text = String::with_capacity(bytes.len());
-    for chunk in bytes.utf8_chunks() {
-        text.push_str(chunk.valid());
-        text.extend(chunk.invalid().iter().copied().map(char::from));
-    }
-    text
 }
 
 #[cfg(test)]

@@ -123,11 +123,7 @@ pub fn tokens(text: &str) -> usize {
 
 /// A short hash that stays the same across releases and computers.
 pub fn fingerprint(bytes: impl AsRef<[u8]>) -> String {
-    hex(&Sha256::digest(bytes)[..12])
-}
-
-pub fn hex(bytes: &[u8]) -> String {
-    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+    hex::encode(&Sha256::digest(bytes)[..12])
 }
 
 /// One word for a POSIX shell.
@@ -135,19 +131,15 @@ pub fn shell_word(word: &str) -> String {
     shlex::Quoter::new().allow_nul(true).quote(word).unwrap_or(word.into()).into_owned()
 }
 
-/// Decodes a text file as editors save it: UTF-8 with or without a BOM, or UTF-16 with one.
-pub fn decode(bytes: &[u8]) -> Option<String> {
-    match bytes {
-        [0xff, 0xfe, rest @ ..] => decode_utf16(rest, u16::from_le_bytes),
-        [0xfe, 0xff, rest @ ..] => decode_utf16(rest, u16::from_be_bytes),
-        [0xef, 0xbb, 0xbf, rest @ ..] | rest => String::from_utf8(rest.to_vec()).ok(),
-    }
+/// Text as editors save it: UTF-8, or what its byte order mark says. The mark is dropped, and a bad
+/// byte becomes U+FFFD.
+pub fn read_text(bytes: &[u8]) -> Cow<'_, str> {
+    encoding_rs::UTF_8.decode(bytes).0
 }
 
-fn decode_utf16(bytes: &[u8], to_unit: fn([u8; 2]) -> u16) -> Option<String> {
-    let (pairs, _) = bytes.as_chunks();
-    let units: Vec<u16> = pairs.iter().copied().map(to_unit).collect();
-    String::from_utf16(&units).ok()
+/// The mark that [`read_text`] drops, which a file that we rewrite must keep. Empty if there is none.
+pub fn byte_order_mark(bytes: &[u8]) -> &[u8] {
+    &bytes[..encoding_rs::Encoding::for_bom(bytes).map_or(0, |(_, length)| length)]
 }
 
 /// The lines of a message that are outside code fences and quotations.

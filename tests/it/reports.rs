@@ -133,7 +133,7 @@ fn stored_text_stays_text_in_the_report() {
     for coverage in [&["--all"][..], &["--project", &project]] {
         let page = home.ok(&[&["report", "--output", "-"], coverage].concat());
         assert!(page.contains(
-            "&lt;/script&gt;&lt;img onerror=&quot;x&quot;&gt;&#39;&amp;<code>&lt;b x&gt;</code>"
+            "&lt;/script&gt;&lt;img onerror=&quot;x&quot;&gt;&#x27;&amp;<code>&lt;b x&gt;</code>"
         ));
         assert!(!page.contains("<img") && !page.contains("<b x") && !page.contains("\"x\""));
         assert_eq!(page.matches("</script>").count(), 1);

@@ -5,8 +5,8 @@ use std::fs::{self, File};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use crate::host::wire::json;
 use crate::model::session::SessionId;
+use crate::text::read_text;
 
 const TRANSCRIPTS: &str = "agent-transcripts";
 const MAX_SEARCHED_BYTES: u64 = 1 << 20;
@@ -56,7 +56,7 @@ fn project_folder(transcript: &Path) -> Option<&Path> {
 fn mentioned_in(transcript: &Path, name: &str) -> Option<String> {
     let mut bytes = Vec::new();
     File::open(transcript).ok()?.take(MAX_SEARCHED_BYTES).read_to_end(&mut bytes).ok()?;
-    for string in json::lossy(&bytes).split('"').filter(|string| string.starts_with('/')) {
+    for string in read_text(&bytes).split('"').filter(|string| string.starts_with('/')) {
         for folder in Path::new(string).ancestors().filter_map(Path::to_str) {
             if folder.len() <= 2 * name.len() && dashed(folder) == name {
                 return Some(folder.to_owned());

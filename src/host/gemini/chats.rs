@@ -7,8 +7,7 @@ use std::path::{Path, PathBuf};
 
 use sha2::{Digest, Sha256};
 
-use crate::host::wire::json;
-use crate::text;
+use crate::text::read_text;
 
 const MAX_SEARCHED_BYTES: u64 = 4 << 20;
 const MAX_UNANSWERED_BYTES: u64 = 256 << 10;
@@ -63,7 +62,7 @@ fn by_hash(chat: &str) -> Option<String> {
             continue;
         }
         for folder in Path::new(path).ancestors().filter_map(Path::to_str) {
-            if tried.insert(folder) && text::hex(&Sha256::digest(folder)) == hash {
+            if tried.insert(folder) && hex::encode(Sha256::digest(folder)) == hash {
                 return Some(folder.to_owned());
             }
         }
@@ -77,5 +76,5 @@ fn head(path: &Path) -> Option<String> {
     }
     let mut bytes = Vec::new();
     File::open(path).ok()?.take(MAX_SEARCHED_BYTES).read_to_end(&mut bytes).ok()?;
-    Some(json::lossy(&bytes).into_owned())
+    Some(read_text(&bytes).into_owned())
 }

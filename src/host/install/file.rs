@@ -9,8 +9,7 @@ use toml_edit::DocumentMut;
 
 use super::json::{Document, Object};
 use crate::platform::files;
-
-const BOM: &str = "\u{feff}";
+use crate::text::{byte_order_mark, read_text};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Syntax {
@@ -32,8 +31,8 @@ pub struct SettingsFile {
 
 impl SettingsFile {
     pub fn read(path: &Path, syntax: Syntax) -> Result<Self> {
-        let on_disk = read_text(path)?;
-        let text = on_disk.as_deref().unwrap_or_default().trim_start_matches(BOM).to_owned();
+        let on_disk = read_if_present(path)?;
+        let text = read_text(on_disk.as_deref().unwrap_or_default().as_bytes()).into_owned();
         Ok(Self { path: path.to_owned(), syntax, on_disk, text, is_deleted: false })
     }
 
@@ -89,8 +88,11 @@ impl SettingsFile {
     }
 
     pub fn is_changed(&self) -> bool {
-        self.is_deleted
-            || self.text != self.on_disk.as_deref().unwrap_or_default().trim_start_matches(BOM)
+        self.is_deleted || self.text != read_text(self.old_bytes())
+    }
+
+    fn old_bytes(&self) -> &[u8] {
+        self.on_disk.as_deref().unwrap_or_default().as_bytes()
     }
 
     /// Whether it lies, or a link leads, where nothing can be replaced, as in a Nix store.
@@ -125,12 +127,11 @@ impl SettingsFile {
         // A running host rewrites these files too.
         let path = self.path.display();
         ensure!(
-            read_text(&self.path)? == self.on_disk,
+            read_if_present(&self.path)? == self.on_disk,
             "{path} changed meanwhile; run this command again"
         );
-        let bom =
-            if self.on_disk.as_ref().is_some_and(|old| old.starts_with(BOM)) { BOM } else { "" };
-        files::replace(&self.path, [bom, &self.text].concat().as_bytes())?;
+        let mark = byte_order_mark(self.old_bytes());
+        files::replace(&self.path, &[mark, self.text.as_bytes()].concat())?;
         Ok(backup)
     }
 
@@ -210,7 +211,7 @@ fn added(old: &Value, new: &Value) -> Value {
     }
 }
 
-fn read_text(path: &Path) -> Result<Option<String>> {
+fn read_if_present(path: &Path) -> Result<Option<String>> {
     match fs::read_to_string(path) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
         Err(error) if error.kind() == io::ErrorKind::InvalidData => {

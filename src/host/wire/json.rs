@@ -190,7 +190,7 @@ impl<'de> Deserialize<'de> for Lossy<'de> {
 }
 
 /// `String::from_utf8_lossy`, with the much faster check first.
-pub fn lossy(bytes: &[u8]) -> Cow<'_, str> {
+fn lossy(bytes: &[u8]) -> Cow<'_, str> {
     match str::from_utf8(bytes) {
         Ok(text) => Cow::Borrowed(text),
         Err(_) => String::from_utf8_lossy(bytes),
@@ -200,7 +200,7 @@ pub fn lossy(bytes: &[u8]) -> Cow<'_, str> {
 /// The objects of one line, up to the first thing that is none. A crash can leave two on a line,
 /// or NUL bytes before one.
 pub fn objects(line: &str) -> impl Iterator<Item = serde_json::Result<Object<'_>>> {
-    serde_json::Deserializer::from_str(line.trim_start_matches(['\u{feff}', '\0'])).into_iter()
+    serde_json::Deserializer::from_str(line.trim_start_matches('\0')).into_iter()
 }
 
 /// Those of [`objects`], and the one that closes the line after a write that a crash cut short.

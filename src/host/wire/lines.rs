@@ -7,6 +7,7 @@ use std::path::Path;
 use super::json;
 use crate::host::database::{self, LINE_BYTES, RowLines};
 use crate::text;
+use crate::text::read_text;
 
 pub const MAX_LINE_BYTES: u64 = 32 << 20;
 const MARK_BYTES: u64 = 256;
@@ -147,5 +148,5 @@ fn rows_mark(rows: &dyn RowLines, offset: u64) -> Option<String> {
 /// A last line may lack its newline for good, as in a file that an editor saved.
 fn is_whole(line: &[u8]) -> bool {
     line.trim_ascii_end().ends_with(b"}")
-        && json::objects(&json::lossy(line)).all(|object| object.is_ok())
+        && json::objects(&read_text(line)).all(|object| object.is_ok())
 }

@@ -82,7 +82,7 @@ impl SigningKey {
     pub fn sign(&self, envelope: &Envelope) -> Result<String> {
         let json = serde_json::to_string(envelope)?;
         let signature = self.0.clone().chain_update(&json).finalize().into_bytes();
-        Ok(format!("{}.{json}", crate::text::hex(&signature)))
+        Ok(format!("{}.{json}", hex::encode(signature)))
     }
 
     /// Nothing is parsed before the signature holds.
@@ -91,7 +91,7 @@ impl SigningKey {
             .ok()
             .and_then(|text| text.split_once('.'))
             .context("it is not signed")?;
-        let signature = decode_hex(signature);
+        let signature = hex::decode(signature).unwrap_or_default();
         ensure!(
             self.0.clone().chain_update(json).verify_slice(&signature).is_ok(),
             "it is signed with another key; set the same ORION_RELAY_KEY on both computers"
@@ -104,17 +104,6 @@ impl SigningKey {
         ensure!(now < envelope.expires, Expired);
         Ok(envelope)
     }
-}
-
-/// Stops at the first pair that is not hexadecimal.
-fn decode_hex(text: &str) -> Vec<u8> {
-    let mut bytes = Vec::new();
-    for pair in text.as_bytes().chunks(2) {
-        let Ok(pair) = str::from_utf8(pair) else { break };
-        let Ok(byte) = u8::from_str_radix(pair, 16) else { break };
-        bytes.push(byte);
-    }
-    bytes
 }
 
 #[derive(Debug)]
