@@ -6,6 +6,7 @@ mod database;
 mod encryption;
 mod hosts;
 mod person;
+mod privacy;
 mod source;
 mod workers;
 
@@ -134,6 +135,7 @@ pub struct Config {
 }
 
 impl Config {
+    /// Fails rather than go on without a privacy setting.
     pub fn load() -> Result<Self> {
         let platform = etcetera::base_strategy::choose_native_strategy().ok();
         let user_home = platform.as_ref().map(|platform| platform.home_dir().to_owned());
@@ -181,8 +183,8 @@ impl Config {
             disabled: source.flag("disable"),
             workers: WorkerSettings::read(&mut source),
             relay: RelaySettings::read(&mut source),
-            exclude: exclude_patterns(&mut source),
-            problems: source.into_problems(),
+            exclude: source.exclude_patterns(),
+            problems: source.into_problems()?,
             file,
             user_home,
         })
@@ -203,15 +205,6 @@ fn own_folder(chosen_home: Option<&Path>, base: Option<&Path>) -> Result<PathBuf
         return Ok(home.to_owned());
     }
     Ok(base.context("no home folder was found; set ORION_HOME")?.join("orion-hook"))
-}
-
-/// A relative one, such as a bare name, holds at any depth.
-fn exclude_patterns(source: &mut Source) -> Vec<PathBuf> {
-    source
-        .paths("exclude")
-        .iter()
-        .map(|pattern| Path::new(if cfg!(windows) { "**" } else { "/**" }).join(pattern))
-        .collect()
 }
 
 fn model_extractor(source: &mut Source, command: Option<String>) -> Option<ModelExtractor> {

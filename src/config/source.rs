@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 use std::{env, fs, io};
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use toml_edit::{DocumentMut, Item, Value};
 
-use super::database;
+use super::{database, privacy};
 use crate::platform::files;
 use crate::text;
 
@@ -73,28 +73,20 @@ pub struct Source {
     file: DocumentMut,
     user_home: Option<PathBuf>,
     problems: Vec<String>,
+    /// A mistake in a privacy setting, with its fix.
+    refusal: Option<String>,
 }
 
 impl Source {
-    /// A broken file is a problem to report, unless it may exclude projects: recording those
-    /// would be worse than recording nothing.
+    /// Fails on a file that cannot be read whole, since any line of it may be a privacy setting.
     pub fn open(path: &Path, user_home: Option<&Path>) -> Result<Self> {
-        let mut problems = Vec::new();
-        let file = match read(path) {
-            Ok(file) => file,
-            Err(error) if mentions_exclude(path) => return Err(error),
-            Err(error) => {
-                problems.push(format!("{error:#}"));
-                DocumentMut::new()
-            }
-        };
-        ensure!(
-            file.iter().all(|(key, item)| is_valid_exclude(key, item) || !may_exclude(key, item)),
-            "{} seems to exclude projects, but not as `exclude = [\"~/folder\"]` \
-             above any [section]; correct it",
-            path.display()
-        );
-        Ok(Self { path: path.to_owned(), file, user_home: user_home.map(Path::to_owned), problems })
+        Ok(Self {
+            path: path.to_owned(),
+            file: read(path)?,
+            user_home: user_home.map(Path::to_owned),
+            problems: Vec::new(),
+            refusal: None,
+        })
     }
 
     pub fn text(&mut self, key: &str) -> Option<String> {
@@ -137,26 +129,48 @@ impl Source {
 
     /// A TOML array, or one string that is separated as `PATH` is.
     pub fn paths(&mut self, key: &str) -> Vec<PathBuf> {
-        let listed = self.file.get(key).and_then(string_array);
-        if listed.is_some() {
-            self.file.remove(key);
-        }
-        let texts = match self.text(key) {
-            Some(text) => env::split_paths(&text).map(|path| path.display().to_string()).collect(),
-            None => listed.unwrap_or_default(),
+        let from_file = self.paths_in_file(key);
+        self.paths_in_variable(key).unwrap_or(from_file)
+    }
+
+    /// The file's and the variable's together, so that neither lets in what the other keeps out.
+    pub fn exclude_patterns(&mut self) -> Vec<PathBuf> {
+        let mut entries = self.paths_in_file("exclude");
+        entries.extend(self.paths_in_variable("exclude").unwrap_or_default());
+        let pattern = |entry: &PathBuf| match privacy::exclude_pattern(entry) {
+            Ok(pattern) => Some(pattern),
+            Err(cause) => self.reject(
+                "exclude",
+                format_args!("{entry:?} is no folder or glob such as \"~/clients/*\": {cause}"),
+            ),
         };
-        let mut paths = Vec::new();
-        for text in texts {
-            if !text.trim().is_empty() {
-                paths.push(self.expand(text.trim()));
-            }
+        entries.iter().filter_map(pattern).collect()
+    }
+
+    fn paths_in_file(&mut self, key: &str) -> Vec<PathBuf> {
+        let Some(item) = self.file.remove(key) else { return Vec::new() };
+        match item.as_str().map(split_as_path).or_else(|| string_array(&item)) {
+            Some(texts) => self.expand_all(&texts),
+            None => self.reject(key, "it takes a list of strings").unwrap_or_default(),
         }
-        paths
+    }
+
+    fn paths_in_variable(&self, key: &str) -> Option<Vec<PathBuf>> {
+        Some(self.expand_all(&split_as_path(&variable(&variable_name(key))?)))
+    }
+
+    fn expand_all(&self, texts: &[String]) -> Vec<PathBuf> {
+        let texts = texts.iter().map(|text| text.trim()).filter(|text| !text.is_empty());
+        texts.map(|text| self.expand(text)).collect()
     }
 
     pub fn reject<T>(&mut self, key: &str, cause: impl Display) -> Option<T> {
-        let (variable, path) = (variable_name(key), self.path.display());
-        self.problems.push(format!("{key} is ignored ({cause}); correct {variable} or {path}"));
+        let fix = format!("correct {} or {}", variable_name(key), self.path.display());
+        if privacy::is_key(key) {
+            self.refusal.get_or_insert(format!("{key} cannot be followed ({cause}); {fix}"));
+        } else {
+            self.problems.push(format!("{key} is ignored ({cause}); {fix}"));
+        }
         None
     }
 
@@ -166,15 +180,23 @@ impl Source {
         problem
     }
 
-    /// Everything that was wrong, unknown keys included.
-    pub fn into_problems(mut self) -> Vec<String> {
-        for (key, _) in self.file.iter() {
-            self.problems.push(format!(
-                "{} has an unknown key {key:?}; remove or correct it",
-                self.path.display()
-            ));
+    /// Everything that was ignored, unknown keys included. Fails if that would be a privacy setting.
+    pub fn into_problems(mut self) -> Result<Vec<String>> {
+        if let Some(refusal) = self.refusal {
+            bail!(refusal);
         }
-        self.problems
+        check_variables()?;
+        let path = self.path.display();
+        for (name, item) in self.file.iter() {
+            if let Some((name, key)) = misplaced_privacy_key(name, item) {
+                bail!(
+                    "{path} has an unknown key {name:?}, which may mean `{key}`; \
+                     write `{key} = …` above any [section], or remove it"
+                );
+            }
+            self.problems.push(format!("{path} has an unknown key {name:?}; remove or correct it"));
+        }
+        Ok(self.problems)
     }
 
     fn expand(&self, text: &str) -> PathBuf {
@@ -205,21 +227,36 @@ fn string_array(item: &Item) -> Option<Vec<String>> {
     Some(strings)
 }
 
-fn mentions_exclude(path: &Path) -> bool {
-    let Ok(bytes) = fs::read(path) else { return false };
-    String::from_utf8_lossy(&bytes).contains("exclude")
+fn split_as_path(text: &str) -> Vec<String> {
+    env::split_paths(text).map(|path| path.display().to_string()).collect()
 }
 
-fn is_valid_exclude(key: &str, item: &Item) -> bool {
-    key == "exclude" && (item.is_str() || string_array(item).is_some())
-}
-
-fn may_exclude(key: &str, item: &Item) -> bool {
-    if key.to_lowercase().trim_start_matches("orion_").starts_with("exclu") {
-        return true;
+/// The full name of an unknown key, at any depth, and the privacy setting that it may mean.
+fn misplaced_privacy_key(name: &str, item: &Item) -> Option<(String, &'static str)> {
+    let last_part = name.rsplit('.').next().unwrap_or(name);
+    if let Some(key) = privacy::key_meant_by(name).or_else(|| privacy::key_meant_by(last_part)) {
+        return Some((name.to_owned(), key));
     }
-    let Some(table) = item.as_table_like() else { return false };
-    table.iter().any(|(key, item)| may_exclude(key, item))
+    let tables = match item.clone().into_array_of_tables() {
+        Ok(tables) => tables.into_iter().collect(),
+        Err(item) => Vec::from_iter(item.into_table()),
+    };
+    let mut members = tables.iter().flat_map(|table| table.iter());
+    members.find_map(|(member, item)| misplaced_privacy_key(&format!("{name}.{member}"), item))
+}
+
+/// Other programs have variables that start with `ORION_` too, so only a close spelling counts.
+fn check_variables() -> Result<()> {
+    for (name, value) in env::vars_os() {
+        if let Some(name) = name.to_str().filter(|name| name.starts_with("ORION_"))
+            && !value.is_empty()
+            && let Some(meant) = privacy::key_spelt_like(name).map(variable_name)
+        {
+            ensure!(name == meant, "{name} is unknown, and may mean {meant}; rename or unset it");
+            ensure!(value.to_str().is_some(), "{name} is not UTF-8; correct it");
+        }
+    }
+    Ok(())
 }
 
 /// Sets a key that may hold a password, in a file that only the user can then read.
@@ -237,15 +274,22 @@ fn variable_name(key: &str) -> String {
 
 fn read(path: &Path) -> Result<DocumentMut> {
     let bytes = match fs::read(path) {
+        // A link to a file that is gone, as on a disk that is not mounted, is no empty file.
         Err(error)
-            if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) =>
+            if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
+                && !path.ancestors().take(2).any(|part| part.is_symlink() && !part.exists()) =>
         {
             return Ok(DocumentMut::new());
         }
-        bytes => bytes.with_context(|| format!("cannot read {}", path.display()))?,
+        Err(error) => bail!("cannot read {} ({error}); make it readable", path.display()),
+        Ok(bytes) => bytes,
     };
-    let text = text::decode(&bytes)
-        .with_context(|| format!("{} is not UTF-8; save it as that", path.display()))?;
+    let text = text::read_text(&bytes);
+    ensure!(
+        !text.contains(char::REPLACEMENT_CHARACTER),
+        "{} is not UTF-8; save it as that",
+        path.display()
+    );
     // The parser's own message would quote the line, which may hold a password.
     text.parse().map_err(|error: toml_edit::TomlError| {
         let start = error.span().unwrap_or_default().start;

@@ -80,35 +80,57 @@ fn excluding_pattern<'a>(config: &'a Config, project: &Project) -> Option<&'a Pa
     if let Some(git_dir) = &project.git_dir {
         folders.extend(git_dir.ancestors());
     }
-    config.exclude.iter().find(|pattern| matches_any(pattern, &folders))
+    let mut patterns = config.exclude.iter();
+    patterns.find(|pattern| matches_any(pattern, &folders) || names_remote(pattern, &project.key))
+}
+
+/// Whether the pattern is a key as `projects` lists it, such as `example.com/acme/*`.
+fn names_remote(pattern: &Path, key: &ProjectKey) -> bool {
+    let Some((host, _)) = key.0.split_once('/').filter(|_| !key.is_folder()) else { return false };
+    let key = Path::new("/").join(&key.0);
+    pattern.iter().any(|part| part == host)
+        && matches_any(
+            pattern.to_string_lossy().to_lowercase().as_ref(),
+            &Vec::from_iter(key.ancestors()),
+        )
 }
 
 fn matches_any(pattern: &Path, folders: &[&Path]) -> bool {
-    if folders.iter().any(|folder| is_same_path(folder, pattern)) {
-        return true;
+    // A session in `acme` itself works on all that `acme/**` or `acme/*` covers.
+    let mut pattern: PathBuf = pattern.components().collect();
+    while (pattern.ends_with("**") || pattern.ends_with("*")) && pattern.iter().count() > 1 {
+        pattern.pop();
     }
-    if let Ok(real) = dunce::canonicalize(pattern)
-        && folders.contains(&real.as_path())
-    {
-        return true;
-    }
-    let Some(glob) = glob(&pattern.to_string_lossy()) else { return false };
-    folders.iter().any(|folder| glob.is_match(folder))
+    // The part that exists may lead through a link.
+    let existing = pattern.ancestors().find(|part| part.exists()).unwrap_or("".as_ref());
+    let rest = pattern.strip_prefix(existing).unwrap_or(&pattern);
+    let real = dunce::canonicalize(existing).unwrap_or_else(|_| existing.to_owned());
+    let name = rest.strip_prefix("**").ok();
+    let mut tops = vec![existing, &real];
+    tops.dedup();
+    tops.into_iter().any(|top| {
+        let glob = glob(top, rest);
+        folders.iter().any(|folder| {
+            is_same_path(folder, &top.join(rest))
+                || name.is_some_and(|name| folder.starts_with(top) && folder.ends_with(name))
+                || glob.as_ref().is_some_and(|glob| glob.is_match(folder))
+        })
+    })
 }
 
 fn is_same_path(one: &Path, other: &Path) -> bool {
     one == other || (IGNORES_CASE && tidy(one).as_os_str().eq_ignore_ascii_case(tidy(other)))
 }
 
-/// `None` for a plain path.
-fn glob(pattern: &str) -> Option<GlobMatcher> {
-    if !pattern.contains(GLOB_CHARACTERS) {
+/// `None` for a plain path. The name of `top`, which exists, is taken as it is.
+fn glob(top: &Path, rest: &Path) -> Option<GlobMatcher> {
+    if !rest.to_string_lossy().contains(GLOB_CHARACTERS) {
         return None;
     }
-    let pattern = with_slashes(pattern);
-    let glob =
-        GlobBuilder::new(pattern.trim_end_matches('/')).case_insensitive(IGNORES_CASE).build();
-    Some(glob.ok()?.compile_matcher())
+    let top = globset::escape(&with_slashes(&top.to_string_lossy()));
+    let pattern = Path::new(&top).join(rest);
+    let pattern = with_slashes(pattern.to_str()?);
+    Some(GlobBuilder::new(&pattern).case_insensitive(IGNORES_CASE).build().ok()?.compile_matcher())
 }
 
 /// Looked for once in a process.
@@ -165,4 +187,52 @@ fn lists_work_tree(repository: &Project, dir: &Path) -> bool {
 fn has_topic_branch(repository: &Project, branch: Option<&str>) -> bool {
     let (Some(branch), Some(refs)) = (branch, Refs::of(repository)) else { return false };
     !USUAL_NAMES.contains(&branch) && refs.branch_tip(branch).is_some()
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    fn covers(pattern: impl AsRef<Path>, folder: impl AsRef<Path>) -> bool {
+        matches_any(pattern.as_ref(), &Vec::from_iter(folder.as_ref().ancestors()))
+    }
+
+    #[test]
+    fn each_spelling_covers_the_folder_and_what_is_below_but_not_its_neighbour() {
+        for pattern in [
+            "/w/acme/**",
+            "/w/acme/**/",
+            "/w/acme/*",
+            "/w/acme/**/*",
+            "/w//acme/.",
+            "/w/./a?me/",
+            "/**/./acme",
+            "/**/**/acme/**",
+            "/w/{acme,bank}/**",
+        ] {
+            assert!(covers(pattern, "/w/acme") && covers(pattern, "/w/acme/api"), "{pattern}");
+            assert!(!covers(pattern, "/w/acme2") && !covers(pattern, "/w"), "{pattern}");
+        }
+        assert!(covers("/**/[old] acme", "/w/[old] acme/api"));
+    }
+
+    #[test]
+    fn a_glob_holds_below_a_link_and_below_a_name_with_brackets() {
+        let scratch = tempfile::tempdir().unwrap();
+        let real = dunce::canonicalize(scratch.path()).unwrap().join("[old]");
+        fs::create_dir(&real).unwrap();
+        std::os::unix::fs::symlink(&real, scratch.path().join("link")).unwrap();
+        for top in [&real, &scratch.path().join("link")] {
+            assert!(covers(top.join("a*"), real.join("acme")));
+            assert!(!covers(top.join("a*"), real.join("bank")));
+        }
+    }
+
+    #[test]
+    fn a_key_is_matched_only_by_a_pattern_that_names_its_host() {
+        let key = ProjectKey("example.com/acme/api".into());
+        assert!(names_remote("/**/example.com/Acme/*".as_ref(), &key));
+        assert!(!names_remote("/**/example.com/bank".as_ref(), &key));
+        assert!(!names_remote("/**/acme".as_ref(), &key));
+    }
 }

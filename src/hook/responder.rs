@@ -120,6 +120,9 @@ impl Responder {
         }
         if let Some(config) = &state.config {
             self.track_store_failure(config, error.as_ref(), &mut reply);
+        } else if self.hook == Hook::SessionStartContinuity {
+            // Without settings there is no log, so the person is told at each start.
+            reply.notice = cause.as_ref().map(|why| format!("orion-hook is not recording: {why}."));
         }
         reply.error = cause;
         let unknown = Dialect::without_payload("", None, self.hook);

@@ -68,6 +68,7 @@ mod orion_app;
 #[cfg(unix)]
 mod packaging;
 #[cfg(unix)]
+mod privacy_settings;
 mod projects;
 #[cfg(unix)]
 mod properties;

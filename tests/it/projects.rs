@@ -137,6 +137,8 @@ fn exclude_takes_paths_names_and_patterns_and_covers_worktrees() {
         ("['clients/b*']", "clients/bank"),
         ("'~/notes:~/clients'", "clients/bank"),
         ("['~/clients/bank']", "bank-hotfix"),
+        ("['~/clients/bank/**']", "clients/bank"),
+        ("['./bank']", "clients/bank"),
     ] {
         let home = Home::new();
         home.write("orion/config.toml", format!("exclude = {setting}"));
@@ -146,22 +148,5 @@ fn exclude_takes_paths_names_and_patterns_and_covers_worktrees() {
         leave_a_thread(&home, dir);
         leave_a_thread(&home, "shop");
         assert_eq!(home.list(&["sessions", "--all"]).len(), 1, "{setting}");
-    }
-}
-
-#[test]
-fn nothing_is_recorded_while_the_exclude_setting_cannot_be_read() {
-    for setting in [
-        "exclude = [\"~/shop\"",
-        "exclude = [\"~/shop\", 1]",
-        "[exclude]\npaths = [\"~/shop\"]",
-        "excludes = [\"~/shop\"]",
-        "[projects]\nexclude = [\"~/shop\"]",
-    ] {
-        let home = Home::new();
-        home.write("orion/config.toml", setting);
-        let run = home.run(&["session-register", "--session-id", "s1"]).ok();
-        assert!(run.stderr.contains("config.toml"), "{setting}: {}", run.stderr);
-        assert!(!home.orion.join("store.db").exists(), "{setting}");
     }
 }
