@@ -8,7 +8,7 @@ use clap::ArgGroup;
 
 use super::{listing, output};
 use crate::config::Config;
-use crate::ingest::repair;
+use crate::ingest::{repair, spool};
 use crate::memory::erasure::{Erasure, Selection, SparedLearning};
 use crate::memory::{self, forget};
 use crate::model::project::ProjectKey;
@@ -180,6 +180,10 @@ fn what_keeps_words(erasure: &Erasure, store: &Store, config: &Config) -> Result
             "What was said in its session is kept; `orion-hook forget {}` erases that too.",
             session.short()
         ));
+    }
+    for file in spool::unreadable(config) {
+        let file = file.display();
+        lines.push(format!("The unreadable event {file} may still hold the text; remove it."));
     }
     for folder in repair::damaged_folders(config) {
         lines.push(format!(

@@ -12,6 +12,7 @@ use crate::continuity::review;
 use crate::git;
 use crate::host::{self, database};
 use crate::ingest::import::{self, Imported};
+use crate::ingest::missed;
 use crate::lessons::{extract, host_memory};
 use crate::log;
 use crate::store::{Scope, Store};
@@ -87,6 +88,10 @@ impl Args {
         )?;
         for failure in &failures {
             log::warn(failure);
+        }
+        sessions.iter().for_each(|session| missed::clear(config, session));
+        if self.paths.is_empty() && failures.is_empty() {
+            missed::clear_all(config);
         }
         if self.extract {
             extract::extract(store, config, true)?;

@@ -65,7 +65,8 @@ impl<'a> HookContext<'a> {
         if let Some(store) = self.store.get() {
             return Ok(store);
         }
-        let store = Store::open_within(self.config, self.time_left() / 2)?;
+        let open = || Store::open_within(self.config, self.time_left() / 2);
+        let store = self.responder.while_opening_store(open)?;
         self.warn_on_error(checkouts::follow_if_quick(&store, &self.project));
         self.warn_on_error(self.note_database_url(&store));
         if let Some(Some(part)) = self.warn_on_error(self.find_part(&store)) {

@@ -5,6 +5,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use crate::config::Config;
+use crate::ingest::missed;
 use crate::platform::files;
 
 /// Holds a failure that the person has not been told of.
@@ -51,7 +52,11 @@ pub fn announce(config: &Config, present: Option<String>) -> Option<String> {
         None => {
             let _ = fs::remove_file(&said);
             let cause = untold?;
-            Some(format!("orion-hook failed earlier: {cause}. `orion-hook doctor` checks it."))
+            let advice = match missed::count(config) {
+                0 => "`orion-hook doctor` checks it",
+                _ => "`orion-hook import` reads what it missed",
+            };
+            Some(format!("orion-hook failed earlier: {cause}. {advice}."))
         }
     }
 }

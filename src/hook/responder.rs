@@ -11,7 +11,7 @@ use super::{Hook, failure};
 use crate::config::Config;
 use crate::host::event::Dialect;
 use crate::host::reply::Reply;
-use crate::ingest::spool;
+use crate::ingest::{missed, queue, spool};
 use crate::log;
 use crate::model::session::update::SessionUpdate;
 use crate::store;
@@ -31,6 +31,8 @@ struct ResponderState {
     unsaved: Option<SessionUpdate>,
     /// Something that went wrong without stopping the hook.
     warning: Option<anyhow::Error>,
+    /// Only a migration makes that take long.
+    is_opening_store: bool,
     answered: Option<u8>,
 }
 
@@ -55,6 +57,13 @@ impl Responder {
         self.state().warning.get_or_insert(error);
     }
 
+    pub fn while_opening_store<T>(&self, open: impl FnOnce() -> T) -> T {
+        self.state().is_opening_store = true;
+        let opened = open();
+        self.state().is_opening_store = false;
+        opened
+    }
+
     pub fn answer_panics(self: &Arc<Self>) {
         let responder = self.clone();
         std::panic::set_hook(Box::new(move |panic| {
@@ -74,15 +83,27 @@ impl Responder {
         let responder = self.clone();
         let watchdog = move || {
             std::thread::sleep(span.mul_f64(0.92).saturating_sub(started.elapsed()));
-            let error = anyhow!(
-                "it reached its deadline of {} ms; ORION_DEADLINE_MS raises that",
-                span.as_millis()
-            );
+            let advice = if responder.hand_over_migration() {
+                "the store is being upgraded in the background"
+            } else {
+                "ORION_DEADLINE_MS raises that"
+            };
+            let error = anyhow!("it reached its deadline of {} ms; {advice}", span.as_millis());
             std::process::exit(responder.answer(Err(error)).into());
         };
         if let Err(error) = std::thread::Builder::new().stack_size(256 << 10).spawn(watchdog) {
             log::warn(format_args!("running without a deadline: {error}"));
         }
+    }
+
+    /// A migration is rolled back when the hook ends, so the drainer, which has no deadline, does it
+    /// again. Returns whether one was under way.
+    fn hand_over_migration(&self) -> bool {
+        let state = self.state();
+        let Some(config) = state.config.as_ref().filter(|_| state.is_opening_store) else {
+            return false;
+        };
+        queue::wake(config).map_err(log::warn).is_ok()
     }
 
     pub fn finish(&self, result: Result<Reply>) -> ExitCode {
@@ -103,7 +124,10 @@ impl Responder {
         if let (Some(config), Some(update)) = (&state.config, &state.unsaved) {
             let fate = match spool::keep(config, update) {
                 Ok(()) => "the event is kept for later".into(),
-                Err(error) => format!("{error:#}"),
+                Err(error) => {
+                    missed::note(config, &update.session);
+                    format!("{error:#}")
+                }
             };
             cause = cause.map(|cause| format!("{cause}; {fate}"));
             reply.registered = if self.hook == Hook::SessionRegister {

@@ -4,6 +4,7 @@ mod batch;
 pub mod caller;
 pub mod catch_up;
 pub mod import;
+pub mod missed;
 mod moves;
 pub mod queue;
 pub mod record;

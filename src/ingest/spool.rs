@@ -7,11 +7,12 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 
 use crate::config::Config;
-use crate::log;
 use crate::model::session::update::SessionUpdate;
 use crate::platform::files;
+use crate::{log, store};
 
 const MAX_UPDATES: usize = 5000;
+const UNREADABLE: &str = "unreadable";
 
 fn folder(config: &Config) -> PathBuf {
     config.home.join("spool")
@@ -19,10 +20,19 @@ fn folder(config: &Config) -> PathBuf {
 
 /// The waiting updates' files, oldest first.
 pub fn waiting(config: &Config) -> Vec<PathBuf> {
+    files_ending(config, "json")
+}
+
+/// The files that could not be read as an update, oldest first.
+pub fn unreadable(config: &Config) -> Vec<PathBuf> {
+    files_ending(config, UNREADABLE)
+}
+
+fn files_ending(config: &Config, extension: &str) -> Vec<PathBuf> {
     let entries = fs::read_dir(folder(config)).into_iter().flatten().flatten();
     let mut paths: Vec<PathBuf> = entries
         .map(|entry| entry.path())
-        .filter(|path| path.extension() == Some("json".as_ref()))
+        .filter(|path| path.extension() == Some(extension.as_ref()))
         .collect();
     paths.sort();
     paths
@@ -46,7 +56,8 @@ fn write_whole(draft: &Path, update: &SessionUpdate) -> io::Result<()> {
     fs::rename(draft, draft.with_extension("json"))
 }
 
-/// Hands over up to `limit` of the oldest, and deletes each once it has been taken.
+/// Hands over up to `limit` of the oldest, and deletes each once it has been taken. One that is
+/// itself at fault is set aside, so that it holds up no other.
 pub fn replay(
     config: &Config,
     limit: usize,
@@ -54,18 +65,28 @@ pub fn replay(
 ) -> Result<()> {
     for path in waiting(config).iter().take(limit) {
         // Two processes may both replay one update, which does no harm.
-        if let Ok(bytes) = fs::read(path) {
-            match serde_json::from_slice(&bytes) {
-                Ok(update) => take(&update)?,
-                Err(error) => {
-                    log::warn(format_args!(
-                        "dropped the unreadable event {}: {error}",
-                        path.display()
-                    ));
-                }
+        match read(path).and_then(|update| take(&update)) {
+            Ok(()) => drop(fs::remove_file(path)),
+            Err(error) if store::is_failing(&error) || store::is_locked(&error) => {
+                return Err(error);
             }
+            Err(error) => set_aside(path, &error),
         }
-        let _ = fs::remove_file(path);
     }
     Ok(())
+}
+
+fn read(path: &Path) -> Result<SessionUpdate> {
+    Ok(serde_json::from_slice(&fs::read(path)?)?)
+}
+
+fn set_aside(path: &Path, cause: &anyhow::Error) {
+    let aside = path.with_extension(UNREADABLE);
+    let place = match fs::rename(path, &aside) {
+        Ok(()) => &aside,
+        // Another process has just taken it.
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return,
+        Err(_) => path,
+    };
+    log::warn(format_args!("an unreadable event is set aside in {}: {cause:#}", place.display()));
 }

@@ -25,6 +25,9 @@ pub fn item(
         let was_stored = match kind {
             Item::Session => delete_session(store, &id.parse()?)?,
             Item::Learning => {
+                if let Some(learning) = store.learning(&id.parse()?)? {
+                    learnings::note_former_words(store, &learning)?;
+                }
                 learnings::restore_replaced_by(store, &id.parse()?)?;
                 store.delete_learning(&id.parse()?)?
             }

@@ -7,8 +7,12 @@ use super::Admitted;
 use crate::model::learning::version::Part;
 use crate::model::learning::{Learning, LearningId};
 use crate::model::project::ProjectKey;
-use crate::store::{Item, Store};
+use crate::store::{Item, Scope, Store};
+use crate::text;
 use crate::time::Timestamp;
+
+/// How much of a learning is quoted outside the store, and known again by [`had_words`].
+pub const MAX_QUOTED: usize = 4000;
 
 pub fn save(store: &Store, project: &Admitted, learning: &Learning) -> Result<()> {
     project.check_row(&learning.project, &learning.project_key)?;
@@ -100,6 +104,11 @@ fn note_edits(store: &Store, old: &Learning, new: &Learning) -> Result<()> {
 /// Saves the row without queuing it for any database.
 pub fn put(store: &Store, learning: &Learning) -> Result<()> {
     store.write(|store| {
+        if let Some(old) = store.learning(&learning.id)?
+            && old.content != learning.content
+        {
+            note_former_words(store, &old)?;
+        }
         store.put_learning(&without_void_rival(store, learning.clone())?)?;
         if learning.suggested {
             for replaced in store.learnings_replaced_by(&learning.id)? {
@@ -133,4 +142,34 @@ pub(super) fn restore_replaced_by(store: &Store, id: &LearningId) -> Result<()> 
         write(store, &learning)?;
     }
     Ok(())
+}
+
+/// Whether one of the project's learnings for the team has, or once had, these words.
+pub fn had_words(store: &Store, scope: &Scope, words: &str) -> Result<bool> {
+    for key in scope.keys() {
+        for key in store.former_keys(key)?.iter().chain([key]) {
+            let id = LearningId::of(key, words);
+            if store.learning(&id)?.is_some_and(|learning| learning.is_for_team())
+                || store.is_forgotten(Item::Learning, id.as_str())?
+                || store.was_sighted(&former_words(key, words))?
+            {
+                return Ok(true);
+            }
+        }
+    }
+    Ok(false)
+}
+
+/// Keeps a hash of the words that a learning is about to lose.
+pub(super) fn note_former_words(store: &Store, learning: &Learning) -> Result<()> {
+    if learning.is_for_team() {
+        store.sight(&former_words(&learning.project_key, &learning.content.line(MAX_QUOTED)))?;
+    }
+    Ok(())
+}
+
+/// Escapes, spaces and controls may differ in a quotation.
+fn former_words(project: &ProjectKey, words: &str) -> String {
+    let words = text::without_controls(words).replace(|c: char| c == '\\' || c.is_whitespace(), "");
+    text::fingerprint(format!("former words\n{}\n{words}", project.0))
 }

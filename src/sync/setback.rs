@@ -1,9 +1,9 @@
 //! Notices that a database has gone back to an earlier state, and so has lost rows.
 //!
-//! A dump, or a table that was emptied, shows in the catalogue. A disk snapshot does not: the server
-//! keeps its names and soon reuses its transaction ids. But it has to restart. So each store leaves
-//! a mark, a transaction later than all that it has pushed or pulled, and looks for it after a
-//! restart. A server that has the mark has all of those too.
+//! A dump, or a table that was emptied, shows in the catalogue. A disk snapshot, or a copy of the
+//! database, does not. So each store leaves a mark, a transaction later than all that it has pushed
+//! or pulled, and looks for it at each pull. A database that has the mark has all of those too.
+//! A store without a mark trusts the database only until that is restarted or swapped.
 
 use anyhow::{Result, ensure};
 use serde::Deserialize;
@@ -17,7 +17,8 @@ use crate::store::Remote;
 pub const STATE: &str = "json_build_object(
     'instance', concat_ws(':', instance, 'sessions'::regclass::oid, 'archival_memory'::regclass::oid),
     'files', concat_ws(':', pg_relation_filenode('sessions'), pg_relation_filenode('archival_memory')),
-    'started', extract(epoch FROM pg_postmaster_start_time())::text,
+    'started', concat_ws(':', extract(epoch FROM pg_postmaster_start_time()),
+        (SELECT oid FROM pg_database WHERE datname = current_database())),
     'is_empty', NOT EXISTS (SELECT FROM sessions) AND NOT EXISTS (SELECT FROM archival_memory)
         AND NOT EXISTS (SELECT FROM orion_forgotten),
     'is_standby', pg_is_in_recovery())";
@@ -27,6 +28,7 @@ pub struct ServerState {
     pub instance: String,
     /// Changes with a `TRUNCATE`.
     pub files: String,
+    /// Changes with a restart, and when another database takes this one's name.
     pub started: String,
     pub is_empty: bool,
     pub is_standby: bool,
@@ -62,8 +64,11 @@ pub fn has_gone_back(
         announce(connection)?;
         return Ok(true);
     }
-    Ok(has_changed(&cursor.server_started, &state.started)
-        && !has_mark(connection, remote, cursor)?)
+    let has_mark = has_mark(connection, remote)?;
+    let is_covered =
+        is_marked(remote.mark, cursor) && (remote.mark.is_none() || has_mark.is_some());
+    Ok(has_mark == Some(false)
+        || (has_changed(&cursor.server_started, &state.started) && !is_covered))
 }
 
 fn has_changed(known: &Option<String>, found: &str) -> bool {
@@ -78,19 +83,21 @@ pub fn is_marked(mark: Option<i64>, cursor: &PullCursor) -> bool {
     }
 }
 
-fn has_mark(connection: &Connection, remote: &Remote, cursor: &PullCursor) -> Result<bool> {
-    if !is_marked(remote.mark, cursor) {
-        return Ok(false);
-    }
+/// None if we have no mark, or this role cannot look.
+fn has_mark(connection: &Connection, remote: &Remote) -> Result<Option<bool>> {
+    let Some(mark) = remote.mark.filter(|mark| *mark > 0) else { return Ok(None) };
     let sql = "SELECT to_json(coalesce(max(orion_change), 0)) FROM orion_marks WHERE writer = $1";
-    Ok(unless_refused(connection.ask(sql, &[(&remote.writer, Type::TEXT)]))? >= remote.mark)
+    let found = unless_refused(connection.ask::<i64>(sql, &[(&remote.writer, Type::TEXT)]))?;
+    Ok(found.map(|found| found >= mark))
 }
 
 /// Returns the mark's transaction; none where this role cannot leave one. A mark that is lost costs
-/// only a needless exchange, so it does not wait for the disk.
+/// only a needless exchange, so it does not wait for the disk. The lock keeps a store's marks in
+/// the order of their transactions.
 pub fn leave_mark(connection: &Connection, remote: &Remote) -> Result<Option<i64>> {
     let sql = "INSERT INTO orion_marks AS old
-        SELECT $1, txid_current() FROM set_config('synchronous_commit', 'off', true)
+        SELECT $1, txid_current() FROM set_config('synchronous_commit', 'off', true),
+            pg_advisory_xact_lock(hashtext($1))
         ON CONFLICT (writer) DO UPDATE
         SET orion_change = excluded.orion_change
         RETURNING to_json(orion_change)";

@@ -5,7 +5,7 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use crate::support::{HOOKS, Home, Run};
+use crate::support::{HOOKS, Home, Run, eventually};
 
 fn home_with_a_thread() -> Home {
     let home = Home::new();
@@ -70,6 +70,54 @@ fn events_that_a_locked_store_cannot_take_are_recorded_later() {
         (&json!("handoff"), &json!("Half done"))
     );
     assert_eq!(notice(&home), Value::Null);
+}
+
+#[test]
+fn an_event_that_cannot_be_read_is_set_aside_and_holds_up_no_other() {
+    let home = Home::new();
+    let store = home.write("orion/store.db", "not a database ".repeat(500));
+    home.ok(&["outcome", "--session-id", "sound", "--outcome", "error"]);
+    fs::remove_file(store).unwrap();
+    let faults: [&[u8]; 4] = [b"", b"{\"session\": \"cut", b"{\"of\": \"2.0\"}", b"\xff\0"];
+    for (number, bytes) in faults.iter().enumerate() {
+        home.write(format!("orion/spool/0-{number}.json"), bytes);
+    }
+    home.write("orion/spool/0-folder.json/inside", "");
+
+    assert_eq!(home.show("sound")["outcome"], "error");
+    for (number, bytes) in faults.iter().enumerate() {
+        let aside = home.orion.join(format!("spool/0-{number}.unreadable"));
+        assert_eq!(fs::read(aside).unwrap(), *bytes);
+    }
+    assert_eq!(home.run(&["sessions"]).ok().stderr, "");
+    let log = fs::read_to_string(home.orion.join("orion-hook.log")).unwrap();
+    assert_eq!(log.matches("an unreadable event is set aside").count(), 5, "{log}");
+    let findings = home.run(&["doctor"]).stdout;
+    assert!(findings.contains("5 unreadable events set aside"), "{findings}");
+}
+
+#[test]
+fn a_migration_that_outlasts_the_deadline_is_finished_in_the_background() {
+    let home = Home::new();
+    home.write("orion/store.db", include_bytes!("../fixtures/store-5.db"));
+    // Stands in for a long history: respelling this key takes the upgrade seconds.
+    let slow = "CREATE TABLE burden AS SELECT 8000000 AS steps;
+        INSERT INTO forgotten VALUES ('gone', 'session', 'www.github.com/team/shop', 0);
+        CREATE TRIGGER slow BEFORE UPDATE ON forgotten BEGIN
+            SELECT count(*) FROM (WITH RECURSIVE n(i) AS (
+                SELECT steps FROM burden UNION ALL SELECT i - 1 FROM n WHERE i > 0) SELECT i FROM n);
+            DELETE FROM burden;
+        END";
+    home.store().execute_batch(slow).unwrap();
+    eventually("a hook that is cut off in the migration", || {
+        let mut hook = home.command(&["session-start-continuity", "--session-id", "first"]);
+        let stderr = Run::of(hook.env("ORION_DEADLINE_MS", "300"), "").ok().stderr;
+        stderr.contains("upgraded in the background").then_some(())
+    });
+    eventually("the upgrade, and the hook's event", || {
+        let sql = "SELECT 1 FROM sessions WHERE id = 'first'";
+        home.store().query_row(sql, [], |_| Ok(())).ok()
+    });
 }
 
 #[test]
@@ -211,6 +259,29 @@ mod mounted {
         let home = Home::new();
         let mounts = Mounts::new(&home, READ_ONLY);
         assert_hooks_pass(|args| mounts.command(args), "Read-only file system");
+    }
+
+    #[test]
+    fn a_session_that_a_full_disk_kept_out_is_reported_until_it_is_imported() {
+        let home = Home::new();
+        let mounts = Mounts::new(&home, SMALL);
+        mounts.fill();
+        let transcript = home.transcript();
+        transcript.user("Add tax to the cart total").says("Done.");
+        let agent = home.agent_of(transcript);
+        for (hook, event) in [("session-register", "SessionStart"), ("stop-turn", "Stop")] {
+            Run::of(&mut mounts.command(&[hook]), agent.payload(event, json!({}))).ok();
+        }
+        fs::remove_file(mounts.file("filler")).unwrap();
+
+        let start = ["session-start-continuity", "--host", "claude", "--session-id", "after"];
+        let notice = mounts.run(&start).ok().json()["systemMessage"].to_string();
+        assert!(notice.contains("`orion-hook import`"), "{notice}");
+        let advises_import = || mounts.run(&["doctor"]).stdout.contains("`orion-hook import`");
+        assert!(advises_import());
+        mounts.run(&["import"]).ok();
+        assert!(mounts.run(&["sessions"]).ok().stdout.contains("Add tax to the cart total"));
+        assert!(!advises_import());
     }
 
     #[test]

@@ -78,6 +78,52 @@ fn a_server_that_went_back_to_a_disk_snapshot_is_filled_again() {
     assert_eq!(desktop.in_use().len(), 3);
 }
 
+/// Loses a learning and a session by `set_back`, with no restart of the server.
+fn assert_filled_again(copy: impl Fn(&Database), set_back: impl Fn(&Database)) {
+    let database = Database::new();
+    let (laptop, desktop) = two_computers(&database);
+    laptop.add_learning("Prices are in cents", &[]);
+    laptop.abandon("early", "Add a cart");
+    sync(&[&laptop, &desktop]);
+    copy(&database);
+    laptop.add_learning("Dates are stored as UTC", &[]);
+    laptop.abandon("late", "Add tax");
+    sync(&[&laptop]);
+    set_back(&database);
+    assert_eq!(database.rows("SELECT id FROM sessions"), ["early"]);
+
+    // A hook comes first, and must not leave a new mark over the loss.
+    laptop.abandon("after", "Add shipping");
+    sync(&[&laptop, &desktop]);
+    assert_eq!(database.rows("SELECT id FROM sessions ORDER BY id"), ["after", "early", "late"]);
+    assert_eq!(desktop.in_use().len(), 2);
+    assert_eq!(laptop.run(&["sync", "--json"]).ok().json()["pushed"], 0);
+}
+
+#[test]
+fn a_database_that_was_swapped_for_an_older_copy_is_filled_again() {
+    assert_filled_again(
+        |db| db.on_server(&format!("CREATE DATABASE {0}_old TEMPLATE {0}", db.name)),
+        |db| {
+            db.on_server(&format!("DROP DATABASE {} WITH (FORCE)", db.name));
+            db.on_server(&format!("ALTER DATABASE {0}_old RENAME TO {0}", db.name));
+        },
+    );
+}
+
+#[test]
+fn tables_whose_older_rows_were_put_back_are_filled_again() {
+    let each_table = |database: &Database, sql: &str| {
+        for table in ["sessions", "archival_memory", "orion_marks"] {
+            database.execute(&sql.replace("{}", table));
+        }
+    };
+    assert_filled_again(
+        |db| each_table(db, "CREATE TABLE old_{} AS TABLE {}"),
+        |db| each_table(db, "DELETE FROM {}; INSERT INTO {} TABLE old_{}"),
+    );
+}
+
 #[test]
 fn a_standby_is_refused_by_name() {
     let mut cluster = Cluster::start();

@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::{Finding, Subject};
 use crate::hook;
-use crate::ingest::{repair, spool};
+use crate::ingest::{missed, repair, spool};
 use crate::log;
 use crate::store;
 use crate::text::count;
@@ -28,12 +28,18 @@ pub fn store(Subject { config, store, .. }: &Subject) -> Result<Vec<Finding>> {
     let (sessions, learnings) = (count(sessions, "session"), count(learnings, "learning"));
     let sound =
         Finding::ok(format!("{} holds {sessions} and {learnings}", config.store_file().display()));
-    let earlier = hook::last_failure(config).map(|cause| {
-        Finding::warn(
-            format!("a hook failed earlier: {cause}"),
-            "none is needed now; the next start clears this",
-        )
-    });
+    let earlier = match missed::count(config) {
+        0 => hook::last_failure(config).map(|cause| {
+            Finding::warn(
+                format!("a hook failed earlier: {cause}"),
+                "none is needed now; the next start clears this",
+            )
+        }),
+        missed => Some(Finding::warn(
+            format!("hooks could not record all of {}", count(missed, "session")),
+            "run `orion-hook import`",
+        )),
+    };
     Ok([sound].into_iter().chain(earlier).collect())
 }
 
@@ -95,6 +101,14 @@ pub fn queue(Subject { config, store, .. }: &Subject) -> Result<Vec<Finding>> {
     if spooled > 0 {
         let cause = format!("the store has yet to take {}", count(spooled, "event"));
         findings.push(Finding::warn(cause, "run `orion-hook process-turn` once the store works"));
+    }
+    let unreadable = spool::unreadable(config);
+    if let Some(first) = unreadable.first() {
+        let events = count(unreadable.len(), "unreadable event");
+        findings.push(Finding::warn(
+            format!("{events} set aside, the first in {}", first.display()),
+            "run `orion-hook import` to read the transcripts instead, and delete those files",
+        ));
     }
     if findings.is_empty() {
         findings.push(Finding::ok(format!("{} waiting", count(jobs.len(), "job"))));
