@@ -66,7 +66,7 @@ def main() -> None:
         project.mkdir()
         write_sessions(transcripts, project, options.sessions)
         binaries = [options.binary, options.beside] if options.beside else [options.binary]
-        stores = [Store(binary, root / str(number), project, transcripts) for number, binary in enumerate(binaries)]
+        stores = [Store(path, root / str(at), project, transcripts) for at, path in enumerate(binaries)]
         print(f"Search of {options.sessions} sessions, in CPU time")
         for name, words in QUERIES.items():
             rounds = [[store.run("search", *words) for store in stores] for _ in range(options.rounds)]

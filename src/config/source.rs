@@ -98,6 +98,9 @@ impl Source {
 
     fn take_from_file(&mut self, key: &str) -> Option<String> {
         match self.file.remove(key)?.as_value() {
+            Some(Value::String(text)) if privacy::is_key(key) && text.value().trim().is_empty() => {
+                self.reject(key, "it is empty")
+            }
             Some(Value::String(text)) => Some(text.value().clone()),
             Some(Value::Integer(number)) => Some(number.value().to_string()),
             Some(Value::Boolean(flag)) => Some(flag.value().to_string()),

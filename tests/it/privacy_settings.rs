@@ -36,6 +36,7 @@ fn a_privacy_setting_that_cannot_be_followed_stops_all_recording() {
         (b"exclude = [\"../shop\"]", "../shop"),
         (b"exclude = [\"$WORK/shop\"]", "$WORK/shop"),
         (b"disable = \"ture\"", "disable cannot be followed"),
+        (b"tool_evidence = ''", "it is empty"),
         (b"tool_evidence = [false]", "tool_evidence cannot be followed"),
         (b"tool-evidence = false", "may mean `tool_evidence`"),
         (b"excludes = [\"~/shop\"]", "may mean `exclude`"),
