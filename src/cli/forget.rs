@@ -12,7 +12,7 @@ use crate::ingest::{repair, spool};
 use crate::memory::erasure::{Erasure, Selection, SparedLearning};
 use crate::memory::{self, forget};
 use crate::model::project::ProjectKey;
-use crate::store::{Item, ItemId, Scope, StillRead, Store};
+use crate::store::{Item, ItemId, Kinship, Scope, StillRead, Store};
 use crate::text::redact::Redacted;
 use crate::text::{self, count};
 use crate::time::Timestamp;
@@ -59,13 +59,15 @@ impl Args {
         let store = Store::open(config)?;
         dispatch::replay_spool(&store, config, usize::MAX)?;
         let erasure = self.plan(&store, config)?;
+        let copies = copies(&erasure, &store)?;
         if self.dry_run {
-            return print(self.describe(&erasure, &PLANNED));
+            return print([self.describe(&erasure, &PLANNED), copies].concat());
         }
         if self.ids.is_empty() && !self.yes && !erasure.is_empty() {
             self.ask(&erasure)?;
         }
         let mut lines = self.describe(&erasure, &DONE);
+        lines.extend(copies);
         lines.extend(what_keeps_words(&erasure, &store, config)?);
         erasure.carry_out(&store)?;
         // A named item that is gone already may have been left in the file by an earlier release.
@@ -190,6 +192,20 @@ fn what_keeps_words(erasure: &Erasure, store: &Store, config: &Config) -> Result
             "The damaged store in {} may still hold the text; remove that folder.",
             folder.display()
         ));
+    }
+    Ok(lines)
+}
+
+/// One line for each session that stays, and holds words of one that goes.
+fn copies(erasure: &Erasure, store: &Store) -> Result<Vec<String>> {
+    let mut lines = Vec::new();
+    for (id, kinship) in store.copies_of(&erasure.sessions)? {
+        let why = match kinship {
+            Kinship::Fork => "holds some of the same turns, as a fork does",
+            Kinship::Part => "is the same conversation, in another project",
+            Kinship::Briefed => "was started from its brief",
+        };
+        lines.push(format!("The session {id} {why}; `orion-hook forget {id}` erases that too."));
     }
     Ok(lines)
 }

@@ -5,6 +5,7 @@ mod busy_timeout;
 mod checkouts;
 mod checkpoints;
 mod columns;
+mod copies;
 mod counters;
 mod erasures;
 mod evidence;
@@ -59,6 +60,7 @@ use rusqlite::{
 use crate::config::Config;
 use crate::platform::files;
 pub use checkpoints::{Checkpoint, Course, Splice, TranscriptCursor, Whereabouts};
+pub use copies::Kinship;
 pub use counters::{Counter, DailyTotal};
 pub use extractions::Extraction;
 pub use health::ItemCounts;

@@ -25,7 +25,11 @@ pub fn captured(name: &str) -> PathBuf {
 impl Home {
     /// A new session's transcript in the host's own folder. The file comes with its first line.
     pub fn transcript(&self) -> Transcript {
-        let id = uuid::Uuid::new_v4().to_string();
+        self.transcript_named(&uuid::Uuid::new_v4().to_string())
+    }
+
+    pub fn transcript_named(&self, id: &str) -> Transcript {
+        let id = id.to_owned();
         let folder = self.root.join(".claude/projects/shop");
         fs::create_dir_all(&folder).unwrap();
         Transcript {
