@@ -152,7 +152,7 @@ impl Command {
             Self::Import(args) => args.run(config),
             Self::Workers(args) => args.run(config),
             Self::Relay => crate::worker::relay::serve(config),
-            Self::Mcp => crate::mcp::serve(config),
+            Self::Mcp => crate::mcp::serve(),
             Self::Sync(args) => args.run(config),
             Self::Migrate(args) => args.run(config),
             Self::Export(args) => args.run(config),

@@ -117,7 +117,7 @@ pub struct Config {
     pub share_briefs: bool,
     /// Personal learnings are sent to `database_url` too, for this person's other computers.
     pub share_personal: bool,
-    /// Tools that a host may call without asking can read other projects too.
+    /// The MCP memory tools can read other projects too.
     pub mcp_all_projects: bool,
     /// Commands, paths and error lines are stored.
     pub tool_evidence: bool,

@@ -8,7 +8,7 @@ use crate::model::session::Session;
 use crate::model::session::brief::{Brief, FailedCheck};
 use crate::model::session::entry::{BRIEF_MARK, Speaker};
 use crate::model::session::transcript_state::{Phase, TranscriptState};
-use crate::store::Store;
+use crate::store::{Scope, Store};
 use crate::text::block::Block;
 use crate::text::redact::Redacted;
 use crate::text::{self, count};
@@ -22,12 +22,23 @@ const MAX_SUMMARY: usize = 4000;
 
 /// All that is known, with the task and plan of the sessions from whose briefs it was started.
 pub fn gather(store: &Store, config: &Config, session: &Session) -> Result<Brief> {
+    gather_in(store, config, &Scope::ALL, session)
+}
+
+/// As [`gather`], with nothing of a session outside the scope.
+pub fn gather_in(
+    store: &Store,
+    config: &Config,
+    scope: &Scope,
+    session: &Session,
+) -> Result<Brief> {
     let mut brief = own_parts(store, config, session)?;
     for _ in 0..MAX_HANDOVERS {
         let Some(Ok(id)) = brief.continues.take().map(|id| id.parse()) else { break };
-        let Some(earlier) = store.session(&id)?.filter(|earlier| earlier.id != session.id) else {
+        let Some(earlier) = store.session(&id)? else { break };
+        if earlier.id == session.id || !scope.contains(&earlier.project_key) {
             break;
-        };
+        }
         brief.inherit(own_parts(store, config, &earlier)?);
     }
     Ok(brief)

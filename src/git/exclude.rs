@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use globset::{GlobBuilder, GlobMatcher};
 
@@ -133,22 +133,27 @@ fn glob(top: &Path, rest: &Path) -> Option<GlobMatcher> {
     Some(GlobBuilder::new(&pattern).case_insensitive(IGNORES_CASE).build().ok()?.compile_matcher())
 }
 
-/// Looked for once in a process.
-fn excluded_repositories(config: &Config) -> &'static [Project] {
-    static FOUND: OnceLock<Vec<Project>> = OnceLock::new();
-    FOUND.get_or_init(|| {
-        let mut found = Vec::new();
-        for pattern in &config.exclude {
-            let fixed =
-                pattern.ancestors().find(|part| !part.to_string_lossy().contains(GLOB_CHARACTERS));
-            // A pattern that holds anywhere is looked for in the home folder.
-            let top = fixed.filter(|top| top.parent().is_some()).or(config.user_home.as_deref());
-            if let Some(top) = top {
-                find_excluded(config, top, SEARCH_DEPTH, &mut found);
-            }
+/// Looked for again only when the setting has changed.
+fn excluded_repositories(config: &Config) -> Arc<[Project]> {
+    type Found = (Vec<PathBuf>, Arc<[Project]>);
+    static FOUND: Mutex<Option<Found>> = Mutex::new(None);
+    let mut known = FOUND.lock().unwrap_or_else(PoisonError::into_inner);
+    known.take_if(|(patterns, _)| *patterns != config.exclude);
+    known.get_or_insert_with(|| (config.exclude.clone(), search(config).into())).1.clone()
+}
+
+fn search(config: &Config) -> Vec<Project> {
+    let mut found = Vec::new();
+    for pattern in &config.exclude {
+        let fixed =
+            pattern.ancestors().find(|part| !part.to_string_lossy().contains(GLOB_CHARACTERS));
+        // A pattern that holds anywhere is looked for in the home folder.
+        let top = fixed.filter(|top| top.parent().is_some()).or(config.user_home.as_deref());
+        if let Some(top) = top {
+            find_excluded(config, top, SEARCH_DEPTH, &mut found);
         }
-        found
-    })
+    }
+    found
 }
 
 fn find_excluded(config: &Config, folder: &Path, depth: usize, found: &mut Vec<Project>) {

@@ -10,18 +10,19 @@ use serde_json::{Value, json};
 use super::McpServer;
 use super::checked::Checked;
 use crate::config::Config;
-use crate::host::install::read_tools;
 use crate::ingest::caller::calling_session;
 use crate::ingest::{catch_up, queue};
 use crate::memory::{self, Admitted, checkouts};
+use crate::model::learning::Learning;
 use crate::model::session::{Session, SessionId};
-use crate::store::{Scope, Store};
+use crate::store::{Item, Scope, Store};
 use crate::text::redact::Redacted;
 use crate::{git, host, log};
 
 const MAX_ERROR: usize = 600;
-const CONFINED: &str = "these tools read only this project, because the host calls them without \
-    asking; the setting `mcp_all_projects` lifts that";
+const CONFINED: &str =
+    "these tools read only this project, unless the person sets `mcp_all_projects`";
+const OWN_ONLY: &str = "these tools change only this project";
 
 pub(super) struct Memory<'a> {
     pub config: &'a Config,
@@ -33,31 +34,50 @@ pub(super) struct Memory<'a> {
 }
 
 impl Memory<'_> {
+    /// What a listing covers. A host may call a tool without asking anybody, so text in a
+    /// repository must not be able to widen it.
     pub fn scope(&self, all_projects: bool) -> Result<Scope> {
-        if all_projects && !self.is_confined() {
+        self.was_narrowed.set(all_projects && !self.config.mcp_all_projects);
+        if all_projects { self.readable() } else { self.own() }
+    }
+
+    /// All that the caller may read.
+    pub fn readable(&self) -> Result<Scope> {
+        if self.config.mcp_all_projects {
             return memory::all_but_excluded(&self.store, self.config);
         }
-        self.was_narrowed.set(all_projects);
+        self.own()
+    }
+
+    fn own(&self) -> Result<Scope> {
         memory::scope(&self.store, &self.project)
     }
 
-    /// Where nobody approves a call, text in a repository could have the agent read other projects.
-    fn is_confined(&self) -> bool {
-        !self.config.mcp_all_projects && read_tools::are_allowed(&self.project, &self.config.hosts)
+    /// The session that a prefix names, with all that its transcript has to add.
+    pub fn session_to_read(&self, prefix: &str) -> Result<Session> {
+        let mut found = self.session_in(&self.readable()?, prefix);
+        if !self.config.mcp_all_projects {
+            found = found.context(CONFINED);
+        }
+        catch_up::find_current(&self.store, self.config, found?.id.as_str())
     }
 
-    /// The session that a prefix names, with all that its transcript has to add.
-    pub fn find_session(&self, prefix: &str) -> Result<Session> {
-        let session = catch_up::find_current(&self.store, self.config, prefix)?;
+    pub fn session_to_change(&self, prefix: &str) -> Result<Session> {
+        self.session_in(&self.own()?, prefix).context(OWN_ONLY)
+    }
+
+    /// One of this project, or a global one.
+    pub fn learning_to_change(&self, prefix: &str) -> Result<Learning> {
+        let found = self.store.resolve_in(&self.own()?.and_global(), &[Item::Learning], prefix);
+        self.store.find_learning(&found.context(OWN_ONLY)?.id)
+    }
+
+    fn session_in(&self, scope: &Scope, prefix: &str) -> Result<Session> {
+        let found = self.store.resolve_in(scope, &[Item::Session], prefix)?;
+        let session = self.store.find_session(&found.id)?;
         ensure!(
             Admitted::of_row(self.config, &session.project, &session.project_key).is_some(),
-            "that session's project is excluded by the `exclude` setting"
-        );
-        let is_of_project =
-            memory::scope(&self.store, &self.project)?.contains(&session.project_key);
-        ensure!(
-            is_of_project || !self.is_confined(),
-            "that is another project's session: {CONFINED}"
+            "that session's folder is excluded by the `exclude` setting"
         );
         Ok(session)
     }

@@ -25,8 +25,9 @@ impl McpServer {
     #[tool(annotations(read_only_hint = true))]
     async fn brief(&self, Parameters(args): Parameters<Checked<BriefParams>>) -> CallToolResult {
         self.with_memory(args, |memory, args| {
-            let session = memory.find_session(&args.id)?;
-            let parts = brief::gather(&memory.store, memory.config, &session)?;
+            let session = memory.session_to_read(&args.id)?;
+            let parts =
+                brief::gather_in(&memory.store, memory.config, &memory.readable()?, &session)?;
             Ok(json!({
                 "status": "success",
                 "message": format!("The brief of session {}", session.id.short()),

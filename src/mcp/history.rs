@@ -55,7 +55,7 @@ struct SessionsParams {
     mine: bool,
     /// At most this many; 10 by default.
     limit: Option<usize>,
-    /// Cover every project, not only this one.
+    /// Cover every project, if the person has allowed that.
     #[serde(default, alias = "all")]
     all_projects: bool,
 }
@@ -79,7 +79,7 @@ impl McpServer {
                 (None, Some(line)) => Position::From(line),
                 (None, None) => Position::Start,
             };
-            let session = memory.find_session(&args.id)?;
+            let session = memory.session_to_read(&args.id)?;
             let page = read(&memory.store, &session.id, position, Size::Bounded(args.limit))?;
             let mut message = vec![format!("{}.", count(page.items.len(), "item"))];
             message.extend(page.advice(|name, line| format!("`{name}`: {line}")));

@@ -45,7 +45,7 @@ struct SearchParams {
     file: Option<String>,
     /// At most this many results; 10 by default.
     limit: Option<usize>,
-    /// Cover every project, not only this one.
+    /// Cover every project, if the person has allowed that.
     #[serde(default, alias = "all")]
     all_projects: bool,
 }
@@ -54,7 +54,7 @@ struct SearchParams {
 struct ThreadsParams {
     /// At most this many; 10 by default.
     limit: Option<usize>,
-    /// Cover every project, not only this one.
+    /// Cover every project, if the person has allowed that.
     #[serde(default, alias = "all")]
     all_projects: bool,
 }
@@ -167,7 +167,9 @@ impl McpServer {
         Parameters(args): Parameters<Checked<ThreadCloseParams>>,
     ) -> CallToolResult {
         self.with_memory(args, |memory, args| {
-            memory.changed("Closed the thread", threads::close(&memory.store, &args.id)?.id)
+            let id = memory.session_to_change(&args.id)?.id;
+            threads::close(&memory.store, id.as_str())?;
+            memory.changed("Closed the thread", id)
         })
         .await
     }
@@ -246,7 +248,7 @@ impl McpServer {
                 &memory.store,
                 memory.config,
                 memory.session_id(),
-                &args.id,
+                memory.learning_to_change(&args.id)?.id.as_str(),
                 args.score,
             )?;
             memory.changed(

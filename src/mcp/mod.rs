@@ -24,7 +24,6 @@ use waits::Waits;
 
 #[derive(Clone)]
 struct McpServer {
-    config: Arc<Config>,
     tools: ToolRouter<Self>,
     waits: Arc<Waits>,
     /// The session that the present call says it comes from.
@@ -32,9 +31,8 @@ struct McpServer {
 }
 
 impl McpServer {
-    fn new(config: &Config) -> Self {
+    fn new() -> Self {
         Self {
-            config: Arc::new(config.clone()),
             tools: Self::memory_tools()
                 + Self::continuity_tools()
                 + Self::history_tools()
@@ -45,13 +43,13 @@ impl McpServer {
     }
 
     /// Runs a tool off the protocol's thread, so that a slow call holds up no other.
-    /// A tool opens the store and finds its caller afresh, since `/clear` changes the session.
+    /// A tool loads the settings and finds its caller afresh: a server outlives a change to
+    /// `exclude`, and `/clear` changes the session.
     async fn blocking<T: Send + 'static>(
         &self,
         tool: impl FnOnce(&Config) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        let config = Arc::clone(&self.config);
-        tokio::task::spawn_blocking(move || tool(&config)).await?
+        tokio::task::spawn_blocking(move || tool(&Config::load()?)).await?
     }
 }
 
@@ -75,10 +73,10 @@ impl ServerHandler for McpServer {
 }
 
 /// Returns when the client closes stdin.
-pub fn serve(config: &Config) -> Result<()> {
+pub fn serve() -> Result<()> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build()?;
     let served = runtime.block_on(async {
-        match McpServer::new(config).serve(rmcp::transport::stdio()).await {
+        match McpServer::new().serve(rmcp::transport::stdio()).await {
             Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
             started => {
                 let running = started.context("the client did not begin an MCP session")?;

@@ -4,7 +4,8 @@ use anyhow::{Context, Result, bail, ensure};
 use rusqlite::Row;
 use strum::VariantArray;
 
-use super::Store;
+use super::scope::IN_SCOPE;
+use super::{Scope, Store};
 use crate::model::learning::Learning;
 use crate::model::project::ProjectKey;
 use crate::model::session::Session;
@@ -30,14 +31,20 @@ pub struct ItemId {
 impl Store {
     /// The one item among `kinds` whose id is `prefix`, or starts with it.
     pub fn resolve(&self, kinds: &[Item], prefix: &str) -> Result<ItemId> {
+        self.resolve_in(&Scope::ALL, kinds, prefix)
+    }
+
+    /// As [`Store::resolve`], as if the store held nothing outside the scope.
+    pub fn resolve_in(&self, scope: &Scope, kinds: &[Item], prefix: &str) -> Result<ItemId> {
         ensure!(!prefix.is_empty(), "the id is empty; give an id, or the start of one");
         let mut found = Vec::new();
         for &kind in kinds {
             let sql = format!(
-                "SELECT id FROM {kind}s WHERE id >= ?1 AND id < ?1 || char(1114111) \
-                 ORDER BY id LIMIT 4"
+                "SELECT id FROM {kind}s WHERE id >= ?2 AND id < ?2 || char(1114111) \
+                 AND {IN_SCOPE} ORDER BY id LIMIT 4"
             );
-            found.extend(self.rows(&sql, [prefix], |row| Ok(ItemId { kind, id: row.get("id")? }))?);
+            let values = (scope.parameter(), prefix);
+            found.extend(self.rows(&sql, values, |row| Ok(ItemId { kind, id: row.get("id")? }))?);
         }
         if let Some(exact) = found.iter().find(|item| item.id == prefix) {
             return Ok(exact.clone());

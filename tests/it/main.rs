@@ -6,10 +6,12 @@
 mod agents_file;
 mod brief;
 mod commands;
+mod confinement;
 mod error_fixes;
 mod export;
 mod first_day;
 mod forget;
+mod forget_copies;
 mod host_memory;
 mod kept_turns;
 mod lesson_rules;

@@ -83,14 +83,6 @@ impl ToolApprovals for TomlServers {
     fn revoke(&self, _: &Site, _: &mut Plan) -> Result<()> {
         Ok(()) // The entry goes as a whole.
     }
-
-    fn are_granted(&self, site: &Site) -> Result<bool> {
-        let content = site.content(&site.mcp_file)?;
-        let mut servers = content[KEY].as_object().into_iter().flatten();
-        Ok(servers.any(|(_, server)| {
-            READ_TOOLS.iter().all(|tool| server["tools"][tool][APPROVAL] == APPROVED)
-        }))
-    }
 }
 
 fn implicit_table() -> Item {

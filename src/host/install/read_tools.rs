@@ -1,16 +1,11 @@
 //! Lets a host call our read-only MCP tools without asking each time.
 
-use std::path::Path;
-
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
 use super::hooks::or_insert;
 use super::program::NAME;
 use super::{Plan, Site};
-use crate::config::HostFolders;
-use crate::host::ALL;
-use crate::model::project::Project;
 
 /// The worker tools that only read are left out, since they reach every project and computer.
 pub const READ_TOOLS: [&str; 7] =
@@ -21,23 +16,6 @@ pub trait ToolApprovals {
     fn grant(&self, site: &Site, plan: &mut Plan) -> Result<()>;
 
     fn revoke(&self, site: &Site, plan: &mut Plan) -> Result<()>;
-
-    /// Whether all of [`READ_TOOLS`] are approved.
-    fn are_granted(&self, site: &Site) -> Result<bool>;
-}
-
-/// Whether any host has that leave, for the user or in this project.
-pub fn are_allowed(project: &Project, folders: &HostFolders) -> bool {
-    let projects = [Path::new(&project.dir), &project.root];
-    for &host in ALL {
-        let Some(approvals) = host.installer().tool_approvals() else { continue };
-        for site in Site::of_user_and_projects(host, &projects, folders) {
-            if approvals.are_granted(&site).unwrap_or(false) {
-                return true;
-            }
-        }
-    }
-    false
 }
 
 /// A list of rules at `section.list` in the JSON file that holds the hooks.
@@ -51,6 +29,12 @@ pub struct AllowList {
 impl AllowList {
     fn rules(&self) -> [Value; READ_TOOLS.len()] {
         READ_TOOLS.map(|tool| (self.rule)(NAME, tool).into())
+    }
+
+    fn are_granted(&self, site: &Site) -> Result<bool> {
+        let content = site.content(&site.hooks_file)?;
+        let Some(rules) = content[self.section][self.list].as_array() else { return Ok(false) };
+        Ok(self.rules().iter().all(|rule| rules.contains(rule)))
     }
 }
 
@@ -100,11 +84,5 @@ impl ToolApprovals for AllowList {
             }
             Ok(())
         })
-    }
-
-    fn are_granted(&self, site: &Site) -> Result<bool> {
-        let content = site.content(&site.hooks_file)?;
-        let Some(rules) = content[self.section][self.list].as_array() else { return Ok(false) };
-        Ok(self.rules().iter().all(|rule| rules.contains(rule)))
     }
 }

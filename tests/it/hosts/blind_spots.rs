@@ -112,7 +112,7 @@ fn tool_names_fit_every_api_and_a_wait_does_not_claim_to_be_read_only() {
 }
 
 #[test]
-fn read_tools_are_allowed_only_when_asked_and_then_keep_to_their_project() {
+fn read_tools_are_allowed_only_when_asked_and_always_keep_to_their_project() {
     let home = bare_home();
     let elsewhere =
         Transcript { cwd: home.write("blog/README", "").with_file_name(""), ..home.transcript() };
@@ -128,7 +128,7 @@ fn read_tools_are_allowed_only_when_asked_and_then_keep_to_their_project() {
     home.write(CLAUDE, "{}\n");
     home.ok(&["install", "--host", "claude"]);
     assert!(!text(&home, CLAUDE).contains("permissions"));
-    assert!(search().contains("Look at"));
+    assert!(!search().contains("Look at"));
 
     home.ok(&["install", "--host", "claude", "--allow-read-tools"]);
     let allowed = settings(&home, CLAUDE)["permissions"]["allow"].to_string();
