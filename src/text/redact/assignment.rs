@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use super::names::{Kind, Name};
 use super::scan::{Word, is_word_char, leading, range_in, strip_prefix_any_case};
-use super::sentence::{in_sentence, passphrase};
-use super::shape;
+use super::sentence::{in_sentence, passphrase, seed_phrase};
+use super::{look_alikes, shape};
 use super::value::{Syntax, Value};
 
 /// Longer ones first.
@@ -17,7 +17,11 @@ const FALLBACKS: &[&str] = &["||", "??", "?:", "or "];
 
 pub fn named_value(word: &Word) -> Option<Range<usize>> {
     let name = Name::at(word)?;
-    let rest = name.word.after();
+    value_of(name).filter(|value| !look_alikes::is_harmless(&name, &word.text[value.clone()]))
+}
+
+fn value_of(name: Name) -> Option<Range<usize>> {
+    let rest = without_number(name.word.after());
     // The end of a quoted, indexed or emphasised name.
     let closed = rest.trim_start_matches(['"', '\'', '`', '\\', ']', '*']);
     if closed.starts_with("::") || closed.starts_with("://") {
@@ -37,10 +41,18 @@ pub fn named_value(word: &Word) -> Option<Range<usize>> {
         };
         return judge(&value, name.kind, syntax);
     }
-    if word.as_str().starts_with('-') {
+    if name.word.as_str().starts_with('-') {
         return flag_value(&name);
     }
     in_sentence(&name, closed)
+}
+
+/// From the colon on, in `Unseal Key 1: …` or `password #2: …`.
+fn without_number(rest: &str) -> &str {
+    let Some(number) = rest.strip_prefix(" #").or(rest.strip_prefix(' ')) else { return rest };
+    let digits = leading(number, |c| c.is_ascii_digit()).len();
+    let after = &number[digits..];
+    if matches!(digits, 1 | 2) && after.starts_with(": ") { after } else { rest }
 }
 
 fn strip_operator(text: &str) -> Option<&str> {
@@ -80,6 +92,9 @@ fn assigned(name: &Name, after: &str) -> Option<Range<usize>> {
     let text = name.word.text;
     let operator = &text[name.word.end..range_in(text, after).start];
     let mut rest = after.strip_prefix("** ").unwrap_or(after).trim_start_matches([' ', '\t']);
+    if let Some(words) = seed_phrase(text, value_on_next_line(rest).unwrap_or(rest)) {
+        return Some(words);
+    }
     if operator == "=" && rest.len() < after.len() && name.is_upper_case() {
         // `PASSWORD= make test` leaves it empty.
         return Value::read(text, rest)?.secret(name.kind, Syntax::Nearby);
@@ -239,6 +254,9 @@ fn flag_value(name: &Name) -> Option<Range<usize>> {
     let rest = name.word.after().strip_prefix(' ')?;
     if rest.starts_with('-') || name.word.as_str().starts_with("--no-") {
         return None;
+    }
+    if let Some(words) = seed_phrase(name.word.text, rest) {
+        return Some(words);
     }
     let value = Value::read(name.word.text, rest)?;
     if value.is_setting() {

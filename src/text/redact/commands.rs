@@ -127,6 +127,10 @@ pub fn in_shell(word: &Word) -> Option<Range<usize>> {
             let (_, body) = command.split_once(" --body").or(command.split_once(" -b"))?;
             arguments[command.len() - body.len()..].strip_prefix([' ', '='])?
         }
+        b"unseal" if word.before().ends_with("operator ") => {
+            let key = Value::read(word.text, word.after().strip_prefix(' ')?)?;
+            return key.secret(Kind::Secret, Syntax::Nearby);
+        }
         b"net" => {
             let (_, password) = word.after().strip_prefix(" user ")?.split_once(' ')?;
             return Value::read(word.text, password)?.secret(Kind::Password, Syntax::Nearby);

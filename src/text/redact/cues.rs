@@ -27,7 +27,7 @@ pub const SLASH: Cues = 1 << 7;
 static KEYWORDS: Gate = {
     let mut gate = Gate::EMPTY;
     gate.add_starts(&["private", "identified", "echo", "printf", "htpasswd", "net", "convertto"]);
-    gate.add_starts(&["secret"]);
+    gate.add_starts(&["secret", "unseal"]);
     gate
 };
 

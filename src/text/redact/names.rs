@@ -44,10 +44,10 @@ const NAMES: &[Names] = &[
     Names { kind: Kind::Token, glued: false, words: &[
         "auth", "authorization", "bearer", "creds", "jwt", "jeton",
     ] },
-    Names { kind: Kind::Key, glued: true, words: &["sessionid", "sessid"] },
+    Names { kind: Kind::Key, glued: true, words: &["sessionid", "sessid", "appid", "seedphrase"] },
     Names { kind: Kind::Key, glued: false, words: &[
         "key", "keys", "salt", "pepper", "sig", "signature", "cookie", "pat", "secrets", "tokens",
-        "hmac", "chave", "chiave",
+        "hmac", "chave", "chiave", "seed", "phrase", "otp", "totp", "dockerconfigjson",
     ] },
     Names { kind: Kind::Pin, glued: false, words: &["pin", "pincode"] },
 ];
@@ -57,7 +57,7 @@ const NAMES: &[Names] = &[
 const SECRET_KEYS: &[&str] = &[
     "api", "access", "secret", "private", "signing", "encryption", "auth", "app", "master",
     "relay", "license", "licence", "account", "shared", "subscription", "admin", "crypto", "hmac",
-    "jwt",
+    "jwt", "unseal", "recovery", "root", "decryption", "client", "consumer",
 ];
 
 /// Before a name, these say that it is public, or only identifies something.
@@ -68,18 +68,33 @@ const HARMLESS: &[&str] = &[
     "continuation", "dedupe", "routing", "existing", "commit",
 ];
 
-/// Before a word for "password", these name a label, a switch or a compiler's pass.
+/// Before a word for "password", these name a label or a switch.
+const ACTIONS: &[&str] =
+    &["show", "hide", "confirm", "forgot", "reset", "change", "enter", "wrong", "invalid"];
+
+/// Before `pass`, these make it a run over something, a filter or a test's result.
 #[rustfmt::skip]
-const ACTIONS: &[&str] = &[
-    "show", "hide", "confirm", "forgot", "reset", "change", "enter", "wrong", "invalid", "first",
-    "second", "render",
+const OTHER_PASSES: &[&str] = &[
+    "first", "second", "third", "last", "final", "next", "prev", "previous", "initial", "single",
+    "multi", "one", "two", "each", "per", "pre", "post", "forward", "backward", "render", "shadow",
+    "depth", "compute", "draw", "compile", "compiler", "opt", "optimization", "lint", "analysis",
+    "inline", "lowering", "transform", "cleanup", "parse", "low", "high", "band", "all", "num",
+    "tests", "should", "must", "did", "will", "by", "proxy", "fastcgi", "uwsgi", "grpc",
+];
+
+/// Before `token`, these make it a part of a design, of a text or of a program.
+#[rustfmt::skip]
+const OTHER_TOKENS: &[&str] = &[
+    "design", "color", "colour", "theme", "css", "style", "spacing", "font", "size", "semantic",
+    "lexer", "syntax", "unexpected", "eos", "bos", "pad", "unk", "sep", "cls", "mask", "stop",
+    "special", "cancel", "cancellation",
 ];
 
 /// After a name, these leave it a secret, as in `secret_key_base` or `TOKEN_PROD`.
 #[rustfmt::skip]
 const QUALIFIERS: &[&str] = &[
     "base", "value", "data", "string", "str", "hex", "prod", "production", "staging", "dev",
-    "test", "live", "old", "new", "admin", "confirmation", "confirm", "plain",
+    "test", "live", "old", "new", "admin", "confirmation", "confirm", "plain", "words",
 ];
 
 /// Words for "password" that are not one ASCII word. They may have an ending.
@@ -242,6 +257,14 @@ fn qualified(kind: Kind, name: &str, qualifier: &str, word: &Word) -> Option<Kin
     }
     if kind == Kind::Password && is_among(qualifier, ACTIONS) && word.as_str() != name {
         return Some(Kind::Token);
+    }
+    // `PROXY_PASS=…` is a proxy's password, unlike nginx's `proxy_pass …`.
+    let is_other_pass = is_among(qualifier, OTHER_PASSES)
+        && !(qualifier.eq_ignore_ascii_case("proxy") && word.next_byte() != b' ');
+    if name.eq_ignore_ascii_case("pass") && is_other_pass
+        || name.eq_ignore_ascii_case("token") && is_among(qualifier, OTHER_TOKENS)
+    {
+        return Some(Kind::Key);
     }
     if name.eq_ignore_ascii_case("key") && is_among(qualifier, SECRET_KEYS) {
         return Some(Kind::Secret);

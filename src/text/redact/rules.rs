@@ -21,16 +21,26 @@ pub struct Rule {
     kept: &'static [&'static str],
 }
 
+pub const PRIVATE: &str = "private text";
+/// Its rule reads lines, not words.
+pub const IN_MANIFEST: &str = "Kubernetes Secret";
+
 /// The first that finds a secret at a word has it.
 pub const RULES: &[Rule] = &[
     Rule {
-        name: "private text",
+        name: PRIVATE,
         cues: KEYWORD,
         find: blocks::private_span,
         #[cfg(test)]
-        masked: &["see ‹<private>my\ndiagnosis</PRIVATE>› now", "see ‹<private>never closed›"],
+        masked: &["see ‹<private>my\ndiagnosis</PRIVATE>› now", "see ‹<private>never closed›",
+            "‹<private>a <private>b</private> c</private>› d ‹<Private >e</ private >› f",
+            "a ‹<private>b <PRIVATE why='c'>d</private> never closed›",
+            "‹<private reason=\"hr\">a</private>› b ‹<private\n  to = ann>never closed›",
+            "‹< private >a</private\n>› b ‹<private note>c</private>› d",
+            "‹<private>ssh -i <private key></private>› b",
+        ],
         #[cfg(test)]
-        kept: &["a private method"],
+        kept: &["a private method", "ssh -i <private key> <private-ip>, <private/> <privateer> PKey<Private>", "if n < private && m > 0"],
     },
     Rule {
         name: "private key",
@@ -87,6 +97,7 @@ pub const RULES: &[Rule] = &[
         #[cfg(test)]
         masked: &[
             "postgres://app:‹p@ss:w0rd›@db/shop",
+            "postgres://app:‹x7$(Qm2vLp9›@db/shop",
             "postgres://app:‹hunter/2x›@db/shop redis://:‹pw›@cache",
             "https://‹§§›@example.com/team",
             "app:‹hunter2›@tcp(db:3306)/shop",
@@ -124,7 +135,7 @@ pub const RULES: &[Rule] = &[
         cues: KEYWORD,
         find: commands::in_shell,
         #[cfg(test)]
-        masked: &["echo '‹hunter2›' | sudo -S ls", "htpasswd -bc users ann ‹hunter2›"],
+        masked: &["echo '‹hunter2›' | sudo -S ls", "htpasswd -bc users ann ‹hunter2›", "vault operator unseal ‹q/§+Zk§=›"],
         #[cfg(test)]
         kept: &["echo $TOKEN | docker login --password-stdin", "htpasswd -c users ann2"],
     },
@@ -180,6 +191,15 @@ pub const RULES: &[Rule] = &[
             "<password>‹sesame›</password> <add key=\"ApiKey\" value=\"‹§›\"/>",
             "//registry/:_authToken=‹§›",
             "machine db login ann password ‹hunter2›",
+            "DB_PASSWORD='‹x7$(Qm2#vLp9›' API_SECRET=‹a${Zk9}x!2Lp› pwd: \"‹#{9kLm2}pQ›\"",
+            "password: ‹$(Tq8!zW2m›\nsecret: '‹k9${{Zq7x›', the password is ‹Hq4#{x2Vb›",
+            "Unseal Key 1: ‹q/§+Zk§=›\nRecovery Key 12: ‹/§Zk§›\nPassword #2: ‹hunter2›",
+            "/weather?q=Oslo&appid=‹§§›&units=metric OWM_APPID=‹§§›",
+            "MNEMONIC=‹vault enter sample ripple oak tiger lunar empty cable mango shrimp verb› make",
+            "WALLET_SEED_PHRASE=\"‹vault enter sample ripple oak tiger lunar empty cable mango fog verb›\"",
+            "my recovery phrase is ‹zoo enter sample ripple oak tiger lunar empty cable mango fog verb›.",
+            "API_TOKEN=‹swordfish› REDIS_AUTH=‹swordfish› PROXY_PASS=‹hunter2› db_pass = ‹blue_fox7›",
+            "api token: ‹blue-falcon-77›, token: ‹k3j4-9xq2-77ab›, password = \"‹+Zk9x2Lp+›\"",
             // Code
             "apiKey := \"‹a1b2c3d4›\"",
             "'client_secret' => '‹s3cr3t-value›',",
@@ -216,6 +236,23 @@ pub const RULES: &[Rule] = &[
             "secret = cfg.oauth2.secret",
             "apiKey: process.env.API_KEY, token = oauth2_token",
             "TOKEN=$CI_TOKEN PASSWORD=\"${DB_PASS}\" secret: ${{ secrets.NPM }} 密码",
+            "PASSWORD=$(cat file) PASSWORD=\"$(< /run/pw)\" TOKEN=$(./bin/s3-token --raw)",
+            "PASSWORD=\"$(pass show \"$1\")\" SECRET=app-$(date +%s) PASSWORD=$((RANDOM*2))",
+            "password: '${DB_PASSWORD}', password: ${var.db2.pass}, secret=${A}_${B2}-v2",
+            "password: \"#{ENV['PW']}\", password: `${user}:${pw2}`, token: {{.Values.apiToken}}",
+            "PASSWORD=${1} PASSWORD=${PW:?unset} PASSWORD=${LINE#*=} PASSWORD=$(DB_PASS) PASSWORD=\\${X}",
+            "password=$(Get-Secret db) password=pre${x} password=${env:DB_PW} password=${creds[0]}",
+            r#"Set("Authorization", "Bearer "+os.Getenv("API_TOKEN"))"#,
+            r#"url = "/cb?token="+tok2+"&a=1"; h = 'Bearer '.$jwt2.'x'; "password="+cfg.Pw2"#,
+            r#"{"Authorization": "Bearer "+t2, "b": "Basic "+b64(pw)}; 'password='||pw2||';'"#,
+            "GORELEASER_FORCE_TOKEN=github CI_TOKEN=gitlab USE_API_KEY=sometimes --auth=kerberos",
+            "first_pass = compile_v2(tree)\ndce_pass = inline_v2\nsecondPass: blur9x9, low_pass=2000hz",
+            "password = derive_v2(seed); secret = loadKeyV2(path); token = b64decode(raw)",
+            "token = lexer_v2.next(); password = md5sum(x); bypass=cache2x compass: north42",
+            "design token: color-primary-500, token: spacing.2xl, colorToken = \"blue500\"",
+            "the token is font-size-h1; { token: '--surface-100' } eos_token=\"<|im_end|>\"",
+            "appid=730 app_id=§§ seed=12345678 seed: users2; key 1: name; mnemonic = op2.name",
+            "token: the parser reads each word and then moves past every space that comes next",
             "API_KEY=your-api-key-here password: <password> token=xxxxxxxx password: ********",
             "PWD=/home/ann2 password_file: /run/secrets/db private_key: certs/server.pem",
             "max_tokens=4096 token_count: 123456 password_min_length = 12 SORT_KEY=created_at",
@@ -256,12 +293,33 @@ mod tests {
                 match mask(&written_out(example)) {
                     Some(masked)
                         if masked.text == with_masks(example)
-                            && masked.rules.contains(&rule.name) => {}
+                            && masked.secrets.iter().any(|secret| secret.rule == rule.name) => {}
                     other => wrong.push((example, other.map(|masked| masked.text))),
                 }
             }
         }
         assert!(wrong.is_empty(), "{wrong:#?}");
+    }
+
+    #[test]
+    fn the_values_of_a_kubernetes_secret_are_masked_and_no_others() {
+        for example in [
+            "kind: Secret\nmetadata:\n  name: db\ndata:\n  user: ‹YWRtaW4=›\n  url: \"‹cGc6Ly8=›\" # a\ntype: Opaque",
+            "data:\n  a.b: ‹eA==›\nkind: Secret\n---\ndata:\n  mode: fast\nkind: ConfigMap",
+            "kind: Secret\nstringData:\n  conf: |\n    ‹a: b›\n    ‹c›\n  b: {{ .Values.b }}\n  c: ${C}",
+            "items:\n- data:\n    a: b\n  kind: ConfigMap\n- data:\n    a: ‹eA==›\n  kind: Secret",
+            "     9\tkind: Secret\n    10\tdata:\n    11\t  a: ‹eA==›\n    12\ttype: Opaque",
+            "{\n  \"data\": {\n    \"a\": \"‹eA==›\",\n    \"b\": \"‹eQ==›\"\n  },\n  \"kind\": \"Secret\"\n}",
+            r#"{"data":{"a":"‹eA==›","b":"‹x,y›"},"kind":"Secret","metadata":{"name":"db"}}"#,
+            "kind: Secret\nstringData: {a: ‹one›, b: '‹two›'}",
+            "kubectl create secret generic db \\\n --from-literal=a=‹one› --from-literal b='‹t o›' --from-literal=c=$C",
+            r#"kubectl patch secret db -p '{"stringData":{"a":"‹one›"}}'"#,
+            "kind: ExternalSecret\nspec:\n  data:\n    a: b\nkubectl create configmap c --from-literal=a=b",
+        ] {
+            let redacted = Redacted::new(&written_out(example));
+            assert_eq!(*redacted, with_masks(example));
+            assert_eq!(Redacted::new(&redacted), redacted);
+        }
     }
 
     #[test]

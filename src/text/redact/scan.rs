@@ -4,8 +4,8 @@
 
 use std::ops::Range;
 
-use super::rules::RULES;
-use super::{MASK, cues, names};
+use super::rules::{IN_MANIFEST, RULES};
+use super::{MASK, cues, manifests, names};
 
 /// How far a rule looks around a word before it decides. This keeps the time linear.
 const REACH: usize = 300;
@@ -80,25 +80,50 @@ pub fn is_among(word: &str, list: &[&str]) -> bool {
 
 pub struct Masked {
     pub text: String,
-    /// For each secret, the name of the rule that found it.
-    pub rules: Vec<&'static str>,
+    pub secrets: Vec<Found>,
+}
+
+pub struct Found {
+    /// The name of the rule that found it.
+    pub rule: &'static str,
+    pub(super) value: String,
 }
 
 /// `None` if the text holds no secret.
 pub fn mask(text: &str) -> Option<Masked> {
-    let mut masked = mask_once(text)?;
+    let mut secrets = Vec::new();
+    let values = manifests::secret_values(text).into_iter().map(|range| (IN_MANIFEST, range));
+    let mut masked = replaced(text, values, &mut secrets);
     // A mask changes what stands beside the next word, and redacting twice must change nothing.
-    for _ in 1..MAX_PASSES {
-        let Some(again) = mask_once(&masked.text) else { break };
-        masked.text = again.text;
-        masked.rules.extend(again.rules);
+    for _ in 0..MAX_PASSES {
+        let text = masked.as_deref().unwrap_or(text);
+        let Some(again) = replaced(text, by_rules(text), &mut secrets) else { break };
+        masked = Some(again);
     }
-    Some(masked)
+    Some(Masked { text: masked?, secrets })
 }
 
-fn mask_once(text: &str) -> Option<Masked> {
-    let mut masked = Masked { text: String::new(), rules: Vec::new() };
+/// `None` if there is nothing to replace.
+fn replaced(
+    text: &str,
+    places: impl IntoIterator<Item = (&'static str, Range<usize>)>,
+    secrets: &mut Vec<Found>,
+) -> Option<String> {
+    let mut masked = String::new();
     let mut copied = 0;
+    for (rule, place) in places {
+        if place.start >= copied {
+            masked.extend([&text[copied..place.start], MASK]);
+            copied = place.end;
+            secrets.push(Found { rule, value: text[place].to_owned() });
+        }
+    }
+    (!masked.is_empty()).then(|| masked + &text[copied..])
+}
+
+fn by_rules(text: &str) -> Vec<(&'static str, Range<usize>)> {
+    let mut places = Vec::new();
+    let mut taken = 0;
     let mut at = 0;
     while let Some(word) = next_word(text, at) {
         at = word.end;
@@ -109,23 +134,17 @@ fn mask_once(text: &str) -> Option<Masked> {
         for rule in RULES {
             if rule.cues & cues != 0
                 && let Some(secret) = (rule.find)(&word)
-                && secret.start >= copied
+                && secret.start >= taken
                 && !MASK.contains(&text[secret.clone()])
             {
-                masked.text.push_str(&text[copied..secret.start]);
-                masked.text.push_str(MASK);
-                masked.rules.push(rule.name);
-                copied = secret.end;
-                at = at.max(copied);
+                taken = secret.end;
+                at = at.max(taken);
+                places.push((rule.name, secret));
                 break;
             }
         }
     }
-    if masked.rules.is_empty() {
-        return None;
-    }
-    masked.text.push_str(&text[copied..]);
-    Some(masked)
+    places
 }
 
 static IS_WORD_BYTE: [bool; 256] = {

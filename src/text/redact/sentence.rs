@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::names::{Kind, Name};
-use super::scan::{is_among, leading};
+use super::scan::{ahead, is_among, leading, range_in};
 use super::value::{Syntax, Value};
 
 /// Words between a name and its value in a sentence.
@@ -35,6 +35,9 @@ pub fn in_sentence(name: &Name, closed: &str) -> Option<Range<usize>> {
     let mut other_words = 0;
     for position in 0..=MAX_WORDS_BETWEEN {
         rest = rest.trim_start_matches([' ', '\t']);
+        if is_linked && let Some(words) = seed_phrase(text, rest) {
+            return Some(words);
+        }
         if let Some(value) = Value::read(text, rest)
             && (is_linked || position == 0 || has_all_marks_of_password(value.content))
             && !value.is_setting()
@@ -127,4 +130,15 @@ pub fn passphrase(name: &Name, rest: &str) -> Option<Range<usize>> {
         return None;
     }
     Value::exactly(name.word.text, words)?.secret(name.kind, Syntax::Assignment)
+}
+
+/// A wallet's twelve words or more. Its word list has only words of three to eight letters, and
+/// none of those that hold a sentence together.
+pub fn seed_phrase(text: &str, rest: &str) -> Option<Range<usize>> {
+    const GLUE: &[&str] = &["the", "and", "for", "are", "not", "with", "was", "has", "from", "but"];
+    let near = ahead(text, range_in(text, rest).start).trim_start_matches(['"', '\'', '`']);
+    let run = leading(near, |c| c.is_ascii_lowercase() || c == ' ');
+    let is_listed = |word: &&str| matches!(word.len(), 3..=8) && !GLUE.contains(word);
+    let last = run.split(' ').take_while(is_listed).skip(11).last()?;
+    Some(range_in(text, run).start..range_in(text, last).end)
 }

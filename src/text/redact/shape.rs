@@ -1,6 +1,6 @@
 //! What a value looks like: a stand-in, code, words, a chosen password or a generated key.
 
-use super::names;
+use super::{names, references};
 use super::scan::{is_among, leading};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,7 +53,14 @@ const FILLERS: &[&str] = &[
 ];
 
 pub fn of(value: &str, quoted: bool) -> Shape {
-    if is_stand_in(value) || is_location(value) || (!quoted && is_code(value)) {
+    if is_stand_in(value) || value.contains("://") || (!quoted && is_code(value)) {
+        return Shape::Harmless;
+    }
+    // Its mark opens no variable, so it was generated.
+    if references::has_mark(value) {
+        return if is_random(value) { Shape::Random } else { Shape::Mixed };
+    }
+    if is_location(value) {
         return Shape::Harmless;
     }
     // An Ethereum address, which is public.
@@ -116,7 +123,7 @@ pub fn parts(value: &str) -> Vec<&str> {
 }
 
 /// Whether it could be read aloud.
-fn is_word(part: &str) -> bool {
+pub fn is_word(part: &str) -> bool {
     const VOWELS: [char; 12] = ['a', 'e', 'i', 'o', 'u', 'y', 'A', 'E', 'I', 'O', 'U', 'Y'];
     let has_one_case =
         !part.contains(char::is_lowercase) || !part.chars().skip(1).any(char::is_uppercase);
@@ -126,6 +133,15 @@ fn is_word(part: &str) -> bool {
             && has_one_case
             && part.matches(VOWELS).count() * letters_per_vowel >= part.len()
             && part.split(VOWELS).all(|consonants| consonants.len() < 5)
+}
+
+/// Whether a person could have typed it as names, such as `DB_PASS2`, `b2sum` or `getKeyV2`.
+pub fn is_spelled(text: &str) -> bool {
+    text.split(|c: char| !c.is_alphanumeric()).all(|run| {
+        let numbers = run.split(|c: char| !c.is_ascii_digit()).filter(|n| !n.is_empty()).count();
+        let has_one_case = !run.contains(char::is_uppercase) || !run.contains(char::is_lowercase);
+        numbers <= 1 && (has_one_case || percent_in_words(run) >= 50)
+    })
 }
 
 /// How many of a hundred letters and digits are in words.
@@ -164,10 +180,11 @@ pub fn is_placeholder(value: &str) -> bool {
 
 /// A blank, or something that a shell or a template fills in.
 pub fn is_stand_in(value: &str) -> bool {
-    if is_blanked(value)
-        || ["${", "$(", "{{", "#{", "[REDA"].iter().any(|mark| value.contains(mark))
-    {
+    if is_blanked(value) || value.contains("[REDA") {
         return true;
+    }
+    if references::has_mark(value) {
+        return references::is_filled_in(value);
     }
     let rest = value.get(1..).unwrap_or_default();
     match value.as_bytes()[0] {
@@ -209,7 +226,6 @@ fn is_location(value: &str) -> bool {
     let is_path = value.starts_with('/')
         || value.contains('/') && !value.contains(is_symbol) && !value.contains(char::is_uppercase);
     has_extension
-        || value.contains("://")
         || value.contains(":\\")
         || ["./", "../", "~/", "/^", "arn:"].iter().any(|start| value.starts_with(start))
         || is_path && !is_random(value)
@@ -222,9 +238,20 @@ fn is_code(value: &str) -> bool {
     if head.is_empty() {
         return name.starts_with(['[', '(', '|', '=', '>']);
     }
-    let is_identifier = !head.contains(|c: char| c.is_ascii_digit()) || is_technical(head);
     let rest = &name[head.len()..];
-    if !is_identifier || head.len() >= 16 && is_random(head) {
+    if references::has_mark(rest) && !rest.starts_with('(') {
+        return false;
+    }
+    // `compile_v2(tree)` is a call, but `Winter24(x` and `hunter2.x` are passwords.
+    let is_applied = rest.starts_with(['(', '[', '.', ':'])
+        && is_spelled(name)
+        && !rest.contains(['!', '#', '$', '%', '@', '^'])
+        && (head.contains('_')
+            || head.starts_with(char::is_lowercase)
+                && (parts(head).len() > 1 || rest.starts_with('(') && !rest.ends_with(char::is_numeric)));
+    let is_identifier =
+        !head.contains(|c: char| c.is_ascii_digit()) || is_technical(head) || is_applied;
+    if !is_identifier || head.len() >= 16 && is_random(head) && !is_applied {
         return false;
     }
     if rest.starts_with(['(', '[', '<', '{']) {

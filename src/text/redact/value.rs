@@ -38,8 +38,22 @@ impl<'a> Value<'a> {
                 Self { text, content, quoted: false }
             }
         };
-        let is_between_strings = value.content.starts_with([' ', ',', ')', ';', '\t']);
+        let is_between_strings = value.content.starts_with([' ', ',', ')', ';', '\t'])
+            || near.trim_start_matches('\\').starts_with(['"', '\'', '`']) && value.is_joined_on();
         if value.content.is_empty() || is_between_strings { None } else { Some(value) }
+    }
+
+    /// Whether the quote before it ends a string, to which code adds: `"Bearer "+token`.
+    fn is_joined_on(&self) -> bool {
+        const JOINS: [char; 5] = ['+', '.', '&', '|', '%'];
+        let code = self.content.trim_start_matches(JOINS);
+        let name = leading(code.trim_start_matches([' ', '$', '(']), is_word_char);
+        let goes_on = code.ends_with(JOINS) || code.ends_with(['(', '[', ',', ' ', ':', '=', '{']);
+        code.len() < self.content.len()
+            && (!self.quoted || goes_on)
+            && (name.starts_with(|c: char| c.is_alphabetic() || c == '_') || code.is_empty())
+            && !code.contains(['#', '^', '@', '!'])
+            && shape::is_spelled(name)
     }
 
     /// A slice of `text` whose ends the caller has found.
