@@ -8,6 +8,8 @@ use serde_json::json;
 use super::listing::Coverage;
 use super::{output, review, table};
 use crate::config::Config;
+use crate::ingest::caller::calling_session;
+use crate::ingest::secrets;
 use crate::lessons::agents_file::{self, Written};
 use crate::lessons::{curate, host_memory, learn, suggestions};
 use crate::log;
@@ -115,7 +117,7 @@ impl Args {
             }
             Some(Verb::Write { file }) => self.write(store, config, file),
             Some(Verb::Edit { id, text }) => {
-                let content = content(&text)?;
+                let content = content(store, config, &text)?;
                 let edited = curate::change(store, config, &id, |learning| {
                     learning.content = content;
                     learning.rating = 0;
@@ -139,7 +141,7 @@ impl Args {
         let lesson = Lesson {
             prerequisites: Prerequisites { os, paths, mcp_servers },
             scope: if global { LearningScope::Global } else { LearningScope::Project },
-            ..Lesson::new(content(&text)?, kind, Origin::Manual)
+            ..Lesson::new(content(store, config, &text)?, kind, Origin::Manual)
         };
         let project = if global {
             Admitted::global(config)
@@ -243,8 +245,12 @@ pub fn status(learning: &Learning) -> &'static str {
     }
 }
 
-fn content(text: &str) -> Result<Redacted> {
-    Redacted::non_empty(text).context("the text is empty; say what should be remembered")
+/// An agent may be running this command, with a secret of its session in the text.
+fn content(store: &Store, config: &Config, text: &str) -> Result<Redacted> {
+    let caller = calling_session(store, None)?;
+    let caller = caller.filter(|session| Admitted::of_session(config, session).is_some());
+    secrets::as_part_of(store, caller.as_ref(), || Redacted::non_empty(text))?
+        .context("the text is empty; say what should be remembered")
 }
 
 fn row(learning: &Learning) -> Vec<String> {

@@ -7,6 +7,7 @@ use anyhow::Result;
 use crate::config::Config;
 use crate::ingest::record::{Recorded, record};
 use crate::ingest::{catch_up, spool};
+use crate::memory::redaction;
 use crate::model::session::Session;
 use crate::model::session::update::SessionUpdate;
 use crate::store::Store;
@@ -17,10 +18,17 @@ pub use drain::{drain_in_background, drain_now};
 /// it was forgotten or its project is excluded.
 pub fn publish(store: &Store, config: &Config, update: &SessionUpdate) -> Result<Option<Session>> {
     store.write(|store| {
+        // It may have been made while the store could not be read.
+        let mut update = update.clone();
+        update.remove(&store.secrets(&update.session)?);
+        let update = &update;
         let Some(Recorded { project, before, mut session }) = record(store, config, update)? else {
             return Ok(None);
         };
         worker::events::on_update(store, &project, update, &before, &mut session)?;
+        if redaction::remember(store, &session.id, &update.secrets)? {
+            return store.session(&session.id);
+        }
         Ok(Some(session))
     })
 }

@@ -14,14 +14,14 @@ use crate::git::refs;
 use crate::host::event::{Cause, HookEvent};
 use crate::host::transcript;
 use crate::ingest::queue;
-use crate::ingest::spool;
+use crate::ingest::{secrets, spool};
 use crate::lessons::recall::Recall;
 use crate::memory::{Admitted, checkouts};
 use crate::model::project::Project;
 use crate::model::session::update::{SessionUpdate, Transition};
 use crate::model::session::{Session, SessionId};
 use crate::store::{Counter, Item, Store};
-use crate::text;
+use crate::text::{self, redact::Secrets};
 use crate::time::Timestamp;
 
 /// A hook replays this many spooled events itself, and leaves the rest to `process-turn`.
@@ -102,7 +102,7 @@ impl<'a> HookContext<'a> {
             Transition::Prompted | Transition::TurnEnded(_) => refs::default_tips(&self.project),
             _ => Vec::new(),
         };
-        let update = SessionUpdate {
+        let mut update = SessionUpdate {
             session: session.clone(),
             host: event.host.name(),
             project: Project::clone(&self.project),
@@ -122,9 +122,33 @@ impl<'a> HookContext<'a> {
             stated: event.stated.clone(),
             extractor: self.config.extractor.as_ref().map(ModelExtractor::concealed),
             part_of: None,
+            secrets: event.secrets.clone(),
         };
+        let has_text = !update.texts().is_empty();
+        update.remove(&event.secrets);
         self.responder.set_unsaved(Some(update.clone()));
+        if has_text {
+            let secrets = self.known_secrets(session);
+            update.remove(&secrets);
+            update.secrets = secrets;
+            self.responder.set_unsaved(Some(update.clone()));
+        }
         update
+    }
+
+    /// From every place that can be read, since the spool must not get a secret either.
+    fn known_secrets(&self, session: &SessionId) -> Secrets {
+        let stored = self.store().and_then(|store| {
+            let id = self.part.get().unwrap_or(session);
+            Ok((store.secrets(id)?, store.cursor(id)?.bytes))
+        });
+        let (mut known, read_bytes) = stored.unwrap_or_default();
+        known.merge(&spool::secrets(self.config, session));
+        known.merge(&self.event.secrets);
+        if let Some(path) = &self.event.transcript {
+            secrets::add_unread(&mut known, self.event.host, path, read_bytes);
+        }
+        known
     }
 
     /// Records a transition, or has it spooled. Returns the session; none if it was forgotten.

@@ -16,7 +16,7 @@ use crate::model::session::evidence::{error_lines_to_compare, is_denial};
 use crate::model::session::update::{StatedValues, TurnEnd};
 use crate::named::named;
 use crate::platform::process::Process;
-use crate::text::redact::Redacted;
+use crate::text::redact::{Redacted, Secrets};
 use crate::time::Timestamp;
 
 const MAX_PROMPT: usize = 8000;
@@ -203,10 +203,24 @@ pub struct HookEvent {
     pub stated: StatedValues,
     /// Tells apart the settings files from which one host may run the same hook.
     pub entry: &'static str,
+    /// What was masked in the payload.
+    pub secrets: Secrets,
 }
 
 impl HookEvent {
     pub fn read(
+        payload: &Object,
+        dialect: &Dialect,
+        flags: &Overrides,
+        config: &Config,
+        now: Timestamp,
+    ) -> Result<Self> {
+        let mut secrets = Secrets::default();
+        let event = secrets.watch(|| Self::read_fields(payload, dialect, flags, config, now))?;
+        Ok(Self { secrets, ..event })
+    }
+
+    fn read_fields(
         payload: &Object,
         dialect: &Dialect,
         flags: &Overrides,
@@ -266,6 +280,7 @@ impl HookEvent {
             },
             notice: facts.notice,
             stated: stated(runner, flags)?,
+            secrets: Secrets::default(),
             entry: match (flags.host.is_some(), guard::is_around_us()) {
                 (true, true) => "project",
                 (true, false) => "user",

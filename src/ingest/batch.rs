@@ -16,7 +16,7 @@ use crate::model::session::evidence::{CallSite, Evidence};
 use crate::model::session::transcript_state::Phase;
 use crate::store::{Checkpoint, Store, StoredTurn, TranscriptCursor};
 use crate::text::ending::cut_before_end;
-use crate::text::redact::Redacted;
+use crate::text::redact::{Redacted, Secrets};
 use crate::time::Timestamp;
 
 /// These bound a batch's memory, and how long its transaction keeps hooks waiting.
@@ -46,6 +46,8 @@ pub(super) struct Batch {
     /// The files that it tried to edit.
     pub edits: BTreeSet<String>,
     pub moves: Vec<Move>,
+    /// The session's, with those in these lines.
+    pub secrets: Secrets,
     text_bytes: usize,
 }
 
@@ -59,6 +61,26 @@ pub(super) enum Reading {
 
 /// The file counts as ending after `until` bytes.
 pub(super) fn read_batch(
+    store: &Store,
+    source: &TranscriptSource,
+    options: ReadOptions,
+    checkpoint: Checkpoint,
+    until: u64,
+) -> Result<Reading> {
+    let mut secrets = store.secrets(source.session)?;
+    let read = || read_lines(store, source, options, checkpoint.clone(), until);
+    let mut reading = secrets.watch(read)?;
+    // A value may be used before anything shows that it is a secret.
+    if matches!(&reading, Reading::Batch(batch) if secrets.has_new() && batch.holds(&secrets)) {
+        reading = secrets.watch(read)?;
+    }
+    if let Reading::Batch(batch) = &mut reading {
+        batch.secrets = secrets;
+    }
+    Ok(reading)
+}
+
+fn read_lines(
     store: &Store,
     source: &TranscriptSource,
     options: ReadOptions,
@@ -86,6 +108,7 @@ pub(super) fn read_batch(
         match lines.next()? {
             Some(Line::Text(line)) => {
                 let mut records = reader.records(line);
+                records.iter().for_each(Record::note_secrets);
                 if let Some(splice) = &mut batch.checkpoint.splice {
                     records.retain(|record| !known.cover(record, splice));
                     if records.is_empty() && !splice.in_new_turn {
@@ -138,6 +161,15 @@ pub(super) fn read_batch(
 }
 
 impl Batch {
+    fn holds(&self, secrets: &Secrets) -> bool {
+        let Checkpoint { state, scanner, brief, decoder, .. } = &self.checkpoint;
+        let folds = serde_json::to_string(&(state, scanner, brief, decoder)).unwrap_or_default();
+        let turns = self.turns.iter().map(|turn| &turn.text);
+        let evidence = self.evidence.iter().flat_map(|item| item.errors.iter().chain([&item.text]));
+        let mut texts = turns.chain(evidence).map(|text| &**text).chain([folds.as_str()]);
+        texts.any(|text| secrets.mask(text).is_some())
+    }
+
     fn take(&mut self, source: &TranscriptSource, record: &Record, offset: u64, line: u32) {
         self.checkpoint.state.observe(record);
         for entry in &record.entries {

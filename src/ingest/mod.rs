@@ -11,6 +11,7 @@ pub mod record;
 pub mod repair;
 pub mod reread;
 mod rewinds;
+pub mod secrets;
 mod splice;
 pub mod spool;
 pub mod transcript;

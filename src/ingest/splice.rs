@@ -86,7 +86,7 @@ pub(super) fn holds_all_stored(
     if missing.is_empty() && last_evidence.is_none() {
         return Ok(true);
     }
-    let extent = strike_off(&mut missing, path, options)?;
+    let extent = store.secrets(id)?.watch(|| strike_off(&mut missing, path, options))?;
     let has_evidence = match last_evidence {
         // After a splice, the stored line numbers are no file's.
         Some(last) => last.at <= extent.last_at && (is_spliced || last.line <= extent.lines),

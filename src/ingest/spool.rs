@@ -7,8 +7,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 
 use crate::config::Config;
+use crate::model::session::SessionId;
 use crate::model::session::update::SessionUpdate;
 use crate::platform::files;
+use crate::text::redact::Secrets;
 use crate::{log, store};
 
 const MAX_UPDATES: usize = 5000;
@@ -36,6 +38,16 @@ fn files_ending(config: &Config, extension: &str) -> Vec<PathBuf> {
         .collect();
     paths.sort();
     paths
+}
+
+/// Those of the session's latest waiting update, which has those of the earlier ones too.
+pub fn secrets(config: &Config, session: &SessionId) -> Secrets {
+    const MAX_OPENED: usize = 20;
+    let read = |path: PathBuf| serde_json::from_slice(&fs::read(path).ok()?).ok();
+    let mut latest = waiting(config).into_iter().rev().take(MAX_OPENED).filter_map(read);
+    let is_wanted =
+        |update: &SessionUpdate| update.session == *session && !update.secrets.is_empty();
+    latest.find(is_wanted).map(|update| update.secrets).unwrap_or_default()
 }
 
 pub fn keep(config: &Config, update: &SessionUpdate) -> Result<()> {

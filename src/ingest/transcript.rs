@@ -13,6 +13,7 @@ use crate::host;
 use crate::host::transcript::ReadOptions;
 use crate::host::wire::lines::Lines;
 use crate::lessons::learn::{Sighting, learn};
+use crate::memory::redaction;
 use crate::memory::{Admitted, sessions};
 use crate::model::session::entry::Speaker;
 use crate::model::session::{HostName, Session, SessionId, State};
@@ -223,12 +224,13 @@ pub(super) fn commit(
             store.expire_reviews(&session)?;
             store.save_checkpoint(id, &batch.checkpoint)?;
         }
-        return Ok(());
+    } else {
+        if pass != Pass::Onward || batch.checkpoint.cursor != store.cursor(id)? {
+            store.save_checkpoint(id, &batch.checkpoint)?;
+        }
+        keep_findings(store, source, &session, batch)?;
     }
-    if pass != Pass::Onward || batch.checkpoint.cursor != store.cursor(id)? {
-        store.save_checkpoint(id, &batch.checkpoint)?;
-    }
-    keep_findings(store, source, &session, batch)
+    redaction::remember(store, id, &batch.secrets).map(drop)
 }
 
 /// Saves the session as the batch shows it, and returns it.

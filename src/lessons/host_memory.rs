@@ -219,7 +219,7 @@ impl MemoryFolder<'_> {
         let store = self.store;
         let was_known = store.is_in_memory_of(self.host, &file.learning)?;
         store.save_memory_file(file)?;
-        let Some(new) = self.learning(noted, at) else { return Ok(()) };
+        let Some(new) = self.learning(noted, at)? else { return Ok(()) };
         // Its own id comes from the file; `new` has the one that the same words get in a session.
         if store.is_forgotten(Item::Learning, file.learning.as_str())?
             || store.is_forgotten(Item::Learning, new.id.as_str())?
@@ -246,14 +246,20 @@ impl MemoryFolder<'_> {
         learnings::save(store, self.project, &learning)
     }
 
-    fn learning(&self, noted: &NotedLesson, at: Timestamp) -> Option<Learning> {
-        let content = Redacted::non_empty(&noted.summary)?.line(MAX_SUMMARY);
+    fn learning(&self, noted: &NotedLesson, at: Timestamp) -> Result<Option<Learning>> {
+        let Some(mut content) = Redacted::non_empty(&noted.summary) else { return Ok(None) };
+        let mut context = Redacted::non_empty(&noted.details);
+        // A note does not say which session wrote it.
+        for secrets in self.store.latest_secrets(&memory::scope(self.store, self.project)?)? {
+            context.iter_mut().chain([&mut content]).for_each(|text| text.remove(&secrets));
+        }
+        let content = content.line(MAX_SUMMARY);
         let lesson = Lesson {
-            context: Redacted::non_empty(&noted.details),
+            context,
             prerequisites: Prerequisites::named_in(&content),
             ..Lesson::new(content, Kind::Preference, Origin::Host)
         };
         let seen = Sighting { project: self.project, session: None, line: None, uid: None, at };
-        Some(new_learning(lesson, seen))
+        Ok(Some(new_learning(lesson, seen)))
     }
 }

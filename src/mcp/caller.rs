@@ -11,7 +11,7 @@ use super::McpServer;
 use super::checked::Checked;
 use crate::config::Config;
 use crate::ingest::caller::calling_session;
-use crate::ingest::{catch_up, queue};
+use crate::ingest::{catch_up, queue, secrets};
 use crate::memory::{self, Admitted, checkouts};
 use crate::model::learning::Learning;
 use crate::model::session::{Session, SessionId};
@@ -80,6 +80,11 @@ impl Memory<'_> {
             "that session's folder is excluded by the `exclude` setting"
         );
         Ok(session)
+    }
+
+    /// Without the secrets of the calling session either. `None` for blank text.
+    pub fn redacted(&self, text: &str) -> Result<Option<Redacted>> {
+        secrets::as_part_of(&self.store, self.session.as_ref(), || Redacted::non_empty(text))
     }
 
     pub fn session_id(&self) -> Option<&SessionId> {

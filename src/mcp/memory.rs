@@ -26,7 +26,6 @@ use crate::model::project::Project;
 use crate::model::session::Session;
 use crate::symbols::{self, Root};
 use crate::text::count;
-use crate::text::redact::Redacted;
 use crate::view::SessionView;
 
 const DEFAULT_LIMIT: usize = 10;
@@ -184,13 +183,14 @@ impl McpServer {
             let id = memory.session_id().context(
                 "the calling session is not known; `orion-hook doctor` checks the hooks",
             )?;
-            let summary = Redacted::non_empty(&args.summary)
+            let summary = memory
+                .redacted(&args.summary)?
                 .context("the summary is empty; say what is left to do")?;
             threads::hand_off(
                 &memory.store,
                 &memory.project,
                 id,
-                args.working_on.as_deref().and_then(Redacted::non_empty),
+                memory.redacted(&args.working_on.unwrap_or_default())?,
                 summary,
             )?;
             memory.changed("Once this session ends, the next is offered its work", id)
@@ -206,7 +206,8 @@ impl McpServer {
         Parameters(args): Parameters<Checked<LearningAddParams>>,
     ) -> CallToolResult {
         self.with_memory(args, |memory, args| {
-            let content = Redacted::non_empty(&args.content)
+            let content = memory
+                .redacted(&args.content)?
                 .context("the content is empty; say what should be remembered")?;
             let kind = match args.kind {
                 Some(kind) => kind.parse()?,

@@ -1,4 +1,6 @@
-//! Applies today's rules for secrets to what was stored earlier.
+//! Masks what was stored earlier: by today's rules, or because a value has turned out to be secret.
+
+use std::path::Path;
 
 use anyhow::Result;
 use serde::Serialize;
@@ -8,7 +10,7 @@ use super::{learnings, sessions};
 use crate::model::learning::LearningId;
 use crate::model::session::SessionId;
 use crate::store::{Item, Store, TEXT_COLUMNS, TextColumns};
-use crate::text::redact::{self, Redacted};
+use crate::text::redact::{self, Redacted, Secrets};
 use crate::text::{line, tail};
 use crate::time::Timestamp;
 
@@ -47,6 +49,38 @@ pub fn redact_again(store: &Store, mode: RedactMode) -> Result<Vec<StoredSecret>
     Ok(found)
 }
 
+/// Adds to a session's secrets, and masks the new ones in all that it has stored. Returns whether
+/// any of that changed.
+pub fn remember(store: &Store, id: &SessionId, secrets: &Secrets) -> Result<bool> {
+    if secrets.is_empty() || store.secrets(id)?.merge(secrets).is_empty() {
+        return Ok(false);
+    }
+    store.write(|store| {
+        if store.session(id)?.is_none() {
+            return Ok(false);
+        }
+        let mut known = store.secrets(id)?;
+        let new = known.merge(secrets);
+        store.save_secrets(id, &known)?;
+        let mut changed = false;
+        let mut mask = |id: &str, redact: &dyn Fn(&mut Finder) -> Result<()>| {
+            let mut finder = Finder { values: Some(&new), ..Finder::new(id, RedactMode::Mask) };
+            redact(&mut finder).map(|()| changed |= finder.must_save())
+        };
+        for columns in TEXT_COLUMNS {
+            mask(id.as_str(), &|finder| redact_columns(store, columns, finder))?;
+        }
+        mask(id.as_str(), &|finder| redact_lines(store, finder))?;
+        for learning in store.learnings_of_session(id)? {
+            mask(learning.id.as_str(), &|finder| redact_learning(store, finder))?;
+        }
+        if changed {
+            store.owe_scrub()?;
+        }
+        Ok(changed)
+    })
+}
+
 /// Takes the write lock only for the items in which a first look found something.
 fn redact_each(
     store: &Store,
@@ -56,10 +90,10 @@ fn redact_each(
 ) -> Result<Vec<StoredSecret>> {
     let mut found = Vec::new();
     for id in ids {
-        let mut finder = Finder { id, mode: RedactMode::Show, found: Vec::new() };
+        let mut finder = Finder::new(id, RedactMode::Show);
         redact(&mut finder)?;
         if mode == RedactMode::Mask && !finder.found.is_empty() {
-            finder = Finder { id, mode, found: Vec::new() };
+            finder = Finder::new(id, mode);
             store.write(|_| redact(&mut finder))?;
         }
         found.append(&mut finder.found);
@@ -133,22 +167,33 @@ fn redact_learning(store: &Store, finder: &mut Finder) -> Result<()> {
 struct Finder<'a> {
     id: &'a str,
     mode: RedactMode,
+    /// If set, it looks for these, and applies no rule.
+    values: Option<&'a Secrets>,
     found: Vec<StoredSecret>,
 }
 
-impl Finder<'_> {
+impl<'a> Finder<'a> {
+    fn new(id: &'a str, mode: RedactMode) -> Self {
+        Self { id, mode, values: None, found: Vec::new() }
+    }
+
     fn must_save(&self) -> bool {
         self.mode == RedactMode::Mask && !self.found.is_empty()
     }
 
     fn masked(&mut self, place: &'static str, text: &str) -> Option<String> {
-        let masked = redact::mask(text)?;
-        let same =
-            text.bytes().zip(masked.text.bytes()).take_while(|(old, new)| old == new).count();
+        let (masked, rules) = match self.values {
+            Some(values) => (values.mask(text)?, Vec::new()),
+            None => {
+                let masked = redact::mask(text)?;
+                (masked.text, masked.secrets.iter().map(|secret| secret.rule).collect())
+            }
+        };
+        let same = text.bytes().zip(masked.bytes()).take_while(|(old, new)| old == new).count();
         let before = tail(&text[..text.floor_char_boundary(same)], MAX_CONTEXT_CHARS);
         let after = line(before, MAX_CONTEXT_CHARS);
-        self.found.push(StoredSecret { id: self.id.to_owned(), place, rules: masked.rules, after });
-        Some(masked.text)
+        self.found.push(StoredSecret { id: self.id.to_owned(), place, rules, after });
+        Some(masked)
     }
 
     fn mask(&mut self, place: &'static str, text: &mut Redacted) {
@@ -161,6 +206,7 @@ impl Finder<'_> {
     fn mask_json(&mut self, place: &'static str, value: &mut Value) -> bool {
         let mut changed = false;
         match value {
+            Value::String(text) if self.values.is_some() && is_structure(text) => {}
             Value::String(text) => {
                 if let Some(masked) = self.masked(place, text) {
                     *text = masked;
@@ -181,4 +227,12 @@ impl Finder<'_> {
         }
         changed
     }
+}
+
+/// A variant's name, an id or a path in stored JSON. A value may equal one by chance, and the row
+/// could not be used without it.
+fn is_structure(text: &str) -> bool {
+    text.chars().all(|c| c.is_ascii_alphabetic() || c == '_' || c == '-')
+        || text.len() >= 32 && text.chars().all(|c| c.is_ascii_hexdigit() || c == '-')
+        || Path::new(text).is_absolute() && (!text.contains(' ') || Path::new(text).exists())
 }

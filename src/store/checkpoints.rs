@@ -20,7 +20,7 @@ use crate::time::Timestamp;
 const READER_VERSION: u32 = 2;
 
 /// The version of the reader that began a checkpoint.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct ReaderVersion(u32);
 
 impl Default for ReaderVersion {
@@ -69,7 +69,7 @@ pub struct Whereabouts {
 }
 
 /// A cursor, with the state of the decoder and of the folds at that point.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Checkpoint {
     pub cursor: TranscriptCursor,
     pub decoder: DecoderState,

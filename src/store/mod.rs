@@ -30,6 +30,7 @@ mod schema;
 mod scope;
 mod scratch;
 mod scrub;
+mod secrets;
 mod sessions;
 mod shown;
 mod texts;

@@ -32,6 +32,7 @@ const PLAIN_TABLES: &[&str] = &[
     "listeners",
     "memory_files",
     "notices",
+    "secrets",
     "pulled_learnings",
 ];
 

@@ -28,6 +28,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../../migrations/sqlite/0016_projects.sql"),
     include_str!("../../migrations/sqlite/0017_versions.sql"),
     include_str!("../../migrations/sqlite/0018_shared_projects.sql"),
+    include_str!("../../migrations/sqlite/0019_secrets.sql"),
 ];
 
 #[derive(Debug)]

@@ -77,9 +77,16 @@ impl Store {
         self.delete_evidence_between(id, 0, u32::MAX)?;
         let sql = "DELETE FROM workers WHERE ?1 IN (id, session_id) AND ended_at NOTNULL";
         self.execute(sql, [id])?;
-        for table in
-            ["readings", "briefs", "jobs", "scratch", "shown", "extractions", "notifications"]
-        {
+        for table in [
+            "readings",
+            "briefs",
+            "jobs",
+            "scratch",
+            "shown",
+            "extractions",
+            "notifications",
+            "secrets",
+        ] {
             self.execute(&format!("DELETE FROM {table} WHERE session_id = ?"), [id])?;
         }
         Ok(self.execute("DELETE FROM sessions WHERE id = ?", [id])? > 0)

@@ -1,11 +1,11 @@
-//! `doctor --redact`.
+//! Secrets that a session repeats, and `doctor --redact`.
 
 use std::fs;
 
 use serde_json::json;
 
 use crate::support::postgres::Database;
-use crate::support::{Home, files_below};
+use crate::support::{Home, Run, eventually, files_below};
 
 const SECRET: &str = "zq7kxw93vb";
 /// The rules pass it, as earlier ones passed a name that today's know.
@@ -111,4 +111,100 @@ fn a_secret_given_to_the_github_client_is_not_stored() {
     let shown = home.ok(&["read", &transcript.id]);
     assert!(!is_on_disk(&home), "{shown}");
     assert!(kept.iter().all(|command| shown.contains(command)), "{shown}");
+}
+
+#[test]
+fn a_value_masked_once_reaches_no_file_briefing_export_or_database() {
+    let told =
+        [format!("The password for staging is {SECRET}"), format!("<private>{SECRET}</private>")];
+    for told in told {
+        let database = Database::new();
+        let home = Home::sharing("laptop", &database.url()).with("ORION_SHARE_BRIEFS", "1");
+        let agent = home.agent();
+        agent.prompt(&format!("Deploy the zeppelin. {told}"));
+        home.call_as(&agent);
+        let mcp = home.mcp();
+        mcp.call("learning_add", json!({"content": format!("Staging takes {SECRET} at login")}));
+        agent.fails(&format!("./login '{SECRET}'"), &format!("error: {SECRET} was refused"));
+        agent.answer(&format!("I tried ({SECRET}). I still need to deploy."));
+        agent.prompt(&format!("From now on, always open https://stage/{SECRET}/ first."));
+        home.ok(&["learnings", "add", &format!("The hangar opens with {SECRET}")]);
+        mcp.call_for(
+            &agent.id,
+            "handoff",
+            json!({"summary": format!("Retry the zeppelin with {SECRET}")}),
+        );
+        agent.answer(&format!("Next I will use `{SECRET}`."));
+        agent.end("other");
+        home.ok(&["sync"]);
+
+        assert!(!is_on_disk(&home), "{}", home.ok(&["read", &agent.id]));
+        let briefing = home.agent().start();
+        assert!(briefing.contains("Retry the zeppelin with [REDACTED]"), "{briefing}");
+        let learnings = home.column(&["learnings"], "content");
+        assert!(learnings.contains(&json!("The hangar opens with [REDACTED]")), "{learnings:?}");
+        assert!(learnings.contains(&json!("Staging takes [REDACTED] at login")), "{learnings:?}");
+        let export = home.ok(&["export"]);
+        assert!(export.contains("I tried ([REDACTED])") && !export.contains(SECRET));
+        let shared = database
+            .rows("SELECT s::text FROM sessions s UNION ALL SELECT m::text FROM archival_memory m");
+        assert!(shared.len() >= 3 && !shared.concat().contains(SECRET), "{shared:?}");
+    }
+}
+
+#[test]
+fn a_value_first_seen_in_a_call_is_masked_in_the_answer_before_the_turn_is_read() {
+    for (command, output) in [
+        (format!("PGPASSWORD={SECRET} psql"), "ok".into()),
+        ("cat .env".into(), format!("A=1\nDB_PASS={SECRET}")),
+    ] {
+        let home = Home::new();
+        let agent = home.agent();
+        agent.prompt("Look at the database");
+        agent.calls("Bash", json!({"command": command})).result(&output, false);
+        // With the store locked, the answer waits in the spool.
+        let store = home.store();
+        store.execute_batch("BEGIN IMMEDIATE").unwrap();
+        let answer = format!("It let me in with {SECRET}.");
+        let payload = agent.payload("Stop", json!({"last_assistant_message": answer}));
+        Run::of(agent.command("stop-turn").env("ORION_DEADLINE_MS", "1000"), payload);
+        assert!(!files_below(&home.orion.join("spool")).is_empty() && !is_on_disk(&home));
+        drop(store);
+        agent.answer(&answer);
+        assert!(home.turns().concat().contains("in with [REDACTED].") && !is_on_disk(&home));
+    }
+}
+
+#[test]
+fn what_was_said_before_a_value_was_known_as_a_secret_is_masked_too() {
+    let home = Home::new();
+    let imported = home.transcript();
+    imported.user(&format!("Try {SECRET} on the blimp")).says("Done.");
+    home.import(imported.user(&format!("Note that the password is {SECRET}")).says("Noted."));
+    assert!(home.turns().concat().contains("Try [REDACTED] on") && !is_on_disk(&home));
+
+    let agent = home.agent();
+    agent.prompt(&format!("From now on, always try {SECRET} on the zeppelin."));
+    agent.runs(&format!("./login {SECRET}"));
+    agent.answer(&format!("I used {SECRET}."));
+    assert!(is_on_disk(&home));
+    agent.prompt(&format!("Oh, <private>{SECRET}</private> is not for sharing"));
+    agent.answer("Understood.");
+    eventually("the scrub", || (!is_on_disk(&home)).then_some(()));
+    assert!(home.turns().concat().contains("I used [REDACTED]."));
+}
+
+#[test]
+fn a_session_without_a_transcript_keeps_its_secrets_until_it_is_forgotten() {
+    let home = Home::new();
+    home.hook(
+        "session-register",
+        json!({"sessionId": "run-1", "workingOn": format!("password={SECRET}")}),
+    );
+    home.hook("end-cleanup", json!({"sessionId": "run-1", "summary": format!("Used {SECRET}")}));
+    assert_eq!(home.show("run-1")["summary"], "Used [REDACTED]");
+    assert!(!is_on_disk(&home));
+    home.ok(&["forget", "run-1", "--yes"]);
+    let kept = home.store().query_row("SELECT count(*) FROM secrets", [], |row| row.get(0));
+    assert_eq!(kept, Ok(0));
 }

@@ -17,7 +17,7 @@ const MAX_STOPPED: usize = 8;
 /// A lesson with fewer words than this needs the refused command to be understood.
 const SELF_EXPLANATORY_TERMS: u32 = 3;
 
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct LessonScanner {
     /// An edit may be what mends one of these, so it clears them.
@@ -29,7 +29,7 @@ pub struct LessonScanner {
 }
 
 /// It is stored as a pair.
-#[derive(Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize)]
 struct RecentFailure {
     command: FailedCommand,
     commands_since: u8,

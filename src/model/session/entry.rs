@@ -46,6 +46,15 @@ pub enum Branching {
 }
 
 impl Record {
+    /// Its other text gave up its secrets when it was redacted.
+    pub fn note_secrets(&self) {
+        for entry in &self.entries {
+            if let Entry::Result { result: CallResult::Done { output, .. }, .. } = entry {
+                output.note_secrets();
+            }
+        }
+    }
+
     pub fn is_conversation(&self) -> bool {
         self.entries.iter().any(|entry| {
             !matches!(

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use memchr::memmem;
 
 use crate::text;
-use crate::text::redact::Redacted;
+use crate::text::redact::{self, Redacted};
 
 const MAX_LINES: usize = 8;
 /// Of too many, so many come from the end, where runners put their summary.
@@ -69,6 +69,22 @@ impl Output {
     /// `literal` has its quotes and escapes.
     pub fn json_string(literal: &str) -> Self {
         Self(Form::JsonString(literal.into()))
+    }
+
+    /// The agent may repeat a secret that it has only seen here, as in a file of settings.
+    pub fn note_secrets(&self) {
+        const MAX_BYTES: usize = 8 << 10;
+        let text: Cow<str> = match &self.0 {
+            Form::Plain(text) => text.into(),
+            Form::JsonString(literal) => {
+                serde_json::from_str::<String>(literal).unwrap_or_default().into()
+            }
+            Form::ToCome => return,
+        };
+        let start = &text[..text.floor_char_boundary(MAX_BYTES)];
+        // The start of a value that is cut off would be taken for all of it.
+        let lines = start.rsplit_once('\n').filter(|_| start.len() < text.len());
+        redact::note_secrets(&text::without_controls(lines.map_or(start, |(whole, _)| whole)));
     }
 
     /// The lines that are errors by their form alone.

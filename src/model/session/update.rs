@@ -10,7 +10,7 @@ use super::{HostName, Outcome, Session, SessionId, State, request, title};
 use crate::config::ModelExtractor;
 use crate::model::project::Project;
 use crate::platform::process::Process;
-use crate::text::redact::Redacted;
+use crate::text::redact::{Redacted, Secrets};
 use crate::time::Timestamp;
 
 const MAX_STATED_TITLE: usize = 2000;
@@ -46,6 +46,35 @@ pub struct SessionUpdate {
     /// The host's session, if `session` holds only its turns in this project.
     #[serde(default)]
     pub part_of: Option<SessionId>,
+    /// What was masked in it, and what else is known to have been in its session.
+    #[serde(default)]
+    pub secrets: Secrets,
+}
+
+impl SessionUpdate {
+    /// All that a person or an agent wrote in it.
+    pub fn texts(&mut self) -> Vec<&mut Redacted> {
+        let StatedValues { working_on, summary, learnings, .. } = &mut self.stated;
+        let mut texts: Vec<_> = self.prompt.iter_mut().chain(working_on).chain(summary).collect();
+        for StatedLearning { content, context } in learnings {
+            texts.push(content);
+            texts.extend(context);
+        }
+        match &mut self.change {
+            Transition::Waiting(reason) => texts.push(reason),
+            Transition::TurnEnded(end) | Transition::Ended { turn: Some(end), .. } => match end {
+                TurnEnd::Answered(answer) => texts.extend(answer),
+                TurnEnd::Failed(cause) => texts.push(cause),
+                TurnEnd::Interrupted => {}
+            },
+            _ => {}
+        }
+        texts
+    }
+
+    pub fn remove(&mut self, secrets: &Secrets) {
+        self.texts().into_iter().for_each(|text| text.remove(secrets));
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

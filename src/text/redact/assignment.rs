@@ -5,8 +5,8 @@ use std::ops::Range;
 use super::names::{Kind, Name};
 use super::scan::{Word, is_word_char, leading, range_in, strip_prefix_any_case};
 use super::sentence::{in_sentence, passphrase, seed_phrase};
-use super::{look_alikes, shape};
 use super::value::{Syntax, Value};
+use super::{look_alikes, shape};
 
 /// Longer ones first.
 const OPERATORS: &[&str] =
@@ -24,7 +24,9 @@ fn value_of(name: Name) -> Option<Range<usize>> {
     let rest = without_number(name.word.after());
     // The end of a quoted, indexed or emphasised name.
     let closed = rest.trim_start_matches(['"', '\'', '`', '\\', ']', '*']);
-    if closed.starts_with("::") || closed.starts_with("://") {
+    // A shell's `${PASSWORD:?…}` goes on with a message.
+    let is_required = closed.starts_with(":?") && name.word.before().ends_with('{');
+    if closed.starts_with("::") || closed.starts_with("://") || is_required {
         return None;
     }
     if let Some(after) = strip_operator(closed.trim_start_matches([' ', '\t', '['])) {
@@ -34,6 +36,9 @@ fn value_of(name: Name) -> Option<Range<usize>> {
         return judge(&value, name.kind, Syntax::Assignment);
     }
     if let Some(value) = in_code(&name, closed) {
+        if let Some(words) = seed_phrase(name.word.text, value.content) {
+            return Some(words);
+        }
         let syntax = if shape::of(value.content, true) == shape::Shape::Words {
             Syntax::Nearby
         } else {
@@ -135,6 +140,17 @@ fn assigned(name: &Name, after: &str) -> Option<Range<usize>> {
     let syntax = if is_setting { Syntax::Setting } else { Syntax::Assignment };
     if name.kind == Kind::Key && name.is_upper_case() && is_hexadecimal_key(value.content) {
         return value.secret(Kind::Token, syntax);
+    }
+    // A shell runs what stands in backticks.
+    if operator == "="
+        && name.is_upper_case()
+        && rest.starts_with('`')
+        && value.content.contains(' ')
+    {
+        return None;
+    }
+    if name.word.as_str().eq_ignore_ascii_case("mnemonic") {
+        return passphrase(name, rest).or_else(|| judge(&value, name.kind, syntax));
     }
     judge(&value, name.kind, syntax).or_else(|| passphrase(name, rest))
 }

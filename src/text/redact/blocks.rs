@@ -33,7 +33,9 @@ const DOUBTFUL_REACH: usize = 4000;
 
 enum Tag {
     /// `<private key>` is more likely a placeholder.
-    Opening { is_certain: bool },
+    Opening {
+        is_certain: bool,
+    },
     Closing,
 }
 

@@ -8,7 +8,7 @@ use super::shape::{self, Shape};
 #[rustfmt::skip]
 const SWITCHES: &[&str] = &[
     "force", "use", "prefer", "require", "requires", "ask", "skip", "allow", "enable", "disable",
-    "ignore", "verify", "validate", "check", "which", "no", "has",
+    "ignore", "verify", "validate", "check", "which", "no", "has", "default", "preferred",
 ];
 
 /// Who gives a token, where it is kept and how it is sent.
@@ -43,7 +43,8 @@ fn is_mode(name: &Name, value: &str) -> bool {
     let has = |list: &[&str]| parts.iter().any(|part| is_among(part, list));
     // A webhook's `VERIFY_TOKEN` and Redis's `AUTH` are chosen by a person.
     let is_switch = has(SWITCHES) && !(has(&["verify"]) && name.kind == Kind::Token);
-    let is_method = parts.last().is_some_and(|last| is_among(last, &["auth"])) && !has(&["redis"]);
+    let is_method = parts.last().is_some_and(|last| is_among(last, &["auth", "credential"]))
+        && !has(&["redis"]);
     let is_known = words.iter().all(|word| is_among(word, MODES));
     match name.kind {
         Kind::Password => is_switch && is_known,

@@ -134,7 +134,8 @@ fn in_command<'a>(text: &'a str, after_program: &'a str, values: &mut Vec<&'a st
         in_one_line(text, command, values);
     } else if command.contains("create secret") {
         for literal in command.split("--from-literal").skip(1) {
-            let value = literal.get(1..).and_then(|pair| Value::read(text, pair.split_once('=')?.1));
+            let value =
+                literal.get(1..).and_then(|pair| Value::read(text, pair.split_once('=')?.1));
             values.extend(value.map(|value| value.content));
         }
     }

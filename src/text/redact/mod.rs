@@ -10,10 +10,12 @@ mod look_alikes;
 mod manifests;
 mod names;
 mod references;
+mod repeats;
 mod rules;
 mod scan;
 mod sentence;
 mod shape;
+mod spellings;
 mod tokens;
 mod value;
 
@@ -23,9 +25,19 @@ use std::ops::Deref;
 use serde::{Deserialize, Serialize};
 
 use crate::text;
+pub use repeats::Secrets;
 pub use scan::mask;
+use spellings::Source;
 
 pub const MASK: &str = "[REDACTED]";
+const MAX_ROUNDS: usize = 4;
+
+/// Adds the secrets in a tool's output to those that are being watched for, and keeps no text.
+pub fn note_secrets(output: &str) {
+    if let Some(masked) = mask(output) {
+        Secrets::with_watched(|secrets| secrets.add(spellings::of(&masked, Source::Output)));
+    }
+}
 
 /// Text that holds no known kind of secret and no control character but newline and tab.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -34,10 +46,25 @@ pub struct Redacted(String);
 impl Redacted {
     pub fn new(raw: &str) -> Self {
         let text = text::without_controls(raw);
-        let text = text.trim();
-        match mask(text) {
-            Some(masked) => Self(masked.text),
-            None => Self(text.to_owned()),
+        let mut text = text.trim().to_owned();
+        Secrets::with_watched(|secrets| {
+            // A mask changes what stands beside the next word, so the rules look again.
+            for _ in 0..MAX_ROUNDS {
+                if let Some(masked) = mask(&text) {
+                    secrets.add(spellings::of(&masked, Source::Said));
+                    text = masked.text;
+                }
+                let Some(masked) = secrets.mask(&text) else { break };
+                text = masked;
+            }
+        });
+        Self(text)
+    }
+
+    /// For text that was redacted before its session's secrets were known.
+    pub fn remove(&mut self, secrets: &Secrets) {
+        if let Some(masked) = secrets.mask(&self.0) {
+            self.0 = masked;
         }
     }
 

@@ -57,7 +57,7 @@ const NAMES: &[Names] = &[
 const SECRET_KEYS: &[&str] = &[
     "api", "access", "secret", "private", "signing", "encryption", "auth", "app", "master",
     "relay", "license", "licence", "account", "shared", "subscription", "admin", "crypto", "hmac",
-    "jwt", "unseal", "recovery", "root", "decryption", "client", "consumer",
+    "jwt", "unseal", "recovery", "decryption", "consumer",
 ];
 
 /// Before a name, these say that it is public, or only identifies something.
@@ -79,7 +79,7 @@ const OTHER_PASSES: &[&str] = &[
     "multi", "one", "two", "each", "per", "pre", "post", "forward", "backward", "render", "shadow",
     "depth", "compute", "draw", "compile", "compiler", "opt", "optimization", "lint", "analysis",
     "inline", "lowering", "transform", "cleanup", "parse", "low", "high", "band", "all", "num",
-    "tests", "should", "must", "did", "will", "by", "proxy", "fastcgi", "uwsgi", "grpc",
+    "tests", "should", "must", "did", "will", "by", "proxy", "fastcgi", "uwsgi", "grpc", "n", "boarding", "season",
 ];
 
 /// Before `token`, these make it a part of a design, of a text or of a program.

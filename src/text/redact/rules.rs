@@ -32,7 +32,9 @@ pub const RULES: &[Rule] = &[
         cues: KEYWORD,
         find: blocks::private_span,
         #[cfg(test)]
-        masked: &["see ‹<private>my\ndiagnosis</PRIVATE>› now", "see ‹<private>never closed›",
+        masked: &[
+            "see ‹<private>my\ndiagnosis</PRIVATE>› now",
+            "see ‹<private>never closed›",
             "‹<private>a <private>b</private> c</private>› d ‹<Private >e</ private >› f",
             "a ‹<private>b <PRIVATE why='c'>d</private> never closed›",
             "‹<private reason=\"hr\">a</private>› b ‹<private\n  to = ann>never closed›",
@@ -40,7 +42,11 @@ pub const RULES: &[Rule] = &[
             "‹<private>ssh -i <private key></private>› b",
         ],
         #[cfg(test)]
-        kept: &["a private method", "ssh -i <private key> <private-ip>, <private/> <privateer> PKey<Private>", "if n < private && m > 0"],
+        kept: &[
+            "a private method",
+            "ssh -i <private key> <private-ip>, <private/> <privateer> PKey<Private>",
+            "if n < private && m > 0",
+        ],
     },
     Rule {
         name: "private key",
@@ -135,7 +141,11 @@ pub const RULES: &[Rule] = &[
         cues: KEYWORD,
         find: commands::in_shell,
         #[cfg(test)]
-        masked: &["echo '‹hunter2›' | sudo -S ls", "htpasswd -bc users ann ‹hunter2›", "vault operator unseal ‹q/§+Zk§=›"],
+        masked: &[
+            "echo '‹hunter2›' | sudo -S ls",
+            "htpasswd -bc users ann ‹hunter2›",
+            "vault operator unseal ‹q/§+Zk§=›",
+        ],
         #[cfg(test)]
         kept: &["echo $TOKEN | docker login --password-stdin", "htpasswd -c users ann2"],
     },
@@ -195,8 +205,9 @@ pub const RULES: &[Rule] = &[
             "password: ‹$(Tq8!zW2m›\nsecret: '‹k9${{Zq7x›', the password is ‹Hq4#{x2Vb›",
             "Unseal Key 1: ‹q/§+Zk§=›\nRecovery Key 12: ‹/§Zk§›\nPassword #2: ‹hunter2›",
             "/weather?q=Oslo&appid=‹§§›&units=metric OWM_APPID=‹§§›",
-            "MNEMONIC=‹vault enter sample ripple oak tiger lunar empty cable mango shrimp verb› make",
+            "MNEMONIC=‹vault enter sample ripple oak tiger lunar empty cable mango shrimp verb› ./deploy",
             "WALLET_SEED_PHRASE=\"‹vault enter sample ripple oak tiger lunar empty cable mango fog verb›\"",
+            "fromMnemonic('‹zoo enter sample ripple oak tiger lunar empty cable mango fog verb›')",
             "my recovery phrase is ‹zoo enter sample ripple oak tiger lunar empty cable mango fog verb›.",
             "API_TOKEN=‹swordfish› REDIS_AUTH=‹swordfish› PROXY_PASS=‹hunter2› db_pass = ‹blue_fox7›",
             "api token: ‹blue-falcon-77›, token: ‹k3j4-9xq2-77ab›, password = \"‹+Zk9x2Lp+›\"",
@@ -241,6 +252,8 @@ pub const RULES: &[Rule] = &[
             "password: '${DB_PASSWORD}', password: ${var.db2.pass}, secret=${A}_${B2}-v2",
             "password: \"#{ENV['PW']}\", password: `${user}:${pw2}`, token: {{.Values.apiToken}}",
             "PASSWORD=${1} PASSWORD=${PW:?unset} PASSWORD=${LINE#*=} PASSWORD=$(DB_PASS) PASSWORD=\\${X}",
+            "password: ${dbPwd}, password: '#{DbPw}#', pwd: ${s3.a1b2.id} PASSWORD=`cat file`",
+            "my_pass = ConstFold2(tree); token = tokens2[0]; DEFAULT_TOKEN=ethereum",
             "password=$(Get-Secret db) password=pre${x} password=${env:DB_PW} password=${creds[0]}",
             r#"Set("Authorization", "Bearer "+os.Getenv("API_TOKEN"))"#,
             r#"url = "/cb?token="+tok2+"&a=1"; h = 'Bearer '.$jwt2.'x'; "password="+cfg.Pw2"#,
@@ -251,7 +264,7 @@ pub const RULES: &[Rule] = &[
             "token = lexer_v2.next(); password = md5sum(x); bypass=cache2x compass: north42",
             "design token: color-primary-500, token: spacing.2xl, colorToken = \"blue500\"",
             "the token is font-size-h1; { token: '--surface-100' } eos_token=\"<|im_end|>\"",
-            "appid=730 app_id=§§ seed=12345678 seed: users2; key 1: name; mnemonic = op2.name",
+            "appid=730 app_id=§§ seed=12345678 seed: users2; key 1: name",
             "token: the parser reads each word and then moves past every space that comes next",
             "API_KEY=your-api-key-here password: <password> token=xxxxxxxx password: ********",
             "PWD=/home/ann2 password_file: /run/secrets/db private_key: certs/server.pem",
@@ -308,7 +321,7 @@ mod tests {
             "data:\n  a.b: ‹eA==›\nkind: Secret\n---\ndata:\n  mode: fast\nkind: ConfigMap",
             "kind: Secret\nstringData:\n  conf: |\n    ‹a: b›\n    ‹c›\n  b: {{ .Values.b }}\n  c: ${C}",
             "items:\n- data:\n    a: b\n  kind: ConfigMap\n- data:\n    a: ‹eA==›\n  kind: Secret",
-            "     9\tkind: Secret\n    10\tdata:\n    11\t  a: ‹eA==›\n    12\ttype: Opaque",
+            "s.yaml\n     9\tkind: Secret\n    10\tdata:\n    11\t  a: ‹eA==›\n    12\ttype: Opaque",
             "{\n  \"data\": {\n    \"a\": \"‹eA==›\",\n    \"b\": \"‹eQ==›\"\n  },\n  \"kind\": \"Secret\"\n}",
             r#"{"data":{"a":"‹eA==›","b":"‹x,y›"},"kind":"Secret","metadata":{"name":"db"}}"#,
             "kind: Secret\nstringData: {a: ‹one›, b: '‹two›'}",

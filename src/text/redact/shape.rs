@@ -1,7 +1,7 @@
 //! What a value looks like: a stand-in, code, words, a chosen password or a generated key.
 
-use super::{names, references};
 use super::scan::{is_among, leading};
+use super::{names, references};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Shape {
@@ -242,13 +242,7 @@ fn is_code(value: &str) -> bool {
     if references::has_mark(rest) && !rest.starts_with('(') {
         return false;
     }
-    // `compile_v2(tree)` is a call, but `Winter24(x` and `hunter2.x` are passwords.
-    let is_applied = rest.starts_with(['(', '[', '.', ':'])
-        && is_spelled(name)
-        && !rest.contains(['!', '#', '$', '%', '@', '^'])
-        && (head.contains('_')
-            || head.starts_with(char::is_lowercase)
-                && (parts(head).len() > 1 || rest.starts_with('(') && !rest.ends_with(char::is_numeric)));
+    let is_applied = is_applied(head, rest);
     let is_identifier =
         !head.contains(|c: char| c.is_ascii_digit()) || is_technical(head) || is_applied;
     if !is_identifier || head.len() >= 16 && is_random(head) && !is_applied {
@@ -268,6 +262,21 @@ fn is_code(value: &str) -> bool {
         return !fields.starts_with(|c: char| c.is_ascii_digit()) && !is_chosen && !is_generated;
     }
     name.len() < value.len() && !name.contains(|c: char| c.is_ascii_digit() || is_symbol(c))
+}
+
+/// Whether a name with digits is called or indexed, as in `compile_v2(tree)`, and is not the start
+/// of a password such as `Winter24(x` or `hunter2.x`.
+fn is_applied(name: &str, rest: &str) -> bool {
+    let is_compound = name.contains('_') || parts(name).len() > 1;
+    let is_call = rest.strip_prefix('(').is_some_and(|arguments| {
+        !arguments.starts_with(char::is_numeric) && !arguments.ends_with(char::is_numeric)
+    });
+    let is_index = rest.starts_with('[') && rest.ends_with(']');
+    is_spelled(name)
+        && is_spelled(rest)
+        && !rest.contains(['!', '#', '$', '%', '@', '^'])
+        && (name.contains('_') && rest.starts_with(['(', '[', '.', ':'])
+            || (is_call || is_index) && (is_compound || name.starts_with(char::is_lowercase)))
 }
 
 /// Such as `sha256`, `AES-256-GCM`, `Uint8Array`, `v1.2` or `32-byte`.
@@ -303,14 +312,15 @@ pub fn mentions_name(value: &str) -> bool {
 
 /// What is named in talk about a secret: a commit, a ticket, an error's code, a date or an id.
 pub fn is_reference(value: &str) -> bool {
-    let is_hex = value.chars().all(|c| c.is_ascii_hexdigit());
-    let is_commit =
-        is_hex && matches!(value.len(), 7..=12 | 40) && !value.contains(char::is_uppercase);
     let project = value.trim_end_matches(|c: char| c.is_ascii_digit());
     let is_ticket = project.len() < value.len()
         && project.chars().all(|c| c.is_ascii_uppercase() || c == '-' || c == '#');
     let is_date = value.starts_with("20") && value.get(4..5) == Some("-");
-    is_commit || is_ticket || is_date
+    is_commit(value) || is_ticket || is_date
+}
+
+pub fn is_commit(value: &str) -> bool {
+    matches!(value.len(), 7..=12 | 40) && value.chars().all(|c| matches!(c, '0'..='9' | 'a'..='f'))
 }
 
 pub fn is_uuid(value: &str) -> bool {

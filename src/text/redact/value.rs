@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::names::Kind;
+use super::references;
 use super::scan::{ahead, is_among, is_word_char, leading, range_in};
 use super::shape::{self, Shape};
 
@@ -39,6 +40,7 @@ impl<'a> Value<'a> {
             }
         };
         let is_between_strings = value.content.starts_with([' ', ',', ')', ';', '\t'])
+            && !references::has_mark(value.content)
             || near.trim_start_matches('\\').starts_with(['"', '\'', '`']) && value.is_joined_on();
         if value.content.is_empty() || is_between_strings { None } else { Some(value) }
     }
@@ -53,6 +55,7 @@ impl<'a> Value<'a> {
             && (!self.quoted || goes_on)
             && (name.starts_with(|c: char| c.is_alphabetic() || c == '_') || code.is_empty())
             && !code.contains(['#', '^', '@', '!'])
+            && !references::has_mark(code)
             && shape::is_spelled(name)
     }
 
