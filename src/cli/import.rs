@@ -15,6 +15,7 @@ use crate::ingest::import::{self, Imported};
 use crate::ingest::missed;
 use crate::lessons::{extract, host_memory};
 use crate::log;
+use crate::memory::forget;
 use crate::store::{Scope, Store};
 use crate::text::count;
 
@@ -65,6 +66,7 @@ impl Args {
         }
         review::thoroughly(&store, config, &Scope::ALL, &git::project_at(config, "."));
         store.update_index()?;
+        forget::finish(&store, false).unwrap_or_else(log::warn);
         ensure!(bad_lines == 0, "{} could not be read", count(bad_lines, "line"));
         match unreadable {
             Some(error) => Err(error),
@@ -79,10 +81,12 @@ impl Args {
         files: &[PathBuf],
         extractor: Option<&ModelExtractor>,
     ) -> Result<()> {
+        let named: Vec<_> = self.paths.iter().flat_map(std::path::absolute).collect();
         let Imported { sessions, skipped, failures } = import::import_all(
             store,
             config,
             output::with_progress(files)?,
+            &named,
             self.rebuild,
             extractor,
         )?;

@@ -140,13 +140,11 @@ impl Config {
         let platform = etcetera::base_strategy::choose_native_strategy().ok();
         let user_home = platform.as_ref().map(|platform| platform.home_dir().to_owned());
         let chosen_data_dir = variable("XDG_DATA_HOME").map(PathBuf::from);
-        let data_dir = chosen_data_dir.clone().or(platform.as_ref().map(BaseStrategy::data_dir));
-        let local_data_dir = chosen_data_dir.or(platform.as_ref().map(paths::local_data_dir));
+        let data_dir = chosen_data_dir.or(platform.as_ref().map(BaseStrategy::data_dir));
         let config_dir = variable("XDG_CONFIG_HOME")
             .map(PathBuf::from)
             .or(platform.as_ref().map(|platform| platform.config_dir()));
-        let chosen_home = variable("ORION_HOME").map(std::path::absolute).transpose()?;
-        let file = own_folder(chosen_home.as_deref(), config_dir.as_deref())?.join("config.toml");
+        let file = own_folder(config_dir.as_deref())?.join("config.toml");
         let mut source = Source::open(&file, user_home.as_deref())?;
         let extractor_command = source.text("extractor_command");
         let database = Database::configured(&mut source, user_home.as_deref());
@@ -159,7 +157,7 @@ impl Config {
             },
         };
         Ok(Self {
-            home: own_folder(chosen_home.as_deref(), local_data_dir.as_deref())?,
+            home: home_folder()?,
             hosts: HostFolders::load(user_home.as_deref(), data_dir.as_deref()),
             app_db: source.path("app_db"),
             computer,
@@ -199,10 +197,17 @@ impl Config {
     }
 }
 
+/// [`Config::home`], which is known even if the settings cannot be read.
+pub fn home_folder() -> Result<PathBuf> {
+    let platform = etcetera::base_strategy::choose_native_strategy().ok();
+    let chosen = variable("XDG_DATA_HOME").map(PathBuf::from);
+    own_folder(chosen.or(platform.as_ref().map(paths::local_data_dir)).as_deref())
+}
+
 /// `ORION_HOME` if it is set, else our folder in one of the system's.
-fn own_folder(chosen_home: Option<&Path>, base: Option<&Path>) -> Result<PathBuf> {
-    if let Some(home) = chosen_home {
-        return Ok(home.to_owned());
+fn own_folder(base: Option<&Path>) -> Result<PathBuf> {
+    if let Some(home) = variable("ORION_HOME") {
+        return Ok(std::path::absolute(home)?);
     }
     Ok(base.context("no home folder was found; set ORION_HOME")?.join("orion-hook"))
 }

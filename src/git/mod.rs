@@ -4,6 +4,7 @@ mod cache;
 mod checkout;
 pub mod command;
 mod exclude;
+mod fence;
 pub mod history;
 pub mod merges;
 pub mod message;
@@ -22,6 +23,7 @@ use crate::model::project::{Project, ProjectKey};
 use crate::model::session::Session;
 pub use checkout::{checkout_id, created_at, repository_at};
 pub use exclude::{is_excluded, is_row_excluded, note_excluded, was_excluded};
+pub use fence::Fence;
 use merges::Merges;
 pub use place::{Place, place_of};
 

@@ -10,6 +10,7 @@ mod pre_tool;
 mod prompt_submit;
 mod register;
 mod responder;
+mod screen;
 mod shared;
 mod start_continuity;
 mod stdin;
@@ -26,10 +27,11 @@ use clap::{Args, Parser};
 
 use crate::config::{self, Config};
 pub use crate::host::event::Hook;
-use crate::host::event::{Dialect, HookEvent, Overrides};
+use crate::host::event::{self, Dialect, HookEvent, Overrides};
 use crate::host::reply::Reply;
 use crate::host::wire::json;
 use crate::host::{self, Host};
+use crate::ingest::withheld::{Reason, Withheld};
 use crate::log;
 use crate::time::Timestamp;
 use context::HookContext;
@@ -151,6 +153,11 @@ fn prepare_and_answer(
     responder.set_dialect(dialect.clone());
 
     if disabled {
+        let overrides = flags.map(|flags| flags.overrides).unwrap_or_default();
+        let payload = payload.unwrap_or_default().unwrap_or_default();
+        if let Some(id) = event::named_session(&payload, &dialect, &overrides) {
+            Withheld::of(&config::home_folder()?, &id).pause(Reason::Disabled)?;
+        }
         return Ok(Reply::saying("orion-hook is disabled"));
     }
     if dialect.is_unknown {
@@ -169,13 +176,21 @@ fn prepare_and_answer(
     let now = Timestamp::now();
     let payload = payload.unwrap_or_default();
     let event = HookEvent::read(&payload, &dialect, &flags.overrides, &config, now)?;
+    if screen::pause_for_excluded_root(&config, &event)? {
+        return Ok(Reply::saying("This project is excluded"));
+    }
     let Some(project) = moves::current_project(&config, hook, &event)? else {
         return Ok(Reply::saying("This project is excluded"));
     };
     if event.of_subagent {
         return Ok(Reply::saying("A subagent's events are not recorded"));
     }
-    let context = HookContext::new(hook, &config, event, project, now, started + span, responder);
+    let mut context =
+        HookContext::new(hook, &config, event, project, now, started + span, responder);
+    if context.stays_paused()? {
+        return Ok(Reply::saying("This session is not recorded until its next prompt"));
+    }
+    context.screen(&payload);
     if hook.is_in_foreground(args) {
         symbol_index::run_in_foreground(&context)
     } else {

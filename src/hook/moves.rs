@@ -7,6 +7,7 @@ use super::context::HookContext;
 use crate::config::Config;
 use crate::git::{self, Place};
 use crate::host::event::HookEvent;
+use crate::ingest::queue;
 use crate::memory::{Admitted, sessions};
 use crate::model::project::Project;
 use crate::model::session::{Session, SessionId, State};
@@ -27,11 +28,26 @@ pub fn current_project<'a>(
         Place::Elsewhere(there) | Place::Excluded(there) => there,
     };
     let there = Admitted::new(config, there);
-    if let (None, Hook::PromptSubmit | Hook::EndCleanup, Some(id)) = (&there, hook, &event.session)
+    if let (None, Hook::PromptSubmit | Hook::StopTurn | Hook::EndCleanup, Some(id)) =
+        (&there, hook, &event.session)
     {
-        end_others(&Store::open(config)?, id, None)?;
+        leave_for_excluded(config, hook, id)?;
     }
     Ok(there)
+}
+
+/// The turn may have begun outside. Reading it takes back the prompt that its hook stored.
+fn leave_for_excluded(config: &Config, hook: Hook, whole: &SessionId) -> Result<()> {
+    let store = Store::open(config)?;
+    let mut left = store.all_running_sessions()?;
+    left.retain(|session| session.host_id() == whole);
+    for session in &left {
+        store.queue(&session.id)?;
+    }
+    if hook != Hook::StopTurn {
+        end_others(&store, whole, None)?;
+    }
+    if left.is_empty() { Ok(()) } else { queue::wake(config) }
 }
 
 impl HookContext<'_> {

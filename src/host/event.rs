@@ -178,6 +178,8 @@ pub struct HookEvent {
     pub dir: Option<String>,
     /// Where the session is now, if it can move and a payload says so.
     pub cwd: Option<String>,
+    /// Every folder that its window has open, where that can be several.
+    pub roots: Vec<String>,
     pub transcript: Option<PathBuf>,
     pub process: Option<Process>,
     /// Whether a script gives the prompts, where only the host's process shows that.
@@ -257,6 +259,7 @@ impl HookEvent {
             session,
             dir,
             cwd,
+            roots: host.open_folders(payload),
             transcript,
             process,
             scripted: process.and_then(|process| host.is_scripted(process)),
@@ -289,6 +292,16 @@ impl HookEvent {
             },
         })
     }
+}
+
+/// The session that a flag or the payload names, for a hook that reads no more of its event.
+pub fn named_session(payload: &Object, dialect: &Dialect, flags: &Overrides) -> Option<SessionId> {
+    let of_runner = || RunnerFields::read(payload).ok().filter(|_| dialect.has_runner_fields);
+    given(&flags.session_id)
+        .or_else(|| of_runner()?.envelope.session)
+        .or_else(|| dialect.host.read_payload(payload, &dialect.event).ok()?.envelope.session)?
+        .parse()
+        .ok()
 }
 
 /// A blank flag counts as none.

@@ -72,6 +72,11 @@ pub trait Host: Sync {
     /// `event` is the host's name for the event.
     fn read_payload(&self, payload: &Object, event: &str) -> Result<PayloadFacts>;
 
+    /// Every folder that the session's window has open, where that can be several.
+    fn open_folders(&self, _payload: &Object) -> Vec<String> {
+        Vec::new()
+    }
+
     /// What the hook prints, if anything.
     fn render_reply(&self, reply: &Reply, dialect: &Dialect) -> Option<String>;
 

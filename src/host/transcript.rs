@@ -49,6 +49,9 @@ pub trait LineDecoder {
 
     /// What must be remembered for the next line, if anything.
     fn save(&self) -> Option<Value>;
+
+    /// Drops any text that it remembers, since the line before must not be stored.
+    fn forget_words(&mut self) {}
 }
 
 /// What a path tells, beyond that any `.jsonl` file may be a transcript.
@@ -116,6 +119,10 @@ impl<'a> RecordReader<'a> {
             }
         }
         records
+    }
+
+    pub fn forget_words(&mut self) {
+        self.decoder.forget_words();
     }
 
     pub fn state(&self) -> DecoderState {

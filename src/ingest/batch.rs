@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 
 use super::moves::{Move, TurnSorter};
+use super::screen::{Omissions, Screen};
 use super::splice::KnownTurns;
 use super::transcript::TranscriptSource;
 use crate::host::transcript::{ReadOptions, RecordReader};
@@ -46,6 +47,7 @@ pub(super) struct Batch {
     /// The files that it tried to edit.
     pub edits: BTreeSet<String>,
     pub moves: Vec<Move>,
+    pub omissions: Omissions,
     /// The session's, with those in these lines.
     pub secrets: Secrets,
     text_bytes: usize,
@@ -55,7 +57,7 @@ pub(super) enum Reading {
     Batch(Box<Batch>),
     /// The file has just been replaced.
     Replaced,
-    /// One of its lines takes earlier turns back.
+    /// One of its lines takes earlier turns back, or shows that they are to be withheld.
     Rewound,
 }
 
@@ -99,6 +101,11 @@ fn read_lines(
     lines.seek(start, checkpoint.cursor.lines)?;
     let mut reader = RecordReader::new(options, &checkpoint.decoder);
     let mut batch = Batch { checkpoint, lines_before, ..Batch::default() };
+    let Some(mut screen) = Screen::new(store, source, options, &lines, &mut batch.checkpoint)?
+    else {
+        return Ok(Reading::Rewound);
+    };
+    batch.at_end = start >= screen.limit();
     while !batch.at_end
         && batch.text_bytes < MAX_BATCH_TEXT
         && batch.evidence.len() < MAX_BATCH_EVIDENCE
@@ -131,7 +138,12 @@ fn read_lines(
                     {
                         return Ok(Reading::Rewound);
                     }
-                    if sorter.keeps(record, number, &mut course.whereabouts, &mut batch.moves) {
+                    let is_own =
+                        sorter.keeps(record, number, &mut course.whereabouts, &mut batch.moves);
+                    if screen.filter(record, offset, number, &mut course.screening)? {
+                        reader.forget_words();
+                    }
+                    if is_own {
                         batch.take(source, record, offset, number);
                     }
                 }
@@ -145,8 +157,9 @@ fn read_lines(
             }
             None => batch.at_end = true,
         }
-        batch.at_end |= lines.offset >= until;
+        batch.at_end |= lines.offset >= until.min(screen.limit());
     }
+    batch.omissions = screen.omissions;
     // The brief of a session from an export knows more than a fold that has read nothing.
     if batch.checkpoint.splice.is_none() || batch.checkpoint.state.turn.phase != Phase::Unstarted {
         batch.checkpoint.brief.take_state(&batch.checkpoint.state, source.project);

@@ -15,6 +15,7 @@ use crate::host::wire::json;
 use crate::host::wire::lines::{Line, Lines};
 use crate::host::{self, database, transcript};
 use crate::ingest::transcript::{TranscriptSource, ingest};
+use crate::ingest::withheld::Withheld;
 use crate::memory::{Admitted, checkouts};
 use crate::model::project::Project;
 use crate::model::session::{Session, SessionId, State};
@@ -98,18 +99,20 @@ pub struct Imported {
     pub failures: Vec<anyhow::Error>,
 }
 
-/// Only a failing store stops it.
+/// `named` are the files that the person asked for one by one. Only a failing store stops it.
 pub fn import_all(
     store: &Store,
     config: &Config,
     files: impl Iterator<Item: AsRef<Path>>,
+    named: &[PathBuf],
     rebuild: bool,
     extractor: Option<&ModelExtractor>,
 ) -> Result<Imported> {
     let mut imported = Imported::default();
     checkouts::follow_all(store, config)?;
     for file in files {
-        match import(store, config, file.as_ref(), rebuild, extractor) {
+        let is_named = named.iter().any(|path| path == file.as_ref());
+        match import(store, config, file.as_ref(), is_named, rebuild, extractor) {
             Ok(Some(session)) => {
                 imported.sessions.insert(session);
             }
@@ -123,12 +126,13 @@ pub fn import_all(
     Ok(imported)
 }
 
-/// Returns the session that the file holds; none if it holds none, or an excluded or forgotten one.
+/// Returns the session that the file holds; none if it holds none, or one that is to stay out.
 /// `rebuild` reads it again from the top, and `extractor` is the model that is to read it too.
 fn import(
     store: &Store,
     config: &Config,
     path: &Path,
+    is_named: bool,
     rebuild: bool,
     extractor: Option<&ModelExtractor>,
 ) -> Result<Option<SessionId>> {
@@ -152,6 +156,11 @@ fn import(
         && is_older(config, path, own)
     {
         return Ok(Some(identity.session));
+    }
+    let mut withheld = Withheld::of(&config.home, &identity.session);
+    let rebuild = (is_named && withheld.release(config)?) || rebuild;
+    if withheld.is_paused() {
+        return Ok(None);
     }
     checkouts::follow(store, &project)?;
     let now = Timestamp::now();

@@ -65,11 +65,23 @@ impl<'a> TurnSorter<'a> {
         seen.is_here.unwrap_or(self.whole.is_none())
     }
 
-    fn is_here(&self, seen: &Whereabouts, at: Option<Timestamp>, moves: &mut Vec<Move>) -> bool {
-        let folder = seen.latest.as_deref().unwrap_or_default();
-        let Some(home) = &self.home else { return folder == self.source.project.dir };
-        match (git::place_of(self.source.config, home, folder), &self.whole) {
-            (Place::Excluded(_), _) => false,
+    fn is_here(
+        &self,
+        seen: &mut Whereabouts,
+        at: Option<Timestamp>,
+        moves: &mut Vec<Move>,
+    ) -> bool {
+        let folder = seen.latest.clone().unwrap_or_default();
+        let home = self.home.as_ref().unwrap_or(self.source.project);
+        match (git::place_of(self.source.config, home, &folder), &self.whole) {
+            (Place::Excluded(_), _) => {
+                // Not even its path is stored.
+                if seen.first == seen.latest.take() {
+                    seen.first = Some(String::new());
+                }
+                false
+            }
+            _ if self.home.is_none() => folder == self.source.project.dir,
             // A hook may have named another folder than the transcript does.
             (Place::Elsewhere(_), None) if seen.latest == seen.first => true,
             (Place::Elsewhere(project), None) => {

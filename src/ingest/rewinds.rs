@@ -44,12 +44,20 @@ pub fn scan(path: &Path, options: ReadOptions) -> io::Result<Scan> {
     Ok(Scan { rewinds: Rewinds::settled(rewinds.dropped, last_rewind), dropped_until })
 }
 
-/// A learning stays if somebody has taken it up, or if it was seen elsewhere too.
 pub fn undo(store: &Store, session: &mut Session, scan: &Scan) -> Result<()> {
     session.forget_derived();
     session.local.pending.forget_before(scan.dropped_until);
+    forget_learnings(store, session, |line| scan.rewinds.drops(line))
+}
+
+/// A learning stays if somebody has taken it up, or if it was seen elsewhere too.
+pub fn forget_learnings(
+    store: &Store,
+    session: &Session,
+    is_dropped: impl Fn(u32) -> bool,
+) -> Result<()> {
     for learning in store.learnings_of_session(&session.id)? {
-        if learning.line.is_some_and(|line| scan.rewinds.drops(line))
+        if learning.line.is_some_and(&is_dropped)
             && matches!(learning.origin, Origin::Rule | Origin::Model)
             && learning.rating == 0
             && !sparing::was_accepted(store, &learning.id)?

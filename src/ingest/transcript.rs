@@ -7,7 +7,8 @@ use std::path::Path;
 use anyhow::{Context, Result};
 
 use super::batch::{Batch, FoundLesson, Reading, read_batch};
-use super::{moves, rewinds, splice};
+use super::withheld::Withheld;
+use super::{moves, rewinds, screen, splice};
 use crate::config::{Config, ModelExtractor};
 use crate::host;
 use crate::host::transcript::ReadOptions;
@@ -31,6 +32,13 @@ pub struct TranscriptSource<'a> {
     pub config: &'a Config,
 }
 
+impl TranscriptSource<'_> {
+    pub(super) fn withheld(&self, store: &Store) -> Result<Withheld> {
+        let whole = store.session(self.session)?.and_then(|session| session.local.part_of);
+        Ok(Withheld::of(&self.config.home, whole.as_ref().unwrap_or(self.session)))
+    }
+}
+
 /// Reads to the last complete line. `prepare` gets the stored session, if any, in each batch's
 /// transaction, and returns the one to update; none stops the reading. Returns whether anything was
 /// said.
@@ -40,6 +48,9 @@ pub fn ingest(
     afresh: bool,
     prepare: impl Fn(Option<Session>) -> Option<Session>,
 ) -> Result<bool> {
+    if source.withheld(store)?.is_paused() {
+        return Ok(false);
+    }
     let scripted = store.session(source.session)?.is_some_and(|session| session.local.scripted);
     // Only a later release can read the transcript of a host that this one does not know.
     let Some(host) = host::named(source.host) else { return Ok(false) };
@@ -206,11 +217,12 @@ pub(super) enum Pass {
 pub(super) fn commit(
     store: &Store,
     source: &TranscriptSource,
-    session: Session,
+    mut session: Session,
     batch: &Batch,
     pass: Pass,
 ) -> Result<()> {
     let id = source.session;
+    screen::withdraw(store, &mut session, &batch.omissions)?;
     if matches!(pass, Pass::FromTop | Pass::Again) {
         let is_partial = pass == Pass::Again && !batch.at_end;
         let last_line = if is_partial { batch.checkpoint.cursor.lines } else { u32::MAX };

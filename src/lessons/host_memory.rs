@@ -93,7 +93,12 @@ fn refresh(
     }
     for path in &paths {
         match read_notes(memory, path) {
-            Ok(notes) => MemoryFolder { store, project, host, path }.update(notes)?,
+            Ok(mut notes) => {
+                if let Some(mut fence) = git::Fence::new(config) {
+                    notes.retain(|_, note| !note.names_excluded(&mut fence, &project.dir));
+                }
+                MemoryFolder { store, project, host, path }.update(notes)?;
+            }
             Err(error) => log::warn(error),
         }
     }
@@ -117,6 +122,13 @@ enum Note {
     },
     /// What it gave earlier stays as it is.
     Unreadable,
+}
+
+impl Note {
+    fn names_excluded(&self, fence: &mut git::Fence, cwd: &str) -> bool {
+        let Self::Lesson { noted, .. } = self else { return false };
+        [&noted.summary, &noted.details].iter().any(|text| fence.is_named_in(text, cwd))
+    }
 }
 
 /// Without the files that hold no lesson. A missing folder has none.

@@ -11,7 +11,8 @@ use super::McpServer;
 use super::checked::Checked;
 use crate::config::Config;
 use crate::ingest::caller::calling_session;
-use crate::ingest::{catch_up, queue, secrets};
+use crate::ingest::withheld::Withheld;
+use crate::ingest::{catch_up, queue, secrets, survey};
 use crate::memory::{self, Admitted, checkouts};
 use crate::model::learning::Learning;
 use crate::model::session::{Session, SessionId};
@@ -85,6 +86,22 @@ impl Memory<'_> {
     /// Without the secrets of the calling session either. `None` for blank text.
     pub fn redacted(&self, text: &str) -> Result<Option<Redacted>> {
         secrets::as_part_of(&self.store, self.session.as_ref(), || Redacted::non_empty(text))
+    }
+
+    /// What the agent writes may be about an excluded project that it has just looked into.
+    pub fn check_may_keep<'t>(&self, texts: impl IntoIterator<Item = &'t String>) -> Result<()> {
+        const REFUSAL: &str = "nothing was kept, since the `exclude` setting covers a project \
+                               that this text names or this turn has touched";
+        let Some(mut fence) = git::Fence::new(self.config) else { return Ok(()) };
+        ensure!(!texts.into_iter().any(|text| fence.is_named_in(text, &self.project.dir)), REFUSAL);
+        if let Some(session) = &self.session {
+            let is_paused = Withheld::of(&self.config.home, session.host_id()).is_paused();
+            ensure!(
+                !is_paused && !survey::has_crossed(&self.store, &self.project, session)?,
+                REFUSAL
+            );
+        }
+        Ok(())
     }
 
     pub fn session_id(&self) -> Option<&SessionId> {

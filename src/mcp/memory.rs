@@ -180,6 +180,7 @@ impl McpServer {
         Parameters(args): Parameters<Checked<HandoffParams>>,
     ) -> CallToolResult {
         self.with_memory(args, |memory, args| {
+            memory.check_may_keep(args.working_on.iter().chain([&args.summary]))?;
             let id = memory.session_id().context(
                 "the calling session is not known; `orion-hook doctor` checks the hooks",
             )?;
@@ -206,6 +207,7 @@ impl McpServer {
         Parameters(args): Parameters<Checked<LearningAddParams>>,
     ) -> CallToolResult {
         self.with_memory(args, |memory, args| {
+            memory.check_may_keep(args.paths.iter().chain([&args.content]))?;
             let content = memory
                 .redacted(&args.content)?
                 .context("the content is empty; say what should be remembered")?;

@@ -54,6 +54,28 @@ pub struct Splice {
 pub struct Course {
     pub rewinds: Rewinds,
     pub whereabouts: Whereabouts,
+    pub screening: Screening,
+}
+
+/// How far a session has had to do with excluded projects.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Screening {
+    /// The turn at the cursor, and the line on which it began.
+    pub turn: Exposure,
+    pub first_line: Option<u32>,
+    /// Some turn has been withheld, in part or whole.
+    pub has_withheld: bool,
+}
+
+/// What a turn has to do with excluded projects.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum Exposure {
+    #[default]
+    Clear,
+    /// It touched one, and files outside them too.
+    Mixed,
+    Whole,
 }
 
 /// The folders in which a host's session has run.

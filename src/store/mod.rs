@@ -60,7 +60,9 @@ use rusqlite::{
 
 use crate::config::Config;
 use crate::platform::files;
-pub use checkpoints::{Checkpoint, Course, Splice, TranscriptCursor, Whereabouts};
+pub use checkpoints::{
+    Checkpoint, Course, Exposure, Screening, Splice, TranscriptCursor, Whereabouts,
+};
 pub use copies::Kinship;
 pub use counters::{Counter, DailyTotal};
 pub use extractions::Extraction;

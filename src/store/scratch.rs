@@ -20,6 +20,8 @@ pub enum Note<'a> {
     ToldFix(&'a str),
     /// Its briefing is to come with its first prompt.
     Unbriefed,
+    /// Its present turn has touched an excluded project.
+    Crossed,
     /// One end hook has ended it without being given its id, and this is the other.
     AwaitsHook(&'a str),
 }
@@ -31,6 +33,7 @@ impl Note<'_> {
             Self::Told(id) => format!("told:{id}"),
             Self::ToldFix(error) => format!("fix:{error}"),
             Self::AwaitsHook(hook) => format!("awaits:{hook}"),
+            Self::Crossed => "crossed".into(),
             Self::Unbriefed => "unbriefed".into(),
             Self::Warned(path) => format!("warned:{}", text::fingerprint(path)),
         }

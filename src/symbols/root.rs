@@ -6,6 +6,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::cache;
 use crate::config::Config;
+use crate::git;
 use crate::memory::Admitted;
 use crate::model::project::Project;
 
@@ -14,6 +15,8 @@ use crate::model::project::Project;
 pub struct Root {
     pub(super) path: PathBuf,
     pub(super) in_checkout: bool,
+    /// None unless something is excluded.
+    pub(super) config: Option<Config>,
 }
 
 impl Root {
@@ -28,7 +31,12 @@ impl Root {
             "not indexing {dir}: it is excluded; change `exclude` in {} to get a symbol index",
             config.file.display()
         );
-        let root = Self { path, in_checkout: project.git_dir.is_some() };
+        let in_checkout = project.git_dir.is_some();
+        let root = Self {
+            path,
+            in_checkout,
+            config: (!config.exclude.is_empty()).then(|| config.clone()),
+        };
         ensure!(
             !root.is_too_wide(&root.path, config),
             "not indexing {dir}: a home folder, or one above it, is no project; \
@@ -54,6 +62,12 @@ impl Root {
 
     pub fn path(&self) -> &Path {
         &self.path
+    }
+
+    /// For a folder below it.
+    pub(super) fn excludes(&self, folder: &Path) -> bool {
+        let config = self.config.as_ref();
+        config.is_some_and(|config| git::is_excluded(config, &git::project_at(config, folder)))
     }
 
     /// A checkout may hold the home folder, as in some containers.

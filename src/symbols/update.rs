@@ -97,7 +97,11 @@ mod tests {
         for name in ["a.py", "b.py", "c.py"] {
             fs::write(folder.path().join(name), "def f(): pass\n").unwrap();
         }
-        let root = Root { path: dunce::canonicalize(folder.path()).unwrap(), in_checkout: false };
+        let root = Root {
+            path: dunce::canonicalize(folder.path()).unwrap(),
+            in_checkout: false,
+            config: None,
+        };
         let cache = Cache::of(&root).unwrap();
         let index = || {
             serde_json::from_reader::<_, serde_json::Value>(cache.open(cache::INDEX).unwrap())

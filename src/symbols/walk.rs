@@ -42,7 +42,7 @@ pub struct Listing {
     pub truncated: bool,
 }
 
-/// Leaves out what is hidden, ignored, a symlink or unreadable.
+/// Leaves out what is hidden, ignored, excluded, a symlink or unreadable.
 pub fn list(root: &Root, max_files: usize) -> Listing {
     let now = SystemTime::now();
     let seen = AtomicUsize::new(0);
@@ -60,7 +60,7 @@ pub fn list(root: &Root, max_files: usize) -> Listing {
                 return WalkState::Skip;
             };
             if entry.depth() > 0 && entry.file_type().is_some_and(|kind| kind.is_dir()) {
-                return if is_foreign(entry.path(), relative) {
+                return if is_foreign(entry.path(), relative) || root.excludes(entry.path()) {
                     WalkState::Skip
                 } else {
                     WalkState::Continue

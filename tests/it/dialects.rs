@@ -300,7 +300,7 @@ fn disabled_hooks_do_nothing_whatever_else_is_wrong() {
         assert_eq!(run.stderr, "", "{hook}");
     }
     assert_eq!(home.agent().start(), "");
-    assert!(!home.orion.exists());
+    assert_eq!(std::fs::read_dir(&home.orion).unwrap().count(), 1, "only the note for `import`");
     home.write("orion/config.toml", "exclude = [");
     assert_eq!(
         home.hook("outcome", json!({"sessionId": "s1"}))["message"],

@@ -18,7 +18,7 @@ fn only_learning(home: &Home) -> String {
     ids[0].as_str().unwrap().to_owned()
 }
 
-fn is_on_disk(home: &Home, word: &str) -> bool {
+pub fn is_on_disk(home: &Home, word: &str) -> bool {
     let holds = |bytes: Vec<u8>| String::from_utf8_lossy(&bytes).contains(word);
     files_below(&home.orion).iter().any(|file| std::fs::read(file).is_ok_and(holds))
 }

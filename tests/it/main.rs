@@ -7,6 +7,7 @@ mod agents_file;
 mod brief;
 mod commands;
 mod confinement;
+mod disabled;
 mod error_fixes;
 mod export;
 mod first_day;
@@ -45,6 +46,8 @@ mod dialects;
 mod doctor;
 #[cfg(unix)]
 mod evidence;
+#[cfg(unix)]
+mod exclusion;
 #[cfg(unix)]
 mod extractor;
 #[cfg(unix)]

@@ -84,6 +84,7 @@ fn read_transcripts(store: &Store, config: &Config) -> Result<Vec<Finding>> {
         store,
         config,
         output::with_progress(&Vec::from_iter(files))?,
+        &[],
         false,
         None,
     )?;

@@ -63,6 +63,10 @@ impl Host for Cursor {
         payload::read(payload, Event::named(event))
     }
 
+    fn open_folders(&self, payload: &Object) -> Vec<String> {
+        payload::roots(payload)
+    }
+
     /// Before a tool, an answer that it does not expect would block the call.
     fn render_reply(&self, reply: &Reply, dialect: &Dialect) -> Option<String> {
         let context = reply.context.as_ref()?;

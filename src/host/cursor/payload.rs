@@ -1,5 +1,7 @@
 //! Cursor's hook payloads. They are the same whichever settings file named the hook.
 
+use std::borrow::Cow;
+
 use anyhow::Result;
 
 use super::{prompt, tools};
@@ -48,7 +50,7 @@ pub fn is_its_own(payload: &Object) -> bool {
 
 pub fn read(payload: &Object, event: Event) -> Result<PayloadFacts> {
     let session = string_field(payload, &["conversation_id", protocol::SESSION_KEY])?;
-    let dir = workspace(payload).or(payload.owned("cwd"));
+    let dir = roots(payload).into_iter().next().or(payload.owned("cwd"));
     Ok(PayloadFacts {
         transcript: protocol::transcript(payload)?,
         prompt: protocol::prompt(payload)?.and_then(|text| prompt::classify(&text)),
@@ -65,14 +67,15 @@ pub fn read(payload: &Object, event: Event) -> Result<PayloadFacts> {
     })
 }
 
-/// The first of the folders that are open. On Windows it writes `/c:/shop`.
-fn workspace(payload: &Object) -> Option<String> {
-    let root = payload.get("workspace_roots")?.list()?.into_iter().find_map(Value::text)?;
-    match root.as_bytes() {
+/// The folders that are open. On Windows it writes `/c:/shop`.
+pub fn roots(payload: &Object) -> Vec<String> {
+    let roots = payload.get("workspace_roots").and_then(Value::list).unwrap_or_default();
+    let folder = |root: Cow<str>| match root.as_bytes() {
         [] => None,
         [b'/', _, b':', ..] => Some(root[1..].to_owned()),
         _ => Some(root.into_owned()),
-    }
+    };
+    roots.into_iter().filter_map(Value::text).filter_map(folder).collect()
 }
 
 fn turn_end(payload: &Object, event: Event) -> Option<TurnEnd> {

@@ -57,6 +57,10 @@ impl LineDecoder for Decoder {
     fn save(&self) -> Option<Value> {
         serde_json::to_value(self).ok()
     }
+
+    fn forget_words(&mut self) {
+        self.tasks.clear();
+    }
 }
 
 impl Decoder {

@@ -62,6 +62,54 @@ fn a_transcript_is_imported_into_the_project_that_its_folder_names() {
 }
 
 #[test]
+fn a_chat_with_an_excluded_root_is_neither_recorded_nor_imported() {
+    for roots in [["shop", "acme"], ["acme", "shop"], ["shop", "acme/api"]] {
+        let home = Home::new();
+        home.write("orion/config.toml", "exclude = ['~/acme']");
+        let prompt = format!("<user_query>\n{TASK}\n</user_query>");
+        let line =
+            json!({"role": "user", "message": {"content": [{"type": "text", "text": prompt}]}});
+        let file = format!(".cursor/projects/shop/agent-transcripts/{ID}.jsonl");
+        let file = home.write(file, format!("{line}\n"));
+        for (hook, event) in
+            [("session-register", "sessionStart"), ("prompt-submit", "beforeSubmitPrompt")]
+        {
+            let roots = roots.map(|root| home.root.join(root));
+            let payload = json!({"hook_event_name": event, "conversation_id": ID, "workspace_roots": roots, "prompt": TASK});
+            home.hook(hook, payload);
+        }
+        home.ok(&["import"]);
+        home.ok(&["import", file.to_str().unwrap()]);
+        assert!(home.list(&["sessions", "--all"]).is_empty(), "{roots:?}");
+        home.write("orion/config.toml", "");
+        home.ok(&["import", file.to_str().unwrap()]);
+        assert_eq!(home.show(ID)["working_on"], TASK);
+    }
+}
+
+#[test]
+fn the_tasks_of_a_turn_in_an_excluded_project_are_not_remembered() {
+    let home = Home::new();
+    home.write("orion/config.toml", "exclude = ['~/acme']");
+    let call = |name, input| json!({"role": "assistant", "message": {"content": [{"type": "tool_use", "name": name, "input": input}]}});
+    let lines = [
+        json!({"role": "user", "message": {"content": [{"type": "text", "text": "<user_query>Go on</user_query>"}]}}),
+        call(
+            "TodoWrite",
+            json!({"todos": [{"id": "1", "content": "Bill zanzibar", "status": "pending"}]}),
+        ),
+        call(
+            "Shell",
+            json!({"command": "make", "working_directory": home.write("acme/a", "").parent()}),
+        ),
+    ];
+    let file = format!(".cursor/projects/shop/agent-transcripts/{ID}.jsonl");
+    home.write(file, lines.map(|line| format!("{line}\n")).concat());
+    assert!(home.ok(&["import"]).starts_with("Imported 1 session"));
+    assert!(!crate::forget::is_on_disk(&home, "zanzibar"));
+}
+
+#[test]
 fn install_finds_it_and_uninstall_restores_its_settings() {
     const HOOKS: &str = ".cursor/hooks.json";
     const THEIRS: &str = r#"{"version": 1, "hooks": {"stop": [{"command": "say done"}]}}"#;
