@@ -45,6 +45,7 @@ const EXAMPLES: &[&str] = &[
     "completions zsh",
     "man ~/.local/share/man/man1",
     "projects",
+    "projects share",
     "projects merge ~/old-shop ~/shop",
     "forget --before 2025-01-01 --dry-run",
     "export --all --output backup.jsonl",

@@ -1,13 +1,16 @@
 //! `install`.
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
-use super::output;
 use super::target::{self, Target};
-use crate::config::{self, Config, DatabaseKind, ExtractorKind};
+use super::{output, projects};
+use crate::config::{self, Config, Database, DatabaseKind, ExtractorKind, SharedProject};
+use crate::git;
 use crate::host;
 use crate::host::install::{self, EventCommand, Plan, Program, Site};
-use crate::sync;
+use crate::memory::Admitted;
+use crate::store::Store;
+use crate::sync::{self, choice};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -16,6 +19,9 @@ pub struct Args {
     /// Share through this PostgreSQL database, and set it up [default: as for `migrate`]
     #[arg(long, value_name = "URL")]
     postgres: Option<Option<String>>,
+    /// Share every project through it, and not only this one
+    #[arg(long, requires = "postgres")]
+    all_projects: bool,
     /// Who reads turns for lessons: rules, or also a model (claude or command), which spends tokens
     #[arg(long)]
     extractor: Option<ExtractorKind>,
@@ -47,7 +53,7 @@ impl Args {
             }
         }
 
-        let mut lines = Vec::from_iter(self.set_up_database(config)?);
+        let mut lines = self.set_up_database(config)?;
         lines.extend(self.store_own_settings(config)?);
         let read_only = plan.take_read_only();
         lines.extend(self.target.save(&plan)?);
@@ -69,23 +75,75 @@ impl Args {
     }
 
     /// Comes first, so that a database that cannot be used leaves everything as it was.
-    fn set_up_database(&self, config: &Config) -> Result<Option<String>> {
-        let Some(given) = &self.postgres else { return Ok(None) };
+    fn set_up_database(&self, config: &Config) -> Result<Vec<String>> {
+        let Some(given) = &self.postgres else { return Ok(Vec::new()) };
         let database = config.database_to_set_up(given.as_deref())?;
-        // Saving a project's DATABASE_URL would send every other project there too.
+        // Saving a project's DATABASE_URL would send other projects there too.
         let url = database.spelling.clone().filter(|_| database.kind == DatabaseKind::Dedicated);
-        let users = match url {
-            Some(_) => format!("every project, by database_url in {}", config.file.display()),
-            None => "the projects whose hooks run with this DATABASE_URL".into(),
-        };
+        if self.all_projects {
+            ensure!(
+                url.is_some(),
+                "DATABASE_URL is only for the projects whose hooks run with it; \
+                 give --postgres a URL, or leave out --all-projects"
+            );
+            config.check_share_projects_is_ours()?;
+        }
         if !self.target.dry_run {
             sync::migrate(config, &database)?;
-            if let Some(url) = url {
-                config::store_secret(&config.file, "database_url", url)?;
-            }
         }
         let verb = if self.target.dry_run { "Would set" } else { "Set" };
-        Ok(Some(format!("{verb} up PostgreSQL at {} for {users}", database.address)))
+        let done = format!("{verb} up PostgreSQL at {}", database.address);
+        let Some(url) = url else {
+            return Ok(vec![format!(
+                "{done} for the projects whose hooks run with this DATABASE_URL"
+            )]);
+        };
+        let list = self.projects_to_share(config, &database)?;
+        if !self.target.dry_run {
+            // First, so that no hook finds the database without the list.
+            if let Some(list) = &list
+                && config.check_share_projects_is_ours().is_ok()
+            {
+                config.store_share_projects(list)?;
+            }
+            config::store_secret(&config.file, "database_url", url)?;
+        }
+        Ok(vec![
+            format!("{done}, by database_url in {}", config.file.display()),
+            projects::describe_shared(list.as_deref()),
+        ])
+    }
+
+    /// What already goes to the database, and the current project.
+    fn projects_to_share(
+        &self,
+        config: &Config,
+        database: &Database,
+    ) -> Result<Option<Vec<SharedProject>>> {
+        if self.all_projects {
+            return Ok(Some(vec![SharedProject::every_project()]));
+        }
+        if config.check_share_projects_is_ours().is_err() {
+            return Ok(config.share_projects.clone());
+        }
+        let here = git::project_at(config, self.target.project()?.unwrap_or(".".into()));
+        let here = Admitted::new(config, here).filter(|project| project.git_dir.is_some());
+        // A dry run makes no store.
+        if !config.store_file().exists() {
+            let mut list = config.share_projects.clone().unwrap_or_default();
+            list.extend(here.and_then(|project| SharedProject::of_key(&project.key.0)));
+            return Ok(Some(list));
+        }
+        let store = Store::open(config)?;
+        let remote = store.known_remote(&database.address)?;
+        let is_in_use = config.uses(&database.address)
+            && remote.is_some_and(|remote| remote.synced_at.is_some());
+        match (choice::present_list(&store, config, is_in_use.then_some(database))?, here) {
+            (Some(list), Some(here)) => {
+                choice::with_project(&store, config, list, &here.key).map(Some)
+            }
+            (list, _) => Ok(list),
+        }
     }
 
     fn store_own_settings(&self, config: &Config) -> Result<Option<String>> {

@@ -86,7 +86,7 @@ enum Command {
     Commands(commands::Args),
     /// List and curate what was learned
     Learnings(learnings::Args),
-    /// List the projects that are known, or join two
+    /// List the projects that are known, choose which are shared, or join two
     Projects(projects::Args),
     /// Find where a function, type or constant is defined
     Symbols(symbols::Args),

@@ -5,7 +5,7 @@ use anyhow::{Result, ensure};
 use super::{listing, output};
 use crate::config::Config;
 use crate::sync;
-use crate::text::count;
+use crate::text::{self, count};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -22,9 +22,12 @@ impl Args {
         sync::note_current_project(config, &store, &remote)?;
         store.retry_refused(&remote)?;
         let counts = sync::now(config, &store, database)?;
+        let news = sync::take_news(config, &store, &remote, None)?;
         if self.json {
+            news.iter().for_each(|line| eprintln!("{}", text::without_controls(line)));
             output::json(&counts)?;
         } else {
+            news.iter().try_for_each(|line| output::say(text::without_controls(line)))?;
             output::say(format_args!(
                 "Synced with {}: {} pushed, {} pulled.",
                 database.address, counts.pushed, counts.pulled

@@ -35,7 +35,7 @@ impl Target {
         Ok(sites)
     }
 
-    fn project(&self) -> Result<Option<PathBuf>> {
+    pub fn project(&self) -> Result<Option<PathBuf>> {
         let Some(dir) = &self.project else { return Ok(None) };
         ensure!(dir.is_dir(), "{} is not a folder; check --project", dir.display());
         let dir =

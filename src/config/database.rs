@@ -70,7 +70,7 @@ const WITHOUT_EFFECT: &[&str] = &[
 #[strum(serialize_all = "snake_case")]
 #[serde(rename_all = "snake_case")]
 pub enum DatabaseKind {
-    // It was named for this purpose, and gets every project.
+    // It was named for this purpose, and gets the projects that were chosen.
     Dedicated,
     // It came from `DATABASE_URL`: it may be an application's own, and differs between
     // projects.
@@ -86,6 +86,8 @@ pub struct Database {
     pub kind: DatabaseKind,
     /// As the person wrote it, password included. None if it was read back from the store.
     pub spelling: Option<String>,
+    /// An application's variable names it, whether or not `database_url` does too.
+    pub is_named_by_app: bool,
 }
 
 impl fmt::Debug for Database {
@@ -112,9 +114,16 @@ impl Database {
         } else {
             return Ok(None);
         };
-        Self::parse(&text, kind, user_home)
-            .map(Some)
-            .with_context(|| format!("no database is used until {name} is corrected"))
+        let mut database = Self::parse(&text, kind, user_home)
+            .with_context(|| format!("no database is used until {name} is corrected"))?;
+        let mut of_apps =
+            ["CONTINUOUS_CLAUDE_DB_URL", "DATABASE_URL"].into_iter().filter_map(variable);
+        database.is_named_by_app = of_apps.any(|url| {
+            url == text
+                || Self::parse(&url, DatabaseKind::Ambient, user_home)
+                    .is_ok_and(|theirs| theirs.address.is_same_as(&database.address))
+        });
+        Ok(Some(database))
     }
 
     pub fn parse(text: &str, kind: DatabaseKind, user_home: Option<&Path>) -> Result<Self> {
@@ -138,7 +147,13 @@ impl Database {
         demands.apply(&mut parameters)?;
         let password = parameters.remove("password");
         let address = Address::new(parameters)?;
-        Ok(Self { address, password, kind, spelling: Some(text.trim().to_owned()) })
+        Ok(Self {
+            address,
+            password,
+            kind,
+            spelling: Some(text.trim().to_owned()),
+            is_named_by_app: false,
+        })
     }
 }
 

@@ -7,6 +7,7 @@ mod encryption;
 mod hosts;
 mod person;
 mod privacy;
+mod shared_projects;
 mod source;
 mod workers;
 
@@ -28,6 +29,7 @@ pub use database::{Database, DatabaseKind};
 pub use encryption::SslMode;
 pub use hosts::HostFolders;
 pub use person::global_git_files;
+pub use shared_projects::SharedProject;
 use source::Source;
 pub use source::{
     is_disabled_by_variable, setting_variables, store_secret, store_settings, variable,
@@ -113,6 +115,8 @@ pub struct Config {
     pub database: Option<Database>,
     /// Why there is no `database` although one was named. It is among `problems` too.
     pub database_problem: Option<String>,
+    /// Which projects go to `database_url`. None if it is not set, which differs from an empty list.
+    pub share_projects: Option<Vec<SharedProject>>,
     /// Unfinished sessions' briefs are sent to the database too.
     pub share_briefs: bool,
     /// Personal learnings are sent to `database_url` too, for this person's other computers.
@@ -168,6 +172,7 @@ impl Config {
                 .err()
                 .map(|error| source.note(format!("{error:#}"))),
             database: database.unwrap_or_default(),
+            share_projects: source.shared_projects(),
             share_briefs: source.flag("share_briefs"),
             share_personal: source.flag("share_personal"),
             mcp_all_projects: source.flag("mcp_all_projects"),

@@ -8,6 +8,7 @@ use std::{env, fs, io};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use toml_edit::{DocumentMut, Item, Value};
 
+use super::shared_projects::{self, SharedProject};
 use super::{database, privacy};
 use crate::platform::files;
 use crate::text;
@@ -33,6 +34,7 @@ const KEYS: &[&str] = &[
     "relay_roots",
     "share_briefs",
     "share_personal",
+    "share_projects",
     "tool_evidence",
     "worker_command",
     "worker_depth",
@@ -150,6 +152,20 @@ impl Source {
         entries.iter().filter_map(pattern).collect()
     }
 
+    pub fn shared_projects(&mut self) -> Option<Vec<SharedProject>> {
+        let key = shared_projects::KEY;
+        let in_file = self.file.remove(key).map(|item| {
+            let texts = item.as_str().map(shared_projects::split).or_else(|| string_array(&item));
+            texts.or_else(|| self.reject(key, "it takes a list of strings")).unwrap_or_default()
+        });
+        let in_variable = variable(&variable_name(key)).map(|text| shared_projects::split(&text));
+        let texts = in_variable.or(in_file)?;
+        let texts = texts.iter().map(|text| text.trim()).filter(|text| !text.is_empty());
+        let list: Result<_> =
+            texts.map(|text| SharedProject::parse(text, self.expand(text))).collect();
+        Some(list.unwrap_or_else(|cause| self.reject(key, cause).unwrap_or_default()))
+    }
+
     fn paths_in_file(&mut self, key: &str) -> Vec<PathBuf> {
         let Some(item) = self.file.remove(key) else { return Vec::new() };
         match item.as_str().map(split_as_path).or_else(|| string_array(&item)) {
@@ -219,6 +235,16 @@ pub fn store_settings(path: &Path, settings: &[(&str, String)]) -> Result<()> {
     for (key, value) in settings {
         file[key] = toml_edit::value(value);
     }
+    files::replace(path, file.to_string().as_bytes())
+}
+
+pub(super) fn store_list<'a>(
+    path: &Path,
+    key: &str,
+    texts: impl Iterator<Item = &'a str>,
+) -> Result<()> {
+    let mut file = read(path)?;
+    file[key] = toml_edit::value(toml_edit::Array::from_iter(texts));
     files::replace(path, file.to_string().as_bytes())
 }
 

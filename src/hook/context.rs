@@ -174,6 +174,7 @@ impl<'a> HookContext<'a> {
             None => dispatch::publish(store, self.config, update)?,
         };
         self.responder.set_unsaved(None);
+        self.warn_on_error(self.note_for_app(store, &update.session));
         if spooled {
             self.warn_on_error(self.wake_drainer());
         }

@@ -8,12 +8,11 @@ use anyhow::{Result, anyhow};
 use super::Hook;
 use super::context::HookContext;
 use crate::config::DatabaseKind;
-use crate::host::reply::Reply;
-use crate::memory;
+use crate::host::{self, reply::Reply};
 use crate::model::project::Project;
 use crate::model::session::{Session, SessionId};
 use crate::store::Store;
-use crate::sync::{Consent, InlineSync, pending};
+use crate::sync::{self, Consent, InlineSync, pending, project_url};
 
 /// The network's share of the time that is left. The rest is for answering from the store.
 const NETWORK_SHARE: f64 = 0.7;
@@ -34,10 +33,17 @@ impl HookContext<'_> {
 
     /// Sends what the hook recorded, and has the reply say if that was not possible.
     pub fn write_through(&self, sync: Option<InlineSync>, mut reply: Reply) -> Reply {
+        let has_synced = sync.is_some();
         let outcome = match sync {
             Some(sync) => self.warn_on_error(sync.end()).unwrap_or_default(),
             None => Default::default(),
         };
+        if has_synced && let Some(Some(line)) = self.warn_on_error(self.stays_home_notice()) {
+            reply.notice = Some(match reply.notice.take() {
+                Some(first) => format!("{first}\n{line}"),
+                None => line,
+            });
+        }
         if outcome.needs_drainer {
             self.warn_on_error(self.wake_drainer());
         }
@@ -48,6 +54,33 @@ impl HookContext<'_> {
             }
         }
         reply
+    }
+
+    /// It is said once, so it is kept for a start at which a person will see it.
+    fn stays_home_notice(&self) -> Result<Option<String>> {
+        let is_seen = self.hook == Hook::SessionStartContinuity
+            && self.event.host.shows_notices()
+            && self.event.scripted != Some(true);
+        let Some(database) = self.config.database.as_ref().filter(|_| is_seen) else {
+            return Ok(None);
+        };
+        let (store, project) = (self.store()?, Some(&self.project.key));
+        Ok(sync::take_news(self.config, store, &store.remote(database)?, project)?.pop())
+    }
+
+    /// An application that names the database reads its sessions from there, so those go whichever
+    /// projects were chosen.
+    pub(super) fn note_for_app(&self, store: &Store, session: &SessionId) -> Result<()> {
+        match &self.config.database {
+            Some(database)
+                if database.is_named_by_app
+                    && database.kind == DatabaseKind::Dedicated
+                    && host::is_app(self.event.host) =>
+            {
+                store.mark_for_app(&store.remote(database)?, session)
+            }
+            _ => Ok(()),
+        }
     }
 
     /// Leaves the sending to the drainer, and returns whether one is needed.
@@ -69,16 +102,14 @@ impl HookContext<'_> {
             _ => None,
         };
         let project = self.project_of(session.as_ref());
-        let Some(database) = database else {
-            return store.stop_sharing_project(&project, &memory::scope(store, &project)?);
-        };
+        let Some(database) = database else { return project_url::stop(store, &project) };
         // The project of a session that was begun elsewhere is known only after the pull.
         let is_end = matches!(self.hook, Hook::EndCleanup | Hook::Outcome);
         let is_unknown = self.event.session.is_some() && session.is_none();
         if is_end && is_unknown && self.event.dir.is_none() {
             return Ok(());
         }
-        store.share_project(&store.remote(database)?, &project, &memory::scope(store, &project)?)
+        project_url::start(store, &store.remote(database)?, &project)
     }
 
     /// Completes [`Self::note_database_url`] for an end hook, once it has pulled its session.
@@ -88,7 +119,7 @@ impl HookContext<'_> {
         };
         let store = self.store()?;
         let project = self.project_of(store.session(id)?.as_ref());
-        store.share_project(&store.remote(database)?, &project, &memory::scope(store, &project)?)
+        project_url::start(store, &store.remote(database)?, &project)
     }
 
     /// A payload need not name the project of a session that is already known.

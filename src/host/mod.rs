@@ -146,6 +146,11 @@ impl dyn Host {
     }
 }
 
+/// Whether it is an application that keeps its own sessions in the database, as Orion is.
+pub fn is_app(host: &dyn Host) -> bool {
+    host.description().sets_up_empty_database
+}
+
 /// None for a host that only a later release knows.
 pub fn named(name: HostName) -> Option<&'static dyn Host> {
     ALL.iter().copied().find(|host| host.name() == name)

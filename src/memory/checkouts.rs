@@ -115,6 +115,8 @@ fn take_along(store: &Store, departure: &Departure) -> Result<()> {
     if *from == project.key {
         return Ok(());
     }
+    let is_rename =
+        (departure.was_alone || from.is_folder()) && !store.has_own_sessions(&project.key)?;
     let mut moved = BTreeSet::new();
     for mut session in store.sessions_under(from)? {
         if !session.remote && departure.ran(&session) {
@@ -139,6 +141,9 @@ fn take_along(store: &Store, departure: &Departure) -> Result<()> {
 
     if departure.was_alone || took_any || store.has_tombstones(from)? {
         store.note_former_key(from, &project.key)?;
+        if is_rename && (departure.was_alone || took_any) {
+            store.mark_renamed(from, &project.key)?;
+        }
         store.copy_databases(from, &project.key, &project.root.to_string_lossy())?;
     }
     Ok(())

@@ -130,7 +130,7 @@ pub fn key_named(config: &Config, known: &[KnownProject], name: &str) -> Result<
 }
 
 /// For a URL, or a key such as `example.com/team/shop`.
-fn as_remote(config: &Config, name: &str) -> Option<ProjectKey> {
+pub fn as_remote(config: &Config, name: &str) -> Option<ProjectKey> {
     if is_windows_path(name) {
         return None;
     }

@@ -40,6 +40,7 @@ mod suggestions;
 mod sync_outbox;
 mod sync_projects;
 mod sync_remotes;
+mod sync_withheld;
 mod tombstones;
 mod topics;
 mod touched;
@@ -88,6 +89,7 @@ pub use texts::{TEXT_COLUMNS, TextColumns};
 
 pub use sync_outbox::OutboxEntry;
 pub use sync_remotes::{FailureKind, PendingSync, Remote, SyncFailure};
+pub use sync_withheld::QueuedItem;
 pub use tombstones::Tombstone;
 pub use touched::TouchedPath;
 pub use turns::StoredTurn;

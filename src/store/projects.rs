@@ -42,6 +42,23 @@ impl Store {
         self.execute(sql, (from, into)).map(drop)
     }
 
+    pub fn mark_renamed(&self, from: &ProjectKey, into: &ProjectKey) -> Result<()> {
+        let sql = "UPDATE former_keys SET is_rename = 1 WHERE former = ? AND project_key = ?";
+        self.execute(sql, (from, into)).map(drop)
+    }
+
+    /// The former keys that were this very project's, and not those of one that joined it.
+    pub fn keys_renamed_to(&self, project: &ProjectKey) -> Result<Vec<ProjectKey>> {
+        let sql = "SELECT former FROM former_keys WHERE project_key = ? AND is_rename";
+        self.rows(sql, [project], |row| row.get("former"))
+    }
+
+    pub fn has_rows_under(&self, key: &ProjectKey) -> Result<bool> {
+        let sql = "SELECT 1 FROM sessions WHERE project_key = ?1 \
+                   UNION ALL SELECT 1 FROM learnings WHERE project_key = ?1";
+        self.exists(sql, [key])
+    }
+
     pub fn has_own_sessions(&self, key: &ProjectKey) -> Result<bool> {
         self.exists("SELECT 1 FROM sessions WHERE project_key = ? AND NOT remote", [key])
     }

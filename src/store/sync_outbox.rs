@@ -28,7 +28,7 @@ pub struct OutboxEntry {
 
 const OUTBOX: &str = "SELECT kind, id, revision, personal, refusal FROM shared WHERE database = ?1 \
     AND revision NOTNULL";
-const THIS_REVISION: &str = "database = ?1 AND kind = ?2 AND id = ?3 AND revision = ?4";
+pub(super) const THIS_REVISION: &str = "database = ?1 AND kind = ?2 AND id = ?3 AND revision = ?4";
 
 /// The entries that may be sent now.
 fn sendable(remote: &Remote) -> String {
@@ -49,8 +49,8 @@ impl Store {
         }
         let takes_item = takes_item();
         let sql = format!(
-            "INSERT INTO shared (database, kind, id, revision, edits)
-             SELECT number, ?1, ?2, revision, 0 FROM databases
+            "INSERT INTO shared (database, kind, id, revision, edits, never_sent)
+             SELECT number, ?1, ?2, revision, 0, 1 FROM databases
              WHERE EXISTS (
                 SELECT 1 FROM {kind}s item WHERE id = ?2 AND ?3 NOTNULL AND {takes_item}) OR EXISTS (
                 SELECT 1 FROM shared s WHERE s.database = number AND s.kind = ?1 AND s.id = ?2)
@@ -61,8 +61,8 @@ impl Store {
 
     /// Queues a personal learning for the databases that get those, and for those that have it.
     pub fn note_personal_change(&self, id: &LearningId) -> Result<()> {
-        let sql = "INSERT OR IGNORE INTO shared (database, kind, id, edits, personal)
-                   SELECT number, ?, ?, 0, 1 FROM databases WHERE shares_personal";
+        let sql = "INSERT OR IGNORE INTO shared (database, kind, id, edits, personal, never_sent)
+                   SELECT number, ?, ?, 0, 1, 1 FROM databases WHERE shares_personal";
         self.execute(sql, (Item::Learning, id))?;
         self.note_change(Item::Learning, id.as_str(), None)
     }
@@ -99,8 +99,8 @@ impl Store {
         self.next_revision()?;
         let takes_item = takes_item();
         let sql = format!(
-            "INSERT OR IGNORE INTO shared (database, kind, id, revision, edits)
-             SELECT ?1, item.kind, id, revision + row_number() OVER (ORDER BY at), 0
+            "INSERT OR IGNORE INTO shared (database, kind, id, revision, edits, never_sent)
+             SELECT ?1, item.kind, id, revision + row_number() OVER (ORDER BY at), 0, 1
              FROM databases, (
                 SELECT ?2 AS kind, id, project, project_key,
                     max(last_heartbeat, coalesce(local->>'reported_at', 0)) AS at
@@ -145,14 +145,15 @@ impl Store {
 
     /// Has a learning go to the databases that another one goes to.
     pub fn copy_destinations(&self, from: &LearningId, to: &LearningId) -> Result<()> {
-        let sql = "INSERT OR IGNORE INTO shared (database, kind, id, edits, personal) \
-                   SELECT database, kind, ?3, 0, personal FROM shared \
+        let sql = "INSERT OR IGNORE INTO shared (database, kind, id, edits, personal, never_sent) \
+                   SELECT database, kind, ?3, 0, personal, never_sent FROM shared \
                    WHERE database IN (SELECT number FROM databases) AND kind = ?1 AND id = ?2";
         self.execute(sql, (Item::Learning, from, to)).map(drop)
     }
 
     pub fn note_held(&self, remote: &Remote, kind: Item, id: &str) -> Result<()> {
-        let sql = "INSERT OR IGNORE INTO shared (database, kind, id, edits) VALUES (?, ?, ?, 0)";
+        let sql = "INSERT INTO shared (database, kind, id, edits) VALUES (?, ?, ?, 0) \
+                   ON CONFLICT DO UPDATE SET never_sent = 0 WHERE never_sent";
         self.execute(sql, (remote.number, kind, id)).map(drop)
     }
 
@@ -171,6 +172,7 @@ impl Store {
         )
     }
 
+    /// Also for a change that is withheld, which the database lacks all the same.
     pub fn outbox_entry(
         &self,
         remote: &Remote,
@@ -178,7 +180,8 @@ impl Store {
         id: &str,
     ) -> Result<Option<OutboxEntry>> {
         self.row(
-            &format!("{OUTBOX} AND kind = ?2 AND id = ?3"),
+            "SELECT kind, id, coalesce(revision, 0) AS revision, personal, refusal FROM shared \
+             WHERE database = ? AND kind = ? AND id = ? AND (revision NOTNULL OR withheld)",
             (remote.number, kind, id),
             read_entry,
         )
@@ -216,9 +219,10 @@ impl Store {
 
     /// An item that has changed again meanwhile stays in the outbox.
     pub fn settle(&self, remote: &Remote, entry: &OutboxEntry) -> Result<()> {
-        let sql =
-            format!("UPDATE shared SET revision = NULL, refusal = NULL WHERE {THIS_REVISION}");
-        self.execute(&sql, (remote.number, entry.kind, &entry.id, entry.revision)).map(drop)
+        let sql = "UPDATE shared SET never_sent = 0, withheld = 0, revision = nullif(revision, ?4), \
+                   refusal = iif(revision = ?4, NULL, refusal) \
+                   WHERE database = ?1 AND kind = ?2 AND id = ?3";
+        self.execute(sql, (remote.number, entry.kind, &entry.id, entry.revision)).map(drop)
     }
 
     pub fn set_aside(

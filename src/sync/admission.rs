@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 
+use crate::config::DatabaseKind;
 use crate::model::project::ProjectKey;
 use crate::store::{Remote, Store};
 
@@ -17,7 +18,7 @@ pub fn admits(
         if key.is_global() {
             return Ok(false);
         }
-        if !store.is_for_project(remote, key)? {
+        if remote.kind == DatabaseKind::Ambient && !store.counts_for(remote, key)? {
             store.note_passed_over(remote)?;
             return Ok(false);
         }

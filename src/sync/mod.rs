@@ -4,14 +4,17 @@
 mod admission;
 mod certificate;
 mod chain;
+pub mod choice;
 mod connection;
 mod cursor;
 mod failover;
 mod failure;
+mod gate;
 mod inline;
 mod learning_row;
 mod merge;
 pub mod pending;
+pub mod project_url;
 mod pull;
 mod push;
 mod schema;
@@ -26,11 +29,12 @@ use anyhow::{Context, Result, anyhow, bail};
 
 use crate::config::{Config, Database, DatabaseKind};
 use crate::git;
-use crate::memory::{self, Admitted, forget};
+use crate::memory::{Admitted, forget};
 use crate::store::{Remote, Store, SyncFailure};
 use crate::time::Timestamp;
 use connection::Timeout;
 pub use failure::notice;
+pub use gate::take_news;
 pub use inline::InlineSync;
 pub use schema::Consent;
 pub use schema::Readiness;
@@ -50,7 +54,7 @@ pub fn note_current_project(config: &Config, store: &Store, remote: &Remote) -> 
     if remote.kind == DatabaseKind::Dedicated || Admitted::new(config, project.clone()).is_none() {
         return Ok(());
     }
-    store.resume_sharing_project(remote, &project, &memory::scope(store, &project)?)
+    project_url::resume(store, remote, &project)
 }
 
 /// Pulls and pushes everything, backed off or not.
@@ -73,6 +77,7 @@ fn pull_and_push(config: &Config, store: &Store, database: &Database) -> Result<
     let mut sync =
         SyncSession::open(config, store, database, Timeout::WhileItAnswers, Consent::IfRecognised)?;
     while sync.pull_page(None)? != SyncProgress::Done {}
+    sync.gate().reconsider()?;
     while sync.push_batch()? != SyncProgress::Done {}
     sync.leave_mark()?;
     Ok(sync.counts)

@@ -25,10 +25,10 @@ pub fn leave(config: &Config, store: &Store) -> Result<bool> {
 pub fn run_due(config: &Config, store: &Store) -> Result<()> {
     for remote in store.remotes()? {
         while is_due(config, store, &remote.address)?
-            && let Some(database) = database_of(store, &remote)?
-            && let Some(_lock) = Lock::try_take(&lock_file(config, &remote))?
+            && let Some((config, database)) = settings_for(store, &remote)?
+            && let Some(_lock) = Lock::try_take(&lock_file(&config, &remote))?
         {
-            if let Err(error) = run(config, store, &remote, &database) {
+            if let Err(error) = run(&config, store, &remote, &database) {
                 log::warn(error);
                 break;
             }
@@ -43,8 +43,8 @@ pub fn run_all(config: &Config, store: &Store) -> Result<()> {
         let _lock = Lock::wait(&lock_file(config, &remote))?;
         let Some(remote) = store.known_remote(&remote.address)? else { continue };
         let is_wanted = remote.pending.is_some() || has_own_backlog(config, store, &remote)?;
-        if is_wanted && let Some(database) = database_of(store, &remote)? {
-            run(config, store, &remote, &database).unwrap_or_else(log::warn);
+        if is_wanted && let Some((config, database)) = settings_for(store, &remote)? {
+            run(&config, store, &remote, &database).unwrap_or_else(log::warn);
         }
     }
     Ok(())
@@ -69,11 +69,15 @@ fn run(config: &Config, store: &Store, remote: &Remote, database: &Database) -> 
     result.map(drop)
 }
 
+/// The drainer may have waited minutes for a model, and the settings have changed meanwhile.
+fn settings_for(store: &Store, remote: &Remote) -> Result<Option<(Config, Database)>> {
+    let config = Config::load()?;
+    Ok(database_of(&config, store, remote)?.map(|database| (config, database)))
+}
+
 /// None if it is no longer configured, or needs a password that this process was not given.
-fn database_of(store: &Store, remote: &Remote) -> Result<Option<Database>> {
-    // The drainer may have waited minutes for a model, and the settings have changed meanwhile.
-    let configured = Config::load()?.database;
-    let own = configured.filter(|database| database.address.is_same_as(&remote.address));
+fn database_of(config: &Config, store: &Store, remote: &Remote) -> Result<Option<Database>> {
+    let own = config.database.clone().filter(|_| config.uses(&remote.address));
     let kind = own.as_ref().map_or(remote.kind, |database| database.kind);
     if kind == DatabaseKind::Dedicated {
         return Ok(own);
@@ -84,7 +88,13 @@ fn database_of(store: &Store, remote: &Remote) -> Result<Option<Database>> {
     if own.is_some() || remote.needs_password {
         return Ok(own);
     }
-    Ok(Some(Database { address: remote.address.clone(), password: None, kind, spelling: None }))
+    Ok(Some(Database {
+        address: remote.address.clone(),
+        password: None,
+        kind,
+        spelling: None,
+        is_named_by_app: false,
+    }))
 }
 
 fn has_own_backlog(config: &Config, store: &Store, remote: &Remote) -> Result<bool> {

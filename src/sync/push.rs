@@ -8,6 +8,7 @@ use tokio_postgres::types::{Json, Type};
 
 use super::connection::{Connection, server_error};
 use super::cursor::PullCursor;
+use super::gate::Gate;
 use super::learning_row::Table;
 use super::{learning_row, session_row};
 use crate::config::Config;
@@ -96,6 +97,7 @@ pub struct Pusher<'a> {
     /// Whose personal learnings go to this database, if anybody's.
     pub person: Option<&'a str>,
     pub clock: ServerClock,
+    pub gate: Gate<'a>,
 }
 
 impl Pusher<'_> {
@@ -105,6 +107,7 @@ impl Pusher<'_> {
         let entries = self.stamp_newest()?;
         let (mut rows, mut needless) = (Vec::new(), Vec::new());
         let mut pushed = Pushed { more: entries.len() == BATCH, ..Pushed::default() };
+        let entries = self.gate.pass(entries)?;
         // One view of the store, so that each record is the one that its revision and stamps name.
         self.store.read(|store| {
             for entry in entries {
@@ -190,6 +193,7 @@ impl Pusher<'_> {
                     return self.tombstone_for(entry, statement);
                 };
                 let Some(statement) = self.statement_for(&learning) else { return Ok(None) };
+                let learning = self.gate.outgoing(learning)?;
                 let stamps = self.store.learning_version(&learning.id)?.stamps;
                 (statement, learning_row::outgoing(&learning, writer, entry.revision, &stamps))
             }

@@ -6,6 +6,7 @@ use tokio_postgres::error::SqlState;
 use super::connection::{Connection, Timeout, server_error};
 use super::cursor::PullCursor;
 use super::failover;
+use super::gate::Gate;
 use super::merge::Merger;
 use super::pull::{self, PullPage};
 use super::push::Pusher;
@@ -179,18 +180,25 @@ impl<'a> SyncSession<'a> {
         Ok(())
     }
 
+    pub fn gate(&self) -> Gate<'_> {
+        Gate::new(self.config, self.store, &self.remote, &self.connection)
+    }
+
     /// Call only after a pull, which shows that the database is still ours to write to.
     pub fn push_batch(&mut self) -> Result<SyncProgress> {
         let Self { config, store, remote, connection, cursor, person, clock, .. } = &*self;
         let person = person.as_deref();
+        let (gate, clock) = (self.gate(), *clock);
         let pushed =
-            Pusher { config, store, remote, connection, cursor, person, clock: *clock }.batch()?;
+            Pusher { config, store, remote, connection, cursor, person, clock, gate }.batch()?;
+        // The gate may have let a project's earlier changes back in.
+        let more = pushed.more || !store.outbox(remote, 1)?.is_empty();
         self.counts.pushed += pushed.sent;
         self.counts.refused += pushed.refused;
         if pushed.has_sent_to_team && !self.cursor.has_had_rows {
             self.advance(PullCursor { has_had_rows: true, ..self.cursor.clone() }, |_, _| Ok(0))?;
         }
-        Ok(if pushed.more { SyncProgress::More } else { SyncProgress::Done })
+        Ok(if more { SyncProgress::More } else { SyncProgress::Done })
     }
 
     /// Call last. See [`setback`].
@@ -211,7 +219,7 @@ fn stored_cursor(remote: &Remote) -> PullCursor {
     stored.unwrap_or_else(|| PullCursor::start(LearningKey::Id))
 }
 
-fn lacks_our_tables(error: &anyhow::Error) -> bool {
+pub fn lacks_our_tables(error: &anyhow::Error) -> bool {
     let signs =
         [SqlState::UNDEFINED_TABLE, SqlState::UNDEFINED_COLUMN, SqlState::UNDEFINED_FUNCTION];
     server_error(error).is_some_and(|error| signs.contains(error.code()))

@@ -32,6 +32,7 @@ mod suggestions;
 mod supersede;
 mod support;
 mod sync_briefs;
+mod sync_chosen;
 mod sync_destinations;
 mod verdicts;
 

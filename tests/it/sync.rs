@@ -269,7 +269,8 @@ fn history_is_shared_once_a_database_is_named_but_secrets_and_excluded_projects_
     );
     assert!(home.run(&["sync"]).failed().contains("no database is configured"));
     let file = home.write("orion/config.toml", "exclude = ['/private']\n");
-    let said = home.ok(&["install", "--host", "claude", "--postgres", &database.url()]);
+    let said =
+        home.ok(&["install", "--host", "claude", "--all-projects", "--postgres", &database.url()]);
     assert!(said.contains(&database.name) && !said.contains(PASSWORD), "{said}");
     assert_eq!(file.metadata().unwrap().permissions().mode() & 0o777, 0o600);
     sync(&[&home]);

@@ -3,8 +3,12 @@
 use anyhow::Result;
 
 use super::{Finding, Status, Subject};
-use crate::config::{Database, DatabaseKind};
+use crate::cli::projects::describe_shared;
+use crate::config::{Config, Database, DatabaseKind};
+use crate::git;
+use crate::memory::projects;
 use crate::store::{FailureKind, Remote, Store};
+use crate::sync::choice::Choice;
 use crate::sync::{self, Readiness};
 use crate::text::count;
 use crate::time::Timestamp;
@@ -24,6 +28,9 @@ pub fn check(Subject { config, store, now, .. }: &Subject) -> Result<Vec<Finding
         None => Finding::ok("no shared database is in use"),
     }];
     let Some(store) = store else { return Ok(findings) };
+    if config.database.as_ref().is_some_and(|database| database.kind == DatabaseKind::Dedicated) {
+        findings.extend(shared_projects(store, config)?);
+    }
     for remote in own.iter().filter(|remote| is_ours(remote)) {
         findings.push(Finding::ok(progress(store, remote, *now)?));
         findings.extend(refused(store, remote)?);
@@ -52,6 +59,28 @@ pub fn check(Subject { config, store, now, .. }: &Subject) -> Result<Vec<Finding
                 "delete those rows there; naming it again would also send it what was recorded since",
             ));
         }
+    }
+    Ok(findings)
+}
+
+/// The list, and each entry of it that names nothing here, as a mistyped one does.
+fn shared_projects(store: &Store, config: &Config) -> Result<Vec<Finding>> {
+    let Some(list) = &config.share_projects else { return Ok(Vec::new()) };
+    let mut findings = vec![Finding::ok(describe_shared(Some(list)))];
+    let mut keys =
+        Vec::from_iter(projects::known(store, config)?.into_iter().map(|known| known.key));
+    keys.push(git::project_at(config, ".").key);
+    'entries: for entry in list {
+        let choice = Choice::of_list(store, config, std::slice::from_ref(entry))?;
+        for key in &keys {
+            if choice.covers(store, config, key)? {
+                continue 'entries;
+            }
+        }
+        findings.push(Finding::warn(
+            format!("share_projects names {:?}, of which nothing is recorded", entry.text),
+            "compare it with `orion-hook projects`; a folder stands for one project only",
+        ));
     }
     Ok(findings)
 }
