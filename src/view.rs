@@ -110,6 +110,7 @@ impl<'a> BriefView<'a> {
 pub struct LearningView<'a> {
     id: &'a LearningId,
     project: &'a str,
+    person: &'a Option<String>,
     content: &'a Redacted,
     context: &'a Option<Redacted>,
     kind: Kind,
@@ -142,6 +143,7 @@ impl<'a> From<&'a Learning> for LearningView<'a> {
         Self {
             id: &learning.id,
             project: &learning.project,
+            person: &learning.person,
             content: &learning.content,
             context: &learning.context,
             kind: learning.kind,

@@ -12,9 +12,10 @@ use anyhow::Result;
 use crate::config::Config;
 use crate::continuity::brief;
 use crate::history::snapshot::Snapshot;
+use crate::memory::record::{LearningRecord, SessionRecord};
 use crate::model::session::brief::Brief;
-use crate::store::{Item, Scope, Store};
-use format::{EvidenceLine, ExportLine, LearningLine, SessionLine, TurnLine};
+use crate::store::{Scope, Store};
+use format::{EvidenceLine, ExportLine, TurnLine};
 
 /// JSON Lines, oldest first. The same store always gives the same bytes.
 pub fn write(
@@ -29,15 +30,9 @@ pub fn write(
         write_line(out, ExportLine::Forgotten(tombstone))?;
     }
     for session in snapshot.sessions.iter().rev() {
-        let mut whole = session.clone();
-        if let Some(state) = store.transcript_state(&session.id)? {
-            whole.local.commits = session.commits(&state);
-        }
-        let mut line = SessionLine::from(whole);
-        let parts = brief::own_parts(store, config, session)?;
-        if parts != Brief::default() {
-            line.brief = Some(parts);
-        }
+        let parts = Some(brief::own_parts(store, config, session)?)
+            .filter(|parts| *parts != Brief::default());
+        let line = SessionRecord::of(store, session, parts)?;
         write_line(out, ExportLine::Session(Box::new(line)))?;
         for turn in store.turns(&session.id, 0, u32::MAX)? {
             write_line(out, ExportLine::Turn(TurnLine::new(&session.id, turn)))?;
@@ -47,13 +42,7 @@ pub fn write(
         }
     }
     for learning in snapshot.learnings.iter().rev() {
-        let mut line = LearningLine::from(learning.clone());
-        line.remote = Some(!store.is_own(Item::Learning, learning.id.as_str())?);
-        if learning.is_for_team() {
-            write_line(out, ExportLine::Learning(Box::new(line)))?;
-        } else {
-            write_line(out, ExportLine::PrivateLearning(Box::new(line)))?;
-        }
+        write_line(out, ExportLine::Learning(Box::new(LearningRecord::of(store, learning)?)))?;
     }
     Ok(())
 }

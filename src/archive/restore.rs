@@ -10,12 +10,12 @@ use anyhow::{Context, Result, anyhow, ensure};
 use super::format::{self, EvidenceLine, ExportLine, TurnLine};
 use super::owners::Owners;
 use crate::config::Config;
-use crate::git;
-use crate::host;
 use crate::host::wire::lines::{self, Lines};
 use crate::log;
-use crate::memory::{forget, learnings, sessions, sparing};
-use crate::model::learning::{Learning, LearningId, LearningScope, Origin, Status};
+use crate::memory::apply::{Buried, Merge, Source};
+use crate::memory::record::LearningRecord;
+use crate::memory::{forget, rivals};
+use crate::model::learning::LearningId;
 use crate::model::session::brief::Brief;
 use crate::model::session::evidence::Evidence;
 use crate::model::session::{Session, SessionId};
@@ -36,7 +36,7 @@ pub struct Restored {
     pub learnings: usize,
     /// Items that the store had, and an export says were forgotten.
     pub erased: usize,
-    /// Learnings that an export says were forgotten, and that were added or said here after that.
+    /// Items that an export says were forgotten, but by a colleague or before they came up here.
     pub spared: usize,
     /// Items that are forgotten or excluded here.
     pub skipped: usize,
@@ -70,8 +70,9 @@ fn parse(line: &[u8]) -> serde_json::Result<ExportLine> {
 pub fn restore(store: &Store, config: &Config, path: &Path, restored: &mut Restored) -> Result<()> {
     let cannot_read = || format!("cannot read {}", path.display());
     let mut lines = Lines::open(path).with_context(cannot_read)?;
-    let (owners, tombstones) = Default::default();
-    let mut restorer = Restorer { store, config, restored, current: None, owners, tombstones };
+    let (owners, tombstones, contenders) = Default::default();
+    let mut restorer =
+        Restorer { store, config, restored, current: None, owners, tombstones, contenders };
     loop {
         let number = lines.newlines + 1;
         let parsed = match lines.next().with_context(cannot_read)? {
@@ -100,7 +101,7 @@ pub fn restore(store: &Store, config: &Config, path: &Path, restored: &mut Resto
         }
     }
     restorer.flush()?;
-    restorer.forget_all()?;
+    restorer.finish()?;
     if lines.offset < path.metadata().with_context(cannot_read)?.len() {
         let number = lines.newlines + 1;
         let problem = format!("line {number} of {} is cut off; export again", path.display());
@@ -122,6 +123,8 @@ struct Restorer<'a> {
     owners: Owners,
     /// They take effect last, when the store has the learnings that outlived their sessions.
     tombstones: Vec<Tombstone>,
+    /// They meet their rivals last, when the store has heard which of those were replaced.
+    contenders: Vec<LearningId>,
 }
 
 /// The session whose turns and evidence come next.
@@ -146,65 +149,45 @@ impl Restorer<'_> {
                 self.tombstones.push(tombstone);
                 Ok(())
             }
-            ExportLine::Session(mut line) => {
+            ExportLine::Session(record) => {
                 self.flush()?;
-                let brief = line.brief.take().map(Brief::cleaned);
-                let was_pulled = line.remote;
-                let session = line.into_session(&self.config.computer)?;
+                let was_pulled = record.remote;
+                let (session, brief) = record.open(self.config)?;
                 self.owners.note(&session, was_pulled);
                 self.session(session, brief)
             }
             ExportLine::Turn(line) => self.turn(line),
             ExportLine::Evidence(line) => self.evidence(line),
-            ExportLine::Learning(line) | ExportLine::PrivateLearning(line) => {
-                let stated = line.remote;
-                let learning = line.into_learning()?;
-                let was_pulled = stated.unwrap_or_else(|| self.owners.seems_pulled(&learning));
-                self.learning(learning, was_pulled)
-            }
+            ExportLine::Learning(record) => self.learning(*record),
         }
     }
 
-    fn forget_all(&mut self) -> Result<()> {
+    fn merge(&self) -> Merge<'_> {
+        Merge { store: self.store, config: self.config, source: Source::Export }
+    }
+
+    fn finish(&mut self) -> Result<()> {
         let mut tombstones = std::mem::take(&mut self.tombstones);
         // A learning that was erased along with its session must not be spared here.
         tombstones.sort_by_key(|tombstone| tombstone.kind == Item::Session);
-        for Tombstone { kind, id, project_key, at } in &tombstones {
-            if self.store.is_forgotten(*kind, id)? {
-                continue;
+        for tombstone in tombstones {
+            match self.merge().tombstone(tombstone)? {
+                Buried::Erased => self.restored.erased += 1,
+                Buried::Spared => self.restored.spared += 1,
+                Buried::Absent => {}
             }
-            if *kind == Item::Learning
-                && let Some(learning) = self.store.learning(&id.parse()?)?
-                && learning.seen_at > at.0
-            {
-                self.restored.spared += 1;
-                continue;
-            }
-            self.restored.erased += usize::from(self.store.project_of_item(*kind, id)?.is_some());
-            forget::item(self.store, *kind, id, project_key, at.0)?;
         }
-        Ok(())
+        self.contenders.iter().try_for_each(|id| rivals::meet(self.store, id))
     }
 
     fn session(&mut self, exported: Session, brief: Option<Brief>) -> Result<()> {
         let id = exported.id.clone();
-        let is_excluded =
-            git::is_row_excluded(self.config, &exported.project, &exported.project_key);
         let turns_held = self.store.write(|store| {
-            if is_excluded || store.is_forgotten(Item::Session, id.as_str())? {
+            if self.merge().session(exported, brief)?.is_none() {
                 return Ok(None);
             }
-            let has_read_transcript = store.cursor(&id)?.bytes > 0;
-            if let Some(brief) = &brief
-                && !has_read_transcript
-                && store
-                    .session(&id)?
-                    .is_none_or(|own| own.last_heartbeat <= exported.last_heartbeat)
-            {
-                store.save_brief(&id, brief)?;
-            }
-            merge_session(store, exported)?;
             store.note_restored(&id)?;
+            let has_read_transcript = store.cursor(&id)?.bytes > 0;
             Ok(Some(if has_read_transcript { usize::MAX } else { store.count_turns(&id)? }))
         })?;
         if turns_held.is_some() {
@@ -260,70 +243,21 @@ impl Restorer<'_> {
         }
         let turns = std::mem::take(pending);
         let evidence = std::mem::take(pending_evidence);
-        // Meanwhile the session may have been forgotten, or its own transcript read.
-        self.store.write(|store| {
-            if store.session(id)?.is_some() && store.cursor(id)?.bytes == 0 {
-                store.add_turns(id, &turns)?;
-                store.add_evidence(id, &evidence)?;
-            }
-            Ok(())
-        })
+        let id = id.clone();
+        self.merge().lines(&id, &turns, &evidence)
     }
 
-    fn learning(&mut self, mut exported: Learning, was_pulled: bool) -> Result<()> {
-        let is_excluded = exported.scope() == LearningScope::Project
-            && git::is_row_excluded(self.config, &exported.project, &exported.project_key);
-        let is_wanted = self.store.write(|store| {
-            while exported.origin == Origin::Manual
-                && let Some(at) = store.forgotten_at(Item::Learning, exported.id.as_str())?
-                && exported.created_at > at
-            {
-                // It was added anew, on a computer that did not know of the forgotten one.
-                exported.id = exported.id.successor();
+    fn learning(&mut self, record: LearningRecord) -> Result<()> {
+        let names_its_store = record.remote.is_some();
+        let (mut learning, stamps) = record.open(self.config)?;
+        learning.remote |= !names_its_store && self.owners.seems_pulled(&learning);
+        match self.merge().learning(learning, stamps)? {
+            Some(merged) => {
+                self.restored.learnings += 1;
+                self.contenders.extend(merged.contender);
             }
-            if is_excluded || sparing::is_learning_forgotten(store, &exported)? {
-                return Ok(false);
-            }
-            if store.learning(&exported.id)?.is_none_or(|stored| is_newer(&exported, &stored)) {
-                if was_pulled {
-                    store.mark_pulled(&exported.id)?;
-                }
-                learnings::write(store, &exported)?;
-            }
-            Ok(true)
-        })?;
-        if is_wanted {
-            self.restored.learnings += 1;
-        } else {
-            self.restored.skipped += 1;
+            None => self.restored.skipped += 1,
         }
         Ok(())
     }
-}
-
-/// Saying a suggestion again undoes neither its acceptance nor its rejection elsewhere.
-fn is_newer(exported: &Learning, stored: &Learning) -> bool {
-    match (exported.status(), stored.status()) {
-        (Status::Suggested, Status::Active | Status::Retired) => false,
-        (Status::Active, Status::Suggested) => true,
-        _ => stored.updated_at < exported.updated_at,
-    }
-}
-
-/// The side that was active last wins, unless the stored session is still running.
-fn merge_session(store: &Store, mut exported: Session) -> Result<()> {
-    let Some(stored) = store.session(&exported.id)? else {
-        return sessions::write(store, &exported);
-    };
-    if host::is_alive(&stored) || stored.last_heartbeat > exported.last_heartbeat {
-        return Ok(());
-    }
-    if stored.last_heartbeat < exported.last_heartbeat {
-        exported.local.transcript = stored.local.transcript.or(exported.local.transcript);
-        return sessions::write(store, &exported);
-    }
-    if stored.closure.is_none() && exported.closure.is_some() {
-        sessions::write(store, &Session { closure: exported.closure, ..stored })?;
-    }
-    Ok(())
 }

@@ -10,7 +10,7 @@ use super::{listing, output};
 use crate::config::Config;
 use crate::ingest::{repair, spool};
 use crate::memory::erasure::{Erasure, Selection, SparedLearning};
-use crate::memory::{self, forget};
+use crate::memory::{self, Reach, forget};
 use crate::model::project::ProjectKey;
 use crate::store::{Item, ItemId, Kinship, Scope, StillRead, Store};
 use crate::text::redact::Redacted;
@@ -23,20 +23,23 @@ const MAX_QUOTED_CHARS: usize = 80;
 #[derive(clap::Args)]
 #[command(group = ArgGroup::new("what").args(["ids", "project", "before"]).required(true).multiple(true))]
 pub struct Args {
-    /// Its id, or a unique start of it. A session takes its turns with it, and those of its learnings
-    /// that were neither pinned nor seen elsewhere
+    /// Its id, or at least the first 4 characters. A session takes its turns with it, and those of its
+    /// learnings that were seen only there and that no person took up
     #[arg(value_name = "ID", conflicts_with_all = ["project", "before", "all"])]
     ids: Vec<String>,
     /// Your own sessions and learnings in this folder's project
     #[arg(long, value_name = "DIR")]
     project: Option<PathBuf>,
-    /// Your own that were last active before then, except pinned learnings: 12h, 7d, 2w, today,
-    /// yesterday or a date
+    /// Your own that were last active before then, except the learnings that a person pinned, added,
+    /// accepted or edited: 12h, 7d, 2w, today, yesterday or a date
     #[arg(long, value_name = "WHEN", value_parser = listing::since)]
     before: Option<Timestamp>,
     /// With --before, cover every project and not only the current folder's
     #[arg(long, conflicts_with = "project")]
     all: bool,
+    /// Erase other people's rows too. They keep what they never shared
+    #[arg(long)]
+    others: bool,
     /// Say what would go, and erase nothing
     #[arg(long)]
     dry_run: bool,
@@ -84,11 +87,8 @@ impl Args {
         printed
     }
 
-    fn plan(&self, store: &Store, config: &Config) -> Result<Erasure> {
-        let mut items = Vec::new();
-        for prefix in &self.ids {
-            items.push(store.resolve_even_forgotten(prefix)?);
-        }
+    fn plan<'a>(&self, store: &Store, config: &'a Config) -> Result<Erasure<'a>> {
+        let (items, reach) = (Erasure::find(store, &self.ids)?, Reach::with(self.others));
         // Another computer may have pinned a session's learning, or seen it again.
         if items.is_empty() || items.iter().any(|item| item.kind == Item::Session) {
             sync::pull_news(config, store).unwrap_or_else(|error| {
@@ -96,9 +96,9 @@ impl Args {
             });
         }
         if items.is_empty() {
-            Erasure::of_selection(store, &self.selection(store, config)?)
+            Erasure::of_selection(store, config, reach, &self.selection(store, config)?)
         } else {
-            Erasure::of_items(store, &items)
+            Erasure::of_items(store, config, reach, &items)
         }
     }
 
@@ -164,12 +164,9 @@ fn items(erasure: &Erasure, Verbs { forget, keep }: &Verbs) -> Vec<String> {
     for learning in &erasure.learnings {
         lines.push(line(Item::Learning, learning.id.as_str(), Some(&learning.content)));
     }
-    for SparedLearning { learning, because, new_id } in &erasure.spared {
+    for SparedLearning { learning, because } in &erasure.spared {
         let (id, content) = (&learning.id, quoted(&learning.content));
-        lines.push(match new_id {
-            Some(new_id) => format!("{keep} the learning {id} ({because}) as {new_id}: {content}"),
-            None => format!("{keep} the learning {id} ({because}): {content}"),
-        });
+        lines.push(format!("{keep} the learning {id} ({because}): {content}"));
     }
     lines
 }

@@ -151,8 +151,8 @@ fn import_exports(store: &Store, config: &Config, exports: &[PathBuf]) -> Result
     }
     if spared > 0 {
         output::say(format_args!(
-            "Kept {} that had been forgotten there, and came up again here later.",
-            count(spared, "learning")
+            "Kept {} that had been forgotten there by a colleague, or came up again here later.",
+            count(spared, "item")
         ))?;
     }
     Ok(problems.len())

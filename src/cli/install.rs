@@ -90,6 +90,7 @@ impl Args {
         }
         if !self.target.dry_run {
             sync::migrate(config, &database)?;
+            sync::followers::warn(config, &database);
         }
         let verb = if self.target.dry_run { "Would set" } else { "Set" };
         let done = format!("{verb} up PostgreSQL at {}", database.address);

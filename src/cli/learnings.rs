@@ -13,7 +13,7 @@ use crate::ingest::secrets;
 use crate::lessons::agents_file::{self, Written};
 use crate::lessons::{curate, host_memory, learn, suggestions};
 use crate::log;
-use crate::memory::{self, Admitted};
+use crate::memory::{self, Admitted, Reach};
 use crate::model::learning::prerequisites::Prerequisites;
 use crate::model::learning::{Kind, Learning, LearningScope, Lesson, Origin, Status};
 use crate::store::{Scope, Store};
@@ -61,7 +61,13 @@ enum Verb {
         file: Option<PathBuf>,
     },
     /// Replace a learning's text
-    Edit { id: String, text: String },
+    Edit {
+        id: String,
+        text: String,
+        /// Edit it even if it is another person's
+        #[arg(long)]
+        others: bool,
+    },
     /// Show a learning at every start
     Pin { id: String },
     /// Show a learning only while it is recent or relevant
@@ -116,12 +122,14 @@ impl Args {
                 )
             }
             Some(Verb::Write { file }) => self.write(store, config, file),
-            Some(Verb::Edit { id, text }) => {
-                let content = content(store, config, &text)?;
-                let edited = curate::change(store, config, &id, |learning| {
-                    learning.content = content;
-                    learning.rating = 0;
-                })?;
+            Some(Verb::Edit { id, text, others }) => {
+                let edited = curate::edit(
+                    store,
+                    config,
+                    Reach::with(others),
+                    &id,
+                    content(store, config, &text)?,
+                )?;
                 self.report("Edited", &edited)
             }
             Some(Verb::Pin { id }) => self.report("Pinned", &curate::pin(store, config, &id)?),
@@ -152,6 +160,12 @@ impl Args {
             let added = learn::add(store, &project, lesson)?;
             if pin { curate::pin(store, config, added.id.as_str()) } else { Ok(added) }
         })?;
+        if learning.status() == Status::Suggested {
+            log::warn(format_args!(
+                "it reverses a colleague's learning, so it is a suggestion; `orion-hook learnings accept {}` uses it for you",
+                learning.id.short()
+            ));
+        }
         self.report(if learning.times_seen > 1 { "Merged into" } else { "Added" }, &learning)
     }
 
@@ -232,7 +246,7 @@ impl Args {
         };
         table::print(
             &["ID", "KIND", "SEEN", "STATUS", "LEARNING"],
-            learnings.iter().map(row).collect(),
+            learnings.iter().map(|learning| row(learning, config)).collect(),
             &nothing,
         )
     }
@@ -253,12 +267,14 @@ fn content(store: &Store, config: &Config, text: &str) -> Result<Redacted> {
         .context("the text is empty; say what should be remembered")
 }
 
-fn row(learning: &Learning) -> Vec<String> {
+fn row(learning: &Learning, config: &Config) -> Vec<String> {
     let mut state = status(learning).to_owned();
     if learning.scope() == LearningScope::Global {
         state.push_str(", global");
     } else if learning.origin == Origin::Host {
         state.push_str(", host");
+    } else if let Some(name) = config.colleague(&learning.person) {
+        state.push_str(&format!(", from {name}"));
     }
     vec![
         learning.id.short().to_owned(),

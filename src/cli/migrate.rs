@@ -20,6 +20,7 @@ impl Args {
             Readiness::Current => "is already up to date",
         };
         output::say(format_args!("PostgreSQL at {} {state}.", database.address))?;
+        sync::followers::warn(config, &database);
         if !config.uses(&database.address) {
             output::say(
                 "To use it, set ORION_DATABASE_URL or run `orion-hook install --postgres URL`.",

@@ -61,8 +61,9 @@ impl Args {
                 Some(line) => format!(", line {line}"),
                 None => String::new(),
             };
+            let by = hit.colleague.as_ref().map(|name| format!(" from {name}")).unwrap_or_default();
             output::say(format_args!(
-                "{}  {}, {}{line}{title}\n    {}",
+                "{}  {}{by}, {}{line}{title}\n    {}",
                 short_id(&hit.id),
                 hit.kind,
                 hit.at.age(now),

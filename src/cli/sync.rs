@@ -33,6 +33,7 @@ impl Args {
                 database.address, counts.pushed, counts.pulled
             ))?;
         }
+        sync::followers::warn(config, database);
         let refusals = sync::refusals(&store, &remote)?;
         ensure!(
             refusals.is_empty(),

@@ -7,7 +7,7 @@ use super::output;
 use crate::config::Config;
 use crate::continuity::{review, threads};
 use crate::host::{self, resume_command};
-use crate::memory;
+use crate::memory::{self, Reach};
 use crate::model::project::Project;
 use crate::model::session::Session;
 use crate::store::Store;
@@ -41,12 +41,15 @@ enum Verb {
         /// A session's id, or a unique start of it
         #[arg(value_name = "ID", required_unless_present = "before")]
         ids: Vec<String>,
-        /// All that were last active before then: 12h, 7d, 2w, today, yesterday or a date
+        /// All of your own that were last active before then: 12h, 7d, 2w, today, yesterday or a date
         #[arg(long, value_name = "WHEN", value_parser = listing::since, conflicts_with = "ids")]
         before: Option<Timestamp>,
         /// With --before, cover every project
         #[arg(long, conflicts_with = "project")]
         all: bool,
+        /// With --before, close other people's too
+        #[arg(long)]
+        others: bool,
     },
 }
 
@@ -69,9 +72,9 @@ impl Args {
     pub fn run(mut self, config: &Config) -> Result<()> {
         let store = listing::settled_store(config)?;
         match self.verb.take() {
-            Some(Verb::Close { ids, before, all }) => {
+            Some(Verb::Close { ids, before, all, others }) => {
                 self.coverage.all |= all;
-                self.close(&store, config, ids, before)
+                self.close(&store, config, ids, before, Reach::with(others))
             }
             None => self.list(&store, config),
         }
@@ -91,19 +94,20 @@ impl Args {
         config: &Config,
         mut ids: Vec<String>,
         before: Option<Timestamp>,
+        reach: Reach,
     ) -> Result<()> {
         if let Some(before) = before {
             for thread in self.open_threads(store, config)? {
-                if thread.last_heartbeat < before {
+                if thread.last_heartbeat < before && reach.covers(config, &thread.person) {
                     ids.push(thread.id.to_string());
                 }
             }
         }
         if ids.is_empty() {
-            return output::say(
-                self.coverage
-                    .nothing("open threads that old", "`orion-hook threads` lists the others."),
-            );
+            return output::say(self.coverage.nothing(
+                "open threads of your own that old",
+                "`orion-hook threads` lists the others.",
+            ));
         }
         for thread in threads::close_all(store, &ids)? {
             output::say(format_args!("Closed {}.", thread.id.short()))?;

@@ -193,6 +193,12 @@ impl Config {
         })
     }
 
+    /// The name, unless it is this person's. A row that names nobody is no colleague's.
+    pub fn colleague<'a>(&self, person: &'a Option<String>) -> Option<&'a str> {
+        let name = person.as_deref()?;
+        (!name.eq_ignore_ascii_case(&self.person) && *person != self.former_person).then_some(name)
+    }
+
     pub fn store_file(&self) -> PathBuf {
         self.home.join("store.db")
     }

@@ -1,6 +1,7 @@
 //! What a starting session is told, most needed first, within a budget. No I/O.
 
 use super::closing::Closing;
+use crate::config::Config;
 use crate::model::app_context::{ActiveProject, Contact};
 use crate::model::learning::Learning;
 use crate::model::session::summary::what_was_done;
@@ -83,7 +84,7 @@ pub struct Briefing {
 
 impl Briefing {
     /// Drops the threads and learnings that did not fit, so that what remains is what was shown.
-    pub fn render(&mut self) -> Option<String> {
+    pub fn render(&mut self, config: &Config) -> Option<String> {
         let mut block = Block::new(MAX_TOKENS);
         block.section("This Session Before Compaction");
         if let Some(title) = self.own.as_ref().and_then(|own| own.working_on.text.as_ref()) {
@@ -99,10 +100,13 @@ impl Briefing {
             block.item(&format!("{title} ({state}, {})", self.whereabouts(peer)));
         }
         block.section("Pinned Learnings");
-        self.pinned
-            .retain(|learning| block.item(&learning_line(learning, MAX_PINNED_LEARNING, self.now)));
+        self.pinned.retain(|learning| {
+            block.item(&learning_line(learning, config, MAX_PINNED_LEARNING, self.now))
+        });
         block.section("Recent Learnings");
-        self.recent.retain(|learning| block.item(&learning_line(learning, MAX_LEARNING, self.now)));
+        self.recent.retain(|learning| {
+            block.item(&learning_line(learning, config, MAX_LEARNING, self.now))
+        });
         block.section("Commands");
         if !self.checks.is_empty() {
             let commands: Vec<String> =
@@ -286,8 +290,17 @@ pub(super) fn title(session: &Session) -> String {
     }
 }
 
-/// Its age counts from when it was last said.
-pub(super) fn learning_line(learning: &Learning, max_chars: usize, now: Timestamp) -> String {
+/// Its age counts from when it was last said. A colleague's "I" must not be taken for the user.
+pub(super) fn learning_line(
+    learning: &Learning,
+    config: &Config,
+    max_chars: usize,
+    now: Timestamp,
+) -> String {
     let (age, id) = (learning.seen_at.age(now), learning.id.short());
-    format!("{} ({age}, id: {id})", learning.content.line(max_chars))
+    let by = config
+        .colleague(&learning.person)
+        .map(|name| format!("from colleague {name}, "))
+        .unwrap_or_default();
+    format!("{} ({by}{age}, id: {id})", learning.content.line(max_chars))
 }

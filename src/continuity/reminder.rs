@@ -2,6 +2,7 @@
 
 use super::briefing::{learning_line, title};
 use super::past_session::PastSession;
+use crate::config::Config;
 use crate::model::learning::Learning;
 use crate::model::session::Session;
 use crate::store::Item;
@@ -45,7 +46,7 @@ impl Reminder {
     }
 
     /// Drops the learnings and sessions that did not fit.
-    pub fn render(&mut self, now: Timestamp) -> Option<String> {
+    pub fn render(&mut self, config: &Config, now: Timestamp) -> Option<String> {
         let mut block = Block::new(MAX_TOKENS);
         block.section("Also Edited By A Running Session");
         for Clash { file, peer } in &self.clashes {
@@ -62,7 +63,8 @@ impl Reminder {
             );
         }
         block.section("Relevant Learnings");
-        self.learnings.retain(|learning| block.item(&learning_line(learning, MAX_LEARNING, now)));
+        self.learnings
+            .retain(|learning| block.item(&learning_line(learning, config, MAX_LEARNING, now)));
         block.section("Earlier Sessions On This Subject");
         self.sessions.retain(|past| block.item(&past.line));
         if !self.sessions.is_empty() {

@@ -13,8 +13,7 @@ use crate::dispatch;
 use crate::git::refs;
 use crate::host::event::{Cause, HookEvent};
 use crate::host::transcript;
-use crate::ingest::queue;
-use crate::ingest::{secrets, spool};
+use crate::ingest::{queue, secrets, spool};
 use crate::lessons::recall::Recall;
 use crate::memory::{Admitted, checkouts};
 use crate::model::project::Project;
@@ -209,7 +208,7 @@ impl<'a> HookContext<'a> {
 
     /// The text that gives a reminder, audited; none if it is empty.
     pub fn remind(&self, mut reminder: Reminder) -> Result<Option<String>> {
-        let Some(reminder_text) = reminder.render(self.now) else { return Ok(None) };
+        let Some(reminder_text) = reminder.render(self.config, self.now) else { return Ok(None) };
         self.audit(&reminder.items(), &reminder_text)?;
         Ok(Some(reminder_text))
     }

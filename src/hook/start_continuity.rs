@@ -84,7 +84,7 @@ fn fill_from_store(context: &HookContext, briefing: &mut Briefing) -> Result<()>
 }
 
 fn render(context: &HookContext, briefing: &mut Briefing, audited: bool) -> Option<String> {
-    let text = briefing.render()?;
+    let text = briefing.render(context.config)?;
 
     if audited && context.warn_on_error(audit(context, briefing, &text)) == Some(false) {
         *briefing = Briefing::default();

@@ -200,33 +200,6 @@ fn import(
     Ok(Some(identity.session))
 }
 
-/// How many of the project's sessions the hosts have written to since that time, which the store
-/// lacks and an import would take.
-pub fn count_unrecorded(
-    store: &Store,
-    config: &Config,
-    project: &Project,
-    since: Timestamp,
-) -> Result<usize> {
-    let mut unrecorded = BTreeSet::new();
-    let folders = host::transcript_folders(config);
-    for path in folders.iter().flat_map(|folder| transcripts(folder).unwrap_or_default()) {
-        if modified_at(&path) >= Some(since)
-            && !transcript::is_subagents(&path)
-            && let Ok(Some(identity)) = transcript::identify(&path)
-            && store.session(&identity.session)?.is_none()
-            && !store.is_forgotten(Item::Session, identity.session.as_str())?
-            && !Withheld::of(&config.home, &identity.session).is_paused()
-            && let ran_in = first_project(store, config, &path, &identity)?
-            && ran_in.key == project.key
-            && Admitted::of_past(config, ran_in, identity.branch.as_deref()).is_some()
-        {
-            unrecorded.insert(identity.session);
-        }
-    }
-    Ok(unrecorded.len())
-}
-
 /// Whether a file holds an earlier state of a session than its `own` does, as a backup would.
 fn is_older(config: &Config, path: &Path, own: &Path) -> bool {
     let has_gone_on = transcript::is_continuation(path) || transcript::is_continuation(own);

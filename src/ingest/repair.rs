@@ -36,10 +36,10 @@ impl Repair {
         Ok(Some(Self { folders: unfinished(config), _lock: lock }))
     }
 
-    pub fn salvage(&self, store: &Store) -> Result<Vec<Salvaged>> {
+    pub fn salvage(&self, store: &Store, config: &Config) -> Result<Vec<Salvaged>> {
         self.folders
             .iter()
-            .map(|folder| salvage::salvage(store, &folder.join("store.db")))
+            .map(|folder| salvage::salvage(store, config, &folder.join("store.db")))
             .collect()
     }
 

@@ -11,11 +11,9 @@ use anyhow::Result;
 use crate::host::transcript::{DecoderState, ReadOptions, RecordReader};
 use crate::host::wire::lines::{Line, Lines};
 use crate::memory::forget;
-use crate::memory::sparing::{self, Fate};
-use crate::model::learning::Origin;
 use crate::model::session::Session;
 use crate::model::session::rewind::Rewinds;
-use crate::store::{Item, Store};
+use crate::store::Store;
 
 pub struct Scan {
     pub rewinds: Rewinds,
@@ -57,21 +55,8 @@ pub fn forget_learnings(
     is_dropped: impl Fn(u32) -> bool,
 ) -> Result<()> {
     for learning in store.learnings_of_session(&session.id)? {
-        if learning.line.is_some_and(&is_dropped)
-            && matches!(learning.origin, Origin::Rule | Origin::Model)
-            && learning.rating == 0
-            && !sparing::was_accepted(store, &learning.id)?
-            && matches!(sparing::fate_without_session(store, &learning)?, Fate::Erased)
-        {
-            // As of when it was said, so that any later turn can teach it again.
-            sparing::note_unnamed(store, &learning.id)?;
-            forget::item(
-                store,
-                Item::Learning,
-                learning.id.as_str(),
-                &learning.project_key,
-                learning.seen_at,
-            )?;
+        if learning.line.is_some_and(&is_dropped) {
+            forget::taken_back(store, &learning)?;
         }
     }
     Ok(())

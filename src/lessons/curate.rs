@@ -1,14 +1,15 @@
 //! What people and agents do to a stored learning: accept, reject, pin, edit and rate it.
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 
 use crate::config::Config;
 use crate::git;
 use crate::memory::related::Related;
-use crate::memory::{self, Admitted, learnings, sparing};
+use crate::memory::{self, Admitted, Reach, learnings};
 use crate::model::learning::{Learning, Status};
 use crate::model::session::SessionId;
-use crate::store::Store;
+use crate::store::{Item, Store};
+use crate::text::redact::Redacted;
 use crate::time::Timestamp;
 
 /// Synced rows may replace each other in a circle.
@@ -26,8 +27,32 @@ pub fn change(
         let project = Admitted::of_learning(config, &learning)?;
         edit(&mut learning);
         learning.updated_at = Timestamp::now();
-        learnings::save(store, &project, &learning)?;
-        Ok(learning)
+        learnings::save(store, &project, &learning)
+    })
+}
+
+pub fn edit(
+    store: &Store,
+    config: &Config,
+    reach: Reach,
+    prefix: &str,
+    content: Redacted,
+) -> Result<Learning> {
+    store.write(|store| {
+        let old = store.find_learning(prefix)?;
+        reach.check(config, Item::Learning, old.id.as_str(), &old.person)?;
+        let project = Admitted::of_learning(config, &old)?;
+        let new = Learning {
+            content,
+            rating: 0,
+            retired_here: false,
+            curated: true,
+            updated_at: Timestamp::now(),
+            ..old
+        };
+        learnings::save_within(store, &project, &new, reach)?;
+        memory::rivals::meet(store, &new.id)?;
+        store.find_learning(new.id.as_str())
     })
 }
 
@@ -56,16 +81,18 @@ pub fn rate(
 pub fn accept(store: &Store, config: &Config, prefix: &str) -> Result<Learning> {
     store.write(|store| {
         let mut learning = store.find_learning(prefix)?;
-        sparing::note_accepted(store, &learning.id)?;
-        if learning.is_active() {
-            return Ok(learning);
-        }
         let project = Admitted::of_learning(config, &learning)?;
+        if let Some(name) = config.colleague(&learning.person) && let status @ (Status::Retired | Status::Replaced) = learning.as_shared().status() {
+            bail!("{name} has {status} that learning; `orion-hook learnings add TEXT` makes one of your own");
+        }
+        learning.curated = true;
+        if learning.is_active() {
+            return learnings::save(store, &project, &learning);
+        }
         let rivals = rivals(store, config, &learning)?;
         learning.suggested = false;
         // A replaced learning's pin went to its rival, and comes back if that still has it.
-        learning.pinned = false;
-        learning.replaced_by = None;
+        learning.pinned &= learning.replaced_by.is_none(); learning.replaced_by = None; learning.disputed_by = None; learning.retired_here = false;
         learning.rating = learning.rating.max(0);
         // Accepting it is saying it anew, so the next briefing has it.
         learning.updated_at = Timestamp::now();
@@ -75,14 +102,16 @@ pub fn accept(store: &Store, config: &Config, prefix: &str) -> Result<Learning> 
         for rival in rivals {
             replace(store, &project, rival, &mut learning)?;
         }
-        learnings::save(store, &project, &learning)?;
-        Ok(learning)
+        learnings::save(store, &project, &learning)
     })
 }
 
 pub fn pin(store: &Store, config: &Config, prefix: &str) -> Result<Learning> {
     store.write(|store| {
-        let learning = accept(store, config, prefix)?;
+        let mut learning = store.find_learning(prefix)?;
+        if !learning.is_active() {
+            learning = accept(store, config, prefix)?;
+        }
         change(store, config, learning.id.as_str(), |learning| learning.pinned = true)
     })
 }
@@ -147,5 +176,5 @@ fn replace(store: &Store, project: &Admitted, mut old: Learning, new: &mut Learn
     new.pinned |= old.pinned;
     old.replaced_by = Some(new.id.clone());
     old.updated_at = new.updated_at;
-    learnings::save(store, project, &old)
+    learnings::save(store, project, &old).map(drop)
 }

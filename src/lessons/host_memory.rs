@@ -223,7 +223,7 @@ impl MemoryFolder<'_> {
             let Some(mut learning) = store.learning(&file.learning)? else { return Ok(()) };
             learning.retire();
             learning.updated_at = Timestamp::now();
-            learnings::save(store, self.project, &learning)
+            learnings::save(store, self.project, &learning).map(drop)
         })
     }
 
@@ -244,7 +244,8 @@ impl MemoryFolder<'_> {
                 store,
                 self.project,
                 &Learning { id: file.learning.clone(), ..new },
-            );
+            )
+            .map(drop);
         };
         if !was_known || learning.content != new.content {
             learning.rating = learning.rating.max(0);
@@ -255,7 +256,7 @@ impl MemoryFolder<'_> {
         learning.prerequisites = new.prerequisites;
         learning.seen_at = new.seen_at;
         learning.updated_at = new.updated_at;
-        learnings::save(store, self.project, &learning)
+        learnings::save(store, self.project, &learning).map(drop)
     }
 
     fn learning(&self, noted: &NotedLesson, at: Timestamp) -> Result<Option<Learning>> {

@@ -4,13 +4,14 @@
 use anyhow::{Context, Result};
 
 use super::curate;
+use crate::config::Config;
 use crate::memory::related::Related;
 use crate::memory::{self, Admitted, checkouts, learnings, sparing};
 use crate::model::learning::likeness::Stance;
 use crate::model::learning::{Learning, LearningId, LearningScope, Lesson, Origin, Status};
 use crate::model::project::ProjectKey;
 use crate::model::session::SessionId;
-use crate::store::{Item, Store};
+use crate::store::Store;
 use crate::text;
 use crate::time::Timestamp;
 
@@ -60,6 +61,8 @@ impl<'a> Sighting<'a> {
 enum Source {
     Command,
     Session,
+    /// An agent, with no word of the person to show for it.
+    Agent,
 }
 
 /// Returns the learning that now holds the lesson; none if it was seen there before, or forgotten.
@@ -80,7 +83,7 @@ pub fn add_for_agent(
     mut lesson: Lesson,
 ) -> Result<Learning> {
     lesson.suggested = lesson.scope == LearningScope::Global;
-    add_outright(store, project, session, lesson, Source::Session)
+    add_outright(store, project, session, lesson, Source::Agent)
 }
 
 fn add_outright(
@@ -114,17 +117,14 @@ fn merge(
     if !is_new_sighting && new.origin != Origin::Model {
         return Ok(None);
     }
-    if store.is_forgotten(Item::Learning, lesson_id.as_str())? {
-        if new.origin != Origin::Manual && !sparing::may_be_relearned(store, &lesson_id, seen.at)? {
-            return Ok(None);
-        }
-        new.id = LearningId::random();
-    }
+    let config = seen.project.config();
+    let Some(id) = sparing::id_to_learn(store, config, &new)? else { return Ok(None) };
+    new.id = id;
     let related = Related::to(store, &memory::scope(store, seen.project)?, &new)?;
-    if source != Source::Command && related.reversed.iter().any(|rival| rival.pinned) {
+    if related.reversed.iter().any(|rival| needs_consent(config, &new, source, rival)) {
         new.suggested = true;
     }
-    let same = find_same(store, &mut new, &related)?;
+    let same = find_same(store, config, &mut new, &related)?;
     if let Some(known) = &same {
         if known.id != lesson_id {
             is_new_sighting &= is_first_sight(store, seen, new.origin, &known.id)?;
@@ -141,12 +141,13 @@ fn merge(
         None if is_new_sighting => new,
         _ => return Ok(None),
     };
+    kept.curated |= source == Source::Command;
     if !is_guess && kept.is_active() && !related.reversed.is_empty() {
         // First, since a suggestion can replace nothing.
         learnings::save(store, seen.project, &kept)?;
         curate::settle_rivals(store, seen.project, &mut kept, related.reversed)?;
     }
-    learnings::save(store, seen.project, &kept)?;
+    let kept = learnings::save(store, seen.project, &kept)?;
     if given.origin == Origin::Manual && !is_guess {
         learnings::note_added(store, &kept.id)?;
     }
@@ -159,14 +160,35 @@ fn merge(
     Ok(Some(kept))
 }
 
+/// Whether a lesson must wait as a suggestion, and not take the place of its reverse.
+fn needs_consent(config: &Config, new: &Learning, source: Source, rival: &Learning) -> bool {
+    let is_by_agent = source == Source::Agent
+        || (new.origin == Origin::Payload && rival.origin != Origin::Payload);
+    (rival.pinned && source != Source::Command)
+        || is_by_agent
+        || config.colleague(&rival.person).is_some()
+}
+
 /// The learning that holds the lesson already. `new` gets another id if its own is taken.
-fn find_same(store: &Store, new: &mut Learning, related: &Related) -> Result<Option<Learning>> {
+fn find_same(
+    store: &Store,
+    config: &Config,
+    new: &mut Learning,
+    related: &Related,
+) -> Result<Option<Learning>> {
+    // A colleague's learning can be neither brought back nor reworded.
+    let stance = Stance::of(&new.content);
+    let falls_short = |known: &Learning| {
+        config.colleague(&known.person).is_some()
+            && (matches!(known.as_shared().status(), Status::Retired | Status::Replaced)
+                || stance.forbids_more_than(&Stance::of(&known.content)))
+    };
     if let Some(known) = store.learning(&new.id)? {
         // A guess cannot bring a replaced learning back, so it waits beside it.
         let waits_beside = new.suggested
             && known.status() == Status::Replaced
             && !was_counted_before_restore(store, &known, new)?;
-        if !waits_beside && !was_edited_away(&known, new) {
+        if !waits_beside && !falls_short(&known) && !was_edited_away(&known, new) {
             return Ok(Some(known));
         }
         new.id = LearningId::random();
@@ -174,7 +196,7 @@ fn find_same(store: &Store, new: &mut Learning, related: &Related) -> Result<Opt
     for known in &related.same {
         // A personal learning makes a guess needless, but the team still needs a rule of its own.
         let is_apart = known.scope() != new.scope() || known.origin == Origin::Host;
-        if !is_apart || (new.suggested && known.is_active()) {
+        if !falls_short(known) && (!is_apart || (new.suggested && known.is_active())) {
             return Ok(Some(known.clone()));
         }
     }
@@ -201,7 +223,8 @@ fn is_first_sight(store: &Store, seen: Sighting, origin: Origin, id: &LearningId
 
 /// An edit keeps the id of the old text, which can then be said or added anew.
 fn was_edited_away(known: &Learning, new: &Learning) -> bool {
-    LearningId::of(&new.project_key, &known.content) != new.id
+    LearningId::of(&new.project_key, &known.content)
+        != LearningId::of(&new.project_key, &new.content)
         && (new.origin == Origin::Manual || known.updated_at <= new.seen_at)
 }
 
@@ -245,6 +268,8 @@ fn seen_again(
     if new.suggested || known.suggested {
         return Ok(known);
     }
+    known.disputed_by = None;
+    known.retired_here &= source != Source::Command;
     if !known.pinned || source == Source::Command {
         restate(&mut known, new);
     }
@@ -304,5 +329,10 @@ pub(super) fn new_learning(lesson: Lesson, seen: Sighting) -> Learning {
         created_at: seen.at,
         seen_at: seen.at,
         updated_at: Timestamp::now(),
+        person: Some(seen.project.config().person.clone()),
+        remote: false,
+        curated: false,
+        retired_here: false,
+        disputed_by: None,
     }
 }

@@ -162,7 +162,7 @@ fn take_learning_along(
     let was_seen_elsewhere = seen_in.len() > usize::from(was_seen_here);
     let began_here = match began_here {
         Some(began_here) => began_here,
-        None if !store.is_own(Item::Learning, learning.id.as_str())? => false,
+        None if learning.remote => false,
         None if seen_in.is_empty() => departure.holds(&learning.project, learning.seen_at),
         None => was_seen_here && !was_seen_elsewhere,
     };
@@ -195,11 +195,15 @@ fn split_learning(
         bare
     };
     let id = LearningId::of(&project.key, &copy.content);
-    if store.learning(&id)?.is_some() || store.is_forgotten(Item::Learning, id.as_str())? {
+    if store.learning(&id)?.is_some() || store.tombstone(Item::Learning, id.as_str())?.is_some() {
         return Ok(());
     }
     store.note_seen_in(&id, project)?;
-    move_learning(store, Learning { id, project: project.dir.clone(), ..copy }, &project.key)
+    move_learning(
+        store,
+        Learning { id, project: project.dir.clone(), remote: false, ..copy },
+        &project.key,
+    )
 }
 
 impl Departure<'_> {

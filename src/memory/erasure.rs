@@ -3,16 +3,20 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
-use super::forget;
-use super::sparing::{self, Fate, SparedBecause};
-use crate::model::learning::{Learning, LearningId};
+use super::sparing::{self, SparedBecause};
+use super::{Reach, forget};
+use crate::config::Config;
+use crate::model::learning::Learning;
 use crate::model::session::{Session, SessionId};
-use crate::store::{Item, ItemId, Scope, Store};
+use crate::store::{Item, ItemId, Scope, Store, Why};
 use crate::time::Timestamp;
 
-/// One's own rows, chosen by project and age.
+/// A shorter start of an id is too easily a slip.
+const MIN_PREFIX_CHARS: usize = 4;
+
+/// Rows chosen by project and age.
 pub struct Selection {
     pub scope: Scope,
     /// Only those that were stored from this folder, or from one below it.
@@ -23,11 +27,11 @@ pub struct Selection {
 pub struct SparedLearning {
     pub learning: Learning,
     pub because: SparedBecause,
-    pub new_id: Option<LearningId>,
 }
 
-#[derive(Default)]
-pub struct Erasure {
+pub struct Erasure<'a> {
+    config: &'a Config,
+    reach: Reach,
     pub sessions: Vec<Session>,
     pub learnings: Vec<Learning>,
     pub spared: Vec<SparedLearning>,
@@ -37,41 +41,79 @@ pub struct Erasure {
     named: HashSet<String>,
 }
 
-impl Erasure {
-    pub fn of_items(store: &Store, items: &[ItemId]) -> Result<Self> {
-        let mut erasure = Self::default();
-        for item in items {
-            let Some(ItemId { kind, id }) = stored_as(store, item)? else {
+impl<'a> Erasure<'a> {
+    fn new(config: &'a Config, reach: Reach) -> Self {
+        let (sessions, learnings, spared, gone, named) = Default::default();
+        Self { config, reach, sessions, learnings, spared, gone, named }
+    }
+
+    /// Each prefix names a session or a learning.
+    pub fn find(store: &Store, prefixes: &[String]) -> Result<Vec<ItemId>> {
+        let find = |prefix: &String| {
+            let item = store.resolve_even_forgotten(prefix);
+            ensure!(
+                prefix.is_empty()
+                    || prefix.chars().count() >= MIN_PREFIX_CHARS
+                    || item.as_ref().is_ok_and(|item| item.id == *prefix),
+                "{prefix:?} is too short to erase by; give at least {MIN_PREFIX_CHARS} characters of the id"
+            );
+            item
+        };
+        prefixes.iter().map(find).collect()
+    }
+
+    pub fn of_items(
+        store: &Store,
+        config: &'a Config,
+        reach: Reach,
+        items: &[ItemId],
+    ) -> Result<Self> {
+        let mut erasure = Self::new(config, reach);
+        for item @ ItemId { kind, id } in items {
+            if store.project_of_item(*kind, id)?.is_none() {
                 erasure.gone.push(item.clone());
+            } else if !erasure.named.insert(id.clone()) {
                 continue;
-            };
-            if !erasure.named.insert(id.clone()) {
-                continue;
-            }
-            match kind {
-                Item::Session => erasure.sessions.push(store.find_session(&id)?),
-                Item::Learning => erasure.learnings.push(store.find_learning(&id)?),
+            } else if *kind == Item::Session {
+                let session = store.find_session(id)?;
+                if session.remote {
+                    reach.check(config, *kind, id, &session.person)?;
+                }
+                erasure.sessions.push(session);
+            } else {
+                let learning = store.find_learning(id)?;
+                reach.check(config, *kind, id, &learning.person)?;
+                erasure.learnings.push(learning);
             }
         }
         erasure.add_learnings_of_sessions(store)?;
         Ok(erasure)
     }
 
-    pub fn of_selection(store: &Store, selection: &Selection) -> Result<Self> {
-        let mut erasure = Self::default();
+    pub fn of_selection(
+        store: &Store,
+        config: &'a Config,
+        reach: Reach,
+        selection: &Selection,
+    ) -> Result<Self> {
+        let mut erasure = Self::new(config, reach);
+        // Another program's rows are not erased in bulk either.
+        let may_take = |person: &Option<String>| {
+            reach == Reach::Others || (person.is_some() && reach.covers(config, person))
+        };
         for session in store.sessions(&selection.scope, Timestamp(i64::MIN))? {
             if selection.covers(&session.project, session.last_heartbeat)
-                && store.is_own(Item::Session, session.id.as_str())?
+                && (!session.remote || may_take(&session.person))
             {
                 erasure.sessions.push(session);
             }
         }
         for learning in store.learnings(&selection.scope)? {
-            // A pin says that age does not matter.
-            let is_timeless = learning.pinned && selection.before.is_some();
+            // What a person has taken up does not age.
+            let is_timeless = (learning.pinned || learning.curated) && selection.before.is_some();
             if !is_timeless
                 && selection.covers(&learning.project, learning.seen_at)
-                && store.is_own(Item::Learning, learning.id.as_str())?
+                && may_take(&learning.person)
             {
                 erasure.learnings.push(learning);
             }
@@ -88,11 +130,13 @@ impl Erasure {
                 if taken.contains(learning.id.as_str()) {
                     continue;
                 }
-                match sparing::fate_without_session(store, &learning)? {
-                    Fate::Erased => self.learnings.push(learning),
-                    Fate::Spared { because, new_id } => {
-                        self.spared.push(SparedLearning { learning, because, new_id });
-                    }
+                let mut because = sparing::reason_to_spare(store, &learning)?;
+                if !self.reach.covers(self.config, &learning.person) {
+                    because = Some(SparedBecause::OfColleague);
+                }
+                match because {
+                    Some(because) => self.spared.push(SparedLearning { learning, because }),
+                    None => self.learnings.push(learning),
                 }
             }
         }
@@ -130,18 +174,27 @@ impl Erasure {
         store.write(|store| {
             // Learnings go first, so that a session spares none of those that were chosen.
             for learning in &self.learnings {
-                if !self.names(learning.id.as_str()) {
-                    sparing::note_unnamed(store, &learning.id)?;
-                }
-                store.order_erasure(Item::Learning, learning.id.as_str())?;
+                let (id, is_own) =
+                    (learning.id.as_str(), Reach::Own.covers(self.config, &learning.person));
+                store.order_erasure(Item::Learning, id, self.why(id, is_own))?;
             }
             for session in &self.sessions {
-                store.order_erasure(Item::Session, session.id.as_str())?;
+                let (id, is_own) =
+                    (session.id.as_str(), Reach::Own.covers(self.config, &session.person));
+                store.order_erasure(Item::Session, id, self.why(id, is_own || !session.remote))?;
             }
             Ok(())
         })?;
         forget::ordered(store)?;
         store.save_tombstones()
+    }
+
+    fn why(&self, id: &str, is_own: bool) -> Why {
+        match (is_own, self.names(id)) {
+            (false, _) => Why::Withdrawn,
+            (true, false) => Why::Along,
+            (true, true) => Why::Named,
+        }
     }
 }
 
@@ -150,16 +203,4 @@ impl Selection {
         self.before.is_none_or(|before| last_active < before)
             && self.folder.as_ref().is_none_or(|top| Path::new(folder).starts_with(top))
     }
-}
-
-/// The item, or the learning that was spared in its place. None if neither is stored.
-fn stored_as(store: &Store, item: &ItemId) -> Result<Option<ItemId>> {
-    if store.project_of_item(item.kind, &item.id)?.is_some() {
-        return Ok(Some(item.clone()));
-    }
-    if item.kind == Item::Session {
-        return Ok(None);
-    }
-    let successor = store.learning(&item.id.parse::<LearningId>()?.successor())?;
-    Ok(successor.map(|learning| ItemId { kind: Item::Learning, id: learning.id.to_string() }))
 }

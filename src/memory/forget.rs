@@ -3,53 +3,78 @@
 use anyhow::Result;
 
 use super::{learnings, sessions, sparing};
+use crate::model::learning::{Learning, LearningId, Origin};
 use crate::model::project::ProjectKey;
 use crate::model::session::{Field, SessionId};
 use crate::platform::files::Lock;
-use crate::store::{Item, ItemId, PAUSE_BETWEEN_BATCHES, Store, Tombstone};
+use crate::store::{Item, ItemId, PAUSE_BETWEEN_BATCHES, Store, Tombstone, Why};
 use crate::time::{Rfc3339, Timestamp};
 
 /// Bounds how long one transaction keeps hooks waiting.
 const MAX_BATCH_ITEMS: usize = 20;
 
-/// Deletes the item and leaves a tombstone. A session takes its turns with it, and the learnings
-/// that there is no reason to spare. The bytes stay in the file until [`finish`].
-pub fn item(
+/// This person's tombstone for an item, as of now.
+pub(super) fn tombstone(
     store: &Store,
     kind: Item,
     id: &str,
     project: &ProjectKey,
-    at: Timestamp,
-) -> Result<()> {
+    why: Why,
+) -> Tombstone {
+    let (at, person) = (Rfc3339(Timestamp::now()), Some(store.person().to_owned()));
+    Tombstone { kind, id: id.into(), project_key: project.clone(), at, why, person }
+}
+
+/// Deletes the item, a session with its turns, and leaves the tombstone. The bytes stay in the file
+/// until [`finish`].
+pub(super) fn item(store: &Store, tombstone: &Tombstone) -> Result<()> {
+    let Tombstone { kind, id, .. } = tombstone;
     store.write(|store| {
         let was_stored = match kind {
             Item::Session => delete_session(store, &id.parse()?)?,
-            Item::Learning => {
-                if let Some(learning) = store.learning(&id.parse()?)? {
-                    learnings::note_former_words(store, &learning)?;
-                }
-                learnings::restore_replaced_by(store, &id.parse()?)?;
-                store.delete_learning(&id.parse()?)?
-            }
+            Item::Learning => delete_learning(store, &id.parse()?)?,
         };
         if was_stored {
             store.owe_scrub()?;
         }
-        store.note_change(kind, id, None)?;
-        store.delete_version(kind, id)?;
-        store.put_tombstone(&Tombstone {
-            kind,
-            id: id.into(),
-            project_key: project.clone(),
-            at: Rfc3339(at),
-        })?;
-        // Last, since the outbox sends the newest change first: other computers then hear what
-        // became of the learnings before they would decide that for themselves.
-        if kind == Item::Session {
-            sparing::forget_learnings_of(store, &id.parse()?, at)?;
-        }
-        Ok(())
+        store.note_change(*kind, id, None)?;
+        store.delete_version(*kind, id)?;
+        note(store, tombstone)
     })
+}
+
+/// Keeps the tombstone, unless the item has one that says as much.
+pub(super) fn note(store: &Store, new: &Tombstone) -> Result<()> {
+    let says_more =
+        |old: Tombstone| new.person.is_some() && (old.person.is_none() || new.why > old.why);
+    if store.tombstone(new.kind, &new.id)?.is_none_or(says_more) {
+        store.put_tombstone(new)?;
+    }
+    Ok(())
+}
+
+/// For a learning whose turn was taken back. It stays if somebody has taken it up, or if it was
+/// seen elsewhere too.
+pub fn taken_back(store: &Store, learning: &Learning) -> Result<()> {
+    let is_derived = matches!(learning.origin, Origin::Rule | Origin::Model);
+    let is_untouched = learning.rating == 0 && learning.is_by(Some(store.person()));
+    if !is_derived || !is_untouched || sparing::reason_to_spare(store, learning)?.is_some() {
+        return Ok(());
+    }
+    let gone =
+        tombstone(store, Item::Learning, learning.id.as_str(), &learning.project_key, Why::Along);
+    // As of when it was said, so that any later turn can teach it again.
+    item(store, &Tombstone { at: Rfc3339(learning.seen_at), ..gone })
+}
+
+fn delete_learning(store: &Store, id: &LearningId) -> Result<bool> {
+    if let Some(learning) = store.learning(id)? {
+        learnings::note_former_words(store, &learning)?;
+    }
+    learnings::restore_replaced_by(store, id)?;
+    let was_stored = store.delete_learning(id)?;
+    learnings::release_disputed_by(store, id)?;
+    Ok(was_stored)
 }
 
 fn delete_session(store: &Store, id: &SessionId) -> Result<bool> {
@@ -98,10 +123,8 @@ pub fn ordered(store: &Store) -> Result<i64> {
             if orders.is_empty() {
                 return store.last_erasure().map(Some);
             }
-            for ItemId { kind, id } in orders {
-                if let Some(project) = store.project_of_item(kind, &id)? {
-                    item(store, kind, &id, &project, Timestamp::now())?;
-                }
+            for (order, why) in orders {
+                carry_out(store, &order, why)?;
             }
             Ok(None)
         })?;
@@ -110,6 +133,17 @@ pub fn ordered(store: &Store) -> Result<i64> {
             None => std::thread::sleep(PAUSE_BETWEEN_BATCHES),
         }
     }
+}
+
+fn carry_out(store: &Store, ItemId { kind, id }: &ItemId, why: Why) -> Result<()> {
+    let Some(project) = store.project_of_item(*kind, id)? else { return Ok(()) };
+    item(store, &tombstone(store, *kind, id, &project, why))?;
+    if *kind == Item::Session {
+        for learning in store.learnings_of_session(&id.parse()?)? {
+            sparing::survives_its_session(store, &learning)?;
+        }
+    }
+    Ok(())
 }
 
 /// Leaves no deleted text in any of the store's files. If it fails, the drainer tries again.

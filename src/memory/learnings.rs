@@ -3,7 +3,7 @@
 
 use anyhow::Result;
 
-use super::Admitted;
+use super::{Admitted, Reach, rivals};
 use crate::model::learning::version::Part;
 use crate::model::learning::{Learning, LearningId};
 use crate::model::project::ProjectKey;
@@ -14,15 +14,32 @@ use crate::time::Timestamp;
 /// How much of a learning is quoted outside the store, and known again by [`had_words`].
 pub const MAX_QUOTED: usize = 4000;
 
-pub fn save(store: &Store, project: &Admitted, learning: &Learning) -> Result<()> {
-    project.check_row(&learning.project, &learning.project_key)?;
-    write(store, learning)
+/// Of a change to a colleague's learning, only what is open to all takes effect. Returns what was saved.
+pub fn save(store: &Store, project: &Admitted, learning: &Learning) -> Result<Learning> {
+    save_within(store, project, learning, Reach::Own)
 }
 
-/// For a pulled learning that the person has now `given` in the same words. It becomes ours,
-/// without what its first author did and where, and so goes to our databases too.
+pub fn save_within(
+    store: &Store,
+    project: &Admitted,
+    learning: &Learning,
+    reach: Reach,
+) -> Result<Learning> {
+    project.check_row(&learning.project, &learning.project_key)?;
+    let allowed = match store.learning(&learning.id)? {
+        Some(old) if !reach.covers(project.config(), &old.person) => {
+            old.changed_by_colleague(learning)
+        }
+        _ => learning.clone(),
+    };
+    write(store, &allowed)?;
+    Ok(allowed)
+}
+
+/// For a pulled learning that the person has now `given` in the same words. It goes to our databases
+/// too, without what its first author did and where, and stays if they forget it.
 pub fn claim(store: &Store, project: &Admitted, pulled: &Learning, given: &Learning) -> Result<()> {
-    if store.is_own(Item::Learning, pulled.id.as_str())? {
+    if !pulled.remote {
         return Ok(());
     }
     let ours = Learning {
@@ -30,12 +47,13 @@ pub fn claim(store: &Store, project: &Admitted, pulled: &Learning, given: &Learn
         context: given.context.clone(),
         session: given.session.clone(),
         line: given.line,
+        remote: false,
         ..pulled.clone()
     };
-    store.mark_own(&ours.id)?;
+
     // Stored first, so that it counts as no edit in the database that it came from.
     put(store, &ours)?;
-    save(store, project, &ours)
+    save(store, project, &ours).map(drop)
 }
 
 /// The id that a text has in a project. A learning keeps its id when it moves, so that may be
@@ -54,7 +72,7 @@ pub fn id_in(store: &Store, project: &ProjectKey, content: &str) -> Result<Learn
         if store.learning(&id)?.is_some_and(|known| known.project_key == *project) {
             return Ok(id);
         }
-        if forgotten.is_none() && store.is_forgotten(Item::Learning, id.as_str())? {
+        if forgotten.is_none() && store.tombstone(Item::Learning, id.as_str())?.is_some() {
             forgotten = Some(id);
         }
     }
@@ -70,23 +88,25 @@ pub fn note_added(store: &Store, id: &LearningId) -> Result<()> {
 }
 
 /// Saves the row as an edit made here, and queues it for the databases that get it.
-pub fn write(store: &Store, learning: &Learning) -> Result<()> {
+pub(super) fn write(store: &Store, learning: &Learning) -> Result<()> {
     store.write(|store| {
         if let Some(old) = store.learning(&learning.id)? {
             note_edits(store, &old, learning)?;
         }
         put(store, learning)?;
-        let id = learning.id.as_str();
-        if learning.suggested {
-            return Ok(());
-        }
-        if learning.is_personal() {
-            return store.note_personal_change(&learning.id);
-        }
-        let is_own = store.is_own(Item::Learning, id)?;
-        let own_project = if is_own { Some(&learning.project_key) } else { None };
-        store.note_change(Item::Learning, id, own_project)
+        queue(store, learning)
     })
+}
+
+pub(super) fn queue(store: &Store, learning: &Learning) -> Result<()> {
+    if learning.suggested {
+        return Ok(());
+    }
+    if learning.is_personal() {
+        return store.note_personal_change(&learning.id);
+    }
+    let own_project = (!learning.remote).then_some(&learning.project_key);
+    store.note_change(Item::Learning, learning.id.as_str(), own_project)
 }
 
 fn note_edits(store: &Store, old: &Learning, new: &Learning) -> Result<()> {
@@ -94,15 +114,14 @@ fn note_edits(store: &Store, old: &Learning, new: &Learning) -> Result<()> {
     if parts.is_empty() {
         return Ok(());
     }
-    // An edit from an export was made when the export says.
-    let at = if new.updated_at == old.updated_at { Timestamp::now() } else { new.updated_at };
+    let at = Timestamp::now();
     store.change_learning_version(&new.id, |version| {
         version.edited.extend(parts.into_iter().map(|part| (part, at)));
     })
 }
 
 /// Saves the row without queuing it for any database.
-pub fn put(store: &Store, learning: &Learning) -> Result<()> {
+pub(super) fn put(store: &Store, learning: &Learning) -> Result<()> {
     store.write(|store| {
         if let Some(old) = store.learning(&learning.id)?
             && old.content != learning.content
@@ -115,7 +134,7 @@ pub fn put(store: &Store, learning: &Learning) -> Result<()> {
                 store.put_learning(&without_void_rival(store, replaced)?)?;
             }
         }
-        Ok(())
+        if learning.is_active() { Ok(()) } else { release_disputed_by(store, &learning.id) }
     })
 }
 
@@ -123,7 +142,7 @@ fn without_void_rival(store: &Store, mut learning: Learning) -> Result<Learning>
     let Some(id) = &learning.replaced_by else { return Ok(learning) };
     let is_void = match store.learning(id)? {
         Some(rival) => rival.suggested && rival.replaced_by.is_none(),
-        None => store.is_forgotten(Item::Learning, id.as_str())?,
+        None => store.tombstone(Item::Learning, id.as_str())?.is_some(),
     };
     if is_void {
         learning.replaced_by = None;
@@ -150,7 +169,7 @@ pub fn had_words(store: &Store, scope: &Scope, words: &str) -> Result<bool> {
         for key in store.former_keys(key)?.iter().chain([key]) {
             let id = LearningId::of(key, words);
             if store.learning(&id)?.is_some_and(|learning| learning.is_for_team())
-                || store.is_forgotten(Item::Learning, id.as_str())?
+                || store.tombstone(Item::Learning, id.as_str())?.is_some()
                 || store.was_sighted(&former_words(key, words))?
             {
                 return Ok(true);
@@ -172,4 +191,31 @@ pub(super) fn note_former_words(store: &Store, learning: &Learning) -> Result<()
 fn former_words(project: &ProjectKey, words: &str) -> String {
     let words = text::without_controls(words).replace(|c: char| c == '\\' || c.is_whitespace(), "");
     text::fingerprint(format!("former words\n{}\n{words}", project.0))
+}
+
+/// For a learning that is no longer in use, or no longer there.
+pub(super) fn release_disputed_by(store: &Store, id: &LearningId) -> Result<()> {
+    store
+        .learnings_disputed_by(id)?
+        .iter()
+        .try_for_each(|disputed| rivals::meet(store, &disputed.id))
+}
+
+/// Gives the pulled learnings that name no project that of their session, once it has arrived.
+pub fn rehome(store: &Store) -> Result<()> {
+    for learning in store.learnings_to_rehome(&ProjectKey::unknown())? {
+        if let Some(id) = &learning.session
+            && let Some(session) = store.session(id)?
+        {
+            put(
+                store,
+                &Learning {
+                    project: session.project,
+                    project_key: session.project_key,
+                    ..learning
+                },
+            )?;
+        }
+    }
+    Ok(())
 }

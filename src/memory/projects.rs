@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::{Result, bail, ensure};
 use serde::Serialize;
 
-use super::{forget, learnings, sessions};
+use super::{forget, learnings, rivals, sessions};
 use crate::config::Config;
 use crate::git::merges::Merges;
 use crate::git::{self, remote};
@@ -14,7 +14,7 @@ use crate::model::learning::Learning;
 use crate::model::learning::likeness::{Likeness, Stance};
 use crate::model::project::{ProjectKey, is_of_another_system, is_windows_path, tidy};
 use crate::model::session::Session;
-use crate::store::{Item, Scope, Store, TermIndex};
+use crate::store::{Item, Scope, Store, TermIndex, Why};
 use crate::time::Timestamp;
 
 /// How many learnings of a project are compared with one that arrives, for each of its terms.
@@ -74,6 +74,18 @@ pub fn merge(
     let folder = ProjectKey::of_dir(from.label());
     if from.is_folder() && folder != *from && folder != *into {
         keys.push(folder);
+    }
+    let known = known(store, config)?;
+    let is_known = |key: &ProjectKey| known.iter().any(|project| project.key == *key);
+    for (key, exists) in [
+        (from, keys.iter().any(is_known)),
+        (into, is_known(into) || !into.is_folder() || Path::new(into.label()).is_dir()),
+    ] {
+        ensure!(
+            exists,
+            "nothing is stored for {}; `orion-hook projects` lists the projects",
+            key.label()
+        );
     }
     let moved = store.write(|store| {
         let mut merges = Merges::load(config);
@@ -170,25 +182,31 @@ pub(super) fn move_session(store: &Store, session: Session, into: &ProjectKey) -
 
 /// It keeps its id, unless the other project has the same lesson: then the two become one.
 pub(super) fn move_learning(store: &Store, learning: Learning, into: &ProjectKey) -> Result<()> {
-    let is_pulled = store.learning(&learning.id)?.is_some()
-        && !store.is_own(Item::Learning, learning.id.as_str())?;
     let learning = Learning { project_key: into.clone(), ..learning };
-    if is_pulled {
-        return learnings::put(store, &learning);
+    let id = learning.id.clone();
+    if learning.remote || !learning.is_by(Some(store.person())) {
+        learnings::put(store, &learning)?;
+        // One that was said here too goes to the other project's database.
+        if !learning.remote {
+            learnings::queue(store, &learning)?;
+        }
+        return rivals::meet(store, &id);
     }
     let Some(mut twin) = twin_of(store, &learning)? else {
-        return learnings::write(store, &Learning { updated_at: Timestamp::now(), ..learning });
+        learnings::write(store, &Learning { updated_at: Timestamp::now(), ..learning })?;
+        return rivals::meet(store, &id);
     };
     twin.pinned |= learning.pinned;
+    twin.curated |= learning.curated;
     twin.times_seen += learning.times_seen;
     twin.seen_at = twin.seen_at.max(learning.seen_at);
     twin.updated_at = Timestamp::now();
     learnings::write(store, &twin)?;
     store.move_seen_in(&learning.id, &twin.id)?;
-    forget::item(store, Item::Learning, learning.id.as_str(), into, Timestamp::now())
+    forget::item(store, &forget::tombstone(store, Item::Learning, id.as_str(), into, Why::Along))
 }
 
-/// Another learning in use in its project that says the same.
+/// Another learning of its person, in use in its project, that says the same.
 fn twin_of(store: &Store, learning: &Learning) -> Result<Option<Learning>> {
     if !learning.is_active() {
         return Ok(None);
@@ -206,6 +224,7 @@ fn twin_of(store: &Store, learning: &Learning) -> Result<Option<Learning>> {
     for number in shared_terms.into_keys() {
         if let Some(other) = store.learning_by_number(number)?
             && other.id != learning.id
+            && other.is_by(learning.person.as_deref())
             && other.prerequisites == learning.prerequisites
             && other.is_for_team() == learning.is_for_team()
             && matches!(stance.compare(&Stance::of(&other.content)), Likeness::Same)

@@ -5,9 +5,10 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::{forget, learnings, sessions, sparing};
+use super::apply::{Merge, Source};
+use crate::config::Config;
 use crate::model::session::SessionId;
-use crate::store::{DamagedStore, Item, Scope, Store, Tombstone};
+use crate::store::{DamagedStore, Scope, Store};
 
 #[derive(Default)]
 pub struct Salvaged {
@@ -18,19 +19,20 @@ pub struct Salvaged {
     pub unreadable: BTreeSet<&'static str>,
 }
 
-/// Adds only what the store lacks. It is safe to repeat.
-pub fn salvage(store: &Store, path: &Path) -> Result<Salvaged> {
+/// It is safe to repeat.
+pub fn salvage(store: &Store, config: &Config, path: &Path) -> Result<Salvaged> {
     let damaged = DamagedStore::open(path, store)?;
+    let merge = Merge { store, config, source: Source::DamagedStore };
     let salvaged = store.write(|store| {
-        for Tombstone { kind, id, project_key, at } in damaged.tombstones()? {
-            if id.parse::<SessionId>().is_ok() {
-                forget::item(store, kind, &id, &project_key, at.0)?;
+        for tombstone in damaged.tombstones()? {
+            if tombstone.id.parse::<SessionId>().is_ok() {
+                merge.tombstone(tombstone)?;
             }
         }
         damaged.copy_plain_tables()?;
         Ok(Salvaged {
-            sessions: salvage_sessions(store, &damaged)?,
-            learnings: salvage_learnings(store, &damaged)?,
+            sessions: salvage_sessions(merge, &damaged)?,
+            learnings: salvage_learnings(merge, &damaged)?,
             tombstones: store.tombstones(&Scope::ALL)?.len(),
             unreadable: damaged.unreadable(),
         })
@@ -40,42 +42,33 @@ pub fn salvage(store: &Store, path: &Path) -> Result<Salvaged> {
     Ok(salvaged)
 }
 
-fn salvage_sessions(store: &Store, damaged: &DamagedStore) -> Result<usize> {
+fn salvage_sessions(merge: Merge, damaged: &DamagedStore) -> Result<usize> {
+    let mut briefs = damaged.briefs()?;
     let mut taken = HashMap::<i64, SessionId>::new();
     damaged.each_session(|(number, session)| {
-        if store.session(&session.id)?.is_none()
-            && !store.is_forgotten(Item::Session, session.id.as_str())?
-        {
-            sessions::write(store, &session)?;
-            taken.insert(number, session.id);
+        let id = session.id.clone();
+        let is_new = merge.store.session(&id)?.is_none();
+        if merge.session(session, briefs.remove(&id))?.is_some() && is_new {
+            taken.insert(number, id);
         }
         Ok(())
     })?;
     damaged.each_turn(|(session, turn)| match taken.get(&session) {
-        Some(id) => store.add_turns(id, &[turn]),
+        Some(id) => merge.lines(id, &[turn], &[]),
         None => Ok(()),
     })?;
     damaged.each_evidence(|(session, item)| match taken.get(&session) {
-        Some(id) => store.add_evidence(id, &[item]),
+        Some(id) => merge.lines(id, &[], &[item]),
         None => Ok(()),
     })?;
-    for (id, brief) in damaged.briefs()? {
-        if store.session(&id)?.is_some() && store.brief(&id)?.is_none() {
-            store.save_brief(&id, &brief)?;
-        }
-    }
     Ok(taken.len())
 }
 
-fn salvage_learnings(store: &Store, damaged: &DamagedStore) -> Result<usize> {
+fn salvage_learnings(merge: Merge, damaged: &DamagedStore) -> Result<usize> {
     let mut taken = 0;
     damaged.each_learning(|learning| {
-        if store.learning(&learning.id)?.is_none()
-            && !sparing::is_learning_forgotten(store, &learning)?
-        {
-            learnings::write(store, &learning)?;
-            taken += 1;
-        }
+        taken +=
+            usize::from(merge.learning(learning, None)?.is_some_and(|merged| merged.is_changed));
         Ok(())
     })?;
     Ok(taken)

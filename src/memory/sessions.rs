@@ -48,7 +48,7 @@ pub fn drop_lines(store: &Store, id: &SessionId, after: u32, until: u32) -> Resu
 }
 
 /// Saves the row, and queues it for the databases that get it.
-pub fn write(store: &Store, session: &Session) -> Result<()> {
+pub(super) fn write(store: &Store, session: &Session) -> Result<()> {
     store.write(|store| {
         store.put_session(session)?;
         if session.remote && session.has_open_work() {

@@ -4,9 +4,9 @@
 use anyhow::Result;
 
 use super::{forget, learnings};
+use crate::config::Config;
 use crate::model::learning::{Learning, LearningId, LearningScope, Origin};
-use crate::model::session::SessionId;
-use crate::store::{Item, Store};
+use crate::store::{Item, Store, Tombstone, Why};
 use crate::text;
 use crate::time::Timestamp;
 
@@ -15,34 +15,25 @@ use crate::time::Timestamp;
 pub enum SparedBecause {
     Pinned,
     Global,
+    #[strum(serialize = "added, accepted or edited by a person")]
+    Curated,
     #[strum(serialize = "seen elsewhere")]
     SeenElsewhere,
+    #[strum(serialize = "a colleague's")]
+    OfColleague,
 }
 
-/// What becomes of a learning when its session is forgotten.
-pub enum Fate {
-    Erased,
-    Spared {
-        because: SparedBecause,
-        /// One that a database has needs a new id. Release 0.1.0 erases its copy of each learning of
-        /// a forgotten session, whatever the shared row says by then, and sends that id's tombstone.
-        new_id: Option<LearningId>,
-    },
-}
-
-pub fn fate_without_session(store: &Store, learning: &Learning) -> Result<Fate> {
-    let because = if learning.pinned {
-        SparedBecause::Pinned
+/// Why a learning stays when its session goes.
+pub fn reason_to_spare(store: &Store, learning: &Learning) -> Result<Option<SparedBecause>> {
+    Ok(if learning.pinned {
+        Some(SparedBecause::Pinned)
     } else if learning.scope() == LearningScope::Global {
-        SparedBecause::Global
+        Some(SparedBecause::Global)
     } else if was_seen_elsewhere(store, learning)? {
-        SparedBecause::SeenElsewhere
+        Some(SparedBecause::SeenElsewhere)
     } else {
-        return Ok(Fate::Erased);
-    };
-    let is_shared = store.is_shared(Item::Learning, learning.id.as_str())?;
-    let new_id = if is_shared { Some(learning.id.successor()) } else { None };
-    Ok(Fate::Spared { because, new_id })
+        learning.curated.then_some(SparedBecause::Curated)
+    })
 }
 
 /// A sighting that is not known to be its own session's may have been anywhere.
@@ -60,81 +51,72 @@ pub fn note_repeated(store: &Store, learning: &Learning) -> Result<()> {
     store.sight(&repeated(&learning.id, learning.times_seen)).map(drop)
 }
 
-pub(super) fn forget_learnings_of(store: &Store, id: &SessionId, at: Timestamp) -> Result<()> {
-    for learning in store.learnings_of_session(id)? {
-        match fate_without_session(store, &learning)? {
-            Fate::Spared { new_id: None, .. } => {
-                learnings::write(store, &detached(learning))?;
-                store.owe_scrub()?;
-                continue;
-            }
-            Fate::Spared { new_id: Some(new_id), .. } => reissue(store, &learning, new_id)?,
-            Fate::Erased => {}
-        }
-        note_unnamed(store, &learning.id)?;
-        forget::item(store, Item::Learning, learning.id.as_str(), &learning.project_key, at)?;
-    }
-    Ok(())
-}
-
-/// Keeps a learning that was added after its id was forgotten, under the next free id.
-pub fn outlive_forget(store: &Store, learning: &Learning, is_own: bool) -> Result<()> {
-    let mut id = learning.id.successor();
-    while store.is_forgotten(Item::Learning, id.as_str())? {
-        id = id.successor();
-    }
-    if !is_own {
-        store.mark_pulled(&id)?;
-    }
-    reissue(store, learning, id.clone())?;
-    learnings::note_added(store, &id)
-}
-
-/// Saves a copy that has the same owner and goes to the same databases.
-fn reissue(store: &Store, old: &Learning, id: LearningId) -> Result<()> {
-    if store.learning(&id)?.is_some() || store.is_forgotten(Item::Learning, id.as_str())? {
-        return Ok(());
-    }
-    if store.learning(&old.id)?.is_some() && !store.is_own(Item::Learning, old.id.as_str())? {
-        store.mark_pulled(&id)?;
-    }
-    store.copy_destinations(&old.id, &id)?;
-    learnings::write(store, &Learning { id: id.clone(), ..detached(old.clone()) })?;
-    for reversed in store.learnings_replaced_by(&old.id)? {
-        learnings::write(store, &Learning { replaced_by: Some(id.clone()), ..reversed })?;
-    }
-    Ok(())
-}
-
-/// Records that a learning is erased with a session, a project or a period. Nobody has objected
-/// to its words.
-pub fn note_unnamed(store: &Store, id: &LearningId) -> Result<()> {
-    store.sight(&unnamed(id)).map(drop)
-}
-
-/// Whether a forgotten learning's words, said at that time, teach it again.
-pub fn may_be_relearned(store: &Store, id: &LearningId, said_at: Timestamp) -> Result<bool> {
-    let forgotten_at = store.forgotten_at(Item::Learning, id.as_str())?;
-    Ok(forgotten_at <= Some(said_at) && store.was_sighted(&unnamed(id))?)
-}
-
-pub fn note_accepted(store: &Store, id: &LearningId) -> Result<()> {
-    store.sight(&accepted(id)).map(drop)
-}
-
-pub fn was_accepted(store: &Store, id: &LearningId) -> Result<bool> {
-    store.was_sighted(&accepted(id))
-}
-
-/// Whether it was forgotten, by itself or with its session.
-pub fn is_learning_forgotten(store: &Store, learning: &Learning) -> Result<bool> {
-    if store.is_forgotten(Item::Learning, learning.id.as_str())? {
+/// If its person has forgotten its session, the learning is erased too, or else parted from it.
+/// Returns whether it is still there.
+pub(super) fn survives_its_session(store: &Store, learning: &Learning) -> Result<bool> {
+    let Some(session) = &learning.session else { return Ok(true) };
+    let Some(gone) = store.tombstone(Item::Session, session.as_str())? else { return Ok(true) };
+    let is_theirs = gone.person.is_none()
+        || learning.person.is_none()
+        || learning.is_by(gone.person.as_deref());
+    if gone.why == Why::Withdrawn || !(is_theirs || !learning.remote) {
         return Ok(true);
     }
-    match &learning.session {
-        Some(session) => store.is_forgotten(Item::Session, session.as_str()),
-        None => Ok(false),
+    if reason_to_spare(store, learning)?.is_some() {
+        learnings::write(store, &detached(learning.clone()))?;
+        store.owe_scrub()?;
+        return Ok(true);
     }
+    let (id, project_key) = (learning.id.to_string(), learning.project_key.clone());
+    forget::item(
+        store,
+        &Tombstone { kind: Item::Learning, id, project_key, why: Why::Along, ..gone },
+    )?;
+    Ok(false)
+}
+
+/// Keeps a learning that was added at a time when its id was forgotten. It gets the next free id,
+/// and goes to the same databases. None if it has been forgotten since.
+pub(super) fn outlive_forget(
+    store: &Store,
+    old: &Learning,
+    added_at: Timestamp,
+) -> Result<Option<LearningId>> {
+    let mut id = old.id.clone();
+    loop {
+        match store.tombstone(Item::Learning, id.as_str())? {
+            Some(tombstone) if tombstone.at.0 >= added_at => return Ok(None),
+            None if id != old.id => break,
+            _ => id = id.successor(),
+        }
+    }
+    if store.learning(&id)?.is_none() {
+        store.copy_destinations(&old.id, &id)?;
+        learnings::write(store, &Learning { id: id.clone(), ..detached(old.clone()) })?;
+        learnings::note_added(store, &id)?;
+        for reversed in store.learnings_replaced_by(&old.id)? {
+            learnings::write(store, &Learning { replaced_by: Some(id.clone()), ..reversed })?;
+        }
+    }
+    Ok(Some(id))
+}
+
+/// The id for a lesson, which is a later one if its own was forgotten. None if this person objected
+/// to its words, or has not said them since. What is added outright is always kept.
+pub fn id_to_learn(
+    store: &Store,
+    config: &Config,
+    lesson: &Learning,
+) -> Result<Option<LearningId>> {
+    let mut id = lesson.id.clone();
+    while let Some(gone) = store.tombstone(Item::Learning, id.as_str())? {
+        let has_objected = gone.why == Why::Named && config.colleague(&gone.person).is_none();
+        if lesson.origin != Origin::Manual && (has_objected || lesson.seen_at < gone.at.0) {
+            return Ok(None);
+        }
+        id = id.successor();
+    }
+    Ok(Some(id))
 }
 
 /// Without its session, and without a context that quotes the session's task.
@@ -146,12 +128,4 @@ fn detached(learning: Learning) -> Learning {
 
 fn repeated(id: &LearningId, count: u32) -> String {
     text::fingerprint(format!("repeated\n{id}\n{count}"))
-}
-
-fn unnamed(id: &LearningId) -> String {
-    text::fingerprint(format!("unnamed\n{id}"))
-}
-
-fn accepted(id: &LearningId) -> String {
-    text::fingerprint(format!("accepted\n{id}"))
 }

@@ -41,6 +41,11 @@ impl ServerClock {
         Stamp(at.0.saturating_add(self.offset_ms))
     }
 
+    /// When that was, on our clock.
+    pub fn time_of(self, stamp: Stamp) -> Timestamp {
+        Timestamp(stamp.0.saturating_sub(self.offset_ms))
+    }
+
     /// The stamp of an edit that was made on top of `seen`. One that is dated after `now` was made
     /// before our clock was set back.
     pub fn stamp(self, seen: Stamp, edited_at: Timestamp, now: Timestamp) -> Stamp {

@@ -35,7 +35,7 @@ macro_rules! text_columns {
     )+};
 }
 
-text_columns!(super::NotificationKind);
+text_columns!(super::NotificationKind, super::Why);
 text_columns!(SessionId, LearningId, HostName, Item, Counter);
 text_columns!(DatabaseKind, PendingSync);
 text_columns!(Outcome, State, Speaker, Kind, Origin, EvidenceKind, RunResult; from_stored);

@@ -5,18 +5,20 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::items::item_id;
-use super::{Item, ItemId, Store};
+use super::{Item, ItemId, Store, Why};
 
 impl Store {
     /// Writes down that the item is to be forgotten, after those that were ordered before it.
-    pub fn order_erasure(&self, kind: Item, id: &str) -> Result<()> {
-        self.execute("INSERT INTO erasures (kind, id) VALUES (?, ?)", (kind, id)).map(drop)
+    pub fn order_erasure(&self, kind: Item, id: &str, why: Why) -> Result<()> {
+        self.execute("INSERT INTO erasures (kind, id, why) VALUES (?, ?, ?)", (kind, id, why))
+            .map(drop)
     }
 
     /// Takes the oldest orders off the list. The scrub that each needs stays owed.
-    pub fn take_erasure_orders(&self, limit: usize) -> Result<Vec<ItemId>> {
+    pub fn take_erasure_orders(&self, limit: usize) -> Result<Vec<(ItemId, Why)>> {
         let oldest = format!("FROM erasures WHERE id NOTNULL ORDER BY number LIMIT {limit}");
-        let orders = self.rows(&format!("SELECT kind, id {oldest}"), [], item_id)?;
+        let orders = self
+            .rows(&format!("SELECT * {oldest}"), [], |row| Ok((item_id(row)?, row.get("why")?)))?;
         let sql = format!("UPDATE erasures SET id = NULL WHERE number IN (SELECT number {oldest})");
         self.execute(&sql, [])?;
         Ok(orders)

@@ -28,7 +28,7 @@ pub enum TermIndex {
 
 impl TermIndex {
     pub fn of(learning: &Learning) -> Option<Self> {
-        if learning.suggested {
+        if learning.suggested || learning.disputed_by.is_some() {
             Some(Self::Suggested)
         } else if learning.is_active() {
             Some(Self::InUse)
@@ -47,11 +47,19 @@ impl TermIndex {
 
 impl Store {
     pub fn learning(&self, id: &LearningId) -> Result<Option<Learning>> {
-        self.row("SELECT * FROM learnings WHERE id = ?", [id], by_name(learning))
+        self.row(
+            "SELECT * FROM learnings WHERE id = ?",
+            [id],
+            by_name(|row| self.read_learning(row)),
+        )
     }
 
     pub fn learning_by_number(&self, number: LearningNumber) -> Result<Option<Learning>> {
-        self.row("SELECT * FROM learnings WHERE number = ?", [number.0], by_name(learning))
+        self.row(
+            "SELECT * FROM learnings WHERE number = ?",
+            [number.0],
+            by_name(|row| self.read_learning(row)),
+        )
     }
 
     /// Writes the row and its terms, and queues nothing.
@@ -83,7 +91,8 @@ impl Store {
         let sql = "INSERT OR REPLACE INTO learnings \
                    VALUES (:number, :id, :project, :project_key, :content, :context, :kind, \
                    :origin, :pinned, :times_seen, :session_id, :line, :prerequisites, :rating, \
-                   :replaced_by, :created_at, :seen_at, :updated_at, :active, :suggested)";
+                   :replaced_by, :created_at, :seen_at, :updated_at, :active, :suggested, \
+                   :person, :remote, :curated, :retired_here, :disputed_by)";
         let values = named_params! {
             ":number": number,
             ":id": learning.id,
@@ -105,6 +114,11 @@ impl Store {
             ":updated_at": learning.updated_at,
             ":active": learning.is_active(),
             ":suggested": learning.suggested,
+            ":person": self.person_of(&learning.person, learning.remote),
+            ":remote": learning.remote,
+            ":curated": learning.curated,
+            ":retired_here": learning.retired_here,
+            ":disputed_by": learning.disputed_by,
         };
         self.execute(sql, values)?;
         Ok(self.conn.last_insert_rowid())
@@ -145,6 +159,10 @@ impl Store {
 
     pub fn learnings_replaced_by(&self, id: &LearningId) -> Result<Vec<Learning>> {
         self.select_learnings("replaced_by = ?", -1, [id])
+    }
+
+    pub fn learnings_disputed_by(&self, id: &LearningId) -> Result<Vec<Learning>> {
+        self.select_learnings("disputed_by = ?", -1, [id])
     }
 
     /// The active ones, global ones too, pinned or not, that were last seen since then.
@@ -217,7 +235,12 @@ impl Store {
             "SELECT * FROM learnings WHERE {condition} \
              ORDER BY seen_at DESC, number DESC LIMIT {limit}"
         );
-        self.rows(&sql, params, by_name(learning))
+        self.rows(&sql, params, by_name(|row| self.read_learning(row)))
+    }
+
+    fn read_learning(&self, row: &NamedRow) -> rusqlite::Result<Learning> {
+        let stored = learning(row)?;
+        Ok(Learning { person: self.person_of(&stored.person, stored.remote), ..stored })
     }
 }
 
@@ -245,5 +268,10 @@ pub(super) fn learning(row: &NamedRow) -> rusqlite::Result<Learning> {
         created_at: row.get("created_at")?,
         seen_at: row.get("seen_at")?,
         updated_at: row.get("updated_at")?,
+        person: row.get("person")?,
+        remote: row.get("remote")?,
+        curated: row.get("curated")?,
+        retired_here: row.get("retired_here")?,
+        disputed_by: row.get("disputed_by")?,
     })
 }

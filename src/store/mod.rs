@@ -19,7 +19,7 @@ mod listeners;
 mod memory_files;
 mod named_row;
 mod offers;
-mod ownership;
+
 mod parts;
 mod postings;
 mod projects;
@@ -90,7 +90,7 @@ pub use texts::{TEXT_COLUMNS, TextColumns};
 pub use sync_outbox::OutboxEntry;
 pub use sync_remotes::{FailureKind, PendingSync, Remote, SyncFailure};
 pub use sync_withheld::QueuedItem;
-pub use tombstones::Tombstone;
+pub use tombstones::{Tombstone, Why};
 pub use touched::TouchedPath;
 pub use turns::StoredTurn;
 pub use workers::Worker;
@@ -104,7 +104,7 @@ pub struct Store {
     conn: Connection,
     path: PathBuf,
     lock_timeout: Duration,
-    /// Whose this computer's sessions are, where they name nobody.
+    /// Whose this computer's rows are, where they name nobody.
     person: String,
 }
 
@@ -137,6 +137,15 @@ impl Store {
         // FAST zeroes what is deleted from a page that is written anyway.
         store.conn.execute_batch("PRAGMA synchronous = NORMAL; PRAGMA secure_delete = FAST")?;
         Ok(store)
+    }
+
+    pub fn person(&self) -> &str {
+        &self.person
+    }
+
+    /// A row of this computer that names nobody, as the oldest do, is its user's.
+    fn person_of(&self, named: &Option<String>, remote: bool) -> Option<String> {
+        named.clone().or_else(|| (!remote && !self.person.is_empty()).then(|| self.person.clone()))
     }
 
     /// Does all of `work` or none of it. A write within a write joins the outer one.

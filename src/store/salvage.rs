@@ -33,7 +33,6 @@ const PLAIN_TABLES: &[&str] = &[
     "memory_files",
     "notices",
     "secrets",
-    "pulled_learnings",
 ];
 
 /// A scratch copy of a damaged store. Whatever cannot be read from it is simply not there.
@@ -101,12 +100,22 @@ impl<'a> DamagedStore<'a> {
     }
 
     /// A query for a damaged table under the sound store's column names, as its own may be damaged too.
+    /// One that could not be migrated lacks the newest columns, which get their defaults.
     fn query_for(&self, table: &'static str) -> Result<TableQuery> {
-        let names: Vec<String> =
-            self.sound
-                .rows("SELECT name FROM pragma_table_info(?)", [table], |row| row.get("name"))?;
-        let names = names.join(", ");
-        let sql = format!("WITH t({names}) AS (SELECT * FROM {table}) SELECT * FROM t");
+        let sql = "SELECT name, coalesce(dflt_value, 'NULL') AS value FROM pragma_table_info(?)";
+        let columns: Vec<(String, String)> =
+            self.sound.rows(sql, [table], |row| Ok((row.get("name")?, row.get("value")?)))?;
+        let (names, defaults): (Vec<_>, Vec<_>) = columns.into_iter().unzip();
+        let present = self
+            .conn
+            .prepare(&format!("SELECT * FROM {table}"))
+            .map_or(0, |all| all.column_count());
+        let missing: String =
+            defaults.iter().skip(present).flat_map(|value| [", ", value]).collect();
+        let sql = format!(
+            "WITH t({}) AS (SELECT *{missing} FROM {table}) SELECT * FROM t",
+            names.join(", ")
+        );
         Ok(TableQuery { table, sql })
     }
 }

@@ -29,6 +29,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../../migrations/sqlite/0017_versions.sql"),
     include_str!("../../migrations/sqlite/0018_shared_projects.sql"),
     include_str!("../../migrations/sqlite/0019_secrets.sql"),
+    include_str!("../../migrations/sqlite/0020_owners.sql"),
 ];
 
 #[derive(Debug)]

@@ -41,7 +41,7 @@ impl Store {
             ":project": session.project,
             ":project_key": session.project_key,
             ":computer": session.computer,
-            ":person": self.person_of(session),
+            ":person": self.person_of(&session.person, session.remote),
             ":host": session.host,
             ":branch": session.branch,
             ":remote": session.remote,
@@ -184,15 +184,7 @@ impl Store {
 
     fn read_session(&self, row: &NamedRow) -> rusqlite::Result<Session> {
         let stored = session(row)?;
-        Ok(Session { person: self.person_of(&stored), ..stored })
-    }
-
-    /// A session of this computer that names nobody, as the oldest do, is its user's.
-    fn person_of(&self, session: &Session) -> Option<String> {
-        if session.person.is_none() && !session.remote {
-            return Some(self.person.clone());
-        }
-        session.person.clone()
+        Ok(Session { person: self.person_of(&stored.person, stored.remote), ..stored })
     }
 }
 

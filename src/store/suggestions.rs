@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 
+use super::scope::IN_SCOPE;
 use super::{Scope, Store};
 use crate::model::learning::RETIRED_AT;
 use crate::time::Timestamp;
@@ -11,23 +12,23 @@ const MAX_COUNTED: usize = 1000;
 
 impl Store {
     pub fn count_suggestions(&self, scope: &Scope) -> Result<usize> {
+        let waits = format!(
+            "{IN_SCOPE} AND rating > {RETIRED_AT} AND replaced_by ISNULL AND NOT retired_here"
+        );
         let sql = format!(
             "SELECT count(*) AS waiting FROM (
-                SELECT 1 FROM learnings
-                WHERE suggested AND project_key = ? AND rating > {RETIRED_AT}
-                    AND replaced_by ISNULL
-                LIMIT {MAX_COUNTED})"
+               SELECT 1 FROM learnings WHERE suggested AND {waits}
+               UNION ALL SELECT 1 FROM learnings WHERE disputed_by NOTNULL AND {waits}
+               LIMIT {MAX_COUNTED})"
         );
-        let counts: Vec<u32> =
-            scope.gather(|key| self.rows(&sql, [key], |row| row.get("waiting")))?;
-        Ok(counts.into_iter().sum::<u32>() as usize)
+        Ok(self.row(&sql, [scope.parameter()], |row| row.get("waiting"))?.unwrap_or(0_u32) as usize)
     }
 
     /// Whether there is any suggestion, and no notice of them since then. Most starts ask no more.
     pub fn may_notify_of_suggestions(&self, since: Timestamp) -> Result<bool> {
-        let sql = "SELECT 1 FROM learnings WHERE suggested
-                   AND NOT EXISTS (SELECT 1 FROM notices WHERE name = 'suggestions' AND at > ?)
-                   LIMIT 1";
+        let sql = "SELECT 1 WHERE NOT EXISTS (SELECT 1 FROM notices WHERE name = 'suggestions' AND at > ?)
+                   AND (EXISTS (SELECT 1 FROM learnings WHERE suggested)
+                     OR EXISTS (SELECT 1 FROM learnings WHERE disputed_by NOTNULL))";
         self.exists(sql, [since])
     }
 

@@ -6,7 +6,6 @@
 use anyhow::Result;
 use rusqlite::Row;
 
-use super::ownership::OWN_LEARNING;
 use super::sync_projects::{is_still_for_database, takes_item};
 use super::{Item, Remote, Store};
 use crate::config::DatabaseKind;
@@ -107,7 +106,7 @@ impl Store {
                 FROM sessions WHERE NOT remote
                 UNION ALL SELECT ?3, id, project, project_key, updated_at FROM learnings
                 WHERE NOT suggested AND origin != 'host' AND project_key != 'global'
-                    AND {OWN_LEARNING}) item
+                    AND NOT remote) item
              WHERE databases.number = ?1 AND {takes_item}"
         );
         self.execute(&sql, (remote.number, Item::Session, Item::Learning))?;
@@ -137,9 +136,10 @@ impl Store {
         self.execute(sql, (remote.number, kind, id)).map(drop)
     }
 
+    /// Whether any database has had it.
     pub fn is_shared(&self, kind: Item, id: &str) -> Result<bool> {
-        let sql = "SELECT 1 FROM shared \
-                   WHERE database IN (SELECT number FROM databases) AND kind = ? AND id = ?";
+        let sql = "SELECT 1 FROM shared WHERE database IN (SELECT number FROM databases) \
+                   AND kind = ? AND id = ? AND NOT never_sent";
         self.exists(sql, (kind, id))
     }
 

@@ -2,7 +2,6 @@
 
 use anyhow::Result;
 
-use super::ownership::OWN_LEARNING;
 use super::scope::IN_SCOPE;
 use super::sync_withheld::PROJECT_OF_ENTRY;
 use super::{Remote, Scope, Store};
@@ -30,7 +29,7 @@ pub(super) fn is_still_for_database() -> String {
                 AND NOT remote AND {DATABASE_OF_ITEM} != ?1)
          AND NOT EXISTS (
             SELECT 1 FROM learnings item WHERE shared.kind = 'learning' AND item.id = shared.id
-                AND {OWN_LEARNING} AND {DATABASE_OF_ITEM} != ?1)
+                AND NOT remote AND {DATABASE_OF_ITEM} != ?1)
          AND (SELECT coalesce(max(counts AND database IS ?1), 1) FROM database_projects
             WHERE project_key = {PROJECT_OF_ENTRY})"
     )

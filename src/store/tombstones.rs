@@ -12,16 +12,38 @@ use super::scope::IN_SCOPE;
 use super::{Item, Scope, Store};
 use crate::log;
 use crate::model::project::ProjectKey;
+use crate::named::named;
 use crate::platform::files;
-use crate::time::{Rfc3339, Timestamp};
+use crate::time::Rfc3339;
 
-/// Also a line of an export.
-#[derive(Serialize, Deserialize)]
+/// In rising order: an item that is forgotten twice keeps the stronger reason.
+#[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd, Serialize, Deserialize)]
+#[derive(strum::EnumIter, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+#[serde(rename_all = "snake_case")]
+pub enum Why {
+    /// A colleague took it out of what is shared. What its person never shared stays.
+    Withdrawn,
+    /// It went with a session, a rewind, a project or a period. Nobody has objected to its words.
+    Along,
+    #[default]
+    #[serde(other)]
+    Named,
+}
+
+named!(Why, "reason");
+
+/// It has this form in an export, in a shared database and in the copy.
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Tombstone {
     pub kind: Item,
     pub id: String,
     pub project_key: ProjectKey,
     pub at: Rfc3339,
+    #[serde(default)]
+    pub why: Why,
+    /// Who forgot it. The oldest tombstones say neither that nor why.
+    pub person: Option<String>,
 }
 
 impl Store {
@@ -33,14 +55,16 @@ impl Store {
         )
     }
 
+    /// What was only withdrawn is not: its person may still record it.
     pub fn is_forgotten(&self, kind: Item, id: &str) -> Result<bool> {
-        self.exists("SELECT 1 FROM forgotten WHERE id = ? AND kind = ?", (id, kind))
+        self.exists(
+            "SELECT 1 FROM forgotten WHERE id = ? AND kind = ? AND why != ?",
+            (id, kind, Why::Withdrawn),
+        )
     }
 
-    /// When it was forgotten, if it was.
-    pub fn forgotten_at(&self, kind: Item, id: &str) -> Result<Option<Timestamp>> {
-        let sql = "SELECT at FROM forgotten WHERE id = ? AND kind = ?";
-        self.row(sql, (id, kind), |row| row.get("at"))
+    pub fn tombstone(&self, kind: Item, id: &str) -> Result<Option<Tombstone>> {
+        self.row("SELECT * FROM forgotten WHERE id = ? AND kind = ?", (id, kind), tombstone)
     }
 
     pub fn has_tombstones(&self, key: &ProjectKey) -> Result<bool> {
@@ -48,9 +72,10 @@ impl Store {
     }
 
     pub fn put_tombstone(&self, tombstone: &Tombstone) -> Result<()> {
-        let Tombstone { kind, id, project_key, at } = tombstone;
-        let sql = "INSERT OR IGNORE INTO forgotten VALUES (?, ?, ?, ?)";
-        self.execute(sql, (id, kind, project_key, at.0)).map(drop)
+        let Tombstone { kind, id, project_key, at, why, person } = tombstone;
+        let sql = "INSERT INTO forgotten VALUES (?1, ?2, ?3, ?4, ?5, ?6) \
+                   ON CONFLICT DO UPDATE SET at = ?4, why = ?5, person = ?6";
+        self.execute(sql, (id, kind, project_key, at.0, why, person)).map(drop)
     }
 
     /// Brings the copy up to date.
@@ -90,5 +115,7 @@ pub(super) fn tombstone(row: &Row) -> rusqlite::Result<Tombstone> {
         kind: row.get("kind")?,
         project_key: row.get("project_key")?,
         at: Rfc3339(row.get("at")?),
+        why: row.get("why")?,
+        person: row.get("person")?,
     })
 }

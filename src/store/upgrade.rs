@@ -4,18 +4,19 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::Store;
 use super::learnings::LearningNumber;
-use super::ownership::OWN_LEARNING;
+use super::{Item, Scope, Store, Tombstone, Why};
 use crate::git;
 use crate::model::learning::Learning;
 use crate::model::project::ProjectKey;
 use crate::model::session::Session;
+use crate::text;
 
 // The store versions that brought each change.
 const SUGGESTIONS: usize = 13;
 const PULLED_LEARNINGS: usize = 14;
 const ONE_KEY_A_REMOTE: usize = 16;
+const OWNERS: usize = 20;
 
 impl Store {
     pub(super) fn upgrade_from(&self, version: usize) -> Result<()> {
@@ -31,28 +32,27 @@ impl Store {
         if version < ONE_KEY_A_REMOTE {
             self.respell_keys()?;
         }
+        if version < OWNERS {
+            self.move_marks_to_rows()?;
+        }
         Ok(())
     }
 
     /// Completes the migration that marks pulled learnings. One that was added by hand has no
     /// session to go by, so its folder decides.
     fn sort_out_unmarked_learnings(&self) -> Result<()> {
-        let by_hand = format!(
-            "NOT {OWN_LEARNING} AND origin = 'manual' \
-             AND NOT EXISTS (SELECT 1 FROM sessions WHERE sessions.id = session_id)"
-        );
-        for learning in self.select_learnings(&by_hand, -1, [])? {
+        let by_hand = "remote AND origin = 'manual' \
+                       AND NOT EXISTS (SELECT 1 FROM sessions WHERE sessions.id = session_id)";
+        for learning in self.select_learnings(by_hand, -1, [])? {
             if self.is_own_folder(&learning.project, &learning.project_key)? {
-                self.mark_own(&learning.id)?;
+                self.execute("UPDATE learnings SET remote = 0 WHERE id = ?", [&learning.id])?;
             }
         }
         // A pulled one that still waits, unchanged, to be copied to a second database.
-        let sql = format!(
-            "DELETE FROM shared WHERE kind = 'learning' AND revision NOTNULL AND edits = 0 \
-             AND NOT {OWN_LEARNING} AND id IN (SELECT id FROM learnings) \
-             AND id IN (SELECT id FROM shared WHERE kind = 'learning' AND revision ISNULL)"
-        );
-        self.execute(&sql, []).map(drop)
+        let sql = "DELETE FROM shared WHERE kind = 'learning' AND revision NOTNULL AND edits = 0 \
+                   AND id IN (SELECT id FROM learnings WHERE remote) \
+                   AND id IN (SELECT id FROM shared WHERE kind = 'learning' AND revision ISNULL)";
+        self.execute(sql, []).map(drop)
     }
 
     fn is_own_folder(&self, folder: &str, key: &ProjectKey) -> Result<bool> {
@@ -121,5 +121,27 @@ impl Store {
             self.move_aliases(&from, &into)?;
         }
         Ok(())
+    }
+
+    /// That a learning was accepted, or erased without being named, was kept as a hash. Our
+    /// databases are then owed that, and whose each learning is.
+    fn move_marks_to_rows(&self) -> Result<()> {
+        let is_marked =
+            |mark: &str, id: &str| self.was_sighted(&text::fingerprint(format!("{mark}\n{id}")));
+        for id in self.ids_of(Item::Learning)? {
+            if is_marked("accepted", &id)? {
+                self.execute("UPDATE learnings SET curated = 1 WHERE id = ?", [&id])?;
+            }
+        }
+        for tombstone in self.tombstones(&Scope::ALL)? {
+            if is_marked("unnamed", &tombstone.id)? {
+                let person = self.person_of(&None, false);
+                self.put_tombstone(&Tombstone { why: Why::Along, person, ..tombstone })?;
+            }
+        }
+        let sql = "UPDATE shared SET revision = (SELECT revision FROM databases WHERE number = database) \
+                   WHERE kind = 'learning' AND revision ISNULL AND id IN ( \
+                     SELECT id FROM learnings WHERE NOT remote UNION SELECT id FROM forgotten WHERE why = 'along')";
+        self.execute(sql, []).map(drop)
     }
 }

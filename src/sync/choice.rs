@@ -47,11 +47,7 @@ impl Choice {
         let apps: Vec<String> = apps.map(|app| app.name().to_string()).collect();
         let Contents { people, projects } =
             connection.ask(CONTENTS, &[(&remote.writer, Type::TEXT), (&apps, Type::TEXT_ARRAY)])?;
-        let our_names = [Some(&config.person), config.former_person.as_ref()];
-        let is_ours = |name: &String| {
-            our_names.iter().flatten().any(|ours| ours.to_lowercase() == name.to_lowercase())
-        };
-        if people.iter().all(is_ours) {
+        if people.into_iter().all(|name| config.colleague(&Some(name)).is_none()) {
             return Ok(Self::Every);
         }
         let mut keys = store.projects_sent_to(remote)?;

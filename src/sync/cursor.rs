@@ -42,6 +42,9 @@ pub struct PullCursor {
     /// Set while personal learnings are shared.
     #[serde(default)]
     pub personal: Option<PersonalPosition>,
+    /// A hash of the `exclude` setting, if rows were passed over for it.
+    #[serde(default)]
+    pub excluded_by: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -71,6 +74,7 @@ impl PullCursor {
             has_extraction_time: false,
             surveyed_for: 0,
             personal: None,
+            excluded_by: None,
         }
     }
 
@@ -81,6 +85,14 @@ impl PullCursor {
                 person: person.into(),
                 position: Position::start(),
             });
+        }
+    }
+
+    /// Goes back for the rows that were passed over, if `exclude` has changed since.
+    pub fn mind(&mut self, exclude: &str) {
+        if self.excluded_by.take_if(|hash| hash != exclude).is_some() {
+            (self.sessions, self.learnings, self.personal) =
+                (Position::start(), Position::start(), None);
         }
     }
 

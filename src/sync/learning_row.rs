@@ -1,22 +1,19 @@
-//! A learning as a row of `archival_memory`, or of `orion_personal`, and how such a row changes our
-//! copy. No I/O.
+//! A learning as a row of `archival_memory`, or of `orion_personal`. No I/O.
 
-use std::collections::BTreeMap;
-
-use serde::Deserialize;
+use anyhow::Result;
 use serde_json::{Value, json};
-use strum::VariantArray;
 
 use super::schema::LearningKey;
-use super::wire::{MAX_FETCHED_CHARS, lenient, text, time};
-use crate::model::learning::prerequisites::Prerequisites;
-use crate::model::learning::version::{LearningVersion, Part, Stamps};
+use super::wire::{self, MAX_FETCHED_CHARS, Row};
+use crate::config::Config;
+use crate::memory::record::LearningRecord;
+use crate::model::learning::version::Stamps;
 use crate::model::learning::{Kind, Learning, Origin};
 use crate::model::project::ProjectKey;
 use crate::model::session::SessionId;
-use crate::model::version::Stamp;
-use crate::text::redact::Redacted;
-use crate::time::Timestamp;
+
+const COLUMNS: [&str; 7] =
+    ["id", "session_id", "content", "context", "project", "project_key", "created_at"];
 
 /// Stands in `session_id`, which Continuous Claude requires, for a learning that has no session.
 const NO_SESSION: &str = "orion-hook";
@@ -84,19 +81,20 @@ pub fn upsert(table: Table) -> String {
     };
     format!(
         "WITH new AS (SELECT * FROM json_to_recordset($1) AS (
-            id uuid, session_id text, content text, context text, project_path text,
+            id uuid, session_id text, content text, context text, project text,
             project_key text, metadata jsonb, created_at timestamptz, orion jsonb)),
          saved AS (
             INSERT INTO {name} AS old (
                 {key_columns}, session_id, content, context, project_path, project_key, metadata,
                 created_at, orion, orion_change)
-            SELECT {key_values}, session_id, content, context, project_path, project_key, metadata,
+            SELECT {key_values}, session_id, content, context, project, project_key, metadata,
                 created_at, orion, txid_current()
             FROM new WHERE NOT EXISTS (SELECT FROM {is_forgotten})
             ON CONFLICT ({key_columns}) DO UPDATE
-            SET orion_change = excluded.orion_change, (content, context, project_key, orion) = (
+            SET orion_change = excluded.orion_change, (session_id, content, context, project_key, orion) = (
                 SELECT
-                    CASE WHEN newer ? 'content' THEN excluded.content ELSE old.content END,
+                    CASE WHEN newer ? 'session' THEN excluded.session_id ELSE old.session_id END,
+               CASE WHEN newer ? 'content' THEN excluded.content ELSE old.content END,
                     CASE WHEN newer ? 'context' THEN excluded.context ELSE old.context END,
                     CASE WHEN newer ? 'project' THEN excluded.project_key ELSE old.project_key END,
                     excluded.orion || coalesce(old.orion, '{{}}') || newer_values || jsonb_build_object(
@@ -104,7 +102,7 @@ pub fn upsert(table: Table) -> String {
                         'writer', excluded.orion->'writer',
                         'revision', excluded.orion->'revision',
                         'times_seen', greatest(old.orion->'times_seen', excluded.orion->'times_seen'),
-                        'seen_at', greatest(old.orion->'seen_at', excluded.orion->'seen_at'),
+                        'last_seen_at', greatest(old.orion->'last_seen_at', excluded.orion->'last_seen_at'),
                         'updated_at', greatest(old.orion->'updated_at', excluded.orion->'updated_at'))
                 FROM (
                     SELECT coalesce(jsonb_object_agg(part, stamp), '{{}}') AS newer,
@@ -118,169 +116,42 @@ pub fn upsert(table: Table) -> String {
     )
 }
 
-/// The record that [`upsert`] takes.
-pub fn outgoing(learning: &Learning, writer: &str, revision: i64, stamps: &Stamps) -> Value {
-    let details = json!({
-        "writer": writer,
-        "revision": revision,
-        "stamps": stamps,
-        "judged": true,
-        "kind": learning.kind,
-        "origin": learning.origin,
-        "prerequisites": learning.prerequisites,
-        "pinned": learning.pinned,
-        "rating": learning.rating,
-        "replaced_by": learning.replaced_by,
-        "line": learning.line,
-        "times_seen": learning.times_seen,
-        "seen_at": learning.seen_at,
-        "updated_at": learning.updated_at,
+/// The row that [`upsert`] takes.
+pub fn outgoing(record: LearningRecord, writer: &str, revision: i64) -> Result<Value> {
+    let mut row = wire::split(record, &COLUMNS, &LearningRecord::HOME_FIELDS)?;
+    row["orion"]["writer"] = json!(writer);
+    row["orion"]["revision"] = json!(revision);
+    let typed = LEARNING_TYPES.iter().find(|(kind, _)| row["orion"]["kind"] == kind.as_str());
+    row["metadata"] =
+        json!({"type": "session_learning", "learning_type": typed.map(|(_, name)| name)});
+    if row["session_id"].is_null() {
+        row["session_id"] = json!(NO_SESSION);
+    }
+    if row["project_key"] == ProjectKey::unknown().0 {
+        (row["project"], row["project_key"]) = (Value::Null, Value::Null);
+    }
+    Ok(row)
+}
+
+/// None if the row cannot be one of ours.
+pub fn incoming(row: &Row, config: &Config) -> Option<(Learning, Option<Stamps>)> {
+    let typed = LEARNING_TYPES.iter().find(|(_, name)| row.text("learning_type") == Some(name));
+    let defaults = json!({
+        "project": "",
+        "project_key": row.text("project").is_none().then(ProjectKey::unknown),
+        "kind": typed.map_or(Kind::Convention, |(kind, _)| *kind),
+        "origin": Origin::Payload,
+        "stamps": {},
     });
-    let learning_type =
-        LEARNING_TYPES.iter().find(|(kind, _)| *kind == learning.kind).map(|(_, name)| name);
-    let has_project = learning.project_key != ProjectKey::unknown();
-    json!({
-        "id": learning.id,
-        "session_id": learning.session.as_ref().map_or(NO_SESSION, SessionId::as_str),
-        "content": learning.content,
-        "context": learning.context,
-        "project_path": has_project.then_some(&learning.project),
-        "project_key": has_project.then_some(&learning.project_key),
-        "metadata": {"type": "session_learning", "learning_type": learning_type},
-        "created_at": learning.created_at.to_string(),
-        "orion": details,
-    })
-}
-
-#[derive(Deserialize)]
-pub struct LearningRow {
-    pub orion_change: i64,
-    pub id: String,
-    #[serde(deserialize_with = "lenient")]
-    session_id: Option<String>,
-    #[serde(deserialize_with = "text")]
-    content: Option<Redacted>,
-    #[serde(deserialize_with = "text")]
-    context: Option<Redacted>,
-    learning_type: Option<String>,
-    #[serde(deserialize_with = "lenient")]
-    project: Option<String>,
-    #[serde(deserialize_with = "lenient")]
-    project_key: Option<ProjectKey>,
-    #[serde(deserialize_with = "time")]
-    created_at: Option<Timestamp>,
-    #[serde(deserialize_with = "lenient")]
-    orion: LearningDetails,
-}
-
-/// The `orion` column, which is empty in the rows of other programs.
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct LearningDetails {
-    #[serde(deserialize_with = "lenient")]
-    kind: Option<Kind>,
-    #[serde(deserialize_with = "lenient")]
-    origin: Option<Origin>,
-    #[serde(deserialize_with = "lenient")]
-    prerequisites: Prerequisites,
-    /// Missing from the rows of a release that put every guess in use.
-    judged: bool,
-    /// By the names of the parts, of which a later release may have more.
-    #[serde(deserialize_with = "lenient")]
-    stamps: BTreeMap<String, Stamp>,
-    pinned: bool,
-    rating: i32,
-    replaced_by: Option<String>,
-    line: Option<u32>,
-    times_seen: u32,
-    seen_at: Option<Timestamp>,
-    updated_at: Option<Timestamp>,
-}
-
-impl LearningRow {
-    pub fn project_key(&self) -> ProjectKey {
-        match (&self.project_key, &self.project) {
-            (Some(key), _) => key.canonical(),
-            (None, Some(folder)) => ProjectKey::of_dir(folder),
-            (None, None) => ProjectKey::unknown(),
-        }
-    }
-
-    pub fn session_id(&self) -> Option<SessionId> {
-        self.session_id.as_ref().filter(|id| *id != NO_SESSION)?.parse().ok()
-    }
-
-    pub fn stamps(&self) -> Stamps {
-        let mut stamps = Stamps::new();
-        for &part in Part::VARIANTS {
-            stamps.extend(self.orion.stamps.get(part.as_str()).map(|stamp| (part, *stamp)));
-        }
-        stamps
-    }
-
-    /// For a row of the personal table.
-    pub fn is_tombstone(&self) -> bool {
-        self.content.is_none()
-    }
-
-    /// The learning as it is to be stored. `version` is that of our copy, and is brought up to date.
-    pub fn merged(
-        &self,
-        ours: Option<&Learning>,
-        version: &mut LearningVersion,
-    ) -> Option<Learning> {
-        let mut theirs = self.learning()?;
-        if !self.orion.judged {
-            theirs.judge_again();
-        }
-        let ours = ours.unwrap_or(&theirs);
-        let times_seen = ours.times_seen.max(theirs.times_seen);
-        if ours.suggested && theirs.suggested {
-            return Some(Learning { times_seen, ..ours.clone() });
-        }
-        let mut merged = version.merge(ours, &theirs, &self.stamps());
-        if ours.project_key == ProjectKey::unknown() {
-            merged.project = theirs.project.clone();
-            merged.project_key = theirs.project_key.clone();
-        }
-        let seen_at = match self.orion.seen_at {
-            Some(_) => ours.seen_at.max(theirs.seen_at),
-            None => theirs.seen_at,
-        };
-        Some(Learning {
-            suggested: false,
-            times_seen,
-            created_at: theirs.created_at,
-            seen_at,
-            updated_at: ours.updated_at.max(theirs.updated_at),
-            ..merged
-        })
-    }
-
-    pub fn learning(&self) -> Option<Learning> {
-        let details = &self.orion;
-        let created_at = self.created_at.unwrap_or_default();
-        let typed =
-            LEARNING_TYPES.iter().find(|(_, name)| self.learning_type.as_deref() == Some(name));
-        Some(Learning {
-            id: self.id.parse().ok()?,
-            project: self.project.clone().unwrap_or_default(),
-            project_key: self.project_key(),
-            content: self.content.clone()?,
-            context: self.context.clone(),
-            kind: details.kind.or(typed.map(|(kind, _)| *kind)).unwrap_or(Kind::Convention),
-            origin: details.origin.unwrap_or(Origin::Payload),
-            suggested: false,
-            pinned: details.pinned,
-            times_seen: details.times_seen.max(1),
-            session: self.session_id(),
-            line: details.line,
-            prerequisites: details.prerequisites.clone(),
-            rating: details.rating,
-            replaced_by: details.replaced_by.as_ref().and_then(|id| id.parse().ok()),
-            created_at,
-            seen_at: details.seen_at.unwrap_or(created_at),
-            updated_at: details.updated_at.unwrap_or(created_at),
-        })
-    }
+    let overrides = json!({
+        "session_id": row.text("session_id").filter(|id| *id != NO_SESSION && id.parse::<SessionId>().is_ok()),
+        "created_at": row.time("created_at").unwrap_or_default().to_string(),
+        "scope": null,
+        "retired_here": false,
+    });
+    let (mut learning, stamps) =
+        row.record::<LearningRecord>(defaults, overrides)?.open(config).ok()?;
+    // A personal one comes from the same person's other computer.
+    learning.remote = !learning.is_personal();
+    Some((learning, stamps))
 }

@@ -9,6 +9,7 @@ mod connection;
 mod cursor;
 mod failover;
 mod failure;
+pub mod followers;
 mod gate;
 mod inline;
 mod learning_row;

@@ -6,15 +6,14 @@ use tokio_postgres::types::Type;
 
 use super::connection::Connection;
 use super::cursor::{Position, PullCursor, TransactionSnapshot};
-use super::learning_row::{self, LearningRow};
 use super::schema::{self, LearningKey};
-use super::session_row::{self, SessionRow};
 use super::setback::{self, ServerState};
-use super::wire::lenient;
+use super::wire::Row;
+use super::{learning_row, session_row};
 use crate::model::project::Project;
 use crate::model::session::SessionId;
 use crate::model::version::ServerClock;
-use crate::store::{Item, Remote};
+use crate::store::Remote;
 use crate::time::Timestamp;
 
 /// Rows a table. It bounds the time that a hook spends, and that the store stays locked.
@@ -22,20 +21,12 @@ const PAGE: usize = 100;
 /// Rows a table, several times what a briefing shows.
 const FOR_HOOK: usize = 40;
 
-#[derive(Deserialize)]
-pub struct TombstoneRow {
-    orion_change: i64,
-    pub id: String,
-    #[serde(deserialize_with = "lenient")]
-    pub kind: Option<Item>,
-}
-
 #[derive(Default, Deserialize)]
 pub struct Rows {
-    pub sessions: Vec<SessionRow>,
-    pub learnings: Vec<LearningRow>,
-    pub forgotten: Vec<TombstoneRow>,
-    pub personal: Vec<LearningRow>,
+    pub sessions: Vec<Row>,
+    pub learnings: Vec<Row>,
+    pub forgotten: Vec<Row>,
+    pub personal: Vec<Row>,
 }
 
 #[derive(Deserialize)]
@@ -54,7 +45,7 @@ struct Clauses<'a> {
     sessions: &'a str,
     learnings: &'a str,
     forgotten: &'a str,
-    /// None leaves that table unread. A database may lack it.
+    /// None leaves that table unread.
     personal: Option<&'a str>,
 }
 
@@ -82,7 +73,7 @@ fn select(key: LearningKey, clauses: Clauses) -> String {
             'sessions', to_json(ARRAY(SELECT r FROM ({session_rows} {sessions}) r)),
             'learnings', to_json(ARRAY(SELECT r FROM ({learning_rows} {learnings}) r)),
             'forgotten', to_json(ARRAY(
-                SELECT r FROM (SELECT orion_change, id, kind FROM orion_forgotten t {forgotten}) r)),
+                SELECT r FROM (SELECT orion_change, id, kind, orion FROM orion_forgotten t {forgotten}) r)),
             'personal', {personal}
         ) FROM orion_schema"
     )
@@ -214,7 +205,8 @@ pub fn for_hook(
         "WHERE id = $1 OR coalesce(project_key, 'dir:' || project) = ANY($2)
          ORDER BY id = $1 DESC,
             (working_on <> '' AND closed_at IS NULL
-                AND coalesce(outcome, orion->>'verdict', '') <> 'completed') IS TRUE DESC,
+                AND coalesce(outcome, orion->'stated'->>'outcome', orion->'verdict'->>'outcome', '')
+             <> 'completed') IS TRUE DESC,
             t.last_heartbeat DESC NULLS LAST
          LIMIT {FOR_HOOK}"
     );

@@ -2,7 +2,7 @@
 //! exactly once wherever a process or the server dies.
 
 use anyhow::Result;
-use serde_json::{Value, json};
+use serde_json::Value;
 use tokio_postgres::error::DbError;
 use tokio_postgres::types::{Json, Type};
 
@@ -10,10 +10,11 @@ use super::connection::{Connection, server_error};
 use super::cursor::PullCursor;
 use super::gate::Gate;
 use super::learning_row::Table;
-use super::{learning_row, session_row};
+use super::{learning_row, session_row, wire};
 use crate::config::Config;
 use crate::continuity::brief;
 use crate::memory::Admitted;
+use crate::memory::record::{LearningRecord, SessionRecord};
 use crate::model::learning::Learning;
 use crate::model::learning::version::Part;
 use crate::model::version::ServerClock;
@@ -41,7 +42,7 @@ impl Statement {
         match self {
             Self::SaveSession => session_row::upsert(cursor.has_extraction_time),
             Self::SavePersonal => learning_row::upsert(Table::Personal),
-            Self::ForgetPersonal => FORGET_PERSONAL.into(),
+            Self::ForgetPersonal => forget_personal_sql(),
             Self::CloseThread => session_row::CLOSE.into(),
             Self::SaveLearning => learning_row::upsert(Table::Team(key)),
             Self::ForgetLearning => forget_sql(
@@ -55,19 +56,28 @@ impl Statement {
     }
 }
 
-const FORGET_PERSONAL: &str = "
-    INSERT INTO orion_personal AS old (person, id, orion_change)
-    SELECT $2, id::uuid, txid_current() FROM json_array_elements_text($1) id
-    ON CONFLICT (person, id) DO UPDATE SET orion_change = excluded.orion_change, content = NULL,
-        context = NULL, session_id = NULL, project_path = NULL, project_key = NULL, orion = NULL
-    WHERE old.content IS NOT NULL";
+/// As in the store, a tombstone gives way only to one that says more.
+const SAYS_MORE: &str = "excluded.orion->>'person' IS NOT NULL AND (old.orion->>'person' IS NULL
+    OR array_position('{withdrawn,along,named}', excluded.orion->>'why')
+     > array_position('{withdrawn,along,named}', old.orion->>'why'))";
+
+fn forget_personal_sql() -> String {
+    format!(
+        "INSERT INTO orion_personal AS old (person, id, orion, orion_change)
+         SELECT $2, id, orion, txid_current() FROM json_to_recordset($1) AS (id uuid, orion jsonb)
+         ON CONFLICT (person, id) DO UPDATE SET orion_change = excluded.orion_change, content = NULL,
+           context = NULL, session_id = NULL, project_path = NULL, project_key = NULL, orion = excluded.orion
+         WHERE old.content IS NOT NULL OR ({SAYS_MORE})"
+    )
+}
 
 fn forget_sql(kind: Item, deletion: &str) -> String {
     format!(
-        "WITH gone AS (SELECT json_array_elements_text($1) AS id),
+        "WITH gone AS (SELECT * FROM json_to_recordset($1) AS (id text, orion jsonb)),
          noted AS (
-            INSERT INTO orion_forgotten (id, kind) SELECT id, '{kind}' FROM gone
-            ON CONFLICT DO NOTHING)
+           INSERT INTO orion_forgotten AS old (id, kind, orion) SELECT id, '{kind}', orion FROM gone
+           ON CONFLICT (id, kind) DO UPDATE SET orion = excluded.orion, orion_change = txid_current()
+           WHERE {SAYS_MORE})
          {deletion}"
     )
 }
@@ -176,12 +186,12 @@ impl Pusher<'_> {
                 let statement =
                     if session.remote { Statement::CloseThread } else { Statement::SaveSession };
                 let stamp = self.store.session_version(&session.id)?.stamp;
-                let mut record = session_row::outgoing(&session, writer, entry.revision, stamp);
-                if self.config.share_briefs && session.has_open_work() {
-                    let parts = brief::gather(self.store, self.config, &session)?;
-                    session_row::attach_brief(&mut record, &parts);
-                }
-                (statement, record)
+                let has_brief = self.config.share_briefs && session.has_open_work();
+                let brief = has_brief
+                    .then(|| brief::gather(self.store, self.config, &session))
+                    .transpose()?;
+                let record = SessionRecord::of(self.store, &session, brief)?;
+                (statement, session_row::outgoing(record, writer, entry.revision, stamp)?)
             }
             Item::Learning => {
                 let Some(learning) = self.store.learning(&entry.id.parse()?)? else {
@@ -194,8 +204,8 @@ impl Pusher<'_> {
                 };
                 let Some(statement) = self.statement_for(&learning) else { return Ok(None) };
                 let learning = self.gate.outgoing(learning)?;
-                let stamps = self.store.learning_version(&learning.id)?.stamps;
-                (statement, learning_row::outgoing(&learning, writer, entry.revision, &stamps))
+                let record = LearningRecord::of(self.store, &learning)?;
+                (statement, learning_row::outgoing(record, writer, entry.revision)?)
             }
         };
         Ok(Some(OutgoingRow { entry: entry.clone(), statement, record }))
@@ -218,10 +228,9 @@ impl Pusher<'_> {
         entry: &OutboxEntry,
         statement: Statement,
     ) -> Result<Option<OutgoingRow>> {
-        if !self.store.is_forgotten(entry.kind, &entry.id)? {
-            return Ok(None);
-        }
-        Ok(Some(OutgoingRow { entry: entry.clone(), statement, record: json!(entry.id) }))
+        let Some(tombstone) = self.store.tombstone(entry.kind, &entry.id)? else { return Ok(None) };
+        let record = wire::split(tombstone, &["id"], &["kind", "project_key"])?;
+        Ok(Some(OutgoingRow { entry: entry.clone(), statement, record }))
     }
 
     /// Halves a refused batch until the rows at fault stand alone.

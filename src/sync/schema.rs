@@ -12,17 +12,15 @@ use super::connection::{Connection, server_error};
 use super::setback;
 use crate::config::{Database, DatabaseKind};
 
-/// Only ever added to, and each may run twice. `orion_schema.migrations` counts those that a
-/// database has had. Sessions and learnings need only the first, so that a role that may not alter
-/// tables goes on working after an upgrade. What needs a later one calls [`migrate`].
+/// Only ever added to, and each may run twice. `orion_schema.version` counts those that a database
+/// has had, and a program that knows fewer leaves it alone.
 const MIGRATIONS: &[&str] = &[
     include_str!("../../migrations/postgres/0001_shared_tables.sql"),
     include_str!("../../migrations/postgres/0002_migration_count.sql"),
     include_str!("../../migrations/postgres/0003_marks_and_personal.sql"),
+    include_str!("../../migrations/postgres/0004_owners.sql"),
 ];
-pub const KNOWN_MIGRATIONS: usize = MIGRATIONS.len();
-/// Release 0.1.0 refuses a higher `orion_schema.version`, so migrations that only add leave it.
-pub const VERSION: usize = 1;
+pub const VERSION: usize = MIGRATIONS.len();
 const MIGRATION_TIMEOUT: Duration = Duration::from_secs(600);
 
 /// How much leave we have to create tables. Each level includes those before it.
@@ -99,14 +97,7 @@ struct Survey {
     is_standby: bool,
     tables: BTreeMap<String, Columns>,
     #[serde(skip)]
-    schema: SchemaRow,
-}
-
-#[derive(Default, Deserialize)]
-struct SchemaRow {
     version: usize,
-    /// Release 0.1.0 did not count them.
-    migrations: Option<usize>,
 }
 
 /// Reads only the catalogue, so it is harmless in anybody's database.
@@ -132,9 +123,9 @@ impl Survey {
         setback::refuse_standby(survey.is_standby)?;
         survey.tables.retain(|_, columns| !columns.is_empty());
         if survey.tables.contains_key("orion_schema") {
-            let sql = "SELECT coalesce((SELECT to_json(s) FROM orion_schema s), 'null')";
-            survey.schema = connection.ask::<Option<SchemaRow>>(sql, &[])?.unwrap_or_default();
-            check_version(survey.schema.version)?;
+            survey.version = connection
+                .ask("SELECT to_json(coalesce(max(version), 0)) FROM orion_schema", &[])?;
+            check_version(survey.version)?;
         }
         Ok(survey)
     }
@@ -143,21 +134,15 @@ impl Survey {
         self.tables.get(table)?.get(column).map(String::as_str)
     }
 
-    /// False also where somebody has since dropped or replaced a table.
-    fn has_our_tables(&self) -> bool {
-        ["sessions", "archival_memory", "orion_forgotten"]
-            .iter()
-            .all(|table| self.type_of(table, "orion_change").is_some())
-    }
-
+    /// None count where somebody has since dropped or replaced a table.
     fn migrations_done(&self) -> usize {
-        if self.schema.version < VERSION || !self.has_our_tables() {
-            return 0;
+        let tables =
+            ["sessions", "archival_memory", "orion_forgotten", "orion_marks", "orion_personal"];
+        if tables.iter().all(|table| self.type_of(table, "orion_change").is_some()) {
+            self.version
+        } else {
+            0
         }
-        if !self.tables.contains_key("orion_marks") || !self.tables.contains_key("orion_personal") {
-            return 1;
-        }
-        self.schema.migrations.unwrap_or(1)
     }
 
     fn check(&self, consent: Consent) -> Result<(), NotOurs> {
@@ -175,7 +160,7 @@ impl Survey {
         match self.type_of("sessions", "id") {
             Some("text" | "character varying") => Ok(()),
             Some(_) => Err(NotOurs::UnrelatedTable("sessions")),
-            None if self.schema.version > 0 || consent == Consent::Given => Ok(()),
+            None if self.version > 0 || consent == Consent::Given => Ok(()),
             None if !self.is_empty => Err(NotOurs::OtherApplication),
             None if consent == Consent::IfEmpty || self.name == "continuous_claude" => Ok(()),
             None => Err(NotOurs::Empty),
@@ -208,7 +193,6 @@ pub enum Readiness {
 pub struct Inspection {
     pub learning_key: LearningKey,
     pub readiness: Readiness,
-    has_every_migration: bool,
 }
 
 /// Changes nothing. A database that may not be used is an error.
@@ -218,8 +202,7 @@ pub fn inspect(connection: &Connection, consent: Consent) -> Result<Inspection> 
     let done = survey.migrations_done();
     Ok(Inspection {
         learning_key: survey.learning_key(),
-        readiness: if done == 0 { Readiness::NeedsMigrating } else { Readiness::Current },
-        has_every_migration: done >= MIGRATIONS.len(),
+        readiness: if done < VERSION { Readiness::NeedsMigrating } else { Readiness::Current },
     })
 }
 
@@ -229,18 +212,13 @@ pub fn adopt(connection: &Connection, consent: Consent) -> Result<Inspection> {
     let found = inspect(connection, consent)?;
     if found.readiness == Readiness::NeedsMigrating {
         migrate(connection, consent)?;
-    } else if !found.has_every_migration
-        && let Err(error) = migrate(connection, consent)
-    {
-        tracing::info!("the database is used without its newest tables: {error:#}");
-        connection.script("ROLLBACK", MIGRATION_TIMEOUT)?;
     }
     Ok(found)
 }
 
 /// Runs the migrations that the database lacks, or says who can.
 /// After an error the connection may be inside a failed transaction.
-pub fn migrate(connection: &Connection, consent: Consent) -> Result<()> {
+fn migrate(connection: &Connection, consent: Consent) -> Result<()> {
     let Err(error) = run_migrations(connection, consent) else { return Ok(()) };
     match server_error(&error) {
         Some(denial) if *denial.code() == SqlState::INSUFFICIENT_PRIVILEGE => bail!(
@@ -266,14 +244,14 @@ fn run_migrations(connection: &Connection, consent: Consent) -> Result<()> {
     connection.script(BEGIN, MIGRATION_TIMEOUT)?;
     let survey = Survey::of(connection)?;
     survey.check(consent)?;
-    let (done, known) = (survey.migrations_done(), MIGRATIONS.len());
-    if done >= known {
+    let done = survey.migrations_done();
+    if done >= VERSION {
         return connection.script("COMMIT", MIGRATION_TIMEOUT);
     }
     let script = format!(
         "{}
-        INSERT INTO orion_schema (version, migrations) VALUES ({VERSION}, {known})
-        ON CONFLICT (only_row) DO UPDATE SET version = {VERSION}, migrations = {known};
+        INSERT INTO orion_schema (version) VALUES ({VERSION})
+        ON CONFLICT (only_row) DO UPDATE SET version = {VERSION};
         COMMIT",
         MIGRATIONS[done..].concat()
     );

@@ -5,18 +5,18 @@ use tokio_postgres::error::SqlState;
 
 use super::connection::{Connection, Timeout, server_error};
 use super::cursor::PullCursor;
-use super::failover;
 use super::gate::Gate;
 use super::merge::Merger;
 use super::pull::{self, PullPage};
 use super::push::Pusher;
 use super::schema::{self, Consent, LearningKey};
-use super::{session_row, setback};
+use super::{failover, session_row, setback};
 use crate::config::{Config, Database, DatabaseKind};
 use crate::model::project::Project;
 use crate::model::session::SessionId;
 use crate::model::version::ServerClock;
 use crate::store::{Remote, Store};
+use crate::text;
 
 /// Numbers of sessions, learnings and erasures.
 #[derive(Clone, Copy, Debug, Default, serde::Serialize)]
@@ -73,7 +73,7 @@ impl<'a> SyncSession<'a> {
             has_surveyed: false,
             counts: SyncCounts::default(),
         };
-        if sync.cursor.surveyed_for < schema::KNOWN_MIGRATIONS {
+        if sync.cursor.surveyed_for < schema::VERSION {
             sync.survey()?;
         }
         Ok(sync)
@@ -81,17 +81,17 @@ impl<'a> SyncSession<'a> {
 
     fn survey(&mut self) -> Result<()> {
         self.cursor.learning_key = schema::adopt(&self.connection, self.consent)?.learning_key;
-        if self.person.is_some() {
-            schema::migrate(&self.connection, self.consent)
-                .context("`share_personal` needs a table that the database lacks")?;
-        }
-        self.cursor.surveyed_for = schema::KNOWN_MIGRATIONS;
+
+        self.cursor.surveyed_for = schema::VERSION;
         self.has_surveyed = true;
         Ok(())
     }
 
     /// `running` is the session whose hook this is.
     pub fn pull_page(&mut self, running: Option<&SessionId>) -> Result<SyncProgress> {
+        let config = self.config;
+        let exclude = text::fingerprint(format!("{:?}", config.exclude));
+        self.cursor.mind(&exclude);
         self.cursor.follow(self.person.as_deref());
         let page = match pull::page(&self.connection, &self.remote, &self.cursor) {
             Err(error) if lacks_our_tables(&error) && !self.has_surveyed => PullPage::Outdated,
@@ -107,8 +107,11 @@ impl<'a> SyncSession<'a> {
                 self.start_over()?;
                 Ok(SyncProgress::Again)
             }
-            PullPage::Rows { rows, next, more, clock } => {
+            PullPage::Rows { rows, mut next, more, clock } => {
                 self.clock = clock;
+                if rows.has_excluded(config) {
+                    next.excluded_by = Some(exclude);
+                }
                 if next.has_extraction_time && !self.cursor.has_extraction_time {
                     setback::unless_refused(
                         self.connection.execute(session_row::MARK_EXTRACTED, &[]),
@@ -116,7 +119,7 @@ impl<'a> SyncSession<'a> {
                 }
                 let is_news = !rows.is_empty() || *next != stored_cursor(&self.remote);
                 let merge = |store: &Store, remote: &Remote| {
-                    Merger { store, remote, clock, running }.merge(&rows)
+                    Merger { store, config, remote, clock, running }.merge(&rows)
                 };
                 let merged = !is_news || self.advance(*next, merge)?;
                 Ok(match (merged, more) {
@@ -173,9 +176,9 @@ impl<'a> SyncSession<'a> {
 
     pub fn pull_for_hook(&self, session: Option<&SessionId>, project: &Project) -> Result<()> {
         let rows = pull::for_hook(&self.connection, self.cursor.learning_key, session, project)?;
-        let Self { store, remote, clock, .. } = self;
+        let Self { store, config, remote, clock, .. } = self;
         store.write(|store| {
-            Merger { store, remote, clock: *clock, running: session }.merge(&rows)
+            Merger { store, config, remote, clock: *clock, running: session }.merge(&rows)
         })?;
         Ok(())
     }

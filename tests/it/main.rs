@@ -15,6 +15,7 @@ mod forget;
 mod forget_copies;
 mod host_memory;
 mod kept_turns;
+mod layers;
 mod lesson_rules;
 mod lessons;
 mod listings;
@@ -72,9 +73,12 @@ mod model_review;
 #[cfg(unix)]
 mod orion_app;
 #[cfg(unix)]
+mod ownership;
+#[cfg(unix)]
 mod packaging;
 #[cfg(unix)]
 mod privacy_settings;
+#[cfg(unix)]
 mod projects;
 #[cfg(unix)]
 mod properties;
@@ -88,6 +92,8 @@ mod repair;
 mod reports;
 #[cfg(unix)]
 mod resume;
+#[cfg(unix)]
+mod round_trips;
 #[cfg(target_os = "linux")]
 mod simulation;
 #[cfg(unix)]

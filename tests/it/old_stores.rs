@@ -1,4 +1,5 @@
-//! Every release's store still opens, whole. Each `store-N.db` lies beside the export that its release made of it.
+//! Every release's store, database and export still opens, whole. Each `store-N.db` and
+//! `database-N.sql` lies beside the export that its release made of it.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -6,6 +7,7 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 
 use crate::support::Home;
+use crate::support::postgres::Database;
 
 fn fixtures() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures")
@@ -29,20 +31,68 @@ fn old_stores() -> Vec<(PathBuf, Home)> {
 /// Later releases may add keys.
 fn holds(new: &Value, old: &Value) -> bool {
     match old {
-        Value::Object(fields) => fields.iter().all(|(key, value)| holds(&new[key], value)),
+        // A tombstone that was pulled is dated by the pull.
+        Value::Object(fields) => fields.iter().all(|(key, value)| {
+            holds(&new[key], value) || (key == "at" && old["project_key"] == "unknown")
+        }),
         _ => new == old,
+    }
+}
+
+/// The home must export all that the fixture's own export holds.
+#[track_caller]
+fn assert_whole(home: &Home, fixture: &Path) {
+    let lines =
+        |text: String| text.lines().map(|line| line.parse().unwrap()).collect::<Vec<Value>>();
+    let now = lines(home.ok(&["export", "--all"]));
+    let old = fs::read_to_string(fixture.with_extension("jsonl")).unwrap();
+    for old in &lines(old.replace("private_learning", "learning"))[1..] {
+        assert!(
+            now.iter().any(|new| holds(new, old)),
+            "{} has lost {old}\n{now:#?}",
+            fixture.display()
+        );
     }
 }
 
 #[test]
 fn everything_in_an_old_store_is_still_there() {
     for (path, home) in old_stores() {
-        let lines =
-            |text: String| text.lines().map(|line| line.parse().unwrap()).collect::<Vec<Value>>();
-        let now = lines(home.ok(&["export", "--all"]));
-        for old in &lines(fs::read_to_string(path.with_extension("jsonl")).unwrap())[1..] {
-            assert!(now.iter().any(|new| holds(new, old)), "{} has lost {old}", path.display());
-        }
+        assert_whole(&home, &path);
+    }
+}
+
+#[test]
+fn everything_in_an_old_export_is_imported() {
+    for (name, computer) in [
+        ("store-5", "laptop"),
+        ("store-17", "laptop"),
+        ("database-1", "new"),
+        ("database-3", "new"),
+    ] {
+        let home =
+            Home::new().with("ORION_PERSON", "dev@example.com").with("ORION_COMPUTER", computer);
+        let export = fixtures().join(name).with_extension("jsonl");
+        home.ok(&["import", export.to_str().unwrap()]);
+        assert_whole(&home, &export);
+    }
+}
+
+#[test]
+fn everything_in_an_old_database_is_pulled_and_the_upgrade_names_who_must_follow() {
+    for name in ["database-1.sql", "database-3.sql"] {
+        let database = Database::with(&fs::read_to_string(fixtures().join(name)).unwrap());
+        let home = Home::sharing("new", &database.url()).with("ORION_SHARE_PERSONAL", "1");
+        let said = home.run(&["sync"]).ok().stderr;
+        assert!(said.contains("laptop") && said.contains("desktop"), "{said}");
+        assert_eq!(database.rows("SELECT version FROM orion_schema"), ["4"]);
+        assert_whole(&home, &fixtures().join(name));
+
+        let laptop = Home::sharing("laptop", &database.url());
+        laptop.abandon("s-new", "Price the mugs");
+        laptop.ok(&["sync"]);
+        let findings = home.sync_findings();
+        assert!(!findings.contains("laptop") && findings.contains("desktop"), "{findings}");
     }
 }
 

@@ -255,24 +255,6 @@ mod mounted {
     }
 
     #[test]
-    fn a_session_that_could_leave_no_note_is_found_by_doctor() {
-        let home = home_with_a_thread();
-        let mounts = Mounts::new(&home, READ_ONLY);
-        let (agent, private) = (home.agent(), home.agent());
-        agent.user("Add shipping to the cart").says("Done.");
-        Run::of(&mut mounts.command(&["stop-turn"]), agent.payload("Stop", json!({}))).ok();
-        drop(mounts);
-        private.user("Draft my resignation").says("Done.");
-        let start = private.payload("SessionStart", json!({}));
-        Run::of(private.command("session-register").env("ORION_DISABLE", "1"), start).ok();
-
-        let findings = home.run(&["doctor"]).stdout;
-        assert!(findings.contains("did not record all of 1 session"), "{findings}");
-        home.ok(&["import"]);
-        assert!(!home.run(&["doctor"]).stdout.contains("did not record"));
-    }
-
-    #[test]
     fn a_read_only_home_without_a_store_blocks_nothing() {
         let home = Home::new();
         let mounts = Mounts::new(&home, READ_ONLY);

@@ -132,7 +132,6 @@ fn an_export_keeps_suggestions_and_acceptances() {
     };
     home.say(GUESS);
     let before = home.ok(&["export"]);
-    assert!(!before.contains(r#""type":"learning""#), "{before}");
     assert_eq!(restore(&before), NONE);
     assert_eq!(copy.column(&["learnings", "--all", "--suggested"], "content"), [GUESS]);
     home.ok(&["learnings", "accept", &home.first_suggestion()]);

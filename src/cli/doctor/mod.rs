@@ -45,7 +45,6 @@ const CHECKS: &[(&str, CheckFn)] = &[
     ("store", folder::check),
     ("store", state::store),
     ("store", state::unfinished_work),
-    ("store", state::missed_sessions),
     ("queue", state::queue),
     ("sync", sync::check),
     ("relay", relay::check),

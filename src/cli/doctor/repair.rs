@@ -23,7 +23,7 @@ pub fn run(config: &Config) -> Result<Vec<Finding>> {
     };
     let store = Store::open(config)?;
     let mut findings = Vec::new();
-    for (folder, salvaged) in repair.folders.iter().zip(repair.salvage(&store)?) {
+    for (folder, salvaged) in repair.folders.iter().zip(repair.salvage(&store, config)?) {
         findings.push(Finding::ok(format!("the damaged store is kept in {}", folder.display())));
         findings.push(Finding::ok(format!(
             "salvaged {}, {} and {}",

@@ -3,9 +3,8 @@
 use anyhow::Result;
 
 use super::{Finding, Subject};
-use crate::git;
 use crate::hook;
-use crate::ingest::{import, missed, repair, spool};
+use crate::ingest::{missed, repair, spool};
 use crate::log;
 use crate::store;
 use crate::text::count;
@@ -29,28 +28,19 @@ pub fn store(Subject { config, store, .. }: &Subject) -> Result<Vec<Finding>> {
     let (sessions, learnings) = (count(sessions, "session"), count(learnings, "learning"));
     let sound =
         Finding::ok(format!("{} holds {sessions} and {learnings}", config.store_file().display()));
-    let earlier = hook::last_failure(config).map(|cause| {
-        Finding::warn(format!("a hook failed earlier: {cause}"), "the next start clears this")
-    });
-    Ok([sound].into_iter().chain(earlier).collect())
-}
-
-/// A hook that could write nothing at all left no note, so the transcripts are looked at too.
-pub fn missed_sessions(Subject { config, store, project, now }: &Subject) -> Result<Vec<Finding>> {
-    let first_use = git::created_at(&config.store_file()).unwrap_or(*now);
-    let since = first_use.max(*now - 30 * DAY);
-    // If the store cannot be read, its own check says why.
-    let unrecorded = store
-        .as_ref()
-        .ok()
-        .and_then(|store| import::count_unrecorded(store, config, project, since).ok());
-    Ok(match missed::count(config).max(unrecorded.unwrap_or(0)) {
-        0 => Vec::new(),
-        missed => vec![Finding::warn(
-            format!("hooks did not record all of {}", count(missed, "session")),
+    let earlier = match missed::count(config) {
+        0 => hook::last_failure(config).map(|cause| {
+            Finding::warn(
+                format!("a hook failed earlier: {cause}"),
+                "none is needed now; the next start clears this",
+            )
+        }),
+        missed => Some(Finding::warn(
+            format!("hooks could not record all of {}", count(missed, "session")),
             "run `orion-hook import`",
-        )],
-    })
+        )),
+    };
+    Ok([sound].into_iter().chain(earlier).collect())
 }
 
 /// A repair or an erasure that was cut short.

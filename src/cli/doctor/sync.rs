@@ -27,6 +27,13 @@ pub fn check(Subject { config, store, now, .. }: &Subject) -> Result<Vec<Finding
         Some(database) => reach(database, own.first(), *now),
         None => Finding::ok("no shared database is in use"),
     }];
+    if let Some(database) = &config.database
+        && findings[0].status == Status::Ok
+        && let Some(notice) = sync::followers::notice(config, database)
+    {
+        findings
+            .push(Finding::warn(notice, "upgrade orion-hook there; their changes wait until then"));
+    }
     let Some(store) = store else { return Ok(findings) };
     if config.database.as_ref().is_some_and(|database| database.kind == DatabaseKind::Dedicated) {
         findings.extend(shared_projects(store, config)?);

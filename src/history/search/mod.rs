@@ -14,6 +14,7 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::sessions::Lookup;
+use crate::config::Config;
 use crate::log;
 use crate::model::learning::relevance;
 use crate::store::{Item, Store};
@@ -49,6 +50,9 @@ pub struct Hit {
     pub at: Timestamp,
     /// The passage's line in the transcript. None for a learning, or a session with no turns here.
     pub line: Option<u32>,
+    /// Whose learning it is, if not this person's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub colleague: Option<String>,
 }
 
 /// Best first, one hit a session. A store that cannot be written to is searched as it was indexed.
@@ -67,7 +71,11 @@ pub fn search(lookup: &Lookup, filters: &Filters, query: &str, limit: usize) -> 
         order(&mut ranked, &collection, &query);
         let mut seen = HashSet::new();
         ranked.retain(|each| seen.insert(collection.documents[each.item].id.item()));
-        Ok(ranked.iter().take(limit).map(|each| hit(&collection, each, &query)).collect())
+        Ok(ranked
+            .iter()
+            .take(limit)
+            .map(|each| hit(lookup.config, &collection, each, &query))
+            .collect())
     })
 }
 
@@ -91,7 +99,7 @@ fn order(ranked: &mut [Ranked], collection: &Collection, query: &Query) {
     });
 }
 
-fn hit(collection: &Collection, ranked: &Ranked, query: &Query) -> Hit {
+fn hit(config: &Config, collection: &Collection, ranked: &Ranked, query: &Query) -> Hit {
     let score = (ranked.score * 1000.0).round() / 1000.0;
     match &collection.documents[ranked.item].subject {
         Subject::Learning(learning) => Hit {
@@ -102,6 +110,7 @@ fn hit(collection: &Collection, ranked: &Ranked, query: &Query) -> Hit {
             title: None,
             at: learning.seen_at,
             line: None,
+            colleague: config.colleague(&learning.person).map(str::to_owned),
         },
         Subject::Session(heading) => {
             let passage = &collection.texts[ranked.best_passage];
@@ -113,6 +122,7 @@ fn hit(collection: &Collection, ranked: &Ranked, query: &Query) -> Hit {
                 title: heading.title.as_ref().map(|title| title.line(SNIPPET_CHARS)),
                 at: heading.last_heartbeat,
                 line: passage.line,
+                colleague: None,
             }
         }
     }

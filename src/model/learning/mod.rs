@@ -190,15 +190,26 @@ pub struct Learning {
     pub seen_at: Timestamp,
     /// When any field last changed, by this computer's clock.
     pub updated_at: Timestamp,
+    /// Whose it is. None if another program wrote it.
+    pub person: Option<String>,
+    /// It came from another store, and goes back only to a database that has it.
+    pub remote: bool,
+    /// A person added, accepted or edited it, so it goes only when it is named.
+    pub curated: bool,
+    /// It is a colleague's, and this person has taken it out of their own use.
+    pub retired_here: bool,
+    /// The learning that says the reverse and is used here, though it does not replace this one for
+    /// its person. This one then waits as a suggestion.
+    pub disputed_by: Option<LearningId>,
 }
 
 impl Learning {
     pub fn status(&self) -> Status {
         if self.replaced_by.is_some() {
             Status::Replaced
-        } else if !self.pinned && self.rating <= RETIRED_AT {
+        } else if self.retired_here || (!self.pinned && self.rating <= RETIRED_AT) {
             Status::Retired
-        } else if self.suggested {
+        } else if self.suggested || self.disputed_by.is_some() {
             Status::Suggested
         } else {
             Status::Active
@@ -214,12 +225,40 @@ impl Learning {
         if self.project_key.is_global() { LearningScope::Global } else { LearningScope::Project }
     }
 
+    /// Whether it names this person, or both name nobody.
+    pub fn is_by(&self, person: Option<&str>) -> bool {
+        self.person.as_deref().map(str::to_lowercase) == person.map(str::to_lowercase)
+    }
+
+    /// As much of a change as somebody may make whose learning this is not. They can pin it, rate it
+    /// and say it again. Whatever would take it out of use does so only for them.
+    pub fn changed_by_colleague(&self, wanted: &Self) -> Self {
+        let retires = wanted.rating <= RETIRED_AT && wanted.rating < self.rating;
+        let rival = wanted.replaced_by.as_ref().or(wanted.disputed_by.as_ref());
+        Self {
+            suggested: self.suggested && wanted.suggested,
+            pinned: wanted.pinned,
+            times_seen: wanted.times_seen,
+            seen_at: wanted.seen_at,
+            updated_at: wanted.updated_at,
+            rating: if retires || self.rating <= RETIRED_AT { self.rating } else { wanted.rating },
+            retired_here: wanted.retired_here || (retires && !wanted.pinned),
+            disputed_by: rival.filter(|_| self.replaced_by.is_none()).cloned(),
+            ..self.clone()
+        }
+    }
+
+    /// As its person has it, without what was decided about it here.
+    pub fn as_shared(&self) -> Self {
+        Self { retired_here: false, disputed_by: None, ..self.clone() }
+    }
+
     /// Whether nobody but its own person may be shown it.
     pub fn is_personal(&self) -> bool {
         self.scope() == LearningScope::Global || self.origin == Origin::Host
     }
 
-    /// Whether it may stand where colleagues and earlier releases read.
+    /// Whether it may stand where colleagues read.
     pub fn is_for_team(&self) -> bool {
         !self.suggested && !self.is_personal()
     }
@@ -246,6 +285,7 @@ impl Learning {
     /// `score` runs from -3, wrong and harmful, to 3.
     pub fn rate(&mut self, score: i32) {
         self.rating = self.rating.saturating_add(score.clamp(-3, 3)).min(MAX_RATING_SUM);
+        self.retired_here &= score <= 0;
     }
 
     pub fn full_text(&self) -> String {

@@ -26,7 +26,10 @@ pub enum Part {
     Pinned,
     Rating,
     ReplacedBy,
+    Curated,
     Project,
+    Session,
+    Line,
     /// Not a value: its stamp says when somebody last added the text by hand.
     Added,
 }
@@ -47,6 +50,9 @@ impl Part {
             Self::Rating => to.rating = from.rating,
             Self::ReplacedBy => to.replaced_by = from.replaced_by.clone(),
             Self::Project => to.project_key = from.project_key.clone(),
+            Self::Curated => to.curated = from.curated,
+            Self::Session => to.session = from.session.clone(),
+            Self::Line => to.line = from.line,
             Self::Added => {}
         }
     }
@@ -55,6 +61,11 @@ impl Part {
         let mut changed = one.clone();
         self.copy(other, &mut changed);
         changed != *one
+    }
+
+    /// Several people may say one rule, each in a place of their own.
+    fn is_place(self) -> bool {
+        matches!(self, Self::Project | Self::Session | Self::Line)
     }
 
     /// The parts that a save changes. What is done to a suggestion counts once it is accepted.
@@ -66,10 +77,23 @@ impl Part {
         parts.retain(|part| {
             part.differs(old, new)
                 || (old.suggested
-                    && matches!(part, Self::Content | Self::Rating | Self::ReplacedBy))
+                    && matches!(
+                        part,
+                        Self::Content | Self::Rating | Self::ReplacedBy | Self::Curated
+                    ))
         });
         parts
     }
+}
+
+/// Which copy has its way where the stamps do not decide.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Tie {
+    Ours,
+    Theirs,
+    /// Other programs edit a row and leave its stamps. So the database's value holds, unless the row
+    /// has gone back.
+    Database,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -93,28 +117,49 @@ impl LearningVersion {
         }
     }
 
-    /// Returns `ours` with each part that is newer in the database. Stamp our edits first.
-    ///
-    /// Release 0.1.0 and other programs edit a row and leave its stamps. So at equal stamps the
-    /// database's value holds, unless the row has gone back. A project moves only with a stamp.
-    pub fn merge(&mut self, ours: &Learning, theirs: &Learning, stamps: &Stamps) -> Learning {
-        let went_back = theirs.updated_at < self.heard;
+    /// With the edits that wait for a stamp dated by our own clock, as a file gives them.
+    pub fn all_stamps(&self) -> Stamps {
+        let mut version = self.clone();
+        version.stamp_edits(ServerClock::default(), Timestamp(i64::MAX));
+        version.stamps
+    }
+
+    /// Returns `ours` with each part that is newer in `theirs`. Without `stamps`, all are ties.
+    pub fn merge(
+        &mut self,
+        ours: &Learning,
+        theirs: &Learning,
+        stamps: Option<&Stamps>,
+        tie: Tie,
+    ) -> Learning {
+        let our_stamps = self.all_stamps();
         let mut merged = ours.clone();
         for &part in Part::VARIANTS {
-            let their_stamp = stamps.get(&part);
-            match self.stamps.get(&part).cmp(&their_stamp) {
-                Ordering::Greater => {}
-                Ordering::Equal if part == Part::Project || !part.differs(ours, theirs) => {}
-                Ordering::Equal if went_back => {
-                    self.stamps.insert(part, their_stamp.copied().unwrap_or_default().next());
-                }
-                Ordering::Equal | Ordering::Less => {
+            let their_stamp = stamps.unwrap_or(&our_stamps).get(&part).copied();
+            match (our_stamps.get(&part).copied().cmp(&their_stamp), tie) {
+                (Ordering::Less, _) => {
                     part.copy(theirs, &mut merged);
-                    self.stamps.extend(their_stamp.map(|stamp| (part, *stamp)));
+                    self.edited.remove(&part);
+                    self.stamps.extend(their_stamp.map(|stamp| (part, stamp)));
                 }
+                (Ordering::Greater, _) | (_, Tie::Ours) => {}
+                _ if !part.differs(ours, theirs) => {}
+                (_, Tie::Theirs) => {
+                    part.copy(theirs, &mut merged);
+                    if !theirs.suggested {
+                        self.edited.insert(part, theirs.updated_at);
+                    }
+                }
+                (_, Tie::Database) if part.is_place() => {}
+                (_, Tie::Database) if theirs.updated_at < self.heard => {
+                    self.stamps.insert(part, their_stamp.unwrap_or_default().next());
+                }
+                (_, Tie::Database) => part.copy(theirs, &mut merged),
             }
         }
-        self.heard = self.heard.max(theirs.updated_at);
+        if tie == Tie::Database {
+            self.heard = self.heard.max(theirs.updated_at);
+        }
         merged
     }
 }

@@ -346,16 +346,14 @@ impl Session {
     /// Whether it is the configured person's. One that names nobody is theirs if it ran here.
     pub fn is_own(&self, config: &Config) -> bool {
         match &self.person {
-            Some(person) => {
-                person.eq_ignore_ascii_case(&config.person) || self.person == config.former_person
-            }
+            Some(_) => self.other_person(config).is_none(),
             None => !self.remote || self.computer.as_ref() == Some(&config.computer),
         }
     }
 
     /// The person's name, if it is known to be somebody else's.
     pub fn other_person(&self, config: &Config) -> Option<&str> {
-        if self.is_own(config) { None } else { self.person.as_deref() }
+        config.colleague(&self.person)
     }
 
     /// Whether it is an open thread, unless it turns out to be alive.
