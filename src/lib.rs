@@ -25,6 +25,7 @@ mod report;
 mod store;
 mod symbols;
 mod sync;
+mod tell;
 mod text;
 mod time;
 mod view;

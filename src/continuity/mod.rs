@@ -1,13 +1,6 @@
-//! Which threads are open, and what a session is told about earlier ones.
+//! Which threads are open, and what is needed to carry one on.
 
 pub mod brief;
-pub mod briefing;
-pub mod clashes;
-mod closing;
-pub mod compose;
-mod offer;
-pub mod past_session;
-pub mod reminder;
 pub mod resume;
 pub mod review;
 pub mod supersede;

@@ -11,6 +11,12 @@ use crate::store::{Scope, Store};
 use crate::text::redact::Redacted;
 use crate::time::Timestamp;
 
+/// The most threads that a start is offered, and the age in days after which none is.
+pub const MAX_OFFERED: usize = 3;
+pub const THREAD_DAYS: u32 = 14;
+/// The most running sessions that a hook looks at.
+pub const MAX_RUNNING: usize = 32;
+
 /// Newest first.
 pub fn open_threads(store: &Store, scope: &Scope) -> Result<Vec<Session>> {
     Ok(store.open_sessions(scope)?.into_iter().filter(is_open).collect())

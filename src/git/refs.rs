@@ -167,6 +167,14 @@ impl<'a> Refs<'a> {
     }
 }
 
+/// Whether the branch is one that others are merged into.
+pub fn is_trunk(project: &Project, branch: &str) -> bool {
+    USUAL_NAMES.contains(&branch)
+        || Refs::of(project)
+            .and_then(|refs| refs.default_branch())
+            .is_some_and(|default| default.name == branch)
+}
+
 /// Where the default branch stands now; empty if there is none.
 pub fn default_tips(project: &Project) -> Vec<String> {
     match Refs::of(project).and_then(|refs| refs.default_branch()) {

@@ -8,19 +8,18 @@ use anyhow::{Context, Result};
 use super::Hook;
 use super::responder::Responder;
 use crate::config::{Config, ModelExtractor};
-use crate::continuity::reminder::Reminder;
 use crate::dispatch;
 use crate::git::refs;
 use crate::host::event::{Cause, HookEvent};
 use crate::host::transcript;
 use crate::ingest::{queue, secrets, spool};
-use crate::lessons::recall::Recall;
 use crate::memory::{Admitted, checkouts};
 use crate::model::project::Project;
 use crate::model::session::update::{SessionUpdate, Transition};
 use crate::model::session::{Session, SessionId};
-use crate::store::{Counter, Item, Store};
-use crate::text::{self, redact::Secrets};
+use crate::store::{self, Store};
+use crate::tell::{Fact, Listener, Message, ledger};
+use crate::text::redact::Secrets;
 use crate::time::Timestamp;
 
 /// A hook replays this many spooled events itself, and leaves the rest to `process-turn`.
@@ -40,6 +39,7 @@ pub struct HookContext<'a> {
     /// Set when the store is opened, if the session has moved here from another project.
     part: OnceCell<SessionId>,
     woke_drainer: Cell<bool>,
+    is_locked_out: Cell<bool>,
 }
 
 impl<'a> HookContext<'a> {
@@ -52,8 +52,20 @@ impl<'a> HookContext<'a> {
         deadline: Instant,
         responder: &'a Responder,
     ) -> Self {
-        let (store, part, woke_drainer) = Default::default();
-        Self { hook, config, event, project, now, deadline, responder, store, part, woke_drainer }
+        let (store, part, woke_drainer, is_locked_out) = Default::default();
+        Self {
+            hook,
+            config,
+            event,
+            project,
+            now,
+            deadline,
+            responder,
+            store,
+            part,
+            woke_drainer,
+            is_locked_out,
+        }
     }
 
     pub fn time_left(&self) -> Duration {
@@ -77,15 +89,6 @@ impl<'a> HookContext<'a> {
     /// The session that the event counts for. Ask after the store is open.
     pub fn session(&self) -> Option<&SessionId> {
         self.part.get().or(self.event.session.as_ref())
-    }
-
-    /// Under whose name reminders are noted. A subagent has not seen those of the main agent.
-    pub fn reader(&self) -> Result<SessionId> {
-        let session = self.session_id()?;
-        match &self.event.agent {
-            Some(agent) => text::fingerprint(format!("{session}\n{agent}")).parse(),
-            None => Ok(session.clone()),
-        }
     }
 
     pub fn session_id(&self) -> Result<&SessionId> {
@@ -188,46 +191,56 @@ impl<'a> HookContext<'a> {
 
     /// For a step whose failure is logged, but does not keep the hook from answering.
     pub fn warn_on_error<T>(&self, result: Result<T>) -> Option<T> {
+        if result.as_ref().is_err_and(store::is_locked) {
+            self.is_locked_out.set(true);
+        }
         result.map_err(|error| self.responder.set_warning(error)).ok()
     }
 
-    pub fn recall(&self) -> Result<Recall<'_>> {
-        Recall::new(self.store()?, self.config, &self.project, self.event.host)
+    pub fn listener(&self) -> Result<Listener<'_>> {
+        let anyone =
+            Listener::new(self.store()?, self.config, &self.project, self.event.host, self.now)?;
+        Ok(Listener { session: self.session(), agent: self.event.agent.as_deref(), ..anyone })
     }
 
-    /// A host may run one hook from several settings files, and only one of them is to speak. Ask
-    /// only when there is something to say, since this writes.
-    pub fn is_first_to_answer(&self) -> Result<bool> {
+    /// The message's text, if it has any and this hook is the one to say it. It is said even if the
+    /// ledger cannot be written to.
+    pub fn say(&self, listener: &Listener, message: Message) -> Option<String> {
+        let told = message.finish()?;
+        if self.is_locked_out.get() {
+            return Some(told.text);
+        }
+        let is_first = listener.store.write(|store| {
+            // Commands that run side by side often fail alike.
+            for fact in told.facts.iter().filter(|fact| matches!(fact, Fact::Fix { .. })) {
+                if listener.has_heard(fact)? {
+                    return Ok(false);
+                }
+            }
+            if !self.is_first_to_answer()? {
+                return Ok(false);
+            }
+            if let (Some(id), Cause::Compaction) = (self.session(), self.event.cause) {
+                store.clear_context(id)?;
+            }
+            ledger::enter(listener, self.hook, &told).map(|()| true)
+        });
+        (self.warn_on_error(is_first) != Some(false)).then_some(told.text)
+    }
+
+    /// Whether a write has waited in vain. A second wait would use up the hook's time.
+    pub fn is_locked_out(&self) -> bool {
+        self.is_locked_out.get()
+    }
+
+    /// A host may run one hook from several settings files, and only one of them is to speak.
+    fn is_first_to_answer(&self) -> Result<bool> {
         let HookEvent { session: Some(id), cause, prompt, tool, entry, .. } = &self.event else {
             return Ok(true);
         };
         let event = format!("{} {cause:?} {prompt:?} {tool:?}", self.hook);
         let since = self.now - SAME_EVENT_WITHIN;
-        self.store()?.write(|store| store.claim_answer(id, &event, entry, since, self.now))
-    }
-
-    /// The text that gives a reminder, audited; none if it is empty.
-    pub fn remind(&self, mut reminder: Reminder) -> Result<Option<String>> {
-        let Some(reminder_text) = reminder.render(self.config, self.now) else { return Ok(None) };
-        self.audit(&reminder.items(), &reminder_text)?;
-        Ok(Some(reminder_text))
-    }
-
-    /// Audits what the session is about to be shown, and counts its cost.
-    pub fn audit(&self, shown: &[(Item, &str)], context: &str) -> Result<()> {
-        self.store()?.write(|store| {
-            if let (Some(session), None) = (self.session(), &self.event.agent) {
-                for &(kind, id) in shown {
-                    store.mark_shown(session, kind, id, self.hook.as_str(), self.now)?;
-                }
-            }
-            store.count(
-                Counter::TokensInjected,
-                &self.project.key,
-                text::tokens(context) as u32,
-                self.now,
-            )
-        })
+        self.store()?.claim_answer(id, &event, entry, since, self.now)
     }
 }
 

@@ -4,12 +4,12 @@
 use anyhow::Result;
 
 use super::context::HookContext;
-use crate::history::fixes;
 use crate::host::reply::Reply;
 use crate::model::session::entry::Action;
 use crate::model::session::error_signature::ErrorSignature;
 use crate::model::session::fix;
-use crate::store::{Item, Note};
+use crate::store::Item;
+use crate::tell::{self, Message};
 
 pub fn run(context: &HookContext) -> Result<Reply> {
     Ok(match recall(context)? {
@@ -20,21 +20,11 @@ pub fn run(context: &HookContext) -> Result<Reply> {
 
 fn recall(context: &HookContext) -> Result<Option<String>> {
     let Some(error) = error_of_command(context) else { return Ok(None) };
-    let (store, id, reader) = (context.store()?, context.session_id()?, context.reader()?);
-    let found = store.read(|store| fixes::find(store, &context.project, id, &error))?;
-    let Some(found) = found else { return Ok(None) };
-    let Some(text) = found.render(context.now) else { return Ok(None) };
-    let fingerprint = error.fingerprint();
-    // In one write, since commands that run side by side often fail alike.
-    store.write(|store| {
-        let note = Note::ToldFix(&fingerprint);
-        if store.has_note(&reader, note)? || store.is_forgotten(Item::Session, id.as_str())? {
-            return Ok(None);
-        }
-        store.add_note(&reader, note, context.now)?;
-        context.audit(&[(Item::Session, found.failure.session.as_str())], &text)?;
-        Ok(Some(text))
-    })
+    let (listener, mut message) = (context.listener()?, Message::default());
+    if !listener.store.is_forgotten(Item::Session, context.session_id()?.as_str())? {
+        listener.store.read(|_| tell::fixes::add(&mut message, &listener, &error))?;
+    }
+    Ok(context.say(&listener, message))
 }
 
 fn error_of_command(context: &HookContext) -> Option<ErrorSignature> {

@@ -4,48 +4,65 @@ use anyhow::Result;
 
 use super::context::HookContext;
 use super::start_continuity;
-use crate::continuity::past_session::PastSession;
-use crate::continuity::reminder::Reminder;
-use crate::history;
 use crate::host::reply::Reply;
+use crate::model::session::Session;
 use crate::model::session::update::Transition;
-use crate::model::session::{Session, topic};
+use crate::store;
+use crate::tell::{self, Listener, Message};
 use crate::worker::events;
 
 pub fn run(context: &HookContext) -> Result<Reply> {
-    let session = context.record(context.session_id()?, Transition::Prompted)?;
-    // A laptop that is shut in the middle of this turn fires no other hook.
-    if context.write_behind()? {
-        context.warn_on_error(context.wake_drainer());
+    let update = context.update(context.session_id()?, Transition::Prompted);
+    let session = match context.save(&update) {
+        // The update is spooled, and reading needs no lock.
+        Err(error) if store::is_locked(&error) => {
+            context.warn_on_error::<()>(Err(error));
+            let new = Session::new(
+                update.session.clone(),
+                update.host,
+                &update.project,
+                &update.computer,
+                update.at,
+            );
+            let mut session = context.store()?.session(context.session_id()?)?.unwrap_or(new);
+            session.apply(&update);
+            Some(session)
+        }
+        saved => saved?,
+    };
+    let (listener, mut message) = (context.listener()?, Message::default());
+    let mut notifications = None;
+    if !context.is_locked_out() {
+        // A laptop that is shut in the middle of this turn fires no other hook.
+        if context.write_behind()? {
+            context.warn_on_error(context.wake_drainer());
+        }
+        if let Some(session) = &session {
+            notifications =
+                context.warn_on_error(events::for_prompt(listener.store, session)).flatten();
+        }
+        if let Some(text) = &notifications {
+            message.add_outside(text.clone());
+        }
+        context.warn_on_error(start_continuity::add_deferred(context, &listener, &mut message));
     }
-    let mut parts = Vec::new();
-    parts.extend(context.warn_on_error(start_continuity::deferred_briefing(context)).flatten());
-    let store = context.store()?;
     if let Some(session) = &session {
-        parts.extend(context.warn_on_error(events::for_prompt(store, session)).flatten());
-        parts.extend(context.warn_on_error(recall(context, session)).flatten());
+        context.warn_on_error(recall(context, &listener, session, &mut message));
     }
-    let mut reply = Reply::saying("Prompt noted");
-    if !parts.is_empty() {
-        reply.context = Some(parts.join("\n"));
-    }
-    Ok(reply)
+    // Notifications are taken once, so they are given even if another entry answers too.
+    let text = context.say(&listener, message).or(notifications);
+    Ok(Reply { context: text, ..Reply::saying("Prompt noted") })
 }
 
-fn recall(context: &HookContext, own: &Session) -> Result<Option<String>> {
-    let Some(prompt) = &context.event.prompt else { return Ok(None) };
-    let reminder = context.store()?.read(|store| {
-        let lessons = context.recall()?;
-        let learnings = lessons.for_prompt(prompt, &store.in_context(&own.id)?)?;
-        let asked = topic::asked_about(prompt);
-        let mut sessions = Vec::new();
-        for session in history::recall::for_prompt(store, lessons.scope(), own, prompt, &asked)? {
-            sessions.push(PastSession::new(store, session, &asked, context.now)?);
-        }
-        Ok(Reminder { learnings, sessions, ..Reminder::default() })
-    })?;
-    if reminder.is_empty() || !context.is_first_to_answer()? {
-        return Ok(None);
-    }
-    context.remind(reminder)
+fn recall(
+    context: &HookContext,
+    listener: &Listener,
+    own: &Session,
+    message: &mut Message,
+) -> Result<()> {
+    let Some(prompt) = &context.event.prompt else { return Ok(()) };
+    listener.store.read(|_| {
+        tell::learnings::add_for_prompt(message, listener, prompt)?;
+        tell::recall::add(message, listener, own, prompt)
+    })
 }

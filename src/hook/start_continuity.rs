@@ -4,16 +4,14 @@ use anyhow::Result;
 
 use super::context::HookContext;
 use super::register;
-use crate::continuity::briefing::Briefing;
-use crate::continuity::compose::{self, SessionStart};
 use crate::continuity::review::{self, Status};
-use crate::host;
 use crate::host::event::Cause;
 use crate::host::reply::Reply;
-use crate::ingest::catch_up;
-use crate::ingest::queue;
+use crate::ingest::{catch_up, queue};
 use crate::lessons::{host_memory, suggestions};
+use crate::model::session::Session;
 use crate::store::Note;
+use crate::tell::{self, Fact, Listener, Message};
 use crate::text::count;
 
 pub fn run(context: &HookContext) -> Result<Reply> {
@@ -24,89 +22,74 @@ pub fn run(context: &HookContext) -> Result<Reply> {
         context.warn_on_error(compare_with_git(context));
         context.warn_on_error(read_other_hosts_memory(context));
     }
-    let mut briefing = compose(context);
-    let text = match context.session() {
-        Some(id) if recorded && context.event.drops_context => {
-            context.warn_on_error(context.store()?.add_note(id, Note::Unbriefed, context.now));
+    let (mut briefing, mut threads) = (Message::default(), Vec::new());
+    let listener = context.warn_on_error(context.listener());
+    if let Some(listener) = &listener {
+        context.warn_on_error(add_briefing(context, listener, &mut briefing, &mut threads));
+    }
+    tell::app::add(&mut briefing, context.config, context.now);
+    let learnings =
+        briefing.facts().iter().filter(|fact| matches!(fact, Fact::Learning(_))).count();
+    let message =
+        format!("Loaded {}, {}", count(threads.len(), "open thread"), count(learnings, "learning"));
+    let text = match (listener.filter(|_| recorded), context.session()) {
+        (Some(listener), Some(id)) if context.event.drops_context => {
+            context.warn_on_error(listener.store.add_note(id, Note::Unbriefed, context.now));
             None
         }
-        _ => render(context, &mut briefing, recorded),
+        (Some(listener), _) => {
+            let text = context.say(&listener, briefing);
+            threads.retain(|_| text.is_some());
+            text
+        }
+        (None, _) => briefing.finish().map(|told| told.text),
     };
-    let message = format!(
-        "Loaded {}, {}",
-        count(briefing.threads.len(), "open thread"),
-        count(briefing.pinned.len() + briefing.recent.len(), "learning")
-    );
-    let mut notice = briefing.notice();
+    let mut notice = tell::briefing::notice(&threads, context.config, context.now);
     if recorded && let Some(Some(line)) = context.warn_on_error(suggestions_notice(context)) {
         notice = Some(match notice {
             Some(first) => format!("{first}\n{line}"),
             None => line,
         });
     }
-    let first = briefing.threads.into_iter().next().map(|thread| Box::new(thread.session));
+    let first = threads.into_iter().next().map(Box::new);
     Ok(context.write_through(
         sync,
         Reply { context: text, notice, continuation: Some(first), ..Reply::saying(message) },
     ))
 }
 
-/// The briefing for a prompt, if the host would have dropped it at the start.
-pub fn deferred_briefing(context: &HookContext) -> Result<Option<String>> {
-    let (store, id) = (context.store()?, context.session_id()?);
-    if !store.has_note(id, Note::Unbriefed)? {
-        return Ok(None);
+/// Adds the briefing to a prompt's message, if the host would have dropped it at the start.
+pub fn add_deferred(
+    context: &HookContext,
+    listener: &Listener,
+    message: &mut Message,
+) -> Result<()> {
+    let (store, id) = (listener.store, context.session_id()?);
+    if store.has_note(id, Note::Unbriefed)? {
+        store.remove_note(id, Note::Unbriefed)?;
+        add_briefing(context, listener, message, &mut Vec::new())?;
+        tell::app::add(message, context.config, context.now);
     }
-    store.remove_note(id, Note::Unbriefed)?;
-    Ok(render(context, &mut compose(context), true))
+    Ok(())
 }
 
-fn compose(context: &HookContext) -> Briefing {
-    let mut briefing = Briefing {
-        now: context.now,
-        computer: context.config.computer.clone(),
-        ..Briefing::default()
-    };
-    context.warn_on_error(fill_from_store(context, &mut briefing));
-    add_app_context(context, &mut briefing);
-    briefing
-}
-
-fn fill_from_store(context: &HookContext, briefing: &mut Briefing) -> Result<()> {
-    let start = SessionStart {
-        config: context.config,
-        project: &context.project,
-        host: context.event.host,
-        session: context.session(),
-        cause: context.event.cause,
-    };
-    context.store()?.read(|store| compose::fill(store, &start, briefing))
-}
-
-fn render(context: &HookContext, briefing: &mut Briefing, audited: bool) -> Option<String> {
-    let text = briefing.render(context.config)?;
-
-    if audited && context.warn_on_error(audit(context, briefing, &text)) == Some(false) {
-        *briefing = Briefing::default();
-        return None;
+fn add_briefing(
+    context: &HookContext,
+    listener: &Listener,
+    message: &mut Message,
+    offered: &mut Vec<Session>,
+) -> Result<()> {
+    match (context.session(), context.event.cause) {
+        (Some(id), Cause::Compaction) => {
+            listener.store.read(|_| tell::compaction::add(message, listener, id))
+        }
+        _ => tell::briefing::add(
+            message,
+            listener,
+            context.deadline - context.time_left() / 2,
+            offered,
+        ),
     }
-    Some(text)
-}
-
-/// False if another settings entry has just given the briefing.
-fn audit(context: &HookContext, briefing: &Briefing, text: &str) -> Result<bool> {
-    context.store()?.write(|store| {
-        if !context.is_first_to_answer()? {
-            return Ok(false);
-        }
-        context.audit(&briefing.items(), text)?;
-        if let Some(id) = context.session() {
-            for thread in &briefing.threads {
-                store.mark_offered(id, &thread.session.id)?;
-            }
-        }
-        Ok(true)
-    })
 }
 
 /// Registers the session, since hooks run in any order, and reads what other sessions left unread.
@@ -120,7 +103,7 @@ fn register_and_catch_up(context: &HookContext) -> Result<()> {
     if let Some(own) = own
         && context.event.cause == Cause::Compaction
     {
-        store.clear_context(&own.id)?;
+        catch_up::read_or_queue(store, context.config, &own)?;
     }
     // The other half of the time is for the briefing.
     let until = context.deadline - context.time_left() / 2;
@@ -152,13 +135,4 @@ fn suggestions_notice(context: &HookContext) -> Result<Option<String>> {
         return Ok(None);
     }
     suggestions::notice(context.store()?, &context.project, context.now)
-}
-
-fn add_app_context(context: &HookContext, briefing: &mut Briefing) {
-    for host in host::ALL {
-        if let Some(app) = host.app_context(context.config, context.now) {
-            briefing.projects.extend(app.projects);
-            briefing.contacts.extend(app.contacts);
-        }
-    }
 }

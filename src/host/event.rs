@@ -262,7 +262,11 @@ impl HookEvent {
             roots: host.open_folders(payload),
             transcript,
             process,
-            scripted: process.and_then(|process| host.is_scripted(process)),
+            scripted: if host.is_helper_thread(payload) {
+                Some(true)
+            } else {
+                process.and_then(|process| host.is_scripted(process))
+            },
             at: runner.envelope.at.or(facts.envelope.at).unwrap_or(now).min(now),
             cause: facts.cause,
             drops_context: facts.drops_context,

@@ -77,6 +77,11 @@ pub trait Host: Sync {
         Vec::new()
     }
 
+    /// Whether the payload is of a thread that the host runs for itself, and no person sees.
+    fn is_helper_thread(&self, _payload: &Object) -> bool {
+        false
+    }
+
     /// What the hook prints, if anything.
     fn render_reply(&self, reply: &Reply, dialect: &Dialect) -> Option<String>;
 
@@ -121,6 +126,8 @@ pub struct Description {
     /// The variable that holds the folder in which it was started, if that is to beat a payload's
     /// `cwd`.
     pub project_variable: Option<&'static str>,
+    /// The files at the top of a project that it gives its model.
+    pub instruction_files: &'static [&'static str],
     /// A session can move to another folder, and its transcript says where each turn ran.
     pub can_change_folder: bool,
     /// The variables that describe one of its sessions. A worker does not inherit them.

@@ -6,9 +6,9 @@ use std::time::Instant;
 use anyhow::Result;
 
 use crate::config::Config;
-use crate::continuity::compose::{MAX_RUNNING, MAX_THREADS};
 use crate::continuity::review;
 use crate::continuity::supersede::supersede;
+use crate::continuity::threads::{MAX_OFFERED, MAX_RUNNING};
 use crate::git;
 use crate::host::transcript;
 use crate::ingest::reread::reread;
@@ -97,7 +97,7 @@ pub fn read_project(
 ) -> Result<()> {
     let scope = memory::scope(store, project)?;
     let mut sessions = store.running_sessions(&scope, MAX_RUNNING)?;
-    for recent in store.recent_sessions(&scope, MAX_THREADS)? {
+    for recent in store.recent_sessions(&scope, MAX_OFFERED)? {
         if sessions.iter().all(|known| known.id != recent.id) {
             sessions.push(recent);
         }

@@ -6,6 +6,5 @@ pub mod extract;
 mod extractor;
 pub mod host_memory;
 pub mod learn;
-pub mod recall;
 
 pub mod suggestions;

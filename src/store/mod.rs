@@ -74,7 +74,7 @@ pub use jobs::Job;
 pub use learnings::TermIndex;
 pub use listeners::{Listener, Notification, NotificationKind, Subscription};
 pub use memory_files::MemoryFile;
-pub use offers::OfferFilter;
+pub use offers::{OfferFilter, OnBranch};
 pub use parts::{Heading, PartId, SessionNumber};
 pub use postings::{Pattern, SearchDocument, SearchItem};
 
@@ -181,6 +181,17 @@ impl Store {
         let value = work(self);
         busy_timeout::set(self.lock_timeout);
         Ok(value)
+    }
+
+    /// For a write that is not worth any wait. None if another process is writing.
+    pub fn unless_busy<T>(&self, work: impl FnOnce(&Self) -> Result<T>) -> Result<Option<T>> {
+        busy_timeout::set(Duration::from_millis(20));
+        let result = self.write(work);
+        busy_timeout::set(self.lock_timeout);
+        match result {
+            Err(error) if is_locked(&error) => Ok(None),
+            result => result.map(Some),
+        }
     }
 
     fn execute(&self, sql: &str, params: impl Params) -> Result<usize> {

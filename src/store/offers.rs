@@ -1,4 +1,4 @@
-//! The open sessions that a briefing chooses from.
+//! The sessions that a briefing chooses from.
 
 use std::cmp::Reverse;
 
@@ -22,6 +22,15 @@ pub struct OfferFilter<'a> {
     /// Only those that ran in this folder or below it.
     pub folder: Option<&'a str>,
 }
+
+#[derive(Clone, Copy)]
+pub enum OnBranch<'a> {
+    Any,
+    Named(&'a Redacted),
+    Unknown,
+}
+
+const INTERACTIVE: &str = "(local->>'unattended' IS NOT 1 AND local->>'scripted' IS NOT 1)";
 
 pub struct OpenCount {
     pub sessions: usize,
@@ -66,7 +75,7 @@ impl Store {
              AND (:folder ISNULL OR instr(project || :separator, :folder || :separator) = 1) \
              AND (:person ISNULL OR person = :person COLLATE NOCASE OR person = :former_person \
                   OR (person ISNULL AND NOT remote)) \
-             AND (NOT :interactive OR local->>'unattended' IS NOT 1) \
+             AND (NOT :interactive OR {INTERACTIVE}) \
              AND local->>'stale' ISNULL"
         );
         let mut sessions = scope.gather(|key| {
@@ -85,5 +94,47 @@ impl Store {
         sessions.sort_by_key(|session| Reverse(session.last_heartbeat));
         sessions.truncate(limit);
         Ok(sessions)
+    }
+
+    /// The newest that have a title: those in which a person typed, or else the others.
+    pub fn sessions_on(
+        &self,
+        scope: &Scope,
+        on: OnBranch,
+        interactive: bool,
+        limit: usize,
+    ) -> Result<Vec<Session>> {
+        let (of_branch, branch) = match on {
+            OnBranch::Any => ("?2 ISNULL", None),
+            OnBranch::Named(branch) => ("branch IS ?2", Some(branch)),
+            OnBranch::Unknown => ("branch IS ?2", None),
+        };
+        let condition = format!(
+            "project_key = ?1 AND {of_branch} AND working_on NOTNULL AND {INTERACTIVE} = ?3"
+        );
+        let mut sessions = scope.gather(|key| {
+            self.select_sessions(&condition, limit as i64, (key, branch, interactive))
+        })?;
+        sessions.sort_by_key(|session| Reverse(session.last_heartbeat));
+        sessions.truncate(limit);
+        Ok(sessions)
+    }
+
+    /// How many sessions the thread's person has begun since it stopped, up to `limit` a key.
+    pub fn count_later_sessions(
+        &self,
+        scope: &Scope,
+        thread: &Session,
+        limit: usize,
+    ) -> Result<usize> {
+        let sql = format!(
+            "SELECT count(*) AS count FROM (SELECT 1 FROM sessions \
+             WHERE project_key = ?1 AND last_heartbeat > ?2 AND started_at > ?2 AND working_on NOTNULL \
+             AND coalesce(person = ?3 COLLATE NOCASE, 1) AND {INTERACTIVE} LIMIT {limit})"
+        );
+        let counts: Vec<u32> = scope.gather(|key| {
+            self.rows(&sql, (key, thread.last_heartbeat, &thread.person), |row| row.get("count"))
+        })?;
+        Ok(counts.into_iter().sum::<u32>() as usize)
     }
 }

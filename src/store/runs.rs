@@ -125,6 +125,15 @@ impl Store {
         );
         Ok(tally(scope.gather(|key| self.rows(&sql, [key], pass()))?))
     }
+
+    /// Those that one session passed, the latest first.
+    pub fn checks_of(&self, id: &SessionId, limit: usize) -> Result<Vec<Redacted>> {
+        let sql = format!(
+            "SELECT command FROM checks WHERE session = (SELECT number FROM sessions WHERE id = ?) \
+             ORDER BY line DESC LIMIT {limit}"
+        );
+        self.rows(&sql, [id], |row| row.get("command"))
+    }
 }
 
 fn session_row(row: &Row) -> rusqlite::Result<SessionRow> {

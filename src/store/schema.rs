@@ -30,6 +30,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../../migrations/sqlite/0018_shared_projects.sql"),
     include_str!("../../migrations/sqlite/0019_secrets.sql"),
     include_str!("../../migrations/sqlite/0020_owners.sql"),
+    include_str!("../../migrations/sqlite/0021_branch_story.sql"),
 ];
 
 #[derive(Debug)]

@@ -60,7 +60,8 @@ impl Store {
 
     pub fn clear_context(&self, session: &SessionId) -> Result<()> {
         self.execute(
-            "DELETE FROM scratch WHERE session_id = ? AND note NOT LIKE 'edited:%'",
+            "DELETE FROM scratch WHERE session_id = ? \
+             AND (note LIKE 'told:%' OR note LIKE 'fix:%' OR note LIKE 'warned:%')",
             [session],
         )?;
         self.execute("UPDATE shown SET in_context = 0 WHERE session_id = ?", [session])?;

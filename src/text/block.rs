@@ -17,7 +17,7 @@ pub struct Block {
 }
 
 impl Block {
-    /// Four characters count as a token at most, so 2,000 tokens stay under the hosts' cap of
+    /// Four characters count as a token at most, so 2,400 tokens stay under the hosts' cap of
     /// 10,000 characters.
     pub fn new(max_tokens: usize) -> Self {
         Self {
@@ -29,6 +29,10 @@ impl Block {
 
     pub fn section(&mut self, heading: &'static str) {
         self.heading = Some(heading);
+    }
+
+    pub fn spend(&mut self, tokens: usize) {
+        self.tokens_left = self.tokens_left.saturating_sub(tokens);
     }
 
     /// Adds a list item if it fits, and says whether it did.

@@ -7,9 +7,10 @@ use std::path::Path;
 use crate::support::files_below;
 
 /// From the top down. A module imports from its own layer or from those below.
-const LAYERS: [&[&str]; 6] = [
+const LAYERS: [&[&str]; 7] = [
     &["lib", "main", "cli", "hook", "mcp", "view", "properties"],
     &["dispatch"],
+    &["tell"],
     &[
         "ingest",
         "continuity",

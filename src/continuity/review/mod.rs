@@ -1,5 +1,6 @@
 //! Compares open threads with git: closes those whose work was merged, and marks the stale ones.
 
+mod lingering;
 mod merged;
 mod repository;
 mod stale;
@@ -12,7 +13,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 
-use super::compose::THREAD_DAYS;
+use super::threads::THREAD_DAYS;
 use crate::config::Config;
 use crate::git;
 use crate::git::command::OutOfTime;
@@ -24,6 +25,7 @@ use crate::model::session::{Closure, Session};
 use crate::store::{self, Review, Scope, Store, WatchedTree};
 use crate::text::redact::Redacted;
 use crate::time::{DAY, MINUTE, Timestamp};
+pub use lingering::with_uncommitted_files;
 use merged::{Merged, Whereabouts};
 use repository::Repository;
 use stale::Author;

@@ -38,6 +38,7 @@ const DESCRIPTION: Description = Description {
     folder_variable: "CLAUDE_CONFIG_DIR",
     // A payload's `cwd` follows the agent's `cd`.
     project_variable: Some("CLAUDE_PROJECT_DIR"),
+    instruction_files: &["CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md"],
     can_change_folder: true,
     session_variables: terminal::SESSION_VARIABLES,
     sets_up_empty_database: false,

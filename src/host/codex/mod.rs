@@ -34,6 +34,7 @@ const DESCRIPTION: Description = Description {
     title: "Codex",
     folder_variable: "CODEX_HOME",
     project_variable: None,
+    instruction_files: &["AGENTS.md"],
     can_change_folder: true,
     session_variables: &[],
     sets_up_empty_database: false,
@@ -57,6 +58,10 @@ impl Host for Codex {
 
     fn read_payload(&self, payload: &Object, event: &str) -> Result<PayloadFacts> {
         payload::read(payload, event)
+    }
+
+    fn is_helper_thread(&self, payload: &Object) -> bool {
+        payload.owned("transcript_path").is_none()
     }
 
     fn render_reply(&self, reply: &Reply, dialect: &Dialect) -> Option<String> {

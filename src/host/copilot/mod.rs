@@ -33,6 +33,7 @@ const DESCRIPTION: Description = Description {
     title: "Copilot CLI",
     folder_variable: "COPILOT_HOME",
     project_variable: None,
+    instruction_files: &["AGENTS.md", ".github/copilot-instructions.md"],
     can_change_folder: false,
     session_variables: &["COPILOT_CLI", "COPILOT_PROJECT_DIR", "COPILOT_AGENT_SESSION_ID"],
     sets_up_empty_database: false,

@@ -38,6 +38,7 @@ const DESCRIPTION: Description = Description {
     title: "Cursor",
     folder_variable: "CURSOR_DATA_DIR",
     project_variable: Some(PROJECT_VARIABLE),
+    instruction_files: &["AGENTS.md"],
     can_change_folder: false,
     session_variables: &[PROJECT_VARIABLE, "CURSOR_TRANSCRIPT_PATH"],
     sets_up_empty_database: false,

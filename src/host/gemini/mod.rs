@@ -33,6 +33,7 @@ const DESCRIPTION: Description = Description {
     title: "Gemini CLI",
     folder_variable: "GEMINI_CLI_HOME",
     project_variable: None,
+    instruction_files: &["GEMINI.md"],
     can_change_folder: false,
     session_variables: &["GEMINI_PROJECT_DIR", "GEMINI_SESSION_ID"],
     sets_up_empty_database: false,

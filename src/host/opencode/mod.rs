@@ -38,6 +38,7 @@ const DESCRIPTION: Description = Description {
     title: "opencode",
     folder_variable: "OPENCODE_CONFIG_DIR",
     project_variable: None,
+    instruction_files: &["AGENTS.md"],
     can_change_folder: false,
     session_variables: &[PID_VARIABLE],
     sets_up_empty_database: false,

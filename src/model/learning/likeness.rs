@@ -93,21 +93,6 @@ impl Stance {
         }
     }
 
-    /// Whether it speaks against `program`, with nothing against that a command of these terms
-    /// lacks.
-    pub fn opposes_first(&self, program: &str, command: &[&str]) -> bool {
-        let only_opposed: Vec<&str> =
-            self.opposed.difference(&self.favoured).map(String::as_str).collect();
-        let in_command = only_opposed.iter().filter(|term| command.contains(term)).count();
-        only_opposed.contains(&program) && (only_opposed.len() == 1 || in_command >= 2)
-    }
-
-    /// Whether a command of these terms has all that it is against, its verb among them.
-    pub fn forbids(&self, verb: &str, command: &[&str]) -> bool {
-        self.opposed.contains(verb)
-            && self.opposed.iter().all(|term| command.contains(&term.as_str()))
-    }
-
     fn all(&self) -> BTreeSet<&String> {
         self.favoured.union(&self.opposed).collect()
     }

@@ -1,12 +1,9 @@
 //! Whether a learning bears on a prompt, a file or a command, and how much.
 
-use super::error_fix::{pattern, program_and_cause};
-use super::likeness::Stance;
-use super::{Kind, Learning};
-use crate::model::session::shell::CommandLine;
+use super::Learning;
+use super::error_fix::program_and_cause;
 use crate::text;
 use crate::text::phrases::is_among;
-use crate::text::shell::SimpleCommand;
 use crate::text::terms::{Terms, is_commonplace};
 
 /// Stems of words that come up in work on any subject, or that have many senses. It takes two of
@@ -133,65 +130,4 @@ fn covers(named: &str, file: &str) -> bool {
         return false;
     }
     format!("/{file}").ends_with(&format!("/{named}")) || file.starts_with(&format!("{folder}/"))
-}
-
-/// Whether it mends this command, or speaks against its program or its git verb.
-pub fn is_tied_to_command(learning: &Learning, line: &str) -> bool {
-    let commands = CommandLine::parse(line).commands;
-    if learning.kind != Kind::ErrorFix {
-        let stance = Stance::of(&learning.content);
-        return commands.iter().any(|command| opposes(&stance, command));
-    }
-    let spans: Vec<&str> = learning.content.split('`').skip(1).step_by(2).collect();
-    let failed = match spans[..] {
-        [failed, .., worked] if is_already_fixed(line, failed, worked) => return false,
-        [failed, .., _] => failed,
-        _ => &*learning.content,
-    };
-    let failed = spaced(&failed.replace(['`', ',', ':', ';'], " "));
-    commands.iter().any(|command| failed.contains(&spaced(&with_subcommand(command))))
-}
-
-fn opposes(stance: &Stance, command: &SimpleCommand) -> bool {
-    let words = &command.words;
-    let named = Terms::of(&words[..words.len().min(3)].join(" "));
-    let program = Terms::of(command.program());
-    if stance.opposes_first(program.iter().last().unwrap_or_default(), &named.distinct()) {
-        return true;
-    }
-    match &words[..] {
-        [git, verb, ..] if git == "git" => {
-            stance.forbids(Terms::of(verb).as_str().trim(), &Terms::of(&words.join(" ")).distinct())
-        }
-        _ => false,
-    }
-}
-
-fn is_already_fixed(line: &str, failed: &str, worked: &str) -> bool {
-    let is_alike = pattern(line, line) == pattern(worked, worked)
-        && pattern(failed, failed) != pattern(worked, worked);
-    let (line, worked) = (spaced(line), spaced(worked));
-    is_alike || line == worked || (line.contains(&worked) && !spaced(failed).contains(&worked))
-}
-
-/// With one space around each word, so that `contains` matches whole words.
-fn spaced(text: &str) -> String {
-    format!(" {} ", text.split_whitespace().collect::<Vec<_>>().join(" "))
-}
-
-/// A program with its subcommand, if it has one.
-fn with_subcommand(command: &SimpleCommand) -> String {
-    let depth = match command.arguments() {
-        [first, ..] if first == "run" => 2,
-        _ => 1,
-    };
-    let mut head = command.words[0].to_string();
-    for word in command.arguments().iter().take(depth) {
-        if word.is_empty() || !word.chars().all(|c| c.is_ascii_lowercase()) {
-            break;
-        }
-        head.push(' ');
-        head.push_str(word);
-    }
-    head
 }

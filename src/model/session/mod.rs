@@ -323,6 +323,11 @@ impl Session {
         self.verdict.as_ref()?.left.as_ref()
     }
 
+    /// Whether a script, or its host, gave all of its prompts.
+    pub fn is_scripted(&self) -> bool {
+        self.local.unattended || self.local.scripted
+    }
+
     /// The id by which its host knows it.
     pub fn host_id(&self) -> &SessionId {
         self.local.part_of.as_ref().unwrap_or(&self.id)

@@ -14,6 +14,7 @@ const LAST_WORDS: Length = Length { chars: 240, tokens: 240 };
 const MAX_LEAD_IN: usize = 40;
 const LAST_SAID: &str = "Last said: ";
 const LEFT: &str = "Left: ";
+const PULL_REQUEST: &str = "Pull request: ";
 
 pub fn summarize(
     state: &TranscriptState,
@@ -28,7 +29,7 @@ pub fn summarize(
         parts.push(commits_made(&state.commits));
     }
     if let Some(url) = &state.pull_request {
-        parts.push(format!("Pull request: {url} "));
+        parts.push(format!("{PULL_REQUEST}{url} "));
     }
     if let Some(check) = &state.check {
         let result = match check.passed {
@@ -108,4 +109,13 @@ pub fn what_was_done(summary: &str) -> &str {
 pub fn last_said(summary: &str) -> Option<&str> {
     let (_, rest) = summary.split_once(LAST_SAID)?;
     Some(rest[..rest.rfind(LEFT).unwrap_or(rest.len())].trim_end())
+}
+
+pub fn pull_request(summary: &str) -> Option<&str> {
+    what_was_done(summary).split_once(PULL_REQUEST)?.1.split_whitespace().next()
+}
+
+/// Whether a derived summary names files or commits.
+pub fn tells_of_changes(summary: &str) -> bool {
+    ["Changed ", "Made ", PULL_REQUEST].iter().any(|start| summary.starts_with(start))
 }

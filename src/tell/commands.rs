@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 
+use super::{Listener, Message, instructions};
 use crate::model::session::checks;
 use crate::store::{PassedCheck, Scope, Store};
 
@@ -11,8 +12,24 @@ const MIN_SESSIONS: u32 = 2;
 const MAX_USUAL: usize = 5;
 const MAX_USUAL_LENGTH: usize = 100;
 
+/// Leaves out those that the host's instruction files name.
+pub fn add(message: &mut Message, listener: &Listener) -> Result<()> {
+    let checks = usual(listener.store, &listener.scope)?;
+    let known = if checks.is_empty() { String::new() } else { instructions::text(listener) };
+    let news: Vec<String> = checks
+        .iter()
+        .filter(|check| !known.contains(&*check.command))
+        .map(|check| format!("`{}`", check.command))
+        .collect();
+    if !news.is_empty() {
+        message.section("Commands");
+        message.item(&format!("Passed here in several sessions: {}", news.join(", ")));
+    }
+    Ok(())
+}
+
 /// The few checks that several recent sessions passed: the most used one for each goal.
-pub fn usual(store: &Store, scope: &Scope) -> Result<Vec<PassedCheck>> {
+fn usual(store: &Store, scope: &Scope) -> Result<Vec<PassedCheck>> {
     let mut usual = Vec::new();
     let mut goals = Vec::new();
     for check in store.recent_checks(scope, RECENT_SESSIONS)? {

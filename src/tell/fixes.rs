@@ -2,13 +2,11 @@
 
 use anyhow::Result;
 
-use crate::memory;
-use crate::model::project::Project;
+use super::{Fact, Listener, Message};
 use crate::model::session::SessionId;
 use crate::model::session::error_signature::ErrorSignature;
 use crate::model::session::fix::{self, Fix, Step};
 use crate::store::{PastFailure, Store};
-use crate::text::block::Block;
 use crate::text::redact::Redacted;
 use crate::time::Timestamp;
 
@@ -18,7 +16,6 @@ const MAX_OF_SESSION: usize = 2;
 /// A success that comes more tool calls later than this says little about the failure.
 const MAX_DISTANCE: usize = 50;
 
-const MAX_TOKENS: usize = 700;
 const MAX_STEPS: usize = 6;
 const MAX_PATHS: usize = 4;
 const MAX_TEXT: usize = 160;
@@ -30,22 +27,24 @@ pub struct PastFix {
     fix: Fix,
 }
 
-/// The newest fix from a session other than `asking`.
-pub fn find(
-    store: &Store,
-    project: &Project,
-    asking: &SessionId,
-    error: &ErrorSignature,
-) -> Result<Option<PastFix>> {
-    let failures = store.failures(&error.fingerprint())?;
-    if failures.is_empty() {
-        return Ok(None);
+pub fn add(message: &mut Message, listener: &Listener, error: &ErrorSignature) -> Result<()> {
+    let Some(found) = find(listener, error)? else { return Ok(()) };
+    let fact = Fact::Fix { error: error.fingerprint(), by: found.failure.session.clone() };
+    if !listener.has_heard(&fact)? {
+        found.render(message, fact, listener.now);
     }
-    let scope = memory::scope(store, project)?;
+    Ok(())
+}
+
+/// The newest fix from a session other than `asking`.
+fn find(listener: &Listener, error: &ErrorSignature) -> Result<Option<PastFix>> {
+    let Listener { store, scope, .. } = listener;
+    let failures = store.failures(&error.fingerprint())?;
+
     let mut followed: Vec<SessionId> = Vec::new();
     for failure in failures {
         let of_session = followed.iter().filter(|id| **id == failure.session).count();
-        if failure.session == *asking
+        if Some(&failure.session) == listener.session
             || !scope.contains(&failure.project_key)
             || of_session == MAX_OF_SESSION
         {
@@ -79,23 +78,25 @@ fn follow(store: &Store, failure: PastFailure, error: &ErrorSignature) -> Result
 }
 
 impl PastFix {
-    pub fn render(&self, now: Timestamp) -> Option<String> {
+    fn render(&self, message: &mut Message, fact: Fact, now: Timestamp) {
         let PastFailure { session, line, at, .. } = &self.failure;
         let id = session.short();
-        let mut block = Block::new(MAX_TOKENS);
-        block.section("This Error Was Overcome Before");
-        block.item(&format!(
-            "In session {id}, {}, `{}` failed with: {}",
-            at.age(now),
-            self.command.line(MAX_TEXT),
-            self.error.headline()
-        ));
+
+        message.section("This Error Was Overcome Before");
+        message.tell(
+            fact,
+            &format!(
+                "In session {id}, {}, `{}` failed with: {}",
+                at.age(now),
+                self.command.line(MAX_TEXT),
+                self.error.headline()
+            ),
+        );
         for step in self.step_lines() {
-            block.item(&step);
+            message.item(&step);
         }
-        block.item(&format!("Then `{}` passed.", self.fix.passed.line(MAX_TEXT)));
-        block.item(&format!("More: `orion-hook read {id} --around {line}`"));
-        block.finish()
+        message.item(&format!("Then `{}` passed.", self.fix.passed.line(MAX_TEXT)));
+        message.item(&format!("More: `orion-hook read {id} --around {line}`"));
     }
 
     /// Of too many steps, the first two and the last ones.

@@ -6,7 +6,9 @@ use std::collections::HashMap;
 use anyhow::Result;
 use foldhash::fast::RandomState;
 
-use crate::model::session::{Session, title};
+use super::past_session::PastSession;
+use super::{Fact, Listener, Message};
+use crate::model::session::{Session, title, topic};
 use crate::store::{Scope, SessionNumber, Store};
 use crate::text::redact::Redacted;
 
@@ -45,9 +47,28 @@ struct Overlaps {
     full_score: f64,
 }
 
+pub fn add(
+    message: &mut Message,
+    listener: &Listener,
+    own: &Session,
+    prompt: &Redacted,
+) -> Result<()> {
+    let asked = topic::asked_about(prompt);
+    let mut has_told = false;
+    message.section("Earlier Sessions On This Subject");
+    for session in for_prompt(listener.store, &listener.scope, own, prompt, &asked)? {
+        let past = PastSession::new(listener.store, session, &asked, listener.now)?;
+        has_told |= message.tell(Fact::Session(past.session.id), &past.line);
+    }
+    if has_told {
+        message.line("If one bears on this request, `brief` (the MCP tool, or `orion-hook brief ID`) has more.");
+    }
+    Ok(())
+}
+
 /// `terms` are what the prompt asks about. Best first. Where the best are sessions that `own` knows
 /// of, weaker ones do not take their place.
-pub fn for_prompt(
+fn for_prompt(
     store: &Store,
     scope: &Scope,
     own: &Session,

@@ -5,16 +5,14 @@ use std::path::Path;
 
 use anyhow::Result;
 
+use super::{Fact, Listener, Message};
 use crate::config::Config;
-use crate::host::Host;
-use crate::host::install;
-use crate::memory;
+use crate::host::{Host, install};
 use crate::memory::related::nearest;
 use crate::model::learning::likeness::{Likeness, Stance};
 use crate::model::learning::prerequisites::Surroundings;
 use crate::model::learning::{Learning, Origin, relevance};
 use crate::model::project::Project;
-use crate::model::session::entry::Action;
 use crate::store::{Scope, Store};
 use crate::text::terms::{Terms, is_commonplace};
 use crate::text::{self};
@@ -27,42 +25,85 @@ const FEW_TERMS: usize = 5;
 const MAX_PINNED: usize = 20;
 const MAX_RECENT: usize = 5;
 const RECENT_DAYS: u32 = 7;
+const MAX_CHARS: usize = 500;
 
-pub struct Recall<'a> {
+/// A resumed session still has what it was told before.
+pub fn add_at_start(message: &mut Message, listener: &Listener) -> Result<()> {
+    add_all_but(message, listener, &listener.heard_ids()?)
+}
+
+pub fn add_after_compaction(message: &mut Message, listener: &Listener) -> Result<()> {
+    add_all_but(message, listener, &[])
+}
+
+fn add_all_but(message: &mut Message, listener: &Listener, heard: &[String]) -> Result<()> {
+    let recall = Recall::new(listener);
+    let (mut pinned, mut recent) = (recall.pinned()?, recall.recent(listener.now)?);
+    drop_overruled(&mut [&mut pinned, &mut recent]);
+    for (heading, learnings) in [("Pinned Learnings", pinned), ("Recent Learnings", recent)] {
+        message.section(heading);
+        for learning in
+            learnings.iter().filter(|learning| !heard.iter().any(|id| id == learning.id.as_str()))
+        {
+            message.tell(Fact::Learning(learning.id.clone()), &line(listener, learning));
+        }
+    }
+    Ok(())
+}
+
+pub fn add_for_prompt(message: &mut Message, listener: &Listener, prompt: &str) -> Result<()> {
+    let mut heard = listener.heard_ids()?;
+    for fact in message.facts() {
+        if let Fact::Learning(id) = fact {
+            heard.push(id.to_string());
+        }
+    }
+    message.section("Relevant Learnings");
+    for learning in Recall::new(listener).for_prompt(prompt, &heard)? {
+        message.tell(Fact::Learning(learning.id.clone()), &line(listener, &learning));
+    }
+    Ok(())
+}
+
+pub fn add_for_edit(message: &mut Message, listener: &Listener, paths: &[String]) -> Result<()> {
+    message.section("Relevant Learnings");
+    for learning in Recall::new(listener).for_edit(paths)? {
+        let fact = Fact::LearningAtCall(learning.id.clone());
+        if !listener.has_heard(&fact)? {
+            message.tell(fact, &line(listener, &learning));
+        }
+    }
+    Ok(())
+}
+
+/// Its age counts from when it was last said. A colleague's "I" must not be taken for the user.
+fn line(listener: &Listener, learning: &Learning) -> String {
+    let (age, id) = (learning.seen_at.age(listener.now), learning.id.short());
+    let by =
+        listener.config.colleague(&learning.person).map(|name| format!("from colleague {name}, "));
+    format!("{} ({}{age}, id: {id})", learning.content.line(MAX_CHARS), by.unwrap_or_default())
+}
+
+struct Recall<'a> {
     store: &'a Store,
     config: &'a Config,
     project: &'a Project,
     host: &'static dyn Host,
-    scope: Scope,
+    scope: &'a Scope,
     mcp_servers: OnceCell<Vec<String>>,
 }
 
 impl<'a> Recall<'a> {
-    pub fn new(
-        store: &'a Store,
-        config: &'a Config,
-        project: &'a Project,
-        host: &'static dyn Host,
-    ) -> Result<Self> {
-        Ok(Self {
-            store,
-            config,
-            project,
-            host,
-            scope: memory::scope(store, project)?,
-            mcp_servers: OnceCell::new(),
-        })
+    fn new(listener: &'a Listener) -> Self {
+        let Listener { store, config, project, host, ref scope, .. } = *listener;
+        Self { store, config, project, host, scope, mcp_servers: OnceCell::new() }
     }
 
-    pub fn scope(&self) -> &Scope {
-        &self.scope
-    }
-
-    pub fn pinned(&self) -> Result<Vec<Learning>> {
+    fn pinned(&self) -> Result<Vec<Learning>> {
         self.newest(true, Timestamp(i64::MIN), MAX_PINNED)
     }
 
-    pub fn recent(&self, now: Timestamp) -> Result<Vec<Learning>> {
+    fn recent(&self, now: Timestamp) -> Result<Vec<Learning>> {
         self.newest(false, now - DAY * RECENT_DAYS, MAX_RECENT)
     }
 
@@ -76,15 +117,15 @@ impl<'a> Recall<'a> {
 
     /// Reads further only where some of the first rows may not be shown.
     fn newest(&self, pinned: bool, since: Timestamp, limit: usize) -> Result<Vec<Learning>> {
-        let mut learnings = self.store.recent_learnings(&self.scope, pinned, since, limit)?;
+        let mut learnings = self.store.recent_learnings(self.scope, pinned, since, limit)?;
         if learnings.len() == limit && !learnings.iter().all(|learning| self.may_show(learning)) {
-            learnings = self.store.recent_learnings(&self.scope, pinned, since, limit * 20)?;
+            learnings = self.store.recent_learnings(self.scope, pinned, since, limit * 20)?;
         }
         Ok(learnings.into_iter().filter(|learning| self.may_show(learning)).take(limit).collect())
     }
 
     /// Best first, without those whose ids are in `shown`.
-    pub fn for_prompt(&self, prompt: &str, shown: &[String]) -> Result<Vec<Learning>> {
+    fn for_prompt(&self, prompt: &str, shown: &[String]) -> Result<Vec<Learning>> {
         let asked = Terms::without_filler(&text::cut(prompt, MAX_PROMPT_CHARS));
         let mut terms = asked.distinct();
         // Each term costs a query, and commonplace ones decide only for a prompt that has few others.
@@ -93,7 +134,7 @@ impl<'a> Recall<'a> {
         }
         let mut candidates = nearest(
             self.store,
-            &self.scope,
+            self.scope,
             &terms,
             MAX_CANDIDATES + shown.len().min(MAX_CANDIDATES),
         )?;
@@ -101,29 +142,16 @@ impl<'a> Recall<'a> {
         Ok(self.best(candidates, |learning| relevance::to_prompt(learning, &asked)))
     }
 
-    /// Those tied to a file that is about to be edited, or to a command that is about to run.
-    pub fn for_action(&self, action: &Action) -> Result<Vec<Learning>> {
-        let subjects: Vec<&str> = match action {
-            Action::Edit { paths } => {
-                paths.iter().map(|path| self.project.relative(path)).collect()
-            }
-            Action::Run { command } => vec![command],
-            _ => return Ok(Vec::new()),
-        };
-        let is_tied = if matches!(action, Action::Edit { .. }) {
-            relevance::is_tied_to_file
-        } else {
-            relevance::is_tied_to_command
-        };
-        let terms =
-            Terms::without_stop_words(&text::line(&subjects.join(" "), MAX_PROMPT_CHARS / 5));
-        let candidates = nearest(self.store, &self.scope, &terms.distinct(), MAX_CANDIDATES)?;
+    /// Those tied to a file that is about to be edited.
+    fn for_edit(&self, paths: &[String]) -> Result<Vec<Learning>> {
+        let files: Vec<&str> = paths.iter().map(|path| self.project.relative(path)).collect();
+        let terms = Terms::without_stop_words(&text::line(&files.join(" "), MAX_PROMPT_CHARS / 5));
+        let candidates = nearest(self.store, self.scope, &terms.distinct(), MAX_CANDIDATES)?;
         Ok(self.best(candidates, |learning| {
-            if subjects.iter().any(|subject| is_tied(learning, subject)) {
-                Some(relevance::standing(learning))
-            } else {
-                None
-            }
+            files
+                .iter()
+                .any(|file| relevance::is_tied_to_file(learning, file))
+                .then(|| relevance::standing(learning))
         }))
     }
 
@@ -150,7 +178,7 @@ impl<'a> Recall<'a> {
 
 /// Drops each personal learning that one of the project's own, in any of the lists, repeats or
 /// reverses.
-pub fn drop_overruled(lists: &mut [&mut Vec<Learning>]) {
+fn drop_overruled(lists: &mut [&mut Vec<Learning>]) {
     let all = || lists.iter().flat_map(|list| list.iter());
     if !all().any(Learning::is_personal) {
         return;

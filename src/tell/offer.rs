@@ -2,17 +2,24 @@
 
 use std::cmp::Reverse;
 use std::path::Path;
+use std::time::Instant;
 
 use anyhow::Result;
 
-use super::compose::{MAX_THREADS, SessionStart, THREAD_DAYS};
+use super::Listener;
+use super::story::Branch;
+use crate::continuity::review;
+use crate::continuity::threads::{MAX_OFFERED, THREAD_DAYS};
+use crate::log;
 use crate::model::project::Project;
 use crate::model::session::Session;
-use crate::store::{OfferFilter, Scope, Store};
+use crate::store::OfferFilter;
 use crate::time::{DAY, Timestamp};
 
 /// No thread older than the newest this many is counted or looked at.
 const MAX_COUNTED: usize = 1000;
+/// A thread that its person has left alone for this many sessions is only counted.
+const PATIENCE: usize = 10;
 
 pub struct Offer {
     pub threads: Vec<Session>,
@@ -33,37 +40,50 @@ struct Rank {
 
 /// `at_work` are the starting session and those that are running, which are no threads.
 pub fn choose(
-    store: &Store,
-    start: &SessionStart,
-    scope: &Scope,
+    listener: &Listener,
+    branch: Branch,
     at_work: &[Session],
-    now: Timestamp,
+    deadline: Instant,
 ) -> Result<Offer> {
+    let Listener { store, config, project, scope, now, .. } = listener;
     let count = store.count_open_sessions(scope, MAX_COUNTED)?;
     let open_at_work = at_work.iter().filter(|session| session.has_open_work()).count();
     let open = count.sessions.saturating_sub(open_at_work);
-    let since = (now - DAY * THREAD_DAYS).max(count.stopped_at.unwrap_or_default());
-    let mut threads: Vec<Session> = Vec::new();
-    for filter in filters(start) {
-        if threads.len() >= MAX_THREADS.min(open) {
+    let since = (*now - DAY * THREAD_DAYS).max(count.stopped_at.unwrap_or_default());
+
+    let (mut threads, mut passed_over) = (Vec::new(), Vec::new());
+    for filter in filters(listener) {
+        if threads.len() >= MAX_OFFERED || threads.len() + passed_over.len() >= open {
             break;
         }
-        for session in store.sessions_to_offer(scope, filter, since, MAX_THREADS + open_at_work)? {
-            if threads.iter().chain(at_work).all(|known| known.id != session.id) {
+        for session in store.sessions_to_offer(scope, filter, since, MAX_OFFERED + open_at_work)? {
+            if threads.iter().chain(&passed_over).chain(at_work).any(|known| known.id == session.id)
+            {
+                continue;
+            }
+            let is_checked_out = matches!(branch, Branch::Feature(_)) && branch.has(&session);
+            if is_checked_out || store.count_later_sessions(scope, &session, PATIENCE)? < PATIENCE {
                 threads.push(session);
+            } else {
+                passed_over.push(session);
             }
         }
     }
-    threads.sort_by_key(|session| rank(session, start));
-    threads.truncate(MAX_THREADS);
+    if threads.len() < MAX_OFFERED {
+        let lingering =
+            review::with_uncommitted_files(store, config, project, passed_over, deadline);
+        threads.extend(lingering.map_err(log::warn).unwrap_or_default());
+    }
+    threads.sort_by_key(|session| rank(session, listener));
+    threads.truncate(MAX_OFFERED);
     Ok(Offer { more: open.saturating_sub(threads.len()), threads })
 }
 
 /// From the narrowest to the widest, so that many newer threads hide no nearer one.
-fn filters<'a>(start: &SessionStart<'a>) -> Vec<OfferFilter<'a>> {
-    let project = start.project;
+fn filters<'a>(listener: &Listener<'a>) -> Vec<OfferFilter<'a>> {
+    let project = listener.project;
     let interactive = OfferFilter { interactive: true, ..OfferFilter::default() };
-    let own = OfferFilter { own: Some(start.config), ..interactive };
+    let own = OfferFilter { own: Some(listener.config), ..interactive };
     let branch = project.branch.as_ref();
     let mut filters = Vec::new();
     for folder in folders_below_root(project) {
@@ -80,14 +100,14 @@ fn filters<'a>(start: &SessionStart<'a>) -> Vec<OfferFilter<'a>> {
     filters
 }
 
-fn rank(session: &Session, start: &SessionStart) -> Rank {
-    let project = start.project;
+fn rank(session: &Session, listener: &Listener) -> Rank {
+    let project = listener.project;
     let ran_in = Path::new(&session.project);
     let folders = folders_below_root(project);
     let shared = folders.iter().position(|folder| ran_in.starts_with(folder));
     Rank {
-        is_scripted: session.local.unattended,
-        is_not_own: !session.is_own(start.config),
+        is_scripted: session.is_scripted(),
+        is_not_own: !session.is_own(listener.config),
         folders_away: shared.unwrap_or(folders.len()),
         is_on_other_branch: project.branch.is_some() && session.branch != project.branch,
         is_in_other_checkout: !ran_in.starts_with(&project.root),

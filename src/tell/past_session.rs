@@ -4,8 +4,8 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::briefing::title;
 use super::closing::closing_words;
+use super::mention::title;
 use crate::model::session::Session;
 use crate::model::session::brief::Brief;
 use crate::model::session::entry::Speaker;

@@ -1,0 +1,157 @@
+//! What a starting session is told, most needed first.
+
+use std::time::Instant;
+
+use anyhow::Result;
+
+use super::mention::{self, MAX_DETAIL, MAX_NAME, title, whereabouts};
+use super::offer::{self, Offer};
+use super::story::{self, Branch};
+use super::{Fact, Listener, Message, commands, learnings};
+use crate::config::Config;
+use crate::continuity::threads::MAX_RUNNING;
+use crate::host::{self, resume_command};
+use crate::model::session::{Session, State};
+use crate::text::{self, ending::Length};
+use crate::time::{HOUR, Timestamp};
+
+/// How many of the newest sessions are searched for those that run on other computers.
+const MAX_RECENT: usize = 10;
+const MAX_PEERS: usize = 5;
+const FIRST_QUOTE: Length = Length { chars: 1000, tokens: 400 };
+const LATER_QUOTE: Length = Length { chars: 300, tokens: 120 };
+
+const OFFER: &str = "If the user's request does not settle it, offer to continue this work. \
+                     Do not start on it unasked.";
+const TOOLS: &str = "To look back: `search` earlier sessions, `blame` a line, or get a session's \
+                     `brief` before you carry it on (MCP tools, or `orion-hook` commands).";
+
+/// Adds section by section, so that what was read before an error is still told. `offered` gets the
+/// threads that were. Git may run until `deadline`.
+pub fn add(
+    message: &mut Message,
+    listener: &Listener,
+    deadline: Instant,
+    offered: &mut Vec<Session>,
+) -> Result<()> {
+    let Listener { store, scope, .. } = listener;
+    let recent = store.recent_sessions(scope, MAX_RECENT)?;
+    let at_work = at_work(listener, &recent)?;
+    let branch = Branch::of(listener.project);
+    let Offer { threads, more } = offer::choose(listener, branch, &at_work, deadline)?;
+    store.read(|_| {
+        message.section("Previous Session Context");
+        let unshown = threads.len() + more;
+        add_threads(message, listener, branch, threads, offered)?;
+        story::add(message, listener, branch, &at_work)?;
+        if unshown > offered.len() {
+            let count = text::count(
+                unshown - offered.len(),
+                if offered.is_empty() { "open thread" } else { "more open thread" },
+            );
+            message.line(&format!("Not shown: {count} (`orion-hook threads`)."));
+        }
+        if recent.iter().any(|session| !listener.is(session)) {
+            message.line(TOOLS);
+        }
+        add_peers(message, listener, &at_work);
+        learnings::add_at_start(message, listener)?;
+        commands::add(message, listener)
+    })
+}
+
+/// The listener's own session, and those that are running. None of them is a thread.
+pub(super) fn at_work(listener: &Listener, recent: &[Session]) -> Result<Vec<Session>> {
+    let mut at_work = listener.store.running_sessions(&listener.scope, MAX_RUNNING)?;
+    at_work.retain(host::is_alive);
+    for session in recent {
+        let is_known = at_work.iter().any(|known| known.id == session.id);
+        if !is_known
+            && (listener.is(session)
+                || is_colleague_at_work(session, listener.config, listener.now))
+        {
+            at_work.push(session.clone());
+        }
+    }
+    Ok(at_work)
+}
+
+/// Another computer's process cannot be seen, and nothing is heard from it during a turn.
+fn is_colleague_at_work(session: &Session, config: &Config, now: Timestamp) -> bool {
+    let is_in_turn = session.state == State::Working && session.last_heartbeat > now - HOUR;
+    session.other_person(config).is_some()
+        && session.closure.is_none()
+        && (host::may_be_running(session, now) || (session.remote && is_in_turn))
+}
+
+pub(super) fn add_peers(message: &mut Message, listener: &Listener, at_work: &[Session]) {
+    message.section("Sessions Running Now");
+    // A host's own helper has no transcript.
+    let is_peer = |session: &&Session| {
+        !listener.is(session) && (!session.is_scripted() || session.local.transcript.is_some())
+    };
+    for peer in at_work.iter().filter(is_peer).take(MAX_PEERS) {
+        let line = format!("{} ({}, {})", title(peer), peer.state, whereabouts(listener, peer));
+        message.tell(Fact::Session(peer.id.clone()), &line);
+    }
+}
+
+fn add_threads(
+    message: &mut Message,
+    listener: &Listener,
+    branch: Branch,
+    threads: Vec<Session>,
+    offered: &mut Vec<Session>,
+) -> Result<()> {
+    if threads.is_empty() {
+        return Ok(());
+    }
+    message.line("Unfinished work from a previous session:");
+    let mut is_first = true;
+    for thread in threads {
+        let running =
+            if host::may_be_running(&thread, listener.now) { ", may still be running" } else { "" };
+        let mut line =
+            format!("**{}** ({}{running})", title(&thread), whereabouts(listener, &thread));
+        if branch.has(&thread) || thread.branch.is_none() {
+            line = in_full(listener, &thread, line, std::mem::take(&mut is_first))?;
+        }
+        if message.tell(Fact::Thread(thread.id.clone()), &line) {
+            offered.push(thread);
+        }
+    }
+    message.line(OFFER);
+    Ok(())
+}
+
+fn in_full(
+    listener: &Listener,
+    thread: &Session,
+    heading: String,
+    is_first: bool,
+) -> Result<String> {
+    let quote = mention::quote(listener, thread, if is_first { FIRST_QUOTE } else { LATER_QUOTE })?;
+    let reason = thread.reason().unwrap_or_else(|| "it never recorded an outcome".into());
+    let mut details = vec![format!("Why it is open: {}", text::line(&reason, MAX_DETAIL))];
+    if let Some(summary) = thread.summary.text.as_ref().filter(|_| thread.summary.stated) {
+        details.push(format!("Summary: {}", summary.line(MAX_DETAIL)));
+    }
+    details.extend(mention::left_unless_repeated(thread, quote.as_deref()));
+    if is_first && let Some(command) = resume_command(thread, &listener.project.dir) {
+        details.push(format!("Resume: `{command}`"));
+    }
+    Ok(mention::joined(heading, details, quote))
+}
+
+/// One line for the person, if a thread was offered.
+pub fn notice(offered: &[Session], config: &Config, now: Timestamp) -> Option<String> {
+    let (first, rest) = offered.split_first()?;
+    let (title, age) = (text::line(&title(first), MAX_NAME), first.last_heartbeat.age(now));
+    let by =
+        first.other_person(config).map(|person| format!(", by {}", text::line(person, MAX_NAME)));
+    let more = if rest.is_empty() { "" } else { " and more; see `orion-hook threads`" };
+    Some(format!(
+        "Unfinished from a previous session: \"{title}\" ({age}{}){more}",
+        by.unwrap_or_default()
+    ))
+}
