@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::memory::record::{LearningRecord, SessionRecord, Text, non_empty};
 use crate::model::session::SessionId;
+use crate::model::session::added_lines::AddedLines;
 use crate::model::session::entry::Speaker;
 use crate::model::session::evidence::{Evidence, EvidenceKind, RunResult};
 use crate::store::{StoredTurn, Tombstone};
@@ -71,6 +72,8 @@ pub struct EvidenceLine {
     text: Text,
     result: Option<RunResult>,
     errors: Option<Text>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    added: Option<AddedLines>,
 }
 
 impl EvidenceLine {
@@ -83,6 +86,7 @@ impl EvidenceLine {
             text: Text(evidence.text),
             result: evidence.result,
             errors: evidence.errors.map(Text),
+            added: evidence.added,
         }
     }
 
@@ -95,6 +99,7 @@ impl EvidenceLine {
             text: self.text.0.cut(MAX_CHARS),
             result: self.result,
             errors: non_empty(self.errors).map(|errors| errors.cut(MAX_CHARS)),
+            added: self.added,
         }
     }
 }

@@ -45,7 +45,7 @@ impl<'a> Fence<'a> {
 
     pub fn is_crossed_by(&mut self, action: &Action, cwd: &str) -> bool {
         match action {
-            Action::Edit { paths } | Action::Read { paths } => {
+            Action::Edit { paths, .. } | Action::Read { paths } => {
                 paths.iter().any(|path| self.covers(path, cwd))
             }
             Action::Run { command } => self.is_in_command(command, cwd),

@@ -6,6 +6,7 @@ pub mod command;
 mod exclude;
 mod fence;
 pub mod history;
+mod ignored;
 pub mod merges;
 pub mod message;
 pub mod patch;
@@ -16,7 +17,7 @@ mod ssh;
 pub mod status;
 mod url;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::config::Config;
 use crate::model::project::{Project, ProjectKey};
@@ -24,12 +25,20 @@ use crate::model::session::Session;
 pub use checkout::{checkout_id, created_at, repository_at};
 pub use exclude::{is_excluded, is_row_excluded, note_excluded, was_excluded};
 pub use fence::Fence;
+pub use ignored::is_ignored;
 use merges::Merges;
 pub use place::{Place, place_of};
 
 /// The project that a folder belongs to now.
 pub fn project_at(config: &Config, dir: impl AsRef<Path>) -> Project {
     Merges::load(config).applied_to(checkout::locate(config, dir.as_ref()))
+}
+
+/// The project that holds a file, which need not exist, and its path without links to folders.
+pub fn project_of_file(config: &Config, file: &Path) -> (Project, PathBuf) {
+    let folder = file.ancestors().find(|folder| folder.is_dir()).unwrap_or(file);
+    let real_folder = dunce::canonicalize(folder).unwrap_or_else(|_| folder.to_owned());
+    (project_at(config, folder), real_folder.join(file.strip_prefix(folder).unwrap_or(file)))
 }
 
 /// The project that a session ran in. Its folder may be gone, or hold another repository by now.

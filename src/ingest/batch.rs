@@ -1,12 +1,14 @@
 //! Parses a bounded part of a transcript, outside any transaction.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
 use anyhow::Result;
 
 use super::moves::{Move, TurnSorter};
 use super::screen::{Omissions, Screen};
 use super::splice::KnownTurns;
+use super::traceable::Traceable;
 use super::transcript::TranscriptSource;
 use crate::host::transcript::{ReadOptions, RecordReader};
 use crate::host::wire::lines::{Line, Lines, MAX_LINE_BYTES};
@@ -51,6 +53,7 @@ pub(super) struct Batch {
     /// The session's, with those in these lines.
     pub secrets: Secrets,
     text_bytes: usize,
+    traceable: Traceable,
 }
 
 pub(super) enum Reading {
@@ -160,6 +163,10 @@ fn read_lines(
         batch.at_end |= lines.offset >= until.min(screen.limit());
     }
     batch.omissions = screen.omissions;
+    batch.checkpoint.state.sift_added_lines(|file| {
+        let cwd = &source.project.dir;
+        batch.traceable.holds(source, &Path::new(cwd).join(file), cwd)
+    });
     // The brief of a session from an export knows more than a fold that has read nothing.
     if batch.checkpoint.splice.is_none() || batch.checkpoint.state.turn.phase != Phase::Unstarted {
         batch.checkpoint.brief.take_state(&batch.checkpoint.state, source.project);
@@ -180,7 +187,9 @@ impl Batch {
         let turns = self.turns.iter().map(|turn| &turn.text);
         let evidence = self.evidence.iter().flat_map(|item| item.errors.iter().chain([&item.text]));
         let mut texts = turns.chain(evidence).map(|text| &**text).chain([folds.as_str()]);
-        texts.any(|text| secrets.mask(text).is_some())
+        // A hash does not tell what its line held.
+        self.evidence.iter().any(|item| item.added.is_some())
+            || texts.any(|text| secrets.mask(text).is_some())
     }
 
     fn take(&mut self, source: &TranscriptSource, record: &Record, offset: u64, line: u32) {
@@ -196,7 +205,7 @@ impl Batch {
                 let cwd = record.cwd.as_ref().unwrap_or(&source.project.dir);
                 let site = CallSite { line, at: record.at, cwd, project: source.project };
                 if let (Some(action), Entry::Result { result, .. }) = (&action, entry) {
-                    self.evidence.extend(site.evidence(action, result));
+                    self.evidence.extend(self.traceable.sift(source, &site, action, result));
                 } else if state.unfinished_call().is_none() {
                     // A new turn has begun, so these will get no result. They stand before it.
                     let site = CallSite { line: line.max(2) - 1, ..site };
@@ -214,7 +223,7 @@ impl Batch {
                     at: record.at,
                 });
             }
-            if let Some(Action::Edit { paths }) = action {
+            if let Some(Action::Edit { paths, .. }) = action {
                 self.edits.extend(paths);
             }
             let Some(turn) = turn_of(entry, record, line) else { continue };

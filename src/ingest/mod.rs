@@ -16,5 +16,6 @@ pub mod secrets;
 mod splice;
 pub mod spool;
 pub mod survey;
+mod traceable;
 pub mod transcript;
 pub mod withheld;

@@ -228,7 +228,7 @@ impl<'a> Screen<'a> {
 
     fn keeps_call(&mut self, action: &mut Action, is_crossing: bool, cwd: &str) -> bool {
         match action {
-            Action::Edit { paths } | Action::Read { paths } => {
+            Action::Edit { paths, .. } | Action::Read { paths } => {
                 if let Some(survey) = &mut self.survey {
                     paths.retain(|path| !survey.fence.covers(path, cwd));
                 }

@@ -10,6 +10,7 @@ use super::{Counter, Item, PendingSync};
 use crate::config::DatabaseKind;
 use crate::model::learning::{Kind, LearningId, Origin};
 use crate::model::project::{CheckoutId, ProjectKey};
+use crate::model::session::added_lines::AddedLines;
 use crate::model::session::entry::Speaker;
 use crate::model::session::evidence::{EvidenceKind, RunResult};
 use crate::model::session::{HostName, Outcome, SessionId, State};
@@ -62,6 +63,8 @@ wrapper_column!(Timestamp, Timestamp, |time| time.0);
 wrapper_column!(ProjectKey, ProjectKey, |key| key.0);
 wrapper_column!(CheckoutId, CheckoutId, |id| id.0);
 wrapper_column!(Redacted, |text: String| Redacted::assembled(text), |text| **text);
+wrapper_column!(AddedLines, |bytes: Vec<u8>| AddedLines::from_bytes(&bytes), |added| added
+    .to_bytes());
 
 pub struct Json<T>(pub T);
 

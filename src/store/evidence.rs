@@ -16,8 +16,8 @@ impl Store {
         let session: Option<i64> =
             self.row("SELECT number FROM sessions WHERE id = ?", [id], |row| row.get("number"))?;
         for item in evidence {
-            let sql = "INSERT INTO evidence (session, line, at, kind, text, result, errors) \
-                       VALUES (:session, :line, :at, :kind, :text, :result, :errors)";
+            let sql = "INSERT INTO evidence (session, line, at, kind, text, result, errors, added) \
+                       VALUES (:session, :line, :at, :kind, :text, :result, :errors, :added)";
             let values = named_params! {
                 ":session": session,
                 ":line": item.line,
@@ -26,6 +26,7 @@ impl Store {
                 ":text": item.text,
                 ":result": item.result,
                 ":errors": item.errors,
+                ":added": item.added,
             };
             self.execute(sql, values)?;
         }
@@ -36,7 +37,7 @@ impl Store {
     /// That on the lines after `after`, up to and with `until`.
     pub fn evidence(&self, id: &SessionId, after: u32, until: u32) -> Result<Vec<Evidence>> {
         let sql = format!(
-            "SELECT line, at, kind, text, result, errors FROM evidence \
+            "SELECT line, at, kind, text, result, errors, added FROM evidence \
              WHERE {OF_SESSION} AND line > ?2 AND line <= ?3 ORDER BY line, number"
         );
         self.rows(&sql, (id, after, until), by_name(evidence))
@@ -51,7 +52,7 @@ impl Store {
     /// The first rows on and after a line.
     pub fn evidence_from(&self, id: &SessionId, line: u32, limit: usize) -> Result<Vec<Evidence>> {
         let sql = format!(
-            "SELECT line, at, kind, text, result, errors FROM evidence \
+            "SELECT line, at, kind, text, result, errors, added FROM evidence \
              WHERE {OF_SESSION} AND line >= ?2 ORDER BY line, number LIMIT {limit}"
         );
         self.rows(&sql, (id, line), by_name(evidence))
@@ -59,7 +60,7 @@ impl Store {
 
     pub fn last_evidence(&self, id: &SessionId) -> Result<Option<Evidence>> {
         let sql = format!(
-            "SELECT line, at, kind, text, result, errors FROM evidence \
+            "SELECT line, at, kind, text, result, errors, added FROM evidence \
              WHERE {OF_SESSION} ORDER BY line DESC, number DESC LIMIT 1"
         );
         self.row(&sql, [id], by_name(evidence))
@@ -82,5 +83,6 @@ pub(super) fn evidence(row: &NamedRow) -> rusqlite::Result<Evidence> {
         text: row.get("text")?,
         result: row.get("result")?,
         errors: row.get("errors")?,
+        added: row.get("added")?,
     })
 }

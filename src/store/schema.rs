@@ -31,6 +31,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../../migrations/sqlite/0019_secrets.sql"),
     include_str!("../../migrations/sqlite/0020_owners.sql"),
     include_str!("../../migrations/sqlite/0021_branch_story.sql"),
+    include_str!("../../migrations/sqlite/0022_added_lines.sql"),
 ];
 
 #[derive(Debug)]

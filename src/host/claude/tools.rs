@@ -1,7 +1,11 @@
 //! What Claude Code's tool calls do.
 
-use crate::host::wire::call;
+use memchr::memmem;
+use serde::Deserialize;
+
 use crate::host::wire::json::{Object, Value};
+use crate::host::wire::{call, edit};
+use crate::model::session::added_lines::AddedLines;
 use crate::model::session::entry::Action;
 
 pub fn action(tool: &str, input: Option<Value>) -> Action {
@@ -12,7 +16,8 @@ pub fn action(tool: &str, input: Option<Value>) -> Action {
 fn known_action(tool: &str, input: Option<Value>) -> Option<Action> {
     match tool {
         "Edit" | "MultiEdit" | "Write" | "NotebookEdit" => {
-            Some(call::edit([fields(input).any(&["file_path", "notebook_path"])?.text()?], None))
+            let input = fields(input);
+            Some(edit::of_file(&input.any(&["file_path", "notebook_path"])?.text()?, &input, None))
         }
         "Read" | "NotebookRead" => {
             Some(call::read(&fields(input).any(&["file_path", "notebook_path"])?.text()?, None))
@@ -32,6 +37,24 @@ fn known_action(tool: &str, input: Option<Value>) -> Option<Action> {
         _ if call::is_brief_tool(tool) => call::fetch_brief(tool, &fields(input)),
         _ => None,
     }
+}
+
+/// From the diff in an edit's result. A new file has none.
+pub fn added_lines(details: Value) -> Option<AddedLines> {
+    const KEY: &str = "\"structuredPatch\":";
+    #[derive(Deserialize)]
+    struct Hunk {
+        lines: Vec<String>,
+    }
+    if !details.mentions_early("\"filePath\"") {
+        return None;
+    }
+    // The whole old file stands beside it, which is not worth parsing.
+    let start = memmem::find(details.raw().as_bytes(), KEY.as_bytes())? + KEY.len();
+    let mut values = serde_json::Deserializer::from_str(&details.raw()[start..]).into_iter();
+    let hunks: Vec<Hunk> = values.next()?.ok()?;
+    let lines = hunks.iter().flat_map(|hunk| hunk.lines.iter().map(String::as_str).chain(["@@"]));
+    (!hunks.is_empty()).then(|| AddedLines::of_diff(lines))
 }
 
 /// An input can be huge, so it is parsed only for the tools that matter.

@@ -153,6 +153,7 @@ fn result(line: &Object, block: &Object) -> Option<Entry> {
             error,
             commits: commits.unwrap_or_default(),
             output: output(block.get("content")),
+            added: line.get("toolUseResult").and_then(tools::added_lines),
         }
     };
     Some(Entry::Result { id, result })

@@ -4,8 +4,9 @@ use std::path::Path;
 
 use std::borrow::Cow;
 
-use crate::host::wire::call;
 use crate::host::wire::json::{Object, Value};
+use crate::host::wire::{call, edit};
+use crate::model::session::added_lines::AddedLines;
 use crate::model::session::entry::Action;
 
 const PATCH_START: &str = "*** Begin Patch";
@@ -20,7 +21,7 @@ fn known_action(tool: &str, input: &Object, cwd: Option<&str>) -> Option<Action>
         "Bash" | "exec_command" | "shell_command" | "shell" | "local_shell" | "container.exec" => {
             shell_action(input, cwd)
         }
-        "apply_patch" => Some(call::patch(&input.any(&["command", "input"])?.text()?, cwd)),
+        "apply_patch" => Some(edit::patch(&input.any(&["command", "input"])?.text()?, cwd)),
         "read_file" | "view_image" => {
             Some(call::read(&input.any(&["file_path", "path"])?.text()?, cwd))
         }
@@ -39,10 +40,29 @@ fn shell_action(input: &Object, cwd: Option<&str>) -> Option<Action> {
     }
     match input.text("workdir") {
         Some(workdir) if Path::new(&*workdir).has_root() => {
-            Some(call::patch(&command, Some(&workdir)))
+            Some(edit::patch(&command, Some(&workdir)))
         }
-        _ => Some(call::patch(&command, cwd)),
+        _ => Some(edit::patch(&command, cwd)),
     }
+}
+
+/// The edit that an event reports. Its keys are the paths.
+pub fn file_changes(changes: &Object, cwd: Option<&str>) -> Action {
+    let mut files = Vec::new();
+    for path in changes.keys() {
+        let change = changes.object(path);
+        let added = match change.text("content") {
+            Some(content) if change.is("type", "add") => AddedLines::of_file(&content),
+            _ => AddedLines::of_diff(change.text("unified_diff").unwrap_or_default().lines()),
+        };
+        match change.owned("move_path") {
+            Some(new_path) => {
+                files.extend([(path.to_owned(), AddedLines::default()), (new_path, added)])
+            }
+            None => files.push((path.to_owned(), added)),
+        }
+    }
+    edit::of_files(files, cwd)
 }
 
 /// A string, or a list of words without the shell that was wrapped around a script.

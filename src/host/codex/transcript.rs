@@ -7,9 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use super::output::{self, Output};
 use super::{prompt, tools};
-use crate::host::wire::call;
 use crate::host::wire::json::{self, Object, Value};
 use crate::host::wire::prompt::with_approved_plan;
+use crate::host::wire::{call, edit};
 use crate::model::session::entry::{Action, Branching, CallResult, Entry, Record, Speaker};
 use crate::model::session::transcript_state::push_bounded;
 use crate::text::fingerprint;
@@ -138,7 +138,7 @@ impl Decoder {
             }
             "patch_apply_end" | "FileChange" => self.finish_item(
                 item,
-                call::edit(item.object("changes").keys(), self.cwd.as_deref()),
+                tools::file_changes(&item.object("changes"), self.cwd.as_deref()),
             )?,
             "mcp_tool_call_end" => self.finish_mcp_call(item, &item.object("invocation"))?,
             "McpToolCall" => self.finish_mcp_call(item, item)?,
@@ -228,7 +228,7 @@ impl Decoder {
                 tools::action(name, &input, cwd)
             }
             ("local_shell_call", _) => tools::action("local_shell", &item.object("action"), cwd),
-            ("custom_tool_call", "apply_patch") => call::patch(&item.text("input")?, cwd),
+            ("custom_tool_call", "apply_patch") => edit::patch(&item.text("input")?, cwd),
             ("custom_tool_call", "exec") => {
                 return Some(self.begin_script(id, &item.text("input")?));
             }

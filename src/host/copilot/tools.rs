@@ -1,8 +1,8 @@
 //! What Copilot CLI's tool calls do. Its hooks may give a tool Claude Code's name for it, but never
 //! that one's arguments.
 
-use crate::host::wire::call;
 use crate::host::wire::json::{self, Object, Value};
+use crate::host::wire::{call, edit};
 use crate::model::session::brief::MAX_QUESTION;
 use crate::model::session::entry::Action;
 use crate::text::redact::Redacted;
@@ -19,7 +19,7 @@ fn known_action(tool: &str, input: Value, cwd: Option<&str>) -> Option<Action> {
     // Some versions give the arguments as JSON inside a string. A patch is plain text.
     match json::objects(&text).next() {
         Some(Ok(arguments)) => with_arguments(tool, &arguments, cwd),
-        _ if matches!(tool, "apply_patch" | "Edit") => Some(call::patch(&text, cwd)),
+        _ if matches!(tool, "apply_patch" | "Edit") => Some(edit::patch(&text, cwd)),
         _ => None,
     }
 }
@@ -28,8 +28,8 @@ fn with_arguments(tool: &str, input: &Object, cwd: Option<&str>) -> Option<Actio
     match tool {
         "bash" | "Bash" | "powershell" => Some(call::run(&input.text("command")?)),
         "edit" | "Edit" | "create" | "Write" | "apply_patch" => match input.text("path") {
-            Some(path) => Some(call::edit([path], cwd)),
-            None => Some(call::patch(&input.any(&["input", "patch"])?.text()?, cwd)),
+            Some(path) => Some(edit::of_file(&path, input, cwd)),
+            None => Some(edit::patch(&input.any(&["input", "patch"])?.text()?, cwd)),
         },
         "view" | "Read" => Some(call::read(&input.text("path")?, cwd)),
         "ask_user" => ask(input),

@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 
-use crate::host::wire::call;
 use crate::host::wire::json::{Object, Value};
+use crate::host::wire::{call, edit};
 use crate::model::session::entry::Action;
 
 pub fn action(tool: &str, input: Option<Value>, cwd: Option<&str>) -> Action {
@@ -13,12 +13,12 @@ pub fn action(tool: &str, input: Option<Value>, cwd: Option<&str>) -> Action {
 /// None for another tool, or for an input that lacks a field.
 fn known_action(tool: &str, input: Value, cwd: Option<&str>) -> Option<Action> {
     if tool == "ApplyPatch" {
-        return call::patch_in(input, cwd);
+        return edit::patch_in(input, cwd);
     }
     let input = input.object()?;
     match tool {
         "Write" | "StrReplace" | "Edit" | "Delete" | "EditNotebook" => {
-            Some(call::edit([path(&input)?], cwd))
+            Some(edit::of_file(&path(&input)?, &input, cwd))
         }
         "Read" | "ReadFile" => Some(call::read(&path(&input)?, cwd)),
         "Shell" | "Bash" => Some(call::run(&input.text("command")?)),

@@ -2,9 +2,9 @@
 
 use std::borrow::Cow;
 
-use crate::host::wire::call;
 use crate::host::wire::json::Object;
 use crate::host::wire::prompt::opens_with;
+use crate::host::wire::{call, edit};
 use crate::model::session::entry::{Action, CallResult};
 use crate::text::redact::Redacted;
 
@@ -20,7 +20,7 @@ pub fn action(tool: &str, input: &Object, cwd: Option<&str>) -> Action {
 /// None for another tool, or for an input that lacks a field.
 fn known_action(tool: &str, input: &Object, cwd: Option<&str>) -> Option<Action> {
     match tool {
-        "replace" | "write_file" => Some(call::edit([input.text("file_path")?], cwd)),
+        "replace" | "write_file" => Some(edit::of_file(&input.text("file_path")?, input, cwd)),
         "read_file" => Some(call::read(&input.any(&["file_path", "absolute_path"])?.text()?, cwd)),
         SHELL => Some(call::run(&input.text("command")?)),
         "write_todos" => Some(call::set_tasks(&input.objects("todos"), "description")),

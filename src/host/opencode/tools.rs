@@ -1,8 +1,8 @@
 //! What opencode's tool calls do, and how they ended.
 
-use crate::host::wire::call;
 use crate::host::wire::json::{Object, Value};
 use crate::host::wire::prompt::{opens_with, without_blocks};
+use crate::host::wire::{call, edit};
 use crate::model::session::entry::{Action, CallResult, Entry};
 use crate::text::block::RECORD_TAG;
 use crate::text::redact::Redacted;
@@ -23,8 +23,8 @@ pub fn action(tool: &str, input: &Object, cwd: Option<&str>) -> Action {
 /// None for another tool, or for an input that lacks a field.
 fn known_action(tool: &str, input: &Object, cwd: Option<&str>) -> Option<Action> {
     match tool {
-        "edit" | "multiedit" | "write" => Some(call::edit([input.text("filePath")?], cwd)),
-        "apply_patch" => Some(call::patch(&input.text("patchText")?, cwd)),
+        "edit" | "multiedit" | "write" => Some(edit::of_file(&input.text("filePath")?, input, cwd)),
+        "apply_patch" => Some(edit::patch(&input.text("patchText")?, cwd)),
         "read" => Some(call::read(&input.text("filePath")?, cwd)),
         SHELL => Some(call::run(&input.text("command")?)),
         "todowrite" => Some(call::set_tasks(&input.objects("todos"), "content")),

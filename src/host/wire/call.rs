@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::json::{Object, Value};
+use super::json::Object;
 use crate::model::project;
 use crate::model::session::brief::{MAX_ERROR, MAX_QUESTION};
 use crate::model::session::entry::{Action, CallResult, Task};
@@ -14,8 +14,6 @@ use crate::text::redact::Redacted;
 const MAX_COMMAND: usize = 2000;
 const MAX_TEXT: usize = 500;
 const MAX_OUTPUT: usize = 600;
-const BEFORE_PATCHED_PATH: &[&str] =
-    &["*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: "];
 
 pub const DONE: CallResult = CallResult::Done {
     task_id: None,
@@ -23,6 +21,7 @@ pub const DONE: CallResult = CallResult::Done {
     error: None,
     commits: Vec::new(),
     output: Output::EMPTY,
+    added: None,
 };
 
 /// A call that is over, or goes on in the background, and of which no result is known.
@@ -32,39 +31,19 @@ pub const UNREPORTED: CallResult = CallResult::Done {
     error: None,
     commits: Vec::new(),
     output: Output::TO_COME,
+    added: None,
 };
 
 pub fn run(command: &str) -> Action {
     Action::Run { command: Redacted::head(command, MAX_COMMAND) }
 }
 
-/// Paths are made absolute where `cwd` is known, so that one file has one name in every host.
-pub fn edit(paths: impl IntoIterator<Item = impl AsRef<str>>, cwd: Option<&str>) -> Action {
-    let cwd = Path::new(cwd.unwrap_or_default());
-    Action::Edit { paths: paths.into_iter().map(|path| file_name(cwd, path.as_ref())).collect() }
-}
-
-/// The edit that a patch in OpenAI's format makes.
-pub fn patch(text: &str, cwd: Option<&str>) -> Action {
-    edit(text.lines().filter_map(patched_path), cwd)
-}
-
-/// The same for a call's input, which is the patch or an object that holds it.
-pub fn patch_in(input: Value, cwd: Option<&str>) -> Option<Action> {
-    let text = input.text().or_else(|| input.object()?.any(&["input", "patch"])?.text())?;
-    Some(patch(&text, cwd))
-}
-
-fn patched_path(line: &str) -> Option<&str> {
-    let path = BEFORE_PATCHED_PATH.iter().find_map(|prefix| line.strip_prefix(prefix))?;
-    Some(path.trim())
-}
-
 pub fn read(path: &str, cwd: Option<&str>) -> Action {
     Action::Read { paths: vec![file_name(Path::new(cwd.unwrap_or_default()), path)] }
 }
 
-fn file_name(cwd: &Path, path: &str) -> String {
+/// Paths are made absolute where `cwd` is known, so that one file has one name in every host.
+pub(super) fn file_name(cwd: &Path, path: &str) -> String {
     let absolute = project::tidy(&cwd.join(path));
     Redacted::new(&with_slashes(&absolute.to_string_lossy())).line(MAX_TEXT).to_string()
 }
@@ -135,6 +114,7 @@ pub fn done(output: &str) -> CallResult {
         error,
         commits: commit::announced(output),
         output: Output::plain(output),
+        added: None,
     }
 }
 

@@ -1,7 +1,10 @@
 //! What happened in a session, in terms that hold for every host. All text is already redacted.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
+use super::added_lines::AddedLines;
 use super::commit::SessionCommit;
 use super::output::Output;
 use crate::named::named;
@@ -143,6 +146,9 @@ impl Entry {
 pub enum Action {
     Edit {
         paths: Vec<String>,
+        /// By path.
+        #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+        added: BTreeMap<String, AddedLines>,
     },
     Read {
         paths: Vec<String>,
@@ -184,6 +190,8 @@ pub enum CallResult {
         /// The commits that its output announces.
         commits: Vec<SessionCommit>,
         output: Output,
+        /// The host's own diff of the one file that it edited. The call may hold only parts of lines.
+        added: Option<AddedLines>,
     },
     Failed {
         output: Redacted,

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
+use super::added_lines::AddedLines;
 use super::entry::{Action, CallResult};
 use super::output::{Output, is_denied_by_sandbox};
 pub use super::output::{error_lines, error_lines_to_compare, is_denial};
@@ -65,6 +66,9 @@ pub struct Evidence {
     pub result: Option<RunResult>,
     /// A command's error lines.
     pub errors: Option<Redacted>,
+    /// The lines that a write added.
+    #[serde(default)]
+    pub added: Option<AddedLines>,
 }
 
 /// Where and when a call ended.
@@ -81,29 +85,49 @@ impl CallSite<'_> {
         let (kind, paths) = match action {
             Action::Run { command } => return self.of_command(command, result),
             Action::Read { paths } => (EvidenceKind::Read, paths),
-            Action::Edit { paths } => (EvidenceKind::Write, paths),
+            Action::Edit { paths, .. } => (EvidenceKind::Write, paths),
             _ => return Vec::new(),
         };
-        let result = match result {
+        let outcome = match result {
             CallResult::Done { .. } => RunResult::Passed,
             CallResult::Failed { denied: false, .. } => return Vec::new(),
             CallResult::Failed { .. } | CallResult::Refused { .. } => RunResult::Refused,
         };
-        paths.iter().map(|path| self.file(kind, path, result)).collect()
+        let of_path = |path: &String| Evidence {
+            added: added_to(path, action, result).cloned(),
+            ..self.file(kind, path, outcome)
+        };
+        paths.iter().map(of_path).collect()
     }
 
     /// A command of which nothing more is known.
     pub fn command(&self, command: &Redacted) -> Evidence {
         let text = command.cut(MAX_COMMAND_CHARS);
         let kind = EvidenceKind::Command;
-        Evidence { line: self.line, at: self.at, kind, text, result: None, errors: None }
+        Evidence {
+            line: self.line,
+            at: self.at,
+            kind,
+            text,
+            result: None,
+            errors: None,
+            added: None,
+        }
     }
 
     fn file(&self, kind: EvidenceKind, path: &str, result: RunResult) -> Evidence {
         let absolute = tidy(&Path::new(self.cwd).join(path));
         let absolute = absolute.to_string_lossy();
         let text = Redacted::assembled(with_slashes(self.project.relative(&absolute)));
-        Evidence { line: self.line, at: self.at, kind, text, result: Some(result), errors: None }
+        Evidence {
+            line: self.line,
+            at: self.at,
+            kind,
+            text,
+            result: Some(result),
+            errors: None,
+            added: None,
+        }
     }
 
     fn of_command(&self, command: &Redacted, result: &CallResult) -> Vec<Evidence> {
@@ -163,6 +187,14 @@ impl CallSite<'_> {
         files.dedup();
         files
     }
+}
+
+fn added_to<'a>(path: &str, action: &'a Action, result: &'a CallResult) -> Option<&'a AddedLines> {
+    let (Action::Edit { added, .. }, CallResult::Done { added: told, .. }) = (action, result)
+    else {
+        return None;
+    };
+    told.as_ref().or(added.get(path)).filter(|added| !added.hashes().is_empty())
 }
 
 fn files_of<'a>(command: &'a SimpleCommand) -> Vec<(EvidenceKind, &'a str)> {

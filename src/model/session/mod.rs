@@ -1,5 +1,6 @@
 //! What a session is, and how updates from hooks and evidence from transcripts change it. No I/O.
 
+pub mod added_lines;
 pub mod brief;
 pub mod checks;
 pub mod commit;

@@ -39,6 +39,12 @@ pub fn note_secrets(output: &str) {
     }
 }
 
+/// Redacts text that is not kept, such as a file's content. What looks like a secret in it is not
+/// watched for elsewhere.
+pub fn in_passing(raw: &str) -> Redacted {
+    Secrets::with_watched(|secrets| secrets.clone()).watch(|| Redacted::new(raw))
+}
+
 /// Text that holds no known kind of secret and no control character but newline and tab.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Redacted(String);

@@ -88,7 +88,7 @@ impl TranscriptState {
 
     fn count(&mut self, action: &Action, task_id: &Option<String>) {
         match action {
-            Action::Edit { paths } => {
+            Action::Edit { paths, .. } => {
                 self.edited_at = self.last_at;
                 self.turn.delivered = true;
                 self.turn.delivered_after_tasks = true;

@@ -182,6 +182,15 @@ impl TranscriptState {
         self.pending.last().map(|call| &call.action)
     }
 
+    /// Drops the hashes of the calls that have no result, unless `may_keep` allows their file.
+    pub fn sift_added_lines(&mut self, mut may_keep: impl FnMut(&str) -> bool) {
+        for call in &mut self.pending {
+            if let Action::Edit { paths, added } = &mut call.action {
+                added.retain(|path, _| paths.contains(path) && may_keep(path));
+            }
+        }
+    }
+
     /// The commands that have no result, unless a refusal is the reason.
     pub fn unfinished_commands(&self) -> Vec<Redacted> {
         let mut commands = Vec::new();

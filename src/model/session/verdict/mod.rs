@@ -91,7 +91,7 @@ fn what_is_left(state: &TranscriptState, evidence: &Evidence) -> Option<String> 
         (Some(Action::Run { command }), _) => {
             Some(format!("it stopped at `{}`", command.line(MAX_LEFT / 2)))
         }
-        (Some(Action::Edit { paths }), _) => {
+        (Some(Action::Edit { paths, .. }), _) => {
             Some(format!("it stopped at an edit of {}", paths.join(", ")))
         }
         _ if was_cut_off && turn.request.is_empty() => None,

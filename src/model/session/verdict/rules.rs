@@ -232,6 +232,7 @@ mod tests {
 
     fn done() -> CallResult {
         CallResult::Done {
+            added: None,
             task_id: None,
             shows_pass: None,
             error: None,
@@ -249,7 +250,7 @@ mod tests {
     }
 
     fn play(step: &Step, state: &mut TranscriptState) {
-        let edit = Action::Edit { paths: vec!["cart.py".into()] };
+        let edit = Action::Edit { paths: vec!["cart.py".into()], added: Default::default() };
         let entries = match step {
             Person(text) => {
                 vec![Entry::Prompt { text: Redacted::new(text), speaker: Speaker::Person }]
