@@ -7,7 +7,7 @@ use crate::hook::Hook;
 
 const GROUPS: [(&str, &[&str]); 6] = [
     ("Every day", &["threads", "resume", "brief", "search", "read", "learnings", "recap"]),
-    ("Looking back", &["sessions", "show", "commands", "symbols", "stats", "report"]),
+    ("Looking back", &["sessions", "blame", "show", "commands", "symbols", "stats", "report"]),
     ("Setting up", &["install", "import", "doctor", "uninstall", "completions", "man"]),
     ("Your data", &["projects", "forget", "export", "sync", "migrate"]),
     ("Workers", &["workers", "relay"]),
@@ -33,6 +33,7 @@ const EXAMPLES: &[&str] = &[
     "learnings rate 7be01d55 -3",
     "recap --since yesterday",
     "sessions --file src/cart.py --since 7d",
+    "blame src/cart.py:40-52",
     "show 3f2a91c4",
     "commands --limit 5",
     "symbols Cart.total",

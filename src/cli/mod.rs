@@ -1,5 +1,6 @@
 //! The commands that people run, one short file each.
 
+mod blame;
 mod brief;
 mod commands;
 mod completions;
@@ -80,6 +81,8 @@ enum Command {
     Search(search::Args),
     /// Show what a session asked, answered and ran, in order
     Read(read::Args),
+    /// Say which session wrote a line, and what it had been asked
+    Blame(blame::Args),
     /// Sum up your work by day and branch, for a stand-up
     Recap(recap::Args),
     /// List the commands that built, tested and linted this project
@@ -139,6 +142,7 @@ impl Command {
             Self::Threads(args) => args.run(config),
             Self::Search(args) => args.run(config),
             Self::Read(args) => args.run(config),
+            Self::Blame(args) => args.run(config),
             Self::Recap(args) => args.run(config),
             Self::Show(args) => args.run(config),
             Self::Brief(args) => args.run(config),

@@ -1,5 +1,6 @@
 //! A checkout's identity, branches, history and uncommitted changes.
 
+pub mod blame;
 mod cache;
 mod checkout;
 pub mod command;

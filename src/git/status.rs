@@ -39,7 +39,7 @@ pub fn uncommitted(git: &Git, paths: &[&str]) -> Result<BTreeSet<String>> {
 
 /// `git status` would pass files through the configured filters, which are programs. None if one
 /// has a name that `-c` cannot express.
-fn filters_turned_off(git: &Git) -> Result<Option<Vec<String>>> {
+pub(super) fn filters_turned_off(git: &Git) -> Result<Option<Vec<String>>> {
     let mut overrides = Vec::new();
     for setting in git.settings()? {
         if setting.key.contains(['=', char::REPLACEMENT_CHARACTER]) {

@@ -1,5 +1,6 @@
 //! Looking back at what was recorded.
 
+pub mod blame;
 pub mod read;
 pub mod recap;
 pub mod search;

@@ -22,6 +22,7 @@ use crate::store::{self, Store};
 
 /// What a hook reads itself. More is left to `process-turn`.
 const MAX_INLINE_BYTES: u64 = 4 << 20;
+const MAX_READ_RUNNING: usize = 50;
 
 /// Reads the session's transcript to its end, however long that takes.
 pub fn read_all(store: &Store, config: &Config, session: &Session) -> Result<()> {
@@ -38,7 +39,22 @@ pub fn find_current(store: &Store, config: &Config, prefix: &str) -> Result<Sess
     store.find_session(session.id.as_str())
 }
 
+/// Reads what a project's running sessions have done in the turn under way, as far as the store can
+/// be written to.
+pub fn read_running(store: &Store, config: &Config, project: &Project) -> Result<()> {
+    for session in store.running_sessions(&memory::scope(store, project)?, MAX_READ_RUNNING)? {
+        store.briefly(|store| read_unread(store, config, &session))?.unwrap_or_else(log::warn);
+    }
+    Ok(())
+}
+
 fn read_missing(store: &Store, config: &Config, session: &Session) -> Result<()> {
+    read_unread(store, config, session)?;
+    end_if_dead(store, session)?;
+    review::one_thread(store, config, session)
+}
+
+fn read_unread(store: &Store, config: &Config, session: &Session) -> Result<()> {
     reread(store, config, &session.id)?;
     if let Some(path) = &session.local.transcript
         && let Some(size) = transcript::size(path)
@@ -46,8 +62,7 @@ fn read_missing(store: &Store, config: &Config, session: &Session) -> Result<()>
     {
         read_all(store, config, session)?;
     }
-    end_if_dead(store, session)?;
-    review::one_thread(store, config, session)
+    Ok(())
 }
 
 /// Returns whether anything was said in them.

@@ -14,8 +14,10 @@ use super::McpServer;
 use super::checked::Checked;
 use super::memory::{limit, listing, short_view};
 use crate::dispatch;
+use crate::history::blame::{File, blame};
 use crate::history::read::{Position, Size, read};
 use crate::history::sessions::{self, Lookup, SessionFilter};
+use crate::ingest::catch_up;
 use crate::log;
 use crate::text::count;
 use crate::time::Timestamp;
@@ -58,6 +60,17 @@ struct SessionsParams {
     /// Cover every project, if the person has allowed that.
     #[serde(default, alias = "all")]
     all_projects: bool,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct BlameParams {
+    #[serde(alias = "path")]
+    file: String,
+    /// The first line; alone, the only one.
+    #[serde(alias = "line")]
+    from: Option<usize>,
+    /// The last line.
+    to: Option<usize>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -126,6 +139,25 @@ impl McpServer {
                 found_because: found.because.as_deref(),
             });
             listing("sessions", "session", found.len(), views)
+        })
+        .await
+    }
+
+    /// Why is this code like this? Names the session that wrote each line, its prompt, and the
+    /// `line` to `read` around.
+    #[tool(annotations(read_only_hint = true))]
+    async fn blame(&self, Parameters(args): Parameters<Checked<BlameParams>>) -> CallToolResult {
+        self.with_memory(args, |memory, args| {
+            let (store, config, project) = (&memory.store, memory.config, &memory.project);
+            let mut path = Path::new(&project.dir).join(&args.file);
+            if !path.exists() {
+                path = project.root.join(&args.file);
+            }
+            let file = File::at(config, &path)?;
+            catch_up::read_running(store, config, project)?;
+            let lines = args.from.unwrap_or(1)..=args.to.or(args.from).unwrap_or(usize::MAX);
+            let runs = blame(store, &file, lines, &memory.readable()?)?;
+            listing("lines", "run", runs.len(), runs)
         })
         .await
     }

@@ -1,5 +1,6 @@
 //! The embedded database, which is always the working copy, and all of its SQL.
 
+mod authors;
 mod briefs;
 mod busy_timeout;
 mod checkouts;
@@ -61,6 +62,7 @@ use rusqlite::{
 
 use crate::config::Config;
 use crate::platform::files;
+pub use authors::{Committer, StoredEdit};
 pub use checkpoints::{
     Checkpoint, Course, Exposure, Screening, Splice, TranscriptCursor, Whereabouts,
 };

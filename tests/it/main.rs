@@ -4,6 +4,8 @@
 #![cfg_attr(windows, allow(dead_code, reason = "some helpers serve only the tests for Unix"))]
 
 mod agents_file;
+#[cfg(unix)]
+mod blame;
 mod brief;
 mod commands;
 mod confinement;

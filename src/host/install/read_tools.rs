@@ -8,8 +8,10 @@ use super::program::NAME;
 use super::{Plan, Site};
 
 /// The worker tools that only read are left out, since they reach every project and computer.
-pub const READ_TOOLS: [&str; 7] =
-    ["search", "threads", "brief", "read", "sessions", "commands", "find_symbol"];
+pub const READ_TOOLS: [&str; 8] =
+    ["search", "threads", "brief", "read", "sessions", "commands", "find_symbol", "blame"];
+/// So many of them, from the first, have been approved by every release.
+const ALWAYS_APPROVED: usize = 7;
 
 /// How a host's settings say that a tool needs no approval.
 pub trait ToolApprovals {
@@ -34,7 +36,7 @@ impl AllowList {
     fn are_granted(&self, site: &Site) -> Result<bool> {
         let content = site.content(&site.hooks_file)?;
         let Some(rules) = content[self.section][self.list].as_array() else { return Ok(false) };
-        Ok(self.rules().iter().all(|rule| rules.contains(rule)))
+        Ok(self.rules()[..ALWAYS_APPROVED].iter().all(|rule| rules.contains(rule)))
     }
 }
 
@@ -66,7 +68,10 @@ impl ToolApprovals for AllowList {
         for backup in file.backups() {
             let content = backup.content().unwrap_or_default();
             let rules = content[section][list].as_array();
-            if !ours.iter().all(|rule| rules.is_some_and(|rules| rules.contains(rule))) {
+            if !ours[..ALWAYS_APPROVED]
+                .iter()
+                .all(|rule| rules.is_some_and(|rules| rules.contains(rule)))
+            {
                 before = content;
             }
         }
