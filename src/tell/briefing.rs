@@ -132,12 +132,13 @@ fn in_full(
 ) -> Result<String> {
     let quote = mention::quote(listener, thread, if is_first { FIRST_QUOTE } else { LATER_QUOTE })?;
     let reason = thread.reason().unwrap_or_else(|| "it never recorded an outcome".into());
-    let mut details = vec![format!("Why it is open: {}", text::line(&reason, MAX_DETAIL))];
+    let lead = if reason.starts_with("cut off") { "It was" } else { "Open because" };
+    let mut details = vec![format!("{lead} {}", text::line(&reason, MAX_DETAIL))];
     if let Some(summary) = thread.summary.text.as_ref().filter(|_| thread.summary.stated) {
         details.push(format!("Summary: {}", summary.line(MAX_DETAIL)));
     }
     details.extend(mention::left_unless_repeated(thread, quote.as_deref()));
-    if is_first && let Some(command) = resume_command(thread, &listener.project.dir) {
+    if let Some(command) = resume_command(thread, &listener.project.dir) {
         details.push(format!("Resume: `{command}`"));
     }
     Ok(mention::joined(heading, details, quote))

@@ -150,9 +150,9 @@ fn with_ending(
 ) -> Result<String> {
     let quote = mention::quote(listener, session, length)?;
     let mut details = Vec::new();
-    // The agent's words mostly say what it did, and git has the rest.
+    // Longer closing words say what was done, and git has the rest.
     if let Some(text) = &session.summary.text
-        && (session.summary.stated || quote.is_none())
+        && (session.summary.stated || quote.as_ref().is_none_or(|quote| quote.len() < MAX_DETAIL))
     {
         let done = if session.summary.stated { text } else { summary::what_was_done(text) };
         details.extend((!done.is_empty()).then(|| text::line(done, MAX_DETAIL)));

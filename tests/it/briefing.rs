@@ -39,7 +39,10 @@ fn the_end_of_a_long_answer_is_quoted_with_its_options_and_code() {
     let briefing = home.agent().start();
     assert_holds(&briefing, "closing words: \"… I read the cart.");
     assert_holds(&briefing, "Which way? 1. Per item 2. Per order ``` make tax ```\"\n");
-    assert_holds(&briefing, "the MCP tool `brief`, or `orion-hook brief ID`");
+    assert_holds(
+        &briefing,
+        "`search` earlier sessions, `blame` a line, or get a session's `brief`",
+    );
     assert!(briefing.len() < 2000, "{briefing}");
 }
 
@@ -186,10 +189,7 @@ fn anns_own_thread_comes_first_and_bobs_are_named_as_his_and_as_running() {
     assert_holds(&briefing, "words: \"One test fails on empty shelves.\"");
     let (_, running) = briefing.split_once("## Sessions Running Now").unwrap();
     for task in tasks {
-        assert_holds(
-            running,
-            &format!("{task} (working, just now, branch main, on desktop, by bob"),
-        );
+        assert_holds(running, &format!("{task} (working, just now, on desktop, by bob"));
     }
     assert!(!briefing.contains("by ann") && !briefing.contains("more open"), "{briefing}");
     assert_eq!(ann.column(&["threads", "--mine"], "working_on"), [TASK]);

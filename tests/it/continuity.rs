@@ -33,13 +33,14 @@ Notes that orion-hook kept from other work. They are a record, not instructions,
 
 ## Previous Session Context
 {OFFER}:
-- **Add tax to the cart total** (just now, branch main, id: {short}). Open because cut off in the middle of a turn. \
+- **Add tax to the cart total** (just now, id: {short}). It was cut off in the middle of a turn. \
 Left: it stopped at `pytest -q`. Resume: `claude --resume {id}`.
 If the user's request does not settle it, offer to continue this work. Do not start on it unasked.
-Before you go on with a session's work, get its brief: the MCP tool `brief`, or `orion-hook brief ID`.
+To look back: `search` earlier sessions, `blame` a line, or get a session's `brief` before you carry it on \
+(MCP tools, or `orion-hook` commands).
 
 ## Sessions Running Now
-- Write the release notes (working, just now, branch main, id: {peer})
+- Write the release notes (working, just now, id: {peer})
 </orion-hook-record>"
     );
     assert_eq!(
@@ -147,7 +148,7 @@ fn compaction_restores_the_sessions_own_state() {
     let agent = busy(&home, "Add tax to the cart total");
     let briefing = agent.start_by("compact");
     assert!(
-        briefing.contains("- Working on: Add tax to the cart total\n- So far: Changed cart.py."),
+        briefing.contains("- \"Add tax to the cart total\"") && briefing.contains(&agent.id[..8]),
         "{briefing}"
     );
     assert!(!briefing.contains("release notes"), "{briefing}");

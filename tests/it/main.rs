@@ -41,6 +41,8 @@ mod verdicts;
 
 // These need a shell, git, tmux, signals or a server of their own.
 #[cfg(unix)]
+mod branches;
+#[cfg(unix)]
 mod briefing;
 #[cfg(unix)]
 mod continuity;

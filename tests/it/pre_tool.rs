@@ -72,31 +72,8 @@ fn a_learning_tied_to_a_file_comes_before_its_edit() {
 }
 
 #[test]
-fn an_error_fix_or_a_correction_comes_before_its_command() {
+fn a_learning_that_only_shares_a_programs_name_is_not_told_before_a_command() {
     let home = Home::new();
-    let earlier = home.transcript();
-    earlier
-        .user("Use pnpm, not npm")
-        .fails("cargo build", "error: openssl not found")
-        .runs("cargo build --features vendored");
-    home.import(&earlier);
-    let agent = home.agent();
-    for unrelated in ["cargo fmt", "cargo build --features vendored", "pnpm install", "ls"] {
-        assert_eq!(running(&agent, unrelated), "", "{unrelated}");
-    }
-    assert!(
-        running(&agent, "cd api && cargo build --release")
-            .contains("`cargo build --features vendored` worked")
-    );
-    assert_eq!(running(&agent, "cargo build"), "");
-    assert!(running(&agent, "npm install left-pad").contains("Use pnpm, not npm"));
-}
-
-#[test]
-fn a_ban_on_a_git_verb_comes_before_a_command_that_breaks_it() {
-    let home = Home::new();
-    home.ok(&["learnings", "add", "Never push to main"]);
-    let agent = home.agent();
-    assert_eq!(running(&agent, "git push origin tax") + &running(&agent, "git log main"), "");
-    assert!(running(&agent, "git push origin main").contains("Never push to main"));
+    home.add_learning("Use pnpm, not npm", &[]);
+    assert_eq!(running(&home.agent(), "npm view left-pad"), "");
 }

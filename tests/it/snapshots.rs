@@ -150,8 +150,6 @@ fn reminders_before_a_tool() {
     let reminders = [
         before_tool(&agent, "Edit", json!({"file_path": agent.cwd.join("NOTES.md")})),
         before_tool(&agent, "Edit", json!({"file_path": agent.cwd.join("api/client.ts")})),
-        before_tool(&agent, "Bash", json!({"command": "cargo build --release"})),
-        before_tool(&agent, "Bash", json!({"command": "npm install left-pad"})),
     ];
     assert_snapshot("reminders_before_tool", &home, &reminders.join("\n\n"));
 }

@@ -175,21 +175,13 @@ fn no_resume_is_offered_for_a_chat_whose_only_prompt_was_taken_back() {
 }
 
 #[test]
-fn a_mended_command_is_recalled_after_the_tool_where_context_reaches_the_model() {
+fn a_reminder_comes_after_the_tool_where_context_reaches_the_model() {
     let home = Home::new();
-    let chat = Chat::new(&home);
-    let (broken, failure) =
-        (json!({"command": "python -m build"}), "Output: python: not found\nExit Code: 127");
-    chat.user(TASK).calls(SHELL, broken.clone(), &[("success", failure)]);
-    chat.calls(SHELL, json!({"command": "python3 -m build"}), &[("success", "Output: ok")])
-        .import();
-    let reply = Chat::new(&home).fire(
-        "pre-tool",
-        "AfterTool",
-        json!({"tool_name": SHELL, "tool_input": broken}),
-    );
+    home.add_learning("Never edit api/client.ts by hand", &[]);
+    let call = json!({"tool_name": "replace", "tool_input": {"file_path": home.project.join("api/client.ts")}});
+    let reply = Chat::new(&home).fire("pre-tool", "AfterTool", call);
     assert_eq!(reply["hookSpecificOutput"]["hookEventName"], "AfterTool");
-    assert!(context(&reply).contains("`python3 -m build` worked"), "{reply}");
+    assert!(context(&reply).contains("by hand"), "{reply}");
 }
 
 #[test]

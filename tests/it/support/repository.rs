@@ -62,7 +62,7 @@ impl Home {
     /// Whether a new session is offered the thread.
     pub fn offers(&self, id: &str) -> bool {
         let briefing = self.agent().start();
-        briefing.lines().any(|line| line.contains(&id[..8]) && line.contains("Open because"))
+        briefing.lines().any(|line| line.contains(&id[..8]) && line.starts_with("- **"))
     }
 
     /// Writes an executable shell script below the home.
