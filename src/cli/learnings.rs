@@ -157,12 +157,13 @@ impl Args {
             Admitted::require(config, self.coverage.project(config))?
         };
         let learning = store.write(|store| {
-            let added = learn::add(store, &project, lesson)?;
+            let added =
+                learn::add(store, &project, lesson, calling_session(store, None)?.is_some())?;
             if pin { curate::pin(store, config, added.id.as_str()) } else { Ok(added) }
         })?;
         if learning.status() == Status::Suggested {
             log::warn(format_args!(
-                "it reverses a colleague's learning, so it is a suggestion; `orion-hook learnings accept {}` uses it for you",
+                "it reverses a learning in use, so it is a suggestion; `orion-hook learnings accept {}` uses it",
                 learning.id.short()
             ));
         }

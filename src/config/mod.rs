@@ -28,6 +28,7 @@ pub use address::{Address, Server, ServerRole};
 pub use database::{Database, DatabaseKind};
 pub use encryption::SslMode;
 pub use hosts::HostFolders;
+pub use person::Names;
 pub use person::global_git_files;
 pub use shared_projects::SharedProject;
 use source::Source;
@@ -110,8 +111,7 @@ pub struct Config {
     pub computer: String,
     /// Whose sessions these are, across computers.
     pub person: String,
-    /// The name that their sessions here got while git had no email, if `person` is that email.
-    pub former_person: Option<String>,
+    pub names: Names,
     pub database: Option<Database>,
     /// Why there is no `database` although one was named. It is among `problems` too.
     pub database_problem: Option<String>,
@@ -153,20 +153,22 @@ impl Config {
         let extractor_command = source.text("extractor_command");
         let database = Database::configured(&mut source, user_home.as_deref());
         let computer = source.text("computer").unwrap_or_else(host_name);
-        let (person, former_person) = match source.text("person") {
+        let (person, default) = match source.text("person") {
             Some(name) => (name.trim().to_owned(), None),
             None => match person::git_email(user_home.as_deref()) {
                 Some(email) => (email, Some(person::login_at(&computer))),
                 None => (person::login_at(&computer), None),
             },
         };
+        let home = home_folder()?;
         Ok(Self {
-            home: home_folder()?,
+            names: Names::load(&home, &person, default),
+            home,
             hosts: HostFolders::load(user_home.as_deref(), data_dir.as_deref()),
             app_db: source.path("app_db"),
             computer,
             person,
-            former_person,
+
             database_problem: database
                 .as_ref()
                 .err()
@@ -195,8 +197,7 @@ impl Config {
 
     /// The name, unless it is this person's. A row that names nobody is no colleague's.
     pub fn colleague<'a>(&self, person: &'a Option<String>) -> Option<&'a str> {
-        let name = person.as_deref()?;
-        (!name.eq_ignore_ascii_case(&self.person) && *person != self.former_person).then_some(name)
+        person.as_deref().filter(|name| !self.names.has(name))
     }
 
     pub fn store_file(&self) -> PathBuf {

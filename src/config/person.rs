@@ -1,10 +1,12 @@
 //! Who the person is when no setting says so. Git's files are read directly, because starting git
 //! would cost a hook more than all its other work.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::variable;
+use crate::platform::files;
 use crate::text;
 
 /// Stops files that include each other.
@@ -42,6 +44,53 @@ pub fn global_git_files(user_home: Option<&Path>) -> Vec<PathBuf> {
         None => home.join(".config"),
     };
     vec![config_dir.join("git/config"), home.join(".gitconfig")]
+}
+
+/// The names under which a store has been used, a line each.
+const NAMES_FILE: &str = "names";
+
+/// Who is at work, in lower case.
+#[derive(Clone, Debug, Default)]
+pub struct Names {
+    /// What `--mine` goes by.
+    pub present: Vec<String>,
+    /// A new git email takes nobody's rows away from them.
+    former: Vec<String>,
+    /// The present name has yet to be kept.
+    is_new: bool,
+}
+
+impl Names {
+    /// `default` is the name that they would have had without a git email. `ORION_PERSON` may be set
+    /// for one run, so it neither inherits nor is kept.
+    pub(super) fn load(home: &Path, present: &str, default: Option<String>) -> Self {
+        let present: Vec<String> =
+            [present].into_iter().chain(default.as_deref()).map(str::to_lowercase).collect();
+        if variable("ORION_PERSON").is_some() {
+            return Self { present, ..Self::default() };
+        }
+        let kept = fs::read_to_string(home.join(NAMES_FILE)).unwrap_or_default();
+        let former: Vec<String> = kept.lines().map(str::to_owned).collect();
+        Self { is_new: !former.contains(&present[0]), present, former }
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        let name = name.to_lowercase();
+        self.present.contains(&name) || self.former.contains(&name)
+    }
+
+    pub fn keep(&self, home: &Path) -> anyhow::Result<()> {
+        if !self.is_new {
+            return Ok(());
+        }
+        let names: BTreeSet<String> = self
+            .former
+            .iter()
+            .chain(self.present.first())
+            .map(|name| format!("{name}\n"))
+            .collect();
+        files::replace(&home.join(NAMES_FILE), String::from_iter(names).as_bytes())
+    }
 }
 
 /// Follows `include`, but not `includeIf`: a person has one name in all their repositories.

@@ -88,6 +88,8 @@ fn excluding_pattern<'a>(config: &'a Config, project: &Project) -> Option<&'a Pa
 fn names_remote(pattern: &Path, key: &ProjectKey) -> bool {
     let Some((host, _)) = key.0.split_once('/').filter(|_| !key.is_folder()) else { return false };
     let key = Path::new("/").join(&key.0);
+    let pattern = pattern.to_string_lossy();
+    let pattern = Path::new(pattern.trim_end_matches(".git"));
     pattern.iter().any(|part| part == host)
         && matches_any(
             pattern.to_string_lossy().to_lowercase().as_ref(),
@@ -239,5 +241,6 @@ mod tests {
         assert!(names_remote("/**/example.com/Acme/*".as_ref(), &key));
         assert!(!names_remote("/**/example.com/bank".as_ref(), &key));
         assert!(!names_remote("/**/acme".as_ref(), &key));
+        assert!(names_remote("/**/example.com/acme/api.git".as_ref(), &key));
     }
 }

@@ -37,7 +37,8 @@ pub fn write(store: &Store, scope: &Scope, path: &Path) -> Result<Written> {
     let mut learnings = store.learnings(scope)?;
     learnings.retain(Learning::is_for_team);
     let stored: BTreeSet<String> = learnings.iter().map(item).collect();
-    learnings.retain(Learning::is_active);
+    // What one person has retired for themselves stays in the team's file.
+    learnings.retain(|learning| Learning { retired_here: false, ..learning.clone() }.is_active());
     // Seeing a learning again must not move its line.
     learnings.sort_by_key(|learning| (!learning.pinned, learning.created_at, learning.id.clone()));
     let is_ours = |line: &str| Ok(stored.contains(line) || was_ours(store, scope, line)?);

@@ -70,8 +70,22 @@ pub fn learn(store: &Store, lesson: Lesson, seen: Sighting) -> Result<Option<Lea
     store.write(|store| merge(store, new_learning(lesson, seen), seen, Source::Session))
 }
 
-/// Adds a lesson that a person gave with a command.
-pub fn add(store: &Store, project: &Admitted, lesson: Lesson) -> Result<Learning> {
+/// Adds a lesson that was given with a command. Within a session, it may be the agent that runs it.
+pub fn add(
+    store: &Store,
+    project: &Admitted,
+    mut lesson: Lesson,
+    is_in_session: bool,
+) -> Result<Learning> {
+    if is_in_session {
+        let seen = Sighting { project, session: None, line: None, uid: None, at: Timestamp::now() };
+        let related = Related::to(
+            store,
+            &memory::scope(store, project)?,
+            &new_learning(lesson.clone(), seen),
+        )?;
+        lesson.suggested = !related.reversed.is_empty();
+    }
     add_outright(store, project, None, lesson, Source::Command)
 }
 
@@ -141,7 +155,7 @@ fn merge(
         None if is_new_sighting => new,
         _ => return Ok(None),
     };
-    kept.curated |= source == Source::Command;
+    kept.curated |= source == Source::Command && !kept.suggested;
     if !is_guess && kept.is_active() && !related.reversed.is_empty() {
         // First, since a suggestion can replace nothing.
         learnings::save(store, seen.project, &kept)?;
@@ -164,9 +178,10 @@ fn merge(
 fn needs_consent(config: &Config, new: &Learning, source: Source, rival: &Learning) -> bool {
     let is_by_agent = source == Source::Agent
         || (new.origin == Origin::Payload && rival.origin != Origin::Payload);
-    (rival.pinned && source != Source::Command)
-        || is_by_agent
-        || config.colleague(&rival.person).is_some()
+    // Until its computer is upgraded, a learning that a person gave may not name them.
+    let is_unnamed = rival.person.is_none() && rival.origin != Origin::Payload;
+    let is_another_persons = config.colleague(&rival.person).is_some() || is_unnamed;
+    (rival.pinned && source != Source::Command) || is_by_agent || is_another_persons
 }
 
 /// The learning that holds the lesson already. `new` gets another id if its own is taken.
@@ -271,7 +286,7 @@ fn seen_again(
     known.disputed_by = None;
     known.retired_here &= source != Source::Command;
     if !known.pinned || source == Source::Command {
-        restate(&mut known, new);
+        restate(&mut known, new, source);
     }
     let rival = match &known.replaced_by {
         Some(id) => store.learning(id)?,
@@ -286,9 +301,10 @@ fn seen_again(
 }
 
 /// Takes over what a new statement of the same lesson adds.
-fn restate(known: &mut Learning, new: &Learning) {
+fn restate(known: &mut Learning, new: &Learning, source: Source) {
     let (before, now) = (Stance::of(&known.content), Stance::of(&new.content));
-    let is_by_hand = new.origin == Origin::Manual;
+    let is_by_hand =
+        source == Source::Command || (source == Source::Agent && known.is_agents_own());
     if is_by_hand {
         known.rating = known.rating.max(0);
     }

@@ -214,8 +214,17 @@ impl McpServer {
                 Some(kind) => kind.parse()?,
                 None => Kind::Convention,
             };
-            let prerequisites =
-                Prerequisites { os: args.os, paths: args.paths, mcp_servers: args.mcp_servers };
+            let masked = |texts: Vec<String>| -> Result<Vec<String>> {
+                texts
+                    .iter()
+                    .map(|text| Ok(memory.redacted(text)?.unwrap_or_default().to_string()))
+                    .collect()
+            };
+            let prerequisites = Prerequisites {
+                os: args.os,
+                paths: masked(args.paths)?,
+                mcp_servers: masked(args.mcp_servers)?,
+            };
             let scope = if args.global {
                 LearningScope::Global
             } else {

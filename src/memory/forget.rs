@@ -57,7 +57,7 @@ pub(super) fn note(store: &Store, new: &Tombstone) -> Result<()> {
 /// seen elsewhere too.
 pub fn taken_back(store: &Store, learning: &Learning) -> Result<()> {
     let is_derived = matches!(learning.origin, Origin::Rule | Origin::Model);
-    let is_untouched = learning.rating == 0 && learning.is_by(Some(store.person()));
+    let is_untouched = learning.rating == 0 && store.is_user(&learning.person);
     if !is_derived || !is_untouched || sparing::reason_to_spare(store, learning)?.is_some() {
         return Ok(());
     }
@@ -137,7 +137,12 @@ pub fn ordered(store: &Store) -> Result<i64> {
 
 fn carry_out(store: &Store, ItemId { kind, id }: &ItemId, why: Why) -> Result<()> {
     let Some(project) = store.project_of_item(*kind, id)? else { return Ok(()) };
-    item(store, &tombstone(store, *kind, id, &project, why))?;
+    let mut gone = tombstone(store, *kind, id, &project, why);
+    if why != Why::Withdrawn {
+        // Others know the row by the name that it was made under.
+        gone.person = store.person_of_item(*kind, id)?.or(gone.person);
+    }
+    item(store, &gone)?;
     if *kind == Item::Session {
         for learning in store.learnings_of_session(&id.parse()?)? {
             sparing::survives_its_session(store, &learning)?;

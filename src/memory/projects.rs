@@ -184,7 +184,7 @@ pub(super) fn move_session(store: &Store, session: Session, into: &ProjectKey) -
 pub(super) fn move_learning(store: &Store, learning: Learning, into: &ProjectKey) -> Result<()> {
     let learning = Learning { project_key: into.clone(), ..learning };
     let id = learning.id.clone();
-    if learning.remote || !learning.is_by(Some(store.person())) {
+    if learning.remote || !store.is_user(&learning.person) {
         learnings::put(store, &learning)?;
         // One that was said here too goes to the other project's database.
         if !learning.remote {

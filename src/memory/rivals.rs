@@ -28,7 +28,7 @@ fn break_circle(store: &Store, id: &LearningId) -> Result<()> {
     let Some(rival) = &one.replaced_by else { return Ok(()) };
     if let Some(other) = store.learning(rival)?
         && other.replaced_by.as_ref() == Some(id)
-        && one.is_by(Some(store.person()))
+        && store.is_user(&one.person)
     {
         let later = if said_later(&one, &other) { one } else { other };
         learnings::write(
@@ -56,14 +56,22 @@ fn contend(store: &Store, id: &LearningId) -> Result<()> {
 
 /// A person's last word counts. Between people one's own does, and else the one that stood first.
 fn prevails(store: &Store, one: &Learning, other: &Learning) -> bool {
-    let me = Some(store.person());
-    if one.is_by(other.person.as_deref()) {
+    let (is_own, other_is_own) = (store.is_user(&one.person), store.is_user(&other.person));
+    if lacks_consent(one, other) || lacks_consent(other, one) {
+        lacks_consent(other, one)
+    } else if (is_own && other_is_own) || one.is_by(other.person.as_deref()) {
         said_later(one, other)
-    } else if one.is_by(me) || other.is_by(me) {
-        one.is_by(me)
+    } else if is_own || other_is_own {
+        is_own
     } else {
         (one.created_at, &one.id) < (other.created_at, &other.id)
     }
+}
+
+/// An agent does not overrule a person, and a pin gives way only to a command.
+fn lacks_consent(learning: &Learning, rival: &Learning) -> bool {
+    (learning.is_agents_own() && !rival.is_agents_own())
+        || (rival.pinned && !learning.pinned && !learning.curated)
 }
 
 fn said_later(one: &Learning, other: &Learning) -> bool {
@@ -73,7 +81,7 @@ fn said_later(one: &Learning, other: &Learning) -> bool {
 /// Only this person's own is replaced. Any other waits here as a suggestion.
 fn give_way(store: &Store, loser: Learning, winner: &mut Learning) -> Result<()> {
     let rival = Some(winner.id.clone());
-    if !loser.is_by(Some(store.person())) {
+    if !store.is_user(&loser.person) || lacks_consent(&loser, winner) {
         return learnings::put(store, &Learning { disputed_by: rival, ..loser });
     }
     if loser.pinned && !winner.pinned {

@@ -59,8 +59,13 @@ pub(super) fn survives_its_session(store: &Store, learning: &Learning) -> Result
     let is_theirs = gone.person.is_none()
         || learning.person.is_none()
         || learning.is_by(gone.person.as_deref());
-    if gone.why == Why::Withdrawn || !(is_theirs || !learning.remote) {
+    if gone.why == Why::Withdrawn || (!is_theirs && learning.remote) {
         return Ok(true);
+    }
+    if !is_theirs && !store.is_user(&learning.person) {
+        // It is a colleague's, and was said here too.
+        learnings::put(store, &detached(learning.clone()))?;
+        return store.owe_scrub().map(|()| true);
     }
     if reason_to_spare(store, learning)?.is_some() {
         learnings::write(store, &detached(learning.clone()))?;
@@ -121,7 +126,10 @@ pub fn id_to_learn(
 
 /// Without its session, and without a context that quotes the session's task.
 fn detached(learning: Learning) -> Learning {
-    let context = if learning.origin == Origin::Manual { learning.context.clone() } else { None };
+    let context = learning
+        .context
+        .clone()
+        .filter(|_| learning.session.is_none() && learning.origin == Origin::Manual);
     let updated_at = Timestamp::now().max(learning.updated_at);
     Learning { session: None, line: None, context, updated_at, ..learning }
 }

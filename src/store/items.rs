@@ -88,6 +88,11 @@ impl Store {
         self.row(&sql, [id], |row| row.get("project_key"))
     }
 
+    pub fn person_of_item(&self, kind: Item, id: &str) -> Result<Option<String>> {
+        let sql = format!("SELECT person FROM {kind}s WHERE id = ?");
+        Ok(self.row(&sql, [id], |row| row.get("person"))?.flatten())
+    }
+
     /// As [`Store::resolve`], but it may name what is forgotten already. A forgotten id that is given
     /// in full is never taken for the start of another.
     pub fn resolve_even_forgotten(&self, prefix: &str) -> Result<ItemId> {

@@ -60,7 +60,8 @@ use rusqlite::{
     TransactionBehavior,
 };
 
-use crate::config::Config;
+use crate::config::{Config, Names};
+use crate::log;
 use crate::platform::files;
 pub use authors::{Committer, StoredEdit};
 pub use checkpoints::{
@@ -108,6 +109,7 @@ pub struct Store {
     lock_timeout: Duration,
     /// Whose this computer's rows are, where they name nobody.
     person: String,
+    names: Names,
 }
 
 impl Store {
@@ -118,7 +120,11 @@ impl Store {
     /// `lock_timeout` bounds each wait for a lock.
     pub fn open_within(config: &Config, lock_timeout: Duration) -> Result<Self> {
         let path = config.store_file();
-        Self::connect(&path, lock_timeout, &config.person).map_err(|error| explained(error, &path))
+        let mut store = Self::connect(&path, lock_timeout, &config.person)
+            .map_err(|error| explained(error, &path))?;
+        store.names = config.names.clone();
+        config.names.keep(&config.home).unwrap_or_else(log::warn);
+        Ok(store)
     }
 
     fn connect(path: &Path, lock_timeout: Duration, person: &str) -> Result<Self> {
@@ -134,7 +140,13 @@ impl Store {
         conn.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
         // Otherwise a query on a partial index is compiled again for each value bound to it.
         conn.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
-        let store = Self { conn, path: path.to_owned(), lock_timeout, person: person.to_owned() };
+        let store = Self {
+            conn,
+            path: path.to_owned(),
+            lock_timeout,
+            person: person.to_owned(),
+            names: Names::default(),
+        };
         store.migrate()?;
         // FAST zeroes what is deleted from a page that is written anyway.
         store.conn.execute_batch("PRAGMA synchronous = NORMAL; PRAGMA secure_delete = FAST")?;
@@ -143,6 +155,11 @@ impl Store {
 
     pub fn person(&self) -> &str {
         &self.person
+    }
+
+    /// Whether a row names the store's user.
+    pub fn is_user(&self, person: &Option<String>) -> bool {
+        person.as_ref().is_some_and(|name| self.names.has(name))
     }
 
     /// A row of this computer that names nobody, as the oldest do, is its user's.

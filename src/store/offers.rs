@@ -73,7 +73,7 @@ impl Store {
         let condition = format!(
             "project_key = :key AND open AND last_heartbeat >= :since AND {branch} \
              AND (:folder ISNULL OR instr(project || :separator, :folder || :separator) = 1) \
-             AND (:person ISNULL OR person = :person COLLATE NOCASE OR person = :former_person \
+             AND (:names ISNULL OR instr(:names, char(10) || lower(person) || char(10)) \
                   OR (person ISNULL AND NOT remote)) \
              AND (NOT :interactive OR {INTERACTIVE}) \
              AND local->>'stale' ISNULL"
@@ -85,8 +85,7 @@ impl Store {
                 ":branch": filter.branch,
                 ":folder": filter.folder,
                 ":separator": std::path::MAIN_SEPARATOR_STR,
-                ":person": filter.own.map(|config| &config.person),
-                ":former_person": filter.own.and_then(|config| config.former_person.as_ref()),
+                ":names": filter.own.map(|config| format!("\n{}\n", config.names.present.join("\n"))),
                 ":interactive": filter.interactive,
             };
             self.select_sessions(&condition, limit as i64, values)

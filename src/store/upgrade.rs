@@ -139,6 +139,10 @@ impl Store {
                 self.put_tombstone(&Tombstone { why: Why::Along, person, ..tombstone })?;
             }
         }
+        // An erasure that still waits is this person's, and must not pass for the row's owner's.
+        let sql = "UPDATE forgotten SET person = ? \
+                   WHERE (kind, id) IN (SELECT kind, id FROM shared WHERE revision NOTNULL)";
+        self.execute(sql, [self.person_of(&None, false)])?;
         let sql = "UPDATE shared SET revision = (SELECT revision FROM databases WHERE number = database) \
                    WHERE kind = 'learning' AND revision ISNULL AND id IN ( \
                      SELECT id FROM learnings WHERE NOT remote UNION SELECT id FROM forgotten WHERE why = 'along')";

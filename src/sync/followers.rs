@@ -15,8 +15,9 @@ const MAX_NAME_CHARS: usize = 60;
 const WITHOUT_MARK: &str = "
     SELECT to_json(ARRAY(
       SELECT computer || coalesce(' (' || max(orion->>'person') || ')', '')
-      FROM orion_schema, sessions LEFT JOIN orion_marks ON writer = orion->>'writer'
-      WHERE upgraded_at > now() - interval '30 days' AND orion ? 'writer' AND computer <> $1
+      FROM sessions LEFT JOIN orion_marks ON writer = orion->>'writer'
+      WHERE (SELECT upgraded_at FROM orion_schema) > now() - interval '30 days'
+        AND orion ? 'writer' AND computer <> $1
       GROUP BY computer HAVING count(writer) = 0 ORDER BY max(last_heartbeat) DESC LIMIT 50))";
 
 /// A sentence that names them. None if there are none, or the database does not say.

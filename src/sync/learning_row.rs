@@ -60,7 +60,8 @@ pub enum Table {
     Personal,
 }
 
-/// An existing row takes only the parts that have a higher stamp. Returns the ids that were not
+/// An existing row takes only the parts that have a higher stamp, and none from another person's
+/// learning with the same words. Returns the ids that were not
 /// saved because they are forgotten there.
 pub fn upsert(table: Table) -> String {
     let (name, key_columns, key_values, key, is_forgotten) = match table {
@@ -109,7 +110,8 @@ pub fn upsert(table: Table) -> String {
                         coalesce(jsonb_object_agg(part, excluded.orion->part)
                             FILTER (WHERE excluded.orion ? part), '{{}}') AS newer_values
                     FROM jsonb_each(excluded.orion->'stamps') AS stamps (part, stamp)
-                    WHERE stamp > coalesce(old.orion->'stamps'->part, '0')) edits)
+                    WHERE stamp > coalesce(old.orion->'stamps'->part, '0')
+                 AND (lower(old.orion->>'person') = lower(excluded.orion->>'person')) IS NOT FALSE) edits)
             WHERE old.content IS NOT NULL
             RETURNING {key} AS id)
          SELECT to_json(ARRAY(SELECT id FROM new EXCEPT SELECT id FROM saved))"

@@ -45,13 +45,10 @@ impl Statement {
             Self::ForgetPersonal => forget_personal_sql(),
             Self::CloseThread => session_row::CLOSE.into(),
             Self::SaveLearning => learning_row::upsert(Table::Team(key)),
-            Self::ForgetLearning => forget_sql(
-                Item::Learning,
-                &format!("DELETE FROM archival_memory WHERE {key} IN (SELECT id::uuid FROM gone)"),
-            ),
-            Self::ForgetSession => {
-                forget_sql(Item::Session, "DELETE FROM sessions WHERE id IN (SELECT id FROM gone)")
+            Self::ForgetLearning => {
+                forget_sql(Item::Learning, "archival_memory", &key.to_string(), "uuid")
             }
+            Self::ForgetSession => forget_sql(Item::Session, "sessions", "id", "text"),
         }
     }
 }
@@ -71,14 +68,19 @@ fn forget_personal_sql() -> String {
     )
 }
 
-fn forget_sql(kind: Item, deletion: &str) -> String {
+/// Another person's row goes only if it is withdrawn.
+fn forget_sql(kind: Item, table: &str, key: &str, key_type: &str) -> String {
     format!(
-        "WITH gone AS (SELECT * FROM json_to_recordset($1) AS (id text, orion jsonb)),
+        "WITH gone AS (
+           SELECT * FROM json_to_recordset($1) AS new (id text, orion jsonb)
+           WHERE orion->>'why' = 'withdrawn' OR NOT EXISTS (
+             SELECT FROM {table} t WHERE t.{key} = new.id::{key_type}
+               AND lower(t.orion->>'person') <> lower(new.orion->>'person'))),
          noted AS (
            INSERT INTO orion_forgotten AS old (id, kind, orion) SELECT id, '{kind}', orion FROM gone
            ON CONFLICT (id, kind) DO UPDATE SET orion = excluded.orion, orion_change = txid_current()
            WHERE {SAYS_MORE})
-         {deletion}"
+         DELETE FROM {table} WHERE {key} IN (SELECT id::{key_type} FROM gone)"
     )
 }
 

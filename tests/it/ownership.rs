@@ -298,3 +298,79 @@ fn a_listing_of_all_projects_points_to_their_suggestions() {
     home.say("Use blue instead of green for the save button.");
     assert!(home.ok(&["learnings", "--all"]).contains("learnings review"));
 }
+
+#[test]
+fn what_was_done_to_ones_own_copy_of_a_rule_does_not_reach_a_colleagues() {
+    let changes: [fn(&Home, &str); 5] = [
+        |bob, _| drop(bob.say(REVERSE)),
+        |bob, id| (0..2).for_each(|_| drop(bob.ok(&["learnings", "rate", id, "-3"]))),
+        |bob, id| drop(bob.ok(&["learnings", "edit", id, "Answer in Polish."])),
+        |bob, id| drop(bob.ok(&["forget", id])),
+        |bob, _| drop(bob.ok(&["forget", "--project", ".", "--yes"])),
+    ];
+    for (number, change) in changes.iter().enumerate() {
+        let (database, ann, bob) = team();
+        ann.say(RULE);
+        ann.ok(&["sync"]);
+        let id = only_id(&ann);
+        let bob = bob.with("ORION_DATABASE_URL", "");
+        bob.say(RULE);
+        change(&bob, &id);
+        let before = bob.in_use();
+        let bob = bob.with("ORION_DATABASE_URL", database.url());
+        sync(&[&bob, &ann]);
+        let hers = ann.show(&id);
+        assert_eq!(
+            [&hers["content"], &hers["status"], &hers["person"]],
+            [RULE, "active", "ann"],
+            "{number}"
+        );
+        assert!(before.iter().all(|own| bob.in_use().contains(own)), "{number}");
+    }
+}
+
+#[test]
+fn an_agent_overturns_a_rule_neither_by_a_sync_nor_by_restating_it_nor_by_a_command() {
+    let database = Database::new();
+    let (laptop, desktop) =
+        (person("ann", "laptop", &database), person("ann", "desktop", &database));
+    database.allow_connections(false);
+    desktop.say(RULE);
+    laptop.mcp().call("learning_add", json!({"content": REVERSE}));
+    database.allow_connections(true);
+    sync(&[&desktop, &laptop]);
+    assert_eq!([laptop.in_use(), desktop.in_use()], [[RULE], [RULE]]);
+
+    let home = Home::new();
+    home.say(RULE);
+    home.mcp().call("learning_add", json!({"content": RULE, "mcp_servers": ["none"]}));
+    home.call_as(&home.agent());
+    home.add_learning(REVERSE, &[]);
+    assert!(home.told_to_codex().contains(&format!("{RULE} (just now")));
+}
+
+#[test]
+fn a_new_git_email_makes_nobody_their_own_colleague() {
+    let database = Database::new();
+    let home = Home::sharing("laptop", &database.url());
+    let id = home.add_learning(RULE, &[]);
+    home.ok(&["sync"]);
+    home.write(".gitconfig", "[user]\nemail = new@example.com\n");
+    assert!(!home.told_to_codex().contains("colleague"));
+    home.ok(&["forget", &id]);
+    home.ok(&["sync"]);
+    assert_eq!(database.rows("SELECT id FROM archival_memory"), NONE);
+}
+
+#[test]
+fn an_edit_that_was_not_yet_sent_outlives_the_session_of_its_learning() {
+    let (database, ann, _) = team();
+    let desktop = person("ann", "desktop", &database);
+    let session = ann.say(RULE);
+    sync(&[&ann, &desktop]);
+    desktop.ok(&["forget", &session]);
+    desktop.ok(&["sync"]);
+    ann.ok(&["learnings", "edit", &only_id(&ann), "Never push on Fridays."]);
+    sync(&[&ann, &desktop]);
+    assert_eq!(desktop.in_use(), ["Never push on Fridays."]);
+}

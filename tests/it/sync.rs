@@ -48,10 +48,7 @@ fn a_thread_left_on_the_laptop_is_offered_and_closed_on_the_desktop() {
     left.end("other");
 
     let told = desktop.agent().start();
-    assert!(
-        told.contains("**Add tax to the cart total** (just now, branch main, on laptop"),
-        "{told}"
-    );
+    assert!(told.contains("**Add tax to the cart total** (just now, on laptop"), "{told}");
     assert!(
         told.contains("Left: it stopped at `pytest -q`") && !told.contains("--resume"),
         "{told}"

@@ -18,10 +18,18 @@ impl Merge<'_> {
                 return Ok(None);
             }
             let id = theirs.id.clone();
+            // A colleague's file has no say in a rule that this person has given too.
+            if self.shared_row().is_none()
+                && self.config.colleague(&theirs.person).is_some()
+                && store.is_user(&store.person_of_item(Item::Learning, id.as_str())?)
+            {
+                return Ok(Some(Merged::default()));
+            }
             if store.tombstone(Item::Learning, id.as_str())?.is_some() {
                 return self.added_again(&theirs, stamps.as_ref());
             }
-            let ours = store.learning(&id)?;
+            let stored = store.learning(&id)?;
+            let ours = self.as_first_met(stored.clone(), &theirs)?;
             let (merged, is_ahead) = store.change_learning_version(&id, |version| {
                 if let Some(row) = self.shared_row() {
                     version.stamp_edits(row.clock, Timestamp::now());
@@ -34,8 +42,12 @@ impl Merge<'_> {
                 );
                 (merged, stamps.as_ref() != Some(&version.stamps))
             })?;
-            let is_changed = ours.as_ref() != Some(&merged);
+            let is_changed = stored.as_ref() != Some(&merged);
             if is_changed {
+                self.scrub_if_masked(
+                    stored.as_ref().map(Learning::full_text),
+                    &merged.full_text(),
+                )?;
                 learnings::put(store, &merged)?;
                 if self.shared_row().is_none() {
                     learnings::queue(store, &merged)?;
@@ -44,7 +56,7 @@ impl Merge<'_> {
             if !sparing::survives_its_session(store, &merged)? {
                 return Ok(None);
             }
-            let says_news = ours.is_none_or(|ours| {
+            let says_news = stored.is_none_or(|ours| {
                 ours.content != merged.content
                     || ours.project_key != merged.project_key
                     || ours.as_shared().status() != merged.as_shared().status()
@@ -55,6 +67,33 @@ impl Merge<'_> {
                 contender: says_news.then_some(id),
             }))
         })
+    }
+
+    /// The same words get the same id, so ours may turn out to be a colleague's too. What was done to
+    /// ours was not meant for theirs: it holds only here, and other words stay a learning of our own.
+    fn as_first_met(&self, ours: Option<Learning>, theirs: &Learning) -> Result<Option<Learning>> {
+        let store = self.store;
+        let Some(ours) = ours else { return Ok(None) };
+        if self.config.colleague(&theirs.person).is_none() || !store.is_user(&ours.person) {
+            return Ok(Some(ours));
+        }
+        store.delete_version(Item::Learning, ours.id.as_str())?;
+        if ours.content.to_lowercase() != theirs.content.to_lowercase() {
+            sparing::outlive_forget(store, &ours, Timestamp(i64::MAX))?;
+            return Ok(None);
+        }
+        let seen_here =
+            theirs.changed_by_colleague(&Learning { pinned: theirs.pinned, ..ours.clone() });
+        let Learning { project, project_key, session, line, remote, .. } = ours;
+        Ok(Some(Learning {
+            project,
+            project_key,
+            session,
+            line,
+            remote,
+            rating: theirs.rating,
+            ..seen_here
+        }))
     }
 
     /// Its id is forgotten, but a text that somebody added after that stays under another.

@@ -4,12 +4,15 @@ mod learning;
 mod session;
 mod tombstone;
 
+use anyhow::Result;
+
 use super::Admitted;
 use crate::config::Config;
 use crate::model::learning::LearningId;
 use crate::model::project::ProjectKey;
 use crate::model::version::{ServerClock, Stamp};
 use crate::store::Store;
+use crate::text::redact::MASK;
 pub use tombstone::Buried;
 
 #[derive(Clone, Copy)]
@@ -65,6 +68,16 @@ impl Merge<'_> {
     fn admits(&self, dir: &str, key: &ProjectKey) -> bool {
         matches!(self.source, Source::DamagedStore)
             || Admitted::of_row(self.config, dir, key).is_some()
+    }
+
+    /// A text may be replaced because its writer has since found a secret in it.
+    fn scrub_if_masked(&self, old: Option<String>, new: &str) -> Result<()> {
+        match old {
+            Some(old) if new.matches(MASK).count() > old.matches(MASK).count() => {
+                self.store.owe_scrub()
+            }
+            _ => Ok(()),
+        }
     }
 
     fn shared_row(&self) -> Option<SharedRow> {

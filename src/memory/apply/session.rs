@@ -32,6 +32,10 @@ impl Merge<'_> {
                 None => theirs,
             };
             let is_changed = ours.as_ref() != Some(&merged);
+            let texts = |session: &Session| {
+                format!("{:?}", (&session.working_on, &session.summary, &session.verdict))
+            };
+            self.scrub_if_masked(ours.as_ref().map(texts), &texts(&merged))?;
             if self.shared_row().is_some() {
                 if merged.remote && order.is_ge() {
                     store.keep_pulled_brief(&id, brief.as_ref())?;

@@ -6,6 +6,7 @@ use anyhow::Result;
 use super::Merge;
 use crate::memory::{forget, sparing};
 use crate::model::learning::Learning;
+use crate::model::learning::version::Part;
 use crate::model::session::Session;
 use crate::store::{Item, Tombstone, Why};
 use crate::time::Timestamp;
@@ -75,7 +76,13 @@ impl Merge<'_> {
             return Ok(if stays { Buried::Spared } else { Buried::Erased });
         }
         // The database will not take that id again.
-        if is_not_meant || store.learning_version(&learning.id)?.is_unsent_addition {
+        let version = store.learning_version(&learning.id)?;
+        let has_unsent_edit =
+            [Part::Content, Part::Curated].iter().any(|part| version.edited.contains_key(part));
+        if is_not_meant
+            || version.is_unsent_addition
+            || (has_unsent_edit && tombstone.why != Why::Named)
+        {
             let own = Learning { person: None, remote: false, ..learning.clone() };
             sparing::outlive_forget(store, &own, Timestamp(i64::MAX))?;
         }

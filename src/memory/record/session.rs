@@ -202,7 +202,7 @@ impl SessionRecord {
                 ..Local::default()
             },
         };
-        session.remote |= session.other_person(config).is_some();
+        session.remote |= config.colleague(&session.person).is_some();
         // It follows from the other fields, unless somebody has written it by hand.
         if self.outcome.is_some() && self.outcome != session.outcome() {
             session.stated_outcome = self.outcome;

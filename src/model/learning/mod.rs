@@ -230,6 +230,11 @@ impl Learning {
         self.person.as_deref().map(str::to_lowercase) == person.map(str::to_lowercase)
     }
 
+    /// Whether an agent or a program added it, with no word of a person to show for it.
+    pub fn is_agents_own(&self) -> bool {
+        matches!(self.origin, Origin::Manual | Origin::Payload) && !self.curated && !self.pinned
+    }
+
     /// As much of a change as somebody may make whose learning this is not. They can pin it, rate it
     /// and say it again. Whatever would take it out of use does so only for them.
     pub fn changed_by_colleague(&self, wanted: &Self) -> Self {

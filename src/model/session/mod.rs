@@ -359,7 +359,7 @@ impl Session {
 
     /// The person's name, if it is known to be somebody else's.
     pub fn other_person(&self, config: &Config) -> Option<&str> {
-        config.colleague(&self.person)
+        self.person.as_deref().filter(|name| !config.names.present.contains(&name.to_lowercase()))
     }
 
     /// Whether it is an open thread, unless it turns out to be alive.
