@@ -1,20 +1,34 @@
-//! Which files git ignores, read from its own files: starting git for each session would double the
-//! time of an import.
+//! Which files git ignores, read from its own files, since starting git for each would slow an import.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+use std::time::{Duration, Instant};
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
+use super::command::Git;
 use super::status::file_version;
 use crate::model::project::Project;
+
+const GIT_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// The rules of the person's `core.excludesFile`.
 static GLOBAL: LazyLock<Gitignore> = LazyLock::new(|| GitignoreBuilder::new("").build_global().0);
 
 /// `name` is a file's path from the top of the work tree. Outside git, nothing is ignored.
 pub fn is_ignored(project: &Project, name: &Path) -> bool {
+    is_covered_by_rules(project, name) && !is_tracked(project, name)
+}
+
+/// No rule holds for a file that git tracks. Few files get this far.
+fn is_tracked(project: &Project, name: &Path) -> bool {
+    let Ok(git) = Git::new(&project.root, Instant::now() + GIT_TIMEOUT) else { return false };
+    let listing = git.output(&["ls-files", "--", &name.to_string_lossy()]);
+    matches!(listing, Ok(Some(listing)) if !listing.is_empty())
+}
+
+fn is_covered_by_rules(project: &Project, name: &Path) -> bool {
     let Some(git_dir) = &project.git_dir else { return false };
     // Each set of rules with the folder that it is meant from. Later ones overrule earlier ones.
     let mut sets = vec![(PathBuf::new(), rules_in(&git_dir.join("info/exclude")))];
@@ -78,10 +92,10 @@ mod tests {
         let folder = Project::without_checkout(root.to_str().unwrap(), ProjectKey::unknown());
         let project = Project { git_dir: Some(root.join(".git")), ..folder };
         for name in ["a.out", "web/a.out", "made/kept.txt", "web/local.js", "web/mine.txt"] {
-            assert!(is_ignored(&project, name.as_ref()), "{name}");
+            assert!(is_covered_by_rules(&project, name.as_ref()), "{name}");
         }
         for name in ["web/shown.out", "web/made/a.txt", "local.js", "web/lib/local.js"] {
-            assert!(!is_ignored(&project, name.as_ref()), "{name}");
+            assert!(!is_covered_by_rules(&project, name.as_ref()), "{name}");
         }
     }
 }

@@ -251,12 +251,14 @@ fn hashes_are_kept_only_for_the_projects_files_travel_in_exports_and_are_forgott
     let home = Home::with_repository();
     home.write("shop/.gitignore", "local/\n");
     let session = home.past_session("main", 10);
-    for file in ["local/tax.py", "../outside.py", "tax.py"] {
+    home.write("shop/local/kept.py", "");
+    home.me(20).git("add -f local/kept.py");
+    for file in ["local/tax.py", "local/kept.py", "../outside.py", "tax.py"] {
         writes(&session, file, &format!("{TAX}password = \"Kx9wTr42zzQ\"\n"));
     }
     session.calls("Write", json!({"file_path": home.project.join("local/b.py"), "content": TAX}));
     home.import(&session);
-    assert_eq!(hashes(&home), ["tax.py"]);
+    assert_eq!(hashes(&home), ["local/kept.py", "tax.py"]);
     let digest: String =
         home.store().query_row("SELECT digest FROM readings", [], |row| row.get(0)).unwrap();
     assert!(digest.contains("local/b.py") && !digest.contains("\"added\""), "{digest}");
@@ -291,4 +293,27 @@ fn the_tool_sees_the_turn_under_way_and_only_the_callers_project() {
     let refusal = client.call("blame", json!({"file": "../blog/post.py"}));
     assert!(refusal.is_error && refusal.text.contains("another project"), "{}", refusal.text);
     assert_eq!(authors(&home, "../blog/post.py", &[&other]), "0");
+}
+
+#[test]
+fn a_repair_salvages_the_hashes() {
+    let home = Home::with_repository();
+    let [first, second] = two_sessions(&home);
+    fs::remove_dir_all(home.root.join(".claude")).unwrap();
+    home.damage_table("learnings");
+    assert!(home.run(&["doctor", "--repair"]).stdout.contains("2 sessions"));
+    assert_eq!(authors(&home, "cart.py", &[&first, &second]), "?????01");
+}
+
+#[test]
+fn a_rewind_erases_the_hashes_of_the_turns_that_it_takes_back() {
+    let home = Home::with_repository();
+    let session = home.past_session("main", 10);
+    writes(&session, "tax.py", TAX);
+    let prompt = |text| json!({"type": "user", "parentUuid": "fork", "message": {"content": text}});
+    writes(session.line(prompt("Now the total")), "total.py", TOTAL);
+    home.import(&session);
+    assert_eq!(hashes(&home), ["tax.py", "total.py"]);
+    home.import(session.line(prompt("Now the docs")));
+    assert_eq!(hashes(&home), ["tax.py"]);
 }
