@@ -1,11 +1,12 @@
 //! `import`.
 
+use std::cell::OnceCell;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 
-use super::output;
+use super::{output, placings};
 use crate::archive::restore::{Restored, is_export, restore};
 use crate::config::{Config, ModelExtractor};
 use crate::continuity::review;
@@ -13,10 +14,13 @@ use crate::git;
 use crate::host::{self, database};
 use crate::ingest::import::{self, Imported};
 use crate::ingest::missed;
+use crate::ingest::placing::{self, Placed, Placing};
 use crate::lessons::{extract, host_memory};
 use crate::log;
 use crate::memory::forget;
+use crate::model::project::ProjectKey;
 use crate::store::{Scope, Store};
+use crate::sync::choice;
 use crate::text::count;
 
 #[derive(clap::Args)]
@@ -82,6 +86,7 @@ impl Args {
         extractor: Option<&ModelExtractor>,
     ) -> Result<()> {
         let named: Vec<_> = self.paths.iter().flat_map(std::path::absolute).collect();
+        let earlier: Vec<_> = store.known_folders()?.into_iter().map(|known| known.key).collect();
         let Imported { sessions, skipped, failures } = import::import_all(
             store,
             config,
@@ -97,6 +102,12 @@ impl Args {
         if self.paths.is_empty() && failures.is_empty() {
             missed::clear_all(config);
         }
+        let mut placings = place(store, config, &earlier)?;
+        placings.retain(|placing| {
+            self.paths.is_empty()
+                || matches!(placing.result, Placed::Moved { .. } | Placed::InExcludedRepository)
+                || placing.sessions.iter().any(|session| sessions.contains(&session.id))
+        });
         if self.extract {
             extract::extract(store, config, true)?;
         }
@@ -111,9 +122,29 @@ impl Args {
                 count(skipped, "file")
             ))?;
         }
+        placings::print(placings)?;
         ensure!(failures.is_empty(), "{} could not be read", count(failures.len(), "file"));
         Ok(())
     }
+}
+
+/// Only a project that was there `earlier` can have been kept home. A folder that is new to the
+/// store is simply part of its repository's history.
+fn place(store: &Store, config: &Config, earlier: &[ProjectKey]) -> Result<Vec<Placing>> {
+    let list = OnceCell::new();
+    placing::place_all(store, config, &git::project_at(config, "."), |from, into| {
+        if !earlier.contains(from) {
+            return Ok(false);
+        }
+        let shared = match list.get() {
+            Some(shared) => shared,
+            None => {
+                let shared = choice::present_list(store, config, config.database.as_ref())?;
+                list.get_or_init(|| shared)
+            }
+        };
+        shared.as_ref().map_or(Ok(false), |it| choice::would_share(store, config, it, from, into))
+    })
 }
 
 /// A database counts once, however many transcripts it holds.

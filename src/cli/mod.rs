@@ -15,6 +15,7 @@ mod listing;
 mod man;
 mod migrate;
 mod output;
+mod placings;
 mod process_turn;
 mod projects;
 mod read;

@@ -37,11 +37,12 @@ enum Verb {
         #[arg(default_value = ".")]
         dir: String,
     },
-    /// Join two projects for good, as after a folder was renamed
+    /// Join projects for good, as after a folder was renamed
     Merge {
-        /// The project that is given up: a key, or a folder that need not exist
-        from: String,
-        /// The project that gets its sessions and learnings: a key or a folder
+        /// The projects that are given up: keys, or folders that need not exist
+        #[arg(required = true)]
+        from: Vec<String>,
+        /// The project that gets their sessions and learnings: a key or a folder
         into: String,
     },
 }
@@ -51,30 +52,54 @@ impl Args {
         let store = listing::settled_store(config)?;
         listing::follow_checkouts(&store, config, None)?;
         let known = projects::known(&store, config)?;
-        let (from, into) = match &self.verb {
-            None => return self.list(known),
-            Some(Verb::Share { dir }) => return self.choose(&store, config, &known, dir, true),
-            Some(Verb::Unshare { dir }) => return self.choose(&store, config, &known, dir, false),
-            Some(Verb::Merge { from, into }) => (from, into),
-        };
-        let from = projects::key_named(config, &known, from)?;
-        let into = projects::key_named(config, &known, into)?;
-        let Moved { sessions, learnings } = projects::merge(&store, config, &from, &into)?;
+        match &self.verb {
+            None => self.list(known),
+            Some(Verb::Share { dir }) => self.choose(&store, config, &known, dir, true),
+            Some(Verb::Unshare { dir }) => self.choose(&store, config, &known, dir, false),
+            Some(Verb::Merge { from, into }) => self.merge(&store, config, &known, from, into),
+        }
+    }
+
+    fn merge(
+        &self,
+        store: &Store,
+        config: &Config,
+        known: &[KnownProject],
+        names: &[String],
+        into: &str,
+    ) -> Result<()> {
+        let mut sources = Vec::new();
+        for name in names {
+            let key = projects::key_named(config, known, name)?;
+            if !sources.contains(&key) {
+                sources.push(key);
+            }
+        }
+        let into = projects::key_named(config, known, into)?;
+        let moved = projects::merge(store, config, &sources, &into)?;
         if self.json {
-            return output::json(
-                &json!({"from": from, "into": into, "sessions": sessions, "learnings": learnings}),
-            );
+            return output::json(&json!({
+                "from": sources.first(),
+                "into": into,
+                "sessions": moved.iter().map(|moved| moved.sessions).sum::<usize>(),
+                "learnings": moved.iter().map(|moved| moved.learnings).sum::<usize>(),
+                "sources": sources,
+            }));
         }
-        if from == into {
-            return output::say(format_args!("Both are the project {} already.", into.0));
+        for (from, Moved { sessions, learnings }) in sources.iter().zip(moved) {
+            output::say(if *from == into {
+                format!("Both are the project {} already.", into.0)
+            } else {
+                format!(
+                    "Merged {} into {}: {} and {} moved.",
+                    from.0,
+                    into.0,
+                    count(sessions, "session"),
+                    count(learnings, "learning")
+                )
+            })?;
         }
-        output::say(format_args!(
-            "Merged {} into {}: {} and {} moved.",
-            from.0,
-            into.0,
-            count(sessions, "session"),
-            count(learnings, "learning")
-        ))
+        Ok(())
     }
 
     fn choose(

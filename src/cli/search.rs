@@ -5,9 +5,10 @@ use anyhow::Result;
 use super::listing::{self, Coverage};
 use super::output;
 use crate::config::Config;
-use crate::history::search::{Filters, search};
+use crate::history::search::{Filters, Found, search};
 use crate::history::sessions::Lookup;
-use crate::text::short_id;
+use crate::ingest::caller::calling_session;
+use crate::text::{self, short_id};
 use crate::time::Timestamp;
 
 #[derive(clap::Args)]
@@ -43,7 +44,13 @@ impl Args {
             cwd: &std::env::current_dir().unwrap_or_else(|_| project.root.clone()),
         };
         let filters = Filters { since: self.since, file: self.file };
-        let hits = search(&lookup, &filters, &self.query.join(" "), self.limit)?;
+        let caller = calling_session(&store, None)?.map(|session| session.id);
+        let Found { hits, searched_for } =
+            search(&lookup, &filters, caller.as_ref(), &self.query.join(" "), self.limit)?;
+        if let Some(query) = searched_for {
+            let note = format!("Searched for \"{}\".", text::line(&query, usize::MAX));
+            if self.json { eprintln!("{note}") } else { output::say(note)? }
+        }
         if self.json {
             return output::json(&hits);
         }

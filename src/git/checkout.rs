@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::command::Git;
-use super::{cache, remote};
+use super::{cache, jj, remote};
 use crate::config::Config;
 use crate::model::project::{CheckoutId, Project, ProjectKey, is_of_another_system, tidy};
 use crate::platform::metadata::file_id;
@@ -73,6 +73,32 @@ pub fn own_git_dir(root: &Path) -> Option<PathBuf> {
     Some(WorkTree::at(root)?.git_dir)
 }
 
+/// The tops of the linked work trees. Git lists one that was merely deleted until it is pruned.
+pub fn listed_work_trees(repository: &Project) -> Vec<PathBuf> {
+    let Some(git_dir) = &repository.git_dir else { return Vec::new() };
+    let entries = fs::read_dir(git_dir.join("worktrees")).into_iter().flatten().flatten();
+    let top = |entry: fs::DirEntry| {
+        let pointer = fs::read_to_string(entry.path().join("gitdir")).ok()?;
+        Some(tidy(&entry.path().join(pointer.trim())).parent()?.to_owned())
+    };
+    entries.filter_map(top).collect()
+}
+
+/// The nearest of `tops` at or above a folder, spelled as the folder is: git resolves links.
+pub fn work_tree_holding(tops: &[PathBuf], folder: &Path) -> Option<PathBuf> {
+    if tops.is_empty() {
+        return None;
+    }
+    let existing = folder.ancestors().find(|part| part.exists())?;
+    let real = real_path(existing);
+    let is_listed = |top: &&Path| {
+        tops.iter().any(|listed| {
+            listed == top || top.strip_prefix(existing).is_ok_and(|rest| *listed == real.join(rest))
+        })
+    };
+    folder.ancestors().find(is_listed).map(Path::to_owned)
+}
+
 impl WorkTree {
     fn enclosing(dir: &Path, user_home: Option<&Path>) -> Option<Self> {
         for folder in dir.ancestors() {
@@ -81,7 +107,7 @@ impl WorkTree {
             if is_too_wide && folder != dir {
                 break;
             }
-            if let Some(work_tree) = Self::at(folder) {
+            if let Some(work_tree) = Self::at(folder).or_else(|| Self::of_jj(folder)) {
                 return Some(work_tree);
             }
         }
@@ -96,6 +122,11 @@ impl WorkTree {
         }
         let head = fs::read_to_string(git_dir.join("HEAD")).ok()?;
         Some(Self { root: root.to_owned(), git_dir, head })
+    }
+
+    /// It is on no branch, and git's `HEAD` is another workspace's.
+    fn of_jj(root: &Path) -> Option<Self> {
+        Some(Self { root: root.to_owned(), git_dir: jj::git_dir(root)?, head: String::new() })
     }
 
     /// The folder that all of the repository's work trees share.

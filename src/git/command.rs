@@ -95,6 +95,9 @@ impl Git {
         for name in REPOSITORY_VARIABLES {
             command.env_remove(name);
         }
+        if let Some(git_dir) = super::jj::git_dir(&self.work_tree) {
+            command.env("GIT_DIR", git_dir).env("GIT_WORK_TREE", &self.work_tree);
+        }
         // A partial clone would fetch what it lacks. Older versions know only the second variable.
         command.env("GIT_NO_LAZY_FETCH", "1").env("GIT_ALLOW_PROTOCOL", "none");
         command

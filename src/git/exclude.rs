@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use globset::{GlobBuilder, GlobMatcher};
 
 use super::refs::{Refs, USUAL_NAMES};
-use super::{project_at, project_named};
+use super::{listed_work_trees, project_at, project_named, work_tree_holding};
 use crate::config::Config;
 use crate::model::project::{Project, ProjectKey, tidy};
 use crate::platform::files;
@@ -43,7 +43,7 @@ pub fn was_excluded(config: &Config, project: &Project, branch: Option<&str>) ->
     }
     excluded_repositories(config).iter().any(|repository| {
         repository.key == project.key
-            || lists_work_tree(repository, dir)
+            || work_tree_holding(&listed_work_trees(repository), dir).is_some()
             || (project.key.is_folder() && has_topic_branch(repository, branch))
     })
 }
@@ -67,6 +67,16 @@ pub fn note_excluded(config: &Config, project: &Project) {
             log::warn(error);
         }
     }
+}
+
+/// For a removed work tree whose repository has been found. Returns whether that is excluded.
+pub fn note_if_of_excluded(config: &Config, folder: &str, repository: &ProjectKey) -> bool {
+    let repositories = excluded_repositories(config);
+    let git_dir = repositories.iter().find(|it| it.key == *repository).map(|it| it.git_dir.clone());
+    let work_tree = Project::without_checkout(folder, repository.clone());
+    let work_tree = Project { git_dir: git_dir.flatten(), ..work_tree };
+    note_excluded(config, &work_tree);
+    is_excluded(config, &work_tree)
 }
 
 fn note_file(config: &Config, pattern: &Path, folder: &Path) -> PathBuf {
@@ -136,7 +146,7 @@ fn glob(top: &Path, rest: &Path) -> Option<GlobMatcher> {
 }
 
 /// Looked for again only when the setting has changed.
-fn excluded_repositories(config: &Config) -> Arc<[Project]> {
+pub fn excluded_repositories(config: &Config) -> Arc<[Project]> {
     type Found = (Vec<PathBuf>, Arc<[Project]>);
     static FOUND: Mutex<Option<Found>> = Mutex::new(None);
     let mut known = FOUND.lock().unwrap_or_else(PoisonError::into_inner);
@@ -174,20 +184,6 @@ fn find_excluded(config: &Config, folder: &Path, depth: usize, found: &mut Vec<P
             find_excluded(config, &entry.path(), depth - 1, found);
         }
     }
-}
-
-/// Git lists a work tree that was merely deleted until it is pruned.
-fn lists_work_tree(repository: &Project, dir: &Path) -> bool {
-    let Some(git_dir) = &repository.git_dir else { return false };
-    for entry in fs::read_dir(git_dir.join("worktrees")).into_iter().flatten().flatten() {
-        if let Ok(pointer) = fs::read_to_string(entry.path().join("gitdir"))
-            && let Some(root) = tidy(&entry.path().join(pointer.trim())).parent()
-            && dir.starts_with(root)
-        {
-            return true;
-        }
-    }
-    false
 }
 
 /// A work tree's branch outlives it. Names that every repository has tell nothing.

@@ -173,6 +173,24 @@ pub fn describe(git: &Git, hashes: &[&str]) -> Result<Vec<Commit>> {
     args.extend(PLAIN_DIFF);
     args.extend(hashes);
     args.push("--");
+    let mut log = git.output(&args)?;
+    if log.is_none() {
+        // A partial clone may lack the trees that the paths come from.
+        args.retain(|arg| *arg != "--name-only");
+        log = git.output(&args)?;
+    }
+    Ok(log.unwrap_or_default().split('\x01').filter_map(Commit::parse).collect())
+}
+
+/// The commits on any ref since a time whose messages hold one of the texts.
+pub fn mentioning(git: &Git, texts: &[&str], since: Timestamp) -> Result<Vec<Commit>> {
+    let mut options = vec![format!("--max-age={}", since.0.max(0) / 1000)];
+    options.extend(texts.iter().map(|text| format!("--grep={text}")));
+    let mut args = vec!["log", "--all", "--fixed-strings", "-z", "--name-only", MAX_COMMITS];
+    args.extend(["--encoding=UTF-8", FORMAT]);
+    args.extend(PLAIN_DIFF);
+    args.extend(options.iter().map(String::as_str));
+    args.push("--");
     let log = git.output(&args)?.unwrap_or_default();
     Ok(log.split('\x01').filter_map(Commit::parse).collect())
 }

@@ -21,6 +21,12 @@ impl<'a> PullRequest<'a> {
         Some(Self { number, url })
     }
 
+    /// The address of the repository that it was opened in.
+    pub fn repository(&self) -> Option<&'a str> {
+        let (address, _kind) = self.url.rsplit_once('/')?.0.rsplit_once('/')?;
+        Some(address.strip_suffix("/-").unwrap_or(address))
+    }
+
     /// Whether it is on the same host as a remote, `host/owner/name`, but in a repository of another
     /// name. A fork has another owner, and an ssh alias another host.
     pub fn is_foreign_to(&self, remote: &str) -> bool {

@@ -8,6 +8,7 @@ mod exclude;
 mod fence;
 pub mod history;
 mod ignored;
+pub mod jj;
 pub mod merges;
 pub mod message;
 pub mod patch;
@@ -23,8 +24,11 @@ use std::path::{Path, PathBuf};
 use crate::config::Config;
 use crate::model::project::{Project, ProjectKey};
 use crate::model::session::Session;
-pub use checkout::{checkout_id, created_at, repository_at};
-pub use exclude::{is_excluded, is_row_excluded, note_excluded, was_excluded};
+pub use checkout::{checkout_id, created_at, listed_work_trees, repository_at, work_tree_holding};
+pub use exclude::{
+    excluded_repositories, is_excluded, is_row_excluded, note_excluded, note_if_of_excluded,
+    was_excluded,
+};
 pub use fence::Fence;
 pub use ignored::is_ignored;
 use merges::Merges;
@@ -45,10 +49,14 @@ pub fn project_of_file(config: &Config, file: &Path) -> (Project, PathBuf) {
 /// The project that a session ran in. Its folder may be gone, or hold another repository by now.
 pub fn project_of(config: &Config, session: &Session) -> Project {
     let found = project_named(config, &session.project, None);
-    if session.ran_in(&found) {
+    let removed_top = session.local.work_tree.as_ref().filter(|top| !top.exists());
+    if removed_top.is_none() && session.ran_in(&found) {
         return found;
     }
-    let recorded = Project::without_checkout(&session.project, session.project_key.clone());
+    let mut recorded = Project::without_checkout(&session.project, session.project_key.clone());
+    if let Some(top) = &session.local.work_tree {
+        recorded.root = top.clone();
+    }
     Merges::load(config).applied_to(recorded)
 }
 

@@ -15,10 +15,10 @@ use crate::ingest::reread::reread;
 use crate::ingest::transcript::{TranscriptSource, ingest};
 use crate::log;
 use crate::memory::{self, Admitted, checkouts, sessions};
-use crate::model::project::Project;
+use crate::model::project::{Project, ProjectKey};
 use crate::model::session::{Session, State};
 use crate::platform::process::Process;
-use crate::store::{self, Store};
+use crate::store::{self, Scope, Store};
 
 /// What a hook reads itself. More is left to `process-turn`.
 const MAX_INLINE_BYTES: u64 = 4 << 20;
@@ -117,6 +117,11 @@ pub fn read_project(
             sessions.push(recent);
         }
     }
+    // One that was killed in a folder above may have been at work here.
+    let above = Scope::of(project.root.ancestors().skip(1).map(ProjectKey::of_dir).collect());
+    let mut killed = store.running_sessions(&above, MAX_RUNNING)?;
+    killed.retain(|session| session.process.is_some_and(Process::is_dead));
+    sessions.append(&mut killed);
     for session in &sessions {
         if Instant::now() >= until {
             break;

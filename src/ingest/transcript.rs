@@ -257,6 +257,10 @@ fn update_session(
         session.refresh_from(state, source.project);
         session.take_times(state, Timestamp::now());
     }
+    if !batch.edits.is_empty() || state.files.is_empty() {
+        session.local.edits_in =
+            super::visits::repository_edited(source.config, source.project, &state.files);
+    }
     if store.session(&session.id)?.as_ref() != Some(&session) {
         sessions::save(store, source.project, &session)?;
     }

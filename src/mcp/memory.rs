@@ -131,8 +131,13 @@ impl McpServer {
                 cwd: Path::new(&memory.project.dir),
             };
             let filters = Filters { since: time("since", args.since)?, file: args.file };
-            let hits = search(&lookup, &filters, &args.query, limit(args.limit))?;
-            listing("results", "result", hits.len(), hits)
+            let found =
+                search(&lookup, &filters, memory.session_id(), &args.query, limit(args.limit))?;
+            let mut answer = listing("results", "result", found.hits.len(), found.hits)?;
+            if let Some(query) = found.searched_for {
+                answer["searched_for"] = query.into();
+            }
+            Ok(answer)
         })
         .await
     }

@@ -59,15 +59,49 @@ pub fn known(store: &Store, config: &Config) -> Result<Vec<KnownProject>> {
     Ok(projects.into_values().collect())
 }
 
-/// Moves every row, and has those that come later count as `into`'s too.
+/// Moves every row, and has those that come later count as `into`'s too. Returns what each source
+/// gave. If one is not known, none is merged.
 pub fn merge(
     store: &Store,
     config: &Config,
+    sources: &[ProjectKey],
+    into: &ProjectKey,
+) -> Result<Vec<Moved>> {
+    let known = known(store, config)?;
+    let moved = store.write(|store| {
+        let mut merges = Merges::load(config);
+        let mut all = Vec::new();
+        for from in sources {
+            let mut total = Moved::default();
+            for key in keys_to_merge(&known, from, into)? {
+                let moved = move_rows(store, &key, into, Whose::Everyones)?;
+                total.sessions += moved.sessions;
+                total.learnings += moved.learnings;
+                merges.add(&key, into);
+            }
+            all.push(total);
+        }
+        merges.save(config)?;
+        Ok(all)
+    })?;
+    store.save_tombstones()?;
+    store.update_index()?;
+    Ok(moved)
+}
+
+/// For a removed work tree. It is no merge: another computer may have another repository at that
+/// path, and each merged key costs every hook a query.
+pub fn move_own(store: &Store, from: &ProjectKey, into: &ProjectKey) -> Result<()> {
+    move_rows(store, from, into, Whose::ThisComputers).map(drop)
+}
+
+fn keys_to_merge(
+    known: &[KnownProject],
     from: &ProjectKey,
     into: &ProjectKey,
-) -> Result<Moved> {
+) -> Result<Vec<ProjectKey>> {
     if from == into {
-        return Ok(Moved::default());
+        return Ok(Vec::new());
     }
     let mut keys = vec![from.clone()];
     // The transcripts of a repository that is gone name only its folder.
@@ -75,7 +109,6 @@ pub fn merge(
     if from.is_folder() && folder != *from && folder != *into {
         keys.push(folder);
     }
-    let known = known(store, config)?;
     let is_known = |key: &ProjectKey| known.iter().any(|project| project.key == *key);
     for (key, exists) in [
         (from, keys.iter().any(is_known)),
@@ -87,21 +120,7 @@ pub fn merge(
             key.label()
         );
     }
-    let moved = store.write(|store| {
-        let mut merges = Merges::load(config);
-        let mut total = Moved::default();
-        for key in &keys {
-            let moved = move_all(store, key, into)?;
-            total.sessions += moved.sessions;
-            total.learnings += moved.learnings;
-            merges.add(key, into);
-        }
-        merges.save(config)?;
-        Ok(total)
-    })?;
-    store.save_tombstones()?;
-    store.update_index()?;
-    Ok(moved)
+    Ok(keys)
 }
 
 /// The project that a person means by a key, a URL or a folder.
@@ -153,15 +172,21 @@ pub fn as_remote(config: &Config, name: &str) -> Option<ProjectKey> {
     remote::key_of_url(config, name)
 }
 
-fn move_all(store: &Store, from: &ProjectKey, into: &ProjectKey) -> Result<Moved> {
+enum Whose {
+    Everyones,
+    ThisComputers,
+}
+
+fn move_rows(store: &Store, from: &ProjectKey, into: &ProjectKey, whose: Whose) -> Result<Moved> {
+    let takes = |is_remote: bool| !is_remote || matches!(whose, Whose::Everyones);
     store.write(|store| {
         let mut moved = Moved::default();
         store.copy_databases(from, into, "")?;
-        for session in store.sessions_under(from)? {
+        for session in store.sessions_under(from)?.into_iter().filter(|it| takes(it.remote)) {
             moved.sessions += 1;
             move_session(store, session, into)?;
         }
-        for learning in store.learnings_under(from)? {
+        for learning in store.learnings_under(from)?.into_iter().filter(|it| takes(it.remote)) {
             moved.learnings += usize::from(learning.is_active());
             move_learning(store, learning, into)?;
         }

@@ -4,7 +4,7 @@ use anyhow::{Context, Result, bail, ensure};
 use rusqlite::Row;
 use strum::VariantArray;
 
-use super::scope::IN_SCOPE;
+use super::scope::{IN_SCOPE, VISITS_SCOPE};
 use super::{Scope, Store};
 use crate::model::learning::Learning;
 use crate::model::project::ProjectKey;
@@ -39,9 +39,10 @@ impl Store {
         ensure!(!prefix.is_empty(), "the id is empty; give an id, or the start of one");
         let mut found = Vec::new();
         for &kind in kinds {
+            let visits = if kind == Item::Session { VISITS_SCOPE } else { "0" };
             let sql = format!(
                 "SELECT id FROM {kind}s WHERE id >= ?2 AND id < ?2 || char(1114111) \
-                 AND {IN_SCOPE} ORDER BY id LIMIT 4"
+                 AND ({IN_SCOPE} OR {visits}) ORDER BY id LIMIT 4"
             );
             let values = (scope.parameter(), prefix);
             found.extend(self.rows(&sql, values, |row| Ok(ItemId { kind, id: row.get("id")? }))?);

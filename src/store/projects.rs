@@ -3,6 +3,7 @@
 use anyhow::Result;
 
 use super::Store;
+use super::scope::OUTSIDE_GIT;
 use crate::model::project::ProjectKey;
 
 /// What is stored of one project from one folder.
@@ -63,12 +64,25 @@ impl Store {
         self.exists("SELECT 1 FROM sessions WHERE project_key = ? AND NOT remote", [key])
     }
 
+    /// The projects to which sessions of a removed folder were moved.
+    pub fn keys_placed_from(&self, folder: &str) -> Result<Vec<ProjectKey>> {
+        let sql = "SELECT DISTINCT project_key FROM sessions \
+                   WHERE project_key IN (SELECT project_key FROM former_keys WHERE former = ?2) \
+                   AND project = ?1 AND local->>'work_tree' NOTNULL";
+        self.rows(sql, (folder, ProjectKey::of_dir(folder)), |row| row.get("project_key"))
+    }
+
     /// Moves the rows that belong to a project as a whole.
     pub fn move_bookkeeping(&self, from: &ProjectKey, into: &ProjectKey) -> Result<()> {
         let sql = "INSERT INTO counters SELECT name, day, ?2, total FROM counters \
                    WHERE project_key = ?1 ON CONFLICT DO UPDATE SET total = total + excluded.total";
         self.execute(sql, (from, into))?;
         self.execute("DELETE FROM counters WHERE project_key = ?", [from])?;
+        let sql = format!(
+            "UPDATE sessions SET local = json_set(local, '$.edits_in', ?2) \
+             WHERE {OUTSIDE_GIT} AND local->>'edits_in' = ?1"
+        );
+        self.execute(&sql, (from, into))?;
         self.execute("DELETE FROM reviews WHERE project_key IN (?, ?)", (from, into))?;
         self.execute("UPDATE forgotten SET project_key = ?2 WHERE project_key = ?1", (from, into))?;
         Ok(())

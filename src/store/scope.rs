@@ -64,3 +64,9 @@ impl Scope {
 
 /// A condition for listings. It uses no index, so hooks use [`Scope::gather`].
 pub(super) const IN_SCOPE: &str = "(?1 ISNULL OR project_key IN (SELECT value FROM json_each(?1)))";
+
+/// The keys that start with `dir:`, as a range, which an index can follow.
+pub(super) const OUTSIDE_GIT: &str = "project_key >= 'dir:' AND project_key < 'dir;'";
+
+/// A session that ran outside git, and made all its edits in a repository of the scope.
+pub(super) const VISITS_SCOPE: &str = "local->>'edits_in' IN (SELECT value FROM json_each(?1))";

@@ -8,7 +8,7 @@ use rusqlite::{Params, named_params};
 
 use super::columns::Json;
 use super::named_row::{NamedRow, by_name};
-use super::scope::{IN_SCOPE, Scope};
+use super::scope::{IN_SCOPE, OUTSIDE_GIT, Scope, VISITS_SCOPE};
 use super::{SessionNumber, Store};
 use crate::model::project::ProjectKey;
 use crate::model::session::verdict::Verdict;
@@ -107,7 +107,24 @@ impl Store {
 
     /// Those with open work, live ones included.
     pub fn open_sessions(&self, scope: &Scope) -> Result<Vec<Session>> {
-        self.select_sessions(&format!("open AND {IN_SCOPE}"), -1, [scope.parameter()])
+        let condition = format!("open AND ({IN_SCOPE} OR {VISITS_SCOPE})");
+        self.select_sessions(&condition, -1, [scope.parameter()])
+    }
+
+    /// Those with open work that ran outside git, and made all their edits in the scope.
+    pub fn open_visitors(
+        &self,
+        scope: &Scope,
+        period: &RangeInclusive<Timestamp>,
+        limit: usize,
+    ) -> Result<Vec<Session>> {
+        let condition = format!(
+            "{OUTSIDE_GIT} AND open AND last_heartbeat BETWEEN ?2 AND ?3 AND {VISITS_SCOPE}"
+        );
+        let values = (scope.parameter(), period.start(), period.end());
+        let mut sessions = self.select_sessions(&condition, limit as i64, values)?;
+        sessions.retain(|session| !scope.contains(&session.project_key));
+        Ok(sessions)
     }
 
     pub fn unended_sessions(&self, scope: &Scope) -> Result<Vec<Session>> {
@@ -158,9 +175,10 @@ impl Store {
         limit: usize,
     ) -> Result<Vec<Session>> {
         let condition = "project_key = ? AND open AND last_heartbeat BETWEEN ? AND ?";
-        let sessions = scope.gather(|key| {
+        let mut sessions = scope.gather(|key| {
             self.select_sessions(condition, limit as i64, (key, period.start(), period.end()))
         })?;
+        sessions.extend(self.open_visitors(scope, &period, limit)?);
         Ok(newest(limit, sessions))
     }
 

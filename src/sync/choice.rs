@@ -99,7 +99,13 @@ fn key_of(store: &Store, config: &Config, entry: &SharedProject) -> Result<Proje
     match &entry.folder {
         Some(folder) if folder.is_dir() => Ok(git::project_at(config, folder).key),
         Some(gone) => {
-            projects::key_named(config, &projects::known(store, config)?, &gone.to_string_lossy())
+            let known = projects::known(store, config)?;
+            let named = projects::key_named(config, &known, &gone.to_string_lossy())?;
+            // Its rows may only have been moved there.
+            let own = [ProjectKey::of_dir(gone), ProjectKey::of_git_dir(&gone.join(".git"))];
+            let renamed = store.keys_renamed_to(&named)?;
+            let mut joined = store.former_keys(&named)?.into_iter();
+            Ok(joined.find(|key| own.contains(key) && !renamed.contains(key)).unwrap_or(named))
         }
         None if key.is_folder() || store.has_rows_under(&key)? => Ok(key),
         None => Ok(projects::as_remote(config, &entry.text).unwrap_or(key)),
@@ -144,6 +150,18 @@ pub fn present_list(
             Some(list_of(store.projects_sent_to(&remote)?))
         }
     })
+}
+
+/// Whether `from` stays home while `into` goes, so that a move would send its rows.
+pub fn would_share(
+    store: &Store,
+    config: &Config,
+    list: &[SharedProject],
+    from: &ProjectKey,
+    into: &ProjectKey,
+) -> Result<bool> {
+    let choice = Choice::of_list(store, config, list)?;
+    Ok(choice.covers(store, config, into)? && !choice.covers(store, config, from)?)
 }
 
 pub fn with_project(

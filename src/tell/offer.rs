@@ -9,8 +9,9 @@ use anyhow::Result;
 use super::Listener;
 use super::story::Branch;
 use crate::continuity::review;
-use crate::continuity::threads::{MAX_OFFERED, THREAD_DAYS};
+use crate::continuity::threads::{MAX_OFFERED, THREAD_DAYS, is_open};
 use crate::log;
+use crate::memory::Admitted;
 use crate::model::project::Project;
 use crate::model::session::Session;
 use crate::store::OfferFilter;
@@ -18,6 +19,8 @@ use crate::time::{DAY, Timestamp};
 
 /// No thread older than the newest this many is counted or looked at.
 const MAX_COUNTED: usize = 1000;
+/// Of the sessions that ran outside git and edited only here.
+const MAX_VISITORS: usize = 20;
 /// A thread that its person has left alone for this many sessions is only counted.
 const PATIENCE: usize = 10;
 
@@ -67,6 +70,20 @@ pub fn choose(
             } else {
                 passed_over.push(session);
             }
+        }
+    }
+    let mut visitors = store.open_visitors(scope, &(since..=Timestamp(i64::MAX)), MAX_VISITORS)?;
+    visitors.retain(|session| {
+        is_open(session)
+            && at_work.iter().all(|known| known.id != session.id)
+            && Admitted::of_row(config, &session.project, &session.project_key).is_some()
+    });
+    let open = open + visitors.len();
+    for session in visitors.into_iter().filter(|session| session.local.stale.is_none()) {
+        if store.count_later_sessions(scope, &session, PATIENCE)? < PATIENCE {
+            threads.push(session);
+        } else {
+            passed_over.push(session);
         }
     }
     if threads.len() < MAX_OFFERED {

@@ -47,7 +47,7 @@ fn importing_again_changes_nothing() {
             home.turns(),
         )
     };
-    assert_eq!(import(&[]), "Imported 9 sessions from 9 files.\n");
+    assert!(import(&[]).starts_with("Imported 9 sessions from 9 files.\n"));
     let first = contents();
     import(&[]);
     assert_eq!(contents(), first);

@@ -81,6 +81,8 @@ mod ownership;
 #[cfg(unix)]
 mod packaging;
 #[cfg(unix)]
+mod placing;
+#[cfg(unix)]
 mod privacy_settings;
 #[cfg(unix)]
 mod projects;

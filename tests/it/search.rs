@@ -210,3 +210,42 @@ fn an_option_is_found_before_the_plain_word() {
     let plain = exchange(&home, "Does git push force a review?", "A push can force one.");
     assert_eq!(found(&home, "git push --force"), [transcript.id, plain]);
 }
+
+#[test]
+fn a_word_that_occurs_nowhere_is_mended_and_the_query_is_told() {
+    let home = Home::new();
+    let id = exchange(&home, "The timeline worker hits the cache in parseConfig", "Ошибка E1234");
+    exchange(&home, "Work on the form", "That works, and the work is done.");
+    for (typed, meant) in [
+        ("timelne", "timeline"),
+        ("why is the Timelime slow?", "why is the timeline slow?"),
+        ("cahce workre", "cache worker"),
+        ("parseConfg", "parseconfig"),
+        ("ошбка", "ошибка"),
+    ] {
+        assert_eq!(found(&home, typed).first(), Some(&json!(id)), "{typed}");
+        let said = home.ok(&["search", typed]);
+        assert!(said.starts_with(&format!("Searched for \"{meant}\".\n")), "{said}");
+    }
+    for typed in ["timeline", "timel", "E1235", "farm", "tmelne", "from"] {
+        assert!(!home.ok(&["search", typed]).contains("Searched for"), "{typed}");
+    }
+    let elsewhere = home.ok(&["search", "timelne", "--project", home.root.to_str().unwrap()]);
+    assert!(!elsewhere.contains("timeline"), "{elsewhere}");
+}
+
+#[test]
+fn the_session_that_searches_comes_last_and_its_own_mistake_is_mended() {
+    let home = Home::new();
+    let earlier = exchange(&home, "Speed up the page with all its parts", "The timeline is fast.");
+    let agent = home.agent();
+    agent.prompt("timeline timelne timeline");
+    agent.answer("The timeline?");
+    assert_eq!(found(&home, "timeline"), [json!(agent.id), json!(earlier)]);
+    home.call_as(&agent);
+    assert_eq!(found(&home, "timeline"), [json!(earlier), json!(agent.id)]);
+    let answer = home.mcp().call("search", json!({"query": "timelne", "limit": 1}));
+    let answer: serde_json::Value = serde_json::from_str(&answer.text).unwrap();
+    assert_eq!(answer["searched_for"], "timeline");
+    assert_eq!(answer["results"][0]["id"], earlier);
+}

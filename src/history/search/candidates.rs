@@ -56,7 +56,7 @@ pub fn find(lookup: &Lookup, filters: &Filters, query: &Query, limit: usize) -> 
     Ok(Candidates { terms: finder.terms, searched: finder.items.len(), documents })
 }
 
-fn searched_items(
+pub fn searched_items(
     lookup: &Lookup,
     filters: &Filters,
 ) -> Result<HashMap<SearchItem, Timestamp, RandomState>> {

@@ -7,6 +7,7 @@ mod dates;
 mod query;
 mod rank;
 mod snippet;
+mod spelling;
 
 use std::collections::HashSet;
 
@@ -17,13 +18,16 @@ use super::sessions::Lookup;
 use crate::config::Config;
 use crate::log;
 use crate::model::learning::relevance;
-use crate::store::{Item, Store};
+use crate::model::session::SessionId;
+use crate::store::{Item, SearchItem, Store};
+use crate::text;
 use crate::text::redact::Redacted;
 use crate::time::Timestamp;
 use collection::{Collection, Subject};
-use query::Query;
+use query::{MAX_QUERY_CHARS, Query};
 use rank::Ranked;
 use snippet::snippet;
+use spelling::Speller;
 
 const SNIPPET_CHARS: usize = 240;
 const MAX_LEARNING_CHARS: usize = 1000;
@@ -55,13 +59,32 @@ pub struct Hit {
     pub colleague: Option<String>,
 }
 
-/// Best first, one hit a session. A store that cannot be written to is searched as it was indexed.
-pub fn search(lookup: &Lookup, filters: &Filters, query: &str, limit: usize) -> Result<Vec<Hit>> {
-    let query = Query::parse(query);
+pub struct Found {
+    pub hits: Vec<Hit>,
+    /// The query that was used instead, if the given one had a typing mistake.
+    pub searched_for: Option<String>,
+}
+
+/// Best first, one hit a session. `caller` is the session that asks, which knows its own words and
+/// so comes last. A store that cannot be written to is searched as it was indexed.
+pub fn search(
+    lookup: &Lookup,
+    filters: &Filters,
+    caller: Option<&SessionId>,
+    typed: &str,
+    limit: usize,
+) -> Result<Found> {
     lookup.store.briefly(Store::update_index)?.unwrap_or_else(log::warn);
     lookup.store.read(|store| {
+        let number = caller.map(|id| store.session_number(id)).transpose()?.flatten();
+        let caller = number.map(SearchItem::Session);
+        let searched = || Ok(candidates::searched_items(lookup, filters)?.into_keys().collect());
+        let speller = Speller { store, searched: &searched, caller };
+        let searched_for = speller.mended(&text::cut(typed, MAX_QUERY_CHARS))?;
+        let query = Query::parse(searched_for.as_deref().unwrap_or(typed));
         let candidates = candidates::find(lookup, filters, &query, limit)?;
-        let collection = Collection::read(store, &candidates, limit)?;
+        let collection =
+            Collection::read(store, &candidates, limit.saturating_add(caller.iter().len()))?;
         let mut ranked = rank::rank(
             &collection.passages,
             &candidates.terms,
@@ -71,11 +94,10 @@ pub fn search(lookup: &Lookup, filters: &Filters, query: &str, limit: usize) -> 
         order(&mut ranked, &collection, &query);
         let mut seen = HashSet::new();
         ranked.retain(|each| seen.insert(collection.documents[each.item].id.item()));
-        Ok(ranked
-            .iter()
-            .take(limit)
-            .map(|each| hit(lookup.config, &collection, each, &query))
-            .collect())
+        ranked.sort_by_key(|each| Some(collection.documents[each.item].id.item()) == caller);
+        let best = ranked.iter().take(limit);
+        let hits = best.map(|each| hit(lookup.config, &collection, each, &query)).collect();
+        Ok(Found { hits, searched_for })
     })
 }
 

@@ -3,7 +3,7 @@
 use super::dates::QueryDate;
 use crate::text::{self, terms::Terms};
 
-const MAX_QUERY_CHARS: usize = 2000;
+pub const MAX_QUERY_CHARS: usize = 2000;
 const MAX_TERMS: usize = 48;
 
 pub struct Query {

@@ -210,6 +210,12 @@ pub struct Local {
     /// The host's session, which began in another project and then moved to this one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub part_of: Option<SessionId>,
+    /// The top of its work tree, as `import` found it after that was removed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub work_tree: Option<PathBuf>,
+    /// It ran outside git, and all its edits are in this repository. It is a thread there too.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub edits_in: Option<ProjectKey>,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -87,6 +87,23 @@ impl Output {
         redact::note_secrets(&text::without_controls(lines.map_or(start, |(whole, _)| whole)));
     }
 
+    /// The last address of a pull request that has a line to itself, as `gh pr create` prints it.
+    pub fn pull_request(&self) -> Option<Redacted> {
+        let text: Cow<str> = match &self.0 {
+            Form::Plain(text) => text.into(),
+            Form::JsonString(literal) => serde_json::from_str::<String>(literal).ok()?.into(),
+            Form::ToCome => return None,
+        };
+        let is_address = |line: &&str| {
+            let Some((start, number)) = line.rsplit_once('/') else { return false };
+            line.starts_with("http")
+                && !line.contains(' ')
+                && number.parse::<u32>().is_ok()
+                && (start.ends_with("/pull") || start.ends_with("/merge_requests"))
+        };
+        text.lines().map(str::trim).rfind(is_address).map(Redacted::new)
+    }
+
     /// The lines that are errors by their form alone.
     pub fn error_lines(&self) -> Option<Redacted> {
         let text: Cow<str> = match &self.0 {

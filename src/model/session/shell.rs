@@ -48,6 +48,15 @@ impl<'a> CommandLine<'a> {
         self.commands.iter().any(has_effect)
     }
 
+    pub fn opens_pull_request(&self) -> bool {
+        self.commands.iter().any(|command| {
+            matches!(command.program(), "gh" | "glab")
+                && command.arguments().windows(2).take(3).any(|words| {
+                    matches!((&*words[0], &*words[1]), ("pr" | "mr", "create" | "new"))
+                })
+        })
+    }
+
     /// The subject of the commit that it makes; empty if it names none.
     pub fn commit_subject(&self) -> Option<&str> {
         let commit = self.commands.iter().find(|command| is_commit(command))?;

@@ -73,6 +73,12 @@ impl TranscriptState {
             }
             self.check = Some(check);
         }
+        if let CallResult::Done { output, .. } = result
+            && line.opens_pull_request()
+            && let Some(url) = output.pull_request()
+        {
+            self.pull_request = Some(url.line(MAX_ITEM));
+        }
         if let CallResult::Done { commits, .. } = result {
             self.turn.delivered |= line.has_effect();
             self.turn.delivered_after_tasks |= line.has_effect();
