@@ -54,7 +54,7 @@ impl Args {
             return Ok(());
         }
         for item in &page.items {
-            let label = format!("{:>5}  {:<6}  ", item.line, item.speaker);
+            let label = format!("{:>5}  {:<8}  ", item.line, item.speaker);
             let text = item.text.replace('\n', &format!("\n{:1$}", "", label.len()));
             output::say(format_args!("{label}{text}"))?;
         }

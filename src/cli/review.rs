@@ -95,7 +95,7 @@ fn session_of(store: &Store, suggestion: &Learning) -> Result<Option<String>> {
 
 fn message_of(store: &Store, suggestion: &Learning) -> Result<Option<String>> {
     let (Some(id), Some(line)) = (&suggestion.session, suggestion.line) else { return Ok(None) };
-    let turns = store.turns(id, line.saturating_sub(1), line)?;
+    let turns = store.messages(id, line.saturating_sub(1), line)?;
     Ok(turns.first().map(|turn| turn.text.line(MAX_TEXT).to_string()))
 }
 

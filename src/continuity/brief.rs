@@ -74,11 +74,10 @@ fn from_turns(
     state: &TranscriptState,
 ) -> Result<Brief> {
     let mut brief = Brief::default();
-    for turn in store.turns(&session.id, 0, u32::MAX)? {
+    for turn in store.messages(&session.id, 0, u32::MAX)? {
         match turn.speaker {
             Speaker::Agent => brief.set_answer(&turn.text),
-            Speaker::Person | Speaker::Script => brief.begin_turn(&turn.text, false),
-            Speaker::Other(_) => {}
+            _ => brief.begin_turn(&turn.text, false),
         }
     }
     brief.take_state(state, &git::project_of(config, session));

@@ -1,5 +1,6 @@
 //! A part of a session: what was asked, answered and run, in order.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use anyhow::Result;
@@ -148,13 +149,29 @@ impl Room {
     fn take_focus(&mut self, line: &[Item]) -> Vec<Item> {
         self.items = self.items.saturating_sub(line.len());
         let Some(bytes) = &mut self.bytes else { return line.to_vec() };
-        let share = (MAX_FOCUS_BYTES / line.len()).max(MIN_ITEM_BYTES);
-        let mut items = Vec::new();
-        for item in line {
-            let item = item.within(share);
+        let texts = line.iter().filter(|item| item.kind.is_none()).count();
+        let share = |among: usize| (MAX_FOCUS_BYTES / among).max(MIN_ITEM_BYTES);
+        // All of a subagent's work is on one line, and its words and edits say the most.
+        let mut by_worth: Vec<_> = line.iter().enumerate().collect();
+        by_worth.sort_by_key(|(_, item)| match item.kind {
+            None => 0,
+            Some(EvidenceKind::Write) => 1,
+            Some(EvidenceKind::Command) => 2,
+            Some(_) => 3,
+        });
+        let mut kept = BTreeMap::new();
+        for (place, item) in by_worth {
+            let among = if item.kind.is_none() { line.len().min(texts + 1) } else { line.len() };
+            let item = item.within(share(among));
             let Some(left) = bytes.checked_sub(item.bytes()) else { break };
             *bytes = left;
-            items.push(item);
+            kept.insert(place, item);
+        }
+        let mut items: Vec<Item> = kept.into_values().collect();
+        if items.len() < line.len()
+            && let Some(last) = items.last_mut()
+        {
+            last.shortened = true;
         }
         items
     }
@@ -241,8 +258,21 @@ fn all_items(store: &Store, id: &SessionId) -> Result<Vec<Item>> {
         }
         items.push(row.into());
     }
-    // On one line, the agent speaks before its calls, and the person after them.
-    items.sort_by_key(|item| (item.line, item.speaker != "agent", item.speaker != "tool"));
+    // On one line, the agent speaks before its calls, and the person after them. A subagent's calls
+    // come between its task and its report.
+    items.sort_by_key(|item| match item.speaker {
+        "agent" | "plan" => (item.line, 0, None),
+        "tool" | "subagent" => (item.line, 1, item.at.map(|at| at.0)),
+        _ => (item.line, 2, None),
+    });
+    // Some hosts give a plan as the agent's message too.
+    items.dedup_by(|plan, said| {
+        let is_same = plan.speaker == "plan" && plan.line == said.line && plan.text == said.text;
+        if is_same {
+            said.speaker = plan.speaker;
+        }
+        is_same
+    });
     Ok(items)
 }
 

@@ -53,7 +53,8 @@ pub fn run(context: &HookContext) -> Result<Reply> {
 
 /// Whether the store has to hear that the session is at work.
 fn is_news(context: &HookContext, session: Option<Session>) -> bool {
-    let Some(session) = session else { return true };
+    // What a subagent names as its parent may be another subagent.
+    let Some(session) = session else { return context.event.agent.is_none() };
     // A subagent in the background goes on after the turn has ended.
     if context.event.agent.is_some() && session.local.pending.has_ended() {
         return false;

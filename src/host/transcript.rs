@@ -38,6 +38,16 @@ pub trait Transcripts {
     /// Corrects what a transcript's first lines say of it, by where the file lies.
     fn correct_header(&self, path: &Path, header: &mut Header);
 
+    /// The id and the transcript of each of a session's subagents, if they can be listed.
+    fn subagents(&self, _parent: &Path, _session: &SessionId) -> Vec<(String, PathBuf)> {
+        Vec::new()
+    }
+
+    /// The transcript of a subagent that a record has named.
+    fn locate_subagent(&self, _parent: &Path, _id: &str) -> Option<PathBuf> {
+        None
+    }
+
     /// `saved` is what an earlier decoder of the same file returned from `save`.
     fn decoder(&self, saved: Option<&Value>) -> Box<dyn LineDecoder>;
 }
@@ -162,7 +172,7 @@ pub fn identify(path: &Path) -> io::Result<Option<Identity>> {
         }
         let Some(reader) = &mut reader else { continue };
         for record in reader.records(line) {
-            if is_extractor_prompt(&record) {
+            if is_extractor_prompt(&record) || record.parent.is_some() {
                 return Ok(None);
             }
             let begins = record.is_conversation();
@@ -176,6 +186,36 @@ pub fn identify(path: &Path) -> io::Result<Option<Identity>> {
         }
     }
     Ok(None)
+}
+
+/// A subagent's transcript, by its header.
+pub struct Child {
+    pub id: String,
+    pub parent: SessionId,
+}
+
+/// None unless the file's first line names a parent.
+pub fn as_child(path: &Path) -> io::Result<Option<Child>> {
+    let mut lines = Lines::open(path)?;
+    let Some(Line::Text(line)) = lines.next()? else { return Ok(None) };
+    let header = reader_for(line).and_then(|mut reader| reader.records(line).into_iter().next());
+    Ok(header.and_then(|header| {
+        Some(Child { id: header.session_id?, parent: header.parent?.parse().ok()? })
+    }))
+}
+
+/// The transcripts in and below a folder, each with its name.
+pub(super) fn subagent_files(folder: &Path) -> Vec<(String, PathBuf)> {
+    let mut found = Vec::new();
+    for entry in std::fs::read_dir(folder).into_iter().flatten().flatten() {
+        let path = entry.path();
+        if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+            found.extend(subagent_files(&path));
+        } else if path.extension() == Some("jsonl".as_ref()) {
+            found.push((path.file_stem().unwrap_or_default().to_string_lossy().into_owned(), path));
+        }
+    }
+    found
 }
 
 /// The host is told by a file's first object, whatever the file is called.

@@ -12,6 +12,7 @@ use crate::continuity::threads::{MAX_OFFERED, MAX_RUNNING};
 use crate::git;
 use crate::host::transcript;
 use crate::ingest::reread::reread;
+use crate::ingest::subagents::unread_bytes;
 use crate::ingest::transcript::{TranscriptSource, ingest};
 use crate::log;
 use crate::memory::{self, Admitted, checkouts, sessions};
@@ -56,10 +57,7 @@ fn read_missing(store: &Store, config: &Config, session: &Session) -> Result<()>
 
 fn read_unread(store: &Store, config: &Config, session: &Session) -> Result<()> {
     reread(store, config, &session.id)?;
-    if let Some(path) = &session.local.transcript
-        && let Some(size) = transcript::size(path)
-        && size > store.cursor(&session.id)?.bytes
-    {
+    if unread_bytes(store, session)? > 0 {
         read_all(store, config, session)?;
     }
     Ok(())
@@ -89,11 +87,7 @@ fn read_lines(store: &Store, config: &Config, session: &Session) -> Result<bool>
 
 /// Reads what is new if that is little, else queues it.
 pub fn read_or_queue(store: &Store, config: &Config, session: &Session) -> Result<()> {
-    let Some(size) = session.local.transcript.as_deref().and_then(transcript::size) else {
-        return Ok(());
-    };
-    let read = store.cursor(&session.id)?.bytes;
-    match size.checked_sub(read).unwrap_or(size) {
+    match unread_bytes(store, session)? {
         0 => Ok(()),
         1..MAX_INLINE_BYTES if read_lines(store, config, session)? => {
             supersede(store, config, &session.id)

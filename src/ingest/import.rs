@@ -14,7 +14,8 @@ use crate::host::transcript::Identity;
 use crate::host::wire::json;
 use crate::host::wire::lines::{Line, Lines};
 use crate::host::{self, database, transcript};
-use crate::ingest::transcript::{TranscriptSource, ingest};
+use crate::ingest::subagents;
+use crate::ingest::transcript::{TranscriptSource, ingest, is_unchanged};
 use crate::ingest::withheld::Withheld;
 use crate::memory::{Admitted, checkouts};
 use crate::model::project::Project;
@@ -110,20 +111,50 @@ pub fn import_all(
 ) -> Result<Imported> {
     let mut imported = Imported::default();
     checkouts::follow_all(store, config)?;
+    let read_before = store.sessions_by_transcript()?;
+    let (mut passed_over, mut has_news) = (Vec::new(), false);
     for file in files {
         let is_named = named.iter().any(|path| path == file.as_ref());
+        if let Some(id) = read_before.get(file.as_ref()).filter(|_| !rebuild && !is_named)
+            && is_up_to_date(store, config, id, file.as_ref())?
+        {
+            imported.sessions.insert(id.clone());
+            continue;
+        }
         match import(store, config, file.as_ref(), is_named, rebuild, extractor) {
             Ok(Some(session)) => {
+                has_news = true;
                 imported.sessions.insert(session);
             }
-            Ok(None) => imported.skipped += 1,
+            Ok(None) => passed_over.push(file),
             Err(error) if store::is_failing(&error) => return Err(error),
             Err(error) => imported.failures.push(error),
         }
     }
+    imported.skipped = passed_over.len();
+    for file in passed_over.iter().filter(|file| !transcript::is_subagents(file.as_ref())) {
+        if let Some(parent) = subagents::adopt(store, file.as_ref())? {
+            match import(store, config, &parent, false, false, extractor) {
+                Ok(session) => imported.sessions.extend(session),
+                Err(error) => imported.failures.push(error),
+            }
+        }
+    }
     // Only now is every earlier session known.
-    supersede_imported(store, config, &imported.sessions)?;
+    if has_news {
+        supersede_imported(store, config, &imported.sessions)?;
+    }
     Ok(imported)
+}
+
+/// Whether importing a session's own transcript again would change nothing.
+fn is_up_to_date(store: &Store, config: &Config, id: &SessionId, path: &Path) -> Result<bool> {
+    let Some(session) = store.session(id)? else { return Ok(false) };
+    Ok(session.state == State::Ended
+        && !session.remote
+        && subagents::unread_bytes(store, &session)? == 0
+        && is_unchanged(path, &store.cursor(id)?).unwrap_or(false)
+        && (config.exclude.is_empty() || Admitted::of_session(config, &session).is_some()))
 }
 
 /// Returns the session that the file holds; none if it holds none, or one that is to stay out.
@@ -136,9 +167,12 @@ fn import(
     rebuild: bool,
     extractor: Option<&ModelExtractor>,
 ) -> Result<Option<SessionId>> {
+    if transcript::is_subagents(path) {
+        return Ok(None);
+    }
     let identity =
         transcript::identify(path).with_context(|| format!("cannot read {}", path.display()))?;
-    let Some(identity) = identity.filter(|_| !transcript::is_subagents(path)) else {
+    let Some(identity) = identity else {
         return Ok(None);
     };
     let known = store.session(&identity.session)?;

@@ -16,6 +16,7 @@ mod screen;
 pub mod secrets;
 mod splice;
 pub mod spool;
+mod subagents;
 pub mod survey;
 mod traceable;
 pub mod transcript;

@@ -62,6 +62,11 @@ impl<'a> TurnSorter<'a> {
             // The host's title is about the work in the first project.
             record.entries.retain(|entry| !matches!(entry, Entry::Title(_) | Entry::Synopsis(_)));
         }
+        self.is_own(seen)
+    }
+
+    /// Whether the present turn is the session's.
+    pub fn is_own(&self, seen: &Whereabouts) -> bool {
         seen.is_here.unwrap_or(self.whole.is_none())
     }
 

@@ -7,7 +7,7 @@
 use anyhow::{Context, Result};
 
 use super::batch::{Reading, read_batch};
-use super::transcript::{Pass, TranscriptSource, commit, is_unchanged};
+use super::transcript::{Pass, Position, TranscriptSource, commit, is_unchanged};
 use crate::config::Config;
 use crate::continuity::supersede::supersede;
 use crate::host::transcript::ReadOptions;
@@ -89,7 +89,7 @@ pub fn reread(store: &Store, config: &Config, id: &SessionId) -> Result<()> {
                 return store.give_up_rereading(id);
             }
             let is_committed = store.write(|store| match store.session(id)? {
-                Some(session) if store.cursor(id)? == stored.cursor => {
+                Some(session) if Position::of(&stored).is_stored(store, id)? => {
                     commit(store, &source, session, &batch, Pass::Again)?;
                     Ok(true)
                 }

@@ -21,6 +21,7 @@ use crate::model::session::Session;
 use crate::model::session::entry::{Action, CallResult, Entry, Record};
 use crate::store::{Checkpoint, Exposure, Screening, Store};
 use crate::text::redact::Redacted;
+use crate::time::Timestamp;
 
 /// What a batch left out because of an excluded project. Hooks, or an earlier reading, may have
 /// stored some of it.
@@ -124,7 +125,7 @@ impl<'a> Screen<'a> {
             self.begin(turn, exposure, state);
         }
         self.follow_gaps(record, offset);
-        let is_withheld = self.is_in_gap || state.turn != Exposure::Clear;
+        let is_withheld = self.is_withholding(state);
         state.has_withheld |= is_withheld;
         if !is_withheld && self.survey.is_none() && !state.has_withheld {
             return Ok(false);
@@ -139,6 +140,9 @@ impl<'a> Screen<'a> {
             {
                 false
             }
+            (Entry::Summary(_), _) if state.has_withheld => false,
+            // Only the subagent's own transcript shows what these are about.
+            (Entry::Delegation(_), _) if self.survey.is_some() || state.has_withheld => false,
             (entry, Exposure::Clear) => self.keeps_in_clear_turn(entry, &cwd),
             (entry, Exposure::Mixed) => self.keeps_in_mixed_turn(entry, offset, &cwd),
             (_, Exposure::Whole) => false,
@@ -152,6 +156,15 @@ impl<'a> Screen<'a> {
             self.omissions.lines.push(line);
         }
         Ok(is_withheld)
+    }
+
+    /// Whether the last record's turn, or its time, is withheld.
+    pub fn is_withholding(&self, state: &Screening) -> bool {
+        self.is_in_gap || state.turn != Exposure::Clear
+    }
+
+    pub fn was_paused_at(&self, time: Option<Timestamp>) -> bool {
+        time.is_some_and(|time| self.gaps.iter().any(|(gap, _)| gap.times.contains(&time)))
     }
 
     fn begin(&mut self, turn: SurveyedTurn, exposure: Exposure, state: &mut Screening) {
@@ -179,6 +192,8 @@ impl<'a> Screen<'a> {
             Entry::Say { text, .. } if self.names_project(text, cwd) => *text = Redacted::default(),
             Entry::Plan(text)
             | Entry::Choice(text)
+            | Entry::Answer(text)
+            | Entry::Summary(text)
             | Entry::Title(text)
             | Entry::Renamed(text)
             | Entry::Synopsis(text)

@@ -58,7 +58,7 @@ impl KnownTurns {
     }
 
     fn up_to(store: &Store, id: &SessionId, line: u32) -> Result<Self> {
-        Ok(Self(store.turns(id, 0, line)?.into_iter().map(TurnKey::of).collect()))
+        Ok(Self(store.messages(id, 0, line)?.into_iter().map(TurnKey::of).collect()))
     }
 
     /// Whether the record was read before the splice. A tool call goes with the turn before it,

@@ -8,9 +8,10 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::withheld::Withheld;
+use crate::config::Config;
 use crate::git::Fence;
 use crate::host;
-use crate::host::transcript::{ReadOptions, RecordReader};
+use crate::host::transcript::{DecoderState, ReadOptions, RecordReader};
 use crate::host::wire::lines::{Line, Lines};
 use crate::memory::Admitted;
 use crate::model::session::Session;
@@ -124,13 +125,17 @@ impl<'a> Survey<'a> {
 
     fn examine(&mut self, line: &DecodedLine, turn: &mut SurveyedTurn) {
         let (mut crosses, mut is_of_tool) = (false, false);
-        for record in line.records.iter().filter(|record| record.is_conversation()) {
+        for record in line
+            .records
+            .iter()
+            .filter(|record| record.is_conversation() || record.delegated.is_some())
+        {
             if let Some(cwd) = &record.cwd {
                 self.cwd.clone_from(cwd);
             }
             let (fence, cwd) = (&mut self.fence, &*self.cwd);
             crosses |= fence.covers(cwd, cwd);
-            for entry in &record.entries {
+            for entry in record.all_entries() {
                 is_of_tool |= matches!(entry, Entry::Call { .. } | Entry::Result { .. });
                 match entry {
                     Entry::Call { action, .. } if fence.is_crossed_by(action, cwd) => {
@@ -149,6 +154,29 @@ impl<'a> Survey<'a> {
         // Any tool may be given a folder, and a search from above prints what lies in one.
         if crosses || (is_of_tool && self.fence.is_in_json(&line.json, &self.cwd)) {
             turn.crossings.insert(line.offset);
+        }
+    }
+}
+
+/// How far a subagent's transcript may be read from an offset, with the decoder's state there. None
+/// if it touches an excluded project.
+pub(super) fn clear_until(
+    config: &Config,
+    path: &Path,
+    options: ReadOptions,
+    (offset, decoder): (u64, DecoderState),
+) -> io::Result<Option<u64>> {
+    let Some(fence) = Fence::new(config) else { return Ok(Some(u64::MAX)) };
+    let mut from = Checkpoint { decoder, ..Checkpoint::default() };
+    from.cursor.bytes = offset;
+    let mut survey = Survey::new(fence, path, options, &from, &Withheld::default())?;
+    loop {
+        let turn = survey.next_turn()?;
+        if turn.exposure() != Exposure::Clear {
+            return Ok(None);
+        }
+        if turn.is_last {
+            return Ok(Some(turn.end));
         }
     }
 }

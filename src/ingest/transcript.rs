@@ -16,6 +16,7 @@ use crate::host::wire::lines::Lines;
 use crate::lessons::learn::{Sighting, learn};
 use crate::memory::{Admitted, redaction, sessions};
 use crate::model::session::entry::Speaker;
+use crate::model::session::subagent::Subagents;
 use crate::model::session::{HostName, Session, SessionId, State};
 use crate::store::{Checkpoint, Course, Item, Note, Store, TranscriptCursor};
 use crate::time::Timestamp;
@@ -33,8 +34,13 @@ pub struct TranscriptSource<'a> {
 
 impl TranscriptSource<'_> {
     pub(super) fn withheld(&self, store: &Store) -> Result<Withheld> {
+        Ok(Withheld::of(&self.config.home, &self.host_id(store)?))
+    }
+
+    /// The id of the host's session, of which this one may be a part.
+    pub(super) fn host_id(&self, store: &Store) -> Result<SessionId> {
         let whole = store.session(self.session)?.and_then(|session| session.local.part_of);
-        Ok(Withheld::of(&self.config.home, whole.as_ref().unwrap_or(self.session)))
+        Ok(whole.unwrap_or_else(|| self.session.clone()))
     }
 }
 
@@ -76,6 +82,22 @@ pub fn ingest(
     Ok(reader.has_news)
 }
 
+/// How far a session's transcript and those of its subagents have been read.
+pub(super) struct Position {
+    cursor: TranscriptCursor,
+    subagents: Subagents,
+}
+
+impl Position {
+    pub fn of(checkpoint: &Checkpoint) -> Self {
+        Self { cursor: checkpoint.cursor.clone(), subagents: checkpoint.course.subagents.clone() }
+    }
+
+    pub fn is_stored(&self, store: &Store, id: &SessionId) -> Result<bool> {
+        Ok(store.cursor(id)? == self.cursor && store.subagents(id)? == self.subagents)
+    }
+}
+
 struct Reader<'a> {
     store: &'a Store,
     source: &'a TranscriptSource<'a>,
@@ -94,7 +116,7 @@ impl Reader<'_> {
         let Self { store, source, options, .. } = *self;
         loop {
             let stored = store.checkpoint(source.session)?;
-            let before = stored.cursor.clone();
+            let before = Position::of(&stored);
             let (start, pass) = match &self.rewound {
                 Some(scan) => {
                     let course = Course { rewinds: scan.rewinds.clone(), ..Course::default() };
@@ -108,7 +130,7 @@ impl Reader<'_> {
                 Reading::Rewound => {
                     self.rewound = Some(rewinds::scan(source.path, options)?);
                     if pass == Pass::Onward {
-                        self.reviewed_to = self.reviewed_to.max(before.lines);
+                        self.reviewed_to = self.reviewed_to.max(before.cursor.lines);
                     }
                     continue;
                 }
@@ -126,14 +148,14 @@ impl Reader<'_> {
     /// Returns whether the reading is over. `before` is the stored cursor that the batch follows.
     fn commit_unless_overtaken(
         &mut self,
-        before: &TranscriptCursor,
+        before: &Position,
         batch: &Batch,
         pass: Pass,
         prepare: &dyn Fn(Option<Session>) -> Option<Session>,
     ) -> Result<bool> {
         let Self { store, source, .. } = *self;
         let rewound = self.rewound.take();
-        if store.cursor(source.session)? != *before {
+        if !before.is_stored(store, source.session)? {
             return Ok(false); // Another process read these lines meanwhile.
         }
         let stored = store.session(source.session)?;
@@ -142,7 +164,10 @@ impl Reader<'_> {
         }
         let Some(mut session) = prepare(stored) else { return Ok(true) };
         self.afresh = false;
-        if pass != Pass::Onward && before.bytes > batch.checkpoint.cursor.bytes && batch.at_end {
+        if pass != Pass::Onward
+            && before.cursor.bytes > batch.checkpoint.cursor.bytes
+            && batch.at_end
+        {
             session.local.pending.forget_sizes();
         }
         if let Some(scan) = &rewound {
@@ -156,7 +181,7 @@ impl Reader<'_> {
     fn queue_review(&self, batch: &Batch) -> Result<()> {
         let Some(extractor) = self.source.extractor else { return Ok(()) };
         let mut new_turns = batch.turns.iter().filter(|turn| turn.line > self.reviewed_to);
-        if new_turns.all(|turn| turn.speaker == Speaker::Script) {
+        if new_turns.all(|turn| !matches!(turn.speaker, Speaker::Person | Speaker::Agent)) {
             return Ok(());
         }
         let mut last_line = batch.checkpoint.cursor.lines;
@@ -236,7 +261,7 @@ pub(super) fn commit(
             store.save_checkpoint(id, &batch.checkpoint)?;
         }
     } else {
-        if pass != Pass::Onward || batch.checkpoint.cursor != store.cursor(id)? {
+        if pass != Pass::Onward || !Position::of(&batch.checkpoint).is_stored(store, id)? {
             store.save_checkpoint(id, &batch.checkpoint)?;
         }
         keep_findings(store, source, &session, batch)?;

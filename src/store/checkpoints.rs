@@ -1,5 +1,8 @@
 //! How far each transcript has been read.
 
+use std::collections::HashMap;
+use std::path::PathBuf;
+
 use anyhow::Result;
 use rusqlite::named_params;
 use serde::{Deserialize, Serialize};
@@ -12,12 +15,13 @@ use crate::model::learning::scanner::LessonScanner;
 use crate::model::session::SessionId;
 use crate::model::session::brief::Brief;
 use crate::model::session::rewind::Rewinds;
+use crate::model::session::subagent::Subagents;
 use crate::model::session::transcript_state::TranscriptState;
 use crate::time::Timestamp;
 
 /// Raise this when a release finds more in the same lines. Sessions that an older reader read are
 /// then read again in the background.
-const READER_VERSION: u32 = 2;
+const READER_VERSION: u32 = 3;
 
 /// The version of the reader that began a checkpoint.
 #[derive(Clone, Debug)]
@@ -55,6 +59,11 @@ pub struct Course {
     pub rewinds: Rewinds,
     pub whereabouts: Whereabouts,
     pub screening: Screening,
+    #[serde(skip_serializing_if = "Subagents::is_empty")]
+    pub subagents: Subagents,
+    /// Hashes of the newest plans, tasks and reports. Hosts write each of them more than once.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub kept_texts: Vec<String>,
 }
 
 /// How far a session has had to do with excluded projects.
@@ -118,6 +127,22 @@ impl Store {
     pub fn transcript_state(&self, id: &SessionId) -> Result<Option<TranscriptState>> {
         let sql = "SELECT digest FROM readings WHERE session_id = ?";
         self.row(sql, [id], by_name(|row| row.json("digest")))
+    }
+
+    pub fn subagents(&self, id: &SessionId) -> Result<Subagents> {
+        let sql = "SELECT course->'subagents' AS subagents FROM readings WHERE session_id = ?";
+        let found: Option<Option<Json<Subagents>>> =
+            self.row(sql, [id], |row| row.get("subagents"))?;
+        Ok(found.flatten().map(|Json(subagents)| subagents).unwrap_or_default())
+    }
+
+    /// The sessions of this computer whose transcript has been read, by its path.
+    pub fn sessions_by_transcript(&self) -> Result<HashMap<PathBuf, SessionId>> {
+        let sql = "SELECT id, local->>'transcript' AS path FROM sessions \
+                   JOIN readings ON session_id = id WHERE path NOTNULL AND local->>'part_of' ISNULL";
+        let rows =
+            self.rows(sql, [], |row| Ok((row.get::<_, String>("path")?.into(), row.get("id")?)))?;
+        Ok(rows.into_iter().collect())
     }
 
     pub fn checkpoint(&self, id: &SessionId) -> Result<Checkpoint> {

@@ -27,7 +27,7 @@ pub const TEXT_COLUMNS: &[TextColumns] = &[
         table: "readings",
         id: "session_id",
         plain: &[],
-        json: &["digest", "watch", "decoder"],
+        json: &["digest", "watch", "decoder", "course"],
     },
     TextColumns { place: "brief", table: "briefs", id: "session_id", plain: &[], json: &["brief"] },
     TextColumns {

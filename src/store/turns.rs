@@ -52,6 +52,13 @@ impl Store {
         self.rows(&sql, (id, after, until), by_name(turn))
     }
 
+    /// Those of [`Self::turns`] that the person, a script or the agent said.
+    pub fn messages(&self, id: &SessionId, after: u32, until: u32) -> Result<Vec<StoredTurn>> {
+        let mut turns = self.turns(id, after, until)?;
+        turns.retain(|turn| turn.speaker.converses());
+        Ok(turns)
+    }
+
     /// The last messages of the person, a script or the agent, newest first.
     pub fn last_messages(&self, id: &SessionId, limit: usize) -> Result<Vec<StoredTurn>> {
         let sql = format!(
@@ -77,8 +84,12 @@ impl Store {
     }
 
     fn turn_uids(&self, id: &SessionId) -> Result<Vec<Option<String>>> {
-        let sql = format!("SELECT uid FROM turns WHERE {OF_SESSION} ORDER BY line");
-        self.rows(&sql, [id], |row| row.get("uid"))
+        let sql = format!(
+            "SELECT uid FROM turns WHERE {OF_SESSION} AND speaker IN (?2, ?3, ?4) ORDER BY line"
+        );
+        self.rows(&sql, (id, Speaker::Person, Speaker::Script, Speaker::Agent), |row| {
+            row.get("uid")
+        })
     }
 
     /// Those on the lines after `after`, up to and with `until`.

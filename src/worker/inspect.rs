@@ -173,7 +173,7 @@ impl Workers<'_> {
     fn conversation(&self, session: &Session, since: Timestamp) -> Result<String> {
         let (turns, unwritten) = loop {
             let session = self.caught_up(session.clone());
-            let turns = self.store.turns(&session.id, 0, u32::MAX)?;
+            let turns = self.store.messages(&session.id, 0, u32::MAX)?;
             let last = turns
                 .last()
                 .filter(|turn| turn.speaker == Speaker::Agent)

@@ -31,6 +31,7 @@ mod recall;
 mod recall_sessions;
 mod requirement;
 mod search;
+mod subagents;
 mod suggestions;
 mod supersede;
 mod support;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::{Claude, settings, transcript};
+use super::{Claude, settings, subagents, transcript};
 use crate::config::Config;
 use crate::host::database::Database;
 use crate::host::transcript::{FileKind, Header, LineDecoder, Transcripts, restore};
@@ -30,10 +30,18 @@ impl Transcripts for Claude {
     }
 
     fn file_kind(&self, path: &Path) -> FileKind {
-        match path.parent() {
-            Some(folder) if folder.ends_with("subagents") => FileKind::OfSubagent,
-            _ => FileKind::Unknown,
+        let is_below = |folder: &str, up| {
+            path.ancestors().nth(up).is_some_and(|above: &Path| above.ends_with(folder))
+        };
+        if is_below("subagents", 1) || is_below("subagents/workflows", 2) {
+            FileKind::OfSubagent
+        } else {
+            FileKind::Unknown
         }
+    }
+
+    fn subagents(&self, parent: &Path, _: &SessionId) -> Vec<(String, PathBuf)> {
+        subagents::files(parent)
     }
 
     /// Its first line may be of any kind. It gets the files that no other host takes.

@@ -7,6 +7,7 @@ pub mod oneshot;
 mod payload;
 mod prompt;
 mod settings;
+mod subagents;
 mod terminal;
 mod terminal_screen;
 mod tools;

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 
-use super::{prompt, tools};
+use super::{prompt, subagents, tools};
 use crate::host::wire::call;
 use crate::host::wire::json::{Object, Value};
 use crate::host::wire::prompt::{opens_with, with_approved_plan};
@@ -34,6 +34,16 @@ pub struct Decoder {
 
 impl Decoder {
     pub fn record(&mut self, line: &Object) -> Option<Record> {
+        if line.flag("isSidechain") {
+            // The oldest versions name no agent, and write these in the parent's transcript.
+            let agent = line.owned("agentId");
+            let parent = agent.as_ref().and(line.owned("sessionId"));
+            return Some(Record { parent, ..record(line)?.of_subagent(agent.unwrap_or_default()) });
+        }
+        if line.is("type", "progress") {
+            let (agent, inner) = subagents::progress(line)?;
+            return Some(Record { cwd: line.owned("cwd"), ..record(&inner)? }.of_subagent(agent));
+        }
         self.was_compacted |=
             line.is("subtype", "compact_boundary") || line.flag("isCompactSummary");
         let mut record = record(line)?;
@@ -63,11 +73,12 @@ fn begins_a_turn(line: &Object, record: &Record) -> bool {
 }
 
 fn record(line: &Object) -> Option<Record> {
-    if line.flag("isSidechain") {
-        return None;
-    }
     let entries = match &*line.text("type")? {
-        "user" if line.flag("isMeta") || line.flag("isCompactSummary") => Vec::new(),
+        "user" if line.flag("isCompactSummary") => {
+            let text = content(line.object("message").get("content"));
+            Vec::from_iter(Redacted::non_empty(&text).map(Entry::Summary))
+        }
+        "user" if line.flag("isMeta") => Vec::new(),
         "user" => user(line),
         "assistant" => assistant(line),
         "attachment" => aside(&line.object("attachment")).into_iter().collect(),
@@ -104,9 +115,13 @@ fn user(line: &Object) -> Vec<Entry> {
         if block.is("type", "tool_result") {
             entries.extend(line.get("toolUseResult").and_then(decision));
             entries.extend(result(line, block));
+            entries.extend(line.get("toolUseResult").and_then(subagents::report));
         }
     }
     let text = message_text(&message, &blocks);
+    if let Some(report) = subagents::notified(&text).filter(|_| entries.is_empty()) {
+        return vec![Entry::Wake, report];
+    }
     let origin = line.object("origin").text("kind");
     let entrypoint = line.text("entrypoint").unwrap_or_default();
     let speaker = match (origin.as_deref(), line.text("promptSource").as_deref()) {
@@ -254,6 +269,7 @@ fn assistant(line: &Object) -> Vec<Entry> {
                 entries.extend(redacted(&block.object("input"), "plan").map(Entry::Plan));
             }
             entries.push(Entry::Call { id: id.into(), action });
+            entries.extend(subagents::task(&name, block.get("input")));
         }
     }
     entries
@@ -262,6 +278,9 @@ fn assistant(line: &Object) -> Vec<Entry> {
 fn aside(attachment: &Object) -> Option<Entry> {
     if !attachment.is("type", "queued_command") || attachment.flag("isMeta") {
         return None;
+    }
+    if let Some(report) = subagents::notified(&content(attachment.get("prompt"))) {
+        return Some(report);
     }
     let origin = attachment.object("origin").text("kind");
     let by_person = matches!(origin.as_deref(), None | Some("human"));

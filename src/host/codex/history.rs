@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::{Codex, settings, transcript};
+use super::{Codex, settings, subagents, transcript};
 use crate::config::Config;
 use crate::host::database::Database;
 use crate::host::transcript::{FileKind, Header, LineDecoder, Transcripts, restore};
@@ -44,6 +44,10 @@ impl Transcripts for Codex {
     }
 
     fn correct_header(&self, _: &Path, _: &mut Header) {}
+
+    fn locate_subagent(&self, parent: &Path, id: &str) -> Option<PathBuf> {
+        subagents::locate(parent, id)
+    }
 
     fn decoder(&self, saved: Option<&Value>) -> Box<dyn LineDecoder> {
         Box::new(restore::<transcript::Decoder>(saved))

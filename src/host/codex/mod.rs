@@ -6,6 +6,7 @@ mod payload;
 mod prompt;
 mod servers;
 mod settings;
+mod subagents;
 mod tools;
 mod transcript;
 

@@ -6,7 +6,7 @@ use std::borrow::Cow;
 use serde::{Deserialize, Serialize};
 
 use super::output::{self, Output};
-use super::{prompt, tools};
+use super::{prompt, subagents, tools};
 use crate::host::wire::json::{self, Object, Value};
 use crate::host::wire::prompt::with_approved_plan;
 use crate::host::wire::{call, edit};
@@ -23,11 +23,15 @@ const MAX_CALLS: usize = 64;
 pub struct Decoder {
     opened: bool,
     of_subagent: bool,
+    /// The ordinal of a subagent's first own line. Those before it are copies of its parent's.
+    own_from: f64,
     scripted: bool,
     cwd: Option<String>,
     branch: Option<String>,
     turn: TurnProgress,
     calls: Vec<TrackedCall>,
+    /// The id of the call that waits for the person's answer.
+    question: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -58,12 +62,22 @@ pub fn is_its_own(line: &Object) -> bool {
 
 impl Decoder {
     pub fn record(&mut self, line: &Object) -> Option<Record> {
-        if self.of_subagent {
+        if line.get("ordinal").and_then(Value::number).is_some_and(|n| n < self.own_from) {
             return None;
         }
         let mut record = match &*line.text("type")? {
             // A fork repeats its parent's header after its own.
-            "session_meta" if !self.opened => self.open(&line.object("payload"))?,
+            "session_meta" if !self.opened => {
+                let header = self.open(&line.object("payload"));
+                if self.of_subagent {
+                    return Some(header);
+                }
+                header
+            }
+            "compacted" => {
+                let summary = Redacted::non_empty(&line.object("payload").text("message")?)?;
+                Record { entries: vec![Entry::Summary(summary)], ..Record::default() }
+            }
             "turn_context" => {
                 if let Some(cwd) = line.object("payload").owned("cwd") {
                     self.cwd = Some(cwd);
@@ -79,20 +93,23 @@ impl Decoder {
         record.at = line.time("timestamp");
         record.cwd = self.cwd.clone();
         record.branch = self.branch.clone();
-        Some(record)
+        Some(if self.of_subagent { record.of_subagent(String::new()) } else { record })
     }
 
-    fn open(&mut self, meta: &Object) -> Option<Record> {
+    fn open(&mut self, meta: &Object) -> Record {
         self.opened = true;
         self.of_subagent = is_subagent(meta);
         self.scripted = is_scripted(meta);
         self.cwd = meta.owned("cwd");
         self.branch = meta.object("git").owned("branch");
+        let mut parent = None;
         if self.of_subagent {
-            return None;
+            parent = Some(subagents::parent_in(meta).unwrap_or_default());
+            let start = meta.get("subagent_history_start_ordinal").and_then(Value::number);
+            self.own_from = start.unwrap_or_default();
         }
         let repository = meta.object("git").owned("repository_url");
-        Some(Record { session_id: meta.owned("id"), repository, ..Record::default() })
+        Record { session_id: meta.owned("id"), repository, parent, ..Record::default() }
     }
 
     /// Newer versions wrap in `item_completed` what older ones write as events of their own.
@@ -118,6 +135,12 @@ impl Decoder {
                 }
                 branching = Some(Branching::Turn(None));
                 entries
+            }
+            "SubAgentActivity"
+            | "sub_agent_activity"
+            | "CollabAgentToolCall"
+            | "collab_agent_spawn_end" => {
+                return Some(Record { started: subagents::named_in(item), ..Record::default() });
             }
             "thread_rolled_back" => {
                 self.turn = TurnProgress::default();
@@ -174,6 +197,8 @@ impl Decoder {
 
     fn complete_turn(&mut self, event: &Object) -> Option<Entry> {
         let turn = std::mem::take(&mut self.turn);
+        // A parent stores the state of each of its subagents.
+        self.calls.retain(|call| !self.of_subagent || !call.ended);
         if event.get("error").is_some() {
             return Some(Entry::Failure(
                 call::text(&event.object("error"), "message").unwrap_or_default(),
@@ -234,8 +259,11 @@ impl Decoder {
             }
             ("custom_tool_call", _) => Action::Other,
             ("function_call_output" | "custom_tool_call_output", _) => {
-                let entry = self.take_output(&id, &item.get("output")?.joined_text())?;
-                return Some(vec![entry]);
+                let output = item.get("output")?.joined_text();
+                let result = self.take_output(&id, &output)?;
+                let is_answer = self.question.take_if(|asked| *asked == id).is_some();
+                let answers = if is_answer { call::answers(&output) } else { None };
+                return Some(answers.into_iter().chain([result]).collect());
             }
             _ => return None,
         };
@@ -244,6 +272,9 @@ impl Decoder {
 
     fn begin(&mut self, id: String, action: Action) -> Entry {
         self.turn.answered = false;
+        if matches!(action, Action::Ask { .. }) {
+            self.question = Some(id.clone());
+        }
         push_bounded(
             &mut self.calls,
             TrackedCall { id: id.clone(), ..TrackedCall::default() },

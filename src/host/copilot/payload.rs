@@ -40,8 +40,13 @@ fn has_its_variables() -> bool {
 }
 
 pub fn read(payload: &Object, event: &str) -> Result<PayloadFacts> {
+    // A subagent's events have its own id for the session's, and a prompt and an end of their own.
+    let parent = string_field(payload, &["parent_agent_id", "parentAgentId"])?;
+    let session = string_field(payload, SESSION_KEYS)?;
+    let agent = parent.as_ref().and(string_field(payload, &["agent_id", "agentId"])?);
+    let tool = action(payload);
     let envelope = Envelope {
-        session: string_field(payload, SESSION_KEYS)?,
+        session: if agent.is_some() && agent == session { parent } else { session },
         dir: string_field(payload, &["cwd"])?,
         at: payload.time("timestamp"),
     };
@@ -51,11 +56,11 @@ pub fn read(payload: &Object, event: &str) -> Result<PayloadFacts> {
         prompt: string_field(payload, &["prompt"])?.and_then(|text| prompt::classify(&text)),
         cause: protocol::cause(payload),
         drops_context: false,
-        of_subagent: protocol::is_subagent_event(event),
-        agent: None,
+        of_subagent: protocol::is_subagent_event(event) || (agent.is_some() && tool.is_none()),
+        agent,
         turn_end: protocol::turn_end(payload, event),
         awaits_agent: false,
-        tool: action(payload),
+        tool,
         failure_output: failure_output(payload),
         notice: notice(payload),
     })

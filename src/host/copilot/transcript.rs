@@ -21,17 +21,23 @@ pub struct Decoder {
     cwd: Option<String>,
     /// The ids of the shell calls that have no result yet.
     commands: Vec<String>,
+    /// The id of the call that waits for the person's answer.
+    question: Option<String>,
 }
 
 impl LineDecoder for Decoder {
     fn decode(&mut self, line: &Object, project_dir: Option<&str>) -> Vec<Record> {
         let data = line.object("data");
-        if line.get("agentId").is_some() || data.get("parentToolCallId").is_some() {
-            return Vec::new(); // A subagent's.
-        }
+        let agent = line.owned("agentId").or(data.owned("parentToolCallId"));
         let mut record =
             Record { uid: line.owned("id"), at: line.time("timestamp"), ..Record::default() };
         match &*line.text("type").unwrap_or_default() {
+            "user.message" if agent.is_some() => record.entries.extend(task(&data)),
+            kind if agent.is_some() && kind.starts_with("session.") => return Vec::new(),
+            "session.compaction_complete" => {
+                let summary = data.text("summaryContent").unwrap_or_default();
+                record.entries.extend(Redacted::non_empty(&summary).map(Entry::Summary));
+            }
             "session.start" | "session.resume" => {
                 record.session_id = data.owned("sessionId");
                 self.take_context(&data.object("context"), &mut record);
@@ -42,7 +48,10 @@ impl LineDecoder for Decoder {
             }
             "user.message" => record.entries.extend(user_message(&data)),
             "assistant.message" => record.entries = self.answer(&data, project_dir),
-            "tool.execution_complete" => record.entries.extend(self.result(&data)),
+            "tool.execution_complete" => {
+                record.entries.extend(self.answer_of_person(&data));
+                record.entries.extend(self.result(&data));
+            }
             "abort" => record.entries.push(Entry::Interrupt),
             "session.error" => {
                 let cause = call::text(&data, "message").unwrap_or_default();
@@ -51,7 +60,10 @@ impl LineDecoder for Decoder {
             _ => return Vec::new(),
         }
         record.cwd = self.cwd.clone();
-        vec![record]
+        match agent {
+            Some(agent) => vec![record.of_subagent(agent)],
+            None => vec![record],
+        }
     }
 
     fn save(&self) -> Option<Value> {
@@ -83,11 +95,23 @@ impl Decoder {
             if matches!(&*tool, "bash" | "powershell") {
                 push_bounded(&mut self.commands, id.clone(), MAX_OPEN_COMMANDS);
             }
+            if tool == "ask_user" {
+                self.question = Some(id.clone());
+            }
             let cwd = self.cwd.as_deref().or(project_dir);
             let action = tools::action(&tool, request.get("arguments"), cwd);
             entries.push(Entry::Call { id, action });
         }
         entries
+    }
+
+    /// The result reads `User selected: Redis`.
+    fn answer_of_person(&mut self, data: &Object) -> Option<Entry> {
+        self.question.take_if(|id| data.is("toolCallId", id))?;
+        let result = data.object("result");
+        let content = result.text("content")?;
+        let (_, answer) = content.split(BEFORE_HOOK_CONTEXT).next()?.split_once(':')?;
+        Redacted::non_empty(answer).map(Entry::Answer)
     }
 
     fn result(&mut self, data: &Object) -> Option<Entry> {
@@ -103,6 +127,13 @@ impl Decoder {
         };
         Some(Entry::Result { id, result })
     }
+}
+
+fn task(data: &Object) -> Option<Entry> {
+    if data.text("source").is_some_and(|source| !source.starts_with("agent")) {
+        return None;
+    }
+    prompt::classify(&data.text("content")?)
 }
 
 /// `content` is what was typed. One with a `source` is a skill's text or another of the host's own.

@@ -8,7 +8,9 @@ use serde_json::Value;
 use super::{Cursor, DESCRIPTION, projects, settings, transcript};
 use crate::config::Config;
 use crate::host::database::Database;
-use crate::host::transcript::{FileKind, Header, LineDecoder, Transcripts, restore};
+use crate::host::transcript::{
+    FileKind, Header, LineDecoder, Transcripts, restore, subagent_files,
+};
 use crate::host::wire::json::Object;
 use crate::model::session::SessionId;
 
@@ -47,6 +49,20 @@ impl Transcripts for Cursor {
 
     fn correct_header(&self, path: &Path, header: &mut Header) {
         header.cwd = projects::project(path);
+    }
+
+    fn subagents(&self, parent: &Path, session: &SessionId) -> Vec<(String, PathBuf)> {
+        // The parent's own file is in its folder, or beside that.
+        let inside = parent.with_file_name("subagents");
+        let is_inside = session
+            .as_file_name()
+            .zip(parent.parent())
+            .is_some_and(|(name, folder)| folder.ends_with(name));
+        subagent_files(&if is_inside {
+            inside
+        } else {
+            parent.with_extension("").join("subagents")
+        })
     }
 
     fn decoder(&self, saved: Option<&Value>) -> Box<dyn LineDecoder> {

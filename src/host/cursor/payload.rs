@@ -7,6 +7,7 @@ use anyhow::Result;
 use super::{prompt, tools};
 use crate::host::event::{Cause, PayloadFacts};
 use crate::host::protocol::{self, Envelope, string_field};
+use crate::host::transcript::is_subagents;
 use crate::host::wire::json::{self, Object, Value};
 use crate::model::session::entry::Action;
 use crate::model::session::update::TurnEnd;
@@ -51,12 +52,15 @@ pub fn is_its_own(payload: &Object) -> bool {
 pub fn read(payload: &Object, event: Event) -> Result<PayloadFacts> {
     let session = string_field(payload, &["conversation_id", protocol::SESSION_KEY])?;
     let dir = roots(payload).into_iter().next().or(payload.owned("cwd"));
+    let transcript = protocol::transcript(payload)?;
+    let is_subagents = transcript.as_ref().is_some_and(|path| is_subagents(path.as_ref()));
     Ok(PayloadFacts {
-        transcript: protocol::transcript(payload)?,
+        transcript,
         prompt: protocol::prompt(payload)?.and_then(|text| prompt::classify(&text)),
         cause: Cause::Other,
         drops_context: event == Event::BeforeTool,
-        of_subagent: event == Event::OfSubagent,
+        of_subagent: event == Event::OfSubagent
+            || (is_subagents && payload.get("tool_name").is_none()),
         agent: None,
         turn_end: turn_end(payload, event),
         awaits_agent: false,

@@ -8,7 +8,9 @@ use serde_json::Value;
 use super::{Gemini, chats, settings, transcript};
 use crate::config::Config;
 use crate::host::database::Database;
-use crate::host::transcript::{FileKind, Header, LineDecoder, Transcripts, restore};
+use crate::host::transcript::{
+    FileKind, Header, LineDecoder, Transcripts, restore, subagent_files,
+};
 use crate::host::wire::json::Object;
 use crate::model::session::SessionId;
 use crate::model::session::entry::Record;
@@ -45,6 +47,11 @@ impl Transcripts for Gemini {
 
     fn correct_header(&self, path: &Path, header: &mut Header) {
         header.cwd = chats::project(path);
+    }
+
+    fn subagents(&self, parent: &Path, session: &SessionId) -> Vec<(String, PathBuf)> {
+        let folder = session.as_file_name().map(|name| parent.with_file_name(name));
+        folder.map(|folder| subagent_files(&folder)).unwrap_or_default()
     }
 
     fn decoder(&self, saved: Option<&Value>) -> Box<dyn LineDecoder> {

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use crate::host::wire::json::Object;
 use crate::host::wire::prompt::opens_with;
 use crate::host::wire::{call, edit};
-use crate::model::session::entry::{Action, CallResult};
+use crate::model::session::entry::{Action, CallResult, Entry};
 use crate::text::redact::Redacted;
 
 const SHELL: &str = "run_shell_command";
@@ -51,6 +51,13 @@ pub fn result(tool_call: &Object) -> Option<CallResult> {
         ("success", _) => call::DONE,
         _ => return None,
     })
+}
+
+pub fn answers(tool_call: &Object) -> Option<Entry> {
+    if !tool_call.is("name", "ask_user") {
+        return None;
+    }
+    call::answers(output(tool_call)?.trim_start_matches("<untrusted_context>"))
 }
 
 fn output<'a>(tool_call: &Object<'a>) -> Option<Cow<'a, str>> {

@@ -8,8 +8,8 @@ use crate::host::wire::json::{Object, Value};
 use crate::host::wire::prompt::is_task_command;
 use crate::model::session::entry::{Branching, Entry, Record, Speaker};
 use crate::model::session::transcript_state::push_bounded;
-use crate::text::fingerprint;
 use crate::text::redact::Redacted;
+use crate::text::{fingerprint, tags};
 
 const MAX_REMEMBERED: usize = 128;
 
@@ -33,10 +33,20 @@ pub fn is_its_own(line: &Object) -> bool {
 impl Decoder {
     /// `cwd` is the project's folder, against which relative paths are meant.
     pub fn records(&mut self, line: &Object, cwd: Option<&str>) -> Vec<Record> {
-        self.of_subagent |= line.is("kind", "subagent");
+        let is_subagents_header = line.is("kind", "subagent");
+        self.of_subagent |= is_subagents_header;
+        let mut records = self.as_written(line, cwd);
         if self.of_subagent {
-            return Vec::new();
+            records = records.into_iter().map(|record| record.of_subagent(String::new())).collect();
         }
+        // It names no parent: the folder does.
+        if is_subagents_header && let Some(header) = records.first_mut() {
+            header.parent = Some(String::new());
+        }
+        records
+    }
+
+    fn as_written(&mut self, line: &Object, cwd: Option<&str>) -> Vec<Record> {
         if line.get("type").is_some() {
             return self.message(line, cwd).into_iter().collect();
         }
@@ -93,6 +103,11 @@ impl Decoder {
         }
         let text = typed.or(message.get("content"))?.joined_text();
         self.repeating = typed.is_none() && (self.repeating || text.contains("</state_snapshot>"));
+        if self.repeating
+            && let Some(snapshot) = tags::content_of(&text, "state_snapshot")
+        {
+            return Redacted::non_empty(snapshot).map(Entry::Summary);
+        }
         if self.repeating || (typed.is_none() && is_slash_command(&text)) {
             return None;
         }
@@ -131,6 +146,7 @@ impl Decoder {
             if let Some(result) = tools::result(call)
                 && self.is_new("result", Some(&id))
             {
+                results.extend(tools::answers(call));
                 results.push(Entry::Result { id, result });
             }
         }

@@ -97,6 +97,14 @@ impl History {
         self.0.prepare_cached(sql)?.query_map([message], data)?.collect()
     }
 
+    /// The ids of a session's subagents, and of theirs.
+    pub fn descendants(&self, session: &str) -> Result<Vec<String>> {
+        let sql = "WITH RECURSIVE below (id) AS (SELECT id FROM session WHERE parent_id = ?1 \
+                   UNION SELECT session.id FROM session JOIN below ON parent_id = below.id) \
+                   SELECT id FROM below WHERE id != ?1";
+        self.0.prepare(sql)?.query_map([session], |row| row.get("id"))?.collect()
+    }
+
     fn session_ids(&self) -> Result<Vec<String>> {
         let sql = "SELECT id FROM session WHERE parent_id ISNULL ORDER BY time_created, id";
         self.0.prepare(sql)?.query_map([], |row| row.get("id"))?.collect()

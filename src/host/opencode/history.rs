@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::database::{self, History};
 use super::{Opencode, rows, transcript};
 use crate::config::Config;
-use crate::host::database::Database;
+use crate::host::database::{Database, holding, transcript_path};
 use crate::host::transcript::{FileKind, Header, LineDecoder, Transcripts, restore};
 use crate::host::wire::json::Object;
 use crate::model::session::SessionId;
@@ -38,6 +38,14 @@ impl Transcripts for Opencode {
     }
 
     fn correct_header(&self, _: &Path, _: &mut Header) {}
+
+    fn subagents(&self, parent: &Path, session: &SessionId) -> Vec<(String, PathBuf)> {
+        let Some(file) = holding(parent) else { return Vec::new() };
+        // Whoever reads the parent reports a database that cannot be read.
+        let Ok(Some(history)) = History::open(file) else { return Vec::new() };
+        let ids = history.descendants(session.as_str()).unwrap_or_default();
+        ids.into_iter().filter_map(|id| transcript_path(file, &id).map(|path| (id, path))).collect()
+    }
 
     fn decoder(&self, saved: Option<&Value>) -> Box<dyn LineDecoder> {
         Box::new(restore::<transcript::Decoder>(saved))

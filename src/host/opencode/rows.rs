@@ -66,11 +66,9 @@ impl SessionLines {
     pub fn new(history: History, session: SessionRow) -> Result<Self> {
         let mut places = Vec::new();
         let mut count = 0;
-        if !session.is_subagents {
-            for message in history.outline(&session.id)? {
-                places.push(Place { id: message.id, first_line: count });
-                count += 2 + 2 * u64::from(message.parts);
-            }
+        for message in history.outline(&session.id)? {
+            places.push(Place { id: message.id, first_line: count });
+            count += 2 + 2 * u64::from(message.parts);
         }
         let count = first_unsettled_line(&history, &places)?.unwrap_or(count);
         Ok(Self { history, session, places, count, loaded: None })

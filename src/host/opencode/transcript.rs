@@ -29,8 +29,14 @@ impl LineDecoder for Decoder {
         if step == "opening" {
             self.in_own_command = prompt::is_own_command(&parts);
         }
-        let is_compaction_summary = message.flag("summary");
-        if self.in_own_command || is_compaction_summary {
+        if message.flag("summary") {
+            let part = parts.first().filter(|part| step == "part-start" && part.is("type", "text"));
+            let summary = part.and_then(|part| Redacted::non_empty(&part.text("text")?));
+            let entries = Vec::from_iter(summary.map(Entry::Summary));
+            let at = message.object("time").time("created");
+            return vec![Record { at, entries, ..Record::default() }];
+        }
+        if self.in_own_command {
             return Vec::new();
         }
         let cwd = line.owned("directory");

@@ -2,11 +2,12 @@
 
 use std::path::Path;
 
-use super::json::Object;
+use super::json::{self, Object, Value};
 use crate::model::project;
 use crate::model::session::brief::{MAX_ERROR, MAX_QUESTION};
-use crate::model::session::entry::{Action, CallResult, Task};
+use crate::model::session::entry::{Action, CallResult, Entry, Task};
 use crate::model::session::output::{Output, error_lines, is_denial};
+use crate::model::session::shell::CommandLine;
 use crate::model::session::{commit, shell};
 use crate::platform::paths::with_slashes;
 use crate::text::redact::Redacted;
@@ -35,6 +36,11 @@ pub const UNREPORTED: CallResult = CallResult::Done {
 };
 
 pub fn run(command: &str) -> Action {
+    // A secret that straddles a cut must be found whole, so a line with a message is cut afterwards.
+    if command.len() > MAX_COMMAND && CommandLine::parse(command).first_with_message().is_some() {
+        let cut = shell::cut_around_message(&Redacted::new(command), MAX_COMMAND);
+        return Action::Run { command: Redacted::assembled(cut) };
+    }
     Action::Run { command: Redacted::head(command, MAX_COMMAND) }
 }
 
@@ -68,6 +74,18 @@ pub fn ask(input: &Object) -> Action {
         question: first.unwrap_or_default(),
         in_full: Redacted::non_empty(&lines.join("\n")).map(|text| text.excerpt(MAX_QUESTION)),
     }
+}
+
+/// What the person answered, from a result such as `{"answers": {"0": "Redis"}}`. An answer may also
+/// be a list, or an object that holds one.
+pub fn answers(output: &str) -> Option<Entry> {
+    let answers = json::objects(output).next()?.ok()?.object("answers");
+    let mut chosen = Vec::new();
+    for answer in answers.keys().filter_map(|key| answers.get(key)) {
+        let answer = answer.object().and_then(|inner| inner.get("answers")).unwrap_or(answer);
+        chosen.extend(answer.list().unwrap_or(vec![answer]).into_iter().filter_map(Value::text));
+    }
+    Redacted::non_empty(&chosen.join("; ")).map(Entry::Answer)
 }
 
 /// Hosts put the server's name before a tool's, each in its own way.

@@ -87,9 +87,9 @@ pub fn dialogue(turns: &[StoredTurn]) -> String {
     let mut lines = Vec::new();
     for turn in turns {
         let label = match turn.speaker {
-            Speaker::Script | Speaker::Other(_) => continue,
             Speaker::Agent => "AGENT",
-            _ => "PERSON",
+            Speaker::Person => "PERSON",
+            _ => continue,
         };
         lines.push(format!("{label}: {}", turn.text));
     }

@@ -31,10 +31,10 @@ impl Request {
     pub fn of(store: &Store, extraction: &Extraction, is_patient: bool) -> Result<Option<Self>> {
         let Some(session) = store.session(&extraction.session)? else { return Ok(None) };
         let state = store.transcript_state(&session.id)?.unwrap_or_default();
-        let mut turns = store.turns(&session.id, extraction.read_line, extraction.due_line)?;
+        let mut turns = store.messages(&session.id, extraction.read_line, extraction.due_line)?;
         let mut until = extraction.due_line;
         let mut is_newest = session.local.pending.unwritten_text(&state).is_none()
-            && store.turns(&session.id, until, u32::MAX)?.is_empty();
+            && store.messages(&session.id, until, u32::MAX)?.is_empty();
 
         if is_newest && is_patient && is_mid_turn(&session, &state) {
             let start = turns.iter().rposition(|turn| turn.speaker == Speaker::Person);
@@ -70,7 +70,7 @@ pub fn prompt(
     excerpt: &Excerpt,
 ) -> Result<String> {
     let start = extraction.read_line;
-    let earlier = store.turns(&session.id, start.saturating_sub(CONTEXT_LINES), start)?;
+    let earlier = store.messages(&session.id, start.saturating_sub(CONTEXT_LINES), start)?;
     let background = Background {
         title: session.working_on.text.as_deref().unwrap_or_default(),
         earlier: excerpt::context(&earlier),

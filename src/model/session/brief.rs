@@ -96,16 +96,24 @@ impl Brief {
             Entry::Plan(text) => self.set_plan(text, state),
             Entry::PlanApproved => self.approve_plan(),
             Entry::Result { result, .. } => match (call, result) {
-                (_, CallResult::Refused { .. }) => {}
-                (Some(Action::Run { command }), _) => self.finish_command(command, result, state),
                 (Some(Action::ProposePlan), CallResult::Done { .. }) => self.approve_plan(),
-                (Some(Action::Edit { .. }), CallResult::Done { .. }) => {
-                    for check in &mut self.failing_checks {
-                        check.edited_since = true;
-                    }
-                }
-                _ => {}
+                (Some(call), _) => self.finish_work(call, result, state),
+                (None, _) => {}
             },
+            _ => {}
+        }
+    }
+
+    /// Takes in a command or an edit, the main agent's or a subagent's.
+    pub fn finish_work(&mut self, call: &Action, result: &CallResult, state: &TranscriptState) {
+        match (call, result) {
+            (_, CallResult::Refused { .. }) => {}
+            (Action::Run { command }, _) => self.finish_command(command, result, state),
+            (Action::Edit { .. }, CallResult::Done { .. }) => {
+                for check in &mut self.failing_checks {
+                    check.edited_since = true;
+                }
+            }
             _ => {}
         }
     }

@@ -34,6 +34,20 @@ pub struct Record {
     pub repository: Option<String>,
     pub entries: Vec<Entry>,
     pub branching: Option<Branching>,
+    /// Set in place of `entries` if a subagent wrote it.
+    pub delegated: Option<Delegated>,
+    /// The id of a subagent that it tells of, whose transcript is found by that id.
+    pub started: Option<String>,
+    /// In the header of a subagent's transcript, the session that it works for.
+    pub parent: Option<String>,
+}
+
+/// What a subagent said or did.
+#[derive(Debug)]
+pub struct Delegated {
+    /// The host's id for it. It may be empty in the subagent's own transcript.
+    pub agent: String,
+    pub entries: Vec<Entry>,
 }
 
 /// What a record says about which turns still count.
@@ -49,9 +63,20 @@ pub enum Branching {
 }
 
 impl Record {
+    /// The same as a subagent's, which neither begins a turn nor names the session.
+    pub fn of_subagent(self, agent: String) -> Self {
+        let Self { at, cwd, entries, started, .. } = self;
+        Self { at, cwd, started, delegated: Some(Delegated { agent, entries }), ..Self::default() }
+    }
+
+    /// The main agent's or a subagent's.
+    pub fn all_entries(&self) -> impl Iterator<Item = &Entry> {
+        self.entries.iter().chain(self.delegated.iter().flat_map(|delegated| &delegated.entries))
+    }
+
     /// Its other text gave up its secrets when it was redacted.
     pub fn note_secrets(&self) {
-        for entry in &self.entries {
+        for entry in self.all_entries() {
             if let Entry::Result { result: CallResult::Done { output, .. }, .. } = entry {
                 output.note_secrets();
             }
@@ -66,6 +91,8 @@ impl Record {
                     | Entry::Renamed(_)
                     | Entry::Synopsis(_)
                     | Entry::Recap(_)
+                    | Entry::Summary(_)
+                    | Entry::Delegation(_)
                     | Entry::PullRequest(_)
             )
         })
@@ -80,11 +107,25 @@ pub enum Speaker {
     /// A script, another agent or the host, in the person's place. Never a source of lessons.
     Script,
     Agent,
+    /// A subagent's task, or its final report.
+    Subagent,
+    Plan,
+    /// What the person answered in the host's question tool.
+    Choice,
+    /// What the host kept of the conversation when it compacted it.
+    Summary,
     #[strum(transparent)]
     Other(&'static str),
 }
 
 named!(Speaker, "speaker", or Other);
+
+impl Speaker {
+    /// Whether it takes turns in the conversation. The others' text is kept only to be found and read.
+    pub fn converses(self) -> bool {
+        matches!(self, Self::Person | Self::Script | Self::Agent)
+    }
+}
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Entry {
@@ -121,6 +162,12 @@ pub enum Entry {
     PlanApproved,
     /// What the person answered to a question that was put with the host's tool.
     Choice(Redacted),
+    /// The same from a host that does not repeat the question. It comes before the call's result.
+    Answer(Redacted),
+    /// A subagent's task or report, as its parent's transcript has it.
+    Delegation(Redacted),
+    /// What the host kept of the conversation when it compacted it.
+    Summary(Redacted),
     Interrupt,
     /// The turn died on an API or host error.
     Failure(Redacted),

@@ -8,7 +8,7 @@ use super::added_lines::AddedLines;
 use super::entry::{Action, CallResult};
 use super::output::{Output, is_denied_by_sandbox};
 pub use super::output::{error_lines, error_lines_to_compare, is_denial};
-use super::shell::CommandLine;
+use super::shell::{CommandLine, cut_around_message};
 use crate::model::project::{Project, tidy};
 use crate::named::named;
 use crate::platform::paths::with_slashes;
@@ -102,7 +102,7 @@ impl CallSite<'_> {
 
     /// A command of which nothing more is known.
     pub fn command(&self, command: &Redacted) -> Evidence {
-        let text = command.cut(MAX_COMMAND_CHARS);
+        let text = Redacted::assembled(cut_around_message(command, MAX_COMMAND_CHARS));
         let kind = EvidenceKind::Command;
         Evidence {
             line: self.line,

@@ -16,6 +16,7 @@ pub mod request;
 pub mod review;
 pub mod rewind;
 pub mod shell;
+pub mod subagent;
 pub mod succession;
 pub mod summary;
 pub mod title;

@@ -76,9 +76,7 @@ impl Output {
         const MAX_BYTES: usize = 8 << 10;
         let text: Cow<str> = match &self.0 {
             Form::Plain(text) => text.into(),
-            Form::JsonString(literal) => {
-                serde_json::from_str::<String>(literal).unwrap_or_default().into()
-            }
+            Form::JsonString(literal) => decoded_start(literal, MAX_BYTES).into(),
             Form::ToCome => return,
         };
         let start = &text[..text.floor_char_boundary(MAX_BYTES)];
@@ -119,6 +117,16 @@ impl Output {
         }
         joined(lines.iter().map(|line| &**line))
     }
+}
+
+/// A JSON string's text, or a start of it that is longer than `bytes`.
+fn decoded_start(literal: &str, bytes: usize) -> String {
+    // A space is never part of an escape.
+    let cut = literal.bytes().skip(bytes * 3 / 2).position(|byte| byte == b' ');
+    let start = cut.map(|cut| format!("{}\"", &literal[..bytes * 3 / 2 + cut]));
+    let start = start.and_then(|start| serde_json::from_str::<String>(&start).ok());
+    let start = start.filter(|start| start.len() > bytes);
+    start.or_else(|| serde_json::from_str(literal).ok()).unwrap_or_default()
 }
 
 /// Up to 8 lines, in their order, that say why a command failed: those with the form of an error,

@@ -63,6 +63,45 @@ impl<'a> CommandLine<'a> {
         let message = commit_message(commit).unwrap_or_default();
         Some(message.lines().next().unwrap_or_default().trim())
     }
+
+    /// The first command that holds the text of a commit or a pull request, or writes it to a file
+    /// that such a command names.
+    pub fn first_with_message(&self) -> Option<&SimpleCommand<'_>> {
+        let mut publishers = self.commands.iter().filter(|command| publishes_text(command));
+        let publisher = publishers.next()?;
+        let named: Vec<_> =
+            publishers.chain([publisher]).flat_map(|command| command.arguments()).collect();
+        self.commands.iter().find(|command| {
+            publishes_text(command)
+                || command.output_file.as_ref().is_some_and(|file| named.contains(&file))
+        })
+    }
+}
+
+fn publishes_text(command: &SimpleCommand) -> bool {
+    match (command.program(), command.arguments()) {
+        ("gh" | "glab", [noun, verb, ..]) => {
+            is_among(noun, "pr|mr") && is_among(verb, "create|edit|update")
+        }
+        _ => is_commit(command),
+    }
+}
+
+/// `command` cut to `max_chars`, except that the text of a commit or a pull request stays whole.
+pub fn cut_around_message(command: &str, max_chars: usize) -> String {
+    const MAX_MESSAGE_CHARS: usize = 20_000;
+    let may_publish = ["commit", " pr ", " mr "].iter().any(|word| command.contains(word));
+    if command.len() > max_chars
+        && may_publish
+        && let Some(first) = CommandLine::parse(command).first_with_message()
+        && let Some(start) = command.find(first.text)
+    {
+        let (before, message) = command.split_at(start);
+        let kept = crate::text::cut(before, max_chars);
+        let gap = if kept == before { "" } else { "\n" };
+        return format!("{kept}{gap}{}", crate::text::cut(message, MAX_MESSAGE_CHARS));
+    }
+    crate::text::cut(command, max_chars).into_owned()
 }
 
 /// Whether it is the name of a well-known build tool, test runner or linter.
@@ -224,6 +263,22 @@ mod tests {
         ] {
             assert_eq!(shows_pass(output), expected, "{output}");
         }
+    }
+
+    #[test]
+    fn a_cut_spares_the_text_of_a_commit_or_a_pull_request() {
+        let long = "word ".repeat(40);
+        for line in [
+            format!("git add . && git commit -m 'Add tax\n\n{long}'"),
+            format!("git commit -F - <<EOF\nAdd tax\n\n{long}\nEOF"),
+            format!("gh pr create --title Tax --body \"$(cat <<'EOF'\n{long}\nEOF\n)\""),
+            format!("cat > /tmp/b <<EOF\n{long}\nEOF\ngh pr edit 7 --body-file /tmp/b"),
+        ] {
+            assert_eq!(cut_around_message(&line, 30), line);
+        }
+        let cut = cut_around_message(&format!("echo {long} > a.py; git commit -m Tax"), 30);
+        assert!(cut.len() < 60 && cut.ends_with("git commit -m Tax"), "{cut}");
+        assert!(cut_around_message(&format!("echo commit {long}"), 30).len() < 40);
     }
 
     #[test]

@@ -52,6 +52,9 @@ impl TopicCounter {
     pub fn add(&mut self, passage: &Passage, terms: &Terms) {
         match passage.source {
             Source::Said(Speaker::Agent) | Source::Errors => self.count(terms, 1.0),
+            // These are long, and name much that the session only looked at.
+            Source::Said(Speaker::Subagent | Speaker::Summary) => {}
+            Source::Said(Speaker::Plan | Speaker::Choice) => self.count(terms, IN_LATER_PROMPT),
             Source::Said(_) if self.has_request => self.count(terms, IN_LATER_PROMPT),
             Source::Said(_) => {
                 self.has_request = terms.iter().filter(|term| names_a_subject(term)).count() >= 2;

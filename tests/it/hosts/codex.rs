@@ -362,6 +362,41 @@ fn a_subagent_is_no_session_and_leaves_its_parents_alone() {
 }
 
 #[test]
+fn a_subagent_that_only_its_own_header_ties_to_a_session_is_imported_with_it() {
+    let home = Home::new();
+    let parent = rollout(&home);
+    parent.user(TASK).answers("It is under way.");
+    let spawn = json!({"thread_spawn": {"parent_thread_id": parent.file.id}});
+    let child = Rollout::new(&home, json!({"source": {"subagent": spawn}}));
+    child.user("Round every total").answers("They are rounded.");
+    for _ in 0..2 {
+        home.ok(&["import"]);
+        assert_eq!(
+            turns(&home)[2..],
+            ["subagent: Round every total", "subagent: They are rounded."]
+        );
+    }
+    assert_eq!(home.column(&["sessions"], "working_on"), [TASK]);
+}
+
+#[test]
+fn a_choice_and_a_compactions_summary_are_kept() {
+    let home = Home::new();
+    let rollout = rollout(&home);
+    let question = json!({"questions": [{"id": "store", "question": "Which store?"}]});
+    let answer = json!({"answers": {"store": {"answers": ["Redis"]}}}).to_string();
+    let output =
+        json!({"type": "function_call_output", "call_id": "request_user_input", "output": answer});
+    rollout.user(TASK).calls("request_user_input", question).line("response_item", output);
+    rollout.line("compacted", json!({"message": "Tax goes to Redis"}));
+    home.ok(&["import"]);
+    assert_eq!(
+        turns(&home)[1..],
+        ["choice: Asked: Which store? Answered: Redis", "summary: Tax goes to Redis"]
+    );
+}
+
+#[test]
 fn a_request_for_permission_waits_and_an_interrupt_ends_the_wait() {
     let home = Home::new();
     let rollout = rollout(&home);

@@ -122,3 +122,22 @@ fn install_finds_it_and_uninstall_restores_its_settings() {
     home.ok(&["uninstall"]);
     assert_eq!(text(&home, HOOKS), THEIRS);
 }
+
+#[test]
+fn a_subagents_edit_counts_for_the_chat_in_whose_folder_it_lies() {
+    let home = Home::new();
+    let said =
+        |role, block| format!("{}\n", json!({"role": role, "message": {"content": [block]}}));
+    let text = |text: &str| json!({"type": "text", "text": text});
+    let asked = |task| said("user", text(&format!("<user_query>\n{task}\n</user_query>")));
+    let write = json!({"type": "tool_use", "name": "Write", "input": {"path": home.project.join("tax.py")}});
+    let folder = format!(".cursor/projects/shop/agent-transcripts/{ID}");
+    home.write(format!("{folder}/{ID}.jsonl"), asked(TASK) + &said("assistant", text("Done.")));
+    let work =
+        [asked("Write the rates"), said("assistant", write), said("assistant", text("Written."))];
+    home.write(format!("{folder}/subagents/1.jsonl"), work.concat());
+    home.ok(&["import"]);
+    assert_eq!(home.column(&["sessions", "--all"], "id"), [ID]);
+    assert!(home.ok(&["brief", ID]).contains("tax.py"));
+    assert_eq!(home.turns()[2..], ["Write the rates", "Written."]);
+}

@@ -15,6 +15,8 @@ pub struct Transcript {
     pub cwd: PathBuf,
     /// Lines get the present time, less this.
     pub age: TimeDelta,
+    /// The id of the subagent whose transcript it is.
+    agent: Option<String>,
 }
 
 /// A transcript that the real Claude Code wrote.
@@ -37,6 +39,7 @@ impl Home {
             id,
             cwd: self.project.clone(),
             age: TimeDelta::zero(),
+            agent: None,
         }
     }
 
@@ -49,6 +52,22 @@ impl Home {
 }
 
 impl Transcript {
+    /// Gives a subagent a task, and returns its transcript.
+    pub fn delegates(&self, agent: &str, task: &str) -> Transcript {
+        self.calls("Agent", json!({"prompt": task}));
+        let folder = self.path.with_extension("").join("subagents");
+        fs::create_dir_all(&folder).unwrap();
+        let subagent = Transcript {
+            id: self.id.clone(),
+            path: folder.join(format!("agent-{agent}.jsonl")),
+            cwd: self.cwd.clone(),
+            age: self.age,
+            agent: Some(agent.into()),
+        };
+        subagent.line(json!({"type": "user", "message": {"role": "user", "content": task}}));
+        subagent
+    }
+
     pub fn append(&self, bytes: impl AsRef<[u8]>) -> &Self {
         OpenOptions::new()
             .create(true)
@@ -67,6 +86,10 @@ impl Transcript {
         line["timestamp"] = json!(at.to_rfc3339());
         line["sessionId"] = json!(self.id);
         line["cwd"] = json!(self.cwd);
+        if let Some(agent) = &self.agent {
+            line["isSidechain"] = json!(true);
+            line["agentId"] = json!(agent);
+        }
         self.append(format!("{line}\n"))
     }
 

@@ -58,6 +58,16 @@ impl TranscriptState {
         Some(action)
     }
 
+    /// A subagent's edits, commits and checks count. Its task list and its questions are its own.
+    pub fn finish_delegated(&mut self, action: &Action, result: &CallResult) {
+        match (action, result) {
+            (_, CallResult::Refused { .. }) => {}
+            (Action::Run { command }, _) => self.finish_command(command, result),
+            (Action::Edit { .. }, CallResult::Done { .. }) => self.count(action, &None),
+            _ => {}
+        }
+    }
+
     fn finish_command(&mut self, command: &Redacted, result: &CallResult) {
         let line = CommandLine::parse(command);
         if line.is_check() {

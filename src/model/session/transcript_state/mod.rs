@@ -150,6 +150,7 @@ impl TranscriptState {
                 }
             }
             Entry::Aside(_) | Entry::Plan(_) | Entry::PlanApproved | Entry::Choice(_) => {}
+            Entry::Answer(_) | Entry::Delegation(_) | Entry::Summary(_) => {}
             Entry::Say { text, more_follows } => {
                 self.subject.hear_answer(text);
                 self.turn.answer = abridged(text);
@@ -182,13 +183,18 @@ impl TranscriptState {
         self.pending.last().map(|call| &call.action)
     }
 
-    /// Drops the hashes of the calls that have no result, unless `may_keep` allows their file.
-    pub fn sift_added_lines(&mut self, mut may_keep: impl FnMut(&str) -> bool) {
-        for call in &mut self.pending {
-            if let Action::Edit { paths, added } = &mut call.action {
-                added.retain(|path, _| paths.contains(path) && may_keep(path));
-            }
-        }
+    /// The calls that have no result.
+    pub fn pending_mut(&mut self) -> impl Iterator<Item = &mut Action> {
+        self.pending.iter_mut().map(|call| &mut call.action)
+    }
+
+    /// An answer, together with the question that waits for it.
+    pub fn choice(&self, answer: &Redacted) -> Redacted {
+        let question = self.pending.iter().rev().find_map(|call| match &call.action {
+            Action::Ask { question, .. } => Some(&**question),
+            _ => None,
+        });
+        Redacted::assembled(format!("Asked: {} Answered: {answer}", question.unwrap_or_default()))
     }
 
     /// The commands that have no result, unless a refusal is the reason.

@@ -107,7 +107,7 @@ fn rows_that_are_rewritten_count_once_however_often_they_are_read() {
 }
 
 #[test]
-fn subagents_compactions_and_the_persons_own_commands_are_no_turns() {
+fn subagents_and_compactions_are_kept_apart_and_the_persons_own_commands_are_no_turns() {
     let home = Home::new();
     let client = Client::new(&home);
     client.user(TASK).edits("cart.py").says("Tax is added.");
@@ -120,7 +120,16 @@ fn subagents_compactions_and_the_persons_own_commands_are_no_turns() {
 
     assert_ended(&client.import(), "completed", "");
 
-    assert_eq!(turns(&home), [&format!("person: {TASK}"), "agent: Tax is added."]);
+    assert_eq!(
+        turns(&home),
+        [
+            &format!("person: {TASK}"),
+            "agent: Tax is added.",
+            "summary: ## Goal: tax",
+            "subagent: Never use floats",
+            "subagent: Found it."
+        ]
+    );
     assert_eq!(home.list(&["sessions"]).len(), 1);
 }
 

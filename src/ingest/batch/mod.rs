@@ -1,5 +1,7 @@
 //! Parses a bounded part of a transcript, outside any transaction.
 
+mod delegated;
+
 use std::collections::BTreeSet;
 use std::path::Path;
 
@@ -8,6 +10,7 @@ use anyhow::Result;
 use super::moves::{Move, TurnSorter};
 use super::screen::{Omissions, Screen};
 use super::splice::KnownTurns;
+use super::subagents::Streams;
 use super::traceable::Traceable;
 use super::transcript::TranscriptSource;
 use crate::host::transcript::{ReadOptions, RecordReader};
@@ -16,17 +19,21 @@ use crate::log;
 use crate::model::learning::Lesson;
 use crate::model::session::entry::{Action, CallResult, Entry, Record, Speaker};
 use crate::model::session::evidence::{CallSite, Evidence};
-use crate::model::session::transcript_state::Phase;
+use crate::model::session::subagent::Subagent;
+use crate::model::session::transcript_state::{Phase, push_bounded};
 use crate::store::{Checkpoint, Store, StoredTurn, TranscriptCursor};
 use crate::text::ending::cut_before_end;
+use crate::text::fingerprint;
 use crate::text::redact::{Redacted, Secrets};
 use crate::time::Timestamp;
+use delegated::Parent;
 
 /// These bound a batch's memory, and how long its transaction keeps hooks waiting.
 const MAX_BATCH_TEXT: usize = 512 << 10;
 const MAX_BATCH_EVIDENCE: usize = 2000;
 const MAX_BATCH_BYTES: u64 = 32 << 20;
 const MAX_TURN_CHARS: usize = 20_000;
+const MAX_KEPT_TEXTS: usize = 64;
 
 /// A lesson, with the line, id and time of its record.
 pub(super) struct FoundLesson {
@@ -108,6 +115,10 @@ fn read_lines(
     else {
         return Ok(Reading::Rewound);
     };
+    let mut streams = Streams::new(store, source, options, &mut batch.checkpoint.course.subagents)?;
+    let mut is_own = sorter.is_own(&batch.checkpoint.course.whereabouts);
+    // The newest line on which the main agent said or did something.
+    let mut last_line = lines_before;
     batch.at_end = start >= screen.limit();
     while !batch.at_end
         && batch.text_bytes < MAX_BATCH_TEXT
@@ -129,6 +140,18 @@ fn read_lines(
                     // A document has no lines of its own, so its messages are counted instead.
                     let in_document = lines_before + (index as u32).max(1);
                     let number = if lines.is_document { in_document } else { number };
+                    let parent = Parent { source, screen: &screen, line: last_line, is_own };
+                    if record.at.is_some() && record.is_conversation() {
+                        batch.take_streams(&mut streams, record.at, parent);
+                    }
+                    streams.follow(record, &mut batch.checkpoint.course.subagents);
+                    if record.delegated.is_some() {
+                        batch.take_inline(record, Parent { line: number, ..parent });
+                        continue;
+                    }
+                    if record.is_conversation() {
+                        last_line = number;
+                    }
                     let Checkpoint { course, splice, .. } = &mut batch.checkpoint;
                     if course.rewinds.drops(number) {
                         // These are about the session, not about a turn.
@@ -141,7 +164,7 @@ fn read_lines(
                     {
                         return Ok(Reading::Rewound);
                     }
-                    let is_own =
+                    is_own =
                         sorter.keeps(record, number, &mut course.whereabouts, &mut batch.moves);
                     if screen.filter(record, offset, number, &mut course.screening)? {
                         reader.forget_words();
@@ -162,11 +185,26 @@ fn read_lines(
         }
         batch.at_end |= lines.offset >= until.min(screen.limit());
     }
+    let parent = Parent { source, screen: &screen, line: last_line, is_own };
+    if batch.at_end {
+        batch.take_streams(&mut streams, None, parent);
+    }
+    for (id, records) in streams.into_held() {
+        batch.take_run(&id, &records, parent);
+    }
     batch.omissions = screen.omissions;
-    batch.checkpoint.state.sift_added_lines(|file| {
-        let cwd = &source.project.dir;
-        batch.traceable.holds(source, &Path::new(cwd).join(file), cwd)
-    });
+    let cwd = &source.project.dir;
+    let subagents = batch.checkpoint.course.subagents.values_mut();
+    for action in
+        batch.checkpoint.state.pending_mut().chain(subagents.flat_map(Subagent::pending_mut))
+    {
+        if let Action::Edit { paths, added } = action {
+            added.retain(|file, _| {
+                paths.contains(file)
+                    && batch.traceable.holds(source, &Path::new(cwd).join(file), cwd)
+            });
+        }
+    }
     // The brief of a session from an export knows more than a fold that has read nothing.
     if batch.checkpoint.splice.is_none() || batch.checkpoint.state.turn.phase != Phase::Unstarted {
         batch.checkpoint.brief.take_state(&batch.checkpoint.state, source.project);
@@ -182,8 +220,9 @@ fn read_lines(
 
 impl Batch {
     fn holds(&self, secrets: &Secrets) -> bool {
-        let Checkpoint { state, scanner, brief, decoder, .. } = &self.checkpoint;
-        let folds = serde_json::to_string(&(state, scanner, brief, decoder)).unwrap_or_default();
+        let Checkpoint { state, scanner, brief, decoder, course, .. } = &self.checkpoint;
+        let folds =
+            serde_json::to_string(&(state, scanner, brief, decoder, course)).unwrap_or_default();
         let turns = self.turns.iter().map(|turn| &turn.text);
         let evidence = self.evidence.iter().flat_map(|item| item.errors.iter().chain([&item.text]));
         let mut texts = turns.chain(evidence).map(|text| &**text).chain([folds.as_str()]);
@@ -195,22 +234,22 @@ impl Batch {
     fn take(&mut self, source: &TranscriptSource, record: &Record, offset: u64, line: u32) {
         self.checkpoint.state.observe(record);
         for entry in &record.entries {
+            let entry = match entry {
+                Entry::Answer(answer) => &Entry::Choice(self.checkpoint.state.choice(answer)),
+                entry => entry,
+            };
             let Checkpoint { state, scanner, brief, .. } = &mut self.checkpoint;
             let mut unfinished = Vec::new();
             if matches!(entry, Entry::Prompt { .. } | Entry::Wake) {
                 unfinished = state.unfinished_commands();
             }
             let action = state.apply(entry, offset);
-            if source.config.tool_evidence {
-                let cwd = record.cwd.as_ref().unwrap_or(&source.project.dir);
-                let site = CallSite { line, at: record.at, cwd, project: source.project };
-                if let (Some(action), Entry::Result { result, .. }) = (&action, entry) {
-                    self.evidence.extend(self.traceable.sift(source, &site, action, result));
-                } else if state.unfinished_call().is_none() {
-                    // A new turn has begun, so these will get no result. They stand before it.
-                    let site = CallSite { line: line.max(2) - 1, ..site };
-                    self.evidence.extend(unfinished.iter().map(|command| site.command(command)));
-                }
+            let cwd = record.cwd.as_ref().unwrap_or(&source.project.dir);
+            let site = CallSite { line, at: record.at, cwd, project: source.project };
+            if source.config.tool_evidence && state.unfinished_call().is_none() {
+                // A new turn has begun, so these will get no result. They stand before it.
+                let site = CallSite { line: line.max(2) - 1, ..site };
+                self.evidence.extend(unfinished.iter().map(|command| site.command(command)));
             }
             brief.apply(entry, action.as_ref(), state);
             for lesson in scanner.apply(entry, action.as_ref()) {
@@ -223,13 +262,61 @@ impl Batch {
                     at: record.at,
                 });
             }
-            if let Some(Action::Edit { paths, .. }) = action {
-                self.edits.extend(paths);
+            if let (Some(action), Entry::Result { result, .. }) = (&action, entry) {
+                self.take_call(source, &site, action, result);
             }
-            let Some(turn) = turn_of(entry, record, line) else { continue };
-            self.text_bytes += turn.text.len() + 100;
-            self.turns.push(turn);
+            if let Some(turn) = turn_of(entry, record, line) {
+                self.add_turn(turn);
+            } else if let Some((speaker, text)) = kept_text(entry, record) {
+                self.add_text(speaker, text, record, line);
+            }
         }
+    }
+
+    /// Keeps what a call leaves behind, the main agent's or a subagent's.
+    fn take_call(
+        &mut self,
+        source: &TranscriptSource,
+        site: &CallSite,
+        action: &Action,
+        result: &CallResult,
+    ) {
+        if source.config.tool_evidence {
+            self.evidence.extend(self.traceable.sift(source, site, action, result));
+        }
+        if let Action::Edit { paths, .. } = action {
+            self.edits.extend(paths.iter().cloned());
+        }
+    }
+
+    /// Keeps text from beside the conversation, unless it has just been kept.
+    fn add_text(&mut self, speaker: Speaker, text: &Redacted, record: &Record, line: u32) {
+        let (kept, hash) = (&mut self.checkpoint.course.kept_texts, fingerprint(&**text));
+        if speaker != Speaker::Choice {
+            if text.is_empty() || kept.contains(&hash) {
+                return;
+            }
+            push_bounded(kept, hash, MAX_KEPT_TEXTS);
+        }
+        self.add_turn(stored(speaker, text, record, line));
+    }
+
+    fn add_turn(&mut self, turn: StoredTurn) {
+        self.text_bytes += turn.text.len() + 100;
+        self.turns.push(turn);
+    }
+}
+
+/// The text that holds a decision, though it is no turn of the conversation.
+fn kept_text<'a>(entry: &'a Entry, record: &Record) -> Option<(Speaker, &'a Redacted)> {
+    match entry {
+        // A prompt that hands a plan over is stored whole.
+        Entry::Plan(_) if record.entries.iter().any(Entry::may_open_a_session) => None,
+        Entry::Plan(text) => Some((Speaker::Plan, text)),
+        Entry::Choice(text) => Some((Speaker::Choice, text)),
+        Entry::Summary(text) => Some((Speaker::Summary, text)),
+        Entry::Delegation(text) => Some((Speaker::Subagent, text)),
+        _ => None,
     }
 }
 
@@ -245,11 +332,15 @@ pub(super) fn turn_of(entry: &Entry, record: &Record, line: u32) -> Option<Store
         Entry::Say { text, .. } if !text.is_empty() => (Speaker::Agent, text),
         _ => return None,
     };
-    Some(StoredTurn {
+    Some(stored(speaker, text, record, line))
+}
+
+fn stored(speaker: Speaker, text: &Redacted, record: &Record, line: u32) -> StoredTurn {
+    StoredTurn {
         line,
         speaker,
         uid: record.uid.clone(),
         at: record.at,
         text: Redacted::assembled(cut_before_end(text, MAX_TURN_CHARS)),
-    })
+    }
 }

@@ -1,0 +1,47 @@
+//! A subagent has a rollout of its own, which is named by its thread's id.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use chrono::{DateTime, TimeDelta};
+
+use crate::host::wire::json::Object;
+
+/// The thread that an event of its parent names, as each version spells it.
+pub fn named_in(item: &Object) -> Option<String> {
+    let first_receiver = || item.get("receiver_thread_ids")?.list()?.first()?.text();
+    let id = item.any(&["agent_thread_id", "new_thread_id"]).and_then(|id| id.text());
+    Some(id.or_else(first_receiver)?.into_owned())
+}
+
+/// The session that a subagent's header names. Codex's own helpers, such as the one that reviews
+/// approvals, work for no task of the session.
+pub fn parent_in(meta: &Object) -> Option<String> {
+    let kind = meta.object("source");
+    let spawn = kind.object("subagent").object("thread_spawn");
+    if spawn.keys().next().is_none() && !kind.is("subagent", "review") {
+        return None;
+    }
+    let root = meta.owned("session_id").filter(|root| Some(root) != meta.owned("id").as_ref());
+    root.or(meta.owned("parent_thread_id")).or(spawn.owned("parent_thread_id"))
+}
+
+/// It lies beside its parent's, or in the folder of the local day on which it began.
+pub fn locate(parent: &Path, id: &str) -> Option<PathBuf> {
+    let mut folders = vec![parent.parent()?.to_owned()];
+    let is_root =
+        |folder: &&Path| folder.ends_with("sessions") || folder.ends_with("archived_sessions");
+    if let Some(home) = parent.ancestors().find(is_root).and_then(Path::parent)
+        && let Some(made) = uuid::Uuid::try_parse(id).ok().and_then(|id| id.get_timestamp())
+        && let Some(made) = DateTime::from_timestamp(made.to_unix().0 as i64, 0)
+    {
+        for days in [0, -1, 1] {
+            let day = (made + TimeDelta::days(days)).format("%Y/%m/%d").to_string();
+            folders.push(home.join("sessions").join(day));
+        }
+        folders.push(home.join("archived_sessions"));
+    }
+    let ending = format!("-{id}.jsonl");
+    let mut files = folders.iter().flat_map(fs::read_dir).flatten().flatten();
+    files.find(|file| file.file_name().to_string_lossy().ends_with(&ending)).map(|file| file.path())
+}
