@@ -53,8 +53,9 @@ impl Args {
             }
             return Ok(());
         }
+        let width = page.items.iter().map(|item| item.speaker.len()).fold(6, usize::max);
         for item in &page.items {
-            let label = format!("{:>5}  {:<8}  ", item.line, item.speaker);
+            let label = format!("{:>5}  {:<width$}  ", item.line, item.speaker);
             let text = item.text.replace('\n', &format!("\n{:1$}", "", label.len()));
             output::say(format_args!("{label}{text}"))?;
         }

@@ -1,6 +1,6 @@
 //! A part of a session: what was asked, answered and run, in order.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use anyhow::Result;
@@ -260,11 +260,19 @@ fn all_items(store: &Store, id: &SessionId) -> Result<Vec<Item>> {
     }
     // On one line, the agent speaks before its calls, and the person after them. A subagent's calls
     // come between its task and its report.
-    items.sort_by_key(|item| match item.speaker {
-        "agent" | "plan" => (item.line, 0, None),
-        "tool" | "subagent" => (item.line, 1, item.at.map(|at| at.0)),
-        _ => (item.line, 2, None),
-    });
+    let mut lines_with_task = BTreeSet::new();
+    let with_place = |item: Item| {
+        let place = match item.speaker {
+            "agent" | "plan" => (0, None, false),
+            "subagent" if lines_with_task.insert(item.line) => (1, item.at.map(|at| at.0), false),
+            "tool" | "subagent" => (1, item.at.map(|at| at.0), item.kind.is_none()),
+            _ => (2, None, false),
+        };
+        ((item.line, place), item)
+    };
+    let mut placed: Vec<_> = items.into_iter().map(with_place).collect();
+    placed.sort_by_key(|(place, _)| *place);
+    let mut items: Vec<Item> = placed.into_iter().map(|(_, item)| item).collect();
     // Some hosts give a plan as the agent's message too.
     items.dedup_by(|plan, said| {
         let is_same = plan.speaker == "plan" && plan.line == said.line && plan.text == said.text;

@@ -141,8 +141,14 @@ fn read_lines(
                     let in_document = lines_before + (index as u32).max(1);
                     let number = if lines.is_document { in_document } else { number };
                     let parent = Parent { source, screen: &screen, line: last_line, is_own };
-                    if record.at.is_some() && record.is_conversation() {
-                        batch.take_streams(&mut streams, record.at, parent);
+                    if let Some(at) = record.at.filter(|_| record.is_conversation()) {
+                        // At the same instant, a subagent follows its call and precedes its result.
+                        let is_result = record
+                            .entries
+                            .iter()
+                            .any(|entry| matches!(entry, Entry::Result { .. }));
+                        let before = Timestamp(at.0 + i64::from(is_result));
+                        batch.take_streams(&mut streams, Some(before), parent);
                     }
                     streams.follow(record, &mut batch.checkpoint.course.subagents);
                     if record.delegated.is_some() {

@@ -241,7 +241,12 @@ fn what_a_compression_writes_again_is_not_said_again() {
     chat.user("Now round it").import();
     assert_eq!(
         turns(&home),
-        [&format!("person: {TASK}"), "agent: Tax is added.", "person: Now round it"]
+        [
+            &format!("person: {TASK}"),
+            "agent: Tax is added.",
+            "summary: Always use yarn",
+            "person: Now round it"
+        ]
     );
 }
 

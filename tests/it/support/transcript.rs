@@ -16,7 +16,7 @@ pub struct Transcript {
     /// Lines get the present time, less this.
     pub age: TimeDelta,
     /// The id of the subagent whose transcript it is.
-    agent: Option<String>,
+    pub agent: Option<String>,
 }
 
 /// A transcript that the real Claude Code wrote.
