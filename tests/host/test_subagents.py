@@ -4,15 +4,9 @@ from dataclasses import replace
 
 import pytest
 
-import test_codex
-import test_copilot
-import test_gemini
-import test_opencode
-from rig import say, tool
-from test_codex import codex  # noqa: F401
-from test_copilot import client, copilot  # noqa: F401
-from test_gemini import gemini  # noqa: F401
-from test_opencode import opencode  # noqa: F401
+from conftest import CLIENTS
+from rig import CodexRig, CopilotRig, GeminiRig, OpencodeRig, say, tool
+from test_codex import EXEC, script
 
 TASK = "Add a discount code to the cart total"
 SUBTASK = "Write the rate for zanzibar"
@@ -49,43 +43,50 @@ def test_subagent_of_claude_code(rig, project, check):
 
 
 @pytest.mark.parametrize("fork_turns", ["none", "all"])
-def test_subagent_of_codex(project, codex, check, fork_turns):  # noqa: F811
+def test_subagent_of_codex(rig, project, installed, check, fork_turns):
     patch = f"*** Begin Patch\n*** Add File: discount.py\n+{CONTENT}*** End Patch\n"
     replies = [
         tool("collaboration.spawn_agent", task_name="rate", message=SUBTASK, fork_turns=fork_turns),
         replace(tool("collaboration.wait_agent", timeout_ms=60000), when="spawn_agent"),
-        replace(test_codex.script("apply_patch", patch), when=SUBTASK),
+        replace(script("apply_patch", patch), when=SUBTASK),
         say(REPORT, when="apply_patch"),
     ]
-    codex.run(project, [*test_codex.EXEC, TASK], replies=replies)
+    installed("install", "--host", "codex")
+    codex = CodexRig(CLIENTS / "codex", rig.root, project)
+    codex.run(project, [*EXEC, TASK], replies=replies)
+    codex.kill_server()
     check()
 
 
-def test_subagent_of_gemini(project, gemini, check):  # noqa: F811
+def test_subagent_of_gemini(rig, project, installed, check):
     replies = [
         tool("invoke_agent", agent_name="generalist", prompt=SUBTASK),
         tool("write_file", file_path="discount.py", content=CONTENT),
-        tool("complete_task", result=REPORT),
+        tool("complete_task", result={"response": REPORT}),
     ]
-    test_gemini.execute(gemini, project, TASK, replies=replies)
+    installed("install", "--host", "gemini")
+    GeminiRig(CLIENTS / "gemini", rig.root).run(project, ["--yolo", "-p", TASK], replies=replies)
     check()
 
 
-def test_subagent_of_copilot(project, copilot, check):  # noqa: F811
+def test_subagent_of_copilot(rig, project, installed, check):
     replies = [
         tool("task", agent_type="general-purpose", name="rate", description="Write", prompt=SUBTASK),
         tool("create", path=str(project / "discount.py"), file_text=CONTENT),
         say(REPORT),
     ]
-    test_copilot.execute(copilot, project, TASK, replies=replies)
+    installed("install", "--host", "copilot")
+    copilot = CopilotRig(CLIENTS / "copilot", rig.root, project)
+    copilot.run(project, ["--allow-all-tools", "-p", TASK], replies=replies)
     check()
 
 
-def test_subagent_of_opencode(project, opencode, check):  # noqa: F811
+def test_subagent_of_opencode(rig, project, installed, check):
     replies = [
         tool("task", subagent_type="general", description="Write", prompt=SUBTASK),
         tool("write", filePath=str(project / "discount.py"), content=CONTENT),
         say(REPORT),
     ]
-    test_opencode.execute(opencode, project, TASK, replies=replies)
+    installed("install", "--host", "opencode")
+    OpencodeRig(CLIENTS / "opencode", rig.root).run(project, ["run", TASK], replies=replies)
     check()

@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 use chrono::{DateTime, TimeDelta};
 
 use crate::host::wire::json::Object;
+use crate::model::session::entry::Entry;
+use crate::text::redact::Redacted;
 
 /// The thread that an event of its parent names, as each version spells it.
 pub fn named_in(item: &Object) -> Option<String> {
@@ -26,6 +28,16 @@ pub fn parent_in(meta: &Object) -> Option<String> {
     root.or(meta.owned("parent_thread_id")).or(spawn.owned("parent_thread_id"))
 }
 
+/// The task in a message from another agent. Where that is encrypted, its name stands for it.
+pub fn task_in(message: &Object) -> Option<Entry> {
+    let text = message.get("content")?.joined_text();
+    let (heading, plain) = text.strip_prefix("Message Type: NEW_TASK")?.split_once("Payload:")?;
+    let sealed = message.objects("content").iter().find_map(|part| part.owned("encrypted_content"));
+    let readable = sealed.as_deref().filter(|text| text.contains(' ') || !text.is_ascii());
+    let task = Redacted::non_empty(readable.unwrap_or(plain));
+    task.or_else(|| Redacted::non_empty(heading.trim().lines().next()?)).map(Entry::Relayed)
+}
+
 /// It lies beside its parent's, or in the folder of the local day on which it began.
 pub fn locate(parent: &Path, id: &str) -> Option<PathBuf> {
     let mut folders = vec![parent.parent()?.to_owned()];
@@ -44,4 +56,22 @@ pub fn locate(parent: &Path, id: &str) -> Option<PathBuf> {
     let ending = format!("-{id}.jsonl");
     let mut files = folders.iter().flat_map(fs::read_dir).flatten().flatten();
     files.find(|file| file.file_name().to_string_lossy().ends_with(&ending)).map(|file| file.path())
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_task_that_is_encrypted_is_known_by_its_name() {
+        let heading = "Message Type: NEW_TASK\nTask name: /root/rate\nSender: /root\nPayload:\n";
+        for (sealed, task) in [("Add it", "Add it"), ("gAAAAABo3x==", "Task name: /root/rate")] {
+            let content = json!([{"text": heading}, {"encrypted_content": sealed}]);
+            let message = json!({"content": content}).to_string();
+            let found = task_in(&serde_json::from_str(&message).unwrap());
+            assert_eq!(found, Some(Entry::Relayed(Redacted::new(task))));
+        }
+    }
 }

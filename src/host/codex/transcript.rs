@@ -239,6 +239,9 @@ impl Decoder {
 
     fn response(&mut self, item: &Object) -> Option<Vec<Entry>> {
         let kind = item.text("type")?;
+        if self.of_subagent && kind == "agent_message" {
+            return Some(vec![subagents::task_in(item)?]);
+        }
         let id = item.owned("call_id")?;
         let cwd = self.cwd.as_deref();
         let action = match (&*kind, &*item.text("name").unwrap_or_default()) {

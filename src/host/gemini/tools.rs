@@ -53,6 +53,18 @@ pub fn result(tool_call: &Object) -> Option<CallResult> {
     })
 }
 
+/// A subagent ends by handing in a text, or an object in the shape that its definition asks for.
+pub fn report(tool_call: &Object) -> Option<Entry> {
+    if !tool_call.is("name", "complete_task") || !tool_call.is("status", "success") {
+        return None;
+    }
+    let arguments = tool_call.object("args");
+    let result = arguments.get(arguments.keys().next()?)?;
+    let text = result.text().or_else(|| result.object()?.text("response"));
+    let text = Redacted::non_empty(text.as_deref().unwrap_or(result.raw()))?;
+    Some(Entry::Say { text, more_follows: false })
+}
+
 pub fn answers(tool_call: &Object) -> Option<Entry> {
     if !tool_call.is("name", "ask_user") {
         return None;

@@ -18,6 +18,8 @@ const MAX_REMEMBERED: usize = 128;
 #[serde(default)]
 pub struct Decoder {
     of_subagent: bool,
+    /// A subagent gets one task. Later prompts are the host's reminders.
+    has_task: bool,
     /// After a compression, the newest messages are written once more under new ids.
     repeating: bool,
     /// Hashes of the words, calls and results that were already given out.
@@ -111,6 +113,9 @@ impl Decoder {
         if self.repeating || (typed.is_none() && is_slash_command(&text)) {
             return None;
         }
+        if self.of_subagent && std::mem::replace(&mut self.has_task, true) {
+            return None;
+        }
         prompt::classify(&text, Speaker::Person)
     }
 
@@ -148,6 +153,7 @@ impl Decoder {
             {
                 results.extend(tools::answers(call));
                 results.push(Entry::Result { id, result });
+                results.extend(tools::report(call).filter(|_| self.of_subagent));
             }
         }
         entries.extend(results);
