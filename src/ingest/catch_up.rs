@@ -57,7 +57,9 @@ fn read_missing(store: &Store, config: &Config, session: &Session) -> Result<()>
 
 fn read_unread(store: &Store, config: &Config, session: &Session) -> Result<()> {
     reread(store, config, &session.id)?;
-    if unread_bytes(store, session)? > 0 {
+    // A file that has shrunk may come back whole, and is left for a hook or `import` to judge.
+    let size = session.local.transcript.as_deref().and_then(transcript::size);
+    if size >= Some(store.cursor(&session.id)?.bytes) && unread_bytes(store, session)? > 0 {
         read_all(store, config, session)?;
     }
     Ok(())
