@@ -204,16 +204,19 @@ impl LaterSession<'_> {
         if self.took_the_offer(thread)? {
             return Ok(Some(Evidence::TookTheOffer));
         }
-        let (Some(ours), Some(theirs)) = (&self.session.working_on.text, &thread.working_on.text)
-        else {
-            return Ok(None);
-        };
+        let Some(theirs) = &thread.working_on.text else { return Ok(None) };
+        // Once it is finished, its title may be a commit's subject.
+        let ours = [self.session.working_on.text.clone(), self.state.subject.request()];
+        let ours = || ours.iter().flatten();
         // "Address the review comments" is other work on another branch.
         let is_completed = !self.session.has_open_work() && self.session.closure.is_none();
-        if same_branch && is_completed && ours.to_lowercase() == theirs.to_lowercase() {
+        if same_branch
+            && is_completed
+            && ours().any(|ours| ours.to_lowercase() == theirs.to_lowercase())
+        {
             return Ok(Some(Evidence::SameTaskCompleted));
         }
-        if !files.is_empty() && succession::repeats_task(ours, theirs) {
+        if !files.is_empty() && ours().any(|ours| succession::repeats_task(ours, theirs)) {
             let their_files = self.files_of(thread)?;
             if !their_files.is_disjoint(&files) || (their_files.is_empty() && same_branch) {
                 return Ok(Some(Evidence::SameTaskEdited));
@@ -289,7 +292,18 @@ fn pass_title_on(to: &LaterSession, thread: &Session) -> Result<()> {
     if let Some(mut later) = to.store.session(&to.session.id)?
         && later.working_on.text.is_none()
     {
-        later.working_on.derive(thread.working_on.text.clone());
+        let mut thread = thread.clone();
+        // The later session may be open, so it takes the request and never a commit's subject.
+        if let Some(state) = to.store.transcript_state(&thread.id)?
+            && thread
+                .working_on
+                .text
+                .as_ref()
+                .is_some_and(|title| state.subject.has_delivered(title))
+        {
+            thread.working_on.derive(state.subject.request());
+        }
+        later.working_on.derive(thread.working_on.text);
         sessions::save(to.store, &to.project, &later)?;
     }
     Ok(())

@@ -58,6 +58,7 @@ pub fn hand_off(
         }
         session.summary.state(Some(summary.cut(MAX_STATED_SUMMARY)));
         (session.stated_outcome, session.closure) = (Some(Outcome::Handoff), None);
+        session.retitle(&store.transcript_state(id)?.unwrap_or_default());
         sessions::save(store, project, &session)
     })
 }

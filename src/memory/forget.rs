@@ -101,7 +101,7 @@ fn take_back_title(store: &Store, id: &SessionId) -> Result<()> {
         && later.working_on == (Field { text: title.clone(), stated: false })
     {
         later.working_on.text =
-            store.transcript_state(&next)?.and_then(|state| state.subject.title());
+            store.transcript_state(&next)?.and_then(|state| state.subject.request());
         if later.working_on.text == title {
             break;
         }

@@ -144,12 +144,35 @@ pub fn byte_order_mark(bytes: &[u8]) -> &[u8] {
 
 /// The lines of a message that are outside code fences and quotations.
 pub fn prose_lines(text: &str) -> impl Iterator<Item = &str> {
-    let mut fenced = false;
-    text.lines().filter(move |line| {
-        let fence = line.trim_start().starts_with("```");
-        fenced ^= fence && line.matches("```").count() == 1;
-        !fenced && !fence && !line.trim_start().starts_with('>')
+    marked_lines(text).filter_map(|(line, is_prose)| is_prose.then_some(line))
+}
+
+/// Each line, and whether it is prose. Only a fence that is as long closes one.
+fn marked_lines(text: &str) -> impl Iterator<Item = (&str, bool)> {
+    let mut open = 0;
+    text.lines().map(move |line| {
+        let rest = line.trim_start().trim_start_matches('`');
+        let length = line.trim_start().len() - rest.len();
+        let is_fence = length >= 3;
+        if is_fence && length >= open && !rest.contains("```") {
+            open = if open == 0 { length } else { 0 };
+        }
+        (line, open == 0 && !is_fence && !line.trim_start().starts_with('>'))
     })
+}
+
+/// The text between fences that nothing in it closes.
+pub fn fenced(text: &str) -> String {
+    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest.max(2) + 1);
+    format!("{fence}\n{text}\n{fence}")
+}
+
+/// What is between the fences, if the message is one block and nothing else.
+pub fn only_block(message: &str) -> Option<&str> {
+    let (fence, rest) = message.split_once('\n')?;
+    let inside = rest.strip_suffix(fence).filter(|_| fence.starts_with("```"))?;
+    if inside.contains(fence) { None } else { Some(inside.trim()) }
 }
 
 /// A message without its code fences and quotations.

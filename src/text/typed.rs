@@ -19,24 +19,39 @@ pub fn without_lead_ins<'a>(written: &'a str, more: &[&str]) -> &'a str {
     let rest = without_opening(written, &[&[LEAD_INS], more].concat());
     let dropped = written[..written.len() - rest.len()].trim_end();
     let last = dropped.rsplit(char::is_whitespace).next().unwrap_or_default();
-    if is_among(&last.to_lowercase(), ALSO_PLAIN_WORDS) && !Words::new(rest).opens_with(OPENINGS) {
+    let word = last.trim_start_matches(|c: char| !c.is_alphanumeric()).to_lowercase();
+    if is_among(&word, ALSO_PLAIN_WORDS) && !Words::new(rest).opens_with(OPENINGS) {
         return &written[dropped.len() - last.len()..];
     }
     rest
 }
 
-/// The lines before anything pasted. Code blocks and quotations are stepped over.
-pub fn own_lines(message: &str) -> Vec<&str> {
+/// The lines before anything pasted, up to about `max_bytes`. Code blocks and quotations are
+/// stepped over.
+pub fn own_lines(message: &str, max_bytes: usize) -> Vec<&str> {
     let mut lines = Vec::new();
-    for line in super::prose_lines(message).filter(|line| !line.trim().is_empty()) {
-        if looks_pasted(line) {
+    let mut room = max_bytes;
+    let mut all =
+        super::marked_lines(message).filter(|(line, _)| !line.trim().is_empty()).peekable();
+    while let Some((line, is_prose)) = all.next() {
+        if !is_prose {
+            continue;
+        }
+        let line = &line[..line.floor_char_boundary(room)];
+        if line.is_empty() || looks_pasted(line) {
             break;
         }
-        if let Some(colon) = announcing_colon(line) {
-            lines.push(line[..=colon].trim());
+        room -= line.len();
+        let Some(colon) = announcing_colon(line) else {
+            lines.push(line.trim());
+            continue;
+        };
+        lines.push(line[..=colon].trim());
+        // Only a fence shows where the announced text ends.
+        let is_fenced = all.peek().is_some_and(|(next, _)| next.starts_with("```"));
+        if !is_fenced || !line[colon + 1..].trim().is_empty() {
             break;
         }
-        lines.push(line.trim());
     }
     lines
 }
@@ -117,9 +132,12 @@ fn is_mark(c: char) -> bool {
     c.is_whitespace() || matches!(c, ',' | ':' | ';' | '!' | '—' | '–' | '•')
 }
 
+/// Quoted words are never an opening: they are what the sentence is about.
 fn is_phrase(text: &str, lists: &[&str]) -> bool {
+    const QUOTES: [char; 9] = ['"', '\'', '`', '“', '‘', '„', '«', '「', '>'];
     let words = Words::new(text);
-    lists.iter().any(|phrases| words.is(phrases))
+    !text.split(' ').any(|word| word.starts_with(QUOTES))
+        && lists.iter().any(|phrases| words.is(phrases))
 }
 
 /// With a capital first letter, unless the first word is a name in code.
@@ -141,14 +159,17 @@ mod tests {
     #[test]
     fn what_is_pasted_is_left_out() {
         assert_eq!(
-            own_lines("Fix this.\n```\ncode\n```\nBe brief.\nERROR never use x\nmore"),
+            own_lines("Fix this.\n```\ncode\n```\nBe brief.\nERROR never use x\nmore", 99),
             ["Fix this.", "Be brief."]
         );
         assert_eq!(
-            own_lines("The reviewer wrote: always use tabs\nand more"),
+            own_lines("The reviewer wrote: always use tabs\nand more", 99),
             ["The reviewer wrote:"]
         );
-        assert_eq!(own_lines("Two rules:\n- never use tabs"), ["Two rules:", "- never use tabs"]);
+        assert_eq!(
+            own_lines("Two rules:\n- never use tabs", 99),
+            ["Two rules:", "- never use tabs"]
+        );
     }
 
     #[test]

@@ -38,6 +38,7 @@ mod support;
 mod sync_briefs;
 mod sync_chosen;
 mod sync_destinations;
+mod titles;
 mod verdicts;
 
 // These need a shell, git, tmux, signals or a server of their own.

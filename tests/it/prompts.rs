@@ -99,3 +99,31 @@ fn a_statement_becomes_the_task_once_the_agent_works_on_it() {
     assert_eq!(home.import(&transcript)["working_on"], format!("{TASK} → {problem}"));
     assert_eq!(home.import(transcript.edits("login.py"))["working_on"], problem);
 }
+
+#[test]
+fn a_review_comment_in_an_apps_block_is_the_request() {
+    let block = format!(
+        "<system-instruction>\nAddress these.\n\nComment #1:\n\nFile: db.py\nLine: 3\n\
+         User comment: \"{TASK}\"\n\nComment metadata: none\n</system-instruction>"
+    );
+    assert_eq!(first_title(&block), format!("{TASK}. (db.py)"));
+    assert_eq!(first_title(&format!("<system-instruction>{TASK}</system-instruction>")), TASK);
+    let attached = "<system_instruction>\nAttached:\n- /tmp/plan.md\n</system_instruction>";
+    assert_eq!(first_title(attached), "/tmp/plan.md");
+}
+
+#[test]
+fn a_paste_is_told_from_what_was_typed_around_it() {
+    let paste =
+        |text| format!("<pasted_content id=\"3f93\">\n{text}\n</pasted_content id=\"3f93\">");
+    assert_eq!(first_title(&paste(TASK)), TASK);
+    let log = format!("Never use spaces in this repo.\n```\n{}", "row skipped\n".repeat(900));
+    let home = Home::new();
+    let prompt =
+        format!("{TASK}. Here is the log:\n{}\nAlways use pnpm in this repo.", paste(&log));
+    let title = home.import(home.transcript().user(&prompt))["working_on"].to_string();
+    assert!(title.contains(TASK) && !title.contains("pasted_content"), "{title}");
+    let learnings = home.list(&["learnings"]);
+    let contents: Vec<&Value> = learnings.iter().map(|learning| &learning["content"]).collect();
+    assert_eq!(contents, ["Always use pnpm in this repo."]);
+}

@@ -393,3 +393,46 @@ fn a_chore_or_thanks_in_another_language_keeps_the_task_in_the_title() {
         assert!(title(&[TASK, prompt]).as_str().unwrap().starts_with(TASK), "{prompt}");
     }
 }
+
+#[test]
+fn a_next_step_or_a_need_for_the_person_leaves_work_open() {
+    for answer in [
+        "Half is ported. Next I'll convert the rest.",
+        "The model is in. I will do the views next.",
+        "Two are done. I'll continue with the others.",
+    ] {
+        assert_open("cut off after announcing a next step", |t| t.edits("cart.py").says(answer));
+    }
+    for answer in [
+        "I need your decision before I go on.",
+        "I'll need the tax table from you.",
+        "I can't continue without the key.",
+    ] {
+        assert_open("the agent is waiting on something", |t| t.edits("cart.py").says(answer));
+    }
+    for answer in ["Done. I'll use cents from now on.", "Done. I'll leave the rest as it is."] {
+        assert_verdict("completed", "the request was carried out", |t| {
+            t.user(TASK).edits("cart.py").says(answer)
+        });
+    }
+}
+
+#[test]
+fn a_wake_up_in_which_nothing_is_done_changes_no_verdict() {
+    const WAKE: &str = "<task-notification>The server stopped.</task-notification>";
+    fn left(t: &Transcript) -> &Transcript {
+        t.edits("cart.py").says("Tax is in. I still need to round it.").user(WAKE)
+    }
+    let remains = "the agent said that work remains";
+    assert_open(remains, left);
+    assert_open(remains, |t| left(t).runs("tail server.log").says("Noted.").user(WAKE).says("Ja."));
+    assert_open("the person interrupted the last turn", |t| {
+        t.says("I").user("[Request interrupted by user]").user(WAKE).says("It stopped.")
+    });
+    let done = "the request was carried out";
+    assert_verdict("completed", done, |t| left(t.user(TASK)).edits("cart.py").says("Rounded."));
+    assert_verdict("completed", done, |t| t.user(TASK).edits("cart.py").says("Done.").user(WAKE));
+    assert_verdict("completed", done, |t| {
+        t.user(TASK).edits("cart.py").says("Waiting for the build.").user(WAKE).says("It is green.")
+    });
+}

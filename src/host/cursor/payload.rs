@@ -98,6 +98,9 @@ fn turn_end(payload: &Object, event: Event) -> Option<TurnEnd> {
         "aborted" => Some(TurnEnd::Interrupted),
         "error" => {
             let cause = payload.text("error_message").unwrap_or_default();
+            if cause.contains(super::transcript::STOPPED) {
+                return Some(TurnEnd::Interrupted);
+            }
             Some(TurnEnd::Failed(Redacted::new(&cause)))
         }
         _ => None,

@@ -3,23 +3,41 @@
 
 use chrono::NaiveDateTime;
 
-use crate::host::wire::prompt::spoken;
+use crate::host::wire::prompt::{opens_with, spoken};
 use crate::model::session::entry::{Entry, Speaker};
 use crate::text::tags;
 use crate::time::Timestamp;
 
 const OPENING: &str = "<user_query>";
 const CLOSING: &str = "</user_query>";
+/// What Cursor asks for when a background task has ended.
+const WAKE_UPS: &[&str] =
+    &["Briefly inform the user about the task", "Perform any necessary follow-up actions"];
+/// What the Build button sends, below the plan's name.
+const BUILD: &str = "Implement the plan as specified, it is attached";
 
 /// None for text that asks nothing of the model.
 pub fn classify(text: &str) -> Option<Entry> {
+    let query = query(text);
+    if opens_with(query, WAKE_UPS) || plan_to_build(text).is_some() {
+        return Some(Entry::Wake);
+    }
+    spoken(query, Speaker::Person)
+}
+
+/// The name of the plan, which may be empty, if the text comes from the Build button.
+pub fn plan_to_build(text: &str) -> Option<&str> {
+    let (name, _) = query(text).split_once(BUILD)?;
+    (name.is_empty() || name.ends_with('\n')).then(|| name.trim())
+}
+
+fn query(text: &str) -> &str {
     // Attached files come first and may quote the tag, and so may the person.
     let (blocks, rest) = tags::leading_blocks(text.trim());
-    let query = match blocks.iter().find(|block| block.tag == "user_query") {
+    match blocks.iter().find(|block| block.tag == "user_query") {
         Some(block) => block.content,
-        None => between_tags(rest).unwrap_or(rest),
-    };
-    spoken(query, Speaker::Person)
+        None => between_tags(rest).unwrap_or(rest).trim(),
+    }
 }
 
 fn between_tags(text: &str) -> Option<&str> {

@@ -10,6 +10,17 @@ pub fn action(tool: &str, input: Option<Value>, cwd: Option<&str>) -> Action {
     input.and_then(|input| known_action(tool, input, cwd)).unwrap_or(Action::Other)
 }
 
+/// The tool and the input of a transcript's call. Cursor calls some of its own tools through another.
+pub fn called<'a>(tool_use: &Object<'a>) -> (Cow<'a, str>, Option<Value<'a>>) {
+    if tool_use.is("name", "CallDynamicTool") {
+        let input = tool_use.object("input");
+        if input.is("namespace", "cursor") {
+            return (input.text("toolName").unwrap_or_default(), input.get("arguments"));
+        }
+    }
+    (tool_use.text("name").unwrap_or_default(), tool_use.get("input"))
+}
+
 /// None for another tool, or for an input that lacks a field.
 fn known_action(tool: &str, input: Value, cwd: Option<&str>) -> Option<Action> {
     if tool == "ApplyPatch" {

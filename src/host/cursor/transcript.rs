@@ -8,7 +8,8 @@ use super::{prompt, tools};
 use crate::host::transcript::LineDecoder;
 use crate::host::wire::call;
 use crate::host::wire::json::Object;
-use crate::model::session::entry::{Action, Entry, Record, Task};
+use crate::host::wire::prompt::spoken;
+use crate::model::session::entry::{Action, Entry, Record, Speaker, Task};
 use crate::model::session::transcript_state::push_bounded;
 use crate::text::redact::Redacted;
 
@@ -16,6 +17,8 @@ const MAX_OPEN_CALLS: usize = 32;
 const MAX_TASKS: usize = 50;
 /// Stands in for the model's thoughts.
 const LEFT_OUT: &str = "[REDACTED]";
+/// The error that the Stop button ends a turn with.
+pub const STOPPED: &str = "User aborted";
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -26,13 +29,16 @@ pub struct Decoder {
     open: Vec<String>,
     /// The newest message asks the person, or proposes a plan.
     awaits_person: bool,
+    has_plan: bool,
     /// A change to the list may name only the tasks that it changes.
     tasks: Vec<Task>,
 }
 
 pub fn is_its_own(line: &Object) -> bool {
     let is_message = line.get("role").is_some() && line.get("message").is_some();
-    (is_message && line.get("type").is_none()) || line.is("type", "turn_ended")
+    (is_message && line.get("type").is_none())
+        || line.is("type", "turn_ended")
+        || line.is("type", "metadata")
 }
 
 impl LineDecoder for Decoder {
@@ -42,7 +48,7 @@ impl LineDecoder for Decoder {
         let mut record = Record::default();
         if line.is("role", "user") {
             record.at = prompt::time(&text);
-            record.entries.extend(prompt::classify(&text));
+            record.entries = self.prompt(&text);
             if !record.entries.is_empty() {
                 self.open.clear();
             }
@@ -64,6 +70,15 @@ impl LineDecoder for Decoder {
 }
 
 impl Decoder {
+    fn prompt(&self, text: &str) -> Vec<Entry> {
+        let Some(name) = prompt::plan_to_build(text) else {
+            return Vec::from_iter(prompt::classify(text));
+        };
+        // A plan from another chat is known only by its name.
+        let named = if self.has_plan { None } else { spoken(name, Speaker::Person) };
+        vec![named.unwrap_or(Entry::Wake), Entry::PlanApproved]
+    }
+
     fn answer(&mut self, text: &str, message: &Object, cwd: Option<&str>) -> Vec<Entry> {
         let mut entries = self.finish_calls();
         let mut uses = message.objects("content");
@@ -72,16 +87,19 @@ impl Decoder {
             entries.push(Entry::Say { text, more_follows: !uses.is_empty() });
         }
         for tool_use in &uses {
-            let action = match &*tool_use.text("name").unwrap_or_default() {
-                "TodoWrite" => self.write_tasks(&tool_use.object("input")),
-                tool => tools::action(tool, tool_use.get("input"), cwd),
+            let (tool, input) = tools::called(tool_use);
+            let arguments = input.and_then(|input| input.object()).unwrap_or_default();
+            let action = match &*tool {
+                "TodoWrite" => self.write_tasks(&arguments),
+                tool => tools::action(tool, input, cwd),
             };
             if action == Action::ProposePlan
-                && let Some(plan) = tool_use.object("input").text("plan")
+                && let Some(plan) = arguments.text("plan")
             {
                 entries.push(Entry::Plan(Redacted::new(&plan)));
             }
             self.awaits_person |= matches!(action, Action::ProposePlan | Action::Ask { .. });
+            self.has_plan |= action == Action::ProposePlan;
             self.calls += 1;
             let id = self.calls.to_string();
             // A plan is approved by a later prompt, and never by the agent's going on.
@@ -102,6 +120,9 @@ impl Decoder {
                 entries
             }
             "aborted" | "cancelled" => vec![Entry::Interrupt],
+            "error" if line.text("error").is_some_and(|error| error.contains(STOPPED)) => {
+                vec![Entry::Interrupt]
+            }
             "error" => vec![Entry::Failure(call::text(line, "error").unwrap_or_default())],
             _ => Vec::new(),
         }

@@ -1,5 +1,6 @@
 //! Reading what hosts write. Shared by all hosts, and naming none.
 
+mod app;
 pub mod call;
 pub mod edit;
 pub mod json;

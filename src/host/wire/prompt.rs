@@ -2,12 +2,11 @@
 
 use std::borrow::Cow;
 
+use super::app;
 use crate::model::session::entry::{AGENT_PREFIX, BRIEF_MARK, Entry, Speaker};
 use crate::text::redact::Redacted;
 use crate::text::tags::{self, Block};
 
-/// Blocks that apps which run an agent add to what was typed.
-const APP_BLOCKS: &[&str] = &["system_instruction", "system-instruction"];
 /// Commands whose arguments are the task.
 const TASK_COMMANDS: &[&str] = &["/goal", "/plan"];
 const SCHEDULE_NOTICE: &str = "This is an automated run";
@@ -15,7 +14,7 @@ const SCHEDULE_NOTICE: &str = "This is an automated run";
 /// None for a text that asks nothing. A brief, and what another agent sent, are a script's, whoever
 /// the host says spoke.
 pub fn spoken(whole: &str, speaker: Speaker) -> Option<Entry> {
-    let text = without_blocks(whole, APP_BLOCKS);
+    let text = app::request(whole);
     let text = text.trim();
     if text.is_empty() && !whole.trim().is_empty() {
         return Some(Entry::Wake);

@@ -260,7 +260,7 @@ impl Batch {
             brief.apply(entry, action.as_ref(), state);
             for lesson in scanner.apply(entry, action.as_ref()) {
                 let context =
-                    state.subject.title().filter(|title| !title.contains(&*lesson.content));
+                    state.subject.request().filter(|title| !title.contains(&*lesson.content));
                 self.lessons.push(FoundLesson {
                     lesson: Lesson { context, ..lesson },
                     line,

@@ -381,20 +381,32 @@ impl Session {
     pub fn refresh_from(&mut self, state: &TranscriptState, project: &Project) {
         self.local.unattended = state.lineage.is_some() && !state.attended;
         let state = self.local.pending.overlay(state, self.working_on.text.as_ref());
-        let mut title = state.subject.title();
-        let mut ending = None;
-        if let Some(review) = &self.local.review {
-            let turn = TurnId::of(&state, self.prompted_at);
-            title = review.title_at(&turn, &state).or(title);
-            ending = review.ending_of(&turn);
-        }
-        self.working_on.derive(title);
+        let review = self.local.review.as_ref();
+        let ending =
+            review.and_then(|review| review.ending_of(&TurnId::of(&state, self.prompted_at)));
         if let Some(verdict) = verdict::judge(&state, ending) {
             if !self.summary.stated {
                 self.summary.text = summary::summarize(&state, &verdict, project);
             }
             self.verdict = Some(verdict);
         }
+        self.retitle(&state);
+    }
+
+    /// Titles it by its request or by its work, as its outcome demands.
+    pub fn retitle(&mut self, state: &TranscriptState) {
+        let (subject, present) = (&state.subject, self.working_on.text.as_ref());
+        let is_finished = self.stated_outcome.or(self.judged_outcome()) == Some(Outcome::Completed);
+        let mut title = subject.request();
+        if is_finished && !present.is_some_and(|title| subject.has_borrowed(title)) {
+            title = subject.work(title::clue(state));
+        } else if title.is_none() && present.is_some_and(|title| subject.has_delivered(title)) {
+            title = Some(state.turn.request.line(title::MAX_TITLE));
+        }
+        if let Some(review) = &self.local.review {
+            title = review.title_at(&TurnId::of(state, self.prompted_at), state).or(title);
+        }
+        self.working_on.derive(title);
     }
 
     pub fn latest_turn(&self, state: &TranscriptState) -> TurnId {

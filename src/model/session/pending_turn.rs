@@ -128,6 +128,8 @@ impl PendingTurn {
                 shown.to_mut().subject.resume_from(title);
             }
             shown.to_mut().apply(&entry, prompt.transcript_bytes);
+            // Not every hook gives a prompt's text, so this may be the person's.
+            shown.to_mut().turn.lull = None;
         }
         let Some(end) = &self.end else { return shown };
         if end.is_overtaken(state) && state.turn.phase != Phase::Asked {

@@ -34,8 +34,6 @@ const BACK_REFERENCES: &str = "also|too|as well|again|still|instead|above|same|t
     then|the new|the changes|the issue";
 const PRONOUNS: &str = "it|its|that|thats|this|they|there";
 const CONTINUATIONS: &str = "but|and|also|no|wait|yes|yeah|or|so|from now on|always|never";
-/// The routine that follows any change.
-const CHORES: &str = "add|write|update|test|tests|failing|lint|errors|build|ci|changelog|docs|main";
 /// Git's words, which are the same in every language.
 const DELIVERY: &str = "commit|push|pr";
 const FAREWELLS: &str = "thanks|thank you|bye|tomorrow|later";
@@ -55,7 +53,6 @@ pub struct ParsedPrompt {
     /// It opens with an item of a list.
     pub is_list: bool,
     pub refers_back: bool,
-    pub is_chore: bool,
 }
 
 impl ParsedPrompt {
@@ -72,16 +69,23 @@ impl ParsedPrompt {
         {
             return Some(Self { is_pasted: true, ..Self::of_text(block.content, max_chars)? });
         }
-        Self::of_text(rest, max_chars)
+        Self::of_text(text::only_block(rest).unwrap_or(rest), max_chars).map(|request| Self {
+            // A paste with no word beside it is a task only if it reads as one.
+            is_pasted: request.is_pasted || (text::only_block(rest).is_some() && !request.is_order),
+            ..request
+        })
     }
 
     fn of_text(whole: &str, max_chars: usize) -> Option<Self> {
-        let prompt = &*text::cut(whole, MAX_READ_CHARS);
-        if let Some(heading) = plan_heading(prompt) {
+        let document = below_plan_lead(whole);
+        if let Some(heading) = title_heading(document) {
             return Some(Self::of_plan(heading, max_chars));
         }
-        let mut own: Vec<&str> =
-            typed::own_lines(prompt).into_iter().flat_map(text::sentences).collect();
+        let body = without_headings(document);
+        let whole = body.as_deref().unwrap_or(whole);
+        let prompt = &*text::cut(whole, MAX_READ_CHARS);
+        let lines = typed::own_lines(whole, MAX_READ_CHARS);
+        let mut own: Vec<&str> = lines.into_iter().flat_map(text::sentences).collect();
         let mut sentences = telling_sentences(prompt, &own);
         if let Some(below) = request_below_a_paste(whole, &own) {
             own = text::sentences(below);
@@ -108,7 +112,6 @@ impl ParsedPrompt {
             refers_back: Words::new(first).has(BACK_REFERENCES)
                 || Words::new(opening).iter().take(4).any(|word| is_among(word, PRONOUNS))
                 || Words::new(prompt).opens_with(CONTINUATIONS),
-            is_chore: Words::new(first).has(DELIVERY) || names_only_chores(&text),
             text,
         })
     }
@@ -121,13 +124,20 @@ impl ParsedPrompt {
             is_pasted: false,
             is_list: false,
             refers_back: false,
-            is_chore: false,
         }
     }
 
     /// Whether it says enough to name a session's subject.
     pub fn is_substantial(&self) -> bool {
-        self.substance > TELLING_WORDS || (self.is_order && !self.is_chore)
+        !self.is_vague()
+            && (self.substance > TELLING_WORDS || (self.is_order && self.substance > 2))
+    }
+
+    /// Whether it only points at its subject, with a command, a path or an address.
+    pub fn is_vague(&self) -> bool {
+        let (pointers, words): (Vec<&str>, Vec<&str>) =
+            self.text.split(' ').partition(|word| word.contains('/') || word.starts_with('@'));
+        !pointers.is_empty() && substance(&words.join(" ")) < 2
     }
 }
 
@@ -144,13 +154,19 @@ fn without_agent_prefix(prompt: &str) -> &str {
 fn telling_sentences<'a>(prompt: &'a str, own: &[&'a str]) -> Vec<&'a str> {
     let own_words: usize = own.iter().copied().map(substance).sum();
     let announces_a_paste = own.last().is_some_and(|last| last.ends_with(':'));
-    let mut sentences = Vec::new();
-    if own_words >= ENOUGH_OWN_WORDS && !announces_a_paste {
-        sentences.extend(own);
-    } else {
+    let mut sentences = own.to_vec();
+    if own_words < ENOUGH_OWN_WORDS || announces_a_paste {
         for line in prompt.lines() {
             if !line.trim_start().starts_with("```") {
-                sentences.extend(text::sentences(line));
+                let mut pasted = text::sentences(line);
+                // The person's own words may end at a colon within the line.
+                sentences.retain(|typed| {
+                    !pasted.iter().any(|whole| {
+                        whole != typed && whole.starts_with(typed) && typed.ends_with(':')
+                    })
+                });
+                pasted.retain(|sentence| !own.contains(sentence));
+                sentences.extend(pasted);
             }
         }
     }
@@ -216,16 +232,48 @@ fn as_task(chosen: &[&str], opening: &str) -> String {
     text
 }
 
-/// A plan or a ticket, sent whole, is named by its first heading.
+/// The heading that a plan opens with.
 pub fn plan_heading(prompt: &str) -> Option<&str> {
-    let mut lines = prompt.lines().map(str::trim).filter(|line| !line.is_empty());
-    let mut line = lines.next()?;
-    if line.to_lowercase().ends_with("plan:") {
-        line = lines.next()?;
-    }
-    let heading = line.strip_prefix("# ")?;
+    let heading = below_plan_lead(prompt).lines().next()?.strip_prefix("# ")?;
     let heading = heading.strip_prefix("Plan:").unwrap_or(heading).trim();
     if substance(heading) > 0 { Some(heading) } else { None }
+}
+
+fn below_plan_lead(prompt: &str) -> &str {
+    match prompt.trim().split_once('\n') {
+        Some((lead, plan)) if lead.trim().to_lowercase().ends_with("plan:") => plan.trim(),
+        _ => prompt.trim(),
+    }
+}
+
+/// A plan or a ticket, sent whole, is named by its first heading, unless that only labels a section.
+fn title_heading(document: &str) -> Option<&str> {
+    let heading = plan_heading(document)?;
+    let mut below = text::prose_lines(document).skip(1).filter(|line| !line.trim().is_empty());
+    let has_own_text = below.next().is_some_and(|line| !is_heading(line));
+    let is_short = substance(heading) <= 2 && heading.split(' ').count() <= 2;
+    let is_label = has_own_text && is_short && !document.starts_with("# Plan:");
+    if is_label { None } else { Some(heading) }
+}
+
+/// The text of a document that opens with a heading. Only the headings that say something stay.
+fn without_headings(document: &str) -> Option<String> {
+    if !is_heading(document) {
+        return None;
+    }
+    let mut lines = Vec::new();
+    for line in document.lines() {
+        if !is_heading(line) {
+            lines.push(line);
+        } else if substance(line) > 2 {
+            lines.push(line.trim_start_matches(['#', ' ']));
+        }
+    }
+    Some(lines.join("\n").trim().to_owned()).filter(|body| !body.is_empty())
+}
+
+fn is_heading(line: &str) -> bool {
+    line.starts_with('#') && line.trim_start_matches('#').starts_with(' ')
 }
 
 pub fn is_order(sentence: &str) -> bool {
@@ -244,11 +292,16 @@ pub fn is_farewell(prompt: &str) -> bool {
 
 /// Whether it closes a session's work, or only commits it.
 pub fn is_parting(prompt: &Redacted) -> bool {
-    is_farewell(prompt) || (Words::new(prompt).has(DELIVERY) && substance(prompt) == 0)
+    is_farewell(prompt) || only_asks_to_deliver(prompt)
 }
 
-fn names_only_chores(text: &str) -> bool {
-    Words::new(text).iter().all(|word| is_among(word, STEERING) || is_among(word, CHORES))
+pub fn only_asks_to_deliver(prompt: &str) -> bool {
+    Words::new(prompt).has(DELIVERY) && substance(prompt) == 0
+}
+
+/// Whether a commit's subject can be a title, as "WIP" and `$MESSAGE` cannot.
+pub fn names_work(subject: &str) -> bool {
+    !subject.trim_start_matches('"').starts_with('$') && substance(subject) >= 2
 }
 
 fn substance(text: &str) -> usize {

@@ -35,7 +35,7 @@ pub struct ModelReview {
 
 impl ModelReview {
     pub(super) fn new(turn: TurnId, ending: Ending, state: &TranscriptState) -> Self {
-        Self { turn, ending, title_by_rules: state.subject.title() }
+        Self { turn, ending, title_by_rules: state.subject.request() }
     }
 
     /// The verdict counts only for the turn that the model read.
@@ -45,7 +45,7 @@ impl ModelReview {
 
     /// The title also outlasts a "yes" or a "go on". It never replaces a name that the person gave.
     pub(super) fn title_at(&self, turn: &TurnId, state: &TranscriptState) -> Option<Redacted> {
-        let is_same_work = self.turn == *turn || self.title_by_rules == state.subject.title();
+        let is_same_work = self.turn == *turn || self.title_by_rules == state.subject.request();
         if !is_same_work || state.subject.is_named_by_person() {
             return None;
         }

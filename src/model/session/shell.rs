@@ -64,6 +64,20 @@ impl<'a> CommandLine<'a> {
         Some(message.lines().next().unwrap_or_default().trim())
     }
 
+    /// The title of the pull request that it opens, if it gives one.
+    pub fn pull_request_subject(&self) -> Option<&str> {
+        let arguments = self.commands.iter().find_map(|command| match command.arguments() {
+            [noun, verb, rest @ ..] if is_among(command.program(), "gh|glab") => {
+                (is_among(noun, "pr|mr") && verb == "create").then_some(rest)
+            }
+            _ => None,
+        })?;
+        match arguments.iter().position(|word| word == "--title" || word == "-t") {
+            Some(flag) => arguments.get(flag + 1).map(|title| title.trim()),
+            None => arguments.iter().find_map(|word| word.strip_prefix("--title=")),
+        }
+    }
+
     /// The first command that holds the text of a commit or a pull request, or writes it to a file
     /// that such a command names.
     pub fn first_with_message(&self) -> Option<&SimpleCommand<'_>> {
@@ -162,7 +176,7 @@ fn commit_message<'a>(commit: &'a SimpleCommand) -> Option<&'a str> {
             continue;
         }
         // As in `-m "$(cat <<EOF`, with the message on the lines below.
-        if let Some(substitution) = message.strip_prefix("$(")
+        if let Some(substitution) = message.trim_start_matches('"').strip_prefix("$(")
             && let Some(command) = shell::split(substitution).first()
             && let Some(body) = command.here_document
         {

@@ -141,3 +141,54 @@ fn a_subagents_edit_counts_for_the_chat_in_whose_folder_it_lies() {
     assert!(home.ok(&["brief", ID]).contains("tax.py"));
     assert_eq!(home.turns()[2..], ["Write the rates", "Written."]);
 }
+
+fn user(query: &str) -> Value {
+    let text = format!("<user_query>{query}</user_query>");
+    json!({"role": "user", "message": {"content": [{"type": "text", "text": text}]}})
+}
+
+fn agent(block: Value) -> Value {
+    json!({"role": "assistant", "message": {"content": [block]}})
+}
+
+/// Imports a chat that opens with metadata and the task. Returns the session and its brief.
+fn chat(lines: &[Value]) -> (Value, String) {
+    let home = Home::new();
+    let opening = [json!({"type": "metadata"}), user(TASK)];
+    let text: String = opening.iter().chain(lines).map(|line| format!("{line}\n")).collect();
+    home.write(format!(".cursor/projects/shop/agent-transcripts/{ID}.jsonl"), text);
+    home.ok(&["import"]);
+    (home.show(ID), home.ok(&["brief", ID]))
+}
+
+#[test]
+fn its_own_turn_after_a_background_task_is_a_wake_up() {
+    let (session, brief) = chat(&[
+        agent(json!({"type": "text", "text": "I still need to round it."})),
+        user("Briefly inform the user about the task result."),
+        agent(json!({"type": "text", "text": "The server stopped."})),
+    ]);
+    assert_eq!([&session["working_on"], &session["outcome"]], [TASK, "abandoned"]);
+    assert!(!brief.contains("Briefly"), "{brief}");
+}
+
+#[test]
+fn the_build_button_approves_the_plan_and_the_stop_button_interrupts() {
+    let todos = json!({"todos": [{"id": "1", "content": "Round it", "status": "pending"}]});
+    let input = json!({"namespace": "cursor", "toolName": "TodoWrite", "arguments": todos});
+    let (session, brief) = chat(&[
+        agent(
+            json!({"type": "tool_use", "name": "CreatePlan", "input": {"plan": "Use one rate."}}),
+        ),
+        user("Flat tax\n\nImplement the plan as specified, it is attached for your reference."),
+        agent(json!({"type": "tool_use", "name": "CallDynamicTool", "input": input})),
+        agent(json!({"type": "text", "text": "Starting."})),
+        json!({"type": "turn_ended", "status": "error", "error": "User aborted request"}),
+    ]);
+    assert_eq!([&session["working_on"], &session["left"]], [TASK, "Round it"]);
+    assert_eq!(session["reason"], "the person interrupted the last turn");
+    assert!(
+        brief.to_lowercase().contains("approved") && !brief.contains("not approved"),
+        "{brief}"
+    );
+}

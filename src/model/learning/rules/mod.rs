@@ -11,7 +11,7 @@ use super::{Kind, error_fix};
 use crate::text::{self, typed};
 use sentence::{Sentence, Setting};
 
-const MAX_READ_CHARS: usize = 4000;
+const MAX_READ_BYTES: usize = 4000;
 const MAX_LESSONS: usize = 5;
 /// A longer message is mostly a specification, whose "always" and "never" hold for one task.
 const MAX_REMARK_BYTES: usize = 1200;
@@ -26,14 +26,14 @@ pub struct Finding {
 
 /// The lessons in a message that a person typed. `with_refusal`: it answers a refused tool call.
 pub fn find(message: &str, with_refusal: bool) -> Vec<Finding> {
-    let message = text::cut(message, MAX_READ_CHARS);
+    let is_long = text::prose_lines(message).map(str::len).sum::<usize>() > MAX_REMARK_BYTES;
     let mut found = Vec::new();
-    for line in typed::own_lines(&message) {
+    for line in typed::own_lines(message, MAX_READ_BYTES) {
         if line.ends_with(':') {
             continue;
         }
         let is_numbered = text::is_list_item(line) && line.starts_with(char::is_numeric);
-        let within_a_task = is_numbered || message.len() > MAX_REMARK_BYTES;
+        let within_a_task = is_numbered || is_long;
         found.extend(find_in_line(line, Setting { objects: with_refusal, within_a_task }));
     }
     found.truncate(MAX_LESSONS);

@@ -1,18 +1,24 @@
-//! What a session is working on, in one line that reads as a task.
+//! What a session's work is, in one line. Open work is titled by its request, and finished work by
+//! what was done.
 
-mod rules;
+mod role;
+mod works;
 
 use serde::{Deserialize, Serialize};
 
 use super::entry::BRIEF_MARK;
-use super::request::ParsedPrompt;
-use super::transcript_state::LatestTurn;
+use super::request::{self, ParsedPrompt};
+use super::shell::CommandLine;
+use super::transcript_state::{LatestTurn, Phase, TranscriptState};
 use crate::text::redact::Redacted;
 use crate::text::terms::Terms;
-use rules::{LaterPrompt, Role};
+use role::Role;
+use works::{JOINT, Works};
 
 pub const MAX_TITLE: usize = 160;
 const MAX_STEP: usize = 80;
+/// Two texts that share so many words are about the same work.
+const SAME_WORK_WORDS: usize = 3;
 const STEP_JOINT: &str = " → ";
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -32,6 +38,18 @@ pub struct TitleState {
     name_is_outdated: bool,
     /// It began with a thread's brief, so its first task is that thread's.
     inherits_task: bool,
+    /// The task only points at its subject, as a bare command, a path or an address does.
+    is_vague: bool,
+    /// It has had more than one task.
+    has_moved_on: bool,
+    /// A first prompt that only asks for a commit or a pull request.
+    errand: Option<Redacted>,
+    /// How many edits the session has made, and how many of them came before the step.
+    edits: u32,
+    edits_before_step: u32,
+    earlier_tasks: Works,
+    commits: Works,
+    pull_requests: Works,
 }
 
 impl TitleState {
@@ -66,9 +84,19 @@ impl TitleState {
 
     /// Goes on from a title that came from hooks alone.
     pub fn resume_from(&mut self, title: &Redacted) {
-        if self.task.is_none() {
+        if self.has_borrowed(title) {
             self.task = Some(Redacted::assembled(task_of(title)));
         }
+    }
+
+    /// Whether the title is from elsewhere: from hooks, or from a thread that it took up.
+    pub fn has_borrowed(&self, title: &Redacted) -> bool {
+        self.task.is_none() && self.errand.as_ref() != Some(title) && !self.has_delivered(title)
+    }
+
+    /// Whether the title is made of its commits or pull requests.
+    pub fn has_delivered(&self, title: &str) -> bool {
+        self.commits.opens(title) || self.pull_requests.opens(title)
     }
 
     /// Whether any prompt has named work, as "hi" and "continue" do not.
@@ -87,25 +115,30 @@ impl TitleState {
             self.inherits_task = true;
             return true;
         }
-        let Some(request) = ParsedPrompt::of(prompt, MAX_TITLE) else { return false };
+        let Some(request) = ParsedPrompt::of(prompt, MAX_TITLE) else {
+            if previous.phase == Phase::Unstarted && request::only_asks_to_deliver(prompt) {
+                self.errand = Some(prompt.line(MAX_TITLE));
+            }
+            return false;
+        };
         let text = Redacted::assembled(&request.text);
         if !self.has_task() || self.task.as_ref() == Some(&text) {
             self.task = Some(text);
             self.step = None;
+            self.is_vague = request.is_vague();
             return true;
         }
-        let task = self.task.as_deref().unwrap_or_default();
-        let mut role = LaterPrompt { request: &request, task, previous }.role();
-        // A bare command names no subject, so whatever does is the better title.
-        if role != Role::Nothing && is_bare_command(task) && request.is_substantial() {
+        let mut role = Role::of(&request, self.task.as_deref().unwrap_or_default(), previous);
+        // Whatever names a subject is the better title.
+        if role != Role::Nothing && self.is_vague && request.is_substantial() {
             role = Role::Task;
         }
         match role {
             Role::Nothing => {}
-            Role::Step => self.step = Some(text.cut(MAX_STEP)),
+            Role::Step => self.take_step(&text),
             Role::Task => self.move_on_to(text),
             Role::TaskIfWorkedOn => {
-                self.step = Some(text.cut(MAX_STEP));
+                self.take_step(&text);
                 self.candidate = Some(text);
             }
         }
@@ -115,37 +148,117 @@ impl TitleState {
     /// The agent used a tool.
     pub fn hear_call(&mut self) {
         if let Some(task) = self.candidate.take() {
+            self.step = None;
             self.move_on_to(task);
         }
     }
 
-    /// A bare slash command names no subject, but the heading of its answer does.
-    pub fn hear_answer(&mut self, answer: &Redacted) {
-        if self.step.is_none()
-            && self.task.as_deref().is_some_and(is_bare_command)
-            && let Some(heading) = answer.lines().find(|line| line.starts_with('#'))
-        {
-            self.step = Some(Redacted::assembled(heading.trim_start_matches('#')).line(MAX_STEP));
+    pub fn hear_edit(&mut self) {
+        self.edits += 1;
+    }
+
+    /// Takes in a command that succeeded.
+    pub fn hear_command(&mut self, line: &CommandLine) {
+        for (subject, works) in [
+            (line.commit_subject(), &mut self.commits),
+            (line.pull_request_subject(), &mut self.pull_requests),
+        ] {
+            match subject {
+                Some(subject) if is_release(subject) => works.skip(self.edits),
+                Some(subject) if request::names_work(subject) => {
+                    works.add(Redacted::assembled(subject).line(MAX_TITLE), self.edits)
+                }
+                _ => {}
+            }
         }
     }
 
+    /// A vague task names no subject, but the heading of its answer or of its plan does.
+    pub fn hear_answer(&mut self, answer: &Redacted) {
+        if self.step.is_none()
+            && self.is_vague
+            && let Some(heading) = answer.lines().find(|line| line.starts_with('#'))
+        {
+            self.take_step(&Redacted::assembled(heading.trim_start_matches('#')));
+        }
+    }
+
+    fn take_step(&mut self, step: &Redacted) {
+        self.step = Some(step.line(MAX_STEP));
+        self.edits_before_step = self.edits;
+    }
+
     fn move_on_to(&mut self, task: Redacted) {
+        if self.earlier_tasks.unnamed(self.edits) > 0
+            && let Some(name) = self.name_of_task(None)
+        {
+            self.earlier_tasks.add(name, self.edits);
+        }
+        self.has_moved_on |= !self.is_vague;
         self.task = Some(task);
         self.step = None;
         self.name_is_outdated = true;
         self.inherits_task = false;
+        self.is_vague = false;
     }
 
-    pub fn title(&self) -> Option<Redacted> {
+    /// What it was last asked for: the title while its work is open.
+    pub fn request(&self) -> Option<Redacted> {
         if let Some(name) = &self.given_name {
             let later_task = if self.name_is_outdated { self.task.as_ref() } else { None };
             return Some(joined(name, later_task));
         }
-        let task = match &self.name {
-            Some(name) if !self.name_is_outdated => name,
-            _ => self.task.as_ref()?,
-        };
-        Some(joined(task, self.step.as_ref()))
+        Some(joined(self.task()?, self.step.as_ref()))
+    }
+
+    /// What the work was: the title once it is finished. `clue` tells what a vague task was about.
+    pub fn work(&self, clue: Option<Redacted>) -> Option<Redacted> {
+        if self.inherits_task {
+            return self.request();
+        }
+        let delivered =
+            [&self.pull_requests, &self.commits].into_iter().find(|works| works.covers(self.edits));
+        let delivered = delivered.and_then(Works::title);
+        if let Some(name) = &self.given_name {
+            let later_work = delivered.or(self.task.clone()).filter(|_| self.name_is_outdated);
+            return Some(joined(name, later_work.as_ref()));
+        }
+        let mut tasks = self.earlier_tasks.clone();
+        if let Some(name) = self.name_of_task(clue) {
+            tasks.add(name, self.edits);
+        }
+        let is_named = self.name.is_some() && tasks.largest() == self.name.as_ref();
+        let work = delivered.filter(|_| !is_named).or(tasks.title())?;
+        Some(self.with_latest_task(work))
+    }
+
+    /// A session of several tasks is also known by its last one.
+    fn with_latest_task(&self, work: Redacted) -> Redacted {
+        match &self.task {
+            Some(task) if self.has_moved_on && shared_words(task, &work) < SAME_WORK_WORDS => {
+                let room = MAX_TITLE - JOINT.len();
+                let work = work.cut(room - task.chars().count().min(MAX_STEP));
+                let task = task.cut(room - work.chars().count());
+                Redacted::assembled(format!("{work}{JOINT}{task}"))
+            }
+            _ => work,
+        }
+    }
+
+    fn task(&self) -> Option<&Redacted> {
+        let name = self.name.as_ref().filter(|_| !self.name_is_outdated);
+        name.or(self.task.as_ref()).or(self.errand.as_ref())
+    }
+
+    /// The present task, with its step if half of its edits were made for that.
+    fn name_of_task(&self, clue: Option<Redacted>) -> Option<Redacted> {
+        let task = self.task()?;
+        let for_the_step = self.edits.saturating_sub(self.edits_before_step);
+        let step_counts =
+            self.is_vague || for_the_step * 2 >= self.earlier_tasks.unnamed(self.edits);
+        let is_named = self.name.as_ref() == Some(task);
+        let step = self.step.clone().or(clue.filter(|_| self.is_vague));
+        Some(joined(task, step.as_ref().filter(|_| step_counts && !is_named)))
     }
 }
 
@@ -161,8 +274,23 @@ pub fn task_of(title: &str) -> &str {
     title.split(STEP_JOINT).next().unwrap_or(title)
 }
 
-fn is_bare_command(task: &str) -> bool {
-    task.starts_with('/') && task.split(' ').count() <= 2
+/// A version number with a few words around it, which says nothing of what is in the release.
+fn is_release(subject: &str) -> bool {
+    let is_version = |word: &str| {
+        word.trim_start_matches('v').split('.').filter(|part| part.parse::<u16>().is_ok()).count()
+            == 3
+    };
+    subject.split(' ').count() <= 5 && subject.split(' ').any(is_version)
+}
+
+/// What shows the subject of work that no words name: a branch's name, or else the edited files.
+pub fn clue(state: &TranscriptState) -> Option<Redacted> {
+    if let Some(branch) = state.branch.as_ref().filter(|branch| branch.contains(['-', '_', '/'])) {
+        return Some(branch.clone());
+    }
+    let names: Vec<&str> =
+        state.files.iter().filter_map(|file| file.rsplit(['/', '\\']).next()).collect();
+    Redacted::non_empty(&names.join(", "))
 }
 
 fn shared_words(text: &str, other: &str) -> usize {

@@ -60,6 +60,7 @@ impl TranscriptState {
 
     /// A subagent's edits, commits and checks count. Its task list and its questions are its own.
     pub fn finish_delegated(&mut self, action: &Action, result: &CallResult) {
+        self.turn.lull = None;
         match (action, result) {
             (_, CallResult::Refused { .. }) => {}
             (Action::Run { command }, _) => self.finish_command(command, result),
@@ -90,6 +91,7 @@ impl TranscriptState {
             self.pull_request = Some(url.line(MAX_ITEM));
         }
         if let CallResult::Done { commits, .. } = result {
+            self.subject.hear_command(&line);
             self.turn.delivered |= line.has_effect();
             self.turn.delivered_after_tasks |= line.has_effect();
             if let Some(subject) = line.commit_subject() {
@@ -106,6 +108,7 @@ impl TranscriptState {
         match action {
             Action::Edit { paths, .. } => {
                 self.edited_at = self.last_at;
+                self.subject.hear_edit();
                 self.turn.delivered = true;
                 self.turn.delivered_after_tasks = true;
                 self.turn.failing_tests = None;

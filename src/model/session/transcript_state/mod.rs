@@ -9,6 +9,7 @@ use super::commit::SessionCommit;
 use super::entry::{Action, BRIEF_MARK, Entry, Record, Speaker, Task};
 use super::succession::Links;
 use super::title::TitleState;
+use super::verdict::Lull;
 use super::{request, verdict};
 use crate::text::phrases::is_among;
 use crate::text::redact::Redacted;
@@ -111,6 +112,7 @@ impl TranscriptState {
             Entry::Call { .. } | Entry::Wake | Entry::Relayed(_) => false,
             _ => self.leaving,
         };
+        self.turn.lull.take_if(|lull| lull.is_ended_by(entry));
         match entry {
             Entry::Prompt { .. } | Entry::Interrupt if self.leaving => {
                 self.input_offset = Some(offset)
@@ -142,14 +144,18 @@ impl TranscriptState {
                 self.in_scheduled_turn = true;
                 self.input_offset = Some(offset);
             }
-            Entry::Wake | Entry::Relayed(_) => self.begin(Phase::Asked, offset),
+            Entry::Wake | Entry::Relayed(_) => {
+                self.turn.lull = Lull::after(self);
+                self.begin(Phase::Asked, offset);
+            }
             Entry::Interrupt => {
                 self.input_offset = Some(offset);
                 if self.turn.phase != Phase::Refused {
                     self.turn.phase = Phase::Interrupted;
                 }
             }
-            Entry::Aside(_) | Entry::Plan(_) | Entry::PlanApproved | Entry::Choice(_) => {}
+            Entry::Plan(plan) => self.subject.hear_answer(plan),
+            Entry::Aside(_) | Entry::PlanApproved | Entry::Choice(_) => {}
             Entry::Answer(_) | Entry::Delegation(_) | Entry::Summary(_) => {}
             Entry::Say { text, more_follows } => {
                 self.subject.hear_answer(text);

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::MAX_REQUEST;
+use crate::model::session::verdict::Lull;
 use crate::text;
 use crate::text::redact::Redacted;
 
@@ -33,6 +34,9 @@ pub struct LatestTurn {
     pub earlier_failure: Option<Redacted>,
     /// It ended while an agent that it had started was still at work.
     pub awaits_agent: bool,
+    /// The host has woken the agent since it ended, and nothing came of that.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub lull: Option<Lull>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]

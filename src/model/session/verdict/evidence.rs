@@ -13,9 +13,15 @@ const CLOSING_SENTENCES: usize = 3;
 const REPORT_SENTENCES: usize = 8;
 const MAX_SMALL_TALK_CHARS: usize = 200;
 
-const ANNOUNCING: &str = "let me|now let me|now ill|im going to";
+const ANNOUNCING: &str = "let me|im going to";
+const FUTURE: &str = "ill|i will|let me|im going to|i am going to";
+/// These make a step of what the agent will do, where "I'll use tabs" is only a promise.
+const SEQUENCE: &str = "next|now|then|after that|the rest|remaining";
+const NO_STEP: &str = "know|if|summarize|leave|stop|from now on|next time|for now|whenever";
+const NEEDING: &str = "i need|i still need|ill need|i will need";
+const HELD_UP: &str = "before i|i cant|i cannot";
 const WAITING: &str = "wait for you|ill wait|report back|let me know the results|\
-    let me know what happens|let me know once|i need you to";
+    let me know what happens|let me know once";
 const REMAINING: &str = "still need to|still needs to|still failing|still fails|left to do|\
     remaining work|not yet implemented|not implemented yet|next steps would be|i could not|\
     i couldnt|i was unable to";
@@ -24,7 +30,7 @@ const NOT_REMAINING: &str = "no|nothing|if|find|reproduce|you|youll";
 /// Nobody expects these to have happened unasked.
 const WRAPPING_UP: &str = "committed|pushed|merged|run|tested";
 const EXCUSES: &str = "pre existing|unrelated|as expected";
-const GOING_ON: &str = "proceed|continue|keep going";
+const GOING_ON: &str = "proceed|continue|keep going|go on|go further";
 const DECIDING: &str = "which|go ahead|go with|sound good|look right|look good|work for you|\
     what do you think|do you prefer|could you|can you|you mean";
 const PROPOSING: &str = "ill proceed|ill go ahead|ready to implement|say the word|\
@@ -70,7 +76,8 @@ impl<'a> Evidence<'a> {
     pub fn announces_a_step(&self) -> bool {
         let Some(last) = self.sentences.last() else { return false };
         let words = Words::new(last);
-        words.opens_with(ANNOUNCING) && !words.has("know|if|summarize")
+        let is_next = words.has(FUTURE) && (words.has(SEQUENCE) || words.has(GOING_ON));
+        (words.opens_with(ANNOUNCING) || is_next) && !words.has(NO_STEP) && !text::is_question(last)
     }
 
     pub fn has_unexcused_failure(&self) -> bool {
@@ -90,11 +97,24 @@ impl<'a> Evidence<'a> {
         for sentence in self.last_sentences(CLOSING_SENTENCES) {
             let words = Words::new(sentence);
             let will_go_on = words.opens_with("once you|once youve") && words.has("ill|i will");
-            if will_go_on || words.has(WAITING) || words.opens_with("waiting") {
+            let needs_the_person = words.has(NEEDING) && words.has("you|your");
+            let is_held_up = words.has(HELD_UP) && words.has(GOING_ON);
+            if will_go_on
+                || needs_the_person
+                || is_held_up
+                || words.has(WAITING)
+                || words.opens_with("waiting")
+            {
                 return true;
             }
         }
         false
+    }
+
+    /// Whether it waits for something that runs in the background, and not for the person.
+    pub fn awaits_the_host(&self) -> bool {
+        self.closes_with("wait|waiting|report back")
+            && !self.closes_with("for you|for your|on you|on your")
     }
 
     /// The sentence that names work left to do, or the list under such a heading.

@@ -1,7 +1,10 @@
 //! Whether a session's work is finished, by the first rule of a table that fits, or by the model.
 
 mod evidence;
+mod lull;
 mod rules;
+
+use serde::{Deserialize, Serialize};
 
 use super::Outcome;
 use super::entry::Action;
@@ -9,10 +12,11 @@ use super::review::Ending;
 use super::transcript_state::{Phase, TranscriptState};
 use crate::text::redact::Redacted;
 use evidence::Evidence;
+pub use lull::Lull;
 
 const MAX_LEFT: usize = 300;
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Verdict {
     pub outcome: Outcome,
     pub reason: Redacted,
@@ -32,6 +36,11 @@ impl Verdict {
 pub fn judge(state: &TranscriptState, ending: Option<&Ending>) -> Option<Verdict> {
     if state.turn.phase == Phase::Unstarted {
         return None;
+    }
+    if let Some(lull) = &state.turn.lull
+        && !state.turn.awaits_agent
+    {
+        return Some(lull.verdict.clone());
     }
     let evidence = Evidence::new(state);
     let rule = match ending {
