@@ -67,7 +67,7 @@ fn an_open_thread_is_titled_by_its_request() {
 fn a_session_that_is_titled_by_its_commit_still_takes_up_the_thread_with_its_request() {
     let home = Home::new();
     let mut earlier = home.transcript();
-    earlier.age *= 2;
+    earlier.age = chrono::TimeDelta::hours(1);
     home.import(earlier.user(TASK).edits("cart.py"));
     let later = home.import(feature(&home.transcript()).runs(COMMIT).says("Done."));
     assert_eq!(later["working_on"], SUBJECT);
