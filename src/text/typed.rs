@@ -37,7 +37,7 @@ pub fn own_lines(message: &str, max_bytes: usize) -> Vec<&str> {
         if !is_prose {
             continue;
         }
-        let line = &line[..line.floor_char_boundary(room)];
+        let line = whole_sentences(line, room);
         if line.is_empty() || looks_pasted(line) {
             break;
         }
@@ -54,6 +54,17 @@ pub fn own_lines(message: &str, max_bytes: usize) -> Vec<&str> {
         }
     }
     lines
+}
+
+/// As much of the line as fits. Half a sentence may say something else than the whole.
+fn whole_sentences(line: &str, max_bytes: usize) -> &str {
+    if line.len() <= max_bytes {
+        return line;
+    }
+    let head = &line[..line.floor_char_boundary(max_bytes)];
+    head.rfind(". ")
+        .or(head.rfind('。'))
+        .map_or("", |end| &line[..line.ceil_char_boundary(end + 1)])
 }
 
 /// Where the line has a colon that someone else's text follows.

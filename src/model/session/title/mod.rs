@@ -12,7 +12,7 @@ use super::shell::CommandLine;
 use super::transcript_state::{LatestTurn, Phase, TranscriptState};
 use crate::text::redact::Redacted;
 use crate::text::terms::Terms;
-use role::Role;
+use role::{Role, STATEMENT_WORDS};
 use works::{JOINT, Works};
 
 pub const MAX_TITLE: usize = 160;
@@ -40,8 +40,8 @@ pub struct TitleState {
     inherits_task: bool,
     /// The task only points at its subject, as a bare command, a path or an address does.
     is_vague: bool,
-    /// It has had more than one task.
-    has_moved_on: bool,
+    /// The last of several requests, small follow-ups aside.
+    latest: Option<Redacted>,
     /// A first prompt that only asks for a commit or a pull request.
     errand: Option<Redacted>,
     /// How many edits the session has made, and how many of them came before the step.
@@ -133,10 +133,23 @@ impl TitleState {
         if role != Role::Nothing && self.is_vague && request.is_substantial() {
             role = Role::Task;
         }
+        let is_more_than_a_detail = match role {
+            Role::Nothing => false,
+            Role::Step => request.substance >= STATEMENT_WORDS,
+            Role::Task | Role::TaskIfWorkedOn => true,
+        };
+        if is_more_than_a_detail {
+            // The first request to name a subject is the work itself.
+            let is_first = self.is_vague && self.latest.is_none() && self.edits == 0;
+            self.latest = if is_first { None } else { Some(text.clone()) };
+        }
         match role {
             Role::Nothing => {}
             Role::Step => self.take_step(&text),
-            Role::Task => self.move_on_to(text),
+            Role::Task => {
+                self.move_on_to(text);
+                self.is_vague = request.is_vague();
+            }
             Role::TaskIfWorkedOn => {
                 self.take_step(&text);
                 self.candidate = Some(text);
@@ -194,7 +207,6 @@ impl TitleState {
         {
             self.earlier_tasks.add(name, self.edits);
         }
-        self.has_moved_on |= !self.is_vague;
         self.task = Some(task);
         self.step = None;
         self.name_is_outdated = true;
@@ -229,13 +241,15 @@ impl TitleState {
         }
         let is_named = self.name.is_some() && tasks.largest() == self.name.as_ref();
         let work = delivered.filter(|_| !is_named).or(tasks.title())?;
-        Some(self.with_latest_task(work))
+        Some(self.with_latest(work))
     }
 
-    /// A session of several tasks is also known by its last one.
-    fn with_latest_task(&self, work: Redacted) -> Redacted {
-        match &self.task {
-            Some(task) if self.has_moved_on && shared_words(task, &work) < SAME_WORK_WORDS => {
+    /// A session of several requests is also known by its last one.
+    fn with_latest(&self, work: Redacted) -> Redacted {
+        match &self.latest {
+            Some(task)
+                if !work.contains(&**task) && shared_words(task, &work) < SAME_WORK_WORDS =>
+            {
                 let room = MAX_TITLE - JOINT.len();
                 let work = work.cut(room - task.chars().count().min(MAX_STEP));
                 let task = task.cut(room - work.chars().count());

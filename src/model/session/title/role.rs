@@ -6,7 +6,7 @@ use crate::text;
 
 /// How many words must name something in an order, and in any other prompt, for it to count.
 const ORDER_WORDS: usize = 2;
-const STATEMENT_WORDS: usize = 5;
+pub const STATEMENT_WORDS: usize = 5;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Role {
@@ -25,7 +25,7 @@ impl Role {
         let needed = if request.is_order { ORDER_WORDS } else { STATEMENT_WORDS };
         if request.substance < needed || request.is_pasted {
             Self::Nothing
-        } else if request.substance == ORDER_WORDS
+        } else if (request.substance == ORDER_WORDS && !request.is_vague())
             || request.refers_back
             || is_reply(request, previous)
             || is_remark(request, task, previous)

@@ -4,9 +4,11 @@ use serde::{Deserialize, Serialize};
 
 use super::Verdict;
 use super::evidence::Evidence;
+use crate::model::session::Outcome;
 use crate::model::session::entry::{Action, CallResult, Entry};
 use crate::model::session::shell::CommandLine;
 use crate::model::session::transcript_state::{Phase, TranscriptState};
+use crate::text::is_question;
 
 /// Enough to look at what a background command printed.
 const MAX_LOOKS: u32 = 2;
@@ -35,7 +37,11 @@ impl Lull {
                 self.looks += 1;
                 self.looks > MAX_LOOKS || !only_looks(action)
             }
-            Entry::Say { text, .. } => text.chars().count() > MAX_REMARK_CHARS,
+            Entry::Say { text, .. } => {
+                // A question may open work that was finished, but never finishes any.
+                let may_open = self.verdict.outcome == Outcome::Completed && is_question(text);
+                may_open || text.chars().count() > MAX_REMARK_CHARS
+            }
             Entry::Result { result, .. } => matches!(result, CallResult::Refused { .. }),
             Entry::Aside(_) | Entry::Plan(_) | Entry::PlanApproved => true,
             Entry::Interrupt | Entry::Failure(_) => true,
