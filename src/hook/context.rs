@@ -17,8 +17,8 @@ use crate::memory::{Admitted, checkouts};
 use crate::model::project::Project;
 use crate::model::session::update::{SessionUpdate, Transition};
 use crate::model::session::{Session, SessionId};
-use crate::store::{self, Store};
-use crate::tell::{Fact, Listener, Message, ledger};
+use crate::store::{self, Note, Store};
+use crate::tell::{Fact, Listener, Message, Told, ledger};
 use crate::text::redact::Secrets;
 use crate::time::Timestamp;
 
@@ -210,22 +210,25 @@ impl<'a> HookContext<'a> {
         if self.is_locked_out.get() {
             return Some(told.text);
         }
-        let is_first = listener.store.write(|store| {
+        let is_first = listener.store.write(|_| {
             // Commands that run side by side often fail alike.
             for fact in told.facts.iter().filter(|fact| matches!(fact, Fact::Fix { .. })) {
                 if listener.has_heard(fact)? {
                     return Ok(false);
                 }
             }
-            if !self.is_first_to_answer()? {
+            if self.was_told_meanwhile(listener, &told)? || !self.is_first_to_answer()? {
                 return Ok(false);
-            }
-            if let (Some(id), Cause::Compaction) = (self.session(), self.event.cause) {
-                store.clear_context(id)?;
             }
             ledger::enter(listener, self.hook, &told).map(|()| true)
         });
         (self.warn_on_error(is_first) != Some(false)).then_some(told.text)
+    }
+
+    /// Of hooks that run side by side, one tells what is owed after a compaction.
+    fn was_told_meanwhile(&self, listener: &Listener, told: &Told) -> Result<bool> {
+        let is_late = told.facts.contains(&Fact::Compaction) && !self.hook.is_at_start();
+        Ok(is_late && !listener.store.has_note(self.session_id()?, Note::Compacted)?)
     }
 
     /// Whether a write has waited in vain. A second wait would use up the hook's time.
@@ -235,10 +238,11 @@ impl<'a> HookContext<'a> {
 
     /// A host may run one hook from several settings files, and only one of them is to speak.
     fn is_first_to_answer(&self) -> Result<bool> {
-        let HookEvent { session: Some(id), cause, prompt, tool, entry, .. } = &self.event else {
+        let HookEvent { session: Some(id), cause, prompt, tool, agent, entry, .. } = &self.event
+        else {
             return Ok(true);
         };
-        let event = format!("{} {cause:?} {prompt:?} {tool:?}", self.hook);
+        let event = format!("{} {cause:?} {prompt:?} {tool:?} {agent:?}", self.hook);
         let since = self.now - SAME_EVENT_WITHIN;
         self.store()?.claim_answer(id, &event, entry, since, self.now)
     }

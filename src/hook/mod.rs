@@ -1,5 +1,6 @@
 //! The hooks: an event in, a reply out. Whatever goes wrong, each answers by its deadline.
 
+mod compaction;
 mod context;
 mod end;
 mod failure;
@@ -15,6 +16,7 @@ mod shared;
 mod start_continuity;
 mod stdin;
 mod stop_turn;
+mod subagent_start;
 mod symbol_index;
 
 use std::ffi::OsString;
@@ -40,24 +42,10 @@ use responder::Responder;
 pub use symbol_index::BACKGROUND_COMMAND as BACKGROUND_INDEX_COMMAND;
 
 impl Hook {
-    pub fn about(self) -> &'static str {
-        match self {
-            Self::SessionRegister => "Record that a session has started",
-            Self::SessionStartContinuity => "Tell a session what is open and what was learned",
-            Self::SymbolIndex => "Update the symbol index, in the background",
-            Self::PromptSubmit => "Note a prompt, and recall what bears on it",
-            Self::PreTool => "Recall learnings about a file or a command",
-            Self::PostTool => "Recall how a command's error was overcome",
-            Self::Notify => "Note that a session waits for the person",
-            Self::StopTurn => "Note the end of a turn, and have it read",
-            Self::EndCleanup => "End a session, and store its summary",
-            Self::Outcome => "End a session, and record its outcome",
-        }
-    }
-
     /// Its flags, for `--help` and completions.
     pub fn command(self) -> clap::Command {
-        let command = HookArgs::augment_args(clap::Command::new(self.as_str())).about(self.about());
+        let command =
+            HookArgs::augment_args(clap::Command::new(self.as_str())).about(self.spec().about);
         let help = format!(
             "This is a hook. Its payload, one JSON object, comes on stdin or in HOOK_PAYLOAD.\n\n\
              Example:\n  echo '{{\"sessionId\": \"s1\"}}' | orion-hook {self}"
@@ -81,6 +69,7 @@ impl Hook {
             Self::PromptSubmit => prompt_submit::run(context),
             Self::PreTool => pre_tool::run(context),
             Self::PostTool => post_tool::run(context),
+            Self::SubagentStart => subagent_start::run(context),
             Self::Notify => notify::run(context),
             Self::StopTurn => stop_turn::run(context),
             Self::EndCleanup | Self::Outcome => end::run(context),
@@ -182,7 +171,7 @@ fn prepare_and_answer(
     let Some(project) = moves::current_project(&config, hook, &event)? else {
         return Ok(Reply::saying("This project is excluded"));
     };
-    if event.of_subagent {
+    if event.of_subagent && hook != Hook::SubagentStart {
         return Ok(Reply::saying("A subagent's events are not recorded"));
     }
     let mut context =

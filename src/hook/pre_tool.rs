@@ -4,6 +4,7 @@ use std::path::Path;
 
 use anyhow::Result;
 
+use super::compaction;
 use super::context::HookContext;
 use crate::host::reply::Reply;
 use crate::model::project::tidy;
@@ -12,7 +13,7 @@ use crate::model::session::update::Transition;
 use crate::model::session::{Session, State};
 use crate::platform::paths::with_slashes;
 use crate::store::{Note, Store};
-use crate::tell::{self, Message};
+use crate::tell::{self, Listener, Message};
 use crate::time::MINUTE;
 
 pub fn run(context: &HookContext) -> Result<Reply> {
@@ -22,21 +23,32 @@ pub fn run(context: &HookContext) -> Result<Reply> {
     {
         return Ok(Reply::saying("This session was forgotten"));
     }
-    let Some(Action::Edit { paths, .. }) = &context.event.tool else {
-        return Ok(Reply::saying("Nothing to say"));
-    };
+    let (listener, mut message) = (context.listener()?, Message::default());
+    context.warn_on_error(compaction::add_if_owed(context, &listener, &mut message));
+    if let Some(Action::Edit { paths, .. }) = &context.event.tool {
+        add_for_edit(context, &listener, paths, &mut message)?;
+    }
+    Ok(Reply { context: context.say(&listener, message), ..Reply::saying("Tool call noted") })
+}
+
+/// Also notes the files, so that other sessions are warned.
+fn add_for_edit(
+    context: &HookContext,
+    listener: &Listener,
+    paths: &[String],
+    message: &mut Message,
+) -> Result<()> {
+    let (store, id) = (listener.store, context.session_id()?);
     let files: Vec<String> = paths
         .iter()
         .map(|path| tidy(&Path::new(&context.project.dir).join(path)))
         .map(|path| with_slashes(&path.to_string_lossy()).into_owned())
         .collect();
-
-    let (listener, mut message) = (context.listener()?, Message::default());
     let unnoted = store.read(|store| {
         // Where the host would drop it, a later event may still give it.
         if !context.event.drops_context {
-            tell::clashes::add(&mut message, &listener, &files)?;
-            tell::learnings::add_for_edit(&mut message, &listener, paths)?;
+            tell::clashes::add(message, listener, &files)?;
+            tell::learnings::add_for_edit(message, listener, paths)?;
         }
         files.iter().try_fold(false, |unnoted, file| {
             Ok(unnoted || !store.has_note(id, Note::Edited(file))?)
@@ -48,7 +60,7 @@ pub fn run(context: &HookContext) -> Result<Reply> {
         };
         context.warn_on_error(store.write(note_all));
     }
-    Ok(Reply { context: context.say(&listener, message), ..Reply::saying("Tool call noted") })
+    Ok(())
 }
 
 /// Whether the store has to hear that the session is at work.

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::context::HookContext;
-use super::start_continuity;
+use super::{compaction, start_continuity};
 use crate::host::reply::Reply;
 use crate::model::session::Session;
 use crate::model::session::update::Transition;
@@ -45,6 +45,7 @@ pub fn run(context: &HookContext) -> Result<Reply> {
             message.add_outside(text.clone());
         }
         context.warn_on_error(start_continuity::add_deferred(context, &listener, &mut message));
+        context.warn_on_error(compaction::add_if_owed(context, &listener, &mut message));
     }
     if let Some(session) = &session {
         context.warn_on_error(recall(context, &listener, session, &mut message));

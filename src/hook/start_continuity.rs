@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::context::HookContext;
-use super::register;
+use super::{compaction, register};
 use crate::continuity::review::{self, Status};
 use crate::host::event::Cause;
 use crate::host::reply::Reply;
@@ -15,6 +15,9 @@ use crate::tell::{self, Fact, Listener, Message};
 use crate::text::count;
 
 pub fn run(context: &HookContext) -> Result<Reply> {
+    if context.event.cause == Cause::Compaction && context.event.drops_context {
+        return compaction::owe(context);
+    }
     // A store that cannot be written to can still brief, and an app's file needs no store at all.
     let recorded = context.warn_on_error(register_and_catch_up(context)).is_some();
     let sync = if recorded { context.read_through(context.session()) } else { None };

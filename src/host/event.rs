@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
+pub use super::hook::{Hook, Moment};
 use super::install::guard;
 use super::protocol::{self, Envelope, Notice};
 use super::runner::RunnerFields;
@@ -14,54 +15,11 @@ use crate::model::session::SessionId;
 use crate::model::session::entry::{Action, Entry};
 use crate::model::session::evidence::{error_lines_to_compare, is_denial};
 use crate::model::session::update::{StatedValues, TurnEnd};
-use crate::named::named;
 use crate::platform::process::Process;
 use crate::text::redact::{Redacted, Secrets};
 use crate::time::Timestamp;
 
 const MAX_PROMPT: usize = 8000;
-
-/// Our subcommands that hosts run on their events.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Hash,
-    serde::Serialize,
-    serde::Deserialize
-)]
-#[derive(strum::Display, strum::EnumIter, strum::IntoStaticStr, strum::VariantArray)]
-#[strum(serialize_all = "kebab-case")]
-#[serde(rename_all = "kebab-case")]
-pub enum Hook {
-    SessionRegister,
-    SessionStartContinuity,
-    SymbolIndex,
-    PromptSubmit,
-    PreTool,
-    PostTool,
-    Notify,
-    StopTurn,
-    EndCleanup,
-    Outcome,
-}
-
-named!(Hook, "hook");
-
-impl Hook {
-    pub fn is_at_start(self) -> bool {
-        matches!(self, Self::SessionRegister | Self::SessionStartContinuity | Self::SymbolIndex)
-    }
-
-    /// Whether it is one of the start, stop and end hooks.
-    pub fn is_lifecycle(self) -> bool {
-        !matches!(self, Self::PromptSubmit | Self::PreTool | Self::PostTool | Self::Notify)
-    }
-}
 
 /// Values given as flags, which beat the payload's.
 #[derive(Clone, Default, clap::Args)]
@@ -100,6 +58,8 @@ pub struct Dialect {
     pub hook: Hook,
     /// The host's name for the event.
     pub event: String,
+    /// The arguments of the call that starts a subagent, as JSON, for a reply that must repeat them.
+    pub delegation: Option<String>,
     /// A program that we do not know ran the hook, from `host`'s settings. It is ignored.
     pub is_unknown: bool,
     /// The payload is a runner's, or was written by hand.
@@ -123,7 +83,11 @@ impl Dialect {
             hook,
             is_unknown: is_borrowed && recognised.is_none(),
             has_runner_fields: host.name() == RUNNER.name() || !is_agents,
-            event: event.unwrap_or_else(|| protocol::usual_event(hook).into()),
+            event: event.unwrap_or_else(|| hook.spec().event.into()),
+            delegation: payload
+                .get("tool_input")
+                .filter(|_| hook == Hook::SubagentStart)
+                .map(|input| input.raw().to_owned()),
         }
     }
 
@@ -131,12 +95,13 @@ impl Dialect {
     /// must never be said of a tool call that nobody has seen.
     pub fn without_payload(text: &str, chosen: Option<&'static dyn Host>, hook: Hook) -> Self {
         let names_event = text.contains(&format!("\"{}\"", protocol::EVENT_KEY));
-        let is_about_tool = matches!(hook, Hook::PreTool | Hook::PostTool);
+        let is_about_tool = hook.moment() == Moment::Tool;
         let assumed = if names_event || is_about_tool { DEFAULT } else { RUNNER };
         Self {
             host: chosen.unwrap_or(assumed),
             hook,
-            event: protocol::usual_event(hook).into(),
+            event: hook.spec().event.into(),
+            delegation: None,
             is_unknown: false,
             has_runner_fields: true,
         }
@@ -190,7 +155,7 @@ pub struct HookEvent {
     pub drops_context: bool,
     /// It concerns a subagent's turn, not the session's.
     pub of_subagent: bool,
-    /// The subagent that calls the tool, if it is not the main agent.
+    /// The subagent that starts or calls the tool, if it is not the main agent.
     pub agent: Option<String>,
     /// None if nobody asked anything, as when a background task woke the agent.
     pub prompt: Option<Redacted>,

@@ -3,6 +3,7 @@
 
 pub mod database;
 pub mod event;
+mod hook;
 pub mod install;
 pub mod memory;
 pub mod protocol;
@@ -20,6 +21,7 @@ mod gemini;
 mod opencode;
 mod orion;
 
+use std::io;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
@@ -82,6 +84,11 @@ pub trait Host: Sync {
         false
     }
 
+    /// For a host that shows a compaction only in its transcript.
+    fn summary_finder(&self) -> Option<SummaryFinder> {
+        None
+    }
+
     /// What the hook prints, if anything.
     fn render_reply(&self, reply: &Reply, dialect: &Dialect) -> Option<String>;
 
@@ -114,6 +121,9 @@ pub trait Host: Sync {
     /// What the host's own data adds to every briefing, whichever host asks for it.
     fn app_context(&self, config: &Config, now: Timestamp) -> Option<AppContext>;
 }
+
+/// Gives a hash of the last compaction's summary in a transcript, from this byte on.
+pub type SummaryFinder = fn(&Path, u64) -> io::Result<Option<String>>;
 
 /// The fixed facts about a host.
 pub struct Description {

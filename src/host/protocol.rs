@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result};
 
-use super::event::{Cause, Hook};
+use super::event::{Cause, Hook, Moment};
 use super::wire::json::{Object, Value};
 use crate::model::session::update::TurnEnd;
 use crate::text::redact::Redacted;
@@ -19,25 +19,11 @@ pub struct Envelope {
     pub at: Option<Timestamp>,
 }
 
-/// The event that is assumed if a payload names none.
-pub fn usual_event(hook: Hook) -> &'static str {
-    match hook {
-        Hook::SessionRegister | Hook::SessionStartContinuity | Hook::SymbolIndex => "SessionStart",
-        Hook::PromptSubmit => "UserPromptSubmit",
-        Hook::PreTool => "PreToolUse",
-        Hook::PostTool => "PostToolUseFailure",
-        Hook::Notify => "Notification",
-        Hook::StopTurn => "Stop",
-        Hook::EndCleanup | Hook::Outcome => "SessionEnd",
-    }
-}
-
 /// On Stop, context would make the model take another turn; on SessionEnd it is an error.
 pub fn takes_context(event: &str) -> bool {
-    matches!(
-        event,
-        "SessionStart" | "UserPromptSubmit" | "PreToolUse" | "PostToolUse" | "PostToolUseFailure"
-    )
+    event == "PostToolUse"
+        || Hook::of_event(event)
+            .is_some_and(|hook| !matches!(hook.moment(), Moment::Wait | Moment::End))
 }
 
 pub fn is_subagent_event(event: &str) -> bool {

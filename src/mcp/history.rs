@@ -12,7 +12,8 @@ use serde_json::json;
 
 use super::McpServer;
 use super::checked::Checked;
-use super::memory::{limit, listing, short_view};
+use super::listed;
+use super::memory::{limit, listing};
 use crate::dispatch;
 use crate::history::blame::{File, blame};
 use crate::history::read::{Position, Size, read};
@@ -21,7 +22,6 @@ use crate::ingest::catch_up;
 use crate::log;
 use crate::text::count;
 use crate::time::Timestamp;
-use crate::view::FoundSessionView;
 
 #[derive(Deserialize, JsonSchema)]
 struct ReadParams {
@@ -33,33 +33,36 @@ struct ReadParams {
     around: Option<u32>,
     /// Start at this line.
     from: Option<u32>,
-    /// At most this many items; 50 by default.
+    /// 50 by default.
     limit: Option<usize>,
 }
 
 #[derive(Deserialize, JsonSchema)]
 struct SessionsParams {
-    /// Only those that wrote or read this file, or one in this folder.
+    /// Wrote or read this file, or one in this folder.
     #[serde(alias = "path")]
     file: Option<String>,
-    /// Only those that worked on this branch.
+    /// Worked on this branch.
     branch: Option<String>,
-    /// Only those that this commit came from: its hash, or the start of it.
+    /// Made the commit with this hash.
     commit: Option<String>,
-    /// Only those active since then: 12h, 7d, today, yesterday or a date.
+    /// Active since then: 12h, 7d, today, yesterday or a date.
     since: Option<String>,
-    /// Only those that had begun by then.
+    /// Begun by then.
     until: Option<String>,
     /// completed, abandoned, error or handoff.
     outcome: Option<String>,
     /// Only this person's own.
     #[serde(default)]
     mine: bool,
-    /// At most this many; 10 by default.
+    /// 10 by default.
     limit: Option<usize>,
-    /// Cover every project, if the person has allowed that.
+    /// Only if the person has allowed it.
     #[serde(default, alias = "all")]
     all_projects: bool,
+    /// Give every field.
+    #[serde(default)]
+    full: bool,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -75,7 +78,7 @@ struct BlameParams {
 
 #[derive(Deserialize, JsonSchema)]
 struct CommandsParams {
-    /// At most this many; 10 by default.
+    /// 10 by default.
     limit: Option<usize>,
 }
 
@@ -134,9 +137,14 @@ impl McpServer {
             let scope = &memory.scope(args.all_projects)?;
             let lookup = Lookup { store, config, scope, project, cwd: Path::new(&project.dir) };
             let found = sessions::find(&lookup, &filter)?;
-            let views = found.iter().take(limit(args.limit)).map(|found| FoundSessionView {
-                session: short_view(&found.session, project),
-                found_because: found.because.as_deref(),
+            let views = found.iter().take(limit(args.limit)).map(|found| {
+                listed::session(
+                    &found.session,
+                    found.because.as_deref(),
+                    config,
+                    project,
+                    args.full,
+                )
             });
             listing("sessions", "session", found.len(), views)
         })

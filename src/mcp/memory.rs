@@ -13,6 +13,7 @@ use serde_json::{Value, json};
 use super::McpServer;
 use super::checked::Checked;
 use super::history::time;
+use super::listed;
 use crate::continuity::{review, threads};
 use crate::dispatch;
 use crate::history::search::{Filters, search};
@@ -21,16 +22,12 @@ use crate::lessons::{curate, learn};
 use crate::log;
 use crate::model::learning::prerequisites::Prerequisites;
 use crate::model::learning::{Kind, LearningScope, Lesson, Origin, Status};
-use crate::model::project::Project;
-use crate::model::session::Session;
 use crate::symbols::{self, Root};
 use crate::text::count;
-use crate::view::SessionView;
 
 const DEFAULT_LIMIT: usize = 10;
 const MAX_LIMIT: usize = 50;
 const MAX_ANSWER_BYTES: usize = 16_000;
-const MAX_THREAD_TEXT: usize = 600;
 const MAX_LEARNING: usize = 4000;
 
 #[derive(Deserialize, JsonSchema)]
@@ -41,20 +38,23 @@ struct SearchParams {
     since: Option<String>,
     /// Only sessions that wrote or read this file, or one in this folder.
     file: Option<String>,
-    /// At most this many results; 10 by default.
+    /// 10 by default.
     limit: Option<usize>,
-    /// Cover every project, if the person has allowed that.
+    /// Only if the person has allowed it.
     #[serde(default, alias = "all")]
     all_projects: bool,
 }
 
 #[derive(Deserialize, JsonSchema)]
 struct ThreadsParams {
-    /// At most this many; 10 by default.
+    /// 10 by default.
     limit: Option<usize>,
-    /// Cover every project, if the person has allowed that.
+    /// Only if the person has allowed it.
     #[serde(default, alias = "all")]
     all_projects: bool,
+    /// Give every field.
+    #[serde(default)]
+    full: bool,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -111,7 +111,7 @@ struct FindSymbolParams {
     /// A name or part of one. `Type.name` asks for one type's member.
     #[serde(alias = "name")]
     query: String,
-    /// At most this many results; 10 by default.
+    /// 10 by default.
     limit: Option<usize>,
 }
 
@@ -157,7 +157,9 @@ impl McpServer {
             review::thoroughly(&memory.store, memory.config, &scope, &memory.project);
             let open = threads::open_threads(&memory.store, &scope)?;
             let shown = open.iter().take(limit(args.limit));
-            let views = shown.map(|thread| short_view(thread, &memory.project));
+            let views = shown.map(|thread| {
+                listed::session(thread, None, memory.config, &memory.project, args.full)
+            });
             listing("threads", "open thread", open.len(), views)
         })
         .await
@@ -291,13 +293,6 @@ impl McpServer {
         })
         .await
     }
-}
-
-pub(super) fn short_view(thread: &Session, project: &Project) -> SessionView {
-    let mut view = SessionView::new(thread, &project.dir);
-    view.working_on = view.working_on.map(|text| text.cut(MAX_THREAD_TEXT));
-    view.summary = view.summary.map(|text| text.cut(MAX_THREAD_TEXT));
-    view
 }
 
 pub(super) fn limit(asked: Option<usize>) -> usize {

@@ -3,7 +3,9 @@
 mod caller;
 mod checked;
 mod continuity;
+mod definitions;
 mod history;
+mod listed;
 mod memory;
 mod waits;
 mod workers;
@@ -20,6 +22,7 @@ use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt, tool_handler};
 
 use crate::config::Config;
 use crate::model::session::SessionId;
+use crate::tell;
 use waits::Waits;
 
 #[derive(Clone)]
@@ -32,14 +35,12 @@ struct McpServer {
 
 impl McpServer {
     fn new() -> Self {
-        Self {
-            tools: Self::memory_tools()
-                + Self::continuity_tools()
-                + Self::history_tools()
-                + Self::worker_tools(),
-            waits: Arc::default(),
-            named_caller: None,
-        }
+        let mut tools = Self::memory_tools()
+            + Self::continuity_tools()
+            + Self::history_tools()
+            + Self::worker_tools();
+        tools.map.values_mut().for_each(|route| definitions::trim(&mut route.attr));
+        Self { tools, waits: Arc::default(), named_caller: None }
     }
 
     /// Runs a tool off the protocol's thread, so that a slow call holds up no other.
@@ -66,9 +67,12 @@ impl ServerHandler for McpServer {
     }
 
     fn get_info(&self) -> ServerConfig {
-        ServerConfig::new(ServerCapabilities::builder().enable_tools().build()).with_server_info(
-            Implementation::new(env!("CARGO_PKG_NAME"), env!("CARGO_PKG_VERSION")),
-        )
+        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+            .with_server_info(Implementation::new(
+                env!("CARGO_PKG_NAME"),
+                env!("CARGO_PKG_VERSION"),
+            ))
+            .with_instructions(tell::server::INSTRUCTIONS)
     }
 }
 

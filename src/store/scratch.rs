@@ -20,6 +20,10 @@ pub enum Note<'a> {
     ToldFix(&'a str),
     /// Its briefing is to come with its first prompt.
     Unbriefed,
+    /// It was compacted, and has not been told since what it lost.
+    Compacted,
+    /// The compaction whose summary has this hash was noticed.
+    Summary(&'a str),
     /// Its present turn has touched an excluded project.
     Crossed,
     /// One end hook has ended it without being given its id, and this is the other.
@@ -33,6 +37,8 @@ impl Note<'_> {
             Self::Told(id) => format!("told:{id}"),
             Self::ToldFix(error) => format!("fix:{error}"),
             Self::AwaitsHook(hook) => format!("awaits:{hook}"),
+            Self::Compacted => "compacted".into(),
+            Self::Summary(hash) => format!("summary:{hash}"),
             Self::Crossed => "crossed".into(),
             Self::Unbriefed => "unbriefed".into(),
             Self::Warned(path) => format!("warned:{}", text::fingerprint(path)),
@@ -60,6 +66,22 @@ impl Store {
 
     pub fn remove_note(&self, id: &SessionId, note: Note) -> Result<()> {
         self.execute("DELETE FROM scratch WHERE session_id = ? AND note = ?", (id, note.key()))?;
+        Ok(())
+    }
+
+    /// How much of its transcript was searched for a compaction.
+    pub fn searched_bytes(&self, id: &SessionId) -> Result<Option<u64>> {
+        let sql = "SELECT note FROM scratch WHERE session_id = ? AND note GLOB 'searched:*'";
+        let note: Option<String> = self.row(sql, [id], |row| row.get("note"))?;
+        Ok(note.and_then(|note| note.strip_prefix("searched:")?.parse().ok()))
+    }
+
+    pub fn set_searched_bytes(&self, id: &SessionId, bytes: u64, at: Timestamp) -> Result<()> {
+        self.execute("DELETE FROM scratch WHERE session_id = ? AND note GLOB 'searched:*'", [id])?;
+        self.execute(
+            "INSERT INTO scratch VALUES (?, ?, ?)",
+            (id, format!("searched:{bytes}"), at),
+        )?;
         Ok(())
     }
 

@@ -3,7 +3,7 @@
 
 use anyhow::Result;
 
-use super::{Listener, Message, briefing, learnings};
+use super::{Fact, Listener, Message, briefing, learnings};
 use crate::model::session::SessionId;
 use crate::model::session::entry::Speaker;
 use crate::text::{self, redact::Redacted};
@@ -18,9 +18,12 @@ pub fn add(message: &mut Message, listener: &Listener, id: &SessionId) -> Result
     let store = listener.store;
     message.section("This Session Before Compaction");
     let short = id.short();
-    message.item(&format!(
-        "Its id is {short}: `orion-hook read {short}`, or the MCP tool `read`, gives all of it."
-    ));
+    message.tell(
+        Fact::Compaction,
+        &format!(
+            "Its id is {short}: `orion-hook read {short}`, or the MCP tool `read`, gives all of it."
+        ),
+    );
     let checks: Vec<String> = store
         .checks_of(id, MAX_CHECKS)?
         .iter()

@@ -11,7 +11,7 @@ use crate::host::{Host, install};
 use crate::memory::related::nearest;
 use crate::model::learning::likeness::{Likeness, Stance};
 use crate::model::learning::prerequisites::Surroundings;
-use crate::model::learning::{Learning, Origin, relevance};
+use crate::model::learning::{Learning, LearningId, Origin, relevance};
 use crate::model::project::Project;
 use crate::store::{Scope, Store};
 use crate::text::terms::{Terms, is_commonplace};
@@ -29,23 +29,33 @@ const MAX_CHARS: usize = 500;
 
 /// A resumed session still has what it was told before.
 pub fn add_at_start(message: &mut Message, listener: &Listener) -> Result<()> {
-    add_all_but(message, listener, &listener.heard_ids()?)
+    let heard = listener.heard_ids()?;
+    add_in_use(message, listener, |id| Ok(heard.iter().any(|heard| heard == id.as_str())))
 }
 
 pub fn add_after_compaction(message: &mut Message, listener: &Listener) -> Result<()> {
-    add_all_but(message, listener, &[])
+    add_in_use(message, listener, |_| Ok(false))
 }
 
-fn add_all_but(message: &mut Message, listener: &Listener, heard: &[String]) -> Result<()> {
+/// A subagent that is given a further task starts again, and still has what it was told.
+pub fn add_for_subagent(message: &mut Message, listener: &Listener) -> Result<()> {
+    add_in_use(message, listener, |id| listener.has_heard(&Fact::Learning(id.clone())))
+}
+
+fn add_in_use(
+    message: &mut Message,
+    listener: &Listener,
+    has_heard: impl Fn(&LearningId) -> Result<bool>,
+) -> Result<()> {
     let recall = Recall::new(listener);
     let (mut pinned, mut recent) = (recall.pinned()?, recall.recent(listener.now)?);
     drop_overruled(&mut [&mut pinned, &mut recent]);
     for (heading, learnings) in [("Pinned Learnings", pinned), ("Recent Learnings", recent)] {
         message.section(heading);
-        for learning in
-            learnings.iter().filter(|learning| !heard.iter().any(|id| id == learning.id.as_str()))
-        {
-            message.tell(Fact::Learning(learning.id.clone()), &line(listener, learning));
+        for learning in learnings {
+            if !has_heard(&learning.id)? {
+                message.tell(Fact::Learning(learning.id.clone()), &line(listener, &learning));
+            }
         }
     }
     Ok(())

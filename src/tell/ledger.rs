@@ -16,7 +16,7 @@ impl Fact {
                 Some((Item::Session, id.as_str()))
             }
             Self::Learning(id) | Self::LearningAtCall(id) => Some((Item::Learning, id.as_str())),
-            Self::Clash(_) => None,
+            Self::Clash(_) | Self::Compaction => None,
         }
     }
 }
@@ -39,7 +39,7 @@ impl Listener<'_> {
             Fact::Learning(id) if self.agent.is_some() => Some(Note::Told(id)),
             Fact::Fix { error, .. } => Some(Note::ToldFix(error)),
             Fact::Clash(file) => Some(Note::Warned(file)),
-            Fact::Session(_) | Fact::Thread(_) | Fact::Learning(_) => None,
+            Fact::Session(_) | Fact::Thread(_) | Fact::Learning(_) | Fact::Compaction => None,
         }
     }
 
@@ -65,6 +65,10 @@ impl Listener<'_> {
 pub fn enter(listener: &Listener, hook: Hook, told: &Told) -> Result<()> {
     let Listener { store, now, .. } = *listener;
     if let Some(name) = listener.name()? {
+        if told.facts.contains(&Fact::Compaction) {
+            store.clear_context(&name)?;
+            store.remove_note(&name, Note::Compacted)?;
+        }
         for fact in &told.facts {
             if let Some(note) = listener.note(fact) {
                 store.add_note(&name, note, now)?;

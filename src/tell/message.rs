@@ -23,6 +23,8 @@ pub enum Fact {
     },
     /// Another session edits the file.
     Clash(String),
+    /// What a compaction took. All that was told before it is gone.
+    Compaction,
 }
 
 pub struct Message {

@@ -19,6 +19,7 @@ mod message;
 mod offer;
 mod past_session;
 pub mod recall;
+pub mod server;
 mod story;
 
 use anyhow::Result;

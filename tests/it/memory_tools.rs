@@ -111,3 +111,33 @@ fn wrong_arguments_are_answered_like_any_error() {
         json!({"status": "error", "message": "the arguments are wrong: missing field `query`"})
     );
 }
+
+#[test]
+fn the_server_says_when_to_call_its_tools_and_defines_them_briefly() {
+    let home = Home::new();
+    let client = home.mcp();
+    let instructions = client.instructions();
+    let first = instructions.lines().next().unwrap();
+    assert!(first.len() <= 130 && first.contains("`search`"), "{first}");
+    for tool in ["`brief`", "`blame`", "`handoff`"] {
+        assert!(instructions.contains(tool), "{tool}");
+    }
+    let size = serde_json::to_string(&client.tools()).unwrap().len();
+    assert!(size <= 9000, "the tools' definitions take {size} characters");
+}
+
+#[test]
+fn a_listing_gives_what_helps_to_choose_unless_all_is_asked_for() {
+    let home = Home::new();
+    home.ok(&["outcome", "--session-id", "s1", "--working-on", "Add tax", "--outcome", "handoff"]);
+    let client = home.mcp();
+    for tool in ["threads", "sessions"] {
+        let short = call(&client, tool, json!({"limit": null}))[tool][0].clone();
+        assert_eq!((&short["id"], &short["working_on"]), (&json!("s1"), &json!("Add tax")));
+        for field in ["computer", "project", "person", "resume", "closed_at"] {
+            assert!(short.get(field).is_none(), "{short}");
+        }
+        let full = call(&client, tool, json!({"full": true}))[tool][0].clone();
+        assert_eq!(full, home.run(&[tool, "--json"]).ok().json()[0]);
+    }
+}

@@ -11,7 +11,7 @@ use crate::config::HostFolders;
 use crate::host::install::audit::{Audit, Defect, Layer, check_switch};
 use crate::host::install::command_hooks::CommandHooks;
 use crate::host::install::events::{
-    END, NOTIFY, POST_TOOL, PRE_TOOL, PROMPT, START, STOP, on, on_tools,
+    END, NOTIFY, POST_TOOL, PRE_TOOL, PROMPT, START, STOP, SUBAGENT, on, on_tools,
 };
 use crate::host::install::file::Syntax;
 use crate::host::install::hooks::{self, HookEntry};
@@ -29,6 +29,7 @@ const HOOKS: CommandHooks = CommandHooks {
         on("UserPromptSubmit", PROMPT),
         on_tools("PreToolUse", "Edit|MultiEdit|Write|NotebookEdit|Bash|PowerShell", PRE_TOOL),
         on_tools("PostToolUseFailure", "Bash|PowerShell", POST_TOOL),
+        on("SubagentStart", SUBAGENT),
         on("Notification", NOTIFY),
         on("Stop", STOP),
         on("StopFailure", STOP),

@@ -12,7 +12,7 @@ use crate::host::event::Hook;
 use crate::host::install::audit::{Audit, Defect, Layer, check_switch};
 use crate::host::install::command_hooks::CommandHooks;
 use crate::host::install::events::{
-    NOTIFY, POST_TOOL, PRE_TOOL, PROMPT, START, STOP, on, on_tools, timed,
+    NOTIFY, POST_TOOL, PRE_TOOL, PROMPT, START, STOP, SUBAGENT, on, on_tools, timed,
 };
 use crate::host::install::file::Syntax;
 use crate::host::install::hooks::{self, HookEntry};
@@ -31,6 +31,7 @@ const HOOKS: CommandHooks = CommandHooks {
         on("UserPromptSubmit", PROMPT),
         on_tools("PreToolUse", "^(apply_patch|Bash)$", PRE_TOOL),
         on_tools("PostToolUse", "^Bash$", POST_TOOL),
+        on("SubagentStart", SUBAGENT),
         on("PermissionRequest", NOTIFY),
         on("Stop", STOP),
         // Codex warns at every start about more than 3 seconds for these.

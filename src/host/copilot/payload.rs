@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::{history, prompt, tools};
 use crate::config::variable;
-use crate::host::event::PayloadFacts;
+use crate::host::event::{Cause, PayloadFacts};
 use crate::host::protocol::{self, Envelope, Notice, string_field};
 use crate::host::wire::json::{Object, Value};
 use crate::model::session::entry::Action;
@@ -54,8 +54,8 @@ pub fn read(payload: &Object, event: &str) -> Result<PayloadFacts> {
         envelope,
         transcript: string_field(payload, TRANSCRIPT_KEYS)?,
         prompt: string_field(payload, &["prompt"])?.and_then(|text| prompt::classify(&text)),
-        cause: protocol::cause(payload),
-        drops_context: false,
+        cause: if is_compaction(payload) { Cause::Compaction } else { protocol::cause(payload) },
+        drops_context: is_compaction(payload),
         of_subagent: protocol::is_subagent_event(event) || (agent.is_some() && tool.is_none()),
         agent,
         turn_end: protocol::turn_end(payload, event),
@@ -64,6 +64,11 @@ pub fn read(payload: &Object, event: &str) -> Result<PayloadFacts> {
         failure_output: failure_output(payload),
         notice: notice(payload),
     })
+}
+
+/// `PreCompact` alone has a trigger. Its payload need not name the event.
+fn is_compaction(payload: &Object) -> bool {
+    payload.get("trigger").is_some()
 }
 
 fn action(payload: &Object) -> Option<Action> {

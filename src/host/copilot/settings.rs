@@ -10,7 +10,7 @@ use crate::config::HostFolders;
 use crate::host::install::audit::{Audit, Defect, Layer, check_switch};
 use crate::host::install::command_hooks::CommandHooks;
 use crate::host::install::events::{
-    END, NOTIFY, PROMPT, START, STOP, TOOL, TimedHook, on, on_tools,
+    COMPACTION, END, NOTIFY, PROMPT, START, STOP, SUBAGENT, TOOL, TimedHook, on, on_tools,
 };
 use crate::host::install::file::Syntax;
 use crate::host::install::hooks::HookEntry;
@@ -26,6 +26,8 @@ const HOOKS: VersionedHooks = VersionedHooks(CommandHooks {
         on("UserPromptSubmit", PROMPT),
         // A missing program on PreToolUse would deny every call, and context comes no sooner there.
         on_tools("PostToolUse", "Bash|Edit|Write|bash|powershell|edit|create|apply_patch", TOOL),
+        on("SubagentStart", SUBAGENT),
+        on("PreCompact", COMPACTION),
         on_tools("Notification", "permission_prompt|elicitation_dialog", NOTIFY),
         on("Stop", STOP),
         on("SessionEnd", END),

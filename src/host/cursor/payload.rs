@@ -23,6 +23,7 @@ pub enum Event {
     Stop,
     End,
     OfSubagent,
+    Compaction,
     Other,
 }
 
@@ -38,6 +39,7 @@ impl Event {
             "stop" => Self::Stop,
             "sessionend" => Self::End,
             "subagentstart" | "subagentstop" => Self::OfSubagent,
+            "precompact" => Self::Compaction,
             _ => Self::Other,
         }
     }
@@ -57,8 +59,8 @@ pub fn read(payload: &Object, event: Event) -> Result<PayloadFacts> {
     Ok(PayloadFacts {
         transcript,
         prompt: protocol::prompt(payload)?.and_then(|text| prompt::classify(&text)),
-        cause: Cause::Other,
-        drops_context: event == Event::BeforeTool,
+        cause: if event == Event::Compaction { Cause::Compaction } else { Cause::Other },
+        drops_context: matches!(event, Event::BeforeTool | Event::OfSubagent | Event::Compaction),
         of_subagent: event == Event::OfSubagent
             || (is_subagents && payload.get("tool_name").is_none()),
         agent: None,

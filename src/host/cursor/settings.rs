@@ -8,7 +8,9 @@ use serde_json::{Value, json};
 use super::{Cursor, PROGRAM, PROJECT_VARIABLE};
 use crate::config::HostFolders;
 use crate::host::install::command_hooks::CommandHooks;
-use crate::host::install::events::{END, POST_TOOL, PROMPT, START, STOP, TOOL, on, on_tools};
+use crate::host::install::events::{
+    COMPACTION, END, POST_TOOL, PROMPT, START, STOP, TOOL, on, on_tools,
+};
 use crate::host::install::file::Syntax;
 use crate::host::install::mcp::{self, JsonServersWith};
 use crate::host::install::read_tools::ToolApprovals;
@@ -24,6 +26,7 @@ const HOOKS: VersionedHooks = VersionedHooks(CommandHooks {
         // Before a tool, a hook can give no context.
         on_tools("postToolUse", "^(Write|Delete|Shell)$", TOOL),
         on_tools("postToolUseFailure", "^Shell$", POST_TOOL),
+        on("preCompact", COMPACTION),
         // The first has the answer's text, and the second how the turn ended.
         on("afterAgentResponse", STOP),
         on("stop", STOP),

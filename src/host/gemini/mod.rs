@@ -1,6 +1,7 @@
 //! Gemini CLI.
 
 mod chats;
+mod compression;
 mod history;
 mod payload;
 mod prompt;
@@ -11,6 +12,7 @@ mod transcript;
 use std::path::Path;
 
 use anyhow::Result;
+use serde_json::{Value, json};
 
 use super::event::{Dialect, PayloadFacts};
 use super::install::Installer;
@@ -19,7 +21,7 @@ use super::reply::{self, Reply};
 use super::terminal::Terminal;
 use super::transcript::Transcripts;
 use super::wire::json::Object;
-use super::{Description, Host, protocol};
+use super::{Description, Host, SummaryFinder, protocol};
 use crate::config::Config;
 use crate::model::app_context::AppContext;
 use crate::model::session::HostName;
@@ -59,7 +61,14 @@ impl Host for Gemini {
         payload::read(payload, event)
     }
 
+    fn summary_finder(&self) -> Option<SummaryFinder> {
+        Some(compression::last_summary)
+    }
+
     fn render_reply(&self, reply: &Reply, dialect: &Dialect) -> Option<String> {
+        if let (Some(arguments), Some(context)) = (&dialect.delegation, &reply.context) {
+            return with_longer_task(arguments, context);
+        }
         let event = dialect.event.as_str();
         let with_context =
             matches!(event, "BeforeAgent" | "AfterTool") || protocol::takes_context(event);
@@ -106,4 +115,12 @@ impl Host for Gemini {
     fn app_context(&self, _: &Config, _: Timestamp) -> Option<AppContext> {
         None
     }
+}
+
+/// Only its task reaches a subagent. The reply replaces all of the call's arguments.
+fn with_longer_task(arguments: &str, context: &str) -> Option<String> {
+    let mut input: Value = serde_json::from_str(arguments).ok()?;
+    input["prompt"] = format!("{}\n\n{context}", input["prompt"].as_str()?).into();
+    let output = json!({"hookEventName": "BeforeTool", "tool_input": input});
+    Some(json!({"hookSpecificOutput": output}).to_string())
 }

@@ -8,6 +8,8 @@ use crate::host::protocol::{self, Envelope};
 use crate::host::wire::json::Object;
 use crate::model::session::entry::{Action, Speaker};
 use crate::model::session::update::TurnEnd;
+use crate::text::block::RECORD_TAG;
+use crate::text::fingerprint;
 use crate::text::redact::Redacted;
 
 pub fn is_its_own(payload: &Object) -> bool {
@@ -20,6 +22,7 @@ pub fn is_its_own(payload: &Object) -> bool {
 
 pub fn read(payload: &Object, event: &str) -> Result<PayloadFacts> {
     let transcript = protocol::transcript(payload)?;
+    let subagent = starting_subagent(payload, event);
     Ok(PayloadFacts {
         envelope: Envelope { at: payload.time("timestamp"), ..protocol::envelope(payload)? },
         // At a resume it names a new, empty file, and then goes on writing to the old one.
@@ -28,9 +31,10 @@ pub fn read(payload: &Object, event: &str) -> Result<PayloadFacts> {
             .and_then(|text| prompt::classify(&text, Speaker::Person)),
         cause: protocol::cause(payload),
         // After `/clear` it runs the start's hooks, but shows only their notices.
-        drops_context: payload.is("source", "clear"),
-        of_subagent: protocol::is_subagent_event(event),
-        agent: None,
+        drops_context: payload.is("source", "clear")
+            || (subagent.is_some() && !takes_addition(payload)),
+        of_subagent: protocol::is_subagent_event(event) || subagent.is_some(),
+        agent: subagent,
         turn_end: match event {
             "AfterAgent" => Some(TurnEnd::Answered(answer(payload))),
             _ => protocol::turn_end(payload, event),
@@ -40,6 +44,21 @@ pub fn read(payload: &Object, event: &str) -> Result<PayloadFacts> {
         failure_output: failure_output(payload),
         notice: protocol::notice(payload),
     })
+}
+
+/// It gives a subagent no id, so the call stands for one.
+fn starting_subagent(payload: &Object, event: &str) -> Option<String> {
+    if event != "BeforeTool" || !payload.is("tool_name", "invoke_agent") {
+        return None;
+    }
+    let at = payload.text("timestamp").unwrap_or_default();
+    Some(fingerprint(format!("{at} {}", payload.get("tool_input")?.raw())))
+}
+
+/// Hooks that run one after another each see the task as the one before left it.
+fn takes_addition(payload: &Object) -> bool {
+    let task = payload.object("tool_input").text("prompt");
+    task.is_some_and(|task| !task.contains(&format!("</{RECORD_TAG}>")))
 }
 
 fn action(payload: &Object) -> Option<Action> {

@@ -10,7 +10,7 @@ use crate::config::{self, HostFolders};
 use crate::host::install::audit::{Audit, Defect, Layer, check_switch};
 use crate::host::install::command_hooks::CommandHooks;
 use crate::host::install::events::{
-    END, NOTIFY, PROMPT, START, STOP, TOOL, TimedHook, on, on_tools,
+    END, NOTIFY, PROMPT, START, STOP, SUBAGENT, TOOL, TimedHook, on, on_tools,
 };
 use crate::host::install::file::Syntax;
 use crate::host::install::hooks::HookEntry;
@@ -27,6 +27,7 @@ const HOOKS: CommandHooks = CommandHooks {
         on("BeforeAgent", PROMPT),
         // Context given before a tool runs never reaches the model.
         on_tools("AfterTool", "^(replace|write_file|run_shell_command)$", TOOL),
+        on_tools("BeforeTool", "^invoke_agent$", SUBAGENT),
         on("Notification", NOTIFY),
         on("AfterAgent", STOP),
         on("SessionEnd", END),

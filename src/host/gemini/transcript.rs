@@ -3,6 +3,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::compression::SUMMARY_END;
 use super::{prompt, tools};
 use crate::host::wire::json::{Object, Value};
 use crate::host::wire::prompt::is_task_command;
@@ -104,7 +105,7 @@ impl Decoder {
             return None;
         }
         let text = typed.or(message.get("content"))?.joined_text();
-        self.repeating = typed.is_none() && (self.repeating || text.contains("</state_snapshot>"));
+        self.repeating = typed.is_none() && (self.repeating || text.contains(SUMMARY_END));
         if self.repeating
             && let Some(snapshot) = tags::content_of(&text, "state_snapshot")
         {

@@ -12,24 +12,27 @@ pub struct EventHooks {
 
 pub struct TimedHook {
     pub hook: Hook,
-    /// When the host gives up on it. The hook's own deadline is shorter, so this matters only if
-    /// a process is stuck.
+    /// When the host gives up on it.
     pub seconds: u64,
 }
 
-pub const START: &[TimedHook] = &[
-    timed(Hook::SessionRegister, 5),
-    timed(Hook::SessionStartContinuity, 10),
-    timed(Hook::SymbolIndex, 15),
-];
-pub const PROMPT: &[TimedHook] = &[timed(Hook::PromptSubmit, 5)];
-pub const NOTIFY: &[TimedHook] = &[timed(Hook::Notify, 5)];
-pub const STOP: &[TimedHook] = &[timed(Hook::StopTurn, 5)];
-pub const END: &[TimedHook] = &[timed(Hook::EndCleanup, 5), timed(Hook::Outcome, 3)];
-pub const PRE_TOOL: &[TimedHook] = &[timed(Hook::PreTool, 5)];
-pub const POST_TOOL: &[TimedHook] = &[timed(Hook::PostTool, 5)];
+pub const START: &[TimedHook] =
+    &[usual(Hook::SessionRegister), usual(Hook::SessionStartContinuity), usual(Hook::SymbolIndex)];
+pub const PROMPT: &[TimedHook] = &[usual(Hook::PromptSubmit)];
+pub const NOTIFY: &[TimedHook] = &[usual(Hook::Notify)];
+pub const STOP: &[TimedHook] = &[usual(Hook::StopTurn)];
+pub const END: &[TimedHook] = &[usual(Hook::EndCleanup), usual(Hook::Outcome)];
+pub const PRE_TOOL: &[TimedHook] = &[usual(Hook::PreTool)];
+pub const POST_TOOL: &[TimedHook] = &[usual(Hook::PostTool)];
+pub const SUBAGENT: &[TimedHook] = &[usual(Hook::SubagentStart)];
+/// For a host that has no start after a compaction.
+pub const COMPACTION: &[TimedHook] = &[usual(Hook::SessionStartContinuity)];
 /// For a host that takes context only after a tool has run.
-pub const TOOL: &[TimedHook] = &[timed(Hook::PreTool, 5), timed(Hook::PostTool, 5)];
+pub const TOOL: &[TimedHook] = &[usual(Hook::PreTool), usual(Hook::PostTool)];
+
+pub const fn usual(hook: Hook) -> TimedHook {
+    timed(hook, hook.spec().seconds)
+}
 
 pub const fn timed(hook: Hook, seconds: u64) -> TimedHook {
     TimedHook { hook, seconds }

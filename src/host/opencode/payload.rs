@@ -35,7 +35,7 @@ pub fn read(payload: &Object, event: &str) -> Result<PayloadFacts> {
         },
         drops_context: false,
         of_subagent: row.is_some_and(|row| row.is_subagents),
-        agent: None,
+        agent: row.filter(|row| row.is_subagents).map(|row| row.id.clone()),
         // It comes after an error or an interrupt too. The database tells which it was.
         turn_end: if event == "session.idle" { Some(TurnEnd::Answered(None)) } else { None },
         awaits_agent: false,

@@ -65,7 +65,7 @@ export const OrionHook = async ({ client, directory }) => {
       // opencode has no event for a resume, so a session starts with its first prompt here.
       if (!sessions.has(sessionID)) {
         sessions.set(sessionID, []);
-        await fire("session.start", sessionID);
+        await Promise.all([fire("session.start", sessionID), fire("subagent.start", sessionID)]);
       }
       await fire("chat.message", sessionID, { parts: parts.filter((part) => part.type !== "file") });
       const text = parts.length > 0 && takeContext(sessionID);

@@ -8,7 +8,8 @@ use super::settings;
 use crate::host::event::Hook;
 use crate::host::install::audit::{Audit, Defect, Registration};
 use crate::host::install::events::{
-    EventHooks, NOTIFY, POST_TOOL, PRE_TOOL, PROMPT, START, STOP, on, on_tools, timed,
+    COMPACTION, EventHooks, NOTIFY, POST_TOOL, PRE_TOOL, PROMPT, START, STOP, SUBAGENT, on,
+    on_tools, usual,
 };
 use crate::host::install::{Attachment, EventCommand, Plan, Program, Site, hooks, mcp};
 
@@ -17,17 +18,19 @@ const TEMPLATE: &str = include_str!("plugin.js");
 const MARK: &str = "// Written by `orion-hook install`";
 const BEFORE_PROGRAM: &str = "const PROGRAM = ";
 
-/// `session.start` is the plugin's own name for a session's first prompt in this process.
+/// `session.start` and `subagent.start` are the plugin's own names for a session's first prompt in
+/// this process. The hooks find out which of the two it is.
 const EVENTS: &[EventHooks] = &[
     on("session.start", START),
-    on("session.compacted", &[timed(Hook::SessionStartContinuity, 10)]),
+    on("session.compacted", COMPACTION),
+    on("subagent.start", SUBAGENT),
     on("chat.message", PROMPT),
     on_tools("tool.execute.before", "^(edit|multiedit|write|apply_patch|bash)$", PRE_TOOL),
     on_tools("tool.execute.after", "^bash$", POST_TOOL),
     on("permission.asked", NOTIFY),
     on("question.asked", NOTIFY),
     on("session.idle", STOP),
-    on("dispose", &[timed(Hook::EndCleanup, 5)]),
+    on("dispose", &[usual(Hook::EndCleanup)]),
 ];
 
 pub struct Plugin;

@@ -49,6 +49,10 @@ impl Client {
         self.runtime.block_on(self.service.as_ref().unwrap().list_all_tools()).unwrap()
     }
 
+    pub fn instructions(&self) -> String {
+        self.service.as_ref().unwrap().peer_info().unwrap().instructions.clone().unwrap()
+    }
+
     pub fn call(&self, tool: &str, arguments: Value) -> ToolResult {
         self.send(request(tool, &arguments))
     }

@@ -32,12 +32,13 @@ use tempfile::TempDir;
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_orion-hook");
 
-pub const HOOKS: [&str; 9] = [
+pub const HOOKS: [&str; 10] = [
     "session-register",
     "session-start-continuity",
     "prompt-submit",
     "pre-tool",
     "post-tool",
+    "subagent-start",
     "notify",
     "stop-turn",
     "end-cleanup",
