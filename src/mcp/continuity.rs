@@ -13,15 +13,14 @@ use crate::continuity::brief;
 
 #[derive(Deserialize, JsonSchema)]
 struct BriefParams {
-    /// The session's id, or the start of it.
+    /// Or its start.
     #[serde(alias = "session_id", alias = "thread_id")]
     id: String,
 }
 
 #[tool_router(router = continuity_tools, vis = "pub(super)")]
 impl McpServer {
-    /// Get all that is needed to carry on an earlier session's work: the task, the plan, open
-    /// tasks, files, commits, the failing check and the last answer.
+    /// Get what is needed to carry on an earlier session's work.
     #[tool(annotations(read_only_hint = true))]
     async fn brief(&self, Parameters(args): Parameters<Checked<BriefParams>>) -> CallToolResult {
         self.with_memory(args, |memory, args| {

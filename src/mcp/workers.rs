@@ -20,7 +20,7 @@ use crate::worker::{Caller, Outsider, Workers};
 
 #[derive(Deserialize, JsonSchema)]
 struct OnComputer<T> {
-    /// "local", or a name from list_computers.
+    /// "local", or from list_computers.
     computer: String,
     #[serde(flatten)]
     arguments: T,
@@ -28,13 +28,13 @@ struct OnComputer<T> {
 
 #[derive(Deserialize, JsonSchema)]
 struct ListParams {
-    /// "local", which is the default, or a name from list_computers.
+    /// "local" by default.
     computer: Option<String>,
 }
 
 #[derive(Deserialize, JsonSchema)]
 struct WaitParams {
-    /// How long to wait for the first notification, up to 3600. 0 only looks.
+    /// Up to 3600. 0 only looks.
     timeout_seconds: f64,
 }
 
@@ -58,8 +58,8 @@ impl McpServer {
         .await
     }
 
-    /// Start another agent as a worker, give it a first message and listen to it. Returns its session_id
-    /// at once; use wait_for_notifications for its answer, and end_session when you are done with it.
+    /// Start an agent as a worker and listen to it. Returns at once: wait_for_notifications gives
+    /// its answer. Call end_session when done.
     #[tool(name = "teleclaude__start_session")]
     async fn start_session(
         &self,
@@ -68,8 +68,8 @@ impl McpServer {
         self.ask(on, WorkerRequest::StartSession).await
     }
 
-    /// Give a worker its next prompt and listen to it. The message waits while the worker is busy or
-    /// shows a dialog, and cannot answer one.
+    /// Give a worker its next prompt and listen to it. It waits while the worker is busy, and
+    /// cannot answer a dialog.
     #[tool(name = "teleclaude__send_message")]
     async fn send_message(
         &self,
@@ -78,8 +78,7 @@ impl McpServer {
         self.ask(on, WorkerRequest::SendMessage).await
     }
 
-    /// Read a session's state and the end of its conversation, and listen to it. A worker that is
-    /// waiting for a person also shows its screen.
+    /// Read a session's state and last messages, and listen to it.
     #[tool(
         name = "teleclaude__get_session_data",
         annotations(destructive_hint = false, idempotent_hint = true)
@@ -91,8 +90,7 @@ impl McpServer {
         self.ask(on, WorkerRequest::GetSessionData).await
     }
 
-    /// Wait until a session you listen to ends a turn, needs a person, ends or dies. Each notification
-    /// is returned once; the list is empty on time-out.
+    /// Wait until a session you listen to ends a turn, needs a person or ends. Empty on time-out.
     #[tool(name = "teleclaude__wait_for_notifications", annotations(destructive_hint = false))]
     async fn wait_for_notifications(
         &self,

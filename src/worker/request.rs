@@ -20,15 +20,15 @@ pub enum WorkerRequest {
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct StartParams {
-    /// The folder to work in, on that computer.
+    /// On that computer.
     pub project_dir: String,
-    /// A few words that name the work.
+    /// A few words.
     pub title: String,
     /// The worker's first prompt. It knows nothing of your conversation.
     pub message: String,
-    /// The agent's model, such as "sonnet".
+    /// Such as "sonnet".
     pub model: Option<String>,
-    /// A session on that computer whose work this one takes over.
+    /// A session whose work it takes over.
     pub continue_from: Option<String>,
 }
 
@@ -36,18 +36,18 @@ pub struct StartParams {
 pub struct SendParams {
     pub session_id: String,
     pub message: String,
-    /// true listens again after stop_notifications; false does not start listening.
+    /// true listens again; false does not start to.
     pub listen: Option<bool>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct ReadParams {
     pub session_id: String,
-    /// Only what was said from this ISO 8601 time on.
+    /// ISO 8601.
     pub since_timestamp: Option<String>,
-    /// How much of the end to return. The default is 5000.
+    /// 5000 by default.
     pub tail_chars: Option<usize>,
-    /// true listens again after stop_notifications; false does not start listening.
+    /// true listens again; false does not start to.
     pub listen: Option<bool>,
 }
 

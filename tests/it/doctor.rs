@@ -128,13 +128,13 @@ fn each_hosts_off_switch_is_found() {
 fn codex_hooks_fail_until_they_are_trusted() {
     let home = bare_home();
     home.ok(&["install", "--host", "codex"]);
-    assert_problem(&home, &["fail", "skips 11", "/hooks"]);
+    assert_problem(&home, &["fail", "skips 12", "/hooks"]);
     let key = format!("{}:session_start:0:1", home.root.join(CODEX).display());
     home.write(
         ".codex/config.toml",
         format!("[hooks.state.{key:?}]\ntrusted_hash = \"sha256:0\"\nenabled = false\n"),
     );
-    assert_problem(&home, &["fail", "skips 10"]);
+    assert_problem(&home, &["fail", "skips 11"]);
     assert_problem(&home, &["fail", "enabled = false"]);
 }
 
