@@ -4,7 +4,18 @@ import json
 from dataclasses import replace
 
 from conftest import CLIENTS
-from rig import CodexRig, CopilotRig, GeminiRig, OpencodeRig, pause, say, submit, tool, wait_screen, wait_turns
+from rig import (
+    CodexRig,
+    CopilotRig,
+    GeminiRig,
+    OpencodeRig,
+    pause,
+    say,
+    submit,
+    tool,
+    wait_screen,
+    wait_turns,
+)
 
 TASK = "Add a discount code to the cart total"
 ORDER = "Leave the invoices alone for today"
@@ -20,6 +31,7 @@ def assert_told_once(run, instruction):
 
 def test_claude_code_with_the_users_and_the_projects_hooks(rig, project, installed):
     installed("install", "--host", "claude", "--project", ".")
+    (project / ".mcp.json").unlink()  # it would open a dialog
     steps = [submit(TASK), wait_turns(1), submit(ORDER), wait_turns(2), submit("/compact")]
     steps += [wait_screen("Compacted"), submit("Go on"), wait_turns(3)]
     replies = [say("Begun."), say("I will."), say("<summary>Work was done.</summary>")]
@@ -37,7 +49,13 @@ def test_codex(rig, project, installed):
 def test_copilot(rig, project, installed):
     copilot = CopilotRig(CLIENTS / "copilot", rig.root, project)
     installed("install", "--host", "copilot")
-    steps = [wait_screen("Begun."), pause(2), submit("/compact"), wait_screen("ompacted"), pause(1)]
+    steps = [
+        wait_screen("Begun."),
+        pause(2),
+        submit("/compact"),
+        wait_screen("Compaction completed"),
+        pause(1),
+    ]
     steps += [submit("Go on"), wait_screen("Going on.")]
     replies = [say("Begun."), say("Going on.", when="Go on")]
     args = ["--allow-all-tools", "-i", ORDER]
@@ -48,7 +66,8 @@ def test_gemini(rig, project, installed):
     gemini = GeminiRig(CLIENTS / "gemini", rig.root)
     installed("install", "--host", "gemini")
     summary = "<state_snapshot>Work was done.</state_snapshot>"
-    replies = [say("Words. " * 2000 + "Begun.", input_tokens=20_000), say("Next.", input_tokens=20_000)]
+    long = " ".join(str(number**3) for number in range(600))
+    replies = [say(f"{long} Begun.", input_tokens=20_000), say("Next.", input_tokens=20_000)]
     replies += [say(summary, when="state_snapshot")] * 2 + [say("Going on.", when="Go on")]
     steps = [wait_screen("Begun."), pause(1), submit(TASK), wait_screen("Next."), pause(1)]
     steps += [submit("/compress"), wait_screen("compressed from"), pause(1)]
