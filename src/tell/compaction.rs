@@ -34,7 +34,7 @@ pub fn add(message: &mut Message, listener: &Listener, id: &SessionId) -> Result
     }
 
     let mut turns = store.turns(id, 0, u32::MAX)?;
-    turns.retain(|turn| turn.speaker == Speaker::Person);
+    turns.retain(|turn| matches!(turn.speaker, Speaker::Person | Speaker::Choice));
     let mut prompts: Vec<Redacted> = turns.into_iter().map(|turn| turn.text).collect();
     if prompts.is_empty() {
         if let Some(title) = store.session(id)?.and_then(|session| session.working_on.text) {
