@@ -7,7 +7,6 @@ use super::context::HookContext;
 use crate::host::reply::Reply;
 use crate::model::session::entry::Action;
 use crate::model::session::error_signature::ErrorSignature;
-use crate::model::session::fix;
 use crate::store::Item;
 use crate::tell::{self, Message};
 
@@ -19,15 +18,13 @@ pub fn run(context: &HookContext) -> Result<Reply> {
 }
 
 fn recall(context: &HookContext) -> Result<Option<String>> {
-    let Some(error) = error_of_command(context) else { return Ok(None) };
+    let Some(Action::Run { command }) = &context.event.tool else { return Ok(None) };
+    let Some(error) = context.event.error_lines.as_deref().and_then(ErrorSignature::of) else {
+        return Ok(None);
+    };
     let (listener, mut message) = (context.listener()?, Message::default());
     if !listener.store.is_forgotten(Item::Session, context.session_id()?.as_str())? {
-        listener.store.read(|_| tell::fixes::add(&mut message, &listener, &error))?;
+        listener.store.read(|_| tell::fixes::add(&mut message, &listener, command, &error))?;
     }
     Ok(context.say(&listener, message))
-}
-
-fn error_of_command(context: &HookContext) -> Option<ErrorSignature> {
-    let Some(Action::Run { command }) = &context.event.tool else { return None };
-    fix::error_of(command, context.event.error_lines.as_ref()?)
 }

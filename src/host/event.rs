@@ -13,7 +13,7 @@ use super::{DEFAULT, Host, RUNNER};
 use crate::config::{Config, variable};
 use crate::model::session::SessionId;
 use crate::model::session::entry::{Action, Entry};
-use crate::model::session::evidence::{error_lines_to_compare, is_denial};
+use crate::model::session::evidence::Printed;
 use crate::model::session::update::{StatedValues, TurnEnd};
 use crate::platform::process::Process;
 use crate::text::redact::{Redacted, Secrets};
@@ -129,8 +129,8 @@ pub struct PayloadFacts {
     pub turn_end: Option<TurnEnd>,
     pub awaits_agent: bool,
     pub tool: Option<Action>,
-    /// What a command printed, if it failed or may have. Not redacted.
-    pub failure_output: Option<String>,
+    /// None unless a command ran to its end.
+    pub printed: Option<Printed>,
     pub notice: Notice,
 }
 
@@ -243,13 +243,13 @@ impl HookEvent {
             },
             turn_end: facts.turn_end,
             awaits_agent: facts.awaits_agent,
-            tool: facts.tool,
-            error_lines: match facts.failure_output {
-                Some(output) if dialect.hook == Hook::PostTool && !is_denial(&output) => {
-                    error_lines_to_compare(&output)
+            error_lines: match (dialect.hook, &facts.tool, facts.printed) {
+                (Hook::PostTool, Some(Action::Run { command }), Some(printed)) => {
+                    printed.error_lines(command)
                 }
                 _ => None,
             },
+            tool: facts.tool,
             notice: facts.notice,
             stated: stated(runner, flags)?,
             secrets: Secrets::default(),

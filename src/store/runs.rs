@@ -9,10 +9,12 @@ use anyhow::Result;
 use rusqlite::{Row, named_params};
 use serde::Serialize;
 
+use super::evidence::evidence;
 use super::named_row::by_name;
 use super::scope::IN_SCOPE;
 use super::{Scope, Store};
 use crate::model::project::ProjectKey;
+use crate::model::session::error_signature::ErrorSignature;
 use crate::model::session::evidence::{Evidence, EvidenceKind, RunResult};
 use crate::model::session::{SessionId, checks, fix};
 use crate::text::redact::Redacted;
@@ -49,16 +51,7 @@ impl Store {
         let Some(session) = self.row(sql, [id], session_row)? else { return Ok(()) };
         for run in evidence.iter().filter(|item| item.kind == EvidenceKind::Command) {
             let at = run.at.unwrap_or(session.started_at);
-            if let Some(error) = fix::error_in(run) {
-                let sql = "INSERT OR IGNORE INTO failures VALUES (:session, :line, :error, :at)";
-                let values = named_params! {
-                    ":session": session.number,
-                    ":line": run.line,
-                    ":error": error.fingerprint(),
-                    ":at": at,
-                };
-                self.execute(sql, values)?;
-            }
+            self.index_failure(session.number, run, at)?;
             if run.result != Some(RunResult::Passed) {
                 continue;
             }
@@ -72,6 +65,26 @@ impl Store {
                 };
                 self.execute(sql, values)?;
             }
+        }
+        Ok(())
+    }
+
+    fn index_failure(&self, session: i64, run: &Evidence, at: Timestamp) -> Result<()> {
+        for error in fix::error_in(run).iter().flat_map(ErrorSignature::fingerprints) {
+            let sql = "INSERT OR IGNORE INTO failures VALUES (:session, :line, :error, :at)";
+            let values = named_params! { ":session": session, ":line": run.line, ":error": error, ":at": at };
+            self.execute(sql, values)?;
+        }
+        Ok(())
+    }
+
+    /// For an upgrade that changes the fingerprints.
+    pub(super) fn index_all_failures(&self) -> Result<()> {
+        let sql = "SELECT evidence.*, started_at FROM evidence CROSS JOIN sessions \
+                   ON sessions.number = session WHERE result = 'failed' AND errors NOTNULL";
+        let read = by_name(|row| Ok((row.get("session")?, evidence(row)?, row.get("started_at")?)));
+        for (session, run, started_at) in self.rows(sql, [], read)? {
+            self.index_failure(session, &run, run.at.unwrap_or(started_at))?;
         }
         Ok(())
     }

@@ -32,6 +32,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../../migrations/sqlite/0020_owners.sql"),
     include_str!("../../migrations/sqlite/0021_branch_story.sql"),
     include_str!("../../migrations/sqlite/0022_added_lines.sql"),
+    include_str!("../../migrations/sqlite/0023_one_error_engine.sql"),
 ];
 
 #[derive(Debug)]

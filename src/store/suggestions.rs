@@ -13,7 +13,8 @@ const MAX_COUNTED: usize = 1000;
 impl Store {
     pub fn count_suggestions(&self, scope: &Scope) -> Result<usize> {
         let waits = format!(
-            "{IN_SCOPE} AND rating > {RETIRED_AT} AND replaced_by ISNULL AND NOT retired_here"
+            "{IN_SCOPE} AND rating > {RETIRED_AT} AND replaced_by ISNULL AND NOT retired_here \
+             AND NOT (origin = 'rule' AND kind = 'error_fix' AND rating = 0 AND NOT curated)"
         );
         let sql = format!(
             "SELECT count(*) AS waiting FROM (

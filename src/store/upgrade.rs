@@ -17,6 +17,7 @@ const SUGGESTIONS: usize = 13;
 const PULLED_LEARNINGS: usize = 14;
 const ONE_KEY_A_REMOTE: usize = 16;
 const OWNERS: usize = 20;
+const ONE_ERROR_ENGINE: usize = 23;
 
 impl Store {
     pub(super) fn upgrade_from(&self, version: usize) -> Result<()> {
@@ -34,6 +35,24 @@ impl Store {
         }
         if version < OWNERS {
             self.move_marks_to_rows()?;
+        }
+        if version < ONE_ERROR_ENGINE {
+            self.index_all_failures()?;
+            self.retire_guessed_fixes()?;
+        }
+        Ok(())
+    }
+
+    /// Their status follows from their rows, but the indexes still have them as in use.
+    fn retire_guessed_fixes(&self) -> Result<()> {
+        let by_rule = "origin = 'rule' AND kind = 'error_fix'";
+        let numbers = format!("SELECT number FROM learnings WHERE {by_rule}");
+        self.execute(&format!("DELETE FROM learning_terms WHERE learning IN ({numbers})"), [])?;
+        for number in self.rows(&numbers, [], |row| row.get("number"))? {
+            self.unindex_learning_text(LearningNumber(number))?;
+        }
+        for learning in self.select_learnings(by_rule, -1, [])? {
+            self.put_learning(&learning)?;
         }
         Ok(())
     }

@@ -1,77 +1,96 @@
-//! Recall at an error: how an earlier session of the project got past the same one.
+//! Recall at an error: what an earlier session of the project did about the same one.
+
+use std::path::Path;
 
 use anyhow::Result;
 
 use super::{Fact, Listener, Message};
 use crate::model::session::SessionId;
 use crate::model::session::error_signature::ErrorSignature;
-use crate::model::session::fix::{self, Fix, Step};
-use crate::store::{PastFailure, Store};
+use crate::model::session::fix::{self, Change, Fix};
+use crate::store::PastFailure;
 use crate::text::redact::Redacted;
 use crate::time::Timestamp;
 
 /// So many failures are followed up, and no more than so many of them in one session.
-const MAX_FOLLOWED: usize = 8;
-const MAX_OF_SESSION: usize = 2;
+const MAX_FOLLOWED: usize = 12;
+const MAX_OF_SESSION: usize = 3;
 /// A success that comes more tool calls later than this says little about the failure.
 const MAX_DISTANCE: usize = 50;
 
-const MAX_STEPS: usize = 6;
-const MAX_PATHS: usize = 4;
-const MAX_TEXT: usize = 160;
+const MAX_FAILED_COMMAND: usize = 100;
+const MAX_COMMAND: usize = 200;
 
-pub struct PastFix {
-    pub failure: PastFailure,
+struct PastFix {
+    failure: PastFailure,
     command: Redacted,
     error: ErrorSignature,
     fix: Fix,
 }
 
-pub fn add(message: &mut Message, listener: &Listener, error: &ErrorSignature) -> Result<()> {
-    let Some(found) = find(listener, error)? else { return Ok(()) };
-    let fact = Fact::Fix { error: error.fingerprint(), by: found.failure.session.clone() };
-    if !listener.has_heard(&fact)? {
-        found.render(message, fact, listener.now);
+/// `command` has just failed with `error`.
+pub fn add(
+    message: &mut Message,
+    listener: &Listener,
+    command: &str,
+    error: &ErrorSignature,
+) -> Result<()> {
+    for fingerprint in error.fingerprints() {
+        let Some(found) = find(listener, &fingerprint, command, error)? else { continue };
+        let fact = Fact::Fix { error: fingerprint, by: found.failure.session.clone() };
+        if !listener.has_heard(&fact)? {
+            found.render(message, fact, listener.now);
+        }
+        break;
     }
     Ok(())
 }
 
-/// The newest fix from a session other than `asking`.
-fn find(listener: &Listener, error: &ErrorSignature) -> Result<Option<PastFix>> {
-    let Listener { store, scope, .. } = listener;
-    let failures = store.failures(&error.fingerprint())?;
-
+/// The newest fix from another session. One with no edits beside it is surer, and comes first.
+fn find(
+    listener: &Listener,
+    fingerprint: &str,
+    command: &str,
+    error: &ErrorSignature,
+) -> Result<Option<PastFix>> {
     let mut followed: Vec<SessionId> = Vec::new();
-    for failure in failures {
+    let mut with_edits = None;
+    for failure in listener.store.failures(fingerprint)? {
         let of_session = followed.iter().filter(|id| **id == failure.session).count();
         if Some(&failure.session) == listener.session
-            || !scope.contains(&failure.project_key)
+            || !listener.scope.contains(&failure.project_key)
             || of_session == MAX_OF_SESSION
         {
             continue;
         }
         followed.push(failure.session.clone());
-        if let Some(found) = follow(store, failure, error)? {
-            return Ok(Some(found));
+        match follow(listener, failure, command, error)? {
+            Some(found) if !found.fix.has_edits => return Ok(Some(found)),
+            found => with_edits = with_edits.or(found),
         }
         if followed.len() == MAX_FOLLOWED {
             break;
         }
     }
-    Ok(None)
+    Ok(with_edits)
 }
 
-fn follow(store: &Store, failure: PastFailure, error: &ErrorSignature) -> Result<Option<PastFix>> {
-    let evidence = store.evidence_from(&failure.session, failure.line, MAX_DISTANCE)?;
+fn follow(
+    listener: &Listener,
+    failure: PastFailure,
+    command: &str,
+    error: &ErrorSignature,
+) -> Result<Option<PastFix>> {
+    let evidence = listener.store.evidence_from(&failure.session, failure.line, MAX_DISTANCE)?;
+    let exists = |path: &Path| Path::new(&listener.project.dir).join(path).exists();
     // One line of a transcript may hold several calls.
     for (index, failed) in evidence.iter().enumerate() {
         if failed.line == failure.line
-            && let Some(past_error) = fix::error_in(failed)
-            && past_error.matches(error)
-            && let Some(fix) = Fix::find(failed, error, &evidence[index + 1..])
+            && let Some(past) = fix::error_in(failed)
+            && let Some(fix) = Fix::find(&failed.text, &past, &evidence[index + 1..])
+            && fix.helps_with(command, error, &past, exists)
         {
-            let command = failed.text.clone();
-            return Ok(Some(PastFix { failure, command, error: past_error, fix }));
+            return Ok(Some(PastFix { failure, command: failed.text.clone(), error: past, fix }));
         }
     }
     Ok(None)
@@ -88,37 +107,21 @@ impl PastFix {
             &format!(
                 "In session {id}, {}, `{}` failed with: {}",
                 at.age(now),
-                self.command.line(MAX_TEXT),
+                self.command.line(MAX_FAILED_COMMAND),
                 self.error.headline()
             ),
         );
-        for step in self.step_lines() {
-            message.item(&step);
+        for step in &self.fix.steps {
+            message.item(&format!("Ran `{}`", step.line(MAX_COMMAND)));
         }
-        message.item(&format!("Then `{}` passed.", self.fix.passed.line(MAX_TEXT)));
+        let how = match &self.fix.change {
+            Some(Change::Quoted { .. }) => ", with that argument in quotes",
+            Some(Change::Folder(Some(_))) => ": the shell had been in the wrong folder",
+            Some(Change::Folder(None)) => ", without the `cd`",
+            _ if self.fix.has_edits => ", after changes to files as well",
+            _ => "",
+        };
+        message.item(&format!("Then `{}` passed{how}.", self.fix.passed.line(MAX_COMMAND)));
         message.item(&format!("More: `orion-hook read {id} --around {line}`"));
-    }
-
-    /// Of too many steps, the first two and the last ones.
-    fn step_lines(&self) -> Vec<String> {
-        let mut lines: Vec<String> = self.fix.steps.iter().map(describe).collect();
-        if lines.len() > MAX_STEPS {
-            let left_out = lines.len() - MAX_STEPS + 1;
-            lines.splice(2..2 + left_out, [format!("({left_out} more steps)")]);
-        }
-        lines
-    }
-}
-
-fn describe(step: &Step) -> String {
-    let paths = match step {
-        Step::Ran(command) => return format!("Ran `{}`", command.line(MAX_TEXT)),
-        Step::Edited(paths) => paths,
-    };
-    let named: Vec<&str> = paths.iter().take(MAX_PATHS).map(|path| &**path).collect();
-    let list = crate::text::line(&named.join(", "), MAX_TEXT);
-    match paths.len() - named.len() {
-        0 => format!("Edited {list}"),
-        more => format!("Edited {list} and {more} more"),
     }
 }

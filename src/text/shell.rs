@@ -23,19 +23,6 @@ pub enum Joint {
     Background,
 }
 
-impl Joint {
-    pub fn operator(self) -> &'static str {
-        match self {
-            Self::First => "",
-            Self::And => "&&",
-            Self::Or => "||",
-            Self::Pipe => "|",
-            Self::Sequence => ";",
-            Self::Background => "&",
-        }
-    }
-}
-
 /// A program with its arguments. Keywords such as `if` and `do` count as words.
 #[derive(Debug, Default)]
 pub struct SimpleCommand<'a> {
@@ -336,7 +323,15 @@ mod tests {
     fn outline(line: &str) -> String {
         let mut outline = String::new();
         for command in split(line) {
-            outline += &format!("{}[{}]", command.joint.operator(), command.words.join("]["));
+            let operator = match command.joint {
+                Joint::First => "",
+                Joint::And => "&&",
+                Joint::Or => "||",
+                Joint::Pipe => "|",
+                Joint::Sequence => ";",
+                Joint::Background => "&",
+            };
+            outline += &format!("{operator}[{}]", command.words.join("]["));
         }
         outline
     }

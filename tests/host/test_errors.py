@@ -27,3 +27,13 @@ def test_a_fix_reaches_the_model_when_its_error_comes_back(rig, project, install
     run = rig.run_print(project, "Run the check", replies=[tool("Bash", command=CHECK), say("It fails.")])
 
     assert run.model_saw(f"In session {earlier[:8]}") and run.model_saw(FIX)
+
+
+def test_a_failure_behind_a_pipe_is_answered(rig, project, installed):
+    solve_in_claude_code(rig, project)
+    installed("process-turn")
+    piped = tool("Bash", command=f"{CHECK} 2>&1 | tail -5 | head")
+
+    run = rig.run_print(project, "Run the check", replies=[piped, say("It fails.")])
+
+    assert run.model_saw(FIX)

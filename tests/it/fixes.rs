@@ -3,9 +3,9 @@
 use chrono::TimeDelta;
 use serde_json::{Value, json};
 
-use crate::support::Home;
 use crate::support::agent::{Agent, context};
 use crate::support::transcript::Transcript;
+use crate::support::{Home, Run, start};
 
 const MONDAY: &str = "2026-03-02T09:14:07Z [4711] starting\n\
     Error: connect ECONNREFUSED 127.0.0.1:54321 at /tmp/run-a8f3/db.js:12:5 (pid 4711, 31ms)\n\
@@ -55,9 +55,12 @@ fn the_steps_that_overcame_an_error_are_told_once_whatever_the_command() {
 
     let told = after(&agent, "make test", WEDNESDAY);
     let opening = format!("In session {}, 2 days ago, `npm test` failed", &monday.id[..8]);
-    let steps = "\n- Edited compose.yml\n- Ran `docker compose up -d db`\n- Then `npm test";
+    let steps = "\n- Ran `docker compose up -d db`\n- Then `npm test";
     assert!(told.contains(&opening) && told.contains(steps), "{told}");
-    assert!(!told.contains("cache") && !told.contains("git push"), "{told}");
+    assert!(
+        !told.contains("cache") && !told.contains("git push") && !told.contains("compose.yml"),
+        "{told}"
+    );
     assert_eq!(after(&agent, "npm test", MONDAY), "");
 
     assert_eq!(after(&home.agent(), "npm test", MONDAY), told);
@@ -79,9 +82,74 @@ fn a_changed_command_or_a_wider_run_is_a_success() {
         assert!(told.contains(&format!("Then `{passed}` passed")), "{failed}: {told}");
     }
     let (home, error) = (Home::new(), "E   KeyError: 'discount'");
-    past(&home, |session| session.fails("pytest a.py", error).edits("b.py").runs("pytest -q"));
-    assert!(after(&home.agent(), "pytest", error).contains("Edited b.py"));
+    past(&home, |session| session.fails("pytest a.py", error).runs("./seed").runs("pytest -q"));
+    assert!(after(&home.agent(), "pytest", error).contains("Ran `./seed`"));
     assert_eq!(after(&home.agent(), "pytest", "E   KeyError: 'total'"), "");
+    assert_eq!(home.list(&["learnings"]), Vec::<Value>::new());
+}
+
+#[test]
+fn quotes_are_recalled_once_for_any_path_that_needs_them() {
+    let home = Home::new();
+    past(&home, |session| {
+        session.fails("git add app/[id]/view.tsx", "zsh: no matches found: app/[id]/view.tsx");
+        session.runs("git add 'app/[id]/view.tsx'")
+    });
+    let agent = home.agent();
+    let add =
+        |path| after(&agent, &format!("git add {path}"), &format!("zsh: no matches found: {path}"));
+    let told = add("app/[slug]/page.tsx");
+    assert!(
+        told.contains("`git add 'app/[id]/view.tsx'` passed, with that argument in quotes"),
+        "{told}"
+    );
+    assert_eq!(add("app/[user]/page.tsx"), "");
+}
+
+fn success(command: &str, output: &str) -> Value {
+    let response = json!({"stdout": output, "stderr": "", "interrupted": false});
+    json!({"tool_name": "Bash", "tool_input": {"command": command}, "tool_response": response})
+}
+
+#[test]
+fn a_failure_behind_a_pipe_is_answered_once_by_hooks_that_run_side_by_side() {
+    let home = Home::new();
+    past(&home, solve);
+    let agent = home.agent();
+    let payload = agent.payload("PostToolUse", success("npm test 2>&1 | tail | head", WEDNESDAY));
+    let hooks: Vec<_> = (0..3).map(|_| start(&mut agent.command("post-tool"), &payload)).collect();
+    let mut replies: Vec<String> =
+        hooks.into_iter().map(|hook| Run::wait(hook).ok().stdout).collect();
+    replies.retain(|reply| reply.contains("docker compose up"));
+    assert_eq!(replies.len(), 1, "{replies:?}");
+    assert!(replies[0].contains(r#""hookEventName":"PostToolUse""#), "{replies:?}");
+}
+
+#[test]
+fn no_store_is_opened_after_a_command_that_shows_no_failure() {
+    let home = Home::new();
+    for (command, output) in [
+        ("npm test | tail", "12 passed"),
+        ("npm test | tail", "Error: connect ECONNREFUSED, as the test wants\n12 passed"),
+        ("cat old.log | tail", WEDNESDAY),
+        ("npm test", WEDNESDAY),
+    ] {
+        assert_eq!(fire(&home.agent(), "PostToolUse", success(command, output)), "");
+        assert!(!home.orion.join("store.db").exists(), "{command}");
+    }
+    fire(&home.agent(), "PostToolUse", success("npm test | tail", WEDNESDAY));
+    assert!(home.orion.join("store.db").exists());
+}
+
+#[test]
+fn a_check_that_counts_a_failure_has_not_passed_whatever_follows_it() {
+    let home = Home::new();
+    let output = format!(" 7 pass\n 1 fail\n{}Dropped refs/stash", "\tmodified: a.ts\n".repeat(50));
+    past(&home, |session| {
+        let line = json!({"command": "git stash && bun test | tail && git stash pop"});
+        session.calls("Bash", line).result(&output, false).runs("bun run lint")
+    });
+    assert_eq!(home.column(&["commands"], "command"), ["bun run lint"]);
 }
 
 #[test]
@@ -98,7 +166,7 @@ fn an_error_that_says_nothing_or_refuses_is_not_answered() {
         "remote: error: GH006: Protected branch update failed for refs/heads/main",
         "Error: network access blocked by the sandbox",
     ] {
-        past(&home, |session| session.fails("./go", error).edits("go").runs("./go"));
+        past(&home, |session| session.fails("./go", error).runs("./mend").runs("./go"));
         assert_eq!(after(&home.agent(), "./go", error), "", "{error}");
     }
 }
@@ -106,14 +174,14 @@ fn an_error_that_says_nothing_or_refuses_is_not_answered() {
 #[test]
 fn what_did_not_overcome_an_error_or_went_round_a_refusal_is_no_fix() {
     let endings: [fn(&Transcript) -> &Transcript; 7] = [
-        |session| session.edits("db.js").runs("npm run lint"),
-        |session| session.edits("db.js").runs("npm test | grep cart"),
+        |session| session.runs("./db").runs("npm run lint"),
+        |session| session.runs("./db").runs("npm test | grep cart"),
         |session| session.runs("ls").runs("npm test"),
-        |session| session.edits("db.js").runs("npm test tests/other.test.js"),
-        |session| session.runs("sudo service db start").runs("npm test"),
+        |session| session.runs("./db").runs("npm test tests/other.test.js"),
+        |session| session.edits("db.js").runs("npm test"),
         |session| {
             let piped = json!({"command": "npm test | tail"});
-            session.edits("db.js").calls("Bash", piped).result(MONDAY, false)
+            session.runs("./db").calls("Bash", piped).result(MONDAY, false)
         },
         |session| {
             session.calls("Bash", json!({"command": "rm db.lock"}));
@@ -129,21 +197,6 @@ fn what_did_not_overcome_an_error_or_went_round_a_refusal_is_no_fix() {
 }
 
 #[test]
-fn many_steps_are_cut_short() {
-    let home = Home::new();
-    past(&home, |session| {
-        session.fails("npm test", MONDAY);
-        for number in 1..=20 {
-            session.runs(&format!("./step {number} {}", "word ".repeat(100)));
-        }
-        session.runs("npm test")
-    });
-    let told = after(&home.agent(), "npm test", MONDAY);
-    assert!(told.contains("(15 more steps)") && told.contains("./step 20"), "{told}");
-    assert!(told.contains("`npm test` passed") && told.len() < 1500, "{told}");
-}
-
-#[test]
 fn codex_and_gemini_are_told_too() {
     let home = Home::new();
     past(&home, solve);
@@ -152,11 +205,15 @@ fn codex_and_gemini_are_told_too() {
         "turn_id": "1", "tool_name": "Bash", "tool_input": input, "tool_response": WEDNESDAY,
     });
     assert!(fire(&home.agent(), "PostToolUse", codex).contains("docker compose up"));
-    for (trailer, is_told) in [("", false), ("\nExit Code: 1", true)] {
+    for (command, trailer, is_told) in [
+        ("npm test", "", false),
+        ("npm test", "\nExit Code: 1", true),
+        ("npm test | tail", "", true),
+    ] {
         let content = format!("Output: {WEDNESDAY}{trailer}\nProcess Group PGID: 77");
         let gemini = json!({
             "tool_name": "run_shell_command",
-            "tool_input": input,
+            "tool_input": {"command": command},
             "tool_response": {"llmContent": content},
         });
         assert_eq!(fire(&home.agent(), "AfterTool", gemini).contains("docker compose"), is_told);
@@ -189,4 +246,64 @@ fn fixes_and_commands_follow_the_evidence() {
     assert_known(&home, false);
     let sql = "SELECT (SELECT count(*) FROM failures) + (SELECT count(*) FROM checks)";
     assert_eq!(home.store().query_row(sql, [], |row| row.get::<_, i64>(0)).unwrap(), 0);
+}
+
+/// The last release's store, as if its sessions had run in this home.
+fn old_store(home: &Home, sql: &str) {
+    let fixture = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/store-17.db");
+    home.write(home.orion.join("store.db"), std::fs::read(fixture).unwrap());
+    home.store().execute_batch(&sql.replace("$DIR", home.project.to_str().unwrap())).unwrap();
+}
+
+#[test]
+fn a_failure_that_an_earlier_release_indexed_is_found() {
+    let home = Home::new();
+    old_store(
+        &home,
+        "UPDATE sessions SET project = '$DIR', project_key = 'dir:$DIR' WHERE number = 1;
+         INSERT INTO evidence (session, line, kind, text, result, errors) VALUES
+           (1, 901, 'command', 'make', 'failed', 'ld: cannot find -lpq'),
+           (1, 902, 'command', 'sudo apt-get install libpq-dev', 'passed', NULL),
+           (1, 903, 'command', 'make', 'passed', NULL);
+         INSERT INTO failures VALUES (1, 901, 'of an earlier release', 0);",
+    );
+    let told = after(&home.agent(), "make all", "ld: cannot find -lpq");
+    assert!(told.contains("Ran `sudo apt-get install libpq-dev`"), "{told}");
+}
+
+/// The ids of those in use, among the fixes whose ids begin with `fix-`.
+fn fixes_in_use(home: &Home) -> Vec<String> {
+    let sql = "SELECT id FROM learnings WHERE id LIKE 'fix-%' AND active ORDER BY id";
+    home.ok(&["learnings"]);
+    let store = home.store();
+    let mut statement = store.prepare(sql).unwrap();
+    statement.query_map([], |row| row.get(0)).unwrap().map(Result::unwrap).collect()
+}
+
+#[test]
+fn the_fixes_that_the_rules_made_are_retired_unless_somebody_vouched_for_them() {
+    let home = Home::new();
+    old_store(
+        &home,
+        "WITH fixes (name, how, pin, score) AS (VALUES ('fix-guessed', 'rule', 0, 0),
+           ('fix-pinned', 'rule', 1, 0), ('fix-rated', 'rule', 0, 2), ('fix-edited', 'rule', 0, 0),
+           ('fix-by-model', 'model', 0, 0))
+         INSERT INTO learnings SELECT NULL, name, '$DIR', 'dir:$DIR', '`' || name || '` worked', NULL,
+           'error_fix', how, pin, 1, NULL, NULL, '{}', score, NULL, 1, 1, 1, 1, 0 FROM fixes;
+         INSERT INTO versions VALUES ('learning', 'fix-edited', '{\"edited\": {\"content\": 1}}');",
+    );
+    let vouched = ["fix-by-model", "fix-edited", "fix-pinned", "fix-rated"];
+    assert_eq!(fixes_in_use(&home), vouched);
+    assert_eq!(home.show("fix-guessed")["status"], "retired");
+
+    // An earlier release exports it as active.
+    let export = home.ok(&["export"]).replace(r#""status":"retired""#, r#""status":"active""#);
+    let other = Home::new();
+    other.ok(&["import", other.write("export.jsonl", export).to_str().unwrap()]);
+    assert_eq!(fixes_in_use(&other), vouched);
+
+    home.ok(&["learnings", "rate", "fix-guessed", "-1"]);
+    assert_eq!(fixes_in_use(&home), vouched);
+    home.ok(&["learnings", "accept", "fix-guessed"]);
+    assert_eq!(home.show("fix-guessed")["status"], "active");
 }

@@ -11,7 +11,6 @@ mod commands;
 mod compactions;
 mod confinement;
 mod disabled;
-mod error_fixes;
 mod export;
 mod first_day;
 mod forget;

@@ -9,6 +9,7 @@ use crate::host::event::PayloadFacts;
 use crate::host::protocol;
 use crate::host::wire::json::Object;
 use crate::model::session::entry::Speaker;
+use crate::model::session::evidence::Printed;
 
 /// Whether a program that only copies Claude Code's payloads sent this one. No single key decides
 /// that, since Claude Code may gain any.
@@ -51,9 +52,21 @@ pub fn read(payload: &Object, event: &str) -> Result<PayloadFacts> {
         turn_end: protocol::turn_end(payload, event),
         awaits_agent: payload.objects("background_tasks").iter().any(is_running_agent),
         tool: payload.text("tool_name").map(|tool| tools::action(&tool, payload.get("tool_input"))),
-        failure_output: if payload.flag("is_interrupt") { None } else { payload.owned("error") },
+        printed: printed(payload),
         notice: protocol::notice(payload),
     })
+}
+
+fn printed(payload: &Object) -> Option<Printed> {
+    let response = payload.object("tool_response");
+    if payload.flag("is_interrupt") || response.flag("interrupted") {
+        return None;
+    }
+    if let Some(error) = payload.owned("error") {
+        return Some(Printed::ByFailure(error));
+    }
+    let stderr = response.text("stderr").unwrap_or_default();
+    Some(Printed::BySuccess(format!("{}\n{stderr}", response.text("stdout")?)))
 }
 
 fn is_running_agent(task: &Object) -> bool {

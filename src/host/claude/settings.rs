@@ -28,6 +28,8 @@ const HOOKS: CommandHooks = CommandHooks {
         on("SessionStart", START),
         on("UserPromptSubmit", PROMPT),
         on_tools("PreToolUse", "Edit|MultiEdit|Write|NotebookEdit|Bash|PowerShell", PRE_TOOL),
+        // A pipe hides an exit code, and no matcher can tell which commands have one.
+        on_tools("PostToolUse", "Bash|PowerShell", POST_TOOL),
         on_tools("PostToolUseFailure", "Bash|PowerShell", POST_TOOL),
         on("SubagentStart", SUBAGENT),
         on("Notification", NOTIFY),

@@ -7,7 +7,7 @@ use crate::host::event::PayloadFacts;
 use crate::host::protocol;
 use crate::host::wire::json::Object;
 use crate::model::session::entry::{Action, Speaker};
-use crate::model::session::shell::shows_pass;
+use crate::model::session::evidence::Printed;
 use crate::text::redact::Redacted;
 
 pub fn is_its_own(payload: &Object) -> bool {
@@ -36,7 +36,7 @@ pub fn read(payload: &Object, event: &str) -> Result<PayloadFacts> {
         turn_end: protocol::turn_end(payload, event),
         awaits_agent: false,
         tool: action(payload),
-        failure_output: failure_output(payload),
+        printed: payload.owned("tool_response").map(Printed::WithoutExitCode),
         notice: request_for_input(payload).into(),
     })
 }
@@ -44,12 +44,6 @@ pub fn read(payload: &Object, event: &str) -> Result<PayloadFacts> {
 fn action(payload: &Object) -> Option<Action> {
     let tool = payload.text("tool_name")?;
     Some(tools::action(&tool, &payload.object("tool_input"), payload.text("cwd").as_deref()))
-}
-
-/// Codex gives the output with no exit code, so any that does not show a pass may be a failure's.
-fn failure_output(payload: &Object) -> Option<String> {
-    let output = payload.owned("tool_response")?;
-    if shows_pass(&output) == Some(true) { None } else { Some(output) }
 }
 
 /// Of its events, only a request for permission waits for the person.

@@ -11,6 +11,7 @@ use crate::host::event::{Cause, PayloadFacts};
 use crate::host::protocol::{self, Envelope, Notice, string_field};
 use crate::host::wire::json::{Object, Value};
 use crate::model::session::entry::Action;
+use crate::model::session::evidence::Printed;
 
 const SESSION_KEYS: &[&str] = &[protocol::SESSION_KEY, "sessionId"];
 const TRANSCRIPT_KEYS: &[&str] = &["transcript_path", "transcriptPath"];
@@ -61,7 +62,7 @@ pub fn read(payload: &Object, event: &str) -> Result<PayloadFacts> {
         turn_end: protocol::turn_end(payload, event),
         awaits_agent: false,
         tool,
-        failure_output: failure_output(payload),
+        printed: printed(payload),
         notice: notice(payload),
     })
 }
@@ -78,11 +79,11 @@ fn action(payload: &Object) -> Option<Action> {
 }
 
 /// A command that fails is a call that succeeded.
-fn failure_output(payload: &Object) -> Option<String> {
+fn printed(payload: &Object) -> Option<Printed> {
     let result = payload.any(&["tool_result", "toolResult"])?.object()?;
     let output = result.any(&["text_result_for_llm", "textResultForLlm"])?.text()?;
     let exit = tools::exit_in(&output)?;
-    if exit.code == "0" { None } else { Some(format!("Exit code {}\n{}", exit.code, exit.printed)) }
+    Some(Printed::with_exit_code(exit.code, exit.printed))
 }
 
 /// Its other notifications only inform.

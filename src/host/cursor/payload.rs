@@ -10,6 +10,7 @@ use crate::host::protocol::{self, Envelope, string_field};
 use crate::host::transcript::is_subagents;
 use crate::host::wire::json::{self, Object, Value};
 use crate::model::session::entry::Action;
+use crate::model::session::evidence::Printed;
 use crate::model::session::update::TurnEnd;
 use crate::text::redact::Redacted;
 
@@ -67,7 +68,7 @@ pub fn read(payload: &Object, event: Event) -> Result<PayloadFacts> {
         turn_end: turn_end(payload, event),
         awaits_agent: false,
         tool: action(payload, dir.as_deref()),
-        failure_output: failure_output(payload),
+        printed: printed(payload),
         notice: protocol::Notice::Idle,
         envelope: Envelope { session, dir, at: None },
     })
@@ -113,21 +114,17 @@ fn action(payload: &Object, dir: Option<&str>) -> Option<Action> {
     Some(tools::action(&payload.text("tool_name")?, payload.get("tool_input"), dir))
 }
 
-fn failure_output(payload: &Object) -> Option<String> {
+fn printed(payload: &Object) -> Option<Printed> {
     if payload.flag("is_interrupt") || payload.is("failure_type", "permission_denied") {
         return None;
     }
     if let Some(message) = payload.owned("error_message") {
-        return Some(message);
+        return Some(Printed::ByFailure(message));
     }
     // A command's result is JSON inside a string.
     let output = payload.text("tool_output")?;
     let result = json::objects(&output).next()?.ok()?;
     let code = result.get("exitCode")?.raw();
-    if code == "0" {
-        return None;
-    }
-    let mut lines = vec![format!("Exit code {code}")];
-    lines.extend(["output", "stdout", "stderr"].into_iter().filter_map(|key| result.owned(key)));
-    Some(lines.join("\n"))
+    let streams = ["output", "stdout", "stderr"].into_iter().filter_map(|key| result.owned(key));
+    Some(Printed::with_exit_code(code, &streams.collect::<Vec<_>>().join("\n")))
 }

@@ -7,6 +7,7 @@ use crate::host::event::PayloadFacts;
 use crate::host::protocol::{self, Envelope};
 use crate::host::wire::json::Object;
 use crate::model::session::entry::{Action, Speaker};
+use crate::model::session::evidence::Printed;
 use crate::model::session::update::TurnEnd;
 use crate::text::block::RECORD_TAG;
 use crate::text::fingerprint;
@@ -41,7 +42,7 @@ pub fn read(payload: &Object, event: &str) -> Result<PayloadFacts> {
         },
         awaits_agent: false,
         tool: action(payload),
-        failure_output: failure_output(payload),
+        printed: printed(payload),
         notice: protocol::notice(payload),
     })
 }
@@ -66,10 +67,13 @@ fn action(payload: &Object) -> Option<Action> {
     Some(tools::action(&tool, &payload.object("tool_input"), payload.text("cwd").as_deref()))
 }
 
-fn failure_output(payload: &Object) -> Option<String> {
+fn printed(payload: &Object) -> Option<Printed> {
     let output = payload.object("tool_response").text("llmContent")?;
-    let exit = tools::exit_in(&output)?;
-    if exit.code == "0" { None } else { Some(format!("Exit code {}\n{}", exit.code, exit.printed)) }
+    Some(match tools::exit_in(&output) {
+        Some(exit) => Printed::with_exit_code(exit.code, exit.printed),
+        // It leaves out an exit code of 0.
+        None => Printed::BySuccess(output.split_once("Output: ")?.1.into()),
+    })
 }
 
 /// A turn that died on an error ends with a placeholder.

@@ -12,6 +12,7 @@ use crate::host::event::{Cause, PayloadFacts};
 use crate::host::protocol;
 use crate::host::wire::json::Object;
 use crate::model::session::entry::{Action, Speaker};
+use crate::model::session::evidence::Printed;
 use crate::model::session::update::TurnEnd;
 use crate::text::redact::Redacted;
 
@@ -40,7 +41,7 @@ pub fn read(payload: &Object, event: &str) -> Result<PayloadFacts> {
         turn_end: if event == "session.idle" { Some(TurnEnd::Answered(None)) } else { None },
         awaits_agent: false,
         tool: action(payload),
-        failure_output: failure_output(payload),
+        printed: printed(payload),
         notice: request_for_input(payload, event).into(),
     })
 }
@@ -68,10 +69,9 @@ fn action(payload: &Object) -> Option<Action> {
     Some(tools::action(&tool, &payload.object("args"), payload.text("cwd").as_deref()))
 }
 
-fn failure_output(payload: &Object) -> Option<String> {
+fn printed(payload: &Object) -> Option<Printed> {
     let result = payload.object("result");
-    let code = tools::exit_code(&result).filter(|code| *code != "0")?;
-    Some(format!("Exit code {code}\n{}", result.text("output")?))
+    Some(Printed::with_exit_code(tools::exit_code(&result)?, &result.text("output")?))
 }
 
 fn request_for_input(payload: &Object, event: &str) -> Option<Redacted> {

@@ -14,7 +14,6 @@ use crate::text::redact::Redacted;
 
 const MAX_COMMAND: usize = 2000;
 const MAX_TEXT: usize = 500;
-const MAX_OUTPUT: usize = 600;
 
 pub const DONE: CallResult = CallResult::Done {
     task_id: None,
@@ -155,7 +154,6 @@ fn failure(output: &str, denied: bool) -> CallResult {
     CallResult::Failed {
         error: output.excerpt(MAX_ERROR),
         error_lines: error_lines(&output),
-        output: output.cut(MAX_OUTPUT),
         denied,
     }
 }

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use super::error_fix;
 use crate::text::terms::Terms;
 use crate::text::{self, phrases::Words, phrases::is_among};
 
@@ -36,13 +35,11 @@ pub struct Stance {
     purposes: BTreeSet<String>,
     /// How often it says "and" or "or".
     joins: usize,
-    /// An error fix is compared by the change that it makes, and not by its words.
-    change: Option<String>,
 }
 
 impl Stance {
     pub fn of(content: &str) -> Self {
-        let mut stance = Self { change: error_fix::change_made_by(content), ..Self::default() };
+        let mut stance = Self::default();
         let content = text::cut(content, MAX_COMPARED_CHARS).replace("++", "pp");
         for sentence in content.lines().flat_map(text::sentences) {
             for clause in sentence.split([',', ';', '—', '(', ')']) {
@@ -98,9 +95,6 @@ impl Stance {
     }
 
     pub fn compare(&self, other: &Self) -> Likeness {
-        if let (Some(mine), Some(theirs)) = (&self.change, &other.change) {
-            return if mine == theirs { Likeness::Same } else { Likeness::Different };
-        }
         let (mine, theirs) = (self.all(), other.all());
         let shared = mine.intersection(&theirs).count() as f64;
         let overlap = shared / mine.union(&theirs).count().max(1) as f64;

@@ -1,6 +1,5 @@
 //! What earlier sessions learned: how lessons are found, merged, ranked and gated. No I/O.
 
-pub mod error_fix;
 pub mod likeness;
 pub mod prerequisites;
 pub mod relevance;
@@ -207,13 +206,23 @@ impl Learning {
     pub fn status(&self) -> Status {
         if self.replaced_by.is_some() {
             Status::Replaced
-        } else if self.retired_here || (!self.pinned && self.rating <= RETIRED_AT) {
+        } else if self.retired_here
+            || self.is_guessed_fix()
+            || (!self.pinned && self.rating <= RETIRED_AT)
+        {
             Status::Retired
         } else if self.suggested || self.disputed_by.is_some() {
             Status::Suggested
         } else {
             Status::Active
         }
+    }
+
+    /// Whether it is an error fix that the rules of an earlier release made, and that nobody has
+    /// vouched for. Most were wrong. As a part of the status, this holds wherever one comes from.
+    fn is_guessed_fix(&self) -> bool {
+        let is_untouched = !self.curated && !self.pinned && self.rating == 0;
+        self.origin == Origin::Rule && self.kind == Kind::ErrorFix && is_untouched
     }
 
     /// Whether it is in use: agents are told of no others.
@@ -277,7 +286,11 @@ impl Learning {
     /// For a learning from a release that put every guess in use: makes it a suggestion, unless
     /// today's rules would use it too or somebody has pinned or rated it.
     pub fn judge_again(&mut self) {
-        if self.origin == Origin::Rule && !self.pinned && self.rating == 0 {
+        if self.origin == Origin::Rule
+            && self.kind != Kind::ErrorFix
+            && !self.pinned
+            && self.rating == 0
+        {
             self.suggested = !rules::would_be_in_use(self.kind, &self.content);
         }
     }
@@ -289,6 +302,10 @@ impl Learning {
 
     /// `score` runs from -3, wrong and harmful, to 3.
     pub fn rate(&mut self, score: i32) {
+        // A bad rating must not be what puts it back in use.
+        if score < 0 && self.is_guessed_fix() {
+            self.retire();
+        }
         self.rating = self.rating.saturating_add(score.clamp(-3, 3)).min(MAX_RATING_SUM);
         self.retired_here &= score <= 0;
     }

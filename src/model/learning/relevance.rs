@@ -1,7 +1,6 @@
 //! Whether a learning bears on a prompt, a file or a command, and how much.
 
 use super::Learning;
-use super::error_fix::program_and_cause;
 use crate::text;
 use crate::text::phrases::is_among;
 use crate::text::terms::{Terms, is_commonplace};
@@ -70,22 +69,7 @@ pub fn to_prompt(learning: &Learning, prompt: &Terms) -> Option<f64> {
     let coverage = shared.len() as f64 / terms.len().max(1) as f64;
     let needed = (((terms.len() * asked.len()) as f64).sqrt() / 9.0).clamp(1.0, MAX_NEEDED);
     let overlaps = score >= needed || (shared.len() >= 2 && coverage >= NEAR_WHOLE);
-    if overlaps && !is_fix_for_something_else(learning, &asked) {
-        return Some((score + coverage) * standing(learning));
-    }
-    None
-}
-
-/// A command line is full of words that are not its subject. Its fix is shown when the command is
-/// about to run, so a prompt needs it only if it names the program or quotes the error.
-fn is_fix_for_something_else(learning: &Learning, asked: &[&str]) -> bool {
-    let Some((program, cause)) = program_and_cause(&learning.content) else { return false };
-    let is_asked_about = |text: &str| {
-        let terms = Terms::without_filler(text);
-        let shared = terms.iter().filter(|term| asked.contains(term)).count();
-        shared > 0 && shared as f64 >= NEAR_WHOLE * f64::from(terms.count())
-    };
-    !is_asked_about(&program) && !is_asked_about(cause)
+    overlaps.then(|| (score + coverage) * standing(learning))
 }
 
 fn total_weight(terms: &[&str]) -> f64 {

@@ -241,7 +241,6 @@ pub enum CallResult {
         added: Option<AddedLines>,
     },
     Failed {
-        output: Redacted,
         /// The start and end of all that it printed.
         error: Redacted,
         error_lines: Option<Redacted>,

@@ -6,9 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use super::added_lines::AddedLines;
 use super::entry::{Action, CallResult};
-use super::output::{Output, is_denied_by_sandbox};
-pub use super::output::{error_lines, error_lines_to_compare, is_denial};
-use super::shell::{CommandLine, cut_around_message};
+use super::output::{Output, error_lines_to_compare, is_denied_by_sandbox, tells_of_trouble};
+pub use super::output::{error_lines, is_denial};
+use super::shell::{CommandLine, cut_around_message, shows_pass};
 use crate::model::project::{Project, tidy};
 use crate::named::named;
 use crate::platform::paths::with_slashes;
@@ -69,6 +69,49 @@ pub struct Evidence {
     /// The lines that a write added.
     #[serde(default)]
     pub added: Option<AddedLines>,
+}
+
+/// What a hook is told that a command printed. It is not redacted.
+pub enum Printed {
+    ByFailure(String),
+    /// Its exit code is 0, which may be that of a filter.
+    BySuccess(String),
+    WithoutExitCode(String),
+}
+
+impl Printed {
+    pub fn with_exit_code(code: &str, output: &str) -> Self {
+        match code {
+            "0" => Self::BySuccess(output.into()),
+            _ => Self::ByFailure(format!("Exit code {code}\n{output}")),
+        }
+    }
+
+    /// The lines that the command's evidence would have, if it failed and was not refused.
+    pub fn error_lines(&self, command: &str) -> Option<Redacted> {
+        let line = CommandLine::parse(command);
+        let (output, errors) = match self {
+            Self::ByFailure(output) => (output, None),
+            Self::WithoutExitCode(output) if seems_to_fail(&line, output) => (output, None),
+            Self::BySuccess(output) | Self::WithoutExitCode(output) => {
+                if !hides_an_exit_code(&line) {
+                    return None;
+                }
+                let errors = Output::plain(output).error_lines();
+                if !shows_failure(shows_pass(output), errors.as_deref()) {
+                    return None;
+                }
+                (output, errors)
+            }
+        };
+        if is_denial(output) { None } else { errors.or_else(|| error_lines_to_compare(output)) }
+    }
+}
+
+/// A command that shows files has failed only if it opens with a complaint.
+fn seems_to_fail(line: &CommandLine, output: &str) -> bool {
+    let searched = if line.commands.iter().any(does_work) { usize::MAX } else { 1 };
+    shows_pass(output) != Some(true) && output.lines().take(searched).any(tells_of_trouble)
 }
 
 /// Where and when a call ended.
@@ -250,7 +293,9 @@ pub(super) fn does_work(command: &SimpleCommand) -> bool {
 /// Tests that pass may log errors. But a step that failed is not undone by a later one that passed.
 fn shows_failure(shows_pass: Option<bool>, errors: Option<&str>) -> bool {
     match (shows_pass, errors) {
-        (Some(true), Some(errors)) => errors.contains("FAIL") || errors.contains(" failed"),
+        (Some(true), Some(errors)) => {
+            ["FAIL", " failed", "(fail)"].iter().any(|mark| errors.contains(mark))
+        }
         (Some(passed), _) => !passed,
         (None, errors) => errors.is_some(),
     }

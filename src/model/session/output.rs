@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use memchr::memmem;
 
 use crate::text;
+use crate::text::phrases::is_among;
 use crate::text::redact::{self, Redacted};
 
 const MAX_LINES: usize = 8;
@@ -23,6 +24,7 @@ const SYSTEM_ERRORS: &[&str] = &[
     "connection refused",
     "address already in use",
     "segmentation fault",
+    "no matches found",
 ];
 /// These mark an error only in the output of a command that is known to have failed.
 const TROUBLE: &[&str] = &[
@@ -130,14 +132,14 @@ fn decoded_start(literal: &str, bytes: usize) -> String {
 }
 
 /// Up to 8 lines, in their order, that say why a command failed: those with the form of an error,
-/// else those that speak of trouble, else the last ones.
+/// else those near its end that speak of trouble, else the last ones.
 pub fn error_lines(output: &Redacted) -> Option<Redacted> {
     joined(pick_from_failure(output)?.into_iter())
 }
 
 /// The same lines for a hook, which has no time to redact all of an output. They are only fit to
 /// be compared, since a line from the middle of a secret is not recognised.
-pub fn error_lines_to_compare(output: &str) -> Option<Redacted> {
+pub(super) fn error_lines_to_compare(output: &str) -> Option<Redacted> {
     let output = text::without_controls(output);
     let mut lines = Vec::new();
     for line in pick_from_failure(&output)? {
@@ -153,13 +155,24 @@ fn pick_from_failure(output: &str) -> Option<Vec<&str>> {
     };
     let mut lines = pick_errors(output);
     if lines.is_empty() {
-        lines = pick(output, speaks_of_trouble);
+        lines = pick(end_of(output), speaks_of_trouble);
+    }
+    if lines.is_empty() {
+        // A long text on usage may follow the complaint.
+        lines = pick(output.trim_start().lines().next()?, speaks_of_trouble);
     }
     if lines.is_empty() {
         lines.extend(output.lines().rev().filter(|line| has_words(line)).take(LAST_LINES));
         lines.reverse();
     }
     Some(lines)
+}
+
+/// A command stops where it fails. Further up, words of trouble are mostly those of steps that passed.
+fn end_of(output: &str) -> &str {
+    const LINES: usize = 30;
+    let start = output.trim_end().rmatch_indices('\n').nth(LINES);
+    &output[start.map_or(0, |(at, _)| at)..]
 }
 
 /// Whether a failure's text says that a hook, a permission rule or a sandbox stopped the call.
@@ -207,7 +220,7 @@ pub(super) fn is_denied_by_sandbox(output: &str) -> bool {
 }
 
 /// The lines with the form of an error. A runner's own say only that something failed, so any
-/// room that is left goes to what was reported of a place in a file.
+/// room that is left goes to what was reported of a place in a file, or could not be done.
 fn pick_errors(output: &str) -> Vec<&str> {
     let errors = pick(output, is_error);
     if errors.is_empty() || errors.len() == MAX_LINES {
@@ -221,7 +234,7 @@ fn pick_errors(output: &str) -> Vec<&str> {
         }
         if errors.contains(&line) {
             lines.push(line);
-        } else if room > 0 && is_diagnostic(start_of(line)) {
+        } else if room > 0 && (is_diagnostic(start_of(line)) || tells_what_failed(line)) {
             lines.push(line);
             room -= 1;
         }
@@ -234,7 +247,7 @@ fn pick(output: &str, matches: fn(&str) -> bool) -> Vec<&str> {
     let mut lines = Vec::new();
     let mut goes_on = false;
     for line in output.lines().map(str::trim).filter(|line| has_words(line)) {
-        let is_match = matches(start_of(line)) && !reports_a_pass(line);
+        let is_match = matches(start_of(line)) && !reports_a_pass(line) && !is_routine_log(line);
         if (is_match || goes_on) && !lines.contains(&line) {
             if lines.len() == MAX_LINES {
                 lines.remove(MAX_LINES - LAST_LINES);
@@ -268,6 +281,25 @@ fn reports_a_pass(line: &str) -> bool {
         || line.contains("(pass) ")
 }
 
+/// Whether it is logged at a level below that of a warning, whatever it goes on to say.
+pub(super) fn is_routine_log(line: &str) -> bool {
+    const BEFORE_LEVEL: usize = 80;
+    let start = &line[..line.floor_char_boundary(BEFORE_LEVEL)];
+    let mut words = start.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+    let level =
+        words.find(|word| is_among(word, "INFO|DEBUG|TRACE|NOTICE|ERROR|FATAL|error|Error"));
+    level.is_some_and(|level| !level.starts_with(['E', 'F', 'e']))
+        || ["[info]", "[debug]", "level=info", "level=debug", ":\"info\"", ":\"debug\""]
+            .iter()
+            .any(|mark| start.contains(mark))
+        || line.starts_with("info ")
+        || line.starts_with("info:")
+}
+
+fn tells_what_failed(line: &str) -> bool {
+    ["Cannot ", "Could not ", "Unable to "].iter().any(|start| line.starts_with(start))
+}
+
 /// Whether a line was picked for what it says, and not merely for standing last.
 pub(super) fn tells_of_trouble(line: &str) -> bool {
     is_error(line) || speaks_of_trouble(line)
@@ -297,7 +329,9 @@ fn may_hold_error(raw: &str) -> bool {
         "CONFLICT",
         "E   ",
         "(fail)",
+        "! [",
         "not found",
+        "matches found",
         "such file",
         "denied",
         "permitted",
@@ -313,7 +347,9 @@ fn is_error(line: &str) -> bool {
     if line.ends_with([',', ';', '{', '(']) && !line.starts_with("error") {
         return false;
     }
-    if line.starts_with("E   ") || line.starts_with("(fail)") || line.contains("] Error ") {
+    if ["E   ", "(fail)", "! ["].iter().any(|mark| line.starts_with(mark))
+        || line.contains("] Error ")
+    {
         return true;
     }
     let mut rest = line;

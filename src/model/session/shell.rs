@@ -1,5 +1,7 @@
 //! What a shell command line does, as far as its words show.
 
+use memchr::memmem;
+
 use crate::text::phrases::{Words, is_among};
 use crate::text::shell::{self, Joint, SimpleCommand};
 
@@ -207,6 +209,10 @@ pub fn check_fulfils(check: &str, task: &str) -> bool {
 /// Whether a check's output ends on a pass or on a failure. It may still have JSON's escapes.
 pub fn shows_pass(output: &str) -> Option<bool> {
     const TAIL_BYTES: usize = 400;
+    // Another command may have printed much after the check.
+    if counts_failures(output) {
+        return Some(false);
+    }
     let tail = &output[output.ceil_char_boundary(output.len().saturating_sub(TAIL_BYTES))..];
     let mut shown = None;
     for line in tail.split("\\n") {
@@ -231,6 +237,28 @@ pub fn shows_pass(output: &str) -> Option<bool> {
         }
     }
     shown
+}
+
+/// Whether it has a runner's tally, such as `1 fail` or `Failures: 2`, as opposed to a sentence.
+fn counts_failures(output: &str) -> bool {
+    let places = |text: &'static str| memmem::find_iter(output.as_bytes(), text);
+    let is_digit = |c: char| c.is_ascii_digit();
+    let follows_count = |at: usize| {
+        let before = output[..at].trim_end_matches(is_digit);
+        let lead = before.strip_suffix(' ').unwrap_or_default();
+        let is_in_sentence = lead.ends_with(char::is_alphabetic) && !lead.ends_with("\\n");
+        let after =
+            output[at + 1..].trim_start_matches(char::is_alphabetic).trim_start_matches(' ');
+        let goes_on = after.starts_with(char::is_alphabetic) && !after.starts_with("in ");
+        is_count(&output[before.len()..at]) && !is_in_sentence && !goes_on
+    };
+    let precedes_count = |label: &'static str| {
+        places(label).any(|at| {
+            output[at + label.len()..].split(|c| !is_digit(c)).next().is_some_and(is_count)
+        })
+    };
+    places(" fail").any(follows_count)
+        || ["# fail ", "ℹ fail ", "Failures: "].into_iter().any(precedes_count)
 }
 
 fn is_count(word: &str) -> bool {
@@ -274,6 +302,14 @@ mod tests {
             ("test result: ok. 3 passed; 0 failed", Some(true)),
             ("a.ts(3,1): error TS2304: Cannot find name", Some(false)),
             ("Tests run", None),
+            (r" 7 pass\n 1 fail\nRan 8 tests", Some(false)),
+            (
+                &format!("Tests  2 failed | 5 passed\n{}ok", "modified: a.ts\n".repeat(40)),
+                Some(false),
+            ),
+            ("# pass 3\n# fail 1\nok", Some(false)),
+            ("Tests run: 4, Failures: 1, Errors: 0", Some(false)),
+            (&format!("gives up after 3 failures\n{}\n 0 fail\nok", ".".repeat(400)), Some(true)),
         ] {
             assert_eq!(shows_pass(output), expected, "{output}");
         }

@@ -7,7 +7,7 @@ mod forms;
 mod sentence;
 mod table;
 
-use super::{Kind, error_fix};
+use super::Kind;
 use crate::text::{self, typed};
 use sentence::{Sentence, Setting};
 
@@ -42,9 +42,6 @@ pub fn find(message: &str, with_refusal: bool) -> Vec<Finding> {
 
 /// Whether a learning that the rules of any release made would be put to use today.
 pub fn would_be_in_use(kind: Kind, content: &str) -> bool {
-    if kind == Kind::ErrorFix {
-        return error_fix::is_still_a_fix(content);
-    }
     // The "no" that opened a correction is not stored with it.
     let said = content.split(" (instead of `").next().unwrap_or(content);
     matches!(&find(said, kind == Kind::Correction)[..], [only] if only.in_use && only.content == said)

@@ -261,7 +261,6 @@ mod tests {
             FailedCheck => call(
                 Action::Run { command: Redacted::new("pytest") },
                 Some(CallResult::Failed {
-                    output: Redacted::default(),
                     error: Redacted::default(),
                     error_lines: None,
                     denied: false,
