@@ -51,8 +51,8 @@ def test_subagent_of_codex(rig, project, installed, check, fork_turns):
         replace(script("apply_patch", patch), when=SUBTASK),
         say(REPORT, when="apply_patch"),
     ]
-    installed("install", "--host", "codex")
     codex = CodexRig(CLIENTS / "codex", rig.root, project)
+    installed("install", "--host", "codex")
     codex.run(project, [*EXEC, TASK], replies=replies)
     codex.kill_server()
     check()
@@ -64,8 +64,9 @@ def test_subagent_of_gemini(rig, project, installed, check):
         tool("write_file", file_path="discount.py", content=CONTENT),
         tool("complete_task", result={"response": REPORT}),
     ]
+    gemini = GeminiRig(CLIENTS / "gemini", rig.root)
     installed("install", "--host", "gemini")
-    GeminiRig(CLIENTS / "gemini", rig.root).run(project, ["--yolo", "-p", TASK], replies=replies)
+    gemini.run(project, ["--yolo", "-p", TASK], replies=replies)
     check()
 
 
@@ -75,8 +76,8 @@ def test_subagent_of_copilot(rig, project, installed, check):
         tool("create", path=str(project / "discount.py"), file_text=CONTENT),
         say(REPORT),
     ]
-    installed("install", "--host", "copilot")
     copilot = CopilotRig(CLIENTS / "copilot", rig.root, project)
+    installed("install", "--host", "copilot")
     copilot.run(project, ["--allow-all-tools", "-p", TASK], replies=replies)
     check()
 
@@ -87,6 +88,7 @@ def test_subagent_of_opencode(rig, project, installed, check):
         tool("write", filePath=str(project / "discount.py"), content=CONTENT),
         say(REPORT),
     ]
+    opencode = OpencodeRig(CLIENTS / "opencode", rig.root)
     installed("install", "--host", "opencode")
-    OpencodeRig(CLIENTS / "opencode", rig.root).run(project, ["run", TASK], replies=replies)
+    opencode.run(project, ["run", TASK], replies=replies)
     check()
