@@ -50,6 +50,8 @@ pub fn notified(text: &str) -> Option<Entry> {
 
 /// Some versions repeat a subagent's lines in its parent's transcript, as progress.
 pub fn progress<'a>(line: &Object<'a>) -> Option<(String, Object<'a>)> {
+    // Most progress is a command's output, and is not worth parsing.
+    memchr::memmem::find(line.get("data")?.raw().as_bytes(), b"\"agent_progress\"")?;
     let data = line.object("data");
     if !data.is("type", "agent_progress") {
         return None;
