@@ -95,7 +95,7 @@ pub use sync_remotes::{FailureKind, PendingSync, Remote, SyncFailure};
 pub use sync_withheld::QueuedItem;
 pub use tombstones::{Tombstone, Why};
 pub use touched::TouchedPath;
-pub use turns::StoredTurn;
+pub use turns::{MAX_RECALLED_MESSAGES, StoredTurn};
 pub use workers::Worker;
 
 /// How long a command waits for another process's write. Hooks wait for less.

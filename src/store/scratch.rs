@@ -18,6 +18,10 @@ pub enum Note<'a> {
     Told(&'a LearningId),
     /// It was told how the error with this fingerprint was overcome.
     ToldFix(&'a str),
+    /// Its briefing quoted this session's closing words.
+    ToldClosing(&'a SessionId),
+    /// A prompt of its own brought up this session.
+    Recalled(&'a SessionId),
     /// Its briefing is to come with its first prompt.
     Unbriefed,
     /// It was compacted, and has not been told since what it lost.
@@ -36,6 +40,8 @@ impl Note<'_> {
             Self::Edited(path) => format!("edited:{}", text::fingerprint(path)),
             Self::Told(id) => format!("told:{id}"),
             Self::ToldFix(error) => format!("fix:{error}"),
+            Self::ToldClosing(id) => format!("told:closing:{id}"),
+            Self::Recalled(id) => format!("recalled:{id}"),
             Self::AwaitsHook(hook) => format!("awaits:{hook}"),
             Self::Compacted => "compacted".into(),
             Self::Summary(hash) => format!("summary:{hash}"),

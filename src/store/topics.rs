@@ -7,6 +7,7 @@ use super::named_row::by_name;
 use super::parts::SessionNumber;
 use super::scope::Scope;
 use crate::model::project::ProjectKey;
+use crate::model::session::evidence::EvidenceKind;
 use crate::model::session::topic::TopicTerm;
 use crate::model::session::{Session, SessionId};
 
@@ -14,6 +15,13 @@ use crate::model::session::{Session, SessionId};
 pub struct TopicMatch {
     pub session: SessionNumber,
     pub percent: u8,
+}
+
+/// What tells whether a prompt names a session's work.
+pub struct Outline {
+    pub number: SessionNumber,
+    pub branch: Option<String>,
+    pub summary: String,
 }
 
 impl Store {
@@ -88,12 +96,42 @@ impl Store {
         Ok(counts.iter().sum())
     }
 
+    pub fn session_id(&self, number: SessionNumber) -> Result<Option<SessionId>> {
+        self.row("SELECT id FROM sessions WHERE number = ?", [number.0], |row| row.get("id"))
+    }
+
     pub fn session_by_number(&self, number: SessionNumber) -> Result<Option<Session>> {
-        let sql = "SELECT id FROM sessions WHERE number = ?";
-        let id: Option<SessionId> = self.row(sql, [number.0], |row| row.get("id"))?;
-        match id {
+        match self.session_id(number)? {
             Some(id) => self.session(&id),
             None => Ok(None),
         }
+    }
+
+    /// The newest sessions but one, at most `limit` a key.
+    pub fn outlines(&self, scope: &Scope, but: &SessionId, limit: usize) -> Result<Vec<Outline>> {
+        let sql = format!(
+            "SELECT number, branch, summary FROM sessions WHERE project_key = ? AND id != ? \
+             ORDER BY last_heartbeat DESC LIMIT {limit}"
+        );
+        scope.gather(|key| {
+            let read = by_name(|row| {
+                let summary: Option<String> = row.get("summary")?;
+                Ok(Outline {
+                    number: SessionNumber(row.get("number")?),
+                    branch: row.get("branch")?,
+                    summary: summary.unwrap_or_default(),
+                })
+            });
+            self.rows(&sql, (key, but), read)
+        })
+    }
+
+    /// The lines of the session's last commands and edits, newest first.
+    pub fn last_action_lines(&self, session: SessionNumber, limit: usize) -> Result<Vec<u32>> {
+        let sql = format!(
+            "SELECT line FROM evidence WHERE session = ? AND kind != ? \
+             ORDER BY line DESC LIMIT {limit}"
+        );
+        self.rows(&sql, (session.0, EvidenceKind::Read), |row| row.get(0))
     }
 }

@@ -20,6 +20,9 @@ pub struct StoredTurn {
     pub text: Redacted,
 }
 
+/// How many of a session's last messages recall reads.
+pub const MAX_RECALLED_MESSAGES: usize = 160;
+
 const OF_SESSION: &str = "session = (SELECT number FROM sessions WHERE id = ?1)";
 
 impl Store {
@@ -61,12 +64,23 @@ impl Store {
 
     /// The last messages of the person, a script or the agent, newest first.
     pub fn last_messages(&self, id: &SessionId, limit: usize) -> Result<Vec<StoredTurn>> {
+        self.last_said_by(id, Speaker::Agent, limit)
+    }
+
+    /// The last prompts of the person or a script, newest first.
+    pub fn last_prompts(&self, id: &SessionId) -> Result<Vec<String>> {
+        let prompts = self.last_said_by(id, Speaker::Person, MAX_RECALLED_MESSAGES)?;
+        Ok(prompts.iter().map(|prompt| prompt.text.to_string()).collect())
+    }
+
+    /// The prompts, and what `also` said. One statement serves both uses, so a hook compiles one.
+    fn last_said_by(&self, id: &SessionId, also: Speaker, limit: usize) -> Result<Vec<StoredTurn>> {
         let sql = format!(
             "SELECT line, speaker, uid, at, text FROM turns \
              WHERE {OF_SESSION} AND speaker IN (?2, ?3, ?4) \
              ORDER BY line DESC, number DESC LIMIT {limit}"
         );
-        self.rows(&sql, (id, Speaker::Person, Speaker::Script, Speaker::Agent), by_name(turn))
+        self.rows(&sql, (id, Speaker::Person, Speaker::Script, also), by_name(turn))
     }
 
     pub fn count_turns(&self, id: &SessionId) -> Result<usize> {

@@ -114,6 +114,7 @@ fn add_threads(
         let mut line =
             format!("**{}** ({}{running})", title(&thread), whereabouts(listener, &thread));
         if branch.has(&thread) || thread.branch.is_none() {
+            message.note(Fact::Closing(thread.id.clone()));
             line = in_full(listener, &thread, line, std::mem::take(&mut is_first))?;
         }
         if message.tell(Fact::Thread(thread.id.clone()), &line) {

@@ -12,11 +12,12 @@ impl Fact {
     /// The session or learning that it shows.
     fn item(&self) -> Option<(Item, &str)> {
         match self {
-            Self::Session(id) | Self::Thread(id) | Self::Fix { by: id, .. } => {
-                Some((Item::Session, id.as_str()))
-            }
+            Self::Session(id)
+            | Self::Thread(id)
+            | Self::Recalled(id)
+            | Self::Fix { by: id, .. } => Some((Item::Session, id.as_str())),
             Self::Learning(id) | Self::LearningAtCall(id) => Some((Item::Learning, id.as_str())),
-            Self::Clash(_) | Self::Compaction => None,
+            Self::Closing(_) | Self::Clash(_) | Self::Compaction => None,
         }
     }
 }
@@ -38,6 +39,8 @@ impl Listener<'_> {
             Fact::LearningAtCall(id) => Some(Note::Told(id)),
             Fact::Learning(id) if self.agent.is_some() => Some(Note::Told(id)),
             Fact::Fix { error, .. } => Some(Note::ToldFix(error)),
+            Fact::Closing(id) => Some(Note::ToldClosing(id)),
+            Fact::Recalled(id) => Some(Note::Recalled(id)),
             Fact::Clash(file) => Some(Note::Warned(file)),
             Fact::Session(_) | Fact::Thread(_) | Fact::Learning(_) | Fact::Compaction => None,
         }

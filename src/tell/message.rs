@@ -13,6 +13,10 @@ pub enum Fact {
     Session(SessionId),
     /// It was offered as work to take up.
     Thread(SessionId),
+    /// A briefing quoted its closing words.
+    Closing(SessionId),
+    /// Its last word on a prompt's subject was quoted.
+    Recalled(SessionId),
     Learning(LearningId),
     /// A learning may be told once more, before a call that it is tied to.
     LearningAtCall(LearningId),
@@ -69,6 +73,11 @@ impl Message {
             self.facts.push(fact);
         }
         fits
+    }
+
+    /// For a fact that is part of an item.
+    pub(super) fn note(&mut self, fact: Fact) {
+        self.facts.push(fact);
     }
 
     /// Adds a text that is always given, and leaves the rest less room.

@@ -18,6 +18,7 @@ mod mention;
 mod message;
 mod offer;
 mod past_session;
+mod ranking;
 pub mod recall;
 pub mod server;
 mod story;

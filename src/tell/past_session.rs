@@ -1,50 +1,191 @@
-//! What a session is told of an earlier one that dealt with its prompt.
+//! What a session is told of an earlier one that dealt with its prompt: how that ended.
 
 use std::path::Path;
 
 use anyhow::Result;
 
+use super::Listener;
 use super::closing::closing_words;
 use super::mention::title;
+use super::ranking::{Match, Ranking};
 use crate::model::session::Session;
 use crate::model::session::brief::Brief;
 use crate::model::session::entry::Speaker;
+use crate::model::session::stretch::{self, Exchange, LastWord, Subject};
 use crate::model::session::summary::what_was_done;
-use crate::store::Store;
+use crate::store::{MAX_RECALLED_MESSAGES, SessionNumber, Store};
 use crate::text;
 use crate::text::ending::flowed;
-use crate::text::terms::Terms;
-use crate::time::Timestamp;
 
-const MAX_MESSAGES: usize = 120;
-/// An answer is judged by its start, where agents put what came of their work.
-const JUDGED_CHARS: usize = 800;
-const QUOTED_CHARS: usize = 420;
+const MAX_EXCHANGES: usize = 30;
+const MAX_ACTIONS: usize = 400;
+/// A shorter message that a command or an edit follows only announced it.
+const MAX_ANNOUNCEMENT: usize = 300;
+
+/// The share of all that is asked which one exchange must have.
+const MIN_COVERED: f64 = 0.2;
+/// What a report on work must have of it, unless that is half of all. A term counts for 1 at most.
+const MIN_IN_REPORT: f64 = 1.4;
+const MIN_FIT_OF_A_REPORT: f64 = 0.62;
+/// A session of one exchange that fits this well is about the prompt, whatever its answer names.
+const SURE_FIT: f64 = 0.9;
+
+const QUOTED_OF_PROMPT: usize = 300;
+const QUOTED_OF_ANSWER: usize = 750;
+/// The rest of a report on work is in the code.
+const QUOTED_OF_REPORT: usize = 450;
 const MAX_SUMMARY: usize = 260;
 const MAX_ITEM: usize = 90;
 const FILES_NAMED: usize = 3;
-const COMMITS_NAMED: usize = 2;
+const COMMITS_NAMED: usize = 1;
 
 pub struct PastSession {
+    pub number: SessionNumber,
     pub session: Session,
-    /// Its task, its age, its id and what came of it.
-    pub line: String,
+    /// None if its turns are not on this computer.
+    last_word: Option<LastWord>,
+    has_one_exchange: bool,
 }
 
 impl PastSession {
-    /// `asked` are the prompt's terms. The quotation comes last, so that its end is clear.
-    pub fn new(store: &Store, session: Session, asked: &[String], now: Timestamp) -> Result<Self> {
-        let (age, id) = (session.last_heartbeat.age(now), session.id.short());
-        let unfinished = if session.has_open_work() { ", unfinished" } else { "" };
-        let mut parts = vec![format!("{} ({age}{unfinished}, id: {id})", title(&session))];
-        parts.extend(what_it_did(store, &session)?);
-        let mut line = text::join_sentences(&parts);
-        if let Some(answer) = answer_about(store, &session, asked)? {
-            let quotation = text::line(&flowed(&answer), QUOTED_CHARS);
-            line = format!("{line} The agent said: \"{quotation}\"");
-        }
-        Ok(Self { session, line })
+    pub fn read(
+        listener: &Listener,
+        number: SessionNumber,
+        session: Session,
+        subject: &Subject,
+    ) -> Result<Self> {
+        let exchanges = exchanges(listener.store, number, &session)?;
+        let last_word = stretch::last_word(&exchanges, subject);
+        Ok(Self { number, session, last_word, has_one_exchange: exchanges.len() == 1 })
     }
+
+    /// A topic may gather the prompt's terms from all over a session, or from the person's habits of
+    /// speech. So one exchange must have them, and the stretch must not have drifted off.
+    pub fn bears_on(&self, asked: &Ranking, found: &Match) -> bool {
+        let Some(last) = &self.last_word else { return true };
+        if self.has_one_exchange && last.exchange.answer.is_some() && asked.fit(found) >= SURE_FIT {
+            return true;
+        }
+        let reports_on_it = asked.fit(found) >= MIN_FIT_OF_A_REPORT
+            && last.in_answer >= MIN_IN_REPORT.min(asked.whole() / 2.0);
+        last.most >= MIN_COVERED * asked.whole() && (self.is_a_decision() || reports_on_it)
+    }
+
+    /// It ended in a correction or in talk, which use their own words for the subject.
+    pub fn is_a_decision(&self) -> bool {
+        self.last_word.as_ref().is_some_and(|last| {
+            let is_talk = !last.exchange.has_acted && last.exchange.answer.is_some();
+            last.corrects || (is_talk && (last.in_answer > 0.0 || last.is_closing))
+        })
+    }
+
+    pub fn has_an_answer(&self) -> bool {
+        self.last_word.as_ref().is_none_or(|last| last.exchange.answer.is_some())
+    }
+
+    /// What it ended on.
+    pub fn words(&self) -> String {
+        match &self.last_word {
+            Some(LastWord { exchange, .. }) => {
+                format!("{}\n{}", exchange.answer.as_deref().unwrap_or_default(), exchange.prompt)
+            }
+            None => title(&self.session),
+        }
+    }
+
+    /// A briefing quotes the end of the last answer, which in a long one is other words.
+    pub fn quotes_its_closing_words(&self) -> bool {
+        self.last_word.as_ref().is_none_or(|last| {
+            let answer = last.exchange.answer.as_deref().unwrap_or_default();
+            last.is_closing && answer.chars().count() < 2 * QUOTED_OF_ANSWER
+        })
+    }
+
+    /// Its task, its age, its id and what it changed.
+    pub fn heading(&self, listener: &Listener) -> Result<String> {
+        let Self { session, .. } = self;
+        let (age, id) = (session.last_heartbeat.age(listener.now), session.id.short());
+        let unfinished = if session.has_open_work() { ", unfinished" } else { "" };
+        let mut parts = vec![format!("{} ({age}{unfinished}, id: {id})", title(session))];
+        parts.extend(what_it_did(listener.store, session)?);
+        Ok(text::join_sentences(&parts))
+    }
+
+    /// The quotations come last, so that their end is clear.
+    pub fn in_full(&self, listener: &Listener) -> Result<String> {
+        let Self { session, .. } = self;
+        let mut line = self.heading(listener)?;
+        let mut quote = |lead: &str, words: &str, max_chars: usize| {
+            line = format!("{line} {lead}: \"{}\"", text::line(&flowed(words), max_chars));
+        };
+        let Some(LastWord { exchange, reply, .. }) = &self.last_word else {
+            if let Some(closing) = closing_words(listener.store, session)? {
+                quote("The agent said", &closing.words, QUOTED_OF_ANSWER);
+            }
+            return Ok(line);
+        };
+        let is_report = !self.is_a_decision() && exchange.answer.is_some();
+        // The start of a long task says no more than the title and the report do.
+        let is_long_task = is_report && exchange.prompt.len() > 2 * QUOTED_OF_PROMPT;
+        if !is_long_task && !title(session).contains(flowed(&exchange.prompt).trim_end_matches('.'))
+        {
+            let lead = if session.is_scripted() {
+                "Its last prompt on this"
+            } else {
+                "The person's last word on this"
+            };
+            quote(lead, &exchange.prompt, QUOTED_OF_PROMPT);
+        }
+        if let Some(answer) = &exchange.answer {
+            quote(
+                "The agent answered",
+                answer,
+                if is_report && answer.len() > QUOTED_OF_ANSWER {
+                    QUOTED_OF_REPORT
+                } else {
+                    QUOTED_OF_ANSWER
+                },
+            );
+        }
+        if let Some(reply) = reply {
+            quote("The reply", reply, QUOTED_OF_PROMPT);
+        }
+        Ok(line)
+    }
+}
+
+/// The session's last exchanges, in their order.
+fn exchanges(store: &Store, number: SessionNumber, session: &Session) -> Result<Vec<Exchange>> {
+    let messages = store.last_messages(&session.id, MAX_RECALLED_MESSAGES)?;
+    let actions = store.last_action_lines(number, MAX_ACTIONS)?;
+    let is_unread = |line: u32| actions.len() == MAX_ACTIONS && actions.last() > Some(&line);
+    let acts_between = |from: u32, to: u32| actions.iter().any(|line| (from..to).contains(line));
+    let mut exchanges = Vec::new();
+    let (mut last_said, mut next_prompt) = (None, u32::MAX);
+    for message in &messages {
+        if message.speaker == Speaker::Agent {
+            last_said = last_said.or(Some(message));
+            continue;
+        }
+        let answer = last_said.take().filter(|said| {
+            said.text.len() > MAX_ANNOUNCEMENT || !acts_between(said.line + 1, next_prompt)
+        });
+        exchanges.push(Exchange {
+            prompt: message.text.to_string(),
+            answer: answer.map(|said| said.text.to_string()),
+            has_acted: is_unread(message.line) || acts_between(message.line, next_prompt),
+        });
+        next_prompt = message.line;
+    }
+    // Its prompt lies further back than was read.
+    exchanges.extend(last_said.map(|said| Exchange {
+        prompt: String::new(),
+        answer: Some(said.text.to_string()),
+        has_acted: true,
+    }));
+    exchanges.truncate(MAX_EXCHANGES);
+    exchanges.reverse();
+    Ok(exchanges)
 }
 
 fn what_it_did(store: &Store, session: &Session) -> Result<Vec<String>> {
@@ -75,28 +216,4 @@ fn changes(brief: &Brief) -> Vec<String> {
         parts.push(format!("Committed \"{}\"", text::line(subject, MAX_ITEM)));
     }
     parts
-}
-
-/// A session often ends on something else, such as a commit. So this is the last of its answers
-/// that has nearly as many of the terms as any.
-fn answer_about(store: &Store, session: &Session, asked: &[String]) -> Result<Option<String>> {
-    let mut answers = Vec::new();
-    let mut ends_a_turn = true;
-    for message in store.last_messages(&session.id, MAX_MESSAGES)? {
-        let is_agents = message.speaker == Speaker::Agent;
-        if is_agents && ends_a_turn {
-            answers.push((shared_terms(&message.text, asked), message.text));
-        }
-        ends_a_turn = !is_agents;
-    }
-    let most = answers.iter().map(|(shared, _)| *shared).max().unwrap_or(0);
-    match answers.iter().find(|(shared, _)| *shared > 0 && 4 * shared >= 3 * most) {
-        Some((_, answer)) => Ok(Some(answer.to_string())),
-        None => Ok(closing_words(store, session)?.map(|closing| closing.words)),
-    }
-}
-
-fn shared_terms(answer: &str, asked: &[String]) -> usize {
-    let terms = Terms::for_search(&text::cut(answer, JUDGED_CHARS));
-    asked.iter().filter(|wanted| terms.iter().any(|term| term == *wanted)).count()
 }

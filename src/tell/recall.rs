@@ -1,51 +1,45 @@
 //! Finds the earlier sessions that clearly dealt with what a prompt asks. Most prompts have none.
 //! It runs in a hook, so it reads a bounded number of rows.
 
-use std::collections::HashMap;
+use std::cmp::Reverse;
 
 use anyhow::Result;
-use foldhash::fast::RandomState;
 
 use super::past_session::PastSession;
+use super::ranking::{Match, Ranking};
+use super::story::has_left_something;
 use super::{Fact, Listener, Message};
-use crate::model::session::{Session, title, topic};
-use crate::store::{Scope, SessionNumber, Store};
+use crate::model::session::asked::{Asked, Reference, TEMPLATE_SESSIONS};
+use crate::model::session::stretch::Subject;
+use crate::model::session::{Session, title};
+use crate::store::SessionNumber;
 use crate::text::redact::Redacted;
 
 const MAX_RECALLED: usize = 2;
-const ROWS_A_TERM: usize = 32;
-/// A term's rarity is judged as if the project had at least, and at most, this many sessions.
-const FEWEST_SESSIONS: u32 = 20;
-const MOST_SESSIONS: usize = 200;
-/// The rarity of a term that no topic has. It is often a typing error, or a word of no weight.
-const UNKNOWN_RARITY: f64 = 0.6;
+/// How many of the best matches are looked at.
+const MAX_CANDIDATES: usize = 6;
+/// How many of the newest sessions are searched for what a prompt names.
+const MAX_SEARCHED: usize = 100;
+/// A document that more sessions changed is no plan for one piece of work.
+const MAX_WRITERS: usize = 2;
 
 /// One term that a session alone has, and has in its title, scores 1.
-const MIN_SCORE: f64 = 1.5;
+const MIN_SCORE: f64 = 1.3;
 const MIN_SHARED_TERMS: u32 = 3;
 /// Two terms are enough where they are this share of all that is asked.
 const NEAR_WHOLE: f64 = 0.75;
-const MIN_FIT_OF_A_TASK: f64 = 0.62;
-const MIN_FIT_OTHERWISE: f64 = 1.0;
+const MIN_FIT_OF_A_TASK: f64 = 0.56;
+const MIN_FIT_OTHERWISE: f64 = 0.9;
 /// A longer prompt is mostly pasted material, of which the terms are a poor sample.
 const MAX_TASK_BYTES: usize = 7500;
 /// The share of the best score that a second session needs.
-const NEAR_BEST: f64 = 0.9;
+const NEAR_BEST: f64 = 0.8;
+/// How well a newer session must fit the last word of the best one, to be on the same subject.
+const MIN_FIT_OF_A_SEQUEL: f64 = 0.8;
+const MIN_SCORE_OF_A_SEQUEL: f64 = 0.6;
 
-/// What a session's topic shares with the prompt.
-#[derive(Clone, Copy, Default)]
-struct Overlap {
-    /// The sum, over the shared terms, of rarity times weight in the topic.
-    score: f64,
-    terms: u32,
-}
-
-struct Overlaps {
-    /// The best first, and of equals the one stored last.
-    sessions: Vec<(SessionNumber, Overlap)>,
-    /// The score of a session that is about all that was asked.
-    full_score: f64,
-}
+const FOOTER: &str =
+    "If one bears on this request, `brief` (the MCP tool, or `orion-hook brief ID`) has more.";
 
 pub fn add(
     message: &mut Message,
@@ -53,59 +47,97 @@ pub fn add(
     own: &Session,
     prompt: &Redacted,
 ) -> Result<()> {
-    let asked = topic::asked_about(prompt);
-    let mut has_told = false;
+    let mut found = for_prompt(listener, own, prompt)?;
+    found.sort_by_key(|past| Reverse(past.session.last_heartbeat));
     message.section("Earlier Sessions On This Subject");
-    for session in for_prompt(listener.store, &listener.scope, own, prompt, &asked)? {
-        let past = PastSession::new(listener.store, session, &asked, listener.now)?;
-        has_told |= message.tell(Fact::Session(past.session.id), &past.line);
+    let mut has_told = false;
+    // An older session is never told without the newer one, which may have overruled it.
+    for past in found.iter().take(MAX_RECALLED) {
+        let fact = Fact::Recalled(past.session.id.clone());
+        if listener.has_heard(&fact)? || repeats_the_briefing(message, listener, past)? {
+            break;
+        }
+        let line = match (has_told, past.is_a_decision()) {
+            (false, _) => past.in_full(listener)?,
+            (true, true) => format!("Before that: {}", past.in_full(listener)?),
+            (true, false) => format!("Before that: {}", past.heading(listener)?),
+        };
+        if !message.tell(fact, &line) {
+            break;
+        }
+        has_told = true;
     }
     if has_told {
-        message.line("If one bears on this request, `brief` (the MCP tool, or `orion-hook brief ID`) has more.");
+        message.line(FOOTER);
     }
     Ok(())
 }
 
-/// `terms` are what the prompt asks about. Best first. Where the best are sessions that `own` knows
-/// of, weaker ones do not take their place.
-fn for_prompt(
-    store: &Store,
-    scope: &Scope,
-    own: &Session,
-    prompt: &Redacted,
-    terms: &[String],
-) -> Result<Vec<Session>> {
-    if terms.len() < 2 {
-        return Ok(Vec::new());
+fn repeats_the_briefing(
+    message: &Message,
+    listener: &Listener,
+    past: &PastSession,
+) -> Result<bool> {
+    let closing = Fact::Closing(past.session.id.clone());
+    Ok(past.quotes_its_closing_words()
+        && (message.facts().contains(&closing) || listener.has_heard(&closing)?))
+}
+
+fn for_prompt(listener: &Listener, own: &Session, prompt: &Redacted) -> Result<Vec<PastSession>> {
+    let least_fit = if sets_the_task(own, prompt) { MIN_FIT_OF_A_TASK } else { MIN_FIT_OTHERWISE };
+    let ranking = rank(listener, own, prompt, least_fit)?;
+    let mut found = Vec::new();
+    for number in named_in(listener, own, prompt)? {
+        if found.is_empty() {
+            let past = read(listener, own, number, &ranking.subject)?;
+            found.extend(past.filter(|past| past.has_an_answer() || past.is_a_decision()));
+        }
     }
-    let Overlaps { sessions, full_score } = overlaps(store, scope, terms)?;
-    let mut best: Vec<Session> = Vec::new();
     let mut least_score = MIN_SCORE;
-    for (number, overlap) in sessions {
-        // A long prompt shares more terms by chance, so it must share more.
-        let fit = overlap.score / full_score.sqrt();
-        if best.len() == MAX_RECALLED || overlap.score < least_score || fit < MIN_FIT_OF_A_TASK {
-            break;
-        }
-        if fit < MIN_FIT_OTHERWISE && !sets_the_task(own, prompt) {
-            break;
-        }
-        if overlap.terms < MIN_SHARED_TERMS && overlap.score < NEAR_WHOLE * full_score {
-            break;
-        }
-        if let Some(session) = store.session_by_number(number)?
-            && session.id != own.id
-            && scope.contains(&session.project_key)
-        {
-            least_score = least_score.max(NEAR_BEST * overlap.score);
-            best.push(session);
+    if found.is_empty() {
+        for candidate in ranking.matches.iter().take(MAX_CANDIDATES) {
+            if found.len() == MAX_RECALLED
+                || candidate.score < least_score
+                || !is_clear(candidate, &ranking, least_fit)
+            {
+                break;
+            }
+            let Some(past) = read(listener, own, candidate.session, &ranking.subject)? else {
+                continue;
+            };
+            least_score = least_score.max(NEAR_BEST * candidate.score);
+            if past.bears_on(&ranking, candidate) {
+                found.push(past);
+            }
         }
     }
-    if !best.is_empty() {
-        let shown = store.shown(&own.id)?;
-        best.retain(|session| !shown.iter().any(|item| item.id == session.id.as_str()));
+    let sequel = sequel(listener, own, &ranking, &found)?;
+    found.extend(sequel);
+    Ok(found)
+}
+
+/// Sessions that only began with the same stock sentences have nothing to say on the subject.
+fn rank(listener: &Listener, own: &Session, prompt: &str, least_fit: f64) -> Result<Ranking> {
+    let mut asked = Asked::new(prompt);
+    let ranking = Ranking::new(listener, asked.terms())?;
+    if ranking.matches.len() < TEMPLATE_SESSIONS
+        || !is_clear(&ranking.matches[0], &ranking, least_fit)
+    {
+        return Ok(ranking);
     }
-    Ok(best)
+    let mut prompts = Vec::new();
+    for candidate in ranking.matches.iter().take(MAX_CANDIDATES) {
+        if let Some(id) = listener.store.session_id(candidate.session)?.filter(|id| *id != own.id) {
+            prompts.push(listener.store.last_prompts(&id)?);
+        }
+    }
+    if asked.drop_templates(&prompts) { Ranking::new(listener, asked.terms()) } else { Ok(ranking) }
+}
+
+fn is_clear(candidate: &Match, ranking: &Ranking, least_fit: f64) -> bool {
+    candidate.score >= MIN_SCORE
+        && ranking.fit(candidate) >= least_fit
+        && (candidate.terms >= MIN_SHARED_TERMS || candidate.score >= NEAR_WHOLE * ranking.whole())
 }
 
 /// Later prompts mostly steer work that is under way, and a script repeats one form of words.
@@ -115,31 +147,84 @@ fn sets_the_task(own: &Session, prompt: &Redacted) -> bool {
         && own.working_on.text == title::provisional(prompt)
 }
 
-fn overlaps(store: &Store, scope: &Scope, terms: &[String]) -> Result<Overlaps> {
-    let all = f64::from(store.count_sessions(scope, MOST_SESSIONS)?.max(FEWEST_SESSIONS));
-    let mut by_session = HashMap::<SessionNumber, Overlap, RandomState>::default();
-    let mut full_score = 0.0;
-    for term in terms {
-        let matches = store.topics_with(scope, term, ROWS_A_TERM)?;
-        let rarity = rarity(matches.len(), all);
-        full_score += rarity;
-        for found in matches {
-            let overlap = by_session.entry(found.session).or_default();
-            overlap.score += rarity * f64::from(found.percent) / 100.0;
-            overlap.terms += 1;
+/// The newest sessions that worked on a pull request, a branch or a plan that the prompt names.
+fn named_in(listener: &Listener, own: &Session, prompt: &str) -> Result<Vec<SessionNumber>> {
+    let mut references = Reference::all_in(prompt);
+    // The briefing has told of the branch that is checked out.
+    let checked_out = listener.project.branch.as_deref();
+    references.retain(|named| !named.is_of(checked_out, ""));
+    if references.is_empty() || prompt.len() > MAX_TASK_BYTES {
+        return Ok(Vec::new());
+    }
+    let sessions = listener.store.outlines(&listener.scope, &own.id, MAX_SEARCHED)?;
+    let mut named = Vec::new();
+    for reference in references {
+        let of_it: Vec<_> = sessions
+            .iter()
+            .filter(|session| reference.is_of(session.branch.as_deref(), &session.summary))
+            .collect();
+        if of_it.len() <= MAX_WRITERS || !matches!(reference, Reference::Document(_)) {
+            named.extend(of_it.iter().map(|session| session.number));
         }
     }
-    let mut sessions: Vec<_> =
-        by_session.into_iter().filter(|(_, overlap)| overlap.score >= MIN_SCORE).collect();
-    sessions.sort_by(|a, b| b.1.score.total_cmp(&a.1.score).then(b.0.cmp(&a.0)));
-    Ok(Overlaps { sessions, full_score })
+    named.truncate(MAX_CANDIDATES);
+    Ok(named)
 }
 
-/// From 1 for a term of one session's topic, down to 0 for one that all have.
-fn rarity(sessions_with_term: usize, all: f64) -> f64 {
-    if sessions_with_term == 0 {
-        return UNKNOWN_RARITY;
+/// A newer session that took up what the best one ended on. It may have few of the prompt's words,
+/// since an amendment speaks of the rule and not of the symptom.
+fn sequel(
+    listener: &Listener,
+    own: &Session,
+    asked: &Ranking,
+    found: &[PastSession],
+) -> Result<Option<PastSession>> {
+    let is_open = |candidate: &&Match| {
+        candidate.score >= MIN_SCORE_OF_A_SEQUEL
+            && found.iter().all(|past| past.number != candidate.session)
+    };
+    let open: Vec<&Match> = asked.matches.iter().filter(is_open).take(MAX_CANDIDATES).collect();
+    let Some(best) = found.first().filter(|_| !open.is_empty()) else { return Ok(None) };
+    let ended_on = Ranking::new(listener, Asked::new(&best.words()).terms())?;
+    for candidate in &ended_on.matches {
+        if ended_on.fit(candidate) < MIN_FIT_OF_A_SEQUEL {
+            break;
+        }
+        if let Some(as_asked) = open.iter().find(|open| open.session == candidate.session)
+            && let Some(session) = recallable(listener, own, candidate.session)?
+            && session.last_heartbeat > best.session.last_heartbeat
+        {
+            let past = PastSession::read(listener, candidate.session, session, &asked.subject)?;
+            let is_as_close = as_asked.score >= NEAR_BEST * asked.matches[0].score;
+            if past.is_a_decision()
+                || (best.is_a_decision() && past.has_an_answer())
+                || (is_as_close && past.bears_on(asked, as_asked))
+            {
+                return Ok(Some(past));
+            }
+        }
     }
-    let idf = ((all + 1.0) / (sessions_with_term as f64 + 0.5)).ln();
-    idf.max(0.0) / ((all + 1.0) / 1.5).ln()
+    Ok(None)
+}
+
+fn read(
+    listener: &Listener,
+    own: &Session,
+    number: SessionNumber,
+    subject: &Subject,
+) -> Result<Option<PastSession>> {
+    let session = recallable(listener, own, number)?;
+    session.map(|session| PastSession::read(listener, number, session, subject)).transpose()
+}
+
+fn recallable(
+    listener: &Listener,
+    own: &Session,
+    number: SessionNumber,
+) -> Result<Option<Session>> {
+    Ok(listener.store.session_by_number(number)?.filter(|session| {
+        session.id != own.id
+            && listener.scope.contains(&session.project_key)
+            && (!session.is_scripted() || has_left_something(session))
+    }))
 }

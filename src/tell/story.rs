@@ -88,6 +88,7 @@ pub fn add(
             whereabouts(listener, session)
         );
         if newest.as_ref() == Some(&session.id) {
+            message.note(Fact::Closing(session.id.clone()));
             line = with_ending(
                 listener,
                 session,
@@ -124,7 +125,7 @@ fn sessions_on(
 }
 
 /// A scripted run that finished and changed nothing is never named.
-fn has_left_something(script: &Session) -> bool {
+pub(super) fn has_left_something(script: &Session) -> bool {
     let has_changed =
         script.summary.text.as_ref().is_some_and(|text| summary::tells_of_changes(text));
     has_changed || script.has_open_work()

@@ -336,13 +336,17 @@ pub fn names_a_subject(term: &str) -> bool {
         && !is_routine(term)
 }
 
+/// Whether a term, already stemmed, speaks of committing or delivering work.
+pub fn is_version_control(term: &str) -> bool {
+    matches!(term, "commit" | "merg" | "pr" | "push" | "rebas")
+}
+
 /// Stems that come with work on any subject.
 #[rustfmt::skip]
 fn is_routine(term: &str) -> bool {
-    matches!(term,
-        // Version control.
-        "branch" | "checkout" | "commit" | "git" | "main" | "master" | "merg" | "pr" | "pull"
-        | "push" | "rebas"
+    is_version_control(term) || matches!(term,
+        // Git's other words.
+        "branch" | "checkout" | "git" | "main" | "master" | "pull"
         // Directing an agent.
         | "agent" | "ahead" | "ensur" | "follow" | "investig" | "latest" | "plan" | "recent"
         | "verifi"

@@ -113,3 +113,76 @@ fn the_answer_on_the_subject_is_quoted_and_not_the_last_one() {
     let told = home.agent().prompt(ASKED_AGAIN);
     assert!(told.contains("kept the old token") && !told.contains("Pushed"), "{told}");
 }
+
+const DUPLICATES: &str = "The customer import makes duplicate rows again";
+
+fn rule_for_duplicates(home: &Home) -> String {
+    let transcript = Transcript { age: TimeDelta::days(9), ..home.transcript() };
+    transcript
+        .user("The customer import makes duplicate rows")
+        .says("I would match duplicate rows by email, and keep the newest row.")
+        .user("No, billing refers to the first one")
+        .says("Settled: rows match by lowercased email, and the oldest survives a collision.");
+    home.import(&transcript);
+    transcript.id
+}
+
+#[test]
+fn a_proposal_that_was_turned_down_is_not_quoted() {
+    let home = Home::new();
+    rule_for_duplicates(&home);
+    let told = home.agent().prompt(DUPLICATES);
+    assert!(told.contains("billing refers") && told.contains("the oldest survives"), "{told}");
+    assert!(!told.contains("newest row"), "{told}");
+}
+
+#[test]
+fn a_session_that_amended_the_rule_comes_first() {
+    let home = Home::new();
+    let amendment = Transcript { age: TimeDelta::days(2), ..home.transcript() };
+    amendment
+        .user("On a collision of rows by lowercased email, the oldest often lacks the phone")
+        .says("Amended: of duplicate rows with one email, the fullest survives a collision.");
+    home.import(&amendment);
+    let first = rule_for_duplicates(&home);
+    let told = home.agent().prompt(DUPLICATES);
+    let place = |text: &str| told.find(text).unwrap_or_else(|| panic!("no {text} in {told}"));
+    assert!(place("the fullest survives") < place(&first[..8]));
+
+    // The briefing quotes the amendment, and the old rule is not told after it.
+    let briefed = home.agent();
+    assert!(briefed.start().contains("the fullest survives"));
+    assert_eq!(briefed.prompt(DUPLICATES), "");
+}
+
+#[test]
+fn a_briefed_session_is_recalled_for_what_the_briefing_left_out() {
+    let home = Home::new();
+    let transcript = home.transcript();
+    transcript
+        .user("Fix the websocket reconnect loop after a token refresh")
+        .says("The websocket kept the old token, so each reconnect was refused.")
+        .user("Now paint the logo blue")
+        .says("The logo is blue.");
+    home.import(&transcript);
+    let agent = home.agent();
+    assert!(agent.start().contains("The logo is blue"));
+    assert!(agent.prompt(ASKED_AGAIN).contains("kept the old token"));
+}
+
+#[test]
+fn a_plan_that_the_prompt_names_recalls_the_session_that_wrote_it() {
+    let home = Home::new();
+    finished(&home, 3, "Think about sales tax", "docs/q3-steps.md", "Rates come first.");
+    assert!(home.agent().prompt("Carry out @docs/q3-steps.md").contains("Rates come first"));
+}
+
+#[test]
+fn a_stock_prompt_recalls_nothing() {
+    let home = Home::new();
+    let stock = "Audit the staged diff for hidden regressions and sloppy wording";
+    for days_ago in [5, 4, 3] {
+        finished(&home, days_ago, stock, "a.ts", "The audit of the diff found no regressions.");
+    }
+    assert_eq!(home.agent().prompt(stock), "");
+}

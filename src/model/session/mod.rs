@@ -1,6 +1,7 @@
 //! What a session is, and how updates from hooks and evidence from transcripts change it. No I/O.
 
 pub mod added_lines;
+pub mod asked;
 pub mod brief;
 pub mod checks;
 pub mod commit;
@@ -16,6 +17,7 @@ pub mod request;
 pub mod review;
 pub mod rewind;
 pub mod shell;
+pub mod stretch;
 pub mod subagent;
 pub mod succession;
 pub mod summary;

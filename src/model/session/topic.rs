@@ -1,6 +1,5 @@
-//! What a session is about, and what a prompt asks about, each as a few terms.
+//! What a session is about, as a few terms.
 
-use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use foldhash::fast::RandomState;
@@ -8,12 +7,9 @@ use foldhash::fast::RandomState;
 use super::entry::Speaker;
 use super::evidence::EvidenceKind;
 use super::passage::{Passage, Source};
-use crate::text;
 use crate::text::terms::{Terms, names_a_subject};
 
 const MAX_TOPIC_TERMS: usize = 64;
-const MAX_PROMPT_TERMS: usize = 16;
-const MAX_PROMPT_CHARS: usize = 1500;
 
 // What a mention counts for, where one by the agent or in an error counts for 1.
 const IN_FIRST_REQUEST: f64 = 2.0;
@@ -111,17 +107,4 @@ impl TopicCounter {
         topic.truncate(MAX_TOPIC_TERMS);
         topic
     }
-}
-
-/// The terms that a prompt repeats most, and of the rest those that come first.
-pub fn asked_about(prompt: &str) -> Vec<String> {
-    let all = Terms::of_prompt(&text::cut(prompt, MAX_PROMPT_CHARS));
-    let mut counts = HashMap::<&str, u32, RandomState>::default();
-    for term in all.iter() {
-        *counts.entry(term).or_default() += 1;
-    }
-    let mut terms = all.distinct();
-    terms.retain(|term| names_a_subject(term));
-    terms.sort_by_key(|term| Reverse(counts[term]));
-    terms.into_iter().take(MAX_PROMPT_TERMS).map(str::to_owned).collect()
 }

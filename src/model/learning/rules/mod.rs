@@ -47,6 +47,15 @@ pub fn would_be_in_use(kind: Kind, content: &str) -> bool {
     matches!(&find(said, kind == Kind::Correction)[..], [only] if only.in_use && only.content == said)
 }
 
+/// Whether a message turns down what was said before it.
+pub fn opens_with_no(message: &str) -> bool {
+    let first_line = message.trim_start().lines().next().unwrap_or_default();
+    text::sentences(first_line).first().is_some_and(|first| {
+        let setting = Setting { objects: false, within_a_task: false };
+        sentence::says_no(first) || Sentence::new(first, setting).setting.objects
+    })
+}
+
 fn find_in_line(line: &str, setting: Setting) -> Vec<Finding> {
     let written = text::sentences(line);
     let mut sentences = Vec::new();

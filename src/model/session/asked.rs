@@ -1,0 +1,221 @@
+//! What a prompt asks about: a few terms, and the things that it names. What many prompts share,
+//! such as addresses, folders, logs and the person's stock sentences, counts for little or nothing.
+
+use std::cmp::Reverse;
+use std::collections::{HashMap, HashSet};
+use std::hash::BuildHasher;
+
+use foldhash::fast::{FixedState, RandomState};
+
+use super::summary;
+use crate::text;
+use crate::text::terms::{Terms, names_a_subject};
+
+const MAX_TERMS: usize = 16;
+const MAX_CHARS: usize = 1500;
+const MAX_EXTENSION: usize = 4;
+/// So many words in a row, in the prompts of so many sessions, are a template.
+const TEMPLATE_WORDS: usize = 5;
+pub const TEMPLATE_SESSIONS: usize = 3;
+/// A smaller number after a "#" mostly counts the items of a list.
+const MIN_BARE_NUMBER: u32 = 10;
+
+struct Word<'a> {
+    text: &'a str,
+    /// Its line is mostly signs and numbers, as in a log.
+    is_pasted: bool,
+}
+
+pub struct Asked<'a> {
+    words: Vec<Word<'a>>,
+}
+
+impl<'a> Asked<'a> {
+    pub fn new(prompt: &'a str) -> Self {
+        let mut words = Vec::new();
+        for line in opening(prompt).lines() {
+            let all: Vec<&str> = line.split_whitespace().collect();
+            let is_pasted = 2 * all.iter().filter(|word| is_plain(word)).count() < all.len();
+            words.extend(
+                all.into_iter().filter_map(telling_part).map(|text| Word { text, is_pasted }),
+            );
+        }
+        Self { words }
+    }
+
+    /// Those that its prose repeats most, and of the rest those that come first.
+    pub fn terms(&self) -> Vec<String> {
+        let of = |is_pasted: bool| {
+            let words = self.words.iter().filter(|word| word.is_pasted == is_pasted);
+            Terms::of_prompt(&words.map(|word| word.text).collect::<Vec<_>>().join(" "))
+        };
+        let (prose, pasted) = (of(false), of(true));
+        let mut counts = HashMap::<&str, u32, RandomState>::default();
+        for term in prose.iter() {
+            *counts.entry(term).or_default() += 1;
+        }
+        let mut terms = prose.distinct();
+        terms.sort_by_key(|term| Reverse(counts[term]));
+        let is_new =
+            |term: &&str| !counts.contains_key(term) && !term.starts_with(char::is_numeric);
+        terms.extend(pasted.distinct().into_iter().filter(is_new));
+        terms.retain(|term| names_a_subject(term));
+        terms.into_iter().take(MAX_TERMS).map(str::to_owned).collect()
+    }
+
+    /// Drops what the prompts of several `sessions` say in the same words. True if there was any.
+    pub fn drop_templates(&mut self, sessions: &[Vec<String>]) -> bool {
+        let runs_of = |prompts: &Vec<String>| -> HashSet<u64, RandomState> {
+            prompts.iter().flat_map(|prompt| Asked::new(prompt).runs()).collect()
+        };
+        let others: Vec<_> = sessions.iter().map(runs_of).collect();
+        let mut is_kept = vec![true; self.words.len()];
+        for (at, run) in self.runs().iter().enumerate() {
+            if others.iter().filter(|runs| runs.contains(run)).count() >= TEMPLATE_SESSIONS {
+                is_kept[at..at + TEMPLATE_WORDS].fill(false);
+            }
+        }
+        let mut kept = is_kept.iter();
+        self.words.retain(|_| kept.next() == Some(&true));
+        is_kept.contains(&false)
+    }
+
+    /// A hash of the words from each word on. Only their letters count.
+    fn runs(&self) -> Vec<u64> {
+        let hash = |word: &Word| {
+            let letters = word.text.bytes().filter(|b| !b.is_ascii() || b.is_ascii_alphabetic());
+            letters.fold(0_u64, |hash, b| hash.wrapping_mul(31).wrapping_add(u64::from(b | 0x20)))
+        };
+        let words: Vec<u64> = self.words.iter().map(hash).collect();
+        words.windows(TEMPLATE_WORDS).map(|run| FixedState::default().hash_one(run)).collect()
+    }
+}
+
+/// The start of a prompt, without the host's blocks and a slash command's name.
+fn opening(prompt: &str) -> &str {
+    let (_, typed) = text::tags::leading_blocks(prompt);
+    let (first, rest) = typed.split_once(char::is_whitespace).unwrap_or((typed, ""));
+    let is_command = first.strip_prefix('/').is_some_and(|name| !name.contains('/'));
+    let typed = if is_command { rest } else { typed };
+    &typed[..typed.char_indices().nth(MAX_CHARS).map_or(typed.len(), |(at, _)| at)]
+}
+
+fn is_plain(word: &str) -> bool {
+    let word = word.trim_end_matches(['.', ',', ':', ';', '?', '!']);
+    !word.is_empty() && word.bytes().all(|b| !b.is_ascii() || b.is_ascii_alphabetic() || b == b'\'')
+}
+
+fn bare(word: &str) -> &str {
+    word.trim_matches(|c: char| !c.is_alphanumeric())
+}
+
+/// Of a path, the file's name without its extension. Nothing of an address or of `@"name (agent)"`.
+fn telling_part(word: &str) -> Option<&str> {
+    if word.contains("://") || word.starts_with("@\"") {
+        return None;
+    }
+    let Some((folders, name)) = bare(word).rsplit_once('/') else { return Some(word) };
+    match name.rsplit_once('.') {
+        Some((stem, extension)) if extension.len() <= MAX_EXTENSION => Some(stem),
+        _ if folders.contains('/') || word.starts_with(['@', '/', '~']) => Some(name),
+        _ => Some(word),
+    }
+}
+
+/// Something that few sessions have to do with, named in a prompt.
+#[derive(Debug, PartialEq)]
+pub enum Reference<'a> {
+    PullRequest(u32),
+    Branch(&'a str),
+    /// A Markdown file whose name has several words, as a plan's has.
+    Document(&'a str),
+}
+
+impl<'a> Reference<'a> {
+    pub fn all_in(prompt: &'a str) -> Vec<Self> {
+        let words: Vec<&str> = opening(prompt).split_whitespace().collect();
+        let is = |at: usize, name: &str| {
+            words.get(at).is_some_and(|word| bare(word).eq_ignore_ascii_case(name))
+        };
+        let mut references = Vec::new();
+        for (at, written) in words.iter().enumerate() {
+            let (word, before) = (bare(written), at.wrapping_sub(1));
+            let name = word.rsplit('/').next().unwrap_or(word);
+            if let Some((_, rest)) = word.split_once("/pull/") {
+                let number = rest.split(['/', '#', '?']).next().and_then(|n| n.parse().ok());
+                references.extend(number.map(Self::PullRequest));
+            } else if let Ok(number) = word.parse() {
+                if is(before, "pr") || (written.contains('#') && number >= MIN_BARE_NUMBER) {
+                    references.push(Self::PullRequest(number));
+                }
+            } else if name.ends_with(".md") && name.contains(['-', '_']) {
+                references.push(Self::Document(name));
+            } else if (word.contains('/') && word.contains('-') && !word.contains("://"))
+                || (word.contains(['/', '-', '_'])
+                    && (is(before, "branch") || is(at + 1, "branch")))
+            {
+                references.push(Self::Branch(word.strip_prefix("origin/").unwrap_or(word)));
+            }
+        }
+        references
+    }
+
+    /// Whether a session with this branch and summary worked on it.
+    pub fn is_of(&self, branch: Option<&str>, summary: &str) -> bool {
+        match *self {
+            Self::PullRequest(number) => summary::pull_request(summary)
+                .is_some_and(|url| url.rsplit('/').next().map(bare) == Some(&number.to_string())),
+            Self::Branch(name) => branch == Some(name),
+            Self::Document(name) => {
+                summary.contains(name)
+                    && summary::what_was_done(summary)
+                        .split([' ', '/', '\\'])
+                        .any(|word| bare(word) == name)
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn addresses_folders_and_commands_are_not_asked_about() {
+        let prompt = "<context>Workspace notes</context> /review the cart in @web/shop/basket.ts, \
+                      see https://example.com/acme/store";
+        assert_eq!(Asked::new(prompt).terms(), ["cart", "basket"]);
+    }
+
+    #[test]
+    fn a_log_does_not_crowd_out_the_question() {
+        let log = "2026-01-05 10:00:01 [INFO] pool=4 ready\n".repeat(9);
+        assert_eq!(
+            Asked::new(&format!("{log}Why is the cart slow?")).terms()[..2],
+            ["cart", "slow"]
+        );
+    }
+
+    #[test]
+    fn what_three_sessions_were_asked_in_the_same_words_is_a_template() {
+        let stock = |n: u32| vec![format!("Audit the last {n} commits for hidden regressions.")];
+        let mut asked =
+            Asked::new("audit the last 9 commits for hidden regressions, mind the cart");
+        assert!(!asked.drop_templates(&[stock(1), stock(2), vec!["Audit the cart".into()]]));
+        assert!(asked.drop_templates(&[stock(1), stock(2), stock(3)]));
+        assert_eq!(asked.terms(), ["mind", "cart"]);
+    }
+
+    #[test]
+    fn pull_requests_branches_and_plans_are_references() {
+        let prompt = "See PR 7, #41 and https://example.com/a/b/pull/9/files, but not point #2 or 300. \
+                      Finish `feat/sales-tax` by @docs/tax-plan.md and/or README.md.";
+        let [seven, bare, linked] = [7, 41, 9].map(Reference::PullRequest);
+        let (branch, plan) =
+            (Reference::Branch("feat/sales-tax"), Reference::Document("tax-plan.md"));
+        assert!(plan.is_of(None, "Changed docs/tax-plan.md, a.rs."));
+        assert!(!plan.is_of(None, "Changed docs/old-tax-plan.md."));
+        assert!(!seven.is_of(None, "Pull request: https://example.com/a/b/pull/17"));
+        assert_eq!(Reference::all_in(prompt), [seven, bare, linked, branch, plan]);
+    }
+}

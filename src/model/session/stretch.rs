@@ -1,0 +1,230 @@
+//! Finds the stretch of a conversation that is about a subject, and how it ended. A session holds
+//! several tasks, and what is said later on one of them overrules what was said before.
+
+use std::collections::HashSet;
+
+use foldhash::fast::RandomState;
+
+use crate::model::learning::rules::opens_with_no;
+use crate::text;
+use crate::text::terms::{Terms, is_version_control, names_a_subject};
+
+/// A message is judged by its start, where agents put what came of their work.
+const JUDGED_CHARS: usize = 800;
+/// The stretch starts from the last exchange that has this share of the most that any has.
+const NEAR_MOST: f64 = 0.7;
+const MAX_CHORE_TERMS: usize = 5;
+
+// The shares of its terms by which a later exchange still belongs to the stretch.
+const TALK_GOES_ON: f64 = 0.1;
+const TALK_LEADS_TO_WORK: f64 = 0.2;
+const TALK_RETURNS: f64 = 0.3;
+const WORK_GOES_ON: f64 = 0.45;
+const WORK_RETURNS: f64 = 0.3;
+
+/// A prompt, and what the agent made of it.
+#[derive(Clone, Debug, Default)]
+pub struct Exchange {
+    pub prompt: String,
+    /// The agent's last message, unless that only announced its next step.
+    pub answer: Option<String>,
+    /// The agent ran a command or changed a file.
+    pub has_acted: bool,
+}
+
+/// Terms, each with its rarity.
+pub type Subject = [(String, f64)];
+
+pub struct LastWord {
+    pub exchange: Exchange,
+    /// The person's reply, if that ended the session.
+    pub reply: Option<String>,
+    /// The most of the subject's weight that any exchange has.
+    pub most: f64,
+    /// How much of it the answer has.
+    pub in_answer: f64,
+    /// The person turned down what was said before it.
+    pub corrects: bool,
+    /// No answer follows it in the session.
+    pub is_closing: bool,
+}
+
+type Vocabulary = HashSet<String, RandomState>;
+
+struct Said {
+    prompt: Vocabulary,
+    answer: Vocabulary,
+    both: Vocabulary,
+    objects: bool,
+    /// It only had the work committed, pushed or merged.
+    is_chore: bool,
+}
+
+impl Said {
+    fn new(exchange: &Exchange, is_first: bool) -> Self {
+        let all = judged(&exchange.prompt);
+        let prompt = vocabulary(&all);
+        let answer = vocabulary(&judged(exchange.answer.as_deref().unwrap_or_default()));
+        let objects = !is_first && opens_with_no(&exchange.prompt);
+        let is_chore = exchange.has_acted
+            && !is_first
+            && !objects
+            && prompt.len() <= MAX_CHORE_TERMS
+            && all.iter().any(is_version_control);
+        Self { both: &prompt | &answer, prompt, answer, objects, is_chore }
+    }
+}
+
+/// `exchanges` are in their order. If none names the subject, the stretch is their first task.
+pub fn last_word(exchanges: &[Exchange], subject: &Subject) -> Option<LastWord> {
+    let said: Vec<Said> =
+        exchanges.iter().enumerate().map(|(at, exchange)| Said::new(exchange, at == 0)).collect();
+    let weights: Vec<f64> = said
+        .iter()
+        .map(|said| if said.is_chore { 0.0 } else { weight(&said.both, subject) })
+        .collect();
+    let most = weights.iter().copied().fold(0.0, f64::max);
+    let on_subject = |at: &usize| weights[*at] > 0.0 && weights[*at] >= NEAR_MOST * most;
+    let start = (0..said.len()).rfind(on_subject).unwrap_or(0);
+    let mut known = said.get(start)?.both.clone();
+    for at in (0..start).filter(on_subject) {
+        known.extend(said[at].both.iter().cloned());
+    }
+
+    let (mut end, mut is_next) = (start, true);
+    for (at, later) in said.iter().enumerate().skip(start + 1) {
+        if later.is_chore {
+            continue;
+        }
+        let is_talk = !exchanges[end].has_acted;
+        let is_named_again = weights[at] > 0.0 && weights[at] >= most / 2.0;
+        let belongs = if is_next && later.objects {
+            true
+        } else if is_next && is_talk {
+            let was_asked = exchanges[end].answer.as_deref().is_some_and(text::is_question);
+            let least = if exchanges[at].has_acted { TALK_LEADS_TO_WORK } else { TALK_GOES_ON };
+            was_asked || is_named_again || share(&later.both, &known) >= least
+        } else if is_talk {
+            share(&later.answer, &known) >= TALK_RETURNS
+                || (is_named_again && share(&later.answer, &known) >= TALK_GOES_ON)
+        } else {
+            let goes_on = [&later.prompt, &later.answer]
+                .iter()
+                .any(|terms| share(terms, &said[end].both) >= WORK_GOES_ON);
+            (is_next && goes_on) || (is_named_again && share(&later.both, &known) >= WORK_RETURNS)
+        };
+        // A discussion brings in words of its own as it goes.
+        if belongs && is_talk {
+            known.extend(later.both.iter().cloned());
+        }
+        if belongs {
+            end = at;
+        }
+        is_next = belongs;
+    }
+
+    // A last message that nothing came of is told with the answer that it replies to.
+    let is_reply = |at: usize| {
+        at + 1 == exchanges.len()
+            && exchanges[at].answer.is_none()
+            && !exchanges[at].has_acted
+            && !said[at].objects
+    };
+    if end > 0 && is_reply(end) {
+        end -= 1;
+    }
+    Some(LastWord {
+        exchange: exchanges[end].clone(),
+        reply: is_reply(end + 1).then(|| exchanges[end + 1].prompt.clone()),
+        most,
+        in_answer: weight(&said[end].answer, subject),
+        corrects: said[end].objects,
+        is_closing: exchanges[end + 1..].iter().all(|later| later.answer.is_none()),
+    })
+}
+
+fn judged(message: &str) -> Terms {
+    Terms::of_prompt(&text::cut(message, JUDGED_CHARS))
+}
+
+fn vocabulary(terms: &Terms) -> Vocabulary {
+    terms.iter().filter(|term| names_a_subject(term)).map(str::to_owned).collect()
+}
+
+fn weight(terms: &Vocabulary, subject: &Subject) -> f64 {
+    subject.iter().filter(|(term, _)| terms.contains(term)).map(|(_, rarity)| rarity).sum()
+}
+
+/// How many of the terms are known, from 0 to 1.
+fn share(terms: &Vocabulary, known: &Vocabulary) -> f64 {
+    terms.intersection(known).count() as f64 / terms.len().max(1) as f64
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const TASK: (&str, &str) = (
+        "The customer import makes duplicate rows",
+        "I would match the rows of the import by email, and keep the newest duplicate.",
+    );
+
+    /// An empty answer is none.
+    fn ending(has_acted: bool, turns: &[(&str, &str)]) -> LastWord {
+        let exchange = |(prompt, answer): &(&str, &str)| Exchange {
+            prompt: prompt.to_string(),
+            answer: (!answer.is_empty()).then(|| answer.to_string()),
+            has_acted: has_acted && !answer.is_empty(),
+        };
+        let terms = Terms::of_prompt("duplicate customer rows after an import");
+        let subject: Vec<_> = terms.iter().map(|term| (term.to_owned(), 1.0)).collect();
+        last_word(&turns.iter().map(exchange).collect::<Vec<_>>(), &subject).unwrap()
+    }
+
+    #[test]
+    fn a_correction_ends_the_stretch_however_it_is_worded() {
+        for has_acted in [false, true] {
+            for correction in [
+                ("No, the other way round", "Done."),
+                ("Billing needs the oldest", "The oldest row of each email stays."),
+                (
+                    "Nein, die älteste Row pro Email",
+                    "Jetzt bleibt die älteste Row der Email im Import.",
+                ),
+                ("Keep the oldest row", "Changed."),
+            ] {
+                let ended = ending(has_acted, &[TASK, correction]);
+                assert_eq!(ended.exchange.prompt, correction.0, "{has_acted}");
+            }
+        }
+    }
+
+    #[test]
+    fn chores_and_other_tasks_are_no_part_of_it() {
+        let logo = ("Now the logo", "The logo is blue.");
+        let lighter = ("No, a lighter shade", "The logo is azure.");
+        let commit = ("Commit and push", "Committed: drop duplicate customer rows on import");
+        for (has_acted, turns) in
+            [(false, vec![logo, TASK, logo, lighter]), (true, vec![TASK, commit, logo, lighter])]
+        {
+            let ended = ending(has_acted, &turns);
+            assert_eq!(ended.exchange.prompt, TASK.0);
+            assert!(!ended.is_closing);
+        }
+    }
+
+    #[test]
+    fn a_discussion_may_stray_and_return() {
+        let aside = ("Is staging awake?", "Staging sleeps until noon.");
+        let summary = ("Sum it up", "Rows match by email, and the oldest stays.");
+        assert_eq!(ending(false, &[TASK, aside, summary]).exchange.prompt, summary.0);
+    }
+
+    #[test]
+    fn an_answer_that_was_turned_down_is_not_given_even_if_no_other_came() {
+        let ended = ending(false, &[TASK, ("No, keep the oldest", "")]);
+        assert_eq!((&*ended.exchange.prompt, ended.exchange.answer), ("No, keep the oldest", None));
+        let ended = ending(false, &[TASK, ("Agreed", "")]);
+        assert_eq!((&*ended.exchange.prompt, ended.reply.as_deref()), (TASK.0, Some("Agreed")));
+    }
+}
