@@ -185,7 +185,7 @@ fn sequel(
     };
     let open: Vec<&Match> = asked.matches.iter().filter(is_open).take(MAX_CANDIDATES).collect();
     let Some(best) = found.first().filter(|_| !open.is_empty()) else { return Ok(None) };
-    let ended_on = Ranking::new(listener, Asked::new(&best.words()).terms())?;
+    let ended_on = Ranking::new(listener, Asked::terms_of_message(&best.words()))?;
     for candidate in &ended_on.matches {
         if ended_on.fit(candidate) < MIN_FIT_OF_A_SEQUEL {
             break;

@@ -62,6 +62,14 @@ impl Terms {
         Self::collect(text, words_kept_in(text), Signs::Spelled)
     }
 
+    /// As [`Terms::of_prompt`], but only letters outside ASCII mark a text as foreign. Looking at each
+    /// word costs more than all the rest, which is too much for a stored conversation.
+    pub fn of_message(text: &str) -> Self {
+        let is_foreign =
+            !text.is_ascii() && text.chars().any(|c| c.is_alphabetic() && !c.is_ascii());
+        Self::collect(text, if is_foreign { is_no_filler } else { is_content_word }, Signs::Spelled)
+    }
+
     fn collect(text: &str, keep: fn(&str) -> bool, signs: Signs) -> Self {
         let mut terms = Self(String::with_capacity(text.len()));
         let folded: String;

@@ -145,7 +145,9 @@ fn a_session_that_amended_the_rule_comes_first() {
         .says("Amended: of duplicate rows with one email, the fullest survives a collision.");
     home.import(&amendment);
     let first = rule_for_duplicates(&home);
-    let told = home.agent().prompt(DUPLICATES);
+    let unbriefed = home.agent();
+    let told = unbriefed.prompt(DUPLICATES);
+    home.ok(&["forget", &unbriefed.id]);
     let place = |text: &str| told.find(text).unwrap_or_else(|| panic!("no {text} in {told}"));
     assert!(place("the fullest survives") < place(&first[..8]));
 

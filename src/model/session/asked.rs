@@ -45,9 +45,18 @@ impl<'a> Asked<'a> {
 
     /// Those that its prose repeats most, and of the rest those that come first.
     pub fn terms(&self) -> Vec<String> {
+        self.terms_by(Terms::of_prompt)
+    }
+
+    /// The same for a stored message.
+    pub fn terms_of_message(message: &'a str) -> Vec<String> {
+        Self::new(message).terms_by(Terms::of_message)
+    }
+
+    fn terms_by(&self, read: fn(&str) -> Terms) -> Vec<String> {
         let of = |is_pasted: bool| {
             let words = self.words.iter().filter(|word| word.is_pasted == is_pasted);
-            Terms::of_prompt(&words.map(|word| word.text).collect::<Vec<_>>().join(" "))
+            read(&words.map(|word| word.text).collect::<Vec<_>>().join(" "))
         };
         let (prose, pasted) = (of(false), of(true));
         let mut counts = HashMap::<&str, u32, RandomState>::default();

@@ -144,7 +144,7 @@ pub fn last_word(exchanges: &[Exchange], subject: &Subject) -> Option<LastWord> 
 }
 
 fn judged(message: &str) -> Terms {
-    Terms::of_prompt(&text::cut(message, JUDGED_CHARS))
+    Terms::of_message(&text::cut(message, JUDGED_CHARS))
 }
 
 fn vocabulary(terms: &Terms) -> Vocabulary {
