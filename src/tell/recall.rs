@@ -148,11 +148,14 @@ fn sets_the_task(own: &Session, prompt: &Redacted) -> bool {
 }
 
 /// The newest sessions that worked on a pull request, a branch or a plan that the prompt names.
-fn named_in(listener: &Listener, own: &Session, prompt: &str) -> Result<Vec<SessionNumber>> {
+fn named_in(listener: &Listener, own: &Session, prompt: &Redacted) -> Result<Vec<SessionNumber>> {
     let mut references = Reference::all_in(prompt);
     // The briefing has told of the branch that is checked out.
     let checked_out = listener.project.branch.as_deref();
     references.retain(|named| !named.is_of(checked_out, ""));
+    if !sets_the_task(own, prompt) {
+        references.retain(|named| !matches!(named, Reference::Document(_)));
+    }
     if references.is_empty() || prompt.len() > MAX_TASK_BYTES {
         return Ok(Vec::new());
     }

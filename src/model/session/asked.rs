@@ -175,11 +175,13 @@ impl<'a> Reference<'a> {
             Self::PullRequest(number) => summary::pull_request(summary)
                 .is_some_and(|url| url.rsplit('/').next().map(bare) == Some(&number.to_string())),
             Self::Branch(name) => branch == Some(name),
+            // A session that changed code too was only keeping the manual up to date.
             Self::Document(name) => {
-                summary.contains(name)
-                    && summary::what_was_done(summary)
-                        .split([' ', '/', '\\'])
-                        .any(|word| bare(word) == name)
+                let changed = summary.strip_prefix("Changed ").filter(|rest| rest.contains(name));
+                let list = changed.and_then(|rest| rest.split(". ").next()).unwrap_or_default();
+                let files: Vec<&str> = list.split(", ").map(bare).collect();
+                files.iter().all(|file| file.ends_with(".md"))
+                    && files.iter().any(|file| file.rsplit(['/', '\\']).next() == Some(name))
             }
         }
     }
@@ -222,7 +224,8 @@ mod tests {
         let [seven, bare, linked] = [7, 41, 9].map(Reference::PullRequest);
         let (branch, plan) =
             (Reference::Branch("feat/sales-tax"), Reference::Document("tax-plan.md"));
-        assert!(plan.is_of(None, "Changed docs/tax-plan.md, a.rs."));
+        assert!(plan.is_of(None, "Changed docs/tax-plan.md, a.md. Last said: Done."));
+        assert!(!plan.is_of(None, "Changed docs/tax-plan.md, a.rs."));
         assert!(!plan.is_of(None, "Changed docs/old-tax-plan.md."));
         assert!(!seven.is_of(None, "Pull request: https://example.com/a/b/pull/17"));
         assert_eq!(Reference::all_in(prompt), [seven, bare, linked, branch, plan]);
