@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use crate::continuity::brief;
 use crate::host::resume_command;
+use crate::model::learning::guard::Guard;
 use crate::model::learning::prerequisites::Prerequisites;
 use crate::model::learning::{Kind, Learning, LearningId, LearningScope, Origin, Status};
 use crate::model::session::brief::{Brief, FailedCheck, Plan};
@@ -118,6 +119,7 @@ pub struct LearningView<'a> {
     status: Status,
     scope: LearningScope,
     pinned: bool,
+    guards: &'a [Guard],
     times_seen: u32,
     source: Option<SourceLine<'a>>,
     prerequisites: &'a Prerequisites,
@@ -151,6 +153,7 @@ impl<'a> From<&'a Learning> for LearningView<'a> {
             status: learning.status(),
             scope: learning.scope(),
             pinned: learning.pinned,
+            guards: &learning.guards.list,
             times_seen: learning.times_seen,
             source,
             prerequisites: &learning.prerequisites,

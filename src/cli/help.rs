@@ -30,6 +30,8 @@ const EXAMPLES: &[&str] = &[
     "learnings edit 7be01d55 \"Prices are in whole cents\"",
     "learnings pin 7be01d55",
     "learnings unpin 7be01d55",
+    "learnings guard 7be01d55 --command \"pip install\"",
+    "learnings unguard 7be01d55",
     "learnings rate 7be01d55 -3",
     "recap --since yesterday",
     "sessions --file src/cart.py --since 7d",

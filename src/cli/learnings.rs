@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use serde_json::json;
 
 use super::listing::Coverage;
-use super::{output, review, table};
+use super::{guards, output, review, table};
 use crate::config::Config;
 use crate::ingest::caller::calling_session;
 use crate::ingest::secrets;
@@ -72,6 +72,10 @@ enum Verb {
     Pin { id: String },
     /// Show a learning only while it is recent or relevant
     Unpin { id: String },
+    /// Have hosts refuse a command or an edit, with a learning as the reason
+    Guard(guards::GuardArgs),
+    /// Remove a learning's guards
+    Unguard { id: String },
     /// Rate a learning. One that keeps being rated wrong is retired
     Rate {
         id: String,
@@ -138,8 +142,12 @@ impl Args {
                     curate::change(store, config, &id, |learning| learning.pinned = false)?;
                 self.report("Unpinned", &unpinned)
             }
+            Some(Verb::Guard(args)) => self.report("Guarded", &guards::guard(store, config, args)?),
+            Some(Verb::Unguard { id }) => {
+                self.report("Unguarded", &guards::unguard(store, config, &id)?)
+            }
             Some(Verb::Rate { id, score }) => {
-                self.report("Rated", &curate::rate(store, config, None, &id, score)?)
+                self.report("Rated", &curate::change(store, config, &id, |it| it.rate(score))?)
             }
         }
     }
@@ -270,6 +278,9 @@ fn content(store: &Store, config: &Config, text: &str) -> Result<Redacted> {
 
 fn row(learning: &Learning, config: &Config) -> Vec<String> {
     let mut state = status(learning).to_owned();
+    if learning.is_guarded() {
+        state.push_str(", guarded");
+    }
     if learning.scope() == LearningScope::Global {
         state.push_str(", global");
     } else if learning.origin == Origin::Host {

@@ -7,6 +7,7 @@ mod completions;
 mod doctor;
 mod export;
 mod forget;
+mod guards;
 mod help;
 mod import;
 mod install;

@@ -106,6 +106,7 @@ impl Args {
             ("status", Some(super::learnings::status(learning).into())),
             ("replaced by", text(learning.replaced_by.as_ref())),
             ("reversed here by", text(learning.disputed_by.as_ref())),
+            ("guards", lines(&learning.guards.list)),
             ("only on", lines(&needs.os)),
             ("only with paths", lines(&needs.paths)),
             ("only with servers", lines(&needs.mcp_servers)),

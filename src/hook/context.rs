@@ -18,6 +18,7 @@ use crate::model::project::Project;
 use crate::model::session::update::{SessionUpdate, Transition};
 use crate::model::session::{Session, SessionId};
 use crate::store::{self, Note, Store};
+use crate::tell::guards::Breach;
 use crate::tell::{Fact, Listener, Message, Told, ledger};
 use crate::text::redact::Secrets;
 use crate::time::Timestamp;
@@ -34,8 +35,11 @@ pub struct HookContext<'a> {
     pub project: Admitted<'a>,
     pub now: Timestamp,
     pub deadline: Instant,
+    /// The guard that the event's tool call breaks.
+    pub breach: Option<Breach>,
     responder: &'a Responder,
     store: OnceCell<Store>,
+    is_store_prepared: Cell<bool>,
     /// Set when the store is opened, if the session has moved here from another project.
     part: OnceCell<SessionId>,
     woke_drainer: Cell<bool>,
@@ -60,8 +64,10 @@ impl<'a> HookContext<'a> {
             project,
             now,
             deadline,
+            breach: None,
             responder,
             store,
+            is_store_prepared: Cell::new(false),
             part,
             woke_drainer,
             is_locked_out,
@@ -73,16 +79,24 @@ impl<'a> HookContext<'a> {
     }
 
     pub fn store(&self) -> Result<&Store> {
+        let store = self.store_to_read()?;
+        if !self.is_store_prepared.replace(true) {
+            self.warn_on_error(checkouts::follow_if_quick(store, &self.project));
+            self.warn_on_error(self.note_database_url(store));
+            if let Some(Some(part)) = self.warn_on_error(self.find_part(store)) {
+                self.part.get_or_init(|| part);
+            }
+        }
+        Ok(store)
+    }
+
+    /// Without the first steps of [`Self::store`], which may wait for the write lock.
+    pub fn store_to_read(&self) -> Result<&Store> {
         if let Some(store) = self.store.get() {
             return Ok(store);
         }
         let open = || Store::open_within(self.config, self.time_left() / 2);
         let store = self.responder.while_opening_store(open)?;
-        self.warn_on_error(checkouts::follow_if_quick(&store, &self.project));
-        self.warn_on_error(self.note_database_url(&store));
-        if let Some(Some(part)) = self.warn_on_error(self.find_part(&store)) {
-            self.part.get_or_init(|| part);
-        }
         Ok(self.store.get_or_init(|| store))
     }
 

@@ -4,6 +4,7 @@ mod compaction;
 mod context;
 mod end;
 mod failure;
+mod guards;
 mod moves;
 mod notify;
 mod post_tool;
@@ -32,7 +33,7 @@ pub use crate::host::event::Hook;
 use crate::host::event::{self, Dialect, HookEvent, Overrides};
 use crate::host::reply::Reply;
 use crate::host::wire::json;
-use crate::host::{self, Host};
+use crate::host::{self, Host, protocol};
 use crate::ingest::withheld::{Reason, Withheld};
 use crate::log;
 use crate::time::Timestamp;
@@ -171,11 +172,19 @@ fn prepare_and_answer(
     let Some(project) = moves::current_project(&config, hook, &event)? else {
         return Ok(Reply::saying("This project is excluded"));
     };
-    if event.of_subagent && hook != Hook::SubagentStart {
-        return Ok(Reply::saying("A subagent's events are not recorded"));
-    }
     let mut context =
         HookContext::new(hook, &config, event, project, now, started + span, responder);
+    if hook == Hook::PreTool {
+        context.breach = context.warn_on_error(guards::check(&context, &payload)).flatten();
+        if let Some(breach) = &context.breach
+            && protocol::is_before_call(&dialect.event)
+        {
+            return Ok(Reply { refusal: Some(breach.refusal()), ..Reply::saying("Call refused") });
+        }
+    }
+    if context.event.of_subagent && hook != Hook::SubagentStart {
+        return Ok(Reply::saying("A subagent's events are not recorded"));
+    }
     if context.stays_paused()? {
         return Ok(Reply::saying("This session is not recorded until its next prompt"));
     }

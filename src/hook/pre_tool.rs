@@ -24,6 +24,9 @@ pub fn run(context: &HookContext) -> Result<Reply> {
         return Ok(Reply::saying("This session was forgotten"));
     }
     let (listener, mut message) = (context.listener()?, Message::default());
+    if let Some(breach) = &context.breach {
+        breach.add_reminder(&mut message);
+    }
     context.warn_on_error(compaction::add_if_owed(context, &listener, &mut message));
     if let Some(Action::Edit { paths, .. }) = &context.event.tool {
         add_for_edit(context, &listener, paths, &mut message)?;

@@ -63,7 +63,7 @@ impl Hook {
             Self::PromptSubmit =>
                 (Prompt, "UserPromptSubmit", 5, "Note a prompt, and recall what bears on it"),
             Self::PreTool =>
-                (Tool, "PreToolUse", 5, "Recall learnings about a file or a command"),
+                (Tool, "PreToolUse", 5, "Refuse a guarded call, and recall learnings about a file"),
             Self::PostTool =>
                 (Tool, "PostToolUseFailure", 5, "Recall how a command's error was overcome"),
             Self::SubagentStart =>

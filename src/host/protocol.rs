@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 
 use super::event::{Cause, Hook, Moment};
-use super::wire::json::{Object, Value};
+use super::wire::json::{self, Object, Value};
 use crate::model::session::update::TurnEnd;
 use crate::text::redact::Redacted;
 use crate::time::Timestamp;
@@ -24,6 +24,21 @@ pub fn takes_context(event: &str) -> bool {
     event == "PostToolUse"
         || Hook::of_event(event)
             .is_some_and(|hook| !matches!(hook.moment(), Moment::Wait | Moment::End))
+}
+
+/// Whether the tool call has yet to run, and so can be refused.
+pub fn is_before_call(event: &str) -> bool {
+    matches!(event, "PreToolUse" | "preToolUse" | "BeforeTool" | "tool.execute.before")
+}
+
+/// A shell call's line, neither cut nor redacted. It is only for matching.
+pub fn whole_command(payload: &Object) -> Option<String> {
+    let input = payload.any(&["tool_input", "toolArgs", "args"])?;
+    let command = |input: Object| input.owned("command").or(input.owned("cmd"));
+    match input.text() {
+        Some(text) => json::objects(&text).next()?.ok().and_then(command),
+        None => command(input.object()?),
+    }
 }
 
 pub fn is_subagent_event(event: &str) -> bool {

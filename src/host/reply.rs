@@ -11,6 +11,8 @@ pub struct Reply {
     pub message: String,
     /// For the model.
     pub context: Option<String>,
+    /// Why the host is to refuse the tool call, for the model.
+    pub refusal: Option<String>,
     /// One line for the person.
     pub notice: Option<String>,
     pub registered: Option<SessionId>,
@@ -39,8 +41,23 @@ impl Reply {
             let output = json!({"hookEventName": event, "additionalContext": context});
             keys.insert("hookSpecificOutput".into(), output);
         }
+        if self.refusal.is_some() {
+            let mut output = self.refusal_keys();
+            output.insert("hookEventName".into(), json!(event));
+            keys.insert("hookSpecificOutput".into(), output.into());
+        }
         if let Some(notice) = &self.notice {
             keys.insert("systemMessage".into(), json!(notice));
+        }
+        keys
+    }
+
+    /// Empty without a refusal: to an agent, "allow" would skip the person's own permission rules.
+    pub(super) fn refusal_keys(&self) -> Map<String, Value> {
+        let mut keys = Map::new();
+        if let Some(reason) = &self.refusal {
+            keys.insert("permissionDecision".into(), json!("deny"));
+            keys.insert("permissionDecisionReason".into(), json!(reason));
         }
         keys
     }
@@ -50,6 +67,7 @@ impl Reply {
         let context = if with_context { self.context.as_deref() } else { None };
         let mut keys = Map::new();
         keys.insert("permissionDecision".into(), json!("allow"));
+        keys.extend(self.refusal_keys());
         keys.insert("message".into(), json!(self.message));
         keys.insert("additionalContext".into(), json!(context));
         if let Some(id) = &self.registered {

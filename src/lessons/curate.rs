@@ -6,7 +6,7 @@ use crate::config::Config;
 use crate::git;
 use crate::memory::related::Related;
 use crate::memory::{self, Admitted, Reach, learnings};
-use crate::model::learning::{Learning, Status};
+use crate::model::learning::{Learning, RETIRED_AT, Status};
 use crate::model::session::SessionId;
 use crate::store::{Item, Store};
 use crate::text::redact::Redacted;
@@ -56,7 +56,8 @@ pub fn edit(
     })
 }
 
-/// Adds a rating, from -3 to 3, and notes it in the audit of the session that gave it.
+/// Adds a model's rating, from -3 to 3, and notes it in the audit of the session that gave it. It
+/// cannot retire a guarded learning, which would lift the guard.
 pub fn rate(
     store: &Store,
     config: &Config,
@@ -69,7 +70,13 @@ pub fn rate(
         "a score runs from -3 (wrong and harmful) to 3 (it helped a lot)"
     );
     store.write(|store| {
-        let learning = change(store, config, prefix, |learning| learning.rate(score))?;
+        let learning = change(store, config, prefix, |learning| {
+            let floor = learning.rating.min(RETIRED_AT + 1);
+            learning.rate(score);
+            if learning.is_guarded() {
+                learning.rating = learning.rating.max(floor);
+            }
+        })?;
         if let Some(session) = by {
             store.mark_rated(session, learning.id.as_str(), score)?;
         }

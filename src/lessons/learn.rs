@@ -181,7 +181,7 @@ fn needs_consent(config: &Config, new: &Learning, source: Source, rival: &Learni
     // Until its computer is upgraded, a learning that a person gave may not name them.
     let is_unnamed = rival.person.is_none() && rival.origin != Origin::Payload;
     let is_another_persons = config.colleague(&rival.person).is_some() || is_unnamed;
-    (rival.pinned && source != Source::Command) || is_by_agent || is_another_persons
+    (rival.is_held() && source != Source::Command) || is_by_agent || is_another_persons
 }
 
 /// The learning that holds the lesson already. `new` gets another id if its own is taken.
@@ -285,7 +285,7 @@ fn seen_again(
     }
     known.disputed_by = None;
     known.retired_here &= source != Source::Command;
-    if !known.pinned || source == Source::Command {
+    if !known.is_held() || source == Source::Command {
         restate(&mut known, new, source);
     }
     let rival = match &known.replaced_by {
@@ -350,5 +350,6 @@ pub(super) fn new_learning(lesson: Lesson, seen: Sighting) -> Learning {
         curated: false,
         retired_here: false,
         disputed_by: None,
+        guards: Default::default(),
     }
 }

@@ -110,7 +110,8 @@ impl<'a> Erasure<'a> {
         }
         for learning in store.learnings(&selection.scope)? {
             // What a person has taken up does not age.
-            let is_timeless = (learning.pinned || learning.curated) && selection.before.is_some();
+            let is_timeless =
+                (learning.is_held() || learning.curated) && selection.before.is_some();
             if !is_timeless
                 && selection.covers(&learning.project, learning.seen_at)
                 && may_take(&learning.person)

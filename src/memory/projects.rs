@@ -222,6 +222,9 @@ pub(super) fn move_learning(store: &Store, learning: Learning, into: &ProjectKey
         return rivals::meet(store, &id);
     };
     twin.pinned |= learning.pinned;
+    for guard in &learning.guards.list {
+        twin.guards.add(guard.clone(), Timestamp::now());
+    }
     twin.curated |= learning.curated;
     twin.times_seen += learning.times_seen;
     twin.seen_at = twin.seen_at.max(learning.seen_at);

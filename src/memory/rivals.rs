@@ -68,10 +68,10 @@ fn prevails(store: &Store, one: &Learning, other: &Learning) -> bool {
     }
 }
 
-/// An agent does not overrule a person, and a pin gives way only to a command.
+/// An agent does not overrule a person, and a pin or a guard gives way only to a command.
 fn lacks_consent(learning: &Learning, rival: &Learning) -> bool {
     (learning.is_agents_own() && !rival.is_agents_own())
-        || (rival.pinned && !learning.pinned && !learning.curated)
+        || (rival.is_held() && !learning.is_held() && !learning.curated)
 }
 
 fn said_later(one: &Learning, other: &Learning) -> bool {

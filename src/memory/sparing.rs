@@ -32,7 +32,7 @@ pub fn reason_to_spare(store: &Store, learning: &Learning) -> Result<Option<Spar
     } else if was_seen_elsewhere(store, learning)? {
         Some(SparedBecause::SeenElsewhere)
     } else {
-        learning.curated.then_some(SparedBecause::Curated)
+        (learning.curated || learning.is_guarded()).then_some(SparedBecause::Curated)
     })
 }
 

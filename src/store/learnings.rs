@@ -9,6 +9,7 @@ use super::Store;
 use super::columns::Json;
 use super::named_row::{NamedRow, by_name};
 use super::scope::{IN_SCOPE, Scope};
+use crate::model::learning::guard::Guards;
 use crate::model::learning::{Learning, LearningId};
 use crate::model::project::ProjectKey;
 use crate::model::session::SessionId;
@@ -92,7 +93,7 @@ impl Store {
                    VALUES (:number, :id, :project, :project_key, :content, :context, :kind, \
                    :origin, :pinned, :times_seen, :session_id, :line, :prerequisites, :rating, \
                    :replaced_by, :created_at, :seen_at, :updated_at, :active, :suggested, \
-                   :person, :remote, :curated, :retired_here, :disputed_by)";
+                   :person, :remote, :curated, :retired_here, :disputed_by, :guards)";
         let values = named_params! {
             ":number": number,
             ":id": learning.id,
@@ -119,6 +120,7 @@ impl Store {
             ":curated": learning.curated,
             ":retired_here": learning.retired_here,
             ":disputed_by": learning.disputed_by,
+            ":guards": (learning.guards != Guards::default()).then_some(Json(&learning.guards)),
         };
         self.execute(sql, values)?;
         Ok(self.conn.last_insert_rowid())
@@ -179,6 +181,13 @@ impl Store {
             .gather(|key| self.select_learnings(condition, limit as i64, (key, pinned, since)))?;
         found.sort_by_key(|learning| Reverse(learning.seen_at));
         found.truncate(limit);
+        Ok(found)
+    }
+
+    /// Those in use, of every project.
+    pub fn guarded_learnings(&self) -> Result<Vec<Learning>> {
+        let mut found = self.select_learnings("guards NOTNULL", -1, [])?;
+        found.retain(|learning| learning.is_active() && learning.is_guarded());
         Ok(found)
     }
 
@@ -273,5 +282,6 @@ pub(super) fn learning(row: &NamedRow) -> rusqlite::Result<Learning> {
         curated: row.get("curated")?,
         retired_here: row.get("retired_here")?,
         disputed_by: row.get("disputed_by")?,
+        guards: row.get::<Option<Json<Guards>>>("guards")?.map(|json| json.0).unwrap_or_default(),
     })
 }

@@ -163,7 +163,7 @@ impl Store {
     }
 
     /// A row of this computer that names nobody, as the oldest do, is its user's.
-    fn person_of(&self, named: &Option<String>, remote: bool) -> Option<String> {
+    pub fn person_of(&self, named: &Option<String>, remote: bool) -> Option<String> {
         named.clone().or_else(|| (!remote && !self.person.is_empty()).then(|| self.person.clone()))
     }
 

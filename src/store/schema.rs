@@ -33,6 +33,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../../migrations/sqlite/0021_branch_story.sql"),
     include_str!("../../migrations/sqlite/0022_added_lines.sql"),
     include_str!("../../migrations/sqlite/0023_one_error_engine.sql"),
+    include_str!("../../migrations/sqlite/0024_guards.sql"),
 ];
 
 #[derive(Debug)]

@@ -150,6 +150,7 @@ pub fn incoming(row: &Row, config: &Config) -> Option<(Learning, Option<Stamps>)
         "created_at": row.time("created_at").unwrap_or_default().to_string(),
         "scope": null,
         "retired_here": false,
+        "guards": null,
     });
     let (mut learning, stamps) =
         row.record::<LearningRecord>(defaults, overrides)?.open(config).ok()?;

@@ -228,6 +228,10 @@ impl Surroundings for Recall<'_> {
     }
 }
 
+pub(super) fn are_prerequisites_met(listener: &Listener, learning: &Learning) -> bool {
+    learning.prerequisites.are_met(&Recall::new(listener))
+}
+
 /// Of a pattern, the folder before its first wildcard. Any other path is returned whole.
 fn before_wildcard(path: &str) -> &str {
     let Some(wildcard) = path.find(['*', '?']) else { return path };

@@ -11,6 +11,7 @@ mod closing;
 mod commands;
 pub mod compaction;
 pub mod fixes;
+pub mod guards;
 mod instructions;
 pub mod learnings;
 pub mod ledger;

@@ -74,7 +74,7 @@ impl Block {
 }
 
 /// One line with no heading, no closing tag, and no tag of ours or the host's.
-fn inert(text: &str) -> String {
+pub fn inert(text: &str) -> String {
     let line = text::without_controls(text).split_whitespace().collect::<Vec<_>>().join(" ");
     let mut safe =
         text::tags::disarmed(&line, &["/", RECORD_TAG, "system-reminder", "hook_context"]);

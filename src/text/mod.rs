@@ -4,6 +4,7 @@ pub mod block;
 pub mod ending;
 mod filler;
 pub mod phrases;
+pub mod programs;
 pub mod redact;
 pub mod shell;
 pub mod tags;

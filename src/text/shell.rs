@@ -58,7 +58,13 @@ pub fn program_name(path: &str) -> &str {
 
 /// The commands of a line in their order, those in subshells among them. Each has a word at least.
 pub fn split(line: &str) -> Vec<SimpleCommand<'_>> {
-    Splitter { line, at: 0, depth: 0, here_documents: Vec::new() }.read_commands()
+    split_with_substitutions(line).0
+}
+
+/// Also gives the text within each outermost `$(…)`, `<(…)` and pair of backticks.
+pub fn split_with_substitutions(line: &str) -> (Vec<SimpleCommand<'_>>, Vec<&str>) {
+    let mut splitter = Splitter { line, ..Splitter::default() };
+    (splitter.read_commands(), splitter.substitutions)
 }
 
 /// A here-document whose body begins on the next line.
@@ -68,12 +74,14 @@ struct PendingHereDocument<'a> {
 }
 
 /// All syntax is ASCII, so it steps through bytes and still cuts only between characters.
+#[derive(Default)]
 struct Splitter<'a> {
     line: &'a str,
     at: usize,
     /// How many substitutions are open.
     depth: usize,
     here_documents: Vec<PendingHereDocument<'a>>,
+    substitutions: Vec<&'a str>,
 }
 
 impl<'a> Splitter<'a> {
@@ -206,7 +214,9 @@ impl<'a> Splitter<'a> {
                 }
                 [b'`', ..] => {
                     has_substitution = true;
+                    let inside = self.at + 1;
                     self.skip_escaped_to(b'`', 1);
+                    self.note_substitution(inside, '`');
                 }
                 [b'$', b'(', ..] => {
                     has_substitution = true;
@@ -247,10 +257,23 @@ impl<'a> Splitter<'a> {
             self.at = self.line.len();
             return;
         }
-        let mut inner = Self { depth: self.depth + 1, here_documents: Vec::new(), ..*self };
+        let mut inner =
+            Self { line: self.line, at: self.at, depth: self.depth + 1, ..Self::default() };
+        let is_array = self.peek() == Some(b'=');
         inner.advance(2);
+        let inside = inner.at;
         inner.read_commands();
         self.at = inner.at;
+        if is_array {
+            self.substitutions.append(&mut inner.substitutions);
+        } else {
+            self.note_substitution(inside, ')');
+        }
+    }
+
+    fn note_substitution(&mut self, start: usize, closing: char) {
+        let text = self.line.get(start..self.at).and_then(|text| text.strip_suffix(closing));
+        self.substitutions.extend(text);
     }
 
     /// Steps over an opening mark, and past the first `closing` that has no backslash before it.

@@ -54,7 +54,11 @@ fn registered(home: &Home, file: &str) -> Vec<String> {
         for item in items.as_array().unwrap() {
             for handler in item["hooks"].as_array().unwrap_or(&vec![item.clone()]) {
                 let words = shlex::split(handler["command"].as_str().unwrap()).unwrap();
-                lines.push(format!("{event} {} {}", words[1..].join(" "), handler["timeout"]));
+                let arguments = match &words[..] {
+                    [_, _, _, _, _, _, inside @ .., or, _] if or == "||" => inside,
+                    all => &all[1..],
+                };
+                lines.push(format!("{event} {} {}", arguments.join(" "), handler["timeout"]));
             }
         }
     }
@@ -121,6 +125,7 @@ fn gemini_gets_its_own_events_in_milliseconds() {
             "AfterTool pre-tool --host gemini 5000",
             "AfterTool post-tool --host gemini 5000",
             "BeforeTool subagent-start --host gemini 5000",
+            "BeforeTool pre-tool --host gemini 5000",
             "Notification notify --host gemini 5000",
             "AfterAgent stop-turn --host gemini 5000",
             "SessionEnd end-cleanup --host gemini 5000",

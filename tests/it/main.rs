@@ -64,6 +64,8 @@ mod faults;
 #[cfg(unix)]
 mod fixes;
 #[cfg(unix)]
+mod guards;
+#[cfg(unix)]
 mod history;
 #[cfg(unix)]
 mod hosts;

@@ -10,7 +10,7 @@ mod transcript;
 use std::path::Path;
 
 use anyhow::Result;
-use serde_json::{Map, json};
+use serde_json::json;
 
 use super::event::{Dialect, PayloadFacts};
 use super::install::Installer;
@@ -61,7 +61,7 @@ impl Host for Copilot {
 
     /// It has no way to show a notice.
     fn render_reply(&self, reply: &Reply, _: &Dialect) -> Option<String> {
-        let mut keys = Map::new();
+        let mut keys = reply.refusal_keys();
         if let Some(context) = &reply.context {
             keys.insert("additionalContext".into(), json!(context));
         }

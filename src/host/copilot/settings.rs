@@ -10,7 +10,8 @@ use crate::config::HostFolders;
 use crate::host::install::audit::{Audit, Defect, Layer, check_switch};
 use crate::host::install::command_hooks::CommandHooks;
 use crate::host::install::events::{
-    COMPACTION, END, NOTIFY, PROMPT, START, STOP, SUBAGENT, TOOL, TimedHook, on, on_tools,
+    COMPACTION, END, NOTIFY, POST_TOOL, PROMPT, START, STOP, SUBAGENT, TOOL, TimedHook,
+    before_tools, on, on_tools,
 };
 use crate::host::install::file::Syntax;
 use crate::host::install::hooks::HookEntry;
@@ -20,12 +21,14 @@ use crate::host::install::read_tools::ToolApprovals;
 use crate::host::install::versioned::VersionedHooks;
 use crate::host::install::{self, Attachment, Installer, NO_HOME, SettingsPaths, Site};
 
+const TOOLS: &str = "Bash|Edit|Write|bash|powershell|edit|create|apply_patch";
+
 const HOOKS: VersionedHooks = VersionedHooks(CommandHooks {
     events: &[
         on("SessionStart", START),
         on("UserPromptSubmit", PROMPT),
-        // A missing program on PreToolUse would deny every call, and context comes no sooner there.
-        on_tools("PostToolUse", "Bash|Edit|Write|bash|powershell|edit|create|apply_patch", TOOL),
+        before_tools("PreToolUse", TOOLS),
+        on_tools("PostToolUse", TOOLS, if cfg!(windows) { TOOL } else { POST_TOOL }),
         on("SubagentStart", SUBAGENT),
         on("PreCompact", COMPACTION),
         on_tools("Notification", "permission_prompt|elicitation_dialog", NOTIFY),

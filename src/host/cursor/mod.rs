@@ -70,6 +70,11 @@ impl Host for Cursor {
 
     /// Before a tool, an answer that it does not expect would block the call.
     fn render_reply(&self, reply: &Reply, dialect: &Dialect) -> Option<String> {
+        if let Some(reason) = &reply.refusal {
+            let keys =
+                json!({"permission": "deny", "agent_message": reason, "user_message": reason});
+            return Some(keys.to_string());
+        }
         let context = reply.context.as_ref()?;
         let mut keys = Map::new();
         match Event::named(&dialect.event) {

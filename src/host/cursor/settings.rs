@@ -9,7 +9,7 @@ use super::{Cursor, PROGRAM, PROJECT_VARIABLE};
 use crate::config::HostFolders;
 use crate::host::install::command_hooks::CommandHooks;
 use crate::host::install::events::{
-    COMPACTION, END, POST_TOOL, PROMPT, START, STOP, TOOL, on, on_tools,
+    COMPACTION, END, POST_TOOL, PROMPT, START, STOP, TOOL, before_tools, on, on_tools,
 };
 use crate::host::install::file::Syntax;
 use crate::host::install::mcp::{self, JsonServersWith};
@@ -18,13 +18,15 @@ use crate::host::install::versioned::VersionedHooks;
 use crate::host::install::{self, Attachment, Installer, NO_HOME, SettingsPaths, hooks};
 
 const FOLDER: &str = ".cursor";
+const TOOLS: &str = "^(Write|Delete|Shell)$";
 
 const HOOKS: VersionedHooks = VersionedHooks(CommandHooks {
     events: &[
         on("sessionStart", START),
         on("beforeSubmitPrompt", PROMPT),
+        before_tools("preToolUse", TOOLS),
         // Before a tool, a hook can give no context.
-        on_tools("postToolUse", "^(Write|Delete|Shell)$", TOOL),
+        on_tools("postToolUse", TOOLS, TOOL),
         on_tools("postToolUseFailure", "^Shell$", POST_TOOL),
         on("preCompact", COMPACTION),
         // The first has the answer's text, and the second how the turn ended.

@@ -66,6 +66,9 @@ impl Host for Gemini {
     }
 
     fn render_reply(&self, reply: &Reply, dialect: &Dialect) -> Option<String> {
+        if let Some(reason) = &reply.refusal {
+            return Some(json!({"decision": "deny", "reason": reason}).to_string());
+        }
         if let (Some(arguments), Some(context)) = (&dialect.delegation, &reply.context) {
             return with_longer_task(arguments, context);
         }

@@ -33,7 +33,7 @@ pub fn read(payload: &Object, event: &str) -> Result<PayloadFacts> {
         cause: protocol::cause(payload),
         // After `/clear` it runs the start's hooks, but shows only their notices.
         drops_context: payload.is("source", "clear")
-            || (subagent.is_some() && !takes_addition(payload)),
+            || (event == "BeforeTool" && (subagent.is_none() || !takes_addition(payload))),
         of_subagent: protocol::is_subagent_event(event) || subagent.is_some(),
         agent: subagent,
         turn_end: match event {

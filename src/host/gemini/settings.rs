@@ -10,7 +10,7 @@ use crate::config::{self, HostFolders};
 use crate::host::install::audit::{Audit, Defect, Layer, check_switch};
 use crate::host::install::command_hooks::CommandHooks;
 use crate::host::install::events::{
-    END, NOTIFY, PROMPT, START, STOP, SUBAGENT, TOOL, TimedHook, on, on_tools,
+    END, NOTIFY, PROMPT, START, STOP, SUBAGENT, TOOL, TimedHook, before_tools, on, on_tools,
 };
 use crate::host::install::file::Syntax;
 use crate::host::install::hooks::HookEntry;
@@ -20,14 +20,16 @@ use crate::host::install::read_tools::{AllowList, ToolApprovals};
 use crate::host::install::{self, Attachment, Installer, NO_HOME, SettingsPaths, Site};
 
 const FOLDER: &str = ".gemini";
+const TOOLS: &str = "^(replace|write_file|run_shell_command)$";
 
 const HOOKS: CommandHooks = CommandHooks {
     events: &[
         on("SessionStart", START),
         on("BeforeAgent", PROMPT),
         // Context given before a tool runs never reaches the model.
-        on_tools("AfterTool", "^(replace|write_file|run_shell_command)$", TOOL),
+        on_tools("AfterTool", TOOLS, TOOL),
         on_tools("BeforeTool", "^invoke_agent$", SUBAGENT),
+        before_tools("BeforeTool", TOOLS),
         on("Notification", NOTIFY),
         on("AfterAgent", STOP),
         on("SessionEnd", END),

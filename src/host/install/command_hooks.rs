@@ -58,7 +58,7 @@ impl Attachment for CommandHooks {
         let mut commands = Vec::new();
         for event in self.events {
             for timed in event.hooks {
-                let command = command_line(site, timed, ours, None);
+                let command = command_line(site, event, timed, ours, None);
                 commands.push(EventCommand { event: event.name, command });
             }
         }
@@ -118,10 +118,11 @@ impl CommandHooks {
                 handler["args"] = [timed.hook.as_str()].into();
                 handlers.push(handler);
             } else {
-                handlers.push((self.handler)(command_line(site, timed, ours, spelling), timed));
+                handlers
+                    .push((self.handler)(command_line(site, event, timed, ours, spelling), timed));
             }
         }
-        if self.grouped {
+        if self.grouped && !handlers.is_empty() {
             return vec![hooks::group(event.matcher, handlers)];
         }
         if let Some(matcher) = event.matcher {
@@ -177,10 +178,22 @@ fn spelling_from_home(settings: &Value, site: &Site, ours: &Program) -> Option<S
     entry.spelled_program().map(str::to_owned)
 }
 
-fn command_line(site: &Site, timed: &TimedHook, ours: &Program, spelling: Option<&str>) -> String {
+fn command_line(
+    site: &Site,
+    event: &EventHooks,
+    timed: &TimedHook,
+    ours: &Program,
+    spelling: Option<&str>,
+) -> String {
     let start = spelling.map(str::to_owned).unwrap_or_else(|| ours.for_shell());
     if !site.needs_guard() {
-        return hooks::command(site, timed.hook, &start);
+        let command = hooks::command(site, timed.hook, &start);
+        if !event.must_not_fail {
+            return command;
+        }
+        // The person's spelling may have variables before the program.
+        let is_one_word = shlex::split(&start).is_some_and(|words| words.len() == 1);
+        return guard::never_failing(&command, &if is_one_word { start } else { ours.for_shell() });
     }
     let program = start.trim_start_matches("& ");
     guard::wrap(&hooks::command(site, timed.hook, program), program)

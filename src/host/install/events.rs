@@ -8,6 +8,8 @@ pub struct EventHooks {
     /// The tools that it is limited to.
     pub matcher: Option<&'static str>,
     pub hooks: &'static [TimedHook],
+    /// The host may refuse every call while the program is missing or fails.
+    pub must_not_fail: bool,
 }
 
 pub struct TimedHook {
@@ -39,7 +41,7 @@ pub const fn timed(hook: Hook, seconds: u64) -> TimedHook {
 }
 
 pub const fn on(name: &'static str, hooks: &'static [TimedHook]) -> EventHooks {
-    EventHooks { name, matcher: None, hooks }
+    EventHooks { name, matcher: None, hooks, must_not_fail: false }
 }
 
 /// An event for the tools that `matcher` names.
@@ -48,5 +50,12 @@ pub const fn on_tools(
     matcher: &'static str,
     hooks: &'static [TimedHook],
 ) -> EventHooks {
-    EventHooks { name, matcher: Some(matcher), hooks }
+    EventHooks { name, matcher: Some(matcher), hooks, must_not_fail: false }
+}
+
+/// The event before a call, in a host that may take a hook's failure for a refusal. Only a POSIX
+/// shell is known to hide that failure, so on Windows it runs nothing.
+pub const fn before_tools(name: &'static str, matcher: &'static str) -> EventHooks {
+    let hooks = if cfg!(windows) { &[] } else { PRE_TOOL };
+    EventHooks { name, matcher: Some(matcher), hooks, must_not_fail: true }
 }

@@ -8,7 +8,12 @@ const VARIABLE: &str = "ORION_PROJECT_HOOK";
 
 /// `program` is quoted already.
 pub fn wrap(command: &str, program: &str) -> String {
-    format!("command -v {program} >/dev/null && {VARIABLE}=1 {command} || true")
+    never_failing(&format!("{VARIABLE}=1 {command}"), program)
+}
+
+/// The same, for a hook in the user's own settings.
+pub fn never_failing(command: &str, program: &str) -> String {
+    format!("command -v {program} >/dev/null && {command} || true")
 }
 
 /// The program that the start of a guarded command line looks for.

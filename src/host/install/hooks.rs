@@ -86,19 +86,18 @@ pub fn register(
     }
     let hooks = or_insert(root, "hooks", json!({})).as_object_mut();
     let hooks = hooks.context("\"hooks\" must be an object")?;
-    let mut events: Vec<&str> = wanted.iter().map(|wanted| wanted.event).collect();
-    for entry in &old {
-        if !events.contains(&entry.event.as_str()) {
-            events.push(&entry.event);
+    let mut events: Vec<&str> = Vec::new();
+    for event in wanted.iter().map(|it| it.event).chain(old.iter().map(|it| it.event.as_str())) {
+        if !events.contains(&event) {
+            events.push(event);
         }
     }
     for event in events {
         let list = or_insert(hooks, event, json!([])).as_array_mut();
         let list = list.with_context(|| format!("\"hooks.{event}\" must be a list"))?;
         let at = remove_entries(list, event, &old).unwrap_or(list.len());
-        if let Some(wanted) = wanted.iter().find(|wanted| wanted.event == event) {
-            list.splice(at..at, wanted.items.iter().cloned());
-        }
+        let rows = wanted.iter().filter(|wanted| wanted.event == event);
+        list.splice(at..at, rows.flat_map(|wanted| wanted.items.iter().cloned()));
         if list.is_empty() {
             hooks.shift_remove(event);
         }

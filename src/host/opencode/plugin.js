@@ -47,6 +47,9 @@ export const OrionHook = async ({ client, directory }) => {
     if (tools && !new RegExp(tools).test(fields.tool)) return;
     const payload = { hook_event_name: event, session_id: sessionID, cwd: directory, ...fields };
     for (const answer of await Promise.all(hooks.map((hook) => runHook(hook, payload)))) {
+      // Only the answer to `tool.execute.before` has a reason. An error there stops the call.
+      const refusal = answer?.hookSpecificOutput?.permissionDecisionReason;
+      if (refusal) throw new Error(refusal);
       const context = answer?.hookSpecificOutput?.additionalContext;
       if (context) sessions.get(sessionID)?.push(context);
       if (answer?.systemMessage) showNotice(answer.systemMessage).catch(() => {});

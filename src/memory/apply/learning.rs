@@ -30,7 +30,7 @@ impl Merge<'_> {
             }
             let stored = store.learning(&id)?;
             let ours = self.as_first_met(stored.clone(), &theirs)?;
-            let (merged, is_ahead) = store.change_learning_version(&id, |version| {
+            let (mut merged, is_ahead) = store.change_learning_version(&id, |version| {
                 if let Some(row) = self.shared_row() {
                     version.stamp_edits(row.clock, Timestamp::now());
                 }
@@ -42,6 +42,9 @@ impl Merge<'_> {
                 );
                 (merged, stamps.as_ref() != Some(&version.stamps))
             })?;
+            if theirs.guards.changed_at > merged.guards.changed_at {
+                merged.guards = theirs.guards.clone();
+            }
             let is_changed = stored.as_ref() != Some(&merged);
             if is_changed {
                 self.scrub_if_masked(

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Text, name, non_empty, project_key, without_nul};
 use crate::config::Config;
+use crate::model::learning::guard::{Guard, Guards};
 use crate::model::learning::prerequisites::Prerequisites;
 use crate::model::learning::version::Stamps;
 use crate::model::learning::{Kind, Learning, LearningScope, Origin, Status};
@@ -52,11 +53,30 @@ pub struct LearningRecord {
     pub remote: Option<bool>,
     #[serde(default)]
     retired_here: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    guards: Option<GuardsRecord>,
+}
+
+/// Only the person who set them takes them in again.
+#[derive(Serialize, Deserialize)]
+struct GuardsRecord {
+    person: Option<String>,
+    list: Vec<Guard>,
+    changed_at: Rfc3339,
+}
+
+impl GuardsRecord {
+    fn open(self, config: &Config) -> Option<Guards> {
+        let Self { person, mut list, changed_at } = self;
+        list.retain(|guard| guard.check().is_ok());
+        let is_own = person.is_some() && config.colleague(&person).is_none();
+        is_own.then_some(Guards { list, changed_at: changed_at.0 })
+    }
 }
 
 impl LearningRecord {
     /// What only an export has, since it means something to this store alone.
-    pub const HOME_FIELDS: [&str; 2] = ["remote", "retired_here"];
+    pub const HOME_FIELDS: [&str; 3] = ["remote", "retired_here", "guards"];
 
     pub fn of(store: &Store, learning: &Learning) -> Result<Self> {
         let stamps = store.learning_version(&learning.id)?.all_stamps();
@@ -86,6 +106,7 @@ impl LearningRecord {
             curated,
             retired_here,
             disputed_by: _,
+            guards,
         } = learning.clone();
         Ok(Self {
             id: id.to_string(),
@@ -115,6 +136,11 @@ impl LearningRecord {
             ),
             remote: Some(remote),
             retired_here,
+            guards: (guards != Guards::default()).then(|| GuardsRecord {
+                person: store.person_of(&None, false),
+                list: guards.list,
+                changed_at: Rfc3339(guards.changed_at),
+            }),
         })
     }
 
@@ -155,6 +181,7 @@ impl LearningRecord {
             remote: self.remote == Some(true) || is_colleagues,
             retired_here: self.retired_here && is_colleagues,
             disputed_by: None,
+            guards: self.guards.and_then(|guards| guards.open(config)).unwrap_or_default(),
         };
         if self.status.is_none() {
             learning.judge_again();

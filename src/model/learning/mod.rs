@@ -1,5 +1,6 @@
 //! What earlier sessions learned: how lessons are found, merged, ranked and gated. No I/O.
 
+pub mod guard;
 pub mod likeness;
 pub mod prerequisites;
 pub mod relevance;
@@ -20,6 +21,7 @@ use crate::named::named;
 use crate::text::redact::Redacted;
 use crate::text::{self, terms::Terms};
 use crate::time::Timestamp;
+use guard::Guards;
 use prerequisites::Prerequisites;
 
 /// Ratings add up. At this sum a learning is no longer shown: it takes two bad ones at least.
@@ -200,6 +202,8 @@ pub struct Learning {
     /// The learning that says the reverse and is used here, though it does not replace this one for
     /// its person. This one then waits as a suggestion.
     pub disputed_by: Option<LearningId>,
+    /// This person's own, whoever's the learning is.
+    pub guards: Guards,
 }
 
 impl Learning {
@@ -221,13 +225,22 @@ impl Learning {
     /// Whether it is an error fix that the rules of an earlier release made, and that nobody has
     /// vouched for. Most were wrong. As a part of the status, this holds wherever one comes from.
     fn is_guessed_fix(&self) -> bool {
-        let is_untouched = !self.curated && !self.pinned && self.rating == 0;
+        let is_untouched = !self.curated && !self.is_held() && self.rating == 0;
         self.origin == Origin::Rule && self.kind == Kind::ErrorFix && is_untouched
     }
 
     /// Whether it is in use: agents are told of no others.
     pub fn is_active(&self) -> bool {
         self.status() == Status::Active
+    }
+
+    pub fn is_guarded(&self) -> bool {
+        !self.guards.list.is_empty()
+    }
+
+    /// Whether only a command may replace or reword it.
+    pub fn is_held(&self) -> bool {
+        self.pinned || self.is_guarded()
     }
 
     pub fn scope(&self) -> LearningScope {
@@ -244,7 +257,7 @@ impl Learning {
         matches!(self.origin, Origin::Manual | Origin::Payload) && !self.curated && !self.pinned
     }
 
-    /// As much of a change as somebody may make whose learning this is not. They can pin it, rate it
+    /// As much of a change as somebody may make whose learning this is not. They can pin, guard, rate
     /// and say it again. Whatever would take it out of use does so only for them.
     pub fn changed_by_colleague(&self, wanted: &Self) -> Self {
         let retires = wanted.rating <= RETIRED_AT && wanted.rating < self.rating;
@@ -252,6 +265,7 @@ impl Learning {
         Self {
             suggested: self.suggested && wanted.suggested,
             pinned: wanted.pinned,
+            guards: wanted.guards.clone(),
             times_seen: wanted.times_seen,
             seen_at: wanted.seen_at,
             updated_at: wanted.updated_at,
