@@ -26,6 +26,7 @@ const EXAMPLES: &[&str] = &[
     "learnings add \"Prices are in cents\" --pin",
     "learnings accept 7be01d55",
     "learnings review",
+    "learnings discover",
     "learnings write",
     "learnings edit 7be01d55 \"Prices are in whole cents\"",
     "learnings pin 7be01d55",

@@ -15,7 +15,7 @@ use crate::host::{self, database};
 use crate::ingest::import::{self, Imported};
 use crate::ingest::missed;
 use crate::ingest::placing::{self, Placed, Placing};
-use crate::lessons::{extract, host_memory};
+use crate::lessons::{discover, extract, host_memory};
 use crate::log;
 use crate::memory::forget;
 use crate::model::project::ProjectKey;
@@ -123,6 +123,9 @@ impl Args {
             ))?;
         }
         placings::print(placings)?;
+        if !sessions.is_empty() && discover::claim_mention(store)? {
+            super::discover::mention();
+        }
         ensure!(failures.is_empty(), "{} could not be read", count(failures.len(), "file"));
         Ok(())
     }

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use serde_json::json;
 
 use super::listing::Coverage;
-use super::{guards, output, review, table};
+use super::{discover, guards, output, review, table};
 use crate::config::Config;
 use crate::ingest::caller::calling_session;
 use crate::ingest::secrets;
@@ -55,6 +55,8 @@ enum Verb {
         #[arg(long)]
         all: bool,
     },
+    /// Have a model read what you typed in this project, and suggest the standing rules
+    Discover(discover::Args),
     /// Keep the project's learnings in a marked block of a file
     Write {
         /// [default: AGENTS.md at the top of the project]
@@ -125,6 +127,7 @@ impl Args {
                     &self.coverage.nothing("suggestions", IN_USE_HINT),
                 )
             }
+            Some(Verb::Discover(args)) => self.discover(store, config, args),
             Some(Verb::Write { file }) => self.write(store, config, file),
             Some(Verb::Edit { id, text, others }) => {
                 let edited = curate::edit(
@@ -187,6 +190,21 @@ impl Args {
         }
         for learning in &accepted {
             self.report("Accepted", learning)?;
+        }
+        Ok(())
+    }
+
+    fn discover(mut self, store: &Store, config: &Config, args: discover::Args) -> Result<()> {
+        ensure!(!self.coverage.all, "`learnings discover` covers one project; leave out --all");
+        let project = Admitted::require(config, self.coverage.project(config))?;
+        let scope = self.listed_scope(store, config)?;
+        if !args.run(store, &project, self.json)? && !self.json {
+            return Ok(());
+        }
+        self.suggested = true;
+        self.list(store, config)?;
+        if !self.json && store.count_suggestions(&scope)? > 0 {
+            output::say("`orion-hook learnings review` accepts or rejects each with one key.")?;
         }
         Ok(())
     }

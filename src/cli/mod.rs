@@ -4,6 +4,7 @@ mod blame;
 mod brief;
 mod commands;
 mod completions;
+mod discover;
 mod doctor;
 mod export;
 mod forget;

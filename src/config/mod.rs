@@ -126,6 +126,8 @@ pub struct Config {
     /// Commands, paths and error lines are stored.
     pub tool_evidence: bool,
     pub extractor: Option<ModelExtractor>,
+    /// For a command that asks before it spends: the extractor, or else the host's program.
+    pub model: ModelExtractor,
     /// The shell command for the `command` extractor, whether or not that is chosen.
     pub extractor_command: Option<String>,
     pub deadline: Option<Duration>,
@@ -151,6 +153,8 @@ impl Config {
         let file = own_folder(config_dir.as_deref())?.join("config.toml");
         let mut source = Source::open(&file, user_home.as_deref())?;
         let extractor_command = source.text("extractor_command");
+        let host_model = host_model(&mut source);
+        let extractor = model_extractor(&mut source, extractor_command.clone(), &host_model);
         let database = Database::configured(&mut source, user_home.as_deref());
         let computer = source.text("computer").unwrap_or_else(host_name);
         let (person, default) = match source.text("person") {
@@ -179,7 +183,8 @@ impl Config {
             share_personal: source.flag("share_personal"),
             mcp_all_projects: source.flag("mcp_all_projects"),
             tool_evidence: source.switch("tool_evidence").unwrap_or(true),
-            extractor: model_extractor(&mut source, extractor_command.clone()),
+            model: extractor.clone().unwrap_or(host_model),
+            extractor,
             extractor_command,
             deadline: source
                 .parsed("deadline_ms")
@@ -224,20 +229,27 @@ fn own_folder(base: Option<&Path>) -> Result<PathBuf> {
     Ok(base.context("no home folder was found; set ORION_HOME")?.join("orion-hook"))
 }
 
-fn model_extractor(source: &mut Source, command: Option<String>) -> Option<ModelExtractor> {
-    let kind = source.parsed("extractor");
+fn host_model(source: &mut Source) -> ModelExtractor {
     let model = source.text("extractor_model").unwrap_or_else(|| "haiku".into());
     let daily_calls = source.parsed("extractor_daily_calls").unwrap_or(DEFAULT_DAILY_CALLS);
     let timeout = Duration::from_millis(
         source.parsed::<u32>("extractor_timeout_ms").unwrap_or(60_000).into(),
     );
-    let program = match (kind?, command) {
+    ModelExtractor { program: ModelProgram::Host { model }, daily_calls, timeout }
+}
+
+fn model_extractor(
+    source: &mut Source,
+    command: Option<String>,
+    host_model: &ModelExtractor,
+) -> Option<ModelExtractor> {
+    let program = match (source.parsed("extractor")?, command) {
         (ExtractorKind::Rules, _) => return None,
-        (ExtractorKind::Host, _) => ModelProgram::Host { model },
+        (ExtractorKind::Host, _) => host_model.program.clone(),
         (ExtractorKind::Command, Some(command)) => ModelProgram::Command(command),
         (ExtractorKind::Command, None) => {
             return source.reject("extractor", "`command` needs extractor_command");
         }
     };
-    Some(ModelExtractor { program, daily_calls, timeout })
+    Some(ModelExtractor { program, ..*host_model })
 }

@@ -10,8 +10,13 @@ use crate::git;
 use crate::host::{self, Host};
 use crate::memory;
 use crate::model::project::Project;
-use crate::model::session::Session;
+use crate::model::session::entry::BRIEF_MARK;
+use crate::model::session::{Session, SessionId};
+use crate::platform::programs;
 use crate::store::Store;
+
+/// cmd.exe takes lines of 8,191 characters, and a batch file adds its own paths to ours.
+const MAX_BATCH_ARGUMENT: usize = 7000;
 
 /// A command to run. Its last argument is a session's id or a prompt, and is never split.
 pub struct Launch {
@@ -52,8 +57,29 @@ pub fn launch(
     let command = host.start_command().with_context(|| {
         format!("{} cannot be started from a terminal; choose another --host", host.title())
     })?;
-    let argument = brief::prompt(session, &brief::gather(store, config, session)?);
+    let mut argument = brief::prompt(session, &brief::gather(store, config, session)?);
+    if command.split(' ').next().is_some_and(programs::is_batch_file) {
+        argument = for_batch_file(&argument, &session.id);
+    }
     Ok(Launch { command, argument, project, reopens: false })
+}
+
+/// The prompt on one line. If that is too long for cmd.exe, the agent is sent to fetch the brief.
+fn for_batch_file(prompt: &str, id: &SessionId) -> String {
+    let lines: Vec<_> = prompt.split(['\r', '\n']).filter(|line| !line.is_empty()).collect();
+    let line = lines.join(" ");
+    let escaped_length = |c: char| match c {
+        '%' => 8,
+        '"' | '\\' => 2,
+        _ => c.len_utf16(),
+    };
+    if line.chars().map(escaped_length).sum::<usize>() <= MAX_BATCH_ARGUMENT {
+        return line;
+    }
+    format!(
+        "{BRIEF_MARK}{id}] Run `orion-hook brief {id}`, and carry on the work that it describes. \
+             If a question or a plan still waits for my answer, ask me."
+    )
 }
 
 fn usual_host(session: &Session) -> &'static dyn Host {
@@ -80,4 +106,20 @@ fn checkout(store: &Store, config: &Config, session: &Session) -> Result<Project
         "the session's folder {own} {problem}; run this in a checkout of {}, or give --project DIR",
         session.project_key.label()
     )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_batch_file_gets_one_line_that_cmd_can_take() {
+        let id = SessionId::random();
+        assert_eq!(for_batch_file("Go on.\r\n\n## Plan\n- a\rb", &id), "Go on. ## Plan - a b");
+        for long in ["word\n".repeat(2000), "5%\n".repeat(1000)] {
+            let line = for_batch_file(&long, &id);
+            assert!(line.starts_with(&format!("{BRIEF_MARK}{id}] Run `orion-hook brief {id}`")));
+            assert!(!line.contains('\n') && line.len() < 300, "{line}");
+        }
+    }
 }

@@ -3,11 +3,16 @@
 use std::path::{Path, PathBuf};
 
 use crate::config::Config;
+use crate::model::learning::LearningScope;
 use crate::model::project::Project;
 
 pub trait Memory {
     /// The folders in which a project's notes may be. They need not exist.
     fn folders(&self, config: &Config, project: &Project) -> Vec<PathBuf>;
+
+    /// The folder that the host's settings name in their place, and whether all projects share it.
+    fn chosen_folder(&self, config: &Config, project: &Project)
+    -> Option<(PathBuf, LearningScope)>;
 
     /// The folder with the notes of the project in which that transcript began.
     fn folder_of_transcript(&self, transcript: &Path) -> Option<PathBuf>;

@@ -2,6 +2,7 @@
 //! at a time and none holds up the reading of transcripts.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::Result;
 
@@ -9,6 +10,7 @@ use crate::config::{Config, ModelExtractor};
 use crate::lessons::curate;
 use crate::lessons::extractor;
 use crate::lessons::extractor::answer::{self, ModelAnswer, QuotedLesson, Rating};
+use crate::lessons::extractor::failure::Unavailable;
 use crate::lessons::extractor::request::{self, Request};
 use crate::lessons::learn::{self, Sighting};
 use crate::log;
@@ -21,6 +23,8 @@ use crate::text::redact::Redacted;
 use crate::time::Timestamp;
 
 pub const MAX_ATTEMPTS: u32 = 5;
+/// How long no call is made in the background after the model was unavailable.
+pub const PAUSE: Duration = Duration::from_mins(15);
 /// Smaller transcripts are scripts' and subagents'. Their turns wait, in case the session goes on.
 const MIN_TRANSCRIPT_BYTES: u64 = 10 << 10;
 const MIN_ID_PREFIX: usize = 8;
@@ -31,7 +35,7 @@ fn lock_file(config: &Config) -> PathBuf {
 
 /// Whether a call could be made now.
 pub fn is_due(store: &Store, config: &Config) -> Result<bool> {
-    Ok(ExtractionRun { store, config, is_patient: true, skipped: Vec::new() }.next()?.is_some())
+    Ok(ExtractionRun::new(store, config, true).next()?.is_some())
 }
 
 /// Makes every call that is due, trying a failing session once. Unless `wait` is set, it leaves
@@ -39,7 +43,7 @@ pub fn is_due(store: &Store, config: &Config) -> Result<bool> {
 /// Returns whether it did anything.
 pub fn extract(store: &Store, config: &Config, wait: bool) -> Result<bool> {
     let mut attempted = false;
-    let mut run = ExtractionRun { store, config, is_patient: !wait, skipped: Vec::new() };
+    let mut run = ExtractionRun::new(store, config, !wait);
     while run.next()?.is_some() || (wait && Lock::try_take(&lock_file(config))?.is_none()) {
         let lock = if wait {
             Some(Lock::wait(&lock_file(config))?)
@@ -68,15 +72,32 @@ struct DueCall {
 struct ExtractionRun<'a> {
     store: &'a Store,
     config: &'a Config,
-    /// It leaves a turn that is still running for later, so that one call covers all of it.
+    /// It leaves a turn that is still running for later, so that one call covers all of it. It
+    /// also waits out a pause.
     is_patient: bool,
     /// The sessions that failed in this run, or whose turn is still running.
     skipped: Vec<SessionId>,
+    /// The model was unavailable in this run.
+    is_refused: bool,
 }
 
-impl ExtractionRun<'_> {
+impl<'a> ExtractionRun<'a> {
+    fn new(store: &'a Store, config: &'a Config, is_patient: bool) -> Self {
+        Self { store, config, is_patient, skipped: Vec::new(), is_refused: false }
+    }
+
+    fn must_wait(&self) -> Result<bool> {
+        let now = Timestamp::now();
+        Ok(self.is_refused
+            || (self.is_patient && self.store.was_model_unavailable(now - PAUSE, now)?))
+    }
+
     fn next(&self) -> Result<Option<DueCall>> {
-        for extraction in self.store.extractions()? {
+        let waiting = self.store.extractions()?;
+        if waiting.is_empty() || self.must_wait()? {
+            return Ok(None);
+        }
+        for extraction in waiting {
             let Some(settings) = extraction.settings.revealed(self.config) else { continue };
             let Some(session) = self.store.session(&extraction.session)? else { continue };
             let is_small = self.store.cursor(&session.id)?.bytes < MIN_TRANSCRIPT_BYTES;
@@ -107,7 +128,8 @@ impl ExtractionRun<'_> {
         };
         let prompt = request::prompt(store, &project, &session, extraction, &excerpt)?;
         // Counted first, so that the cap holds even if this process is killed during each call.
-        store.count(Counter::ModelCalls, &project.key, 1, Timestamp::now())?;
+        let called_at = Timestamp::now();
+        store.count(Counter::ModelCalls, &project.key, 1, called_at)?;
         let output = extractor::ask(settings, &project, &prompt);
         match output.and_then(|output| answer::read(&output, &excerpt)) {
             Ok(answer) => store.write(|store| {
@@ -119,6 +141,13 @@ impl ExtractionRun<'_> {
                 }
                 store.advance_extraction(id, excerpt.until)
             }),
+            Err(error) if error.is::<Unavailable>() => {
+                log::warn(format_args!("{error:#}; the turns wait"));
+                self.is_refused = true;
+                // It cost nothing, and must not use up the day's calls.
+                store.uncount(Counter::ModelCalls, &project.key, called_at)?;
+                store.postpone_extraction(id, &Redacted::new(&error.to_string()), Timestamp::now())
+            }
             Err(error) if extraction.attempts + 1 >= MAX_ATTEMPTS => {
                 log::warn(format_args!(
                     "gave up on some turns of session {} after {MAX_ATTEMPTS} tries: {error:#}",

@@ -15,7 +15,7 @@ use crate::host::{self, Host, transcript};
 use crate::log;
 use crate::memory::{self, Admitted, checkouts, learnings};
 use crate::model::learning::prerequisites::Prerequisites;
-use crate::model::learning::{Kind, Learning, LearningId, Lesson, Origin};
+use crate::model::learning::{Kind, Learning, LearningId, LearningScope, Lesson, Origin};
 use crate::model::project::Project;
 use crate::model::session::{HostName, Session};
 use crate::store::{Item, MemoryFile, Scope, Store};
@@ -91,13 +91,19 @@ fn refresh(
     {
         paths.insert(path);
     }
-    for path in &paths {
+    let mut folders: BTreeMap<_, _> =
+        paths.into_iter().map(|path| (path, LearningScope::Project)).collect();
+    for path in store.memory_folders(host, &Scope::global())? {
+        folders.insert(path.into(), LearningScope::Global);
+    }
+    folders.extend(memory.chosen_folder(config, project));
+    for (path, &scope) in &folders {
         match read_notes(memory, path) {
             Ok(mut notes) => {
                 if let Some(mut fence) = git::Fence::new(config) {
                     notes.retain(|_, note| !note.names_excluded(&mut fence, &project.dir));
                 }
-                MemoryFolder { store, project, host, path }.update(notes)?;
+                MemoryFolder { store, project, host, path, scope }.update(notes)?;
             }
             Err(error) => log::warn(error),
         }
@@ -184,6 +190,8 @@ struct MemoryFolder<'a> {
     project: &'a Admitted<'a>,
     host: HostName,
     path: &'a Path,
+    /// Global if the host keeps the notes of all projects there.
+    scope: LearningScope,
 }
 
 impl MemoryFolder<'_> {
@@ -269,6 +277,7 @@ impl MemoryFolder<'_> {
         let content = content.line(MAX_SUMMARY);
         let lesson = Lesson {
             context,
+            scope: self.scope,
             prerequisites: Prerequisites::named_in(&content),
             ..Lesson::new(content, Kind::Preference, Origin::Host)
         };

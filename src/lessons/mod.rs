@@ -2,6 +2,7 @@
 
 pub mod agents_file;
 pub mod curate;
+pub mod discover;
 pub mod extract;
 mod extractor;
 pub mod host_memory;

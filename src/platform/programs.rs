@@ -12,6 +12,12 @@ pub fn locate(program: &Path, folders: &[PathBuf]) -> Option<PathBuf> {
     which::which_in(program, search_path, here).ok()
 }
 
+/// Whether [`command`] runs a batch file, whose arguments can hold no line break.
+pub fn is_batch_file(name: &str) -> bool {
+    let file = PathBuf::from(command(name).get_program());
+    file.extension().is_some_and(|end| ["cmd", "bat"].iter().any(|it| end.eq_ignore_ascii_case(it)))
+}
+
 /// Runs a program from `PATH`. On Windows, npm installs agents as `.cmd` files, which `Command`
 /// does not look for by itself.
 pub fn command(name: &str) -> Command {

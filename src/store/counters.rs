@@ -67,6 +67,13 @@ impl Store {
         Ok(())
     }
 
+    /// Takes back one that was counted `at` that time.
+    pub fn uncount(&self, counter: Counter, project: &ProjectKey, at: Timestamp) -> Result<()> {
+        let sql = "UPDATE counters SET total = total - 1 \
+                   WHERE name = ? AND day = ? AND project_key = ? AND total > 0";
+        self.execute(sql, (counter, day(at), project)).map(drop)
+    }
+
     /// The total from the start of the UTC day that `since` falls on.
     pub fn total(&self, counter: Counter, scope: &Scope, since: Timestamp) -> Result<i64> {
         let sql = format!(

@@ -9,6 +9,7 @@ use super::named_row::{NamedRow, by_name};
 use crate::config::ModelExtractor;
 use crate::model::session::SessionId;
 use crate::text::redact::Redacted;
+use crate::time::Timestamp;
 
 #[derive(Clone, Debug)]
 pub struct Extraction {
@@ -18,6 +19,7 @@ pub struct Extraction {
     pub due_line: u32,
     pub settings: ModelExtractor,
     pub attempts: u32,
+    /// With no `attempts`, it is why the model was unavailable.
     pub error: Option<Redacted>,
 }
 
@@ -59,6 +61,27 @@ impl Store {
             store.execute(sql, [id])?;
             Ok(())
         })
+    }
+
+    /// The model was unavailable, which is no fault of these turns.
+    pub fn postpone_extraction(
+        &self,
+        id: &SessionId,
+        error: &Redacted,
+        at: Timestamp,
+    ) -> Result<()> {
+        self.write(|store| {
+            let sql = "UPDATE extractions SET attempts = 0, error = ? WHERE session_id = ?";
+            store.execute(sql, (error, id))?;
+            store
+                .execute("INSERT OR REPLACE INTO notices VALUES ('model unavailable', ?)", [at])?;
+            Ok(())
+        })
+    }
+
+    pub fn was_model_unavailable(&self, since: Timestamp, until: Timestamp) -> Result<bool> {
+        let sql = "SELECT 1 FROM notices WHERE name = 'model unavailable' AND at BETWEEN ? AND ?";
+        self.exists(sql, (since, until))
     }
 
     pub fn fail_extraction(&self, id: &SessionId, error: &Redacted) -> Result<()> {

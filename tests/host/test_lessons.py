@@ -54,16 +54,34 @@ def test_the_model_adds_a_learning_and_searches(rig, project, installed):
     assert (learning["origin"], learning["project"]) == ("manual", str(project))
 
 
+def with_verbose_claude_extractor(rig):
+    """Returns the variables that choose it. With `verbose`, the client prints a list of events."""
+    settings = rig.home / ".claude/settings.json"
+    settings.write_text(json.dumps({**json.loads(settings.read_text()), "verbose": True}))
+    tools = rig.root / "bin"
+    tools.mkdir()
+    (tools / "claude").symlink_to(rig.client)
+    return {"ORION_EXTRACTOR": "claude", "PATH": f"{tools}:{rig.environment()['PATH']}"}
+
+
+def test_the_claude_extractor_shows_a_rate_limit_and_waits(rig, project, installed):
+    error = {"type": "rate_limit_error", "message": "come back at noon"}
+    replies = [Reply(status=429, error=error, when="lesson extraction")]
+    env = with_verbose_claude_extractor(rig)
+    converse(rig, project, "FYI the totals are cents", replies=replies, env=env, linger_s=20)
+    report = installed.run("doctor", env=env).stdout
+    assert "(HTTP 429)" in report
+    assert "come back at noon" in report
+    assert "1 session waiting" in report
+
+
 def test_the_claude_extractor_completes_without_registering_a_session(rig, project, installed):
     secret = rig.root / "attached.txt"
     secret.write_text("the contents of a file")
     found = {"content": "Totals are in cents", "kind": "convention", "quote": "totals are cents"}
     answer = {"type": "tool_use", "name": "StructuredOutput", "input": {"learnings": [found]}}
     replies = [Reply(blocks=[answer], when="lesson extraction"), say(f"See @{secret} too.")]
-    tools = rig.root / "bin"
-    tools.mkdir()
-    (tools / "claude").symlink_to(rig.client)
-    env = {"ORION_EXTRACTOR": "claude", "PATH": f"{tools}:{rig.environment()['PATH']}"}
+    env = with_verbose_claude_extractor(rig)
     run = converse(rig, project, "FYI the totals are cents", replies=replies, env=env, linger_s=20)
 
     [call, *_] = [r["body"] for r in run.requests if "lesson extraction" in json.dumps(r["body"])]

@@ -1,6 +1,7 @@
 //! The model extractor, with a shell script as the model.
 
 use std::fs;
+use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use serde_json::{Value, json};
@@ -24,7 +25,33 @@ pub fn home_with(command: &str) -> Home {
     home
 }
 
-fn set_answer(home: &Home, learnings: Value) {
+/// With a `claude` on PATH that refuses a line break in an argument, as a `.cmd` file does.
+pub fn home_with_claude() -> Home {
+    let home = Home::new();
+    fs::create_dir(home.root.join("calls")).unwrap();
+    let script = format!(
+        "#!/bin/sh\ncase \"$*\" in *'\n'*) exit 9;; esac\n{RECORDING}\n! grep -q is_error \"$HOME/answer\"\n"
+    );
+    let file = home.write("bin/claude", script);
+    fs::set_permissions(file, fs::Permissions::from_mode(0o755)).unwrap();
+    let path = format!("{}/bin:/usr/bin:/bin", home.root.display());
+    home.with("PATH", path)
+}
+
+pub fn verbose_answer() -> String {
+    let learnings =
+        json!([{"content": "Prices are in cents", "quote": "prices are kept in cents"}]);
+    json!([{"type": "system"}, {"type": "result", "structured_output": {"learnings": learnings}}])
+        .to_string()
+}
+
+pub fn limit_reached() -> String {
+    json!({"type": "result", "counters": vec![0; 500], "is_error": true, "api_error_status": 429,
+           "result": "Session limit: resets 3pm"})
+    .to_string()
+}
+
+pub fn set_answer(home: &Home, learnings: Value) {
     home.write("answer", format!("Here it is:\n```json\n{}\n```", json!({"learnings": learnings})));
 }
 
@@ -156,6 +183,29 @@ fn a_failed_answer_is_retried_and_given_up_after_five_tries() {
     turn(&agent, "Now show prices with two decimals");
     (0..7).for_each(|_| drop(home.ok(&["process-turn"])));
     assert_eq!(calls(&home).len() - before, 5);
+}
+
+#[test]
+fn a_limit_is_shown_and_waited_out_and_a_verbose_answer_is_read() {
+    let home = home_with_claude()
+        .with("ORION_EXTRACTOR", "claude")
+        .with("ORION_EXTRACTOR_DAILY_CALLS", "3");
+    home.write("answer", limit_reached());
+    turn(&agent(&home), PROMPT);
+    (0..7).for_each(|_| drop(home.ok(&["process-turn"])));
+    let report = home.run(&["doctor"]).stdout;
+    assert!(report.contains("(HTTP 429) Session limit: resets 3pm"), "{report}");
+
+    // Only the person's command tries during the pause.
+    let before = calls(&home).len();
+    home.write("answer", verbose_answer());
+    let other = agent(&home);
+    other.prompt("Now show prices with two decimals");
+    other.fire("stop-turn", "Stop", json!({"last_assistant_message": "I see."}));
+    eventually("the drainer", || home.turns().concat().contains("two decimals").then_some(()));
+    assert_eq!(calls(&home).len(), before);
+    home.ok(&["process-turn"]);
+    assert_eq!(home.in_use(), ["Prices are in cents"]);
 }
 
 #[test]

@@ -42,6 +42,38 @@ fn a_note_is_told_to_other_hosts_only_and_is_never_written_to() {
 }
 
 #[test]
+fn a_memory_folder_in_the_users_settings_holds_notes_for_every_project() {
+    let home = Home::new();
+    home.write(".claude/settings.json", r#"{"autoMemoryDirectory": "~/notes/"}"#);
+    let file = home.write("notes/database.md", FEEDBACK);
+    assert!(home.told_to_codex().contains(LESSON));
+    assert!(!home.told_to_claude("Add integration tests with database mocks").contains(LESSON));
+    let blog = home.write("blog/index.md", "").with_file_name("");
+    let in_blog = home.column(&["learnings", "--project", blog.to_str().unwrap()], "content");
+    assert_eq!(in_blog, [LESSON]);
+
+    home.write(".claude/settings.json", "{}");
+    fs::remove_file(file).unwrap();
+    assert_eq!(home.in_use(), NONE);
+}
+
+#[test]
+fn a_projects_settings_move_its_memory_but_a_clones_only_once_it_is_trusted() {
+    for (name, needs_trust) in [("settings.local.json", false), ("settings.json", true)] {
+        let home = Home::new();
+        home.write(".claude/settings.json", r#"{"autoMemoryDirectory": "~/empty"}"#);
+        let folder = home.write("notes/database.md", FEEDBACK).with_file_name("");
+        let settings = serde_json::json!({"autoMemoryDirectory": folder});
+        home.write(home.project.join(".claude").join(name), settings.to_string());
+        assert_eq!(home.in_use().is_empty(), needs_trust);
+        let project = home.project.to_str().unwrap();
+        let state = serde_json::json!({"projects": {project: {"hasTrustDialogAccepted": true}}});
+        home.write(".claude.json", state.to_string());
+        assert_eq!(home.column(&["learnings"], "scope"), ["project"]);
+    }
+}
+
+#[test]
 fn a_learning_follows_its_notes_edits_and_deletion() {
     let home = Home::new();
     let file = note(&home, "database.md", FEEDBACK);

@@ -186,7 +186,7 @@ fn a_line_over_32_mb_is_skipped_with_a_warning() {
     transcript.says("It adds up prices.");
     let warning =
         format!("orion-hook: skipped line 2 of {}: it is over 32 MB\n", transcript.path.display());
-    assert_eq!(home.run(&["import"]).ok().stderr, warning);
+    assert!(home.run(&["import"]).ok().stderr.starts_with(&warning));
     assert_eq!(home.turns(), ["Explain the cart module", "It adds up prices."]);
 }
 

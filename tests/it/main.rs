@@ -52,6 +52,8 @@ mod continuity;
 #[cfg(unix)]
 mod dialects;
 #[cfg(unix)]
+mod discover;
+#[cfg(unix)]
 mod doctor;
 #[cfg(unix)]
 mod evidence;

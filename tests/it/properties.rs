@@ -215,7 +215,8 @@ fn no_transcript_line_panics_an_import() {
             lines.join(&b'\n'),
         );
     }
-    assert_eq!(home.run(&["import"]).ok().stderr, "");
+    let stderr = home.run(&["import"]).ok().stderr;
+    assert!(stderr.lines().all(|line| line.contains("learnings discover")), "{stderr}");
     assert!(home.list(&["sessions", "--all"]).len() > 380);
     for listing in ["sessions", "threads", "learnings"] {
         home.ok(&[listing, "--all"]);

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::{Finding, Subject};
-use crate::lessons::extract::{self, MAX_ATTEMPTS};
+use crate::lessons::extract::{self, MAX_ATTEMPTS, PAUSE};
 use crate::text::count;
 
 pub fn check(Subject { config, store, .. }: &Subject) -> Result<Vec<Finding>> {
@@ -26,11 +26,15 @@ pub fn check(Subject { config, store, .. }: &Subject) -> Result<Vec<Finding>> {
         Some(cap) => Finding::ok(format!("{calls} of {cap} model calls today; {backlog}")),
     };
     let failure = waiting.iter().find_map(|extraction| {
-        let cause = format!(
-            "try {} of {MAX_ATTEMPTS} failed: {}",
-            extraction.attempts,
-            extraction.error.as_ref()?
-        );
+        let error = extraction.error.as_ref()?;
+        if extraction.attempts == 0 {
+            let fix = format!(
+                "the turns wait, and are tried again after {} minutes; `orion-hook process-turn` tries now",
+                PAUSE.as_secs() / 60
+            );
+            return Some(Finding::warn(error.to_string(), fix));
+        }
+        let cause = format!("try {} of {MAX_ATTEMPTS} failed: {error}", extraction.attempts);
         Some(Finding::warn(cause, "correct that and run `orion-hook process-turn`"))
     });
     Ok([spending].into_iter().chain(failure).collect())

@@ -6,6 +6,7 @@ use super::front_matter::Document;
 use super::{Claude, settings};
 use crate::config::Config;
 use crate::host::memory::{Memory, NotedLesson};
+use crate::model::learning::LearningScope;
 use crate::model::project::Project;
 
 const FOLDER: &str = "memory";
@@ -25,6 +26,21 @@ impl Memory for Claude {
         }
         let projects = user_folder.join("projects");
         places.into_iter().map(|place| projects.join(with_dashes(place)).join(FOLDER)).collect()
+    }
+
+    fn chosen_folder(
+        &self,
+        config: &Config,
+        project: &Project,
+    ) -> Option<(PathBuf, LearningScope)> {
+        let places = [Path::new(&project.dir), &project.root];
+        let (value, scope) =
+            settings::text_in_force(&config.hosts, &places, "autoMemoryDirectory")?;
+        let folder = match value.strip_prefix("~/").or(value.strip_prefix("~\\")) {
+            Some(rest) => config.hosts.in_home(rest)?,
+            None => PathBuf::from(value),
+        };
+        folder.is_absolute().then(|| (folder.components().collect(), scope))
     }
 
     fn folder_of_transcript(&self, transcript: &Path) -> Option<PathBuf> {

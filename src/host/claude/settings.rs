@@ -13,12 +13,13 @@ use crate::host::install::command_hooks::CommandHooks;
 use crate::host::install::events::{
     END, NOTIFY, POST_TOOL, PRE_TOOL, PROMPT, START, STOP, SUBAGENT, on, on_tools,
 };
-use crate::host::install::file::Syntax;
+use crate::host::install::file::{SettingsFile, Syntax};
 use crate::host::install::hooks::{self, HookEntry};
 use crate::host::install::mcp::{self, JsonServers};
 use crate::host::install::program::NAME;
 use crate::host::install::read_tools::{AllowList, ToolApprovals};
 use crate::host::install::{self, Attachment, Installer, NO_HOME, SettingsPaths, Site};
+use crate::model::learning::LearningScope;
 
 const FOLDER: &str = ".claude";
 const LOCAL_FILE: &str = "settings.local.json";
@@ -108,6 +109,44 @@ impl Installer for Claude {
 fn state_file(folders: &HostFolders) -> Option<PathBuf> {
     let folder = folders.chosen(DESCRIPTION.folder_variable).or_else(|| folders.home.clone())?;
     Some(folder.join(".claude.json"))
+}
+
+/// A setting's text in the strongest file that has it, and whether that file is for all projects.
+/// `places` are the folders in which the project's own settings may be.
+pub fn text_in_force(
+    folders: &HostFolders,
+    places: &[&Path],
+    key: &str,
+) -> Option<(String, LearningScope)> {
+    let text_in = |file: PathBuf| Some(content_of(&file)?[key].as_str()?.to_owned());
+    let user_file = user_folder(folders).map(|folder| folder.join("settings.json"));
+    if let Some(text) = managed_files(folders).into_iter().find_map(text_in) {
+        return Some((text, LearningScope::Global));
+    }
+    for place in places {
+        let shared_file = place.join(FOLDER).join("settings.json");
+        let local = text_in(shared_file.with_file_name(LOCAL_FILE));
+        // This one comes with a clone, and in the home folder it is the user's.
+        let shared = Some(shared_file).filter(|file| Some(file) != user_file.as_ref());
+        if let Some(text) =
+            local.or_else(|| text_in(shared?).filter(|_| is_trusted(folders, place)))
+        {
+            return Some((text, LearningScope::Project));
+        }
+    }
+    Some((text_in(user_file?)?, LearningScope::Global))
+}
+
+/// Whether the person told the host to trust the folder, or one above it.
+fn is_trusted(folders: &HostFolders, place: &Path) -> bool {
+    let Some(state) = state_file(folders).and_then(|file| content_of(&file)) else { return false };
+    let mut projects = state["projects"].as_object().into_iter().flatten();
+    projects.any(|(folder, it)| it["hasTrustDialogAccepted"] == true && place.starts_with(folder))
+}
+
+fn content_of(file: &Path) -> Option<Value> {
+    // Opening a pipe would block.
+    file.is_file().then(|| SettingsFile::read(file, Syntax::Json).ok()?.content().ok())?
 }
 
 fn enables_plugin(settings: &Value) -> bool {

@@ -35,17 +35,15 @@ pub struct Rating {
 }
 
 pub fn read<'a>(output: &str, excerpt: &'a Excerpt) -> Result<ModelAnswer<'a>> {
-    let starts = output.match_indices('{').take(MAX_FALSE_STARTS);
-    let mut objects = starts.filter_map(|(at, _)| json::objects(&output[at..]).next()?.ok());
-    let answer = objects
-        .find(|object| object.get("learnings").and_then(Value::list).is_some())
-        .context("the extractor printed no JSON object with a `learnings` list")?;
-
+    let answer = object_in(output)?;
     Ok(ModelAnswer {
         lessons: answer
             .objects("learnings")
             .iter()
-            .filter_map(|item| lesson(item, excerpt))
+            .filter_map(lesson)
+            .filter_map(|(lesson, quote)| {
+                Some(QuotedLesson { lesson, turn: excerpt.source_of(&quote)? })
+            })
             .take(MAX_LESSONS)
             .collect(),
         ratings: answer.objects("ratings").iter().filter_map(rating).collect(),
@@ -53,9 +51,21 @@ pub fn read<'a>(output: &str, excerpt: &'a Excerpt) -> Result<ModelAnswer<'a>> {
     })
 }
 
-fn lesson<'a>(item: &Object, excerpt: &'a Excerpt) -> Option<QuotedLesson<'a>> {
+/// Each with its quotation, which is still to be checked.
+pub fn lessons(output: &str) -> Result<Vec<(Lesson, String)>> {
+    Ok(object_in(output)?.objects("learnings").iter().filter_map(lesson).collect())
+}
+
+fn object_in(output: &str) -> Result<Object<'_>> {
+    let starts = output.match_indices('{').take(MAX_FALSE_STARTS);
+    let mut objects = starts.filter_map(|(at, _)| json::objects(&output[at..]).next()?.ok());
+    objects
+        .find(|object| object.get("learnings").and_then(Value::list).is_some())
+        .context("the extractor printed no JSON object with a `learnings` list")
+}
+
+fn lesson(item: &Object) -> Option<(Lesson, String)> {
     let quote = item.text("quote")?;
-    let turn = excerpt.source_of(&quote)?;
     let conditions = item.object("prerequisites");
 
     let lesson = Lesson {
@@ -71,7 +81,7 @@ fn lesson<'a>(item: &Object, excerpt: &'a Excerpt) -> Option<QuotedLesson<'a>> {
             mcp_servers: strings(&conditions, "mcp_servers"),
         },
     };
-    Some(QuotedLesson { lesson, turn })
+    Some((lesson, quote.into_owned()))
 }
 
 fn rating(item: &Object) -> Option<Rating> {

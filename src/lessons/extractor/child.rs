@@ -1,24 +1,27 @@
 //! Runs a program under a deadline, and leaves none of its processes behind.
 
 use std::io::{Read, Write};
-use std::process::{Command, Stdio};
+use std::process::{Command, ExitStatus, Stdio};
 use std::sync::mpsc::{self, Receiver};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 
 use crate::platform::programs::ProcessGroup;
 use crate::text;
-use crate::text::redact::Redacted;
 
 const MAX_OUTPUT_BYTES: u64 = 1 << 20;
-const MAX_ERROR_CHARS: usize = 300;
 const POLL: Duration = Duration::from_millis(10);
 const PIPE_TIMEOUT: Duration = Duration::from_secs(5);
 
-/// Returns its stdout.
-pub fn run(mut command: Command, input: &str, timeout: Duration) -> Result<String> {
+pub struct Output {
+    pub status: ExitStatus,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+pub fn run(mut command: Command, input: &str, timeout: Duration) -> Result<Output> {
     let group = ProcessGroup::new()?;
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut child = group.spawn(&mut command).with_context(|| {
@@ -49,13 +52,7 @@ pub fn run(mut command: Command, input: &str, timeout: Duration) -> Result<Strin
     // A process that left the group may still hold a pipe.
     let stdout = stdout.recv_timeout(PIPE_TIMEOUT).unwrap_or_default();
     let stderr = stderr.recv_timeout(PIPE_TIMEOUT).unwrap_or_default();
-    let error_text = if stderr.trim().is_empty() { &stdout } else { &stderr };
-    ensure!(
-        status.success(),
-        "the extractor failed ({status}): {}",
-        Redacted::new(error_text).line(MAX_ERROR_CHARS)
-    );
-    Ok(text::without_controls(&stdout).into_owned())
+    Ok(Output { status, stdout: text::without_controls(&stdout).into_owned(), stderr })
 }
 
 fn collect(pipe: Option<impl Read + Send + 'static>) -> Receiver<String> {

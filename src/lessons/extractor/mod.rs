@@ -3,13 +3,14 @@
 pub mod answer;
 mod child;
 pub mod excerpt;
+pub mod failure;
 mod prompt;
 pub mod request;
 
 use anyhow::{Result, bail};
 
 use crate::config::{ModelExtractor, ModelProgram};
-use crate::host::oneshot;
+use crate::host::oneshot::{self, Reply};
 use crate::memory::Admitted;
 use crate::platform::programs;
 
@@ -26,9 +27,20 @@ pub fn ask(extractor: &ModelExtractor, project: &Admitted, prompt: &str) -> Resu
     command.env("ORION_DISABLE", "1");
     // No agent settings lie there.
     command.current_dir(&project.config().home);
-    let output = child::run(command, prompt, extractor.timeout)?;
-    match extractor.program {
-        ModelProgram::Host { .. } => oneshot::answer(&output),
-        _ => Ok(output),
+    let child::Output { status, stdout, stderr } = child::run(command, prompt, extractor.timeout)?;
+    let is_host = matches!(extractor.program, ModelProgram::Host { .. });
+    let ended = status.to_string();
+    // A command may run the host's program too.
+    match oneshot::reply(&stdout) {
+        Some(Reply::Failed { reason, http_status }) => {
+            Err(failure::error(&ended, &reason, http_status))
+        }
+        _ if !status.success() => {
+            let reason = if stderr.trim().is_empty() { &stdout } else { &stderr };
+            Err(failure::error(&ended, reason, None))
+        }
+        Some(Reply::Answer(answer)) => Ok(answer),
+        None if is_host => bail!("claude printed no JSON result"),
+        None => Ok(stdout),
     }
 }
