@@ -44,10 +44,18 @@ pub struct Args {
 enum Verb {
     /// Add a learning to the project
     Add(AddArgs),
-    /// Put suggestions in use
+    /// Put suggestions or retired learnings in use
     Accept {
         #[arg(required = true, value_name = "ID")]
         ids: Vec<String>,
+    },
+    /// Take learnings or suggestions out of use, and keep them. `accept` undoes it
+    Retire {
+        #[arg(required = true, value_name = "ID")]
+        ids: Vec<String>,
+        /// Retire another person's for everybody, and not only for you
+        #[arg(long)]
+        others: bool,
     },
     /// Go through the suggestions at a terminal, with one key for each
     Review {
@@ -57,7 +65,7 @@ enum Verb {
     },
     /// Have a model read what you typed in this project, and suggest the standing rules
     Discover(discover::Args),
-    /// Keep the project's learnings in a marked block of a file
+    /// Keep the learnings that a person added, accepted or pinned in a marked block of a file
     Write {
         /// [default: AGENTS.md at the top of the project]
         file: Option<PathBuf>,
@@ -70,9 +78,9 @@ enum Verb {
         #[arg(long)]
         others: bool,
     },
-    /// Show a learning at every start
+    /// Tell a learning first, however many there are
     Pin { id: String },
-    /// Show a learning only while it is recent or relevant
+    /// Tell a learning only as far as there is room
     Unpin { id: String },
     /// Have hosts refuse a command or an edit, with a learning as the reason
     Guard(guards::GuardArgs),
@@ -93,7 +101,7 @@ struct AddArgs {
     /// correction, preference, convention, decision, failed_approach or error_fix
     #[arg(long, default_value = "convention")]
     kind: Kind,
-    /// Show it at every start
+    /// Tell it first, however many there are
     #[arg(long)]
     pin: bool,
     /// Use it in all of your projects, and show it to nobody else
@@ -116,7 +124,12 @@ impl Args {
         match self.verb.take() {
             None => self.list(store, config),
             Some(Verb::Add(args)) => self.add(store, config, args),
-            Some(Verb::Accept { ids }) => self.accept(store, config, &ids),
+            Some(Verb::Accept { ids }) => {
+                self.change_all(store, "Accepted", &ids, |id| curate::accept(store, config, id))
+            }
+            Some(Verb::Retire { ids, others }) => self.change_all(store, "Retired", &ids, |id| {
+                curate::retire(store, config, Reach::with(others), id)
+            }),
             Some(Verb::Review { all }) => {
                 self.coverage.all |= all;
                 let scope = self.listed_scope(store, config)?;
@@ -182,14 +195,19 @@ impl Args {
     }
 
     /// All of them, or none if an id is wrong.
-    fn accept(&self, store: &Store, config: &Config, ids: &[String]) -> Result<()> {
-        let accepted: Vec<Learning> = store
-            .write(|store| ids.iter().map(|id| curate::accept(store, config, id)).collect())?;
+    fn change_all(
+        &self,
+        store: &Store,
+        done: &str,
+        ids: &[String],
+        change: impl Fn(&str) -> Result<Learning>,
+    ) -> Result<()> {
+        let changed: Vec<Learning> = store.write(|_| ids.iter().map(|id| change(id)).collect())?;
         if self.json {
-            return output::json(&accepted.iter().map(LearningView::from).collect::<Vec<_>>());
+            return output::json(&changed.iter().map(LearningView::from).collect::<Vec<_>>());
         }
-        for learning in &accepted {
-            self.report("Accepted", learning)?;
+        for learning in &changed {
+            self.report(done, learning)?;
         }
         Ok(())
     }
@@ -224,7 +242,10 @@ impl Args {
         } else if changed {
             output::say(format_args!("Wrote {} to {file}.", count(learnings, "learning")))
         } else if learnings == 0 {
-            output::say("This project has no learnings to write; personal ones are left out.")
+            output::say(
+                "This project has no learnings to write. Only those that a person added, accepted or \
+                 pinned are written, and no personal ones.",
+            )
         } else {
             output::say(format_args!("{file} is up to date."))
         }

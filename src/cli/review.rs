@@ -8,6 +8,7 @@ use console::{Key, Term};
 use super::output;
 use crate::config::Config;
 use crate::lessons::{curate, suggestions};
+use crate::memory::Reach;
 use crate::model::learning::{Learning, LearningScope};
 use crate::store::{Scope, Store};
 use crate::text::count;
@@ -44,7 +45,7 @@ pub fn run(store: &Store, config: &Config, scope: &Scope, when_empty: &str) -> R
                 "Accepted"
             }
             Choice::Reject => {
-                curate::reject(store, config, suggestion.id.as_str())?;
+                curate::retire(store, config, Reach::Own, suggestion.id.as_str())?;
                 rejected += 1;
                 "Rejected"
             }

@@ -63,7 +63,7 @@ fn recall(
 ) -> Result<()> {
     let Some(prompt) = &context.event.prompt else { return Ok(()) };
     listener.store.read(|_| {
-        tell::learnings::add_for_prompt(message, listener, prompt)?;
+        tell::learnings::add_for_prompt(message, listener, own, prompt)?;
         tell::recall::add(message, listener, own, prompt)
     })
 }

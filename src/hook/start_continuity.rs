@@ -31,6 +31,7 @@ pub fn run(context: &HookContext) -> Result<Reply> {
         context.warn_on_error(add_briefing(context, listener, &mut briefing, &mut threads));
     }
     tell::app::add(&mut briefing, context.config, context.now);
+    let no_room = tell::learnings::notice(&briefing);
     let learnings =
         briefing.facts().iter().filter(|fact| matches!(fact, Fact::Learning(_))).count();
     let message =
@@ -47,13 +48,12 @@ pub fn run(context: &HookContext) -> Result<Reply> {
         }
         (None, _) => briefing.finish().map(|told| told.text),
     };
-    let mut notice = tell::briefing::notice(&threads, context.config, context.now);
-    if recorded && let Some(Some(line)) = context.warn_on_error(suggestions_notice(context)) {
-        notice = Some(match notice {
-            Some(first) => format!("{first}\n{line}"),
-            None => line,
-        });
+    let mut notices = Vec::from_iter(tell::briefing::notice(&threads, context.config, context.now));
+    notices.extend(no_room.filter(|_| text.is_some() || learnings == 0));
+    if recorded {
+        notices.extend(context.warn_on_error(suggestions_notice(context)).flatten());
     }
+    let notice = (!notices.is_empty()).then(|| notices.join("\n"));
     let first = threads.into_iter().next().map(Box::new);
     Ok(context.write_through(
         sync,

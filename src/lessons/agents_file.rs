@@ -39,6 +39,8 @@ pub fn write(store: &Store, scope: &Scope, path: &Path) -> Result<Written> {
     let stored: BTreeSet<String> = learnings.iter().map(item).collect();
     // What one person has retired for themselves stays in the team's file.
     learnings.retain(|learning| Learning { retired_here: false, ..learning.clone() }.is_active());
+    // The file is taken as instructions, so a person must stand behind each line.
+    learnings.retain(|learning| learning.curated || learning.pinned);
     // Seeing a learning again must not move its line.
     learnings.sort_by_key(|learning| (!learning.pinned, learning.created_at, learning.id.clone()));
     let is_ours = |line: &str| Ok(stored.contains(line) || was_ours(store, scope, line)?);
@@ -56,6 +58,15 @@ pub fn write(store: &Store, scope: &Scope, path: &Path) -> Result<Written> {
         fs::write(path, &new).with_context(|| format!("cannot write {}", path.display()))?;
     }
     Ok(Written { learnings: learnings.len(), changed })
+}
+
+/// Whether one of our blocks in the text has the learning as it is now.
+pub fn has(text: &str, learning: &Learning) -> bool {
+    let mut blocks = text.split(BEGIN).skip(1).filter_map(|rest| Some(rest.split_once(END)?.0));
+    blocks.any(|block| {
+        let item = item(learning);
+        block.lines().any(|line| line.trim() == item)
+    })
 }
 
 fn read(path: &Path) -> Result<Option<Vec<u8>>> {

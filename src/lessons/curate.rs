@@ -123,12 +123,20 @@ pub fn pin(store: &Store, config: &Config, prefix: &str) -> Result<Learning> {
     })
 }
 
-/// Retires a suggestion. It is kept, so that saying it again does not bring it back.
-pub fn reject(store: &Store, config: &Config, prefix: &str) -> Result<Learning> {
-    change(store, config, prefix, |learning| {
-        if learning.status() == Status::Suggested {
+/// Takes a learning or a suggestion out of use. It is kept, so that saying it again does not bring
+/// it back. A colleague's goes only for this person, unless `reach` covers it.
+pub fn retire(store: &Store, config: &Config, reach: Reach, prefix: &str) -> Result<Learning> {
+    store.write(|store| {
+        let mut learning = store.find_learning(prefix)?;
+        let project = Admitted::of_learning(config, &learning)?;
+        if reach.covers(config, &learning.person) {
             learning.retire();
+            learning.pinned = false;
+        } else {
+            learning.retired_here = true;
         }
+        learning.updated_at = Timestamp::now();
+        learnings::save_within(store, &project, &learning, reach)
     })
 }
 

@@ -11,7 +11,7 @@ use crate::model::learning::likeness::Stance;
 use crate::model::learning::{Learning, LearningId, LearningScope, Lesson, Origin, Status};
 use crate::model::project::ProjectKey;
 use crate::model::session::SessionId;
-use crate::store::Store;
+use crate::store::{Counter, Store};
 use crate::text;
 use crate::time::Timestamp;
 
@@ -272,6 +272,11 @@ fn seen_again(
     source: Source,
 ) -> Result<Learning> {
     known.times_seen += 1;
+    let was_said =
+        source == Source::Session && !matches!(new.origin, Origin::Payload | Origin::Host);
+    if was_said && known.is_active() && known.created_at < new.seen_at {
+        store.count(Counter::RulesRepeated, &new.project_key, 1, new.seen_at)?;
+    }
     if new.session.is_some() && new.session == known.session {
         sparing::note_repeated(store, &known)?;
     }

@@ -40,6 +40,7 @@ tally!(
     threads_closed,
     threads_open,
     learnings,
+    rules_repeated,
     tokens_injected,
     model_calls
 );
@@ -120,6 +121,7 @@ impl<'a> Stats<'a> {
             let Some(tally) = stats.tally_at(&total.project, total.until) else { continue };
             match total.counter {
                 Counter::TokensInjected => tally.tokens_injected += u64::from(total.amount),
+                Counter::RulesRepeated => tally.rules_repeated += u64::from(total.amount),
                 Counter::ModelCalls => tally.model_calls += u64::from(total.amount),
             }
         }

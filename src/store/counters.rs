@@ -1,4 +1,4 @@
-//! Daily totals of what we cost.
+//! Daily totals of what we cost, and of where we failed.
 
 use anyhow::Result;
 use rusqlite::named_params;
@@ -16,6 +16,8 @@ use crate::time::{DAY, Timestamp};
 pub enum Counter {
     TokensInjected,
     ModelCalls,
+    /// The person had to say a rule again that was in use.
+    RulesRepeated,
 }
 
 named!(Counter, "counter");

@@ -70,6 +70,8 @@ impl Store {
             let number = store.insert_learning(old_number, learning)?;
             if learning.is_active() {
                 store.index_learning_text(LearningNumber(number), learning)?;
+                let sql = "INSERT OR REPLACE INTO notices VALUES ('learnings changed', ?)";
+                store.execute(sql, [Timestamp::now()])?;
             }
             if let Some(table) = TermIndex::of(learning).map(TermIndex::table) {
                 let sql = format!("INSERT OR IGNORE INTO {table} VALUES (?, ?, ?)");
@@ -167,20 +169,23 @@ impl Store {
         self.select_learnings("disputed_by = ?", -1, [id])
     }
 
-    /// The active ones, global ones too, pinned or not, that were last seen since then.
-    pub fn recent_learnings(
+    /// Global ones too, at most `limit` a key: pinned first, then those said most often, then the newest.
+    pub fn learnings_in_use(
         &self,
         scope: &Scope,
-        pinned: bool,
         since: Timestamp,
         limit: usize,
     ) -> Result<Vec<Learning>> {
-        let condition = "project_key = ? AND active AND pinned = ? AND seen_at >= ?";
+        let sql = format!(
+            "SELECT * FROM learnings WHERE project_key = ? AND active AND seen_at >= ? \
+             ORDER BY pinned DESC, times_seen DESC, seen_at DESC LIMIT {limit}"
+        );
         let mut found = scope
             .and_global()
-            .gather(|key| self.select_learnings(condition, limit as i64, (key, pinned, since)))?;
-        found.sort_by_key(|learning| Reverse(learning.seen_at));
-        found.truncate(limit);
+            .gather(|key| self.rows(&sql, (key, since), by_name(|row| self.read_learning(row))))?;
+        found.sort_by_key(|learning| {
+            Reverse((learning.pinned, learning.times_seen, learning.seen_at))
+        });
         Ok(found)
     }
 
@@ -189,6 +194,21 @@ impl Store {
         let mut found = self.select_learnings("guards NOTNULL", -1, [])?;
         found.retain(|learning| learning.is_active() && learning.is_guarded());
         Ok(found)
+    }
+
+    /// Counts no further than `limit` a key.
+    pub fn count_learnings_in_use(&self, scope: &Scope, limit: usize) -> Result<usize> {
+        let sql = format!(
+            "SELECT count(*) AS count FROM (SELECT 1 FROM learnings WHERE project_key = ? AND active LIMIT {limit})"
+        );
+        let counts: Vec<u32> =
+            scope.and_global().gather(|key| self.rows(&sql, [key], |row| row.get("count")))?;
+        Ok(counts.into_iter().sum::<u32>() as usize)
+    }
+
+    /// Whether a learning in use was saved since then, in any project.
+    pub fn have_learnings_changed(&self, since: Timestamp) -> Result<bool> {
+        self.exists("SELECT 1 FROM notices WHERE name = 'learnings changed' AND at >= ?", [since])
     }
 
     /// Whether any is in use.

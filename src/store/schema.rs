@@ -34,6 +34,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../../migrations/sqlite/0022_added_lines.sql"),
     include_str!("../../migrations/sqlite/0023_one_error_engine.sql"),
     include_str!("../../migrations/sqlite/0024_guards.sql"),
+    include_str!("../../migrations/sqlite/0025_learnings_in_order.sql"),
 ];
 
 #[derive(Debug)]

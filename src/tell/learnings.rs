@@ -5,27 +5,26 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::{Fact, Listener, Message};
-use crate::config::Config;
-use crate::host::{Host, install};
+use super::{Fact, Listener, Message, instructions};
+use crate::host::install;
+use crate::lessons::agents_file;
 use crate::memory::related::nearest;
 use crate::model::learning::likeness::{Likeness, Stance};
 use crate::model::learning::prerequisites::Surroundings;
 use crate::model::learning::{Learning, LearningId, Origin, relevance};
-use crate::model::project::Project;
-use crate::store::{Scope, Store};
+use crate::model::session::Session;
 use crate::text::terms::{Terms, is_commonplace};
 use crate::text::{self};
-use crate::time::{DAY, Timestamp};
+use crate::time::Timestamp;
 
 const MAX_RECALLED: usize = 3;
 const MAX_CANDIDATES: usize = 12;
 const MAX_PROMPT_CHARS: usize = 1500;
 const FEW_TERMS: usize = 5;
-const MAX_PINNED: usize = 20;
-const MAX_RECENT: usize = 5;
-const RECENT_DAYS: u32 = 7;
-const MAX_CHARS: usize = 500;
+/// Pins may go beyond it.
+const MAX_TOKENS: usize = 700;
+/// More than fit. The second number is read only where most of the first are not for this listener.
+const ROWS_READ: [usize; 2] = [64, 1000];
 
 /// A resumed session still has what it was told before.
 pub fn add_at_start(message: &mut Message, listener: &Listener) -> Result<()> {
@@ -47,29 +46,60 @@ fn add_in_use(
     listener: &Listener,
     has_heard: impl Fn(&LearningId) -> Result<bool>,
 ) -> Result<()> {
-    let recall = Recall::new(listener);
-    let (mut pinned, mut recent) = (recall.pinned()?, recall.recent(listener.now)?);
-    drop_overruled(&mut [&mut pinned, &mut recent]);
-    for (heading, learnings) in [("Pinned Learnings", pinned), ("Recent Learnings", recent)] {
+    let Choice { fitting, mut left_out } = Recall::new(listener).choose(Timestamp(i64::MIN))?;
+    for (heading, pinned) in [("Pinned Learnings", true), ("Recent Learnings", false)] {
         message.section(heading);
-        for learning in learnings {
-            if !has_heard(&learning.id)? {
-                message.tell(Fact::Learning(learning.id.clone()), &line(listener, &learning));
+        for learning in fitting.iter().filter(|learning| learning.pinned == pinned) {
+            if !has_heard(&learning.id)?
+                && !message.tell(Fact::Learning(learning.id.clone()), &line(listener, learning))
+            {
+                left_out += 1;
             }
         }
     }
+    message.learnings_left_out = left_out;
     Ok(())
 }
 
-pub fn add_for_prompt(message: &mut Message, listener: &Listener, prompt: &str) -> Result<()> {
+/// A line for the person, if some learnings in use did not fit.
+pub fn notice(message: &Message) -> Option<String> {
+    (message.learnings_left_out > 0).then(|| {
+        format!(
+            "No room at the start for {}, told only when a prompt matches; `orion-hook learnings retire ID` makes room",
+            text::count(message.learnings_left_out, "learning")
+        )
+    })
+}
+
+/// Those that have come into use since the session began, and those that had no room then and match.
+pub fn add_for_prompt(
+    message: &mut Message,
+    listener: &Listener,
+    own: &Session,
+    prompt: &str,
+) -> Result<()> {
     let mut heard = listener.heard_ids()?;
     for fact in message.facts() {
         if let Fact::Learning(id) = fact {
             heard.push(id.to_string());
         }
     }
+    let recall = Recall::new(listener);
+    if listener.store.have_learnings_changed(own.started_at)? {
+        message.section("New Learnings");
+        // One that was pulled may have been said long before it arrived.
+        for since in [own.started_at, Timestamp(i64::MIN)] {
+            for learning in recall.choose(since)?.fitting {
+                let id = learning.id.to_string();
+                if !heard.contains(&id) && learning.session.as_ref() != Some(&own.id) {
+                    message.tell(Fact::Learning(learning.id.clone()), &line(listener, &learning));
+                }
+                heard.push(id);
+            }
+        }
+    }
     message.section("Relevant Learnings");
-    for learning in Recall::new(listener).for_prompt(prompt, &heard)? {
+    for learning in recall.for_prompt(prompt, &heard)? {
         message.tell(Fact::Learning(learning.id.clone()), &line(listener, &learning));
     }
     Ok(())
@@ -91,47 +121,67 @@ fn line(listener: &Listener, learning: &Learning) -> String {
     let (age, id) = (learning.seen_at.age(listener.now), learning.id.short());
     let by =
         listener.config.colleague(&learning.person).map(|name| format!("from colleague {name}, "));
-    format!("{} ({}{age}, id: {id})", learning.content.line(MAX_CHARS), by.unwrap_or_default())
+    format!("{} ({}{age}, id: {id})", learning.content, by.unwrap_or_default())
+}
+
+struct Choice {
+    fitting: Vec<Learning>,
+    left_out: usize,
 }
 
 struct Recall<'a> {
-    store: &'a Store,
-    config: &'a Config,
-    project: &'a Project,
-    host: &'static dyn Host,
-    scope: &'a Scope,
+    listener: &'a Listener<'a>,
     mcp_servers: OnceCell<Vec<String>>,
+    instructions: OnceCell<String>,
 }
 
 impl<'a> Recall<'a> {
     fn new(listener: &'a Listener) -> Self {
-        let Listener { store, config, project, host, ref scope, .. } = *listener;
-        Self { store, config, project, host, scope, mcp_servers: OnceCell::new() }
+        Self { listener, mcp_servers: OnceCell::new(), instructions: OnceCell::new() }
     }
 
-    fn pinned(&self) -> Result<Vec<Learning>> {
-        self.newest(true, Timestamp(i64::MIN), MAX_PINNED)
-    }
-
-    fn recent(&self, now: Timestamp) -> Result<Vec<Learning>> {
-        self.newest(false, now - DAY * RECENT_DAYS, MAX_RECENT)
-    }
-
-    /// A host is not told what it has in its own memory.
+    /// A host is not told what it has in its own memory, or in an instruction file.
     fn may_show(&self, learning: &Learning) -> bool {
         let host_has_it = learning.origin == Origin::Host
-            && self.host.memory().is_some()
-            && self.store.is_in_memory_of(self.host.name(), &learning.id).unwrap_or(true);
-        !host_has_it && learning.prerequisites.are_met(self)
+            && self.listener.host.memory().is_some()
+            && self
+                .listener
+                .store
+                .is_in_memory_of(self.listener.host.name(), &learning.id)
+                .unwrap_or(true);
+        let instructions = self.instructions.get_or_init(|| instructions::text(self.listener));
+        !host_has_it
+            && !agents_file::has(instructions, learning)
+            && learning.prerequisites.are_met(self)
     }
 
-    /// Reads further only where some of the first rows may not be shown.
-    fn newest(&self, pinned: bool, since: Timestamp, limit: usize) -> Result<Vec<Learning>> {
-        let mut learnings = self.store.recent_learnings(self.scope, pinned, since, limit)?;
-        if learnings.len() == limit && !learnings.iter().all(|learning| self.may_show(learning)) {
-            learnings = self.store.recent_learnings(self.scope, pinned, since, limit * 20)?;
+    /// Of those in use that were last said since then, as many as fit whole.
+    fn choose(&self, since: Timestamp) -> Result<Choice> {
+        let Listener { store, scope, .. } = self.listener;
+        let mut choice = Choice { fitting: Vec::new(), left_out: 0 };
+        for limit in ROWS_READ {
+            let mut learnings = store.learnings_in_use(scope, since, limit)?;
+            let read = learnings.len();
+            learnings.retain(|learning| self.may_show(learning));
+            drop_overruled(&mut learnings);
+            let (wanted, mut spent) = (learnings.len(), 0);
+            learnings.retain(|learning| {
+                let tokens = text::tokens(&line(self.listener, learning));
+                let fits = learning.pinned || spent + tokens <= MAX_TOKENS;
+                spent += if fits { tokens } else { 0 };
+                fits
+            });
+            choice = Choice { left_out: wanted - learnings.len(), fitting: learnings };
+            if read < limit {
+                break;
+            }
+            if choice.left_out > 0 {
+                choice.left_out +=
+                    store.count_learnings_in_use(scope, ROWS_READ[1])?.saturating_sub(read);
+                break;
+            }
         }
-        Ok(learnings.into_iter().filter(|learning| self.may_show(learning)).take(limit).collect())
+        Ok(choice)
     }
 
     /// Best first, without those whose ids are in `shown`.
@@ -143,8 +193,8 @@ impl<'a> Recall<'a> {
             terms.retain(|term| !is_commonplace(term));
         }
         let mut candidates = nearest(
-            self.store,
-            self.scope,
+            self.listener.store,
+            &self.listener.scope,
             &terms,
             MAX_CANDIDATES + shown.len().min(MAX_CANDIDATES),
         )?;
@@ -154,9 +204,11 @@ impl<'a> Recall<'a> {
 
     /// Those tied to a file that is about to be edited.
     fn for_edit(&self, paths: &[String]) -> Result<Vec<Learning>> {
-        let files: Vec<&str> = paths.iter().map(|path| self.project.relative(path)).collect();
+        let files: Vec<&str> =
+            paths.iter().map(|path| self.listener.project.relative(path)).collect();
         let terms = Terms::without_stop_words(&text::line(&files.join(" "), MAX_PROMPT_CHARS / 5));
-        let candidates = nearest(self.store, self.scope, &terms.distinct(), MAX_CANDIDATES)?;
+        let candidates =
+            nearest(self.listener.store, &self.listener.scope, &terms.distinct(), MAX_CANDIDATES)?;
         Ok(self.best(candidates, |learning| {
             files
                 .iter()
@@ -180,50 +232,47 @@ impl<'a> Recall<'a> {
             .map(|(_, learning)| learning)
             .filter(|learning| self.may_show(learning));
         let mut best: Vec<Learning> = allowed.collect();
-        drop_overruled(&mut [&mut best]);
+        drop_overruled(&mut best);
         best.truncate(MAX_RECALLED);
         best
     }
 }
 
-/// Drops each personal learning that one of the project's own, in any of the lists, repeats or
-/// reverses.
-fn drop_overruled(lists: &mut [&mut Vec<Learning>]) {
-    let all = || lists.iter().flat_map(|list| list.iter());
-    if !all().any(Learning::is_personal) {
+/// Drops each personal learning that one of the project's own repeats or reverses.
+fn drop_overruled(learnings: &mut Vec<Learning>) {
+    if !learnings.iter().any(Learning::is_personal) {
         return;
     }
-    let of_project: Vec<Stance> = all()
-        .filter(|learning| !learning.is_personal())
-        .map(|learning| Stance::of(&learning.content))
-        .collect();
-    for list in lists {
-        list.retain(|learning| {
-            if !learning.is_personal() {
-                return true;
-            }
+    let of_project = learnings.iter().filter(|learning| !learning.is_personal());
+    let stances: Vec<Stance> = of_project.map(|learning| Stance::of(&learning.content)).collect();
+    learnings.retain(|learning| {
+        !learning.is_personal() || {
             let stance = Stance::of(&learning.content);
-            of_project.iter().all(|other| stance.compare(other) == Likeness::Different)
-        });
-    }
+            stances.iter().all(|other| stance.compare(other) == Likeness::Different)
+        }
+    });
 }
 
 impl Surroundings for Recall<'_> {
     fn has_path(&self, path: &str) -> bool {
         let fixed = before_wildcard(path);
-        let path = match (Path::new(fixed).strip_prefix("~"), &self.config.user_home) {
+        let path = match (Path::new(fixed).strip_prefix("~"), &self.listener.config.user_home) {
             (Ok(rest), Some(home)) => home.join(rest),
-            _ => self.project.root.join(fixed),
+            _ => self.listener.project.root.join(fixed),
         };
-        let holds_project =
-            self.project.root.starts_with(&path) || Path::new(&self.project.dir).starts_with(&path);
-        holds_project || (path.starts_with(&self.project.root) && path.exists())
+        let holds_project = self.listener.project.root.starts_with(&path)
+            || Path::new(&self.listener.project.dir).starts_with(&path);
+        holds_project || (path.starts_with(&self.listener.project.root) && path.exists())
     }
 
     fn has_mcp_server(&self, name: &str) -> bool {
-        let configured = self
-            .mcp_servers
-            .get_or_init(|| install::mcp_server_names(self.host, self.project, &self.config.hosts));
+        let configured = self.mcp_servers.get_or_init(|| {
+            install::mcp_server_names(
+                self.listener.host,
+                self.listener.project,
+                &self.listener.config.hosts,
+            )
+        });
         configured.iter().any(|known| known.eq_ignore_ascii_case(name))
     }
 }

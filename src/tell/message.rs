@@ -36,6 +36,7 @@ pub struct Message {
     /// It follows the block, since it is no record of the past.
     outside: Vec<String>,
     facts: Vec<Fact>,
+    pub(super) learnings_left_out: usize,
 }
 
 /// A finished message.
@@ -46,7 +47,12 @@ pub struct Told {
 
 impl Default for Message {
     fn default() -> Self {
-        Self { block: Block::new(MAX_TOKENS), outside: Vec::new(), facts: Vec::new() }
+        Self {
+            block: Block::new(MAX_TOKENS),
+            outside: Vec::new(),
+            facts: Vec::new(),
+            learnings_left_out: 0,
+        }
     }
 }
 

@@ -40,6 +40,7 @@ mod sync_briefs;
 mod sync_chosen;
 mod sync_destinations;
 mod titles;
+mod told_learnings;
 mod verdicts;
 
 // These need a shell, git, tmux, signals or a server of their own.

@@ -374,3 +374,16 @@ fn an_edit_that_was_not_yet_sent_outlives_the_session_of_its_learning() {
     sync(&[&ann, &desktop]);
     assert_eq!(desktop.in_use(), ["Never push on Fridays."]);
 }
+
+#[test]
+fn a_colleagues_learning_is_retired_only_for_oneself_unless_told_otherwise() {
+    let (_database, ann, bob) = team();
+    let id = ann.add_learning(RULE, &["--pin"]);
+    sync(&[&ann, &bob]);
+    bob.ok(&["learnings", "retire", &id]);
+    sync(&[&bob, &ann]);
+    assert_eq!([ann.in_use().len(), bob.in_use().len()], [1, 0]);
+    bob.ok(&["learnings", "retire", &id, "--others"]);
+    sync(&[&bob, &ann]);
+    assert_eq!(ann.in_use(), NONE);
+}
