@@ -15,9 +15,22 @@ const MAX_LETTERS: usize = 32;
 const MIN_LETTERS_BY_STEM: usize = 7;
 /// A query with more unknown words is about something else, or in another language.
 const MAX_MISTAKES: usize = 3;
+/// In a query of more terms the others find the session, and an unknown word is mostly a real one.
+const MAX_TERMS_OF_SHORT_QUERY: u32 = 4;
 /// How many documents are read to see how a stem is spelled there.
 const DOCUMENTS_READ: usize = 3;
 const ALPHABETS: [(char, char); 3] = [('a', 'z'), ('а', 'я'), ('α', 'ω')];
+
+/// From how many letters on a word is tried for each kind of slip.
+#[derive(Clone, Copy)]
+struct Leniency {
+    missing_or_swapped: usize,
+    /// These turn many a real word into another, as "lanes" into "lines".
+    added_or_wrong: usize,
+}
+
+const IN_SHORT_QUERY: Leniency = Leniency { missing_or_swapped: MIN_LETTERS, added_or_wrong: 5 };
+const IN_LONG_QUERY: Leniency = Leniency { missing_or_swapped: 6, added_or_wrong: 9 };
 
 pub struct Speller<'a> {
     pub store: &'a Store,
@@ -40,10 +53,13 @@ impl Speller<'_> {
             return Ok(None);
         }
         let searched = (self.searched)()?;
+        let is_short = Terms::of_query(query).count() <= MAX_TERMS_OF_SHORT_QUERY;
+        let leniency = if is_short { IN_SHORT_QUERY } else { IN_LONG_QUERY };
         let mut mended = String::new();
         for piece in query.split_inclusive(is_separator) {
             let word = piece.trim_end_matches(is_separator);
-            let meant = if unknown.contains(word) { self.meant(word, &searched)? } else { None };
+            let meant =
+                if unknown.contains(word) { self.meant(word, leniency, &searched)? } else { None };
             mended.extend([meant.as_deref().unwrap_or(word), &piece[word.len()..]]);
         }
         Ok(Some(mended).filter(|mended| mended != query))
@@ -62,9 +78,14 @@ impl Speller<'_> {
     }
 
     /// A word that was seen as it is comes first, and then the commonest.
-    fn meant(&self, typed: &str, searched: &HashSet<SearchItem>) -> Result<Option<String>> {
+    fn meant(
+        &self,
+        typed: &str,
+        leniency: Leniency,
+        searched: &HashSet<SearchItem>,
+    ) -> Result<Option<String>> {
         let mut words_by_term = BTreeMap::<String, Vec<String>>::new();
-        for word in one_slip_from(&typed.to_lowercase()) {
+        for word in one_slip_from(&typed.to_lowercase(), leniency) {
             if let Some(term) = term_of(&word) {
                 words_by_term.entry(term).or_default().push(word);
             }
@@ -125,9 +146,12 @@ fn term_of(word: &str) -> Option<String> {
     Terms::of_query(word).iter().last().map(str::to_owned)
 }
 
-/// With a letter dropped, added or changed, or two swapped. The shortest words only grow or swap.
-fn one_slip_from(word: &str) -> BTreeSet<String> {
+/// With a letter dropped, added or changed, or two swapped.
+fn one_slip_from(word: &str, leniency: Leniency) -> BTreeSet<String> {
     let letters: Vec<char> = word.chars().collect();
+    if letters.len() < leniency.missing_or_swapped {
+        return BTreeSet::new();
+    }
     let alphabet = ALPHABETS.iter().map(|(first, last)| *first..=*last);
     let alphabet: Vec<char> =
         alphabet.filter(|range| letters.iter().any(|c| range.contains(c))).flatten().collect();
@@ -142,7 +166,7 @@ fn one_slip_from(word: &str) -> BTreeSet<String> {
         if let [first, second, ..] = letters[at..] {
             replace(at, 2, &[second, first]);
         }
-        if letters.len() > MIN_LETTERS {
+        if letters.len() >= leniency.added_or_wrong {
             replace(at, 1, &[]);
             alphabet.iter().for_each(|c| replace(at, 1, &[*c]));
         }
@@ -157,10 +181,12 @@ mod tests {
     #[test]
     fn each_kind_of_slip_is_undone_but_not_two() {
         for typed in ["timelne", "timeliine", "timelime", "itmeline", "imeline", "timelin"] {
-            assert!(one_slip_from(typed).contains("timeline"), "{typed}");
+            assert!(one_slip_from(typed, IN_SHORT_QUERY).contains("timeline"), "{typed}");
         }
-        assert!(one_slip_from("ошбка").contains("ошибка"));
-        assert!(!one_slip_from("tmelne").contains("timeline"));
-        assert!(!one_slip_from("bold").contains("hold"));
+        assert!(one_slip_from("ошбка", IN_SHORT_QUERY).contains("ошибка"));
+        assert!(!one_slip_from("tmelne", IN_SHORT_QUERY).contains("timeline"));
+        assert!(!one_slip_from("bold", IN_SHORT_QUERY).contains("hold"));
+        assert!(one_slip_from("timelne", IN_LONG_QUERY).contains("timeline"));
+        assert!(!one_slip_from("battery", IN_LONG_QUERY).contains("buttery"));
     }
 }
