@@ -52,7 +52,7 @@ fn summary(total: &Tally) -> Result<()> {
         ("sessions", Some(grouped(total.sessions) + &completed.unwrap_or_default())),
         ("threads", Some(format!("{opened} opened, {closed} closed, {open} still open"))),
         ("learnings", Some(grouped(total.learnings))),
-        ("rules said again", Some(grouped(total.rules_repeated))),
+        ("rules repeated", Some(grouped(total.rules_repeated))),
         ("tokens injected", Some(grouped(total.tokens_injected))),
         ("model calls", Some(grouped(total.model_calls))),
     ])

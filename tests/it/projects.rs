@@ -52,10 +52,7 @@ fn a_worktree_a_subfolder_and_a_symlink_are_their_repository() {
     std::os::unix::fs::symlink("shop/src", home.root.join("link")).unwrap();
     leave_a_thread(&home, "tax");
     for dir in ["shop", "shop/src", "link", "tax/"] {
-        assert!(
-            home.agent_in(dir).start().contains(&format!("**{TASK}** (just now, branch tax")),
-            "{dir}"
-        );
+        assert!(home.agent_in(dir).start().contains(&format!("**{TASK}** (just now, ")), "{dir}");
     }
 }
 

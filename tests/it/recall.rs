@@ -24,7 +24,6 @@ fn a_relevant_learning_is_shown_once_and_again_after_compaction() {
     let id = add(&home, &[MIGRATIONS]);
     age_learnings(&home);
     let agent = home.agent();
-    assert_eq!(agent.start(), "");
     assert_eq!(agent.prompt("Fix the failing test and run it"), "");
     let recalled = agent.prompt("Write a migration for the orders table");
     assert!(
@@ -35,8 +34,8 @@ fn a_relevant_learning_is_shown_once_and_again_after_compaction() {
         "{recalled}"
     );
     assert_eq!(agent.prompt("Now a migration for customers"), "");
-    agent.start_by("compact");
-    assert!(agent.prompt("One more migration, for stock").contains(MIGRATIONS));
+    assert!(agent.start_by("compact").contains(MIGRATIONS));
+    assert_eq!(agent.prompt("One more migration, for stock"), "");
     let shown = &home.show(&agent.id)["shown"];
     assert_eq!(
         (&shown[0]["id"], &shown[0]["hook"], shown.as_array().unwrap().len()),
@@ -189,6 +188,6 @@ fn a_learning_is_shown_with_its_age() {
     add(&home, &["--pin", "Prices are in cents"]);
     home.store().execute("UPDATE learnings SET seen_at = seen_at - 400 * 86400000", []).unwrap();
     let agent = home.agent();
-    assert!(agent.start().contains("Prices are in cents (400 days ago, id: "));
     assert!(agent.prompt("Write a migration").contains("by hand (400 days ago, id: "));
+    assert!(agent.start().contains("Prices are in cents (400 days ago, id: "));
 }

@@ -36,6 +36,7 @@ fn stats_counts_by_week_and_project() {
 sessions         5 (40% of those that ended were completed)
 threads          3 opened, 1 closed, 2 still open
 learnings        0
+rules repeated   0
 tokens injected  1,200
 model calls      3
 
@@ -66,7 +67,7 @@ fn stats_as_json_has_an_item_for_each_project_and_week() {
         [
             json!({"project": "/srv/blog", "week": "2026-03-02", "sessions": 1, "completed": 0, "abandoned": 0, "error": 0,
             "handoff": 1, "unended": 0, "threads_opened": 1, "threads_closed": 0, "threads_open": 1, "learnings": 0,
-            "tokens_injected": 0, "model_calls": 3})
+            "rules_repeated": 0, "tokens_injected": 0, "model_calls": 3})
         ]
     );
     assert_eq!(
