@@ -1,4 +1,4 @@
-"""In each real client, a guard stops `pip install`, in a subagent too. That `pip` only notes its arguments."""
+"""In each real client, a guard stops `pip install`, in a subagent too. That `pip` only writes a log."""
 
 import json
 from dataclasses import replace
@@ -64,8 +64,7 @@ def test_codex(rig, project, installed, in_subagent):
     replies = script(shell, task, in_subagent)
     if in_subagent:
         # The parent goes on meanwhile, and must not end first.
-        replies[1] = replace(replies[1], when=TASK)
-        replies.append(say("Done.", stall_s=15))
+        replies[1:2] = [say("Done.", when=PROMPT, stall_s=15), replace(replies[1], when=TASK)]
     flags = ["--dangerously-bypass-hook-trust", "--sandbox", "danger-full-access"]
     assert_stopped(codex.run(project, ["exec", *flags, PROMPT], replies=replies), project, in_subagent)
 
