@@ -105,7 +105,10 @@ impl Args {
             ("rating", Some(learning.rating.to_string())),
             ("status", Some(super::learnings::status(learning).into())),
             ("replaced by", text(learning.replaced_by.as_ref())),
-            ("reversed here by", text(learning.disputed_by.as_ref())),
+            (
+                "reversed here by",
+                text(learning.disputed_by.as_ref().filter(|_| !learning.awaits_acceptance())),
+            ),
             ("guards", lines(&learning.guards.list)),
             ("only on", lines(&needs.os)),
             ("only with paths", lines(&needs.paths)),

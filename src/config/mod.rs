@@ -123,6 +123,8 @@ pub struct Config {
     pub share_personal: bool,
     /// The MCP memory tools can read other projects too.
     pub mcp_all_projects: bool,
+    /// An interactive session's agent is asked to word the rules that the person states.
+    pub ask_agent: bool,
     /// Commands, paths and error lines are stored.
     pub tool_evidence: bool,
     pub extractor: Option<ModelExtractor>,
@@ -182,6 +184,7 @@ impl Config {
             share_briefs: source.flag("share_briefs"),
             share_personal: source.flag("share_personal"),
             mcp_all_projects: source.flag("mcp_all_projects"),
+            ask_agent: source.switch("ask_agent").unwrap_or(true),
             tool_evidence: source.switch("tool_evidence").unwrap_or(true),
             model: extractor.clone().unwrap_or(host_model),
             extractor,

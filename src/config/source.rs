@@ -16,6 +16,7 @@ use crate::text;
 /// Every key. Hosts that hide variables from our server are told to pass these on.
 const KEYS: &[&str] = &[
     "app_db",
+    "ask_agent",
     "computer",
     "database_url",
     "deadline_ms",

@@ -4,7 +4,7 @@
 use anyhow::Result;
 
 use super::context::HookContext;
-use super::register;
+use super::{ask, register};
 use crate::host::reply::Reply;
 use crate::host::transcript;
 use crate::ingest::catch_up;
@@ -37,6 +37,7 @@ pub fn add_if_owed(
         && let Some(own) = store.session(id)?
     {
         context.warn_on_error(catch_up::read_or_queue(store, context.config, &own));
+        ask::add(context, message);
         store.read(|_| tell::compaction::add(message, listener, id))?;
     }
     Ok(())

@@ -1,5 +1,6 @@
 //! The hooks: an event in, a reply out. Whatever goes wrong, each answers by its deadline.
 
+mod ask;
 mod compaction;
 mod context;
 mod end;

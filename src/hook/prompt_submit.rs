@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::context::HookContext;
-use super::{compaction, start_continuity};
+use super::{ask, compaction, start_continuity};
 use crate::host::reply::Reply;
 use crate::model::session::Session;
 use crate::model::session::update::Transition;
@@ -52,7 +52,7 @@ pub fn run(context: &HookContext) -> Result<Reply> {
     }
     // Notifications are taken once, so they are given even if another entry answers too.
     let text = context.say(&listener, message).or(notifications);
-    Ok(Reply { context: text, ..Reply::saying("Prompt noted") })
+    Ok(Reply { context: text, notice: ask::notice(context), ..Reply::saying("Prompt noted") })
 }
 
 fn recall(

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::context::HookContext;
-use super::{compaction, register};
+use super::{ask, compaction, register};
 use crate::continuity::review::{self, Status};
 use crate::host::event::Cause;
 use crate::host::reply::Reply;
@@ -52,6 +52,7 @@ pub fn run(context: &HookContext) -> Result<Reply> {
     notices.extend(no_room.filter(|_| text.is_some() || learnings == 0));
     if recorded {
         notices.extend(context.warn_on_error(suggestions_notice(context)).flatten());
+        notices.extend(ask::notice(context));
     }
     let notice = (!notices.is_empty()).then(|| notices.join("\n"));
     let first = threads.into_iter().next().map(Box::new);
@@ -82,6 +83,7 @@ fn add_briefing(
     message: &mut Message,
     offered: &mut Vec<Session>,
 ) -> Result<()> {
+    ask::add(context, message);
     match (context.session(), context.event.cause) {
         (Some(id), Cause::Compaction) => {
             listener.store.read(|_| tell::compaction::add(message, listener, id))

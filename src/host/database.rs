@@ -8,6 +8,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use super::ALL;
+use crate::time::Timestamp;
 
 /// What each line counts as in offsets and sizes, so that a size is known without reading the rows.
 pub const LINE_BYTES: u64 = 1024;
@@ -32,6 +33,15 @@ pub trait RowLines {
     fn key(&self, index: u64) -> String;
 
     fn line(&mut self, index: u64) -> io::Result<Vec<u8>>;
+
+    /// Whether the person has undone turns, or has gone on since `last_read`. Lines that are missing
+    /// were then taken back.
+    fn has_gone_back(&self, last_read: Option<Timestamp>) -> bool;
+}
+
+/// See [`RowLines::has_gone_back`]. False for a transcript that is a file.
+pub fn has_gone_back(path: &Path, last_read: Option<Timestamp>) -> io::Result<bool> {
+    Ok(open_transcript(path)?.is_some_and(|rows| rows.has_gone_back(last_read)))
 }
 
 /// The path of a session's transcript. None for an id that is not a plain name.

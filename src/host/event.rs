@@ -11,6 +11,7 @@ use super::runner::RunnerFields;
 use super::wire::json::Object;
 use super::{DEFAULT, Host, RUNNER};
 use crate::config::{Config, variable};
+use crate::model::learning::remembered;
 use crate::model::session::SessionId;
 use crate::model::session::entry::{Action, Entry};
 use crate::model::session::evidence::Printed;
@@ -241,7 +242,12 @@ impl HookEvent {
                 Some(Entry::Prompt { text, .. }) => Some(text.cut(MAX_PROMPT)),
                 _ => None,
             },
-            turn_end: facts.turn_end,
+            turn_end: match facts.turn_end {
+                Some(TurnEnd::Answered(Some(text))) => {
+                    Some(TurnEnd::Answered(Some(remembered::strip(&text))))
+                }
+                other => other,
+            },
             awaits_agent: facts.awaits_agent,
             error_lines: match (dialect.hook, &facts.tool, facts.printed) {
                 (Hook::PostTool, Some(Action::Run { command }), Some(printed)) => {

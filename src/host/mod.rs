@@ -99,6 +99,11 @@ pub trait Host: Sync {
     /// Whether a script gives the prompts. None if the transcript tells that instead.
     fn is_scripted(&self, process: Process) -> Option<bool>;
 
+    /// Where [`Self::is_scripted`] does not know, what a hook can tell before the first prompt.
+    fn seems_scripted(&self, _process: Option<Process>, _transcript: Option<&Path>) -> bool {
+        false
+    }
+
     /// The command that resumes a session when its id is appended. None if that would fail.
     fn resume_command(&self, transcript: &Path) -> Option<&'static str>;
 

@@ -95,6 +95,19 @@ pub(super) fn holds_all_stored(
     Ok(missing.is_empty() && has_evidence)
 }
 
+/// The line of the first stored turn that the file lacks.
+pub(super) fn first_missing_line(
+    store: &Store,
+    id: &SessionId,
+    path: &Path,
+    options: ReadOptions,
+) -> Result<Option<u32>> {
+    let KnownTurns(mut missing) = KnownTurns::up_to(store, id, u32::MAX)?;
+    store.secrets(id)?.watch(|| strike_off(&mut missing, path, options))?;
+    let mut turns = store.messages(id, 0, u32::MAX)?.into_iter();
+    Ok(turns.find_map(|turn| Some(turn.line).filter(|_| missing.contains(&TurnKey::of(turn)))))
+}
+
 /// How far a file goes.
 #[derive(Default)]
 struct Extent {

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 
-use super::batch::{Batch, FoundLesson, Reading, read_batch};
+use super::batch::{Batch, Find, FoundLesson, Reading, read_batch};
 use super::withheld::Withheld;
 use super::{moves, rewinds, screen, splice};
 use crate::config::{Config, ModelExtractor};
@@ -14,6 +14,7 @@ use crate::host;
 use crate::host::transcript::ReadOptions;
 use crate::host::wire::lines::Lines;
 use crate::lessons::learn::{Sighting, learn};
+use crate::lessons::worded;
 use crate::memory::{Admitted, redaction, sessions};
 use crate::model::session::entry::Speaker;
 use crate::model::session::subagent::Subagents;
@@ -116,7 +117,7 @@ impl Reader<'_> {
         let Self { store, source, options, .. } = *self;
         loop {
             let stored = store.checkpoint(source.session)?;
-            let before = Position::of(&stored);
+            let (before, was_spliced) = (Position::of(&stored), stored.splice.is_some());
             let (start, pass) = match &self.rewound {
                 Some(scan) => {
                     let course = Course { rewinds: scan.rewinds.clone(), ..Course::default() };
@@ -124,6 +125,14 @@ impl Reader<'_> {
                 }
                 None => find_start(store, source, options, stored, self.afresh)?,
             };
+            if pass == Pass::Spliced
+                && !was_spliced
+                && let Some(scan) = rewinds::of_rows(store, source, options, &start)?
+            {
+                self.reviewed_to = self.reviewed_to.max(scan.lines_kept());
+                self.rewound = Some(scan);
+                continue;
+            }
             let mut batch = match read_batch(store, source, options, start, u64::MAX)? {
                 Reading::Batch(batch) => batch,
                 Reading::Replaced => continue,
@@ -298,12 +307,12 @@ fn keep_findings(
     session: &Session,
     batch: &Batch,
 ) -> Result<()> {
-    for FoundLesson { lesson, line, uid, at } in &batch.lessons {
-        learn(
-            store,
-            lesson.clone(),
-            Sighting::in_turn(source.project, &session.id, *line, uid.as_deref(), *at),
-        )?;
+    for FoundLesson { find, line, uid, at } in &batch.lessons {
+        let seen = Sighting::in_turn(source.project, &session.id, *line, uid.as_deref(), *at);
+        match find {
+            Find::ByRule(lesson) => drop(learn(store, lesson.clone(), seen)?),
+            Find::ByAgent { said, turn_start } => worded::learn(store, said, *turn_start, seen)?,
+        }
     }
     if session.state == State::Ended {
         return Ok(());

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use super::learn::{Sighting, new_learning};
+use super::twins;
 use crate::config::Config;
 use crate::git;
 use crate::host::memory::{Memory, NotedLesson};
@@ -248,12 +249,9 @@ impl MemoryFolder<'_> {
         }
         let Some(mut learning) = store.learning(&file.learning)? else {
             checkouts::remember_key(store, self.project)?;
-            return learnings::save(
-                store,
-                self.project,
-                &Learning { id: file.learning.clone(), ..new },
-            )
-            .map(drop);
+            let new = Learning { id: file.learning.clone(), ..new };
+            let saved = learnings::save(store, self.project, &new)?;
+            return twins::join_with_note(store, self.project, &saved);
         };
         if !was_known || learning.content != new.content {
             learning.rating = learning.rating.max(0);

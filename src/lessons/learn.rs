@@ -3,10 +3,10 @@
 
 use anyhow::{Context, Result};
 
-use super::curate;
+use super::{curate, twins};
 use crate::config::Config;
 use crate::memory::related::Related;
-use crate::memory::{self, Admitted, checkouts, learnings, sparing};
+use crate::memory::{self, Admitted, checkouts, forget, learnings, sparing};
 use crate::model::learning::likeness::Stance;
 use crate::model::learning::{Learning, LearningId, LearningScope, Lesson, Origin, Status};
 use crate::model::project::ProjectKey;
@@ -67,7 +67,17 @@ enum Source {
 
 /// Returns the learning that now holds the lesson; none if it was seen there before, or forgotten.
 pub fn learn(store: &Store, lesson: Lesson, seen: Sighting) -> Result<Option<Learning>> {
-    store.write(|store| merge(store, new_learning(lesson, seen), seen, Source::Session))
+    learn_in_place_of(store, lesson, seen, None)
+}
+
+/// As [`learn`], for a lesson that is said to overturn a learning, whatever their words are.
+pub(super) fn learn_in_place_of(
+    store: &Store,
+    lesson: Lesson,
+    seen: Sighting,
+    overturned: Option<Learning>,
+) -> Result<Option<Learning>> {
+    store.write(|store| merge(store, new_learning(lesson, seen), seen, Source::Session, overturned))
 }
 
 /// Adds a lesson that was given with a command. Within a session, it may be the agent that runs it.
@@ -113,7 +123,7 @@ fn add_outright(
             checkouts::follow(store, project)?;
         }
         let seen = Sighting { project, session, line: None, uid: None, at: Timestamp::now() };
-        merge(store, new_learning(lesson, seen), seen, source)?
+        merge(store, new_learning(lesson, seen), seen, source, None)?
             .context("that learning was forgotten")
     })
 }
@@ -123,22 +133,39 @@ fn merge(
     mut new: Learning,
     seen: Sighting,
     source: Source,
+    overturned: Option<Learning>,
 ) -> Result<Option<Learning>> {
     new.id = learnings::id_in(store, &new.project_key, &new.content)?;
     let lesson_id = new.id.clone();
     let mut is_new_sighting = is_first_sight(store, seen, new.origin, &lesson_id)?;
     // The model may confirm what a rule only guessed on the same line.
-    if !is_new_sighting && new.origin != Origin::Model {
+    if !is_new_sighting && !new.origin.is_quoting() {
         return Ok(None);
     }
     let config = seen.project.config();
     let Some(id) = sparing::id_to_learn(store, config, &new)? else { return Ok(None) };
     new.id = id;
-    let related = Related::to(store, &memory::scope(store, seen.project)?, &new)?;
-    if related.reversed.iter().any(|rival| needs_consent(config, &new, source, rival)) {
-        new.suggested = true;
+    let mut related = Related::to(store, &memory::scope(store, seen.project)?, &new)?;
+    if let Some(old) = overturned.filter(|old| old.id != new.id) {
+        related.leave_out(&old.id);
+        related.reversed.push(old);
     }
-    let same = find_same(store, config, &mut new, &related)?;
+    let twin = twin_of(store, &new, seen)?;
+    if let Some(twin) = &twin {
+        related.leave_out(&twin.id);
+    }
+    for rival in &related.reversed {
+        new.suggested |= needs_consent(config, &new, source, rival)
+            || (new.origin == Origin::Agent && is_beyond_an_agent(&new, rival));
+    }
+    let same = match (find_same(store, config, &mut new, &related)?, &twin) {
+        (Some(known), Some(twin)) if known.id != twin.id && twin.origin == Origin::Rule => {
+            forget::taken_back(store, twin)?;
+            Some(known)
+        }
+        (same, twin) => same.or(twin.clone()),
+    };
+    let was_announced = same.as_ref().is_some_and(|it| it.origin == Origin::Agent && !it.suggested);
     if let Some(known) = &same {
         if known.id != lesson_id {
             is_new_sighting &= is_first_sight(store, seen, new.origin, &known.id)?;
@@ -149,9 +176,14 @@ fn merge(
     let given = new.clone();
     let mut kept = match same {
         Some(known) if is_new_sighting => seen_again(store, known, &new, source)?,
-        Some(known) if new.origin == Origin::Model && confirms(&new, &known, source) => {
+        Some(known)
+            if new.origin.is_quoting()
+                && (confirms(&new, &known, source) || rewords(&new, &known)) =>
+        {
             confirmed(known, &new)
         }
+        // The rules may have found it first, but not what it overturns.
+        Some(known) if twin.is_some() && !related.reversed.is_empty() => known,
         None if is_new_sighting => new,
         _ => return Ok(None),
     };
@@ -168,10 +200,40 @@ fn merge(
     if !is_guess && kept.content == given.content {
         learnings::claim(store, seen.project, &kept, &given)?;
     }
+    if kept.is_agents_wording() && kept.is_active() && !was_announced {
+        store.owe_announcement(&kept.id, seen.at)?;
+    }
+    if given.origin.is_quoting() && kept.is_active() {
+        twins::join_with_note(store, seen.project, &kept)?;
+    }
     if kept.scope() == LearningScope::Project {
         store.note_seen_in(&kept.id, seen.project)?;
     }
     Ok(Some(kept))
+}
+
+/// What another finder has made of the message that a model quotes.
+fn twin_of(store: &Store, new: &Learning, seen: Sighting) -> Result<Option<Learning>> {
+    match seen.place() {
+        Some(place) if new.origin.is_quoting() && !new.suggested => {
+            let was_seen_there = |known: &Learning| store.was_sighted(&sighting(&place, &known.id));
+            twins::in_message(store, seen.project, new, was_seen_there)
+        }
+        _ => Ok(None),
+    }
+}
+
+/// A model's words are clear by themselves, so they take the place of those that the rules cut out
+/// of the same message.
+fn rewords(new: &Learning, known: &Learning) -> bool {
+    (known.origin, &known.session, known.line) == (Origin::Rule, &new.session, new.line)
+        && known.is_active()
+        && !(new.suggested || known.curated || known.is_held())
+}
+
+/// An agent's line overturns only what was found for the person, and that they have not taken up.
+fn is_beyond_an_agent(new: &Learning, rival: &Learning) -> bool {
+    new.may_replace(rival) && (!rival.origin.is_found() || rival.curated || rival.is_held())
 }
 
 /// Whether a lesson must wait as a suggestion, and not take the place of its reverse.
@@ -229,17 +291,21 @@ fn was_counted_before_restore(store: &Store, known: &Learning, new: &Learning) -
 /// Notes the sighting. A lesson that was added by hand counts each time.
 fn is_first_sight(store: &Store, seen: Sighting, origin: Origin, id: &LearningId) -> Result<bool> {
     match seen.place() {
-        Some(place) if origin != Origin::Manual => {
-            store.sight(&text::fingerprint(format!("{place}\n{id}")))
-        }
+        Some(place) if origin != Origin::Manual => store.sight(&sighting(&place, id)),
         _ => Ok(true),
     }
 }
 
+fn sighting(place: &str, id: &LearningId) -> String {
+    text::fingerprint(format!("{place}\n{id}"))
+}
+
 /// An edit keeps the id of the old text, which can then be said or added anew.
 fn was_edited_away(known: &Learning, new: &Learning) -> bool {
-    LearningId::of(&new.project_key, &known.content)
-        != LearningId::of(&new.project_key, &new.content)
+    let is_only_reworded = known.origin.is_quoting() && !known.curated && new.origin.is_found();
+    !is_only_reworded
+        && LearningId::of(&new.project_key, &known.content)
+            != LearningId::of(&new.project_key, &new.content)
         && (new.origin == Origin::Manual || known.updated_at <= new.seen_at)
 }
 
@@ -319,7 +385,7 @@ fn restate(known: &mut Learning, new: &Learning, source: Source) {
     } else {
         known.prerequisites.widen(&new.prerequisites);
     }
-    let may_reword = is_by_hand || known.origin != Origin::Manual;
+    let may_reword = is_by_hand || (known.origin != Origin::Manual && new.origin != Origin::Agent);
     if may_reword && now.forbids_more_than(&before) {
         known.content = new.content.clone();
     }

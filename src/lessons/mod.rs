@@ -9,3 +9,5 @@ pub mod host_memory;
 pub mod learn;
 
 pub mod suggestions;
+mod twins;
+pub mod worded;

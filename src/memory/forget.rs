@@ -56,7 +56,7 @@ pub(super) fn note(store: &Store, new: &Tombstone) -> Result<()> {
 /// For a learning whose turn was taken back. It stays if somebody has taken it up, or if it was
 /// seen elsewhere too.
 pub fn taken_back(store: &Store, learning: &Learning) -> Result<()> {
-    let is_derived = matches!(learning.origin, Origin::Rule | Origin::Model);
+    let is_derived = matches!(learning.origin, Origin::Rule | Origin::Model | Origin::Agent);
     let is_untouched = learning.rating == 0 && store.is_user(&learning.person);
     if !is_derived || !is_untouched || sparing::reason_to_spare(store, learning)?.is_some() {
         return Ok(());

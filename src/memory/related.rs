@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use anyhow::Result;
 
 use crate::model::learning::likeness::{Likeness, Stance};
-use crate::model::learning::{Kind, Learning, LearningScope};
+use crate::model::learning::{Kind, Learning, LearningId, LearningScope};
 use crate::store::{Scope, Store, TermIndex};
 
 const ROWS_A_TERM: usize = 50;
@@ -22,6 +22,11 @@ pub struct Related {
 }
 
 impl Related {
+    pub fn leave_out(&mut self, id: &LearningId) {
+        self.same.retain(|known| known.id != *id);
+        self.reversed.retain(|known| known.id != *id);
+    }
+
     /// `project` is where to look, unless the learning is global.
     pub fn to(store: &Store, project: &Scope, learning: &Learning) -> Result<Self> {
         let scope = match learning.scope() {

@@ -14,7 +14,10 @@ pub fn meet(store: &Store, id: &LearningId) -> Result<()> {
     store.write(|store| {
         let mut contenders = Vec::from_iter(store.learning(id)?);
         contenders.extend(store.learnings_disputed_by(id)?);
-        for learning in contenders.iter().filter(|learning| learning.disputed_by.is_some()) {
+        for learning in contenders
+            .iter()
+            .filter(|learning| learning.disputed_by.is_some() && !learning.awaits_acceptance())
+        {
             learnings::put(store, &Learning { disputed_by: None, ..learning.clone() })?;
         }
         break_circle(store, id)?;

@@ -166,7 +166,7 @@ impl Store {
     }
 
     pub fn learnings_disputed_by(&self, id: &LearningId) -> Result<Vec<Learning>> {
-        self.select_learnings("disputed_by = ?", -1, [id])
+        self.select_learnings("disputed_by = ? AND id != disputed_by", -1, [id])
     }
 
     /// Global ones too, at most `limit` a key: pinned first, then those said most often, then the newest.

@@ -35,6 +35,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../../migrations/sqlite/0023_one_error_engine.sql"),
     include_str!("../../migrations/sqlite/0024_guards.sql"),
     include_str!("../../migrations/sqlite/0025_learnings_in_order.sql"),
+    include_str!("../../migrations/sqlite/0026_plain_rules.sql"),
 ];
 
 #[derive(Debug)]

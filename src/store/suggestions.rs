@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::scope::IN_SCOPE;
 use super::{Scope, Store};
-use crate::model::learning::RETIRED_AT;
+use crate::model::learning::{LearningId, RETIRED_AT};
 use crate::time::Timestamp;
 
 /// A hook reads a bounded number of rows.
@@ -38,5 +38,20 @@ impl Store {
         let sql = "INSERT INTO notices VALUES ('suggestions', ?1) \
                    ON CONFLICT DO UPDATE SET at = ?1 WHERE at <= ?2";
         Ok(self.execute(sql, (now, since))? == 1)
+    }
+
+    /// Notes that the person is to be told of a learning that has come into use.
+    pub fn owe_announcement(&self, id: &LearningId, at: Timestamp) -> Result<()> {
+        self.execute("INSERT OR IGNORE INTO notices VALUES ('rule:' || ?, ?)", (id, at)).map(drop)
+    }
+
+    pub fn unannounced_learnings(&self) -> Result<Vec<LearningId>> {
+        let sql = "SELECT substr(name, 6) AS id FROM notices WHERE name GLOB 'rule:*'";
+        self.rows(sql, [], |row| row.get("id"))
+    }
+
+    /// False if another hook has announced it.
+    pub fn claim_announcement(&self, id: &LearningId) -> Result<bool> {
+        Ok(self.execute("DELETE FROM notices WHERE name = 'rule:' || ?", [id])? == 1)
     }
 }

@@ -13,11 +13,11 @@ use crate::model::session::Session;
 use crate::text;
 
 // The store versions that brought each change.
-const SUGGESTIONS: usize = 13;
 const PULLED_LEARNINGS: usize = 14;
 const ONE_KEY_A_REMOTE: usize = 16;
 const OWNERS: usize = 20;
 const ONE_ERROR_ENGINE: usize = 23;
+const PLAIN_RULES: usize = 26;
 
 impl Store {
     pub(super) fn upgrade_from(&self, version: usize) -> Result<()> {
@@ -26,9 +26,6 @@ impl Store {
         }
         if version < PULLED_LEARNINGS {
             self.sort_out_unmarked_learnings()?;
-        }
-        if version < SUGGESTIONS {
-            self.judge_learnings_again()?;
         }
         if version < ONE_KEY_A_REMOTE {
             self.respell_keys()?;
@@ -39,6 +36,9 @@ impl Store {
         if version < ONE_ERROR_ENGINE {
             self.index_all_failures()?;
             self.retire_guessed_fixes()?;
+        }
+        if version < PLAIN_RULES {
+            self.judge_learnings_again()?;
         }
         Ok(())
     }
@@ -86,11 +86,10 @@ impl Store {
         }
     }
 
-    /// Runs once, in the upgrade from a release that put every guess in use. That may be within a
+    /// Runs once, in the upgrade from a release whose rules put more to use. That may be within a
     /// hook, so the terms are moved all at once.
     fn judge_learnings_again(&self) -> Result<()> {
-        let unrated = "origin = 'rule' AND id NOT IN (SELECT id FROM shown WHERE rating NOTNULL)";
-        for mut learning in self.select_learnings(unrated, -1, [])? {
+        for mut learning in self.select_learnings("origin = 'rule' AND NOT suggested", -1, [])? {
             learning.judge_again();
             if learning.suggested {
                 let sql = "UPDATE learnings SET suggested = 1, active = 0 WHERE id = ? \
@@ -111,6 +110,10 @@ impl Store {
             UNION ALL SELECT id FROM forgotten)";
         for learning in self.select_learnings(replaced_by_nothing_in_use, -1, [])? {
             self.put_learning(&Learning { replaced_by: None, ..learning })?;
+        }
+        let disputed = "disputed_by IN (SELECT id FROM learnings WHERE suggested)";
+        for learning in self.select_learnings(disputed, -1, [])? {
+            self.put_learning(&Learning { disputed_by: None, ..learning })?;
         }
         Ok(())
     }

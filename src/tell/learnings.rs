@@ -121,7 +121,10 @@ fn line(listener: &Listener, learning: &Learning) -> String {
     let (age, id) = (learning.seen_at.age(listener.now), learning.id.short());
     let by =
         listener.config.colleague(&learning.person).map(|name| format!("from colleague {name}, "));
-    format!("{} ({}{age}, id: {id})", learning.content, by.unwrap_or_default())
+    let quote =
+        learning.unrelated_quote().map(|said| format!("from the words \"{}\", ", said.line(200)));
+    let source = by.unwrap_or_default() + &quote.unwrap_or_default();
+    format!("{} ({source}{age}, id: {id})", learning.content)
 }
 
 struct Choice {

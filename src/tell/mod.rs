@@ -5,6 +5,7 @@
 //! entered in the ledger, so that it is not said twice.
 
 pub mod app;
+pub mod ask;
 pub mod briefing;
 pub mod clashes;
 mod closing;

@@ -5,6 +5,7 @@ pub mod ending;
 mod filler;
 pub mod phrases;
 pub mod programs;
+pub mod quotation;
 pub mod redact;
 pub mod shell;
 pub mod tags;

@@ -15,8 +15,10 @@ from rig import (
     send_signal,
     submit,
     tool,
+    wait_exit,
     wait_file,
     wait_screen,
+    wait_turns,
     wait_written,
 )
 from rig.clients import SYSTEM_PATH
@@ -159,6 +161,22 @@ def test_a_learning_about_a_file_reaches_the_model_with_its_edit(project, codex,
     before, after = execute(codex, project, "Say hello", replies=[script("apply_patch", PATCH)]).turns
 
     assert mentions(after, "never percent") and not mentions(before, "never percent")
+
+
+def test_a_rule_that_claude_code_words_reaches_codex_s_model(rig, project, codex):
+    ask, rule = "Remembered: <the rule", "Store amounts as whole cents"
+    answer = say(f'Fixed.\n\nRemembered: {rule} ("money is whole cents")')
+    steps = [submit("ugh, floats. money is whole cents around here"), wait_turns(1), pause(2)]
+    steps += [submit("Thanks"), wait_screen("learnings retire"), wait_turns(2), submit("/exit"), wait_exit()]
+    claude = rig.run_interactive(project, steps, replies=[answer])
+
+    [scripted] = execute(codex, project, "Say hello").turns
+    steps = [*TRUST_HOOKS, wait_screen("for agents"), submit("Say hello"), wait_screen("Hello there")]
+    attended = codex.run(project, [], terminal=True, steps=steps, replies=[say("Hello there")]).turns[0]
+
+    assert mentions(claude.turns[0], ask) and not rig.run_print(project, "Say hello").model_saw(ask)
+    assert mentions(scripted, rule) and not mentions(scripted, ask)
+    assert mentions(attended, rule) and mentions(attended, ask)
 
 
 def test_a_scripts_prompt_is_no_lesson(project, codex, installed):

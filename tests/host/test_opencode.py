@@ -88,6 +88,21 @@ def test_learnings_reach_the_model_at_the_start_and_with_an_edit(project, openco
     assert mentions(after, "never percent") and not mentions(before, "never percent")
 
 
+def test_a_commands_template_and_an_undone_turn_teach_nothing(project, opencode, installed):
+    command = {"command": {"audit": {"template": "Never modify any files. Look at $ARGUMENTS"}}}
+    (project / "opencode.json").write_text(json.dumps(command))
+    steps = [wait_screen("Ask anything"), submit("/audit the cart totals"), wait_screen("Audited."), pause(1)]
+    steps += [submit("Never push to main"), wait_screen("Understood."), pause(2)]
+    steps += [submit("/undo"), wait_screen("reverted"), pause(3)]
+
+    opencode.run(project, [], terminal=True, steps=steps, replies=[say("Audited."), say("Understood.")])
+
+    [session] = installed.json("sessions")
+    said = installed.json("read", session["id"])
+    assert mentions(said, "/audit the cart totals") and not mentions(said, "Never")
+    assert installed.json("learnings") == []
+
+
 def test_an_mcp_tool_answers(project, opencode, installed):
     installed("learnings", "add", "Prices are kept in whole cents")
 

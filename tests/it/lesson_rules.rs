@@ -76,6 +76,51 @@ fn a_step_of_a_task_is_not_in_use() {
 }
 
 #[test]
+fn talk_about_the_case_at_hand_is_not_in_use() {
+    assert_not_in_use(&[
+        "nah let's undo that, we won't need them in the future",
+        "drop the flags, nobody needs flags in the future",
+        "keep the layers thin so we can add plugins in future versions",
+        "do not commit shop.config.ts, that edit is for a test",
+        "do not commit shop.config.ts",
+        "Never commit cart.py, I only changed a line to debug",
+        "dont mock http calls",
+        "/plan:tests cart - dont mock http calls",
+        "/review always use strict mode",
+        "skip the ceremony for today's patch but never merge to main",
+        "keep in mind the build is still running",
+    ]);
+}
+
+#[test]
+fn what_earlier_rules_put_to_use_is_judged_again_when_it_arrives() {
+    let home = Home::new();
+    home.say("Never push to main");
+    let export = home.ok(&["export"]);
+    let junk = "do not commit shop.config.ts, that edit is for a test";
+    for (field, value, is_in_use) in [
+        ("rating", json!(0), false),
+        ("rating", json!(1), true),
+        ("pinned", json!(true), true),
+        // An acceptance.
+        ("last_seen_at", json!("2099-01-01T00:00:00Z"), true),
+    ] {
+        let mut lines = Vec::new();
+        for line in export.lines() {
+            let mut record: serde_json::Value = serde_json::from_str(line).unwrap();
+            if record["origin"] == "rule" {
+                record.as_object_mut().unwrap().remove("curated");
+                (record["content"], record[field]) = (json!(junk), value.clone());
+            }
+            lines.push(format!("{record}\n"));
+        }
+        let other = Home::new();
+        other.ok(&["import", other.write("old.jsonl", lines.concat()).to_str().unwrap()]);
+        assert_eq!(other.list(&["learnings", "--all"]).len(), usize::from(is_in_use), "{field}");
+    }
+}
+
+#[test]
 fn what_cannot_stand_alone_is_not_in_use() {
     assert_not_in_use(&[
         "keep it short wherever possible) and then the docs",
@@ -145,5 +190,30 @@ fn a_program_that_drives_the_sdk_teaches_nothing() {
         }
         home.import(home.transcript().line(line).says("Understood."));
         assert_eq!(home.list(&["learnings"]).len(), lessons, "{entrypoint} {source:?}");
+    }
+}
+
+#[test]
+fn the_upgrade_judges_again_what_nobody_vouched_for() {
+    let home = Home::new();
+    let old = include_bytes!("../fixtures/store-17.db");
+    let store = rusqlite::Connection::open(home.write(home.orion.join("store.db"), old)).unwrap();
+    let sql = "INSERT INTO learnings VALUES (NULL, ?1, '/shop', 'dir:/shop', ?1, NULL, 'correction', \
+               'rule', ?2, 1, NULL, NULL, '{}', ?3, NULL, 1, 1, 1, 1, 0)";
+    let rows = [
+        ("do not commit a.ts, that edit is for a test", false, 0, "suggested"),
+        ("do not commit b.ts, that edit is for a test", true, 0, "active"),
+        ("do not commit c.ts, that edit is for a test", false, 2, "active"),
+        ("Never push to staging", false, 0, "active"),
+    ];
+    for (text, pinned, rating, _) in rows {
+        store.execute(sql, (text, pinned, rating)).unwrap();
+    }
+    drop(store);
+    let in_use = home.column(&["learnings", "--all"], "content");
+    let suggested = home.column(&["learnings", "--all", "--suggested"], "content");
+    for (text, .., status) in rows {
+        let list = if status == "active" { &in_use } else { &suggested };
+        assert!(list.contains(&json!(text)), "{text}");
     }
 }

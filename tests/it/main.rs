@@ -131,6 +131,7 @@ mod sync_restores;
 #[cfg(unix)]
 mod terminal;
 #[cfg(unix)]
+mod worded_rules;
 mod workers;
 #[cfg(unix)]
 mod workers_lifecycle;

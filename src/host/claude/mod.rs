@@ -90,6 +90,10 @@ impl Host for Claude {
         None
     }
 
+    fn seems_scripted(&self, _: Option<Process>, _: Option<&Path>) -> bool {
+        !self.shows_notices()
+    }
+
     fn resume_command(&self, _: &Path) -> Option<&'static str> {
         Some("claude --resume")
     }

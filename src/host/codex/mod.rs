@@ -78,6 +78,13 @@ impl Host for Codex {
         None
     }
 
+    fn seems_scripted(&self, process: Option<Process>, rollout: Option<&Path>) -> bool {
+        rollout.and_then(transcript::is_of_script).unwrap_or_else(|| {
+            let words = process.map(Process::command_line).unwrap_or_default();
+            words.iter().any(|word| matches!(word.as_str(), "exec" | "e" | "mcp-server"))
+        })
+    }
+
     fn resume_command(&self, _: &Path) -> Option<&'static str> {
         Some("codex resume")
     }

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::output::{self, Output};
 use super::{prompt, subagents, tools};
 use crate::host::wire::json::{self, Object, Value};
+use crate::host::wire::lines::{Line, Lines};
 use crate::host::wire::prompt::with_approved_plan;
 use crate::host::wire::{call, edit};
 use crate::model::session::entry::{Action, Branching, CallResult, Entry, Record, Speaker};
@@ -374,6 +375,15 @@ fn is_subagent(meta: &Object) -> bool {
         return true;
     }
     meta.is("thread_source", "subagent")
+}
+
+/// None until the file has its first line.
+pub fn is_of_script(rollout: &std::path::Path) -> Option<bool> {
+    let mut lines = Lines::open(rollout).ok()?;
+    let Line::Text(line) = lines.next().ok()?? else { return None };
+    let line = crate::text::read_text(line);
+    let first = crate::host::wire::json::objects(&line).next()?.ok()?;
+    Some(is_scripted(&first.object("payload")))
 }
 
 fn is_scripted(meta: &Object) -> bool {

@@ -1,6 +1,7 @@
 //! opencode. It runs no commands on its events, so a plugin of ours does that. Its history is one
 //! SQLite database.
 
+mod commands;
 mod database;
 mod history;
 mod payload;

@@ -28,7 +28,11 @@ pub fn read(payload: &Object, event: &str) -> Result<PayloadFacts> {
     Ok(PayloadFacts {
         envelope,
         transcript: session.as_ref().map(|session| session.transcript.display().to_string()),
-        prompt: prompt::classify(&payload.objects("parts"), Speaker::Person),
+        prompt: prompt::classify(
+            &payload.objects("parts"),
+            Speaker::Person,
+            payload.text("cwd").as_deref(),
+        ),
         cause: match event {
             "session.compacted" => Cause::Compaction,
             "session.start" if row.is_some_and(|row| row.has_messages) => Cause::Resume,

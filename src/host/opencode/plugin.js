@@ -39,6 +39,8 @@ export const OrionHook = async ({ client, directory }) => {
 
   // For each session that was prompted here, the context that its model has yet to get.
   const sessions = new Map();
+  // For each session, the first message that is undone.
+  const undone = new Map();
   // The hooks of events that opencode does not wait for.
   let background = Promise.resolve();
 
@@ -63,6 +65,12 @@ export const OrionHook = async ({ client, directory }) => {
   const takeContext = (sessionID) => sessions.get(sessionID)?.splice(0).join("\n");
 
   return {
+    // opencode stores a command's template as if the person had typed it.
+    "command.execute.before": async ({ command, arguments: typed }, { parts }) => {
+      const part = parts.find((part) => part.type === "text");
+      if (part) part.metadata = { ...part.metadata, orionHookTyped: `/${command} ${typed ?? ""}` };
+    },
+
     "chat.message": async ({ sessionID }, { message, parts }) => {
       await background;
       // opencode has no event for a resume, so a session starts with its first prompt here.
@@ -89,6 +97,12 @@ export const OrionHook = async ({ client, directory }) => {
     },
 
     event: async ({ event: { type, properties } }) => {
+      // `/undo` has no event of its own. The end of a turn has the history read again.
+      const { id, revert } = (type === "session.updated" && properties?.info) || {};
+      if (sessions.has(id) && undone.get(id) !== revert?.messageID) {
+        undone.set(id, revert?.messageID);
+        if (revert) background = background.then(() => fire("session.idle", id));
+      }
       if (!(type in EVENTS) || !sessions.has(properties?.sessionID)) return;
       background = background.then(() => fire(type, properties.sessionID, { properties }));
     },

@@ -1,18 +1,26 @@
 //! What the parts of a message in the user's place really are. opencode marks what it or a plugin
 //! added as `synthetic`.
 
+use std::path::Path;
+
+use super::commands;
 use crate::host::wire::json::Object;
 use crate::host::wire::prompt::spoken;
 use crate::model::session::entry::{Entry, Speaker};
 
+/// Under this key our plugin notes the command that a template stands for.
+const TYPED_KEY: &str = "orionHookTyped";
 const OWN_COMMAND: &str = "The following tool was executed by the user";
 
-/// None for a message that asks nothing of the agent.
-pub fn classify(parts: &[Object], speaker: Speaker) -> Option<Entry> {
+/// None for a message that asks nothing of the agent. `dir` is the session's folder.
+pub fn classify(parts: &[Object], speaker: Speaker, dir: Option<&str>) -> Option<Entry> {
     let mut typed = Vec::new();
     for part in parts {
         if part.is("type", "compaction") {
             return None;
+        }
+        if let Some(command) = part.object("metadata").text(TYPED_KEY) {
+            return spoken(&command, speaker);
         }
         // A command that hands its template to a subagent.
         if part.is("type", "subtask") {
@@ -23,7 +31,9 @@ pub fn classify(parts: &[Object], speaker: Speaker) -> Option<Entry> {
         }
     }
     if !typed.is_empty() {
-        return spoken(&typed.join("\n"), speaker);
+        let typed = typed.join("\n");
+        let command = dir.and_then(|dir| commands::typed_for(&typed, Path::new(dir)));
+        return spoken(&command.unwrap_or(typed), speaker);
     }
     // An ignored part is shown to the person alone.
     if parts.iter().all(|part| part.flag("ignored")) { None } else { Some(Entry::Wake) }

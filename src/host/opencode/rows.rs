@@ -13,6 +13,7 @@ use serde_json::value::RawValue;
 use super::database::{History, SessionRow};
 use crate::host::database::RowLines;
 use crate::host::wire::json::{self, Object};
+use crate::time::Timestamp;
 
 /// The key that says what a line is. Its values are those of `Step::name`.
 pub const STEP_KEY: &str = "opencode_step";
@@ -66,7 +67,12 @@ impl SessionLines {
     pub fn new(history: History, session: SessionRow) -> Result<Self> {
         let mut places = Vec::new();
         let mut count = 0;
+        let revert = json_or_null(session.revert.clone().unwrap_or_default());
+        let first_undone = fields(&revert).owned("messageID");
         for message in history.outline(&session.id)? {
+            if first_undone.as_ref() == Some(&message.id) {
+                break;
+            }
             places.push(Place { id: message.id, first_line: count });
             count += 2 + 2 * u64::from(message.parts);
         }
@@ -119,6 +125,12 @@ impl RowLines for SessionLines {
         let line = self.render(&message, message.step((index - place.first_line) as usize))?;
         self.loaded = Some(message);
         Ok(line)
+    }
+
+    fn has_gone_back(&self, last_read: Option<Timestamp>) -> bool {
+        let newest = self.places.last().and_then(|place| self.history.message(&place.id).ok());
+        let newest = json_or_null(newest.unwrap_or_default());
+        self.session.revert.is_some() || fields(&newest).object("time").time("created") > last_read
     }
 }
 

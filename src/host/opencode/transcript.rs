@@ -41,7 +41,9 @@ impl LineDecoder for Decoder {
         }
         let cwd = line.owned("directory");
         let (mut entries, at) = match (&*step, parts.first()) {
-            ("opening", _) => (Vec::from_iter(prompt::classify(&parts, speaker(line))), None),
+            ("opening", _) => {
+                (Vec::from_iter(prompt::classify(&parts, speaker(line), cwd.as_deref())), None)
+            }
             ("part-start", Some(part)) => {
                 let entry = begun(line, &message, part, cwd.as_deref().or(project_dir));
                 (Vec::from_iter(entry), part_time(part, "start"))

@@ -17,6 +17,7 @@ use crate::host::transcript::{ReadOptions, RecordReader};
 use crate::host::wire::lines::{Line, Lines, MAX_LINE_BYTES};
 use crate::log;
 use crate::model::learning::Lesson;
+use crate::model::learning::remembered::{self, Remembered};
 use crate::model::session::entry::{Action, CallResult, Entry, Record, Speaker};
 use crate::model::session::evidence::{CallSite, Evidence};
 use crate::model::session::subagent::Subagent;
@@ -37,10 +38,19 @@ const MAX_KEPT_TEXTS: usize = 64;
 
 /// A lesson, with the line, id and time of its record.
 pub(super) struct FoundLesson {
-    pub lesson: Lesson,
+    pub find: Find,
     pub line: u32,
     pub uid: Option<String>,
     pub at: Option<Timestamp>,
+}
+
+pub(super) enum Find {
+    ByRule(Lesson),
+    /// In the turn that the person began on that line.
+    ByAgent {
+        said: Remembered,
+        turn_start: u32,
+    },
 }
 
 /// What some lines held, and the checkpoint after them.
@@ -231,7 +241,15 @@ impl Batch {
             serde_json::to_string(&(state, scanner, brief, decoder, course)).unwrap_or_default();
         let turns = self.turns.iter().map(|turn| &turn.text);
         let evidence = self.evidence.iter().flat_map(|item| item.errors.iter().chain([&item.text]));
-        let mut texts = turns.chain(evidence).map(|text| &**text).chain([folds.as_str()]);
+        let rules = self.lessons.iter().filter_map(|found| match &found.find {
+            Find::ByAgent { said, .. } => Some(said.quote.iter().chain([&said.rule])),
+            Find::ByRule(_) => None,
+        });
+        let mut texts = turns
+            .chain(evidence)
+            .chain(rules.flatten())
+            .map(|text| &**text)
+            .chain([folds.as_str()]);
         // A hash does not tell what its line held.
         self.evidence.iter().any(|item| item.added.is_some())
             || texts.any(|text| secrets.mask(text).is_some())
@@ -240,8 +258,18 @@ impl Batch {
     fn take(&mut self, source: &TranscriptSource, record: &Record, offset: u64, line: u32) {
         self.checkpoint.state.observe(record);
         for entry in &record.entries {
+            let found = |find| FoundLesson { find, line, uid: record.uid.clone(), at: record.at };
+            let turn_start = self.checkpoint.scanner.follow(entry, line);
             let entry = match entry {
                 Entry::Answer(answer) => &Entry::Choice(self.checkpoint.state.choice(answer)),
+                Entry::Say { text, more_follows } => match remembered::take_from(text) {
+                    Some((text, rules)) => {
+                        let find = |said| Some(Find::ByAgent { said, turn_start: turn_start? });
+                        self.lessons.extend(rules.into_iter().filter_map(find).map(found));
+                        &Entry::Say { text, more_follows: *more_follows }
+                    }
+                    None => entry,
+                },
                 entry => entry,
             };
             let Checkpoint { state, scanner, brief, .. } = &mut self.checkpoint;
@@ -261,12 +289,7 @@ impl Batch {
             for lesson in scanner.apply(entry, action.as_ref()) {
                 let context =
                     state.subject.request().filter(|title| !title.contains(&*lesson.content));
-                self.lessons.push(FoundLesson {
-                    lesson: Lesson { context, ..lesson },
-                    line,
-                    uid: record.uid.clone(),
-                    at: record.at,
-                });
+                self.lessons.push(found(Find::ByRule(Lesson { context, ..lesson })));
             }
             if let (Some(action), Entry::Result { result, .. }) = (&action, entry) {
                 self.take_call(source, &site, action, result);
@@ -335,7 +358,10 @@ pub(super) fn turn_of(entry: &Entry, record: &Record, line: u32) -> Option<Store
         | Entry::Result { result: CallResult::Refused { words: Some(text) }, .. } => {
             (Speaker::Person, text)
         }
-        Entry::Say { text, .. } if !text.is_empty() => (Speaker::Agent, text),
+        Entry::Say { text, .. } => {
+            let text = Some(remembered::strip(text)).filter(|text| !text.is_empty())?;
+            return Some(stored(Speaker::Agent, &text, record, line));
+        }
         _ => return None,
     };
     Some(stored(speaker, text, record, line))

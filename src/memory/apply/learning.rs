@@ -45,6 +45,7 @@ impl Merge<'_> {
             if theirs.guards.changed_at > merged.guards.changed_at {
                 merged.guards = theirs.guards.clone();
             }
+            let merged = self.held_if_unvouched(merged, ours.as_ref());
             let is_changed = stored.as_ref() != Some(&merged);
             if is_changed {
                 self.scrub_if_masked(
@@ -61,6 +62,7 @@ impl Merge<'_> {
             }
             let says_news = stored.is_none_or(|ours| {
                 ours.content != merged.content
+                    || ours.awaits_acceptance() != merged.awaits_acceptance()
                     || ours.project_key != merged.project_key
                     || ours.as_shared().status() != merged.as_shared().status()
             });
@@ -70,6 +72,20 @@ impl Merge<'_> {
                 contender: says_news.then_some(id),
             }))
         })
+    }
+
+    /// A colleague's agent may have been talked into a rule. It waits here until a person, on either
+    /// side, has accepted its words.
+    fn held_if_unvouched(&self, mut merged: Learning, ours: Option<&Learning>) -> Learning {
+        let is_news =
+            ours.is_none_or(|ours| ours.awaits_acceptance() || ours.content != merged.content);
+        if is_news && merged.is_agents_wording() && self.config.colleague(&merged.person).is_some()
+        {
+            merged.disputed_by = Some(merged.id.clone());
+        } else if merged.awaits_acceptance() {
+            merged.disputed_by = None;
+        }
+        merged
     }
 
     /// The same words get the same id, so ours may turn out to be a colleague's too. What was done to

@@ -183,9 +183,14 @@ impl LearningRecord {
             disputed_by: None,
             guards: self.guards.and_then(|guards| guards.open(config)).unwrap_or_default(),
         };
-        if self.status.is_none() {
-            learning.judge_again();
-        }
+        // An earlier release's record shows an acceptance only by a later time without a repeat.
+        let was_accepted = self.curated.is_none()
+            && self.status == Some(Status::Active)
+            && learning.origin == Origin::Rule
+            && learning.times_seen == 1
+            && learning.seen_at > learning.created_at;
+        learning.curated |= was_accepted;
+        learning.judge_again();
         let known = |(part, stamp): (String, Stamp)| Some((part.parse().ok()?, stamp));
         Ok((learning, self.stamps.map(|stamps| stamps.into_iter().filter_map(known).collect())))
     }

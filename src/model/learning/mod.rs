@@ -4,6 +4,7 @@ pub mod guard;
 pub mod likeness;
 pub mod prerequisites;
 pub mod relevance;
+pub mod remembered;
 pub mod rules;
 pub mod scanner;
 pub mod version;
@@ -103,6 +104,8 @@ named!(Kind, "kind", or Other);
 pub enum Origin {
     Rule,
     Model,
+    /// The session's own agent worded it.
+    Agent,
     Manual,
     Payload,
     /// A host's own memory holds it.
@@ -112,6 +115,18 @@ pub enum Origin {
 }
 
 named!(Origin, "origin", or Other);
+
+impl Origin {
+    /// Whether it was found for the person, and not given outright.
+    pub fn is_found(self) -> bool {
+        matches!(self, Self::Rule | Self::Model | Self::Agent | Self::Host)
+    }
+
+    /// Whether a model worded it, and quoted the conversation for it.
+    pub fn is_quoting(self) -> bool {
+        matches!(self, Self::Model | Self::Agent)
+    }
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[derive(strum::Display, strum::EnumIter, strum::IntoStaticStr)]
@@ -200,7 +215,8 @@ pub struct Learning {
     /// It is a colleague's, and this person has taken it out of their own use.
     pub retired_here: bool,
     /// The learning that says the reverse and is used here, though it does not replace this one for
-    /// its person. This one then waits as a suggestion.
+    /// its person. This one then waits as a suggestion. It names itself if it waits for no
+    /// rival's sake: see [`Self::awaits_acceptance`].
     pub disputed_by: Option<LearningId>,
     /// This person's own, whoever's the learning is.
     pub guards: Guards,
@@ -297,16 +313,31 @@ impl Learning {
         self.scope() == other.scope() && (self.origin != Origin::Host || other.is_personal())
     }
 
-    /// For a learning from a release that put every guess in use: makes it a suggestion, unless
-    /// today's rules would use it too or somebody has pinned or rated it.
+    /// For a learning that may come from another release's rules: makes it a suggestion, unless
+    /// today's would use it too or somebody has accepted, pinned or rated it.
     pub fn judge_again(&mut self) {
-        if self.origin == Origin::Rule
-            && self.kind != Kind::ErrorFix
-            && !self.pinned
-            && self.rating == 0
-        {
-            self.suggested = !rules::would_be_in_use(self.kind, &self.content);
+        let is_vouched_for = self.curated || self.is_held() || self.rating != 0;
+        if self.origin == Origin::Rule && self.kind != Kind::ErrorFix && !is_vouched_for {
+            self.suggested |= !rules::would_be_in_use(self.kind, &self.content);
         }
+    }
+
+    /// Whether an agent worded it, and no person has vouched for those words.
+    pub fn is_agents_wording(&self) -> bool {
+        self.origin == Origin::Agent && !self.curated && !self.pinned
+    }
+
+    /// Whether it is in use for a colleague, and here waits for a person to accept it.
+    pub fn awaits_acceptance(&self) -> bool {
+        self.disputed_by.as_ref() == Some(&self.id)
+    }
+
+    /// The person's words, if an agent's rule shares none with them. Only they can show what it is worth.
+    pub fn unrelated_quote(&self) -> Option<&Redacted> {
+        let quote = self.context.as_ref().filter(|_| self.is_agents_wording())?;
+        let (rule, said) = (Terms::without_filler(&self.content), Terms::without_filler(quote));
+        let is_related = rule.iter().any(|term| said.iter().any(|other| other == term));
+        (!is_related).then_some(quote)
     }
 
     /// A pinned learning stays in use until it is unpinned.

@@ -18,9 +18,28 @@ const SELF_EXPLANATORY_TERMS: u32 = 3;
 pub struct LessonScanner {
     /// The command that the person has just refused without a word.
     refused: Option<Redacted>,
+    /// The line on which the person began this turn. None if somebody else did.
+    turn_start: Option<u32>,
+    /// The agent has done nothing in it yet, so a further prompt belongs to it.
+    is_unanswered: bool,
 }
 
 impl LessonScanner {
+    /// Follows the turns, and returns the line on which the person began the present one.
+    pub fn follow(&mut self, entry: &Entry, line: u32) -> Option<u32> {
+        match entry {
+            Entry::Prompt { speaker: Speaker::Person, .. } => {
+                self.turn_start = self.turn_start.filter(|_| self.is_unanswered).or(Some(line));
+                self.is_unanswered = true;
+            }
+            Entry::Aside(_) => self.turn_start = self.turn_start.or(Some(line)),
+            Entry::Say { .. } | Entry::Call { .. } => self.is_unanswered = false,
+            _ if entry.may_open_a_session() => self.turn_start = None,
+            _ => {}
+        }
+        self.turn_start
+    }
+
     /// `call` is the call that the entry answers, if it is a result.
     pub fn apply(&mut self, entry: &Entry, call: Option<&Action>) -> Vec<Lesson> {
         let command = match call {

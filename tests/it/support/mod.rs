@@ -136,6 +136,8 @@ impl Home {
             .with("ORION_HOME", orion)
             .with("PATH", std::env::var_os("PATH").unwrap())
             .with("ORION_COMPUTER", "laptop")
+            // Most tests are about what else a session is told.
+            .with("ORION_ASK_AGENT", "0")
             .with("ORION_DEADLINE_MS", "60000")
     }
 

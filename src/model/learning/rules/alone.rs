@@ -1,17 +1,23 @@
 //! Whether a sentence can be understood by a session that saw nothing else of its conversation.
 
-use super::sentence::{DETERMINERS, GENERALITY, HENCEFORTH, HOUSE, Sentence};
+use super::sentence::{GENERALITY, HENCEFORTH, HOUSE, Sentence, URGING};
 use crate::text::phrases::{Words, is_among};
 use crate::text::terms::{Terms, is_commonplace};
 
 /// These point at something in the conversation, wherever they stand.
 const POINTERS: &str = "this|these|those|the same|the other|the first|the second|above|option";
 const PRONOUNS: &str = "it|them|they|that|there";
-/// No sentence ends on one of these, and "that" after one is a pointer.
+/// No sentence ends on one of these.
 const LINKS: &str = "the|a|an|and|or|but|to|of|in|on|at|for|from|with|via|like|if|when|do|use|\
     as|by|into|without|before|after|unless|until|than|because|is|are";
 pub const ERRANDS: &str = "add|create|fix|implement|remove|rename|update|change|start|run|check|look|\
     find|show|write|make|go";
+
+const SCOPES: &str = "in|for|on|before|after|when you|whenever you|every time you|each time you|if you|next time|remember";
+const RULE_OPENINGS: &str =
+    "always|never|dont|do not|use|prefer|stop|avoid|i prefer|we use|we always|we never";
+const SEQUELS: &str =
+    "not|never|always|dont|do not|use|instead|rather|or|only|except|unless|even|because|since";
 
 pub fn can_stand(sentence: &Sentence) -> bool {
     names_something(sentence)
@@ -19,6 +25,7 @@ pub fn can_stand(sentence: &Sentence) -> bool {
         && is_balanced(sentence.text)
         && !points_elsewhere(sentence)
         && !is_step_of_a_task(sentence)
+        && says_nothing_else(sentence)
 }
 
 /// "Never do that again" and "use it instead" do not.
@@ -48,79 +55,49 @@ fn ends_within_an_address(text: &str) -> bool {
 }
 
 fn is_balanced(text: &str) -> bool {
-    let mut awaited = Vec::new();
-    for c in text.chars() {
-        match c {
-            _ if awaited.last() == Some(&c) => {
-                awaited.pop();
-            }
-            // Code may hold any sign.
-            _ if awaited.last() == Some(&'`') => {}
-            '(' => awaited.push(')'),
-            '[' => awaited.push(']'),
-            '{' => awaited.push('}'),
-            '“' => awaited.push('”'),
-            '"' | '`' => awaited.push(c),
-            ')' | ']' | '}' | '”' => return false,
-            _ => {}
-        }
-    }
-    awaited.is_empty()
+    let count = |mark| text.matches(mark).count();
+    count('(') == count(')')
+        && count('“') == count('”')
+        && count('"') % 2 == 0
+        && count('`') % 2 == 0
 }
 
-/// A pronoun needs something earlier in the sentence to stand for.
+/// A pronoun needs something earlier in the sentence to stand for. The word just before it is its verb.
 fn points_elsewhere(sentence: &Sentence) -> bool {
     let words = sentence.words.without(HOUSE).without(HENCEFORTH);
-    let words = words.skipping("remember that|keep in mind that");
-    if words.has(POINTERS) {
-        return true;
-    }
-    let words: Vec<&str> = words.iter().collect();
-    for (at, word) in words.iter().enumerate() {
-        if !is_among(word, PRONOUNS) {
-            continue;
-        }
-        let follows_link = at > 0 && is_among(words[at - 1], LINKS);
-        if *word == "that" && (follows_link || at + 1 == words.len()) {
-            return true;
-        }
-        // The word just before it is its verb.
-        let earlier = Terms::without_stop_words(&words[..at.saturating_sub(1)].join(" "));
-        let follows_a_check = at > 0 && is_among(words[at - 1], "check|verify|ensure");
-        let opens_a_clause = *word == "that" && (at >= 3 || follows_a_check);
-        if !opens_a_clause && earlier.iter().all(is_commonplace) {
-            return true;
-        }
-    }
-    false
+    let words = words.without("check that|verify that|ensure that|sure that");
+    let all: Vec<&str> = words.iter().collect();
+    let Some(at) = all.iter().position(|word| is_among(word, PRONOUNS)) else {
+        return words.has(POINTERS);
+    };
+    let earlier = Terms::without_stop_words(&all[..at.saturating_sub(1)].join(" "));
+    words.has(POINTERS) || words.has("that") || earlier.iter().all(is_commonplace)
 }
 
 /// "Add the route, and never mind the tests" is about the route.
 fn is_step_of_a_task(sentence: &Sentence) -> bool {
-    let [first, later @ ..] = &sentence.clauses[..] else { return false };
-    let is_a_rule = first.has(GENERALITY) || first.has(HENCEFORTH) || first.has(HOUSE);
-    if !is_a_rule && is_errand(first) {
-        return true;
-    }
-    if sentence.says_that_it_lasts() {
-        return false;
-    }
-    sentence.setting.within_a_task
-        || later.iter().any(goes_on_with_the_task)
-        || (!is_a_rule && !later.is_empty() && describes_the_case_at_hand(first))
+    let first = &sentence.clauses[0];
+    let is_errand = first.opens_with(ERRANDS) && !first.opens_with("make sure");
+    (is_errand && !first.has(HENCEFORTH) && !first.has(HOUSE) && !first.has(GENERALITY))
+        || (sentence.setting.within_a_task && !sentence.says_that_it_lasts())
 }
 
-fn is_errand(clause: &Words) -> bool {
-    clause.opens_with(ERRANDS) && !clause.opens_with("make sure")
-}
-
-/// As in "don't push, I will do it" and "we keep two copies, fix it".
-fn goes_on_with_the_task(clause: &Words) -> bool {
-    clause.opens_with("then|now|ill|i will|i want") || (is_errand(clause) && clause.has("it|why"))
-}
-
-/// As "the button is grey" and "when the user saves" do. "When you add a route" is about the work.
-fn describes_the_case_at_hand(clause: &Words) -> bool {
-    let subject = clause.skipping("when|if");
-    subject.opens_with(DETERMINERS) || subject.opens_with("it|its")
+/// A rule may have its scope before it, and its other side, a limit or a reason after it. Any other
+/// clause is talk about the case at hand, and the rule may be too.
+fn says_nothing_else(sentence: &Sentence) -> bool {
+    let is_name = |clause: &Words| {
+        clause.iter().count() <= 2 && !clause.has(PRONOUNS) && !clause.opens_with("then|now")
+    };
+    let is_scope = |clause: &&Words| {
+        (clause.opens_with(SCOPES) && !clause.has("is|are|was"))
+            || clause.opens_with(HENCEFORTH)
+            || is_name(clause)
+    };
+    let later = sentence.clauses.iter().skip_while(is_scope).skip(1);
+    let is_first_a_rule = |first: &Words| first.skipping(URGING).opens_with(RULE_OPENINGS);
+    let first = sentence.clauses.iter().find(|clause| !is_scope(clause));
+    later.enumerate().all(|(at, clause)| {
+        (clause.opens_with(SEQUELS) || is_name(clause))
+            && (at > 0 || first.is_some_and(is_first_a_rule))
+    })
 }

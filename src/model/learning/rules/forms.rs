@@ -22,10 +22,9 @@ const CONTRASTS: &str = "instead of|rather than|not|never";
 const PROHIBITIONS: &str = "dont|do not|stop|avoid|we shouldnt|we should not";
 /// To forbid one of these is to forbid a practice. Other bans mostly hold back one step of a task.
 const PRACTICES: &str = "use|using|commit|push|force push|merge|amend|mock|hardcode";
-const ALL_COMMITS: &str = "in commits|to commits|my commits|commit messages";
-const LIKINGS: &str = "i prefer|we prefer|id prefer|id rather|i would rather|i hate|i always want|i never want|i dont like it when";
-const WISHES: &str = "id like|i would like|i want";
-const HOMES: &str = "lives in|live in|belongs in|belong in|goes in|go in";
+const ALL_COMMITS: &str = "in commits|to commits|my commits|commit messages|to main|to master";
+pub const LIKINGS: &str = "i prefer|we prefer|id prefer|id rather|i would rather|i hate|i always want|i never want|i dont like it when";
+pub const HOMES: &str = "lives in|live in|belongs in|belong in|goes in|go in";
 const WHEREABOUTS: &str = "is in|are in|is now";
 /// A sentence that goes on so tells what happened.
 const NARRATION: &str = "and it|but it|but its|and the|but the";
@@ -89,19 +88,12 @@ pub fn is_ban(sentence: &Sentence) -> bool {
             && (sentence.is_general() || banned.has("commits|commit messages|every")))
 }
 
+/// "Don't commit it" and "don't mock the client" mostly hold back one step.
 pub fn bans_a_practice(sentence: &Sentence) -> bool {
     let Some(banned) = sentence.after_opening(PROHIBITIONS) else { return false };
-    let is_practice = banned.opens_with(PRACTICES) && is_generic(&banned);
-    (is_practice || banned.has(ALL_COMMITS))
-        && !banned.has("anything|changes|or|and|here|until|before")
-}
-
-pub fn is_liking(sentence: &Sentence) -> bool {
-    let words = &sentence.words;
-    words.has(LIKINGS)
-        || (words.has(WISHES)
-            && (sentence.is_general() || words.has("all|every"))
-            && words.has("instead of|rather than"))
+    let is_practice =
+        banned.opens_with("use|using") && is_short_name(&banned.skipping("use|using"));
+    (is_practice || banned.has(ALL_COMMITS)) && !banned.has("anything|changes|here|until|before")
 }
 
 /// "I'd prefer" and "I'd rather" choose among what is on offer now.
@@ -121,19 +113,10 @@ pub fn is_absolute(sentence: &Sentence) -> bool {
         || (words.has("must not|should not|shouldnt") && words.has("ever"))
 }
 
+/// One word is as often a complaint: "always null".
 pub fn is_absolute_order(sentence: &Sentence) -> bool {
-    match sentence.after_opening(ABSOLUTES) {
-        // One word is as often a complaint: "always null".
-        Some(order) => order.iter().count() >= 2 && !order.opens_with(BEHAVIOUR),
-        None => binds_a_kind(sentence),
-    }
-}
-
-/// "Tests must…" binds all tests. What "the dialog" must do is only a specification.
-fn binds_a_kind(sentence: &Sentence) -> bool {
-    let is_modal = |word: &&str| is_among(word, "must|should|shouldnt");
-    let subject: Vec<&str> = sentence.words.iter().take_while(|word| !is_modal(word)).collect();
-    is_short_name(&Words::new(&subject.join(" ")))
+    let order = sentence.after_opening(ABSOLUTES);
+    order.is_some_and(|order| order.iter().count() >= 2 && !order.opens_with(BEHAVIOUR))
 }
 
 /// Unlike a forecast, "in future it may grow", or a report, "whenever you save, the page reloads".
@@ -154,13 +137,13 @@ pub fn looks_ahead(sentence: &Sentence) -> bool {
     words.has(HENCEFORTH) || words.has("wherever possible|whenever possible")
 }
 
+/// At the end of a sentence, "in the future" is as often a forecast or a reason.
 pub fn orders_for_the_future(sentence: &Sentence) -> bool {
     let words = &sentence.words;
-    if words.opens_with(OCCASIONS) || words.opens_with("from now on|going forward|as a rule") {
-        return true;
-    }
     let is_order = opens_with_a_verb(&words.without(HENCEFORTH).skipping(URGING));
-    is_order && (words.has(HENCEFORTH) || is_generic(words))
+    words.opens_with(OCCASIONS)
+        || words.opens_with("from now on|going forward|as a rule")
+        || (is_order && (words.opens_with(HENCEFORTH) || words.has("from now on")))
 }
 
 pub fn is_habit(sentence: &Sentence) -> bool {
@@ -176,12 +159,8 @@ pub fn is_habit(sentence: &Sentence) -> bool {
 
 /// "We" is also how people speak of their code: "we don't handle errors" reports a bug.
 pub fn is_a_way_of_working(sentence: &Sentence) -> bool {
-    let Some(rest) = sentence.after_opening(HABITS) else { return false };
-    let rest = rest.skipping("not");
-    let is_particular = rest.iter().take(2).any(|word| is_among(word, DETERMINERS));
-    let tells_of_a_lack = sentence.words.has("we dont|we do not|we only|we never|we no longer");
-    let is_chosen = rest.opens_with(PRACTICES) || rest.opens_with("want|allow|do");
-    !is_particular && !rest.opens_with(BEHAVIOUR) && (is_chosen || !tells_of_a_lack)
+    let rest = sentence.after_opening("we use|we dont use|we do not use|we always|we never use");
+    rest.is_some_and(|rest| is_generic(&rest) && !rest.opens_with(BEHAVIOUR))
 }
 
 pub fn is_reminder(sentence: &Sentence) -> bool {
@@ -189,12 +168,6 @@ pub fn is_reminder(sentence: &Sentence) -> bool {
     words.opens_with(REMINDERS)
         || sentence.text.to_lowercase().starts_with("remember:")
         || (words.opens_with("remember to|dont forget to") && words.has("every|each|whenever"))
-}
-
-pub fn recalls_an_event(words: &Words) -> bool {
-    let what_we_did = words.following("we");
-    words.has("i|im|was|were|did|already|yesterday|earlier")
-        || what_we_did.is_some_and(|rest| !opens_with_a_verb(&rest))
 }
 
 pub fn states_a_house_rule(sentence: &Sentence) -> bool {
@@ -223,11 +196,6 @@ pub fn names_a_place(sentence: &Sentence) -> bool {
     (3..=6).contains(&words_before)
         && !Words::new(&subject.join(" ")).has(PASSING)
         && near.any(|word| word.contains('/') && !word.contains("/tmp"))
-}
-
-/// Where things belong lasts longer than where they are.
-pub fn names_a_home(sentence: &Sentence) -> bool {
-    sentence.words.has(HOMES)
 }
 
 pub fn tells_of_a_change(sentence: &Sentence) -> bool {

@@ -36,6 +36,10 @@ pub fn find(message: &str, with_refusal: bool) -> Vec<Finding> {
         let within_a_task = is_numbered || is_long;
         found.extend(find_in_line(line, Setting { objects: with_refusal, within_a_task }));
     }
+    // A command's arguments are about that run of it.
+    if message.starts_with(['/', '$']) {
+        found.iter_mut().for_each(|finding| finding.in_use = false);
+    }
     found.truncate(MAX_LESSONS);
     found
 }

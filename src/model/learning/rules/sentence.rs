@@ -21,7 +21,7 @@ pub const URGING: &str = "make sure|ensure|remember|you|to|need|have|should|must
 pub const HENCEFORTH: &str = "from now on|going forward|as a rule|in future|in the future";
 pub const HOUSE: &str = "this repo|this repository|this project|this codebase";
 /// These say that it holds for more than one case.
-pub const GENERALITY: &str = "always|never|ever|everywhere|whenever|wherever|anymore|future";
+pub const GENERALITY: &str = "always|never|ever|everywhere|whenever|wherever|anymore";
 /// A noun after one of these is one particular thing.
 pub const DETERMINERS: &str = "the|a|an|this|that|these|those|my|your|another";
 
@@ -88,7 +88,9 @@ impl<'a> Sentence<'a> {
     }
 
     pub fn says_that_it_lasts(&self) -> bool {
-        self.words.has(HENCEFORTH) || self.words.has(HOUSE)
+        self.words.has("from now on|going forward")
+            || self.words.opens_with(HENCEFORTH)
+            || self.words.has(HOUSE)
     }
 
     pub fn is_general(&self) -> bool {

@@ -6,7 +6,6 @@ use crate::model::learning::Kind;
 
 #[cfg_attr(not(test), allow(dead_code))]
 struct Rule {
-    name: &'static str,
     kind: Kind,
     fits: fn(&Sentence) -> bool,
     /// Whether a sentence that fits is a standing rule.
@@ -18,7 +17,6 @@ struct Rule {
 
 const RULES: &[Rule] = &[
     Rule {
-        name: "a choice",
         kind: Kind::Correction,
         fits: forms::is_choice,
         lasts: |sentence| sentence.is_general() || forms::is_bare_choice(sentence),
@@ -26,7 +24,6 @@ const RULES: &[Rule] = &[
         suggested: &["Use blue instead of green for the save button", "Tabs, not spaces."],
     },
     Rule {
-        name: "a ban",
         kind: Kind::Correction,
         fits: forms::is_ban,
         lasts: |sentence| sentence.is_general() || forms::bans_a_practice(sentence),
@@ -38,19 +35,13 @@ const RULES: &[Rule] = &[
         suggested: &["Don't use the cache for the totals", "Stop adding borders"],
     },
     Rule {
-        name: "a liking",
         kind: Kind::Preference,
-        fits: forms::is_liking,
-        lasts: |sentence| {
-            sentence.is_general()
-                || sentence.words.has("every")
-                || forms::likes_a_kind_of_thing(sentence)
-        },
-        in_use: &["I prefer early returns", "I'd like every date in UTC instead of local time"],
+        fits: |sentence| sentence.words.has(forms::LIKINGS),
+        lasts: forms::likes_a_kind_of_thing,
+        in_use: &["I prefer early returns"],
         suggested: &["I'd rather have the logo on the left"],
     },
     Rule {
-        name: "always or never",
         kind: Kind::Convention,
         fits: forms::is_absolute,
         lasts: forms::is_absolute_order,
@@ -58,16 +49,15 @@ const RULES: &[Rule] = &[
             "Never push to main here.",
             "In this repo always use dbmate",
             "When you touch the schema, always add a migration",
-            "Tests should never use the network",
         ],
         suggested: &[
+            "Tests should never use the network",
             "The dialog must always close on escape",
             "Always show the sidebar",
             "Always run those first on staging",
         ],
     },
     Rule {
-        name: "from now on",
         kind: Kind::Convention,
         fits: forms::looks_ahead,
         lasts: forms::orders_for_the_future,
@@ -78,18 +68,13 @@ const RULES: &[Rule] = &[
         suggested: &["Sort those imports too, and in future as well"],
     },
     Rule {
-        name: "a reminder",
         kind: Kind::Convention,
         fits: forms::is_reminder,
-        lasts: |sentence| !forms::recalls_an_event(&sentence.words),
-        in_use: &[
-            "Remember that staging shares its database",
-            "Remember to lint before every commit",
-        ],
-        suggested: &["Remember that I restarted the server", "Remember we talked about caching"],
+        lasts: |sentence| sentence.words.opens_with("remember to"),
+        in_use: &["Remember to lint before every commit"],
+        suggested: &["Remember that I restarted the server", "Keep in mind that staging is shared"],
     },
     Rule {
-        name: "how we work",
         kind: Kind::Convention,
         fits: forms::is_habit,
         lasts: |sentence| sentence.says_that_it_lasts() || forms::is_a_way_of_working(sentence),
@@ -97,7 +82,6 @@ const RULES: &[Rule] = &[
         suggested: &["We store the token in the header", "We don't handle empty carts"],
     },
     Rule {
-        name: "in this project",
         kind: Kind::Convention,
         fits: forms::describes_the_project,
         lasts: forms::states_a_house_rule,
@@ -105,15 +89,13 @@ const RULES: &[Rule] = &[
         suggested: &["In this project the build is slow", "This project seems broken"],
     },
     Rule {
-        name: "where things are",
         kind: Kind::Convention,
         fits: forms::names_a_place,
-        lasts: forms::names_a_home,
+        lasts: |sentence| sentence.words.has(forms::HOMES),
         in_use: &["The fixtures live in ../testdata"],
         suggested: &["The backend is in ../core"],
     },
     Rule {
-        name: "a change of name",
         kind: Kind::Decision,
         fits: forms::tells_of_a_change,
         lasts: |_| false,
@@ -152,7 +134,11 @@ mod tests {
         for rule in RULES {
             for example in rule.in_use.iter().chain(rule.suggested) {
                 let decided_by = deciding_rule(&Sentence::new(example, setting));
-                assert_eq!(decided_by.map(|rule| rule.name), Some(rule.name), "{example}");
+                assert_eq!(
+                    decided_by.map(|rule| rule.suggested),
+                    Some(rule.suggested),
+                    "{example}"
+                );
                 let [found] = &find(example, false)[..] else { panic!("{example}") };
                 assert_eq!(found.in_use, rule.in_use.contains(example), "{example}");
                 assert_eq!(would_be_in_use(found.kind, &found.content), found.in_use, "{example}");

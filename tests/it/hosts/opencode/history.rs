@@ -179,3 +179,47 @@ fn a_damaged_row_hides_nothing_else_and_a_deleted_session_cannot_be_resumed() {
 
     assert_eq!(home.column(&["threads"], "resume"), [json!(null)]);
 }
+
+#[test]
+fn of_a_command_only_what_was_typed_counts() {
+    let home = Home::new();
+    let template = "Never modify any files. Review this:";
+    let metadata = json!({"orionHookTyped": "/audit the cart totals"});
+    let (noted, imported) = (Client::new(&home), Client::new(&home));
+    noted.user("Always answer briefly.").update_part(json!({"metadata": metadata})).says("Done.");
+    let file = format!("---\ndescription: x\n---\n{template} $ARGUMENTS\n");
+    home.write(home.project.join(".opencode/command/audit.md"), file);
+    imported.user(&format!("{template} the cart totals")).says("Done.");
+
+    for client in [noted, imported] {
+        let title = client.import()["working_on"].to_string().to_lowercase();
+        assert!(title.contains("the cart totals") && !title.contains("never"), "{title}");
+    }
+    assert_eq!((home.in_use(), home.suggested()), (vec![], vec![]));
+}
+
+#[test]
+fn an_undone_turn_goes_whether_its_rows_are_hidden_or_deleted() {
+    for is_deleted in [false, true] {
+        let home = Home::new();
+        let client = Client::new(&home);
+        client.prompt("Use pnpm, not npm").says("Noted.");
+        client.prompt("Never push to main");
+        let newest = "SELECT max(id) FROM message";
+        let undone: String = client.db.query_row(newest, [], |row| row.get(0)).unwrap();
+        client.says("Understood.").idle();
+        assert_eq!(home.in_use().len(), 2);
+
+        if is_deleted {
+            client.db.execute("DELETE FROM message WHERE id >= ?", [&undone]).unwrap();
+            client.prompt("Add tax").says("Added.").idle();
+        } else {
+            client.set("revert", &json!({"messageID": undone}).to_string()).import();
+        }
+
+        assert_eq!(home.in_use(), ["Use pnpm, not npm"]);
+        let turns = turns(&home).concat();
+        assert!(turns.contains("Noted.") && !turns.contains("Never push"), "{turns}");
+        assert_eq!(turns.contains("Added."), is_deleted);
+    }
+}
