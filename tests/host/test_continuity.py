@@ -268,7 +268,7 @@ def test_compaction_restores_the_sessions_own_state(rig, project, installed, fin
 
     assert_undisturbed(run, turns=4)
     told = briefing(run.turns[3])
-    assert TASK in told and "discount.py" in told
+    assert TASK in told and run.session_id[:8] in told
     assert not is_offered(told, run.session_id)
     assert [row["outcome"] for row in installed.json("sessions")] == ["completed"]
 

@@ -296,10 +296,9 @@ fn add_lasting_words(words: &mut Vec<String>, text: &str) {
                 let follows_status = words.last().is_some_and(|last| is_among(last, BEFORE_STATUS));
                 let is_status = follows_status && word.len() == 3 && word == token;
                 let lower = word.to_lowercase();
-                if (is_status || !is_number(word))
-                    && !is_among(&lower, CALENDAR)
-                    && !(words.is_empty() && is_among(&lower, SHELL_WORDS))
-                {
+                let is_noise = is_among(&lower, CALENDAR)
+                    || (words.is_empty() && is_among(&lower, SHELL_WORDS));
+                if (is_status || !is_number(word)) && !is_noise {
                     words.push(lower);
                 }
             }

@@ -246,8 +246,13 @@ fn pick_errors(output: &str) -> Vec<&str> {
 fn pick(output: &str, matches: fn(&str) -> bool) -> Vec<&str> {
     let mut lines = Vec::new();
     let mut goes_on = false;
-    for line in output.lines().map(str::trim).filter(|line| has_words(line)) {
-        let is_match = matches(start_of(line)) && !reports_a_pass(line) && !is_routine_log(line);
+    let mut rest = output.lines().filter(|line| has_words(line)).peekable();
+    while let Some(indented) = rest.next() {
+        let line = indented.trim();
+        let is_match = matches(start_of(line))
+            && !reports_a_pass(line)
+            && !is_routine_log(line)
+            && !rest.peek().is_some_and(|next| heads_a_pass(indented, next));
         if (is_match || goes_on) && !lines.contains(&line) {
             if lines.len() == MAX_LINES {
                 lines.remove(MAX_LINES - LAST_LINES);
@@ -279,6 +284,12 @@ fn reports_a_pass(line: &str) -> bool {
         || ["ok ", "--- PASS", "=== RUN"].iter().any(|mark| line.starts_with(mark))
         || line.contains("PASSED")
         || line.contains("(pass) ")
+}
+
+/// So may the heading of a group of tests.
+fn heads_a_pass(line: &str, next: &str) -> bool {
+    let indentation = |line: &str| line.len() - line.trim_start().len();
+    indentation(next) > indentation(line) && reports_a_pass(next.trim())
 }
 
 /// Whether it is logged at a level below that of a warning, whatever it goes on to say.
@@ -404,4 +415,15 @@ fn is_system_error(word: &str, rest: &str) -> bool {
         phrase.as_bytes().get(word.len()) == Some(&b' ')
             && rest.get(..phrase.len()).is_some_and(|start| start.eq_ignore_ascii_case(phrase))
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_heading_of_tests_that_pass_is_no_error() {
+        let output = "Invalid menus\n  ✓ an empty menu\n\nCannot format cart.js\n";
+        assert_eq!(pick_from_failure(output).unwrap(), ["Cannot format cart.js"]);
+    }
 }
