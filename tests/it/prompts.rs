@@ -109,7 +109,7 @@ fn a_review_comment_in_an_apps_block_is_the_request() {
     assert_eq!(first_title(&block), format!("{TASK}. (db.py)"));
     assert_eq!(first_title(&format!("<system-instruction>{TASK}</system-instruction>")), TASK);
     let attached = "<system_instruction>\nAttached:\n- /tmp/plan.md\n</system_instruction>";
-    assert_eq!(first_title(attached), "/tmp/plan.md");
+    assert_eq!(first_title(attached), "/tmp/plan.md → db.py");
 }
 
 #[test]

@@ -93,3 +93,41 @@ fn a_sections_label_is_no_title_and_a_quotation_stays_whole() {
 fn the_files_tell_what_a_bare_command_was_about() {
     assert_eq!(title(|t| t.user("/story 4").edits("tax.py").says("Done.")), "/story 4 → tax.py");
 }
+
+#[test]
+fn the_wordiest_names_tell_what_a_vague_request_was_about() {
+    let story = title(|t| {
+        t.user("/story 4").edits("a.py").edits("sales-tax.md").runs(COMMIT).says("Done.")
+    });
+    assert_eq!(story, format!("{SUBJECT} → sales-tax.md, a.py"));
+    assert_eq!(title(|t| t.user("fix ci").edits("tax.py")), "fix ci → tax.py");
+}
+
+#[test]
+fn the_request_that_led_to_the_edits_stays() {
+    let (study, order) = ("Review the release notes for gaps", "Add the points as suggested");
+    let both = title(|t| {
+        t.user(study).runs("cat NEWS").says("Two are missing.");
+        t.user(order).edits("NEWS").says("Done.")
+    });
+    assert_eq!(both, format!("{study} → {order}"));
+}
+
+#[test]
+fn many_commits_are_counted() {
+    let counted = title(|t| {
+        feature(t).runs(COMMIT);
+        for part in ["rates", "views", "forms", "mails"] {
+            t.edits(part).runs(&format!("git commit -am 'Tidy {part}'"));
+        }
+        t.says("Done.")
+    });
+    assert_eq!(counted, format!("{SUBJECT}; Tidy rates; Tidy views (5 commits in all)"));
+}
+
+#[test]
+fn a_last_request_that_was_only_talked_about_is_left_out() {
+    let question = "Which payment providers support refunds in Norway?";
+    let talked = title(|t| feature(t).runs(COMMIT).says("Done.").user(question).says("All do."));
+    assert_eq!(talked, SUBJECT);
+}

@@ -401,9 +401,11 @@ impl Session {
         let is_finished = self.stated_outcome.or(self.judged_outcome()) == Some(Outcome::Completed);
         let mut title = subject.request();
         if is_finished && !present.is_some_and(|title| subject.has_borrowed(title)) {
-            title = subject.work(title::clue(state));
+            title = subject.work().map(|work| title::with_clue(work, state));
         } else if title.is_none() && present.is_some_and(|title| subject.has_delivered(title)) {
             title = Some(state.turn.request.line(title::MAX_TITLE));
+        } else if !state.files.is_empty() {
+            title = title.map(|request| title::with_clue(request, state));
         }
         if let Some(review) = &self.local.review {
             title = review.title_at(&TurnId::of(state, self.prompted_at), state).or(title);

@@ -4,6 +4,8 @@
 mod role;
 mod works;
 
+use std::cmp::Reverse;
+
 use serde::{Deserialize, Serialize};
 
 use super::entry::BRIEF_MARK;
@@ -19,6 +21,7 @@ pub const MAX_TITLE: usize = 160;
 const MAX_STEP: usize = 80;
 /// Two texts that share so many words are about the same work.
 const SAME_WORK_WORDS: usize = 3;
+const CLUE_NAMES: usize = 2;
 const STEP_JOINT: &str = " → ";
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -40,8 +43,16 @@ pub struct TitleState {
     inherits_task: bool,
     /// The task only points at its subject, as a bare command, a path or an address does.
     is_vague: bool,
-    /// The last of several requests, small follow-ups aside.
+    /// The first prompt does not say what the work is about.
+    needs_clue: bool,
+    /// The last of several requests that the agent worked on, small follow-ups aside.
     latest: Option<Redacted>,
+    /// It becomes `latest` once the agent works on it.
+    asked: Option<Redacted>,
+    /// Of the tasks without edits that led up to this one, that with the most tool calls.
+    lead: Option<Redacted>,
+    lead_calls: u32,
+    task_calls: u32,
     /// A first prompt that only asks for a commit or a pull request.
     errand: Option<Redacted>,
     /// How many edits the session has made, and how many of them came before the step.
@@ -126,6 +137,7 @@ impl TitleState {
             self.task = Some(text);
             self.step = None;
             self.is_vague = request.is_vague();
+            self.needs_clue = self.is_vague || request.refers_back || request.substance < 2;
             return true;
         }
         let mut role = Role::of(&request, self.task.as_deref().unwrap_or_default(), previous);
@@ -141,7 +153,7 @@ impl TitleState {
         if is_more_than_a_detail {
             // The first request to name a subject is the work itself.
             let is_first = self.is_vague && self.latest.is_none() && self.edits == 0;
-            self.latest = if is_first { None } else { Some(text.clone()) };
+            self.asked = if is_first { None } else { Some(text.clone()) };
         }
         match role {
             Role::Nothing => {}
@@ -164,6 +176,8 @@ impl TitleState {
             self.step = None;
             self.move_on_to(task);
         }
+        self.latest = self.asked.take().or(self.latest.take());
+        self.task_calls += 1;
     }
 
     pub fn hear_edit(&mut self) {
@@ -191,6 +205,7 @@ impl TitleState {
         if self.step.is_none()
             && self.is_vague
             && let Some(heading) = answer.lines().find(|line| line.starts_with('#'))
+            && heading.contains(char::is_alphabetic)
         {
             self.take_step(&Redacted::assembled(heading.trim_start_matches('#')));
         }
@@ -203,10 +218,14 @@ impl TitleState {
 
     fn move_on_to(&mut self, task: Redacted) {
         if self.earlier_tasks.unnamed(self.edits) > 0
-            && let Some(name) = self.name_of_task(None)
+            && let Some(name) = self.name_of_task()
         {
             self.earlier_tasks.add(name, self.edits);
+            (self.lead, self.lead_calls) = (None, 0);
+        } else if !self.is_vague && self.task_calls > self.lead_calls {
+            (self.lead, self.lead_calls) = (self.task().cloned(), self.task_calls);
         }
+        self.task_calls = 0;
         self.task = Some(task);
         self.step = None;
         self.name_is_outdated = true;
@@ -223,40 +242,43 @@ impl TitleState {
         Some(joined(self.task()?, self.step.as_ref()))
     }
 
-    /// What the work was: the title once it is finished. `clue` tells what a vague task was about.
-    pub fn work(&self, clue: Option<Redacted>) -> Option<Redacted> {
+    /// What the work was: the title once it is finished.
+    pub fn work(&self) -> Option<Redacted> {
         if self.inherits_task {
             return self.request();
         }
-        let delivered =
-            [&self.pull_requests, &self.commits].into_iter().find(|works| works.covers(self.edits));
-        let delivered = delivered.and_then(Works::title);
+        let delivered = [(&self.pull_requests, "pull requests"), (&self.commits, "commits")]
+            .into_iter()
+            .find(|(works, _)| works.covers(self.edits));
         if let Some(name) = &self.given_name {
-            let later_work = delivered.or(self.task.clone()).filter(|_| self.name_is_outdated);
+            let later_work = delivered.and_then(|(works, _)| works.title(MAX_STEP));
+            let later_work = later_work.or(self.task.clone()).filter(|_| self.name_is_outdated);
             return Some(joined(name, later_work.as_ref()));
         }
         let mut tasks = self.earlier_tasks.clone();
-        if let Some(name) = self.name_of_task(clue) {
+        if let Some(name) = self.name_of_task() {
             tasks.add(name, self.edits);
         }
         let is_named = self.name.is_some() && tasks.largest() == self.name.as_ref();
-        let work = delivered.filter(|_| !is_named).or(tasks.title())?;
-        Some(self.with_latest(work))
+        match delivered.filter(|_| !is_named) {
+            Some((works, noun)) => works.counted(noun).or_else(|| self.with_latest(works)),
+            None => self.with_latest(&tasks),
+        }
     }
 
     /// A session of several requests is also known by its last one.
-    fn with_latest(&self, work: Redacted) -> Redacted {
-        match &self.latest {
-            Some(task)
-                if !work.contains(&**task) && shared_words(task, &work) < SAME_WORK_WORDS =>
-            {
-                let room = MAX_TITLE - JOINT.len();
-                let work = work.cut(room - task.chars().count().min(MAX_STEP));
-                let task = task.cut(room - work.chars().count());
-                Redacted::assembled(format!("{work}{JOINT}{task}"))
-            }
-            _ => work,
-        }
+    fn with_latest(&self, works: &Works) -> Option<Redacted> {
+        let work = works.title(MAX_TITLE)?;
+        let Some(task) = self.latest.as_ref().filter(|task| {
+            !work.contains(task.cut(MAX_STEP / 2).trim_end_matches('…'))
+                && shared_words(task, &work) < SAME_WORK_WORDS
+        }) else {
+            return Some(work);
+        };
+        let room = MAX_TITLE - JOINT.len();
+        let work = works.title(room - task.chars().count().min(MAX_STEP))?;
+        let task = task.cut(room - work.chars().count());
+        Some(Redacted::assembled(format!("{work}{JOINT}{task}")))
     }
 
     fn task(&self) -> Option<&Redacted> {
@@ -264,15 +286,20 @@ impl TitleState {
         name.or(self.task.as_ref()).or(self.errand.as_ref())
     }
 
-    /// The present task, with its step if half of its edits were made for that.
-    fn name_of_task(&self, clue: Option<Redacted>) -> Option<Redacted> {
+    /// The present task, after the one that led to it, or else before its step if half of its
+    /// edits were made for that.
+    fn name_of_task(&self) -> Option<Redacted> {
         let task = self.task()?;
+        if self.name.as_ref() == Some(task) {
+            return Some(task.clone());
+        }
+        if let Some(lead) = &self.lead {
+            return Some(joined(lead, Some(task)));
+        }
         let for_the_step = self.edits.saturating_sub(self.edits_before_step);
         let step_counts =
             self.is_vague || for_the_step * 2 >= self.earlier_tasks.unnamed(self.edits);
-        let is_named = self.name.as_ref() == Some(task);
-        let step = self.step.clone().or(clue.filter(|_| self.is_vague));
-        Some(joined(task, step.as_ref().filter(|_| step_counts && !is_named)))
+        Some(joined(task, self.step.as_ref().filter(|_| step_counts)))
     }
 }
 
@@ -297,14 +324,22 @@ fn is_release(subject: &str) -> bool {
     subject.split(' ').count() <= 5 && subject.split(' ').any(is_version)
 }
 
-/// What shows the subject of work that no words name: a branch's name, or else the edited files.
-pub fn clue(state: &TranscriptState) -> Option<Redacted> {
-    if let Some(branch) = state.branch.as_ref().filter(|branch| branch.contains(['-', '_', '/'])) {
-        return Some(branch.clone());
+/// Where no request names the subject, the wordiest names of the branch and the edited files do.
+pub fn with_clue(title: Redacted, state: &TranscriptState) -> Redacted {
+    let subject = &state.subject;
+    let is_named = subject.name.is_some() || subject.is_named_by_person();
+    let room = MAX_TITLE.saturating_sub(title.chars().count() + STEP_JOINT.chars().count());
+    if !(subject.needs_clue || subject.is_vague) || is_named || room < MAX_STEP / 2 {
+        return title;
     }
-    let names: Vec<&str> =
-        state.files.iter().filter_map(|file| file.rsplit(['/', '\\']).next()).collect();
-    Redacted::non_empty(&names.join(", "))
+    let branch = state.branch.as_deref().filter(|branch| branch.contains(['-', '_', '/']));
+    let files = state.files.iter().filter_map(|file| file.rsplit(['/', '\\']).next());
+    let mut names: Vec<&str> = branch.into_iter().chain(files).collect();
+    names.retain(|name| !title.contains(name));
+    names.sort_by_key(|name| (Reverse(name.split(['-', '_', '/', '.']).count()), *name));
+    names.dedup();
+    names.truncate(CLUE_NAMES);
+    joined(&title, Redacted::non_empty(&names.join(", ")).map(|clue| clue.cut(room)).as_ref())
 }
 
 fn shared_words(text: &str, other: &str) -> usize {

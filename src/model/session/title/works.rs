@@ -6,11 +6,12 @@ use super::MAX_TITLE;
 use crate::text::redact::Redacted;
 
 const MAX_WORKS: usize = 3;
+const MANY: usize = 5;
 /// A piece with less than this part of the largest one's edits is a detail.
 const DETAIL: u32 = 3;
 pub const JOINT: &str = "; ";
 /// No name is cut shorter to make room for another.
-const MIN_NAME: usize = 70;
+const MIN_NAME: usize = 60;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 struct Work {
@@ -26,6 +27,8 @@ pub struct Works {
     largest: Vec<Work>,
     /// How many of the session's edits have been given a name.
     named_edits: u32,
+    /// How many pieces were too small to keep.
+    dropped: usize,
 }
 
 impl Works {
@@ -37,8 +40,11 @@ impl Works {
             Some(work) => work.edits += edits,
             None => self.largest.push(Work { name, edits }),
         }
-        if self.largest.len() > MAX_WORKS {
-            drop_smallest(&mut self.largest);
+        // Of equals, the latest goes.
+        let smallest = (0..self.largest.len()).rev().min_by_key(|index| self.largest[*index].edits);
+        if let Some(index) = smallest.filter(|_| self.largest.len() > MAX_WORKS) {
+            self.largest.remove(index);
+            self.dropped += 1;
         }
     }
 
@@ -66,15 +72,26 @@ impl Works {
             .any(|work| title.starts_with(work.name.cut(MIN_NAME).trim_end_matches('…')))
     }
 
-    /// The names of those that are no detail, as many as fit.
-    pub fn title(&self) -> Option<Redacted> {
+    fn are_many(&self) -> bool {
+        self.largest.len() + self.dropped >= MANY
+    }
+
+    /// Where there are too many to name, the title says how many.
+    pub fn counted(&self, noun: &str) -> Option<Redacted> {
+        let count = format!(" ({} {noun} in all)", self.largest.len() + self.dropped);
+        let title = self.title(MAX_TITLE - count.len()).filter(|_| self.are_many())?;
+        Some(Redacted::assembled(format!("{title}{count}")))
+    }
+
+    /// The names of those that are no detail, as many as fit. Later work builds on the first.
+    pub fn title(&self, max_chars: usize) -> Option<Redacted> {
         let most = self.largest.iter().map(|work| work.edits).max()?;
         let mut works = self.largest.clone();
-        works.retain(|work| work.edits * DETAIL > most || work.edits == most);
-        while length(&works, MIN_NAME) > MAX_TITLE {
-            drop_smallest(&mut works);
+        works.retain(|work| self.are_many() || work.edits * DETAIL > most || work.edits == most);
+        while length(&works, MIN_NAME) > max_chars {
+            works.pop();
         }
-        let room = (MIN_NAME..=MAX_TITLE).rev().find(|room| length(&works, *room) <= MAX_TITLE)?;
+        let room = (MIN_NAME..=max_chars).rev().find(|room| length(&works, *room) <= max_chars)?;
         let names: Vec<String> =
             works.iter().map(|work| work.name.cut(room).replace("……", "…")).collect();
         Some(Redacted::assembled(names.join(JOINT)))
@@ -84,11 +101,4 @@ impl Works {
 fn length(works: &[Work], room: usize) -> usize {
     let names: usize = works.iter().map(|work| work.name.chars().count().min(room)).sum();
     names + JOINT.len() * works.len().saturating_sub(1)
-}
-
-/// Of equals, the latest goes.
-fn drop_smallest(works: &mut Vec<Work>) {
-    if let Some(index) = (0..works.len()).rev().min_by_key(|index| works[*index].edits) {
-        works.remove(index);
-    }
 }
