@@ -119,6 +119,9 @@ fn user(line: &Object) -> Vec<Entry> {
         }
     }
     let text = message_text(&message, &blocks);
+    if !text.is_empty() && blocks.iter().any(loads_a_tool) {
+        return entries;
+    }
     if let Some(report) = subagents::notified(&text).filter(|_| entries.is_empty()) {
         return vec![Entry::Wake, report];
     }
@@ -149,6 +152,12 @@ fn user(line: &Object) -> Vec<Entry> {
         _ => {}
     }
     entries
+}
+
+/// Nobody approves a search for tools, so the words beside its result are the host's.
+fn loads_a_tool(block: &Object) -> bool {
+    block.is("type", "tool_result")
+        && block.objects("content").iter().any(|part| part.is("type", "tool_reference"))
 }
 
 fn result(line: &Object, block: &Object) -> Option<Entry> {
