@@ -12,11 +12,14 @@ use crate::store::OnBranch;
 use crate::text::ending::Length;
 use crate::text::{self, redact::Redacted};
 
-const MAX_SESSIONS: usize = 5;
+const MAX_SESSIONS: usize = 4;
+/// An older session is named only so that the agent can ask for its brief.
+const MAX_OLDER_TITLE: usize = 70;
 /// How many of the branch's sessions are searched for its pull request, and for the person's own.
 const MAX_SEARCHED: usize = 10;
-const FEATURE_QUOTE: Length = Length { chars: 700, tokens: 300 };
-const TRUNK_QUOTE: Length = Length { chars: 450, tokens: 200 };
+/// Of work that may go on.
+const LONG_QUOTE: Length = Length { chars: 700, tokens: 300 };
+const SHORT_QUOTE: Length = Length { chars: 450, tokens: 200 };
 
 #[derive(Clone, Copy)]
 pub enum Branch<'a> {
@@ -81,21 +84,17 @@ pub fn add(
         });
     }
     for session in &sessions {
-        let mut line = format!(
-            "{} ({}, {})",
-            title(session),
-            status(listener, session),
-            whereabouts(listener, session)
-        );
-        if newest.as_ref() == Some(&session.id) {
+        let (title, status) = (title(session), status(listener, session));
+        let place = whereabouts(listener, session);
+        let is_done = status == Outcome::Completed.as_str();
+        let line = if newest.as_ref() == Some(&session.id) {
             message.note(Fact::Closing(session.id.clone()));
-            line = with_ending(
-                listener,
-                session,
-                line,
-                if is_story { FEATURE_QUOTE } else { TRUNK_QUOTE },
-            )?;
-        }
+            let length = if is_story && !is_done { LONG_QUOTE } else { SHORT_QUOTE };
+            with_ending(listener, session, format!("{title} ({status}, {place})"), length)?
+        } else {
+            let status = if is_done { String::new() } else { format!("{status}, ") };
+            format!("{} ({status}{place})", text::line(&title, MAX_OLDER_TITLE))
+        };
         message.tell(Fact::Session(session.id.clone()), &line);
     }
     if let (Branch::Feature(_), Some(url)) = (branch, pull_request) {
