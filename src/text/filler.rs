@@ -109,9 +109,34 @@ pub fn is_filler(word: &str) -> bool {
         _ if super::is_unspaced(first) && bridges_fillers(word) => return true,
         _ if super::is_unspaced(first) => PAIRS,
         '\u{400}'..='\u{4ff}' => CYRILLIC,
+        _ if !may_be_latin_filler(word) => return false,
         _ => LATIN,
     };
     memmem::find(list.as_bytes(), format!(" {word} ").as_bytes()).is_some()
+}
+
+/// Searching the list for each word of a prompt would cost more than looking the prompt up.
+fn may_be_latin_filler(word: &str) -> bool {
+    /// A bit for the hash of each word of the list.
+    static BITS: [u8; 1 << 13] = {
+        let (mut bits, mut hash, mut at) = ([0; 1 << 13], 0, 0);
+        while at < LATIN.len() {
+            if LATIN.as_bytes()[at] == b' ' {
+                bits[hash as usize / 8] |= 1 << (hash % 8);
+                hash = 0;
+            } else {
+                hash = hashed(hash, LATIN.as_bytes()[at]);
+            }
+            at += 1;
+        }
+        bits
+    };
+    let hash = word.bytes().fold(0, hashed);
+    BITS[usize::from(hash / 8)] & (1 << (hash % 8)) != 0
+}
+
+const fn hashed(hash: u16, byte: u8) -> u16 {
+    hash.wrapping_mul(31).wrapping_add(byte as u16)
 }
 
 /// Whether the pair is the end of one filler word and the start of another.
@@ -123,4 +148,15 @@ fn bridges_fillers(pair: &str) -> bool {
 
 fn is_hiragana(c: char) -> bool {
     ('\u{3040}'..='\u{309f}').contains(&c)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_listed_word_is_filler_and_its_neighbours_in_spelling_are_not() {
+        assert!(LATIN.split_whitespace().all(is_filler));
+        assert!(!["abe", "abers", "cart"].into_iter().any(is_filler));
+    }
 }
