@@ -26,6 +26,10 @@ const MAX_ANNOUNCEMENT: usize = 300;
 const MIN_COVERED: f64 = 0.2;
 /// What a report on work must have of it, unless that is half of all. A term counts for 1 at most.
 const MIN_IN_REPORT: f64 = 1.4;
+/// A long session touches on much. Its report must have this share of all that is asked, unless one
+/// exchange has nearly all of it.
+const MIN_SHARE_IN_REPORT: f64 = 0.25;
+const NEARLY_ALL: f64 = 0.75;
 const MIN_FIT_OF_A_REPORT: f64 = 0.62;
 /// A session of one exchange that fits this well is about the prompt, whatever its answer names.
 const SURE_FIT: f64 = 0.9;
@@ -66,7 +70,11 @@ impl PastSession {
         if self.has_one_exchange && last.exchange.answer.is_some() && asked.fit(found) >= SURE_FIT {
             return true;
         }
+        let is_in_passing = !self.has_one_exchange
+            && last.in_answer < MIN_SHARE_IN_REPORT * asked.whole()
+            && last.most < NEARLY_ALL * asked.whole();
         let reports_on_it = asked.fit(found) >= MIN_FIT_OF_A_REPORT
+            && !is_in_passing
             && last.in_answer >= MIN_IN_REPORT.min(asked.whole() / 2.0);
         last.most >= MIN_COVERED * asked.whole() && (self.is_a_decision() || reports_on_it)
     }

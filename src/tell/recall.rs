@@ -1,6 +1,7 @@
 //! Finds the earlier sessions that clearly dealt with what a prompt asks. Most prompts have none.
 //! It runs in a hook, so it reads a bounded number of rows.
 
+use std::cell::OnceCell;
 use std::cmp::Reverse;
 
 use anyhow::Result;
@@ -83,11 +84,38 @@ fn repeats_the_briefing(
         && (message.facts().contains(&closing) || listener.has_heard(&closing)?))
 }
 
-fn for_prompt(listener: &Listener, own: &Session, prompt: &Redacted) -> Result<Vec<PastSession>> {
-    let least_fit = if sets_the_task(own, prompt) { MIN_FIT_OF_A_TASK } else { MIN_FIT_OTHERWISE };
-    let ranking = rank(listener, own, prompt, least_fit)?;
+/// A prompt, in the session that it was given in.
+struct Prompt<'a> {
+    text: &'a Redacted,
+    own: &'a Session,
+    /// It takes a parse of the prompt, which most prompts can do without.
+    sets_the_task: OnceCell<bool>,
+}
+
+impl Prompt<'_> {
+    /// Later prompts mostly steer work that is under way, and a script repeats one form of words.
+    fn sets_the_task(&self) -> bool {
+        *self.sets_the_task.get_or_init(|| {
+            !self.own.local.scripted
+                && self.text.len() <= MAX_TASK_BYTES
+                && self.own.working_on.text == title::provisional(self.text)
+        })
+    }
+
+    fn is_clearly_about(&self, candidate: &Match, ranking: &Ranking) -> bool {
+        let fit = ranking.fit(candidate);
+        candidate.score >= MIN_SCORE
+            && (candidate.terms >= MIN_SHARED_TERMS
+                || candidate.score >= NEAR_WHOLE * ranking.whole())
+            && (fit >= MIN_FIT_OTHERWISE || (fit >= MIN_FIT_OF_A_TASK && self.sets_the_task()))
+    }
+}
+
+fn for_prompt(listener: &Listener, own: &Session, text: &Redacted) -> Result<Vec<PastSession>> {
+    let prompt = &Prompt { text, own, sets_the_task: OnceCell::new() };
+    let ranking = rank(listener, prompt)?;
     let mut found = Vec::new();
-    for number in named_in(listener, own, prompt)? {
+    for number in named_in(listener, prompt)? {
         if found.is_empty() {
             let past = read(listener, own, number, &ranking.subject)?;
             found.extend(past.filter(|past| past.has_an_answer() || past.is_a_decision()));
@@ -98,7 +126,7 @@ fn for_prompt(listener: &Listener, own: &Session, prompt: &Redacted) -> Result<V
         for candidate in ranking.matches.iter().take(MAX_CANDIDATES) {
             if found.len() == MAX_RECALLED
                 || candidate.score < least_score
-                || !is_clear(candidate, &ranking, least_fit)
+                || !prompt.is_clearly_about(candidate, &ranking)
             {
                 break;
             }
@@ -117,49 +145,36 @@ fn for_prompt(listener: &Listener, own: &Session, prompt: &Redacted) -> Result<V
 }
 
 /// Sessions that only began with the same stock sentences have nothing to say on the subject.
-fn rank(listener: &Listener, own: &Session, prompt: &str, least_fit: f64) -> Result<Ranking> {
-    let mut asked = Asked::new(prompt);
+fn rank(listener: &Listener, prompt: &Prompt) -> Result<Ranking> {
+    let mut asked = Asked::new(prompt.text);
     let ranking = Ranking::new(listener, asked.terms())?;
     if ranking.matches.len() < TEMPLATE_SESSIONS
-        || !is_clear(&ranking.matches[0], &ranking, least_fit)
+        || !prompt.is_clearly_about(&ranking.matches[0], &ranking)
     {
         return Ok(ranking);
     }
     let mut prompts = Vec::new();
     for candidate in ranking.matches.iter().take(MAX_CANDIDATES) {
-        if let Some(id) = listener.store.session_id(candidate.session)?.filter(|id| *id != own.id) {
+        if let Some(id) = listener.store.session_id(candidate.session)?
+            && id != prompt.own.id
+        {
             prompts.push(listener.store.last_prompts(&id)?);
         }
     }
     if asked.drop_templates(&prompts) { Ranking::new(listener, asked.terms()) } else { Ok(ranking) }
 }
 
-fn is_clear(candidate: &Match, ranking: &Ranking, least_fit: f64) -> bool {
-    candidate.score >= MIN_SCORE
-        && ranking.fit(candidate) >= least_fit
-        && (candidate.terms >= MIN_SHARED_TERMS || candidate.score >= NEAR_WHOLE * ranking.whole())
-}
-
-/// Later prompts mostly steer work that is under way, and a script repeats one form of words.
-fn sets_the_task(own: &Session, prompt: &Redacted) -> bool {
-    !own.local.scripted
-        && prompt.len() <= MAX_TASK_BYTES
-        && own.working_on.text == title::provisional(prompt)
-}
-
 /// The newest sessions that worked on a pull request, a branch or a plan that the prompt names.
-fn named_in(listener: &Listener, own: &Session, prompt: &Redacted) -> Result<Vec<SessionNumber>> {
-    let mut references = Reference::all_in(prompt);
+fn named_in(listener: &Listener, prompt: &Prompt) -> Result<Vec<SessionNumber>> {
+    let mut references = Reference::all_in(prompt.text);
     // The briefing has told of the branch that is checked out.
     let checked_out = listener.project.branch.as_deref();
     references.retain(|named| !named.is_of(checked_out, ""));
-    if !sets_the_task(own, prompt) {
-        references.retain(|named| !matches!(named, Reference::Document(_)));
-    }
-    if references.is_empty() || prompt.len() > MAX_TASK_BYTES {
+    references.retain(|named| !matches!(named, Reference::Document(_)) || prompt.sets_the_task());
+    if references.is_empty() || prompt.text.len() > MAX_TASK_BYTES {
         return Ok(Vec::new());
     }
-    let sessions = listener.store.outlines(&listener.scope, &own.id, MAX_SEARCHED)?;
+    let sessions = listener.store.outlines(&listener.scope, &prompt.own.id, MAX_SEARCHED)?;
     let mut named = Vec::new();
     for reference in references {
         let of_it: Vec<_> = sessions

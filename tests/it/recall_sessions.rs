@@ -3,6 +3,7 @@
 use std::fs;
 
 use chrono::TimeDelta;
+use serde_json::json;
 
 use crate::support::transcript::Transcript;
 use crate::support::{Home, files_below};
@@ -187,4 +188,23 @@ fn a_stock_prompt_recalls_nothing() {
         finished(&home, days_ago, stock, "a.ts", "The audit of the diff found no regressions.");
     }
     assert_eq!(home.agent().prompt(stock), "");
+}
+
+#[test]
+fn the_hosts_words_beside_a_loaded_tool_are_not_quoted_as_the_persons() {
+    let home = Home::new();
+    let found = json!([{"type": "tool_reference", "tool_name": "Read"}]);
+    let blocks = json!([
+        {"type": "tool_result", "tool_use_id": "call", "content": found},
+        {"type": "text", "text": "Tool loaded."},
+    ]);
+    let transcript = home.transcript();
+    transcript
+        .user("Fix the websocket reconnect loop after a token refresh")
+        .calls("ToolSearch", json!({"query": "select:Read"}))
+        .line(json!({"type": "user", "message": {"role": "user", "content": blocks}}))
+        .says("The websocket kept the old token, so each reconnect was refused.");
+    home.import(&transcript);
+    let told = home.agent().prompt(ASKED_AGAIN);
+    assert!(told.contains("kept the old token") && !told.contains("Tool loaded"), "{told}");
 }

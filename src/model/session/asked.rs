@@ -33,9 +33,14 @@ pub struct Asked<'a> {
 impl<'a> Asked<'a> {
     pub fn new(prompt: &'a str) -> Self {
         let mut words = Vec::new();
-        for line in opening(prompt).lines() {
-            let all: Vec<&str> = line.split_whitespace().collect();
+        let opening = opening(prompt);
+        // People list the same documents in work on any subject.
+        let lists_places =
+            opening.split_ascii_whitespace().filter(|word| is_place(word)).count() > 1;
+        for line in opening.lines() {
+            let mut all: Vec<&str> = line.split_whitespace().collect();
             let is_pasted = 2 * all.iter().filter(|word| is_plain(word)).count() < all.len();
+            all.retain(|word| !lists_places || !is_place(word));
             words.extend(
                 all.into_iter().filter_map(telling_part).map(|text| Word { text, is_pasted }),
             );
@@ -74,30 +79,38 @@ impl<'a> Asked<'a> {
 
     /// Drops what the prompts of several `sessions` say in the same words. True if there was any.
     pub fn drop_templates(&mut self, sessions: &[Vec<String>]) -> bool {
-        let runs_of = |prompts: &Vec<String>| -> HashSet<u64, RandomState> {
-            prompts.iter().flat_map(|prompt| Asked::new(prompt).runs()).collect()
-        };
-        let others: Vec<_> = sessions.iter().map(runs_of).collect();
-        let mut is_kept = vec![true; self.words.len()];
-        for (at, run) in self.runs().iter().enumerate() {
-            if others.iter().filter(|runs| runs.contains(run)).count() >= TEMPLATE_SESSIONS {
-                is_kept[at..at + TEMPLATE_WORDS].fill(false);
+        let own = runs(self.words.iter().map(|word| word.text));
+        let mut sharers = vec![0; own.len()];
+        for (seen, prompts) in sessions.iter().enumerate() {
+            let unseen = sessions.len() - seen;
+            if sharers.iter().all(|count| count + unseen < TEMPLATE_SESSIONS) {
+                return false;
             }
+            let words = prompts.iter().flat_map(|prompt| opening(prompt).split_ascii_whitespace());
+            let theirs: HashSet<u64, RandomState> =
+                runs(words.filter_map(telling_part)).into_iter().collect();
+            for (count, run) in sharers.iter_mut().zip(&own) {
+                *count += usize::from(theirs.contains(run));
+            }
+        }
+        let mut is_kept = vec![true; self.words.len()];
+        for at in (0..own.len()).filter(|at| sharers[*at] >= TEMPLATE_SESSIONS) {
+            is_kept[at..at + TEMPLATE_WORDS].fill(false);
         }
         let mut kept = is_kept.iter();
         self.words.retain(|_| kept.next() == Some(&true));
         is_kept.contains(&false)
     }
+}
 
-    /// A hash of the words from each word on. Only their letters count.
-    fn runs(&self) -> Vec<u64> {
-        let hash = |word: &Word| {
-            let letters = word.text.bytes().filter(|b| !b.is_ascii() || b.is_ascii_alphabetic());
-            letters.fold(0_u64, |hash, b| hash.wrapping_mul(31).wrapping_add(u64::from(b | 0x20)))
-        };
-        let words: Vec<u64> = self.words.iter().map(hash).collect();
-        words.windows(TEMPLATE_WORDS).map(|run| FixedState::default().hash_one(run)).collect()
-    }
+/// A hash of the words from each word on. Only their letters count.
+fn runs<'a>(words: impl Iterator<Item = &'a str>) -> Vec<u64> {
+    let hash = |word: &str| {
+        let letters = word.bytes().filter(|b| !b.is_ascii() || b.is_ascii_alphabetic());
+        letters.fold(0_u64, |hash, b| hash.wrapping_mul(31).wrapping_add(u64::from(b | 0x20)))
+    };
+    let words: Vec<u64> = words.map(hash).collect();
+    words.windows(TEMPLATE_WORDS).map(|run| FixedState::default().hash_one(run)).collect()
 }
 
 /// The start of a prompt, without the host's blocks and a slash command's name.
@@ -106,6 +119,9 @@ fn opening(prompt: &str) -> &str {
     let (first, rest) = typed.split_once(char::is_whitespace).unwrap_or((typed, ""));
     let is_command = first.strip_prefix('/').is_some_and(|name| !name.contains('/'));
     let typed = if is_command { rest } else { typed };
+    if typed.len() <= MAX_CHARS {
+        return typed;
+    }
     &typed[..typed.char_indices().nth(MAX_CHARS).map_or(typed.len(), |(at, _)| at)]
 }
 
@@ -114,12 +130,21 @@ fn is_plain(word: &str) -> bool {
     !word.is_empty() && word.bytes().all(|b| !b.is_ascii() || b.is_ascii_alphabetic() || b == b'\'')
 }
 
+/// A folder or a Markdown file.
+fn is_place(word: &str) -> bool {
+    let word = word.trim_end_matches(['.', ',', ':', ';', '?', '!', '`', ')']);
+    word.ends_with(".md") || (word.len() > 1 && word.ends_with('/'))
+}
+
 fn bare(word: &str) -> &str {
     word.trim_matches(|c: char| !c.is_alphanumeric())
 }
 
 /// Of a path, the file's name without its extension. Nothing of an address or of `@"name (agent)"`.
 fn telling_part(word: &str) -> Option<&str> {
+    if !word.bytes().any(|b| matches!(b, b'/' | b'.' | b'@')) {
+        return Some(word);
+    }
     if word.contains("://") || word.starts_with("@\"") {
         return None;
     }
@@ -196,6 +221,13 @@ mod tests {
         let prompt = "<context>Workspace notes</context> /review the cart in @web/shop/basket.ts, \
                       see https://example.com/acme/store";
         assert_eq!(Asked::new(prompt).terms(), ["cart", "basket"]);
+    }
+
+    #[test]
+    fn one_document_can_be_the_subject_but_a_list_of_them_is_not() {
+        let prompt = "Does the cart need a word in @README.md, @manual/ or notes/sales-tax.md?";
+        assert_eq!(Asked::new(prompt).terms(), ["cart", "word"]);
+        assert_eq!(Asked::new("Shorten notes/tax.md").terms(), ["shorten", "tax"]);
     }
 
     #[test]
