@@ -275,7 +275,7 @@ fn without_git_the_thread_is_offered_and_a_later_command_closes_it() {
     let home = Home::with_repository();
     let session = imported_work(&home);
     home.colleague(5).git("merge --no-ff --no-edit tax");
-    assert!(start_with_own_path(&home, "60000").contains("Open because"));
+    assert!(start_with_own_path(&home, "60000").contains("Unfinished work"));
     assert!(home.list(&["threads"]).is_empty());
     assert_closed(&home, &session, "merged its branch tax");
 }
@@ -300,7 +300,7 @@ fn a_git_that_hangs_is_killed_and_the_drainer_finishes() {
     let session = imported_work(&home);
     home.colleague(5).git("merge --no-ff --no-edit tax");
     wrap_git(&home, "[ -e \"$HOME/pid\" ] || { echo $$ >\"$HOME/pid\"; exec sleep 600; }");
-    assert!(start_with_own_path(&home, "6000").contains("Open because"));
+    assert!(start_with_own_path(&home, "6000").contains("Unfinished work"));
     let pid = fs::read_to_string(home.root.join("pid")).unwrap();
     eventually("git to be killed", || {
         let state = fs::read_to_string(format!("/proc/{}/cmdline", pid.trim()));
