@@ -21,7 +21,11 @@ fn home_with_a_thread() -> Home {
 fn assert_hooks_pass(command: impl Fn(&[&str]) -> Command, cause: &str) {
     // `post-tool` opens the store only after an error.
     for hook in HOOKS.into_iter().filter(|hook| *hook != "post-tool") {
-        let event = if hook.starts_with("session") { "SessionStart" } else { "Stop" };
+        let event = match hook {
+            "subagent-start" => "SubagentStart",
+            _ if hook.starts_with("session") => "SessionStart",
+            _ => "Stop",
+        };
         let run = Run::of(
             &mut command(&[hook]),
             json!({"hook_event_name": event, "session_id": "s1"}).to_string(),
