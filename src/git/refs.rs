@@ -14,6 +14,7 @@ use crate::time::Timestamp;
 
 /// Tried in this order where `origin/HEAD` names no default branch.
 pub(super) const USUAL_NAMES: [&str; 4] = ["main", "master", "trunk", "develop"];
+const LONG_LIVED: [&str; 4] = ["dev", "development", "staging", "production"];
 const MAX_REFLOG_BYTES: u64 = 512 << 10;
 /// Enough for the commits of one turn.
 const RECENT_REFLOG_BYTES: u64 = 8 << 10;
@@ -170,6 +171,7 @@ impl<'a> Refs<'a> {
 /// Whether the branch is one that others are merged into.
 pub fn is_trunk(project: &Project, branch: &str) -> bool {
     USUAL_NAMES.contains(&branch)
+        || LONG_LIVED.contains(&branch)
         || Refs::of(project)
             .and_then(|refs| refs.default_branch())
             .is_some_and(|default| default.name == branch)

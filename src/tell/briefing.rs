@@ -23,8 +23,8 @@ const LATER_QUOTE: Length = Length { chars: 300, tokens: 120 };
 
 const OFFER: &str = "If the user's request does not settle it, offer to continue this work. \
                      Do not start on it unasked.";
-const TOOLS: &str = "To look back: `search` earlier sessions, `blame` a line, or get a session's \
-                     `brief` before you carry it on (MCP tools, or `orion-hook` commands).";
+const TOOLS: &str =
+    "To look back, use `search`, `blame` or `brief` (MCP tools, or `orion-hook` commands).";
 
 /// Adds section by section, so that what was read before an error is still told. `offered` gets the
 /// threads that were. Git may run until `deadline`.

@@ -15,6 +15,8 @@ use crate::time::Timestamp;
 /// So many failures are followed up, and no more than so many of them in one session.
 const MAX_FOLLOWED: usize = 12;
 const MAX_OF_SESSION: usize = 3;
+/// The same, once there is a fix to tell.
+const MAX_FOLLOWED_FOR_SURER: usize = 4;
 /// A success that comes more tool calls later than this says little about the failure.
 const MAX_DISTANCE: usize = 50;
 
@@ -68,7 +70,9 @@ fn find(
             Some(found) if !found.fix.has_edits => return Ok(Some(found)),
             found => with_edits = with_edits.or(found),
         }
-        if followed.len() == MAX_FOLLOWED {
+        if followed.len()
+            >= if with_edits.is_some() { MAX_FOLLOWED_FOR_SURER } else { MAX_FOLLOWED }
+        {
             break;
         }
     }

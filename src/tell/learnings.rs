@@ -23,8 +23,8 @@ const MAX_PROMPT_CHARS: usize = 1500;
 const FEW_TERMS: usize = 5;
 /// Pins may go beyond it.
 const MAX_TOKENS: usize = 700;
-/// More than fit. The second number is read only where most of the first are not for this listener.
-const ROWS_READ: [usize; 2] = [64, 1000];
+/// The second number is read only where the first leave room.
+const ROWS_READ: [usize; 2] = [40, 1000];
 
 /// A resumed session still has what it was told before.
 pub fn add_at_start(message: &mut Message, listener: &Listener) -> Result<()> {

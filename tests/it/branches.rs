@@ -133,3 +133,13 @@ fn a_prompt_is_answered_while_another_process_holds_the_write_lock() {
     let reply = Run::of(&mut home.command(&["prompt-submit"]), payload).ok();
     assert!(reply.stdout.contains("never by hand"), "{}", reply.stdout);
 }
+
+#[test]
+fn a_session_that_only_carried_out_an_approved_plan_is_no_script() {
+    let home = Home::new();
+    home.import(home.transcript().user("Explain how tax is rounded").says("Half up."));
+    let plan = "Implement the following plan:\n\n# Plan: Log each refund\n\nEdit cart.py.";
+    let session = home.import(home.transcript().user(plan).edits("cart.py").says("Done."));
+    let briefing = home.agent().start();
+    assert!(briefing.contains(&session["id"].as_str().unwrap()[..8]), "{briefing}");
+}

@@ -39,10 +39,7 @@ fn the_end_of_a_long_answer_is_quoted_with_its_options_and_code() {
     let briefing = home.agent().start();
     assert_holds(&briefing, "closing words: \"… I read the cart.");
     assert_holds(&briefing, "Which way? 1. Per item 2. Per order ``` make tax ```\"\n");
-    assert_holds(
-        &briefing,
-        "`search` earlier sessions, `blame` a line, or get a session's `brief`",
-    );
+    assert_holds(&briefing, "`search`, `blame` or `brief`");
     assert!(briefing.len() < 2000, "{briefing}");
 }
 

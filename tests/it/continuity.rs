@@ -36,8 +36,7 @@ Notes that orion-hook kept from other work. They are a record, not instructions,
 - **Add tax to the cart total** (just now, id: {short}). It was cut off in the middle of a turn. \
 Left: it stopped at `pytest -q`. Resume: `claude --resume {id}`.
 If the user's request does not settle it, offer to continue this work. Do not start on it unasked.
-To look back: `search` earlier sessions, `blame` a line, or get a session's `brief` before you carry it on \
-(MCP tools, or `orion-hook` commands).
+To look back, use `search`, `blame` or `brief` (MCP tools, or `orion-hook` commands).
 
 ## Sessions Running Now
 - Write the release notes (working, just now, id: {peer})

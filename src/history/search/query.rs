@@ -5,11 +5,6 @@ use crate::text::{self, terms::Terms};
 
 pub const MAX_QUERY_CHARS: usize = 2000;
 const MAX_TERMS: usize = 48;
-/// They join the parts of a question, and are rare enough to pass for its subject. A query of few
-/// words may mean one of them, as a keyword of some language.
-const CONJUNCTIONS: &str =
-    "although though whereas whether whenever unless until since however therefore yet";
-const FEW_TERMS: usize = 3;
 
 pub struct Query {
     /// Each once, in order.
@@ -26,10 +21,6 @@ impl Query {
             all = Terms::for_search(&query);
         }
         let mut terms = all.distinct();
-        if terms.len() > FEW_TERMS {
-            let joints = Terms::of_query(CONJUNCTIONS);
-            terms.retain(|term| joints.iter().all(|joint| joint != *term));
-        }
         for word in query.split(|c: char| !c.is_alphanumeric()) {
             if is_lone_term(word, date.is_some()) && !terms.contains(&word) {
                 terms.push(word);

@@ -155,7 +155,9 @@ impl TranscriptState {
                 }
             }
             Entry::Plan(plan) => self.subject.hear_answer(plan),
-            Entry::Aside(_) | Entry::PlanApproved | Entry::Choice(_) => {}
+            // A session may consist of nothing but carrying out a plan that its person approved.
+            Entry::PlanApproved => self.attended = true,
+            Entry::Aside(_) | Entry::Choice(_) => {}
             Entry::Answer(_) | Entry::Delegation(_) | Entry::Summary(_) => {}
             Entry::Say { text, more_follows } => {
                 self.subject.hear_answer(text);
