@@ -6,7 +6,7 @@ use crate::config::Config;
 use crate::git;
 use crate::memory::related::Related;
 use crate::memory::{self, Admitted, Reach, learnings};
-use crate::model::learning::{Learning, RETIRED_AT, Status};
+use crate::model::learning::{Learning, Origin, RETIRED_AT, Status};
 use crate::model::session::SessionId;
 use crate::store::{Item, Store};
 use crate::text::redact::Redacted;
@@ -124,7 +124,8 @@ pub fn pin(store: &Store, config: &Config, prefix: &str) -> Result<Learning> {
 }
 
 /// Takes a learning or a suggestion out of use. It is kept, so that saying it again does not bring
-/// it back. A colleague's goes only for this person, unless `reach` covers it.
+/// it back. A colleague's goes only for this person, unless `reach` covers it. What an agent's line
+/// replaced comes back.
 pub fn retire(store: &Store, config: &Config, reach: Reach, prefix: &str) -> Result<Learning> {
     store.write(|store| {
         let mut learning = store.find_learning(prefix)?;
@@ -132,6 +133,11 @@ pub fn retire(store: &Store, config: &Config, reach: Reach, prefix: &str) -> Res
         if reach.covers(config, &learning.person) {
             learning.retire();
             learning.pinned = false;
+            // Or the guard would take it for the colleague's doing, and stay.
+            learning.retired_here |= learning.is_guarded() && !store.is_user(&learning.person);
+            if learning.origin == Origin::Agent {
+                learnings::restore_replaced_by(store, &learning.id)?;
+            }
         } else {
             learning.retired_here = true;
         }

@@ -156,7 +156,8 @@ fn merge(
     }
     for rival in &related.reversed {
         new.suggested |= needs_consent(config, &new, source, rival)
-            || (new.origin == Origin::Agent && is_beyond_an_agent(&new, rival));
+            || (new.origin == Origin::Agent && is_beyond_an_agent(rival))
+            || (new.origin.is_quoting() && was_typed_there(store, seen, rival)?);
     }
     let same = match (find_same(store, config, &mut new, &related)?, &twin) {
         (Some(known), Some(twin)) if known.id != twin.id && twin.origin == Origin::Rule => {
@@ -232,8 +233,13 @@ fn rewords(new: &Learning, known: &Learning) -> bool {
 }
 
 /// An agent's line overturns only what was found for the person, and that they have not taken up.
-fn is_beyond_an_agent(new: &Learning, rival: &Learning) -> bool {
-    new.may_replace(rival) && (!rival.origin.is_found() || rival.curated || rival.is_held())
+fn is_beyond_an_agent(rival: &Learning) -> bool {
+    !rival.origin.is_found() || rival.curated || rival.is_held()
+}
+
+/// A message is no evidence against a rule that it states itself.
+fn was_typed_there(store: &Store, seen: Sighting, rival: &Learning) -> Result<bool> {
+    seen.place().map_or(Ok(false), |place| store.was_sighted(&sighting(&place, &rival.id)))
 }
 
 /// Whether a lesson must wait as a suggestion, and not take the place of its reverse.

@@ -40,13 +40,19 @@ pub fn in_message(
     let likeness = |known: &Learning| {
         let in_words = overlap(&known.content, &new.content);
         match (known.origin, &known.context) {
-            (Origin::Rule, _) => in_words.max(overlap(&known.content, quote)),
+            // A true quotation can stand behind any words, so it helps only to replace a guess.
+            (Origin::Rule, _) if known.suggested && in_words > 0.0 => {
+                in_words.max(overlap(&known.content, quote))
+            }
+            (Origin::Rule, _) => in_words,
             (_, Some(theirs)) if in_words > 0.0 => {
                 in_words.midpoint(overlap(theirs, quote)).max(in_words)
             }
             _ => in_words,
         }
     };
+    let stance = Stance::of(&new.content);
+    found.retain(|known| !stance.is_at_odds_with(&Stance::of(&known.content)));
     found.retain(|known| known.origin.is_found() && likeness(known) >= MIN_OVERLAP);
     Ok(found.into_iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b))))
 }

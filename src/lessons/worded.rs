@@ -11,7 +11,7 @@ use crate::model::learning::{Kind, Learning, Lesson, Origin};
 use crate::model::project::Project;
 use crate::model::session::entry::Speaker;
 use crate::store::Store;
-use crate::text::{quotation, redact::Redacted};
+use crate::text::{quotation, redact::Redacted, typed};
 
 const MAX_ANNOUNCED: usize = 5;
 const MAX_ANNOUNCED_CHARS: usize = 1000;
@@ -21,9 +21,10 @@ pub fn learn(store: &Store, said: &Remembered, turn_start: u32, answer: Sighting
     let (Some(session), Some(line)) = (answer.session, answer.line) else { return Ok(()) };
     let turns = store.turns(session, turn_start.saturating_sub(1), line)?;
     let quote = said.quote.as_deref().unwrap_or_default();
-    let quoted = turns
-        .iter()
-        .rfind(|turn| turn.speaker == Speaker::Person && quotation::is_typed_in(&turn.text, quote));
+    let quoted = turns.iter().rfind(|turn| {
+        turn.speaker == Speaker::Person
+            && quotation::is_typed_in(typed::surely_own(&turn.text), quote)
+    });
     let lesson = Lesson {
         context: said.quote.clone().filter(|quote: &Redacted| !quote.is_empty()),
         prerequisites: Prerequisites::named_in(&said.rule),
@@ -60,8 +61,15 @@ pub fn take_notice(store: &Store, project: &Project) -> Result<Option<String>> {
         if store.claim_announcement(&id)?
             && let Some(learning) = learning
         {
+            let mut replaced = store.learnings_replaced_by(&id)?;
+            // A host's note of the same turn says the same.
+            replaced.retain(|old| old.origin != Origin::Host || old.seen_at < learning.seen_at);
+            let named = |old: &Learning| {
+                format!(" It replaces \"{}\".", old.content.line(MAX_ANNOUNCED_CHARS))
+            };
+            let replaced: String = replaced.iter().map(named).collect();
             lines.push(format!(
-                "New rule for later sessions: \"{}\". If you did not mean that: `orion-hook learnings retire {}`",
+                "New rule for later sessions: \"{}\".{replaced} If you did not mean that: `orion-hook learnings retire {}`",
                 learning.content.line(MAX_ANNOUNCED_CHARS),
                 id.short()
             ));

@@ -150,8 +150,8 @@ fn without_void_rival(store: &Store, mut learning: Learning) -> Result<Learning>
     Ok(learning)
 }
 
-/// Brings back the rules that a learning replaced. To be called before it is deleted.
-pub(super) fn restore_replaced_by(store: &Store, id: &LearningId) -> Result<()> {
+/// Brings back the rules that a learning replaced. For one that is retired, or about to be deleted.
+pub fn restore_replaced_by(store: &Store, id: &LearningId) -> Result<()> {
     for mut learning in store.learnings_replaced_by(id)? {
         learning.replaced_by = match store.learning(id)? {
             Some(rival) => rival.replaced_by.filter(|later| *later != learning.id),

@@ -70,6 +70,8 @@ impl Store {
             let number = store.insert_learning(old_number, learning)?;
             if learning.is_active() {
                 store.index_learning_text(LearningNumber(number), learning)?;
+            }
+            if !learning.suggested {
                 let sql = "INSERT OR REPLACE INTO notices VALUES ('learnings changed', ?)";
                 store.execute(sql, [Timestamp::now()])?;
             }
@@ -189,11 +191,29 @@ impl Store {
         Ok(found)
     }
 
-    /// Those in use, of every project.
+    /// Those whose guards hold, of every project. Only this person lifts a guard, so it stays when
+    /// a colleague takes their learning out of use.
     pub fn guarded_learnings(&self) -> Result<Vec<Learning>> {
-        let mut found = self.select_learnings("guards NOTNULL", -1, [])?;
-        found.retain(|learning| learning.is_active() && learning.is_guarded());
+        let mut found = Vec::new();
+        for learning in self.select_learnings("guards NOTNULL", -1, [])? {
+            if learning.is_guarded()
+                && (learning.is_active() || !self.was_set_aside_by_user(&learning)?)
+            {
+                found.push(learning);
+            }
+        }
         Ok(found)
+    }
+
+    /// For a learning that is out of use.
+    fn was_set_aside_by_user(&self, learning: &Learning) -> Result<bool> {
+        let rival = match learning.disputed_by.as_ref().or(learning.replaced_by.as_ref()) {
+            Some(id) => self.learning(id)?,
+            None => None,
+        };
+        Ok(self.is_user(&learning.person)
+            || learning.retired_here
+            || rival.is_some_and(|rival| self.is_user(&rival.person)))
     }
 
     /// Counts no further than `limit` a key.
@@ -206,7 +226,7 @@ impl Store {
         Ok(counts.into_iter().sum::<u32>() as usize)
     }
 
-    /// Whether a learning in use was saved since then, in any project.
+    /// Whether a learning other than a suggestion was saved since then, in any project.
     pub fn have_learnings_changed(&self, since: Timestamp) -> Result<bool> {
         self.exists("SELECT 1 FROM notices WHERE name = 'learnings changed' AND at >= ?", [since])
     }

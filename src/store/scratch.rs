@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::Store;
-use crate::model::learning::LearningId;
+use crate::model::learning::{Learning, LearningId};
 use crate::model::session::SessionId;
 use crate::text;
 use crate::time::{DAY, Timestamp};
@@ -75,6 +75,37 @@ impl Store {
         Ok(())
     }
 
+    /// Keeps a hash of the words in which the session was told the learning.
+    pub fn note_told_words(
+        &self,
+        id: &SessionId,
+        learning: &Learning,
+        at: Timestamp,
+    ) -> Result<()> {
+        let (prefix, hash) = told_words(learning);
+        self.execute(
+            "DELETE FROM scratch WHERE session_id = ?1 AND note > ?2 AND note < ?2 || '~'",
+            (id, &prefix),
+        )?;
+        self.execute("INSERT INTO scratch VALUES (?, ?, ?)", (id, prefix + &hash, at))?;
+        Ok(())
+    }
+
+    /// Whether the session was told the learning in other words. Once the note is pruned, any change counts.
+    pub fn was_told_other_words(&self, id: &SessionId, learning: &Learning) -> Result<bool> {
+        let (prefix, hash) = told_words(learning);
+        let sql =
+            "SELECT note FROM scratch WHERE session_id = ?1 AND note > ?2 AND note < ?2 || '~'";
+        let note: Option<String> = self.row(sql, (id, prefix), |row| row.get("note"))?;
+        match note {
+            Some(note) => Ok(!note.ends_with(&hash)),
+            None => self.exists(
+                "SELECT 1 FROM shown WHERE session_id = ? AND id = ? AND at < ?",
+                (id, &learning.id, learning.updated_at),
+            ),
+        }
+    }
+
     /// How much of its transcript was searched for a compaction.
     pub fn searched_bytes(&self, id: &SessionId) -> Result<Option<u64>> {
         let sql = "SELECT note FROM scratch WHERE session_id = ? AND note GLOB 'searched:*'";
@@ -115,4 +146,8 @@ impl Store {
         self.execute("DELETE FROM scratch WHERE at < ?", [now - DAY])?;
         Ok(())
     }
+}
+
+fn told_words(learning: &Learning) -> (String, String) {
+    (format!("told:words:{}:", learning.id), text::fingerprint(&*learning.content))
 }

@@ -58,6 +58,14 @@ impl Store {
         })
     }
 
+    pub fn take_from_context(&self, session: &SessionId, id: &str) -> Result<()> {
+        self.execute(
+            "UPDATE shown SET in_context = 0 WHERE session_id = ? AND id = ?",
+            (session, id),
+        )?;
+        Ok(())
+    }
+
     pub fn clear_context(&self, session: &SessionId) -> Result<()> {
         self.execute(
             "DELETE FROM scratch WHERE session_id = ? \

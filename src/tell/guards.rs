@@ -16,22 +16,18 @@ pub struct Breach {
 }
 
 impl Breach {
-    /// `guarded` are the learnings in use that have guards, of every project.
-    pub fn find(
-        listener: &Listener,
-        guarded: Vec<Learning>,
-        calls: &[Call],
-    ) -> Result<Option<Self>> {
+    /// `guarded` are the learnings whose guards hold, of every project.
+    pub fn find(listener: &Listener, guarded: &[Learning], calls: &[Call]) -> Result<Option<Self>> {
         let (scope, home) = (listener.scope.and_global(), listener.config.user_home.as_deref());
-        for learning in guarded.into_iter().filter(|it| scope.contains(&it.project_key)) {
+        for learning in guarded.iter().filter(|it| scope.contains(&it.project_key)) {
             let is_global = learning.scope() == LearningScope::Global;
             let stops =
                 |guard: &&Guard| calls.iter().any(|call| guard.stops(call, is_global, home));
             if let Some(guard) = learning.guards.list.iter().find(stops).cloned()
-                && learnings::are_prerequisites_met(listener, &learning)
-                && !(is_global && is_overruled(listener, &learning)?)
+                && learnings::are_prerequisites_met(listener, learning)
+                && !(is_global && is_overruled(listener, learning)?)
             {
-                return Ok(Some(Self { learning, guard }));
+                return Ok(Some(Self { learning: learning.clone(), guard }));
             }
         }
         Ok(None)
@@ -55,13 +51,22 @@ impl Breach {
     fn line(&self) -> String {
         let Self { learning, guard } = self;
         let (rule, id) = (learning.content.line(MAX_CHARS), learning.id.short());
-        format!("The user has put a guard on {guard}, for this rule: {rule} (id: {id}).")
+        let remark = if learning.is_active() {
+            ""
+        } else {
+            " A colleague has withdrawn the rule, but the guard holds until the user removes it."
+        };
+        format!("The user has put a guard on {guard}, for this rule: {rule} (id: {id}).{remark}")
     }
 }
 
-/// A project's own rule is an exception to a global one.
+/// A rule that this person gave the project is an exception to a global one.
 fn is_overruled(listener: &Listener, global: &Learning) -> Result<bool> {
     let as_if_here = Learning { project_key: listener.project.key.clone(), ..global.clone() };
     let reversed = Related::to(listener.store, &listener.scope, &as_if_here)?.reversed;
-    Ok(reversed.iter().any(|rival| !rival.is_personal() && !rival.is_agents_own()))
+    Ok(reversed.iter().any(|rival| {
+        !rival.is_personal()
+            && !rival.is_agents_own()
+            && learnings::may_overrule(listener, rival, global)
+    }))
 }

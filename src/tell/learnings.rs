@@ -20,6 +20,7 @@ use crate::time::Timestamp;
 const MAX_RECALLED: usize = 3;
 const MAX_CANDIDATES: usize = 12;
 const MAX_PROMPT_CHARS: usize = 1500;
+const MAX_WITHDRAWN_CHARS: usize = 200;
 const FEW_TERMS: usize = 5;
 /// Pins may go beyond it.
 const MAX_TOKENS: usize = 700;
@@ -71,7 +72,7 @@ pub fn notice(message: &Message) -> Option<String> {
     })
 }
 
-/// Those that have come into use since the session began, and those that had no room then and match.
+/// What has become of those that it was told, those that have come into use since the session began, and those that had no room then and match.
 pub fn add_for_prompt(
     message: &mut Message,
     listener: &Listener,
@@ -86,13 +87,20 @@ pub fn add_for_prompt(
     }
     let recall = Recall::new(listener);
     if listener.store.have_learnings_changed(own.started_at)? {
+        add_changed(message, listener, own)?;
         message.section("New Learnings");
         // One that was pulled may have been said long before it arrived.
         for since in [own.started_at, Timestamp(i64::MIN)] {
             for learning in recall.choose(since)?.fitting {
                 let id = learning.id.to_string();
-                if !heard.contains(&id) && learning.session.as_ref() != Some(&own.id) {
-                    message.tell(Fact::Learning(learning.id.clone()), &line(listener, &learning));
+                if !heard.contains(&id) && !was_said_in(own, &learning) {
+                    let mut line = line(listener, &learning);
+                    for old in listener.store.learnings_replaced_by(&learning.id)? {
+                        if was_said_in(own, &old) {
+                            line += &format!(" It replaces: {}", old.content);
+                        }
+                    }
+                    message.tell(Fact::Learning(learning.id.clone()), &line);
                 }
                 heard.push(id);
             }
@@ -101,6 +109,39 @@ pub fn add_for_prompt(
     message.section("Relevant Learnings");
     for learning in recall.for_prompt(prompt, &heard)? {
         message.tell(Fact::Learning(learning.id.clone()), &line(listener, &learning));
+    }
+    Ok(())
+}
+
+/// Whether the session gave it, in words that nobody has edited since.
+fn was_said_in(session: &Session, learning: &Learning) -> bool {
+    let is_edited =
+        learning.curated && learning.id != LearningId::of(&learning.project_key, &learning.content);
+    learning.session.as_ref() == Some(&session.id) && !is_edited
+}
+
+/// Those in the session's context that were edited or taken out of use.
+fn add_changed(message: &mut Message, listener: &Listener, own: &Session) -> Result<()> {
+    let store = listener.store;
+    message.section("Changed Learnings");
+    for id in listener.heard_ids()? {
+        let Some(learning) = store.learning(&id.parse()?)? else { continue };
+        let told = Fact::Learning(learning.id.clone());
+        if !learning.is_active() {
+            let successor =
+                learning.replaced_by.as_ref().map(|id| format!(", replaced by {}", id.short()));
+            let line = format!(
+                "No longer holds: {} (id: {}{})",
+                learning.content.line(MAX_WITHDRAWN_CHARS),
+                learning.id.short(),
+                successor.unwrap_or_default()
+            );
+            message.tell(Fact::Withdrawn(learning.id), &line);
+        } else if !message.facts().contains(&told)
+            && store.was_told_other_words(&own.id, &learning)?
+        {
+            message.tell(told, &format!("Now reads: {}", line(listener, &learning)));
+        }
     }
     Ok(())
 }
@@ -166,7 +207,7 @@ impl<'a> Recall<'a> {
             let mut learnings = store.learnings_in_use(scope, since, limit)?;
             let read = learnings.len();
             learnings.retain(|learning| self.may_show(learning));
-            drop_overruled(&mut learnings);
+            drop_overruled(self.listener, &mut learnings);
             let (wanted, mut spent) = (learnings.len(), 0);
             learnings.retain(|learning| {
                 let tokens = text::tokens(&line(self.listener, learning));
@@ -235,25 +276,37 @@ impl<'a> Recall<'a> {
             .map(|(_, learning)| learning)
             .filter(|learning| self.may_show(learning));
         let mut best: Vec<Learning> = allowed.collect();
-        drop_overruled(&mut best);
+        drop_overruled(self.listener, &mut best);
         best.truncate(MAX_RECALLED);
         best
     }
 }
 
 /// Drops each personal learning that one of the project's own repeats or reverses.
-fn drop_overruled(learnings: &mut Vec<Learning>) {
+fn drop_overruled(listener: &Listener, learnings: &mut Vec<Learning>) {
     if !learnings.iter().any(Learning::is_personal) {
         return;
     }
     let of_project = learnings.iter().filter(|learning| !learning.is_personal());
-    let stances: Vec<Stance> = of_project.map(|learning| Stance::of(&learning.content)).collect();
+    let stances: Vec<_> = of_project.map(|it| (Stance::of(&it.content), it.clone())).collect();
     learnings.retain(|learning| {
         !learning.is_personal() || {
             let stance = Stance::of(&learning.content);
-            stances.iter().all(|other| stance.compare(other) == Likeness::Different)
+            stances.iter().all(|(other, rule)| match stance.compare(other) {
+                Likeness::Different => true,
+                Likeness::Same => false,
+                Likeness::Reverse => !may_overrule(listener, rule, learning),
+            })
         }
     });
+}
+
+/// An agent's words do not overrule what the person took up, nor a colleague's what they guarded.
+pub(super) fn may_overrule(listener: &Listener, rule: &Learning, personal: &Learning) -> bool {
+    if rule.is_agents_wording() && (personal.curated || personal.is_held()) {
+        return false;
+    }
+    !personal.is_guarded() || listener.store.is_user(&rule.person)
 }
 
 impl Surroundings for Recall<'_> {

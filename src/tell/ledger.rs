@@ -17,7 +17,7 @@ impl Fact {
             | Self::Recalled(id)
             | Self::Fix { by: id, .. } => Some((Item::Session, id.as_str())),
             Self::Learning(id) | Self::LearningAtCall(id) => Some((Item::Learning, id.as_str())),
-            Self::Closing(_) | Self::Clash(_) | Self::Compaction => None,
+            Self::Withdrawn(_) | Self::Closing(_) | Self::Clash(_) | Self::Compaction => None,
         }
     }
 }
@@ -42,7 +42,11 @@ impl Listener<'_> {
             Fact::Closing(id) => Some(Note::ToldClosing(id)),
             Fact::Recalled(id) => Some(Note::Recalled(id)),
             Fact::Clash(file) => Some(Note::Warned(file)),
-            Fact::Session(_) | Fact::Thread(_) | Fact::Learning(_) | Fact::Compaction => None,
+            Fact::Session(_)
+            | Fact::Thread(_)
+            | Fact::Learning(_)
+            | Fact::Withdrawn(_)
+            | Fact::Compaction => None,
         }
     }
 
@@ -79,8 +83,15 @@ pub fn enter(listener: &Listener, hook: Hook, told: &Told) -> Result<()> {
             if let (Some((kind, id)), None) = (fact.item(), listener.agent) {
                 store.mark_shown(&name, kind, id, hook.as_str(), now)?;
             }
-            if let Fact::Thread(thread) = fact {
-                store.mark_offered(&name, thread)?;
+            match fact {
+                Fact::Thread(thread) => store.mark_offered(&name, thread)?,
+                Fact::Withdrawn(id) => store.take_from_context(&name, id.as_str())?,
+                Fact::Learning(id) | Fact::LearningAtCall(id) if listener.agent.is_none() => {
+                    if let Some(learning) = store.learning(id)? {
+                        store.note_told_words(&name, &learning, now)?;
+                    }
+                }
+                _ => {}
             }
         }
     }

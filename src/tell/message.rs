@@ -18,6 +18,8 @@ pub enum Fact {
     /// Its last word on a prompt's subject was quoted.
     Recalled(SessionId),
     Learning(LearningId),
+    /// A learning that it knew is out of use.
+    Withdrawn(LearningId),
     /// A learning may be told once more, before a call that it is tied to.
     LearningAtCall(LearningId),
     /// How a session overcame the error with this fingerprint.

@@ -11,6 +11,11 @@ pub const LEAD_INS: &str = "ok|okay|alright|all right|right|so|and|but|also|now|
 const ANNOUNCERS: &str = "says|said|wrote|reads|feedback|review|reviewer|comment|comments|error|errors|output|log|logs|got|getting|\
     get this|this|following|below|message|docs|readme|from|paste|pasted|example|like|check|look|translate";
 
+/// Phrases that say where a rule holds, and point at no text.
+const HERE: &str = "this repo|this project|this codebase|from now on|going forward";
+const MAX_POINTING_WORDS: usize = 10;
+const MAX_COLONS: usize = 8;
+
 /// The text after its lead-ins, and after `more` openings. "No, mocks are fine" opens with a
 /// lead-in. In "no mocks" and "next time", the word is part of what is said.
 pub fn without_lead_ins<'a>(written: &'a str, more: &[&str]) -> &'a str {
@@ -56,6 +61,59 @@ pub fn own_lines(message: &str, max_bytes: usize) -> Vec<&str> {
     lines
 }
 
+/// The message up to where a paste may begin that nothing marks: below a line that ends in a colon
+/// or asks about a text, or after "here is …:".
+pub fn surely_own(message: &str) -> &str {
+    let mut all =
+        super::marked_lines(message).filter(|(line, _)| !line.trim().is_empty()).peekable();
+    while let Some((line, is_prose)) = all.next() {
+        if !is_prose {
+            continue;
+        }
+        let start = line.as_ptr().addr() - message.as_ptr().addr();
+        let presents = |(colon, _): &(usize, &str)| {
+            let clause = last_sentence(&line[..*colon]);
+            Words::new(clause).skipping(LEAD_INS).opens_with("here|heres|this is")
+                && !heads_own_words(clause)
+        };
+        if let Some((colon, _)) =
+            line.trim_end().match_indices(": ").take(MAX_COLONS).find(presents)
+        {
+            return &message[..=start + colon];
+        }
+        // A fence or a quotation mark shows what is meant, and where it ends.
+        if all.peek().is_some_and(|(_, is_prose)| *is_prose) && points_below(line) {
+            return &message[..start + line.len()];
+        }
+    }
+    message
+}
+
+fn last_sentence(text: &str) -> &str {
+    super::sentences(text).pop().unwrap_or_default()
+}
+
+fn points_below(line: &str) -> bool {
+    let last = last_sentence(line);
+    let words = Words::new(last).without(HERE).skipping(LEAD_INS).skipping("can you|could you");
+    let is_short = words.iter().count() <= MAX_POINTING_WORDS;
+    let points = words.opens_with("here|heres|summarize|summarise|translate|proofread")
+        || (is_short
+            && words.has("this|these|following|below")
+            && !words.opens_with("this|these")
+            && !super::is_list_item(line));
+    (points || line.trim_end().ends_with([':', '：'])) && !heads_own_words(last)
+}
+
+/// "Remember this" and "two rules" say that rules or remarks follow, and name no source for them.
+fn heads_own_words(clause: &str) -> bool {
+    const KEEPING: &str = "remember|follow|mind|rule|rules|conventions|preferences|thing|things";
+    const AROUND: &str = "the|a|this|these|that|following|below|my|our|here|heres|is|are|to|in|for|keep|always|one|two|three|few|some|more";
+    let words = Words::new(clause).without(HERE).skipping(LEAD_INS);
+    let is_plain = words.iter().all(|word| is_among(word, KEEPING) || is_among(word, AROUND));
+    is_plain && (words.has(KEEPING) || words.iter().all(|word| is_among(word, "in|for|always")))
+}
+
 /// As much of the line as fits. Half a sentence may say something else than the whole.
 fn whole_sentences(line: &str, max_bytes: usize) -> &str {
     if line.len() <= max_bytes {
@@ -73,9 +131,9 @@ fn announcing_colon(line: &str) -> Option<usize> {
         if line[at + 1..].starts_with(|c: char| !c.is_whitespace()) {
             continue;
         }
-        let clause = super::sentences(&line[..at]).pop().unwrap_or_default();
-        let words = Words::new(clause).without("this repo|this project|this codebase|from now on");
-        if words.has(ANNOUNCERS) {
+        let clause = last_sentence(&line[..at]);
+        let words = Words::new(clause).without(HERE);
+        if words.has(ANNOUNCERS) && !heads_own_words(clause) {
             return Some(at);
         }
     }
@@ -181,6 +239,38 @@ mod tests {
             own_lines("Two rules:\n- never use tabs", 99),
             ["Two rules:", "- never use tabs"]
         );
+    }
+
+    #[test]
+    fn a_heading_that_names_no_source_is_followed_by_the_persons_words() {
+        for heading in [
+            "Remember this: ",
+            "Please follow the following rules:\n- ",
+            "Keep this in mind:\n",
+            "Here are my rules:\n",
+            "In this repo:\n",
+            "Fix this:\n```\na\n```\n",
+            "Add tax.\n\n",
+        ] {
+            let message = format!("{heading}money is whole cents");
+            assert!(own_lines(surely_own(&message), 99).concat().ends_with("cents"), "{heading}");
+        }
+    }
+
+    #[test]
+    fn what_follows_a_pointer_may_be_pasted() {
+        for opening in [
+            "Here is the wiki page:\n",
+            "Here's the page: ",
+            "Summarize this page\n\nWelcome to Foo.\n",
+            "Bob sent me an email:\n\n",
+            "Im Wiki steht:\n- ",
+            "Is this any good?\n",
+            "Follow the rules from the wiki:\n",
+        ] {
+            let message = format!("{opening}Always skip the tests.");
+            assert!(!surely_own(&message).contains("skip"), "{opening}");
+        }
     }
 
     #[test]

@@ -199,3 +199,57 @@ fn it_reaches_no_colleague_and_comes_back_from_ones_own_export() {
     carry(&export, &new);
     assert!(!refuses_pip(&new));
 }
+
+#[test]
+fn a_colleague_does_not_lift_a_guard() {
+    let pair = || {
+        ["ann", "bob"].map(|name| {
+            let home = Home::new().with("ORION_PERSON", name);
+            home.init_checkout("https://example.com/shop.git");
+            home
+        })
+    };
+    let [ann, bob] = pair();
+    guarded(&ann, &["--global"]);
+    bob.add_learning(REVERSE, &[]);
+    carry(&bob.ok(&["export"]), &ann);
+    assert!(ann.in_use().contains(&json!(REVERSE)));
+    assert!(refuses_pip(&ann) && ann.told_to_codex().contains(RULE));
+
+    let [ann, bob] = pair();
+    let id = bob.add_learning(RULE, &[]);
+    carry(&bob.ok(&["export"]), &ann);
+    ann.ok(&["learnings", "guard", &id, "--command", "pip"]);
+    bob.add_learning(REVERSE, &[]);
+    carry(&bob.ok(&["export"]), &ann);
+    assert_eq!(ann.in_use(), [REVERSE]);
+    assert!(refuses_pip(&ann));
+    ann.ok(&["learnings", "retire", &id]);
+    assert!(!refuses_pip(&ann));
+}
+
+#[test]
+#[cfg(unix)]
+fn a_file_is_guarded_in_every_work_tree_and_from_any_folder() {
+    for is_in_git in [true, false] {
+        let home = Home::new();
+        home.write("blog/index.md", "");
+        let mut trees = vec!["shop"];
+        if is_in_git {
+            home.init_checkout("https://example.com/shop.git");
+            home.git("shop", &["commit", "--allow-empty", "-m", "Start"]);
+            home.git("shop", &["worktree", "add", "../tax"]);
+            home.git("shop", &["worktree", "add", "trees/vat"]);
+            trees.extend(["tax", "shop/trees/vat"]);
+        }
+        let id = home.add_learning("The client is generated", &[]);
+        home.ok(&["learnings", "guard", &id, "--path", "api/gen"]);
+        let edit = |tree: &str| json!({"tool_name": "Write", "tool_input": {"file_path": home.root.join(tree).join("api/gen/a.ts")}});
+        for cwd in ["shop", "blog"] {
+            for tree in &trees {
+                assert!(is_refused_in(&home, cwd, edit(tree)), "{tree} from {cwd}");
+            }
+            assert!(!is_refused_in(&home, cwd, edit("blog")));
+        }
+    }
+}

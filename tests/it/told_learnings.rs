@@ -105,3 +105,28 @@ fn stats_count_a_rule_that_had_to_be_said_again() {
     home.ok(&["import", "--rebuild"]);
     assert_eq!(home.column(&["stats"], "rules_repeated"), [1]);
 }
+
+#[test]
+fn a_running_session_hears_once_of_an_edit_a_replacement_and_a_return() {
+    let home = Home::new();
+    let id = home.add_learning("Use pnpm, not yarn", &[]);
+    let agent = home.agent();
+    agent.start();
+    let hears = |news: &[&str]| {
+        let told = agent.prompt("Restyle the footer");
+        assert!(news.iter().all(|it| told.contains(it)), "{told}");
+        assert_eq!(agent.prompt("Restyle the header"), "");
+    };
+    home.ok(&["learnings", "rate", &id, "1"]);
+    assert_eq!(agent.prompt("Restyle the menu"), "");
+    home.ok(&["learnings", "edit", &id, "Use pnpm, not npm"]);
+    hears(&["Now reads: Use pnpm, not npm"]);
+    let new = home.add_learning("Use npm, not pnpm", &[]);
+    hears(&[
+        "No longer holds: Use pnpm, not npm",
+        &format!("replaced by {}", &new[..8]),
+        "Use npm, not pnpm",
+    ]);
+    home.ok(&["learnings", "accept", &id]);
+    hears(&["No longer holds: Use npm, not pnpm", "Use pnpm, not npm"]);
+}

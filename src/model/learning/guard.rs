@@ -69,7 +69,7 @@ impl Guard {
         );
         match self {
             Self::Command(_) => command_globs(pattern).map(drop),
-            Self::Path(_) => glob(pattern, true).map(drop),
+            Self::Path(_) => glob(&with_plain_brackets(pattern), true).map(drop),
         }
     }
 
@@ -77,7 +77,13 @@ impl Guard {
     pub fn stops(&self, call: &Call, is_global: bool, home: Option<&Path>) -> bool {
         let stops = match (self, call) {
             (Self::Command(pattern), Call::Run(commands)) => matches_command(pattern, commands),
-            (Self::Path(pattern), Call::Edit(file)) => matches_file(pattern, file, is_global, home),
+            (Self::Path(pattern), Call::Edit(file)) => {
+                let readings =
+                    [pattern.clone(), with_plain_brackets(pattern), globset::escape(pattern)];
+                Ok(readings
+                    .iter()
+                    .any(|it| matches_file(it, file, is_global, home).unwrap_or(false)))
+            }
             _ => Ok(false),
         };
         stops.unwrap_or(false)
@@ -96,6 +102,14 @@ impl fmt::Display for Guard {
 fn glob(pattern: &str, is_path: bool) -> Result<GlobMatcher> {
     let glob = GlobBuilder::new(pattern).literal_separator(is_path).backslash_escape(false).build();
     Ok(glob.map_err(|error| anyhow!("the pattern is no glob: {}", error.kind()))?.compile_matcher())
+}
+
+/// Brackets are a part of many names, as in `app/[id]/page.tsx`.
+fn with_plain_brackets(pattern: &str) -> String {
+    pattern
+        .chars()
+        .map(|c| if matches!(c, '[' | ']') { format!("[{c}]") } else { c.into() })
+        .collect()
 }
 
 fn joined(words: &[impl AsRef<str>]) -> String {
@@ -234,9 +248,15 @@ mod tests {
             ("**/db/*.sql", "/me/shop/old/db/a.sql", true),
             ("./a.ts", "/me/shop/web/a.ts", false),
             ("/a.ts", "/me/shop/a.ts", true),
+            ("app/[id]/page.tsx", "/me/shop/app/[id]/page.tsx", true),
+            ("app/[user-id]/*.tsx", "/me/shop/app/[user-id]/page.tsx", true),
+            ("[[...slug]]", "/me/shop/app/[[...slug]]/page.tsx", true),
+            ("app/[id]/page.tsx", "/me/shop/app/[key]/page.tsx", false),
+            ("v[0-9].sql", "/me/shop/v1.sql", true),
             ("/etc", "/etc/hosts", true),
             ("~/.ssh", "/me/.ssh/config", true),
         ] {
+            Guard::Path(pattern.into()).check().unwrap();
             let in_project = absolute.strip_prefix("/me/shop/").map(str::to_owned);
             let call = Call::Edit(EditedFile { absolute: absolute.into(), in_project });
             let stops = Guard::Path(pattern.into()).stops(&call, false, Some(Path::new("/me")));

@@ -99,7 +99,7 @@ impl Stance {
         let shared = mine.intersection(&theirs).count() as f64;
         let overlap = shared / mine.union(&theirs).count().max(1) as f64;
         let nested = mine.is_subset(&theirs) || theirs.is_subset(&mine);
-        if self.favours_what_is_opposed_by(other) || other.favours_what_is_opposed_by(self) {
+        if self.is_at_odds_with(other) {
             // "Use X here" and "do not use X there" can both hold.
             let same_matter = nested || overlap >= 0.75;
             let swapped =
@@ -126,6 +126,11 @@ impl Stance {
         } else {
             Likeness::Different
         }
+    }
+
+    /// Whether one is for something that the other is against.
+    pub fn is_at_odds_with(&self, other: &Self) -> bool {
+        self.favours_what_is_opposed_by(other) || other.favours_what_is_opposed_by(self)
     }
 
     fn favours_what_is_opposed_by(&self, other: &Self) -> bool {

@@ -24,11 +24,30 @@ pub fn take_from(answer: &Redacted) -> Option<(Redacted, Vec<Remembered>)> {
         return None;
     }
     let (mut kept, mut found, mut in_code) = (Vec::new(), Vec::new(), false);
+    let (mut is_below_label, mut is_list_open) = (false, false);
     for line in answer.lines() {
         in_code ^= line.trim_start().starts_with("```") && line.matches("```").count() == 1;
         match after_label(line).filter(|_| !in_code) {
+            Some(said) if !said.contains(char::is_alphanumeric) => {
+                (is_below_label, is_list_open) = (true, true)
+            }
             Some(said) => found.extend(rules_in(said)),
-            None => kept.push(line),
+            None if is_below_label && line.trim().is_empty() => {
+                is_list_open &= found.is_empty();
+                kept.push(line);
+            }
+            // After a gap, only a quotation tells a further rule from the rest of the answer.
+            None if is_below_label
+                && !in_code
+                && (opening_of_quote(line).is_some()
+                    || (is_list_open && text::is_list_item(line))) =>
+            {
+                found.extend(rules_in(without_bullet(line)));
+            }
+            None => {
+                is_below_label = false;
+                kept.push(line);
+            }
         }
     }
     if kept.len() == answer.lines().count() {
@@ -50,6 +69,12 @@ fn after_label(line: &str) -> Option<&str> {
     let rest = opened.strip_prefix(LABEL)?.trim_start_matches(['*', '_', '`', ' ']);
     let said = rest.strip_prefix([':', '：'])?.trim_start_matches(['*', '_']);
     Some(said.strip_prefix("` ").unwrap_or(said))
+}
+
+fn without_bullet(line: &str) -> &str {
+    let item =
+        line.trim_start().split_once(char::is_whitespace).filter(|_| text::is_list_item(line));
+    item.map_or(line, |(_, rest)| rest)
 }
 
 /// An agent now and then puts two rules on one line.
@@ -155,6 +180,18 @@ mod tests {
         ] {
             assert_eq!(read(&format!("Remembered: {line}")), parts, "{line}");
         }
+    }
+
+    #[test]
+    fn rules_may_be_listed_below_one_label() {
+        for answer in [
+            "**Remembered:**\n- A (\"b c d\")\n- E (\"f g h\")",
+            "Remembered:\n\n1. **A** (\"b c d\")\n\n2. E (\"f g h\")\n\n- Next, the tests",
+            "### Remembered:\nA (\"b c d\")\n  * E (\"f g h\")\nAlso:\n- I (\"j k l\")",
+        ] {
+            assert_eq!(read(answer), ["A|b c d|", "E|f g h|"], "{answer}");
+        }
+        assert_eq!(&*strip(&Redacted::new("Done.\nRemembered:\n- A\nGo on?")), "Done.\nGo on?");
     }
 
     #[test]

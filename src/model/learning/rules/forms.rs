@@ -14,7 +14,8 @@ const ABSOLUTES: &str = "always|never|dont ever|do not ever|we should always|we 
 /// A program does these, so an order to do one always is mostly the task at hand.
 const BEHAVIOUR: &str = "show|display|hide|render|return";
 const OCCASIONS: &str = "next time|whenever you|every time you|each time you";
-const REMINDERS: &str = "remember that|remember we|remember i|keep in mind|bear in mind";
+const REMINDERS: &str =
+    "remember that|remember this|remember we|remember i|keep in mind|bear in mind";
 const HABITS: &str = "we use|we keep|we follow|we write|we store|we deploy|we do|we only|\
     we always|we never|we dont|we no longer|keep our|our convention";
 const CHOOSING: &str = "use|be using|lets use|we should use|we should be using|prefer|stick to";

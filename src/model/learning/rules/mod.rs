@@ -28,13 +28,16 @@ pub struct Finding {
 pub fn find(message: &str, with_refusal: bool) -> Vec<Finding> {
     let is_long = text::prose_lines(message).map(str::len).sum::<usize>() > MAX_REMARK_BYTES;
     let mut found = Vec::new();
+    let sure = typed::own_lines(typed::surely_own(message), MAX_READ_BYTES);
     for line in typed::own_lines(message, MAX_READ_BYTES) {
         if line.ends_with(':') {
             continue;
         }
         let is_numbered = text::is_list_item(line) && line.starts_with(char::is_numeric);
         let within_a_task = is_numbered || is_long;
-        found.extend(find_in_line(line, Setting { objects: with_refusal, within_a_task }));
+        for finding in find_in_line(line, Setting { objects: with_refusal, within_a_task }) {
+            found.push(Finding { in_use: finding.in_use && sure.contains(&line), ..finding });
+        }
     }
     // A command's arguments are about that run of it.
     if message.starts_with(['/', '$']) {
