@@ -139,13 +139,23 @@ impl Store {
         Ok(tally(scope.gather(|key| self.rows(&sql, [key], pass()))?))
     }
 
-    /// Those that one session passed, the latest first.
+    /// Those that one session passed and that have not failed since, the latest first.
     pub fn checks_of(&self, id: &SessionId, limit: usize) -> Result<Vec<Redacted>> {
-        let sql = format!(
-            "SELECT command FROM checks WHERE session = (SELECT number FROM sessions WHERE id = ?) \
-             ORDER BY line DESC LIMIT {limit}"
-        );
-        self.rows(&sql, [id], |row| row.get("command"))
+        let sql = "SELECT number, project, started_at FROM sessions WHERE id = ?";
+        let Some(session) = self.row(sql, [id], session_row)? else { return Ok(Vec::new()) };
+        let read = |row: &Row| Ok((row.get::<_, Redacted>(0)?, row.get::<_, u32>(1)?));
+        let sql = "SELECT text, line FROM evidence WHERE session = ? AND result = ? ORDER BY line";
+        let mut last_failed = HashMap::new();
+        for (run, line) in self.rows(sql, (session.number, RunResult::Failed), read)? {
+            for check in checks::checks_in(&run, Path::new(&session.project)) {
+                last_failed.insert(checks::without_options(&check), line);
+            }
+        }
+        let sql = "SELECT command, line FROM checks WHERE session = ? ORDER BY line DESC";
+        let mut passed = self.rows(sql, [session.number], read)?;
+        passed
+            .retain(|(check, line)| last_failed.get(&checks::without_options(check)) < Some(line));
+        Ok(passed.into_iter().take(limit).map(|(check, _)| check).collect())
     }
 }
 

@@ -126,12 +126,17 @@ impl Store {
         })
     }
 
-    /// The lines of the session's last commands and edits, newest first.
-    pub fn last_action_lines(&self, session: SessionNumber, limit: usize) -> Result<Vec<u32>> {
+    /// The lines of the session's last commands and edits, newest first, with each edit's file.
+    pub fn last_actions(
+        &self,
+        session: SessionNumber,
+        limit: usize,
+    ) -> Result<Vec<(u32, Option<String>)>> {
         let sql = format!(
-            "SELECT line FROM evidence WHERE session = ? AND kind != ? \
-             ORDER BY line DESC LIMIT {limit}"
+            "SELECT line, CASE kind WHEN ?3 THEN text END FROM evidence \
+             WHERE session = ?1 AND kind != ?2 ORDER BY line DESC LIMIT {limit}"
         );
-        self.rows(&sql, (session.0, EvidenceKind::Read), |row| row.get(0))
+        let values = (session.0, EvidenceKind::Read, EvidenceKind::Write);
+        self.rows(&sql, values, |row| Ok((row.get(0)?, row.get(1)?)))
     }
 }

@@ -165,9 +165,11 @@ impl PastSession {
 /// The session's last exchanges, in their order.
 fn exchanges(store: &Store, number: SessionNumber, session: &Session) -> Result<Vec<Exchange>> {
     let messages = store.last_messages(&session.id, MAX_RECALLED_MESSAGES)?;
-    let actions = store.last_action_lines(number, MAX_ACTIONS)?;
-    let is_unread = |line: u32| actions.len() == MAX_ACTIONS && actions.last() > Some(&line);
-    let acts_between = |from: u32, to: u32| actions.iter().any(|line| (from..to).contains(line));
+    let actions = store.last_actions(number, MAX_ACTIONS)?;
+    let is_unread = |line: u32| actions.len() == MAX_ACTIONS && actions[MAX_ACTIONS - 1].0 > line;
+    let between =
+        |from: u32, to: u32| actions.iter().filter(move |(line, _)| (from..to).contains(line));
+    let acts_between = |from: u32, to: u32| between(from, to).next().is_some();
     let mut exchanges = Vec::new();
     let (mut last_said, mut next_prompt) = (None, u32::MAX);
     for message in &messages {
@@ -182,6 +184,10 @@ fn exchanges(store: &Store, number: SessionNumber, session: &Session) -> Result<
             prompt: message.text.to_string(),
             answer: answer.map(|said| said.text.to_string()),
             has_acted: is_unread(message.line) || acts_between(message.line, next_prompt),
+            edited: between(message.line, next_prompt)
+                .filter_map(|(_, file)| file.clone())
+                .filter(|file| !Path::new(file).has_root())
+                .collect(),
         });
         next_prompt = message.line;
     }
@@ -190,6 +196,7 @@ fn exchanges(store: &Store, number: SessionNumber, session: &Session) -> Result<
         prompt: String::new(),
         answer: Some(said.text.to_string()),
         has_acted: true,
+        edited: Vec::new(),
     }));
     exchanges.truncate(MAX_EXCHANGES);
     exchanges.reverse();

@@ -71,3 +71,14 @@ fn an_empty_list_names_the_setting_that_keeps_it_empty() {
     assert!(home.ok(&["commands"]).contains("`tool_evidence` is off"));
     assert!(!Home::new().ok(&["commands"]).contains("tool_evidence"));
 }
+
+#[test]
+fn a_check_that_failed_since_is_not_told_as_passed_after_a_compaction() {
+    let home = Home::new();
+    let transcript = home.transcript();
+    transcript.user("Add tax to the cart total").runs("pytest -q").fails("mypy", "error: no rate");
+    transcript.runs("mypy").fails("pytest", "1 failed").says("One test fails.");
+    home.import(&transcript);
+    let told = home.agent_of(transcript).start_by("compact");
+    assert!(told.contains("passed earlier: `mypy`") && !told.contains("`pytest"), "{told}");
+}

@@ -208,3 +208,22 @@ fn a_session_without_a_transcript_keeps_its_secrets_until_it_is_forgotten() {
     let kept = home.store().query_row("SELECT count(*) FROM secrets", [], |row| row.get(0));
     assert_eq!(kept, Ok(0));
 }
+
+#[test]
+fn a_secret_typed_into_the_question_tool_is_not_stored() {
+    let home = Home::new();
+    let (transcript, question) = (home.transcript(), "Which API key should I use?");
+    let questions = json!([{"question": question, "options": []}]);
+    transcript
+        .user("Deploy the zeppelin")
+        .calls("AskUserQuestion", json!({"questions": questions}));
+    let result = json!({"type": "tool_result", "tool_use_id": "call", "content": "Answered."});
+    transcript.line(json!({
+        "type": "user",
+        "message": {"content": [result]},
+        "toolUseResult": {"questions": questions, "answers": {question: "Hx7pLm93kkWv"}},
+    }));
+    home.import(transcript.runs("./deploy Hx7pLm93kkWv").says("Deployed with Hx7pLm93kkWv."));
+    let stored = home.ok(&["read", &transcript.id]);
+    assert!(stored.contains("Answered: [REDACTED]") && !stored.contains("Hx7p"), "{stored}");
+}

@@ -8,7 +8,7 @@ use super::{prompt, subagents, tools};
 use crate::host::wire::call;
 use crate::host::wire::json::{Object, Value};
 use crate::host::wire::prompt::{opens_with, with_approved_plan};
-use crate::model::session::entry::{Action, Branching, CallResult, Entry, Record, Speaker};
+use crate::model::session::entry::{self, Action, Branching, CallResult, Entry, Record, Speaker};
 use crate::model::session::output::Output;
 use crate::model::session::{commit, shell};
 use crate::text::redact::Redacted;
@@ -206,12 +206,12 @@ fn decision(details: Value) -> Option<Entry> {
         return None;
     }
     let answers = details.object()?.object("answers");
-    let mut lines = Vec::new();
+    let mut answered = Vec::new();
     for question in answers.keys() {
         let answer = answers.text(question).unwrap_or_default();
-        lines.push(format!("Asked: {question} Answered: {answer}"));
+        answered.push((question, answer));
     }
-    Redacted::non_empty(&lines.join("\n")).map(Entry::Choice)
+    (!answered.is_empty()).then(|| Entry::Choice(entry::choice(&answered)))
 }
 
 fn task_id(line: &Object) -> Option<String> {

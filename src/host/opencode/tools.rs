@@ -3,7 +3,7 @@
 use crate::host::wire::json::{Object, Value};
 use crate::host::wire::prompt::{opens_with, without_blocks};
 use crate::host::wire::{call, edit};
-use crate::model::session::entry::{Action, CallResult, Entry};
+use crate::model::session::entry::{self, Action, CallResult, Entry};
 use crate::text::block::RECORD_TAG;
 use crate::text::redact::Redacted;
 
@@ -90,11 +90,11 @@ fn error_result(error: &str) -> Option<CallResult> {
 /// Each question has a list of the labels that were chosen.
 fn choice(state: &Object) -> Option<Entry> {
     let answers = state.object("metadata").get("answers")?.list()?;
-    let mut lines = Vec::new();
+    let mut answered = Vec::new();
     for (question, labels) in state.object("input").objects("questions").iter().zip(answers) {
         let labels: Vec<_> = labels.list()?.into_iter().filter_map(Value::text).collect();
         let question = question.text("question").unwrap_or_default();
-        lines.push(format!("Asked: {question} Answered: {}", labels.join(", ")));
+        answered.push((question.into_owned(), labels.join(", ")));
     }
-    Redacted::non_empty(&lines.join("\n")).map(Entry::Choice)
+    (!answered.is_empty()).then(|| Entry::Choice(entry::choice(&answered)))
 }

@@ -66,6 +66,11 @@ pub fn goal(check: &str) -> Option<String> {
     goal_of(shell::split(check).last()?)
 }
 
+/// What two runs of one check have in common, such as `pytest -q` and `pytest -x`.
+pub fn without_options(check: &str) -> String {
+    check.split(' ').filter(|word| !word.starts_with('-')).collect::<Vec<_>>().join(" ")
+}
+
 fn goal_of(command: &SimpleCommand) -> Option<String> {
     let words: Vec<&str> = command.words.iter().map(|word| &**word).collect();
     let goal = goal_among(&words)?;

@@ -11,6 +11,16 @@ use crate::named::named;
 use crate::text::redact::Redacted;
 use crate::time::Timestamp;
 
+/// The text of an [`Entry::Choice`], from questions and their answers.
+pub fn choice(answered: &[(impl AsRef<str>, impl AsRef<str>)]) -> Redacted {
+    let mut lines = Vec::new();
+    for (question, answer) in answered {
+        let answer = Redacted::answer_to(question.as_ref(), answer.as_ref());
+        lines.push(format!("Asked: {} Answered: {answer}", question.as_ref()));
+    }
+    Redacted::new(&lines.join("\n"))
+}
+
 /// Opens every message that one agent sends to another.
 pub const AGENT_PREFIX: &str = "[orion-hook message from ";
 

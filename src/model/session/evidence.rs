@@ -5,6 +5,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::added_lines::AddedLines;
+use super::checks;
 use super::entry::{Action, CallResult};
 use super::output::{Output, error_lines_to_compare, is_denied_by_sandbox, tells_of_trouble};
 pub use super::output::{error_lines, is_denial};
@@ -196,7 +197,7 @@ impl CallSite<'_> {
                     run.errors = run.errors.or_else(|| error_lines(error.as_ref()?));
                     let denied = run.errors.as_deref().is_some_and(is_denied_by_sandbox);
                     run.result = Some(if denied { RunResult::Refused } else { RunResult::Failed });
-                } else {
+                } else if *shows_pass == Some(true) || exit_code_tells(command, &line) {
                     run.result = Some(RunResult::Passed);
                 }
                 files = self.files_named_in(&line);
@@ -305,6 +306,23 @@ fn shows_failure(shows_pass: Option<bool>, errors: Option<&str>) -> bool {
 fn hides_an_exit_code(line: &CommandLine) -> bool {
     let last_chain = line.commands.iter().rposition(|command| command.joint != Joint::And);
     line.commands[..last_chain.unwrap_or(0)].iter().any(does_work)
+}
+
+/// Whether an exit code of 0 says that the line's work went well. Steps that only lead up to that
+/// work, as in `source env; make`, do not count.
+fn exit_code_tells(written: &str, line: &CommandLine) -> bool {
+    if written.ends_with('&') {
+        return false;
+    }
+    let start = line.commands.iter().rposition(|command| command.joint != Joint::And);
+    let (before, last_chain) = line.commands.split_at(start.unwrap_or(0));
+    let is_work = |command: &SimpleCommand| {
+        does_work(command) && !matches!(command.program(), "true" | ":" | "exit" | "fi")
+    };
+    !hides_an_exit_code(line)
+        || (last_chain.first().is_some_and(|first| first.joint == Joint::Sequence)
+            && last_chain.iter().any(is_work)
+            && before.iter().all(|command| checks::goal(command.text).is_none()))
 }
 
 /// A search fails when it finds nothing, which says nothing of what ran before it.

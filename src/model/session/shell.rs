@@ -231,6 +231,8 @@ pub fn shows_pass(output: &str) -> Option<bool> {
                     return Some(false);
                 }
                 "passed" | "passing" | "PASS" | "ok" | "OK" | "Finished" => shown = Some(true),
+                "pass" if is_count(before) => shown = Some(true),
+                "SUCCESS" | "SUCCESSFUL" if before == "BUILD" => shown = Some(true),
                 _ => {}
             }
             before = word;
@@ -302,6 +304,8 @@ mod tests {
             ("test result: ok. 3 passed; 0 failed", Some(true)),
             ("a.ts(3,1): error TS2304: Cannot find name", Some(false)),
             ("Tests run", None),
+            (r" 7 pass\n 0 fail", Some(true)),
+            ("BUILD SUCCESSFUL in 2s", Some(true)),
             (r" 7 pass\n 1 fail\nRan 8 tests", Some(false)),
             (
                 &format!("Tests  2 failed | 5 passed\n{}ok", "modified: a.ts\n".repeat(40)),

@@ -7,6 +7,7 @@ use foldhash::fast::RandomState;
 
 use crate::model::learning::rules::opens_with_no;
 use crate::text;
+use crate::text::phrases::{Words, is_among};
 use crate::text::terms::{Terms, is_version_control, names_a_subject};
 
 /// A message is judged by its start, where agents put what came of their work.
@@ -14,6 +15,16 @@ const JUDGED_CHARS: usize = 800;
 /// The stretch starts from the last exchange that has this share of the most that any has.
 const NEAR_MOST: f64 = 0.7;
 const MAX_CHORE_TERMS: usize = 5;
+/// What a reply says of the answer before it, it says within this.
+const OPENING_CHARS: usize = 160;
+
+const POINTERS: &str = "that|thats|this|it|its|those|these";
+const UNDOING: &str = "revert|undo|roll back|rollback";
+const DISSENT: &str = "not|wont|dont|doesnt|didnt|cant|isnt|wouldnt|shouldnt|wrong|bad|breaks|broke|\
+    instead|rather";
+const PRAISE: &str = "good|great|fine|nice|perfect|works|worked|thanks|done|right|all";
+/// Stems that ask for the project's checks.
+const CHECKS: &str = "test|lint|linter|build|typecheck|suit|rerun|ci";
 
 // The shares of its terms by which a later exchange still belongs to the stretch.
 const TALK_GOES_ON: f64 = 0.1;
@@ -30,6 +41,8 @@ pub struct Exchange {
     pub answer: Option<String>,
     /// The agent ran a command or changed a file.
     pub has_acted: bool,
+    /// The project's files that it changed.
+    pub edited: Vec<String>,
 }
 
 /// Terms, each with its rarity.
@@ -56,7 +69,11 @@ struct Said {
     answer: Vocabulary,
     both: Vocabulary,
     objects: bool,
-    /// It only had the work committed, pushed or merged.
+    /// It speaks against something, which need not be what came before.
+    dissents: bool,
+    /// If its first clause points at what came before, the subjects which that clause names.
+    points_back: Option<Vocabulary>,
+    /// It only had the work checked, committed, pushed or merged.
     is_chore: bool,
 }
 
@@ -66,12 +83,22 @@ impl Said {
         let prompt = vocabulary(&all);
         let answer = vocabulary(&judged(exchange.answer.as_deref().unwrap_or_default()));
         let objects = !is_first && opens_with_no(&exchange.prompt);
-        let is_chore = exchange.has_acted
-            && !is_first
-            && !objects
-            && prompt.len() <= MAX_CHORE_TERMS
-            && all.iter().any(is_version_control);
-        Self { both: &prompt | &answer, prompt, answer, objects, is_chore }
+        let opening = text::cut(&exchange.prompt, OPENING_CHARS);
+        let words = Words::new(&opening);
+        let undoes = words.has(UNDOING);
+        let dissents = undoes || words.has(DISSENT);
+        let delivers = prompt.len() <= MAX_CHORE_TERMS && all.iter().any(is_version_control);
+        let only_checks = exchange.edited.is_empty()
+            && prompt.iter().all(|term| is_among(term, CHECKS))
+            && all.iter().any(|term| is_among(term, CHECKS));
+        let is_chore =
+            exchange.has_acted && !is_first && !objects && !undoes && (delivers || only_checks);
+        let points_back = pointing_clause(&opening);
+        Self { both: &prompt | &answer, prompt, answer, objects, dissents, points_back, is_chore }
+    }
+
+    fn refers_back_to(&self, known: &Vocabulary) -> bool {
+        self.points_back.as_ref().is_some_and(|named| named.is_subset(known))
     }
 }
 
@@ -91,14 +118,17 @@ pub fn last_word(exchanges: &[Exchange], subject: &Subject) -> Option<LastWord> 
         known.extend(said[at].both.iter().cloned());
     }
 
-    let (mut end, mut is_next) = (start, true);
+    let (mut end, mut is_next, mut corrects) = (start, true, said[start].objects);
     for (at, later) in said.iter().enumerate().skip(start + 1) {
         if later.is_chore {
             continue;
         }
         let is_talk = !exchanges[end].has_acted;
         let is_named_again = weights[at] > 0.0 && weights[at] >= most / 2.0;
-        let belongs = if is_next && later.objects {
+        let edits_again =
+            exchanges[at].edited.iter().any(|file| exchanges[end].edited.contains(file));
+        let replies = is_next && (edits_again || later.refers_back_to(&known));
+        let belongs = if replies || (is_next && later.objects) {
             true
         } else if is_next && is_talk {
             let was_asked = exchanges[end].answer.as_deref().is_some_and(text::is_question);
@@ -119,6 +149,7 @@ pub fn last_word(exchanges: &[Exchange], subject: &Subject) -> Option<LastWord> 
         }
         if belongs {
             end = at;
+            corrects = later.objects || (replies && later.dissents);
         }
         is_next = belongs;
     }
@@ -129,17 +160,29 @@ pub fn last_word(exchanges: &[Exchange], subject: &Subject) -> Option<LastWord> 
             && exchanges[at].answer.is_none()
             && !exchanges[at].has_acted
             && !said[at].objects
+            && !(at == end && corrects)
     };
-    if end > 0 && is_reply(end) {
-        end -= 1;
-    }
+    let (end, corrects) =
+        if end > 0 && is_reply(end) { (end - 1, said[end - 1].objects) } else { (end, corrects) };
     Some(LastWord {
         exchange: exchanges[end].clone(),
         reply: is_reply(end + 1).then(|| exchanges[end + 1].prompt.clone()),
         most,
         in_answer: weight(&said[end].answer, subject),
-        corrects: said[end].objects,
+        corrects,
         is_closing: exchanges[end + 1..].iter().all(|later| later.answer.is_none()),
+    })
+}
+
+/// The subjects in a message's first clause, if that points back. Praise closes a matter instead.
+fn pointing_clause(message: &str) -> Option<Vocabulary> {
+    let mut clauses = message.split([',', '.', ';', ':', '!', '?', '\n', '—']).map(Words::new);
+    // A lone word, such as "Hmm", is no clause.
+    let clause = clauses.find(|clause| clause.iter().count() > 1 || clause.has(PRAISE))?;
+    let points = clause.has(POINTERS) && (clause.has(DISSENT) || !clause.has(PRAISE));
+    points.then(|| {
+        let rest = clause.without(POINTERS).without(UNDOING).without(DISSENT);
+        vocabulary(&judged(&rest.iter().collect::<Vec<_>>().join(" ")))
     })
 }
 
@@ -175,6 +218,11 @@ mod tests {
             prompt: prompt.to_string(),
             answer: (!answer.is_empty()).then(|| answer.to_string()),
             has_acted: has_acted && !answer.is_empty(),
+            edited: answer
+                .split(' ')
+                .filter(|word| word.ends_with(".py"))
+                .map(Into::into)
+                .collect(),
         };
         let terms = Terms::of_prompt("duplicate customer rows after an import");
         let subject: Vec<_> = terms.iter().map(|term| (term.to_owned(), 1.0)).collect();
@@ -211,6 +259,39 @@ mod tests {
             assert_eq!(ended.exchange.prompt, TASK.0);
             assert!(!ended.is_closing);
         }
+    }
+
+    #[test]
+    fn a_reply_that_points_back_ends_the_stretch_even_after_a_chore() {
+        let tests = ("run the tests", "All 12 pass.");
+        for reply in [
+            "That won't work, clocks drift. Use the Stripe event id.",
+            "Please revert that, it breaks accounting.",
+            "I don't like that. Use an idempotency key instead.",
+            "Hmm, undo this commit",
+        ] {
+            for (has_acted, turns) in [
+                (false, vec![TASK, (reply, "Understood.")]),
+                (false, vec![TASK, (reply, "")]),
+                (true, vec![TASK, tests, (reply, "Understood.")]),
+            ] {
+                let ended = ending(has_acted, &turns);
+                assert!(ended.exchange.prompt == reply && ended.corrects, "{turns:?}");
+            }
+        }
+        for other in
+            ["That's great, now the logo", "Make this logo blue", "Thanks. Do this: a logo"]
+        {
+            assert_eq!(ending(true, &[TASK, (other, "It is blue.")]).exchange.prompt, TASK.0);
+        }
+    }
+
+    #[test]
+    fn the_next_edit_of_the_same_file_belongs_to_it() {
+        let task = (TASK.0, "The import drops duplicate customer rows in a.py");
+        let ended = |answer| ending(true, &[task, ("Go by phone", answer)]).exchange.prompt;
+        assert_eq!(ended("Phone numbers decide, see a.py"), "Go by phone");
+        assert_eq!(ended("Phone numbers decide, see b.py"), TASK.0);
     }
 
     #[test]

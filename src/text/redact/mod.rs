@@ -1,5 +1,6 @@
 //! Removes secrets and `<private>` spans. The store takes free text only as [`Redacted`].
 
+mod answer;
 mod assignment;
 mod blocks;
 mod commands;
@@ -65,6 +66,14 @@ impl Redacted {
             }
         });
         Self(text)
+    }
+
+    /// An answer may be a bare secret, which only its question shows to be one.
+    pub fn answer_to(question: &str, raw: &str) -> Self {
+        let text = Self::new(raw);
+        let Some(masked) = answer::mask(question, &text) else { return text };
+        Secrets::with_watched(|secrets| secrets.add(spellings::of(&masked, Source::Said)));
+        Self::new(&masked.text)
     }
 
     /// For text that was redacted before its session's secrets were known.

@@ -104,7 +104,7 @@ pub fn mask(text: &str) -> Option<Masked> {
 }
 
 /// `None` if there is nothing to replace.
-fn replaced(
+pub fn replaced(
     text: &str,
     places: impl IntoIterator<Item = (&'static str, Range<usize>)>,
     secrets: &mut Vec<Found>,
@@ -157,7 +157,7 @@ static IS_WORD_BYTE: [bool; 256] = {
     table
 };
 
-fn next_word(text: &str, from: usize) -> Option<Word<'_>> {
+pub fn next_word(text: &str, from: usize) -> Option<Word<'_>> {
     let bytes = text.as_bytes();
     for start in from..bytes.len() {
         if IS_WORD_BYTE[usize::from(bytes[start])] {

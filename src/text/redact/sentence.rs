@@ -73,6 +73,15 @@ pub fn in_sentence(name: &Name, closed: &str) -> Option<Range<usize>> {
     before_name(name)
 }
 
+/// Whether a question means the secret itself, and not such a thing as a "password manager".
+pub fn ends_its_phrase(name: &Name) -> bool {
+    const AUXILIARIES: &[&str] = &["do", "does", "shall", "can", "would", "must", "please"];
+    let next = leading(name.word.after().trim_start_matches(' '), char::is_alphabetic);
+    next.is_empty()
+        || !name.is_english()
+        || [LINKS, CONTINUATIONS, AUXILIARIES].iter().any(|words| is_among(next, words))
+}
+
 /// A capital, a digit and a symbol.
 fn has_all_marks_of_password(word: &str) -> bool {
     word.contains(char::is_uppercase)

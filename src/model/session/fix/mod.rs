@@ -13,7 +13,7 @@ use super::evidence::{Evidence, EvidenceKind, RunResult};
 use super::shell::CommandLine;
 use crate::text::phrases::is_among;
 use crate::text::redact::Redacted;
-use crate::text::shell::{self, Joint, program_name};
+use crate::text::shell::{self, Joint, SimpleCommand, program_name};
 pub use retry::Change;
 use retry::{Failure, Retry};
 use step::Effect;
@@ -134,6 +134,7 @@ struct Since {
 struct Step {
     line: Redacted,
     sets_up: bool,
+    bears_on_error: bool,
 }
 
 impl Since {
@@ -144,9 +145,16 @@ impl Since {
             commands.iter().take(count).map(|command| step::effect(command, failure)).collect();
         self.has_edits |= effects.contains(&Effect::ChangesCode);
         let sets_up = effects.contains(&Effect::SetsUp);
-        let is_known = self.steps.iter().any(|step| step.line == *line);
+        let is_stray = |command: &SimpleCommand| step::is_stray_removal(command, failure);
+        let line = if count >= commands.len() && commands.iter().any(is_stray) {
+            joined(commands.iter().filter(|command| !is_stray(command)))
+        } else {
+            line.clone()
+        };
+        let is_known = self.steps.iter().any(|step| step.line == line);
         if (sets_up || effects.contains(&Effect::Unknown)) && !is_known {
-            self.steps.push(Step { line: line.clone(), sets_up });
+            let bears_on_error = commands.iter().any(|command| step::bears_on(command, failure));
+            self.steps.push(Step { line, sets_up, bears_on_error });
         }
     }
 
@@ -172,6 +180,10 @@ impl Since {
             if self.has_edits || self.steps.len() > MAX_STEPS {
                 self.steps.retain(|step| step.sets_up);
             }
+            // Once a step has supplied what was lacking, another needs a reason to be named.
+            if failure.error.is_a_lack() && self.steps.iter().any(|step| step.sets_up) {
+                self.steps.retain(|step| step.sets_up || step.bears_on_error);
+            }
             if !(1..=MAX_STEPS).contains(&self.steps.len()) {
                 return None;
             }
@@ -184,6 +196,23 @@ impl Since {
         let (steps, passed) = (steps.collect(), passed.clone());
         Some(Fix { steps, passed, change, has_edits: self.has_edits })
     }
+}
+
+/// Some of a redacted line's commands, as a line of their own.
+fn joined<'a>(commands: impl Iterator<Item = &'a SimpleCommand<'a>>) -> Redacted {
+    let mut line = String::new();
+    for command in commands {
+        line.push_str(match command.joint {
+            _ if line.is_empty() => "",
+            Joint::And => " && ",
+            Joint::Or => " || ",
+            Joint::Pipe => " | ",
+            Joint::Background => " & ",
+            Joint::First | Joint::Sequence => "; ",
+        });
+        line.push_str(command.text.trim());
+    }
+    Redacted::assembled(line)
 }
 
 /// Whether a search took the output, so that neither an exit code nor an error would have shown.

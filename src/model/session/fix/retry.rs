@@ -1,5 +1,7 @@
 //! Whether a command line runs a failed one again, and what it does differently.
 
+use std::path::Path;
+
 use crate::model::session::checks;
 use crate::model::session::error_signature::ErrorSignature;
 use crate::model::session::evidence::{does_work, is_viewer};
@@ -16,6 +18,11 @@ const COSMETIC: &str = "-q|--quiet|-v|-vv|--verbose|-s|--silent|--tb=short|--noc
 /// With one of these, a check passes by checking less.
 const NARROWING: &str = "-k|-m|-t|-run|--filter|--lib|-p|--ignore|--deselect|--exclude|-u|\
     --update-snapshots|--snapshot-update|--passWithNoTests|--no-run|--collect-only";
+/// These run the tests on the way to most goals.
+const TESTING_BUILDERS: &str = "mvn|mvnw|gradle|gradlew";
+/// An error with one of these, or one that lacks a manifest, says that the folder was wrong.
+const WRONG_FOLDER: &str = "cd|not a git repository|pathspec|no makefile|no configuration file";
+const MANIFESTS: [&str; 5] = ["package.json", "Cargo.toml", "go.mod", "pyproject.toml", "pom.xml"];
 /// With one of these, a command does not do its work.
 const DETOURS: &str = "--help|-h|--version|--list|--dry-run";
 /// After one of these, a program is named and not run.
@@ -116,7 +123,16 @@ impl<'a> Failure<'a> {
         let mut retry = found?;
         let old_folder = folder(&self.commands[..self.suspects[0]]);
         let new_folder = folder(&commands[..retry.commands_before]);
-        if retry.change.is_none() && old_folder != new_folder {
+        if let (Some(old), Some(new)) = (old_folder, new_folder)
+            && !self.is_about_folder(old)
+        {
+            // In another folder, the same words are another command.
+            let is_within =
+                |one, other: &str| Path::new(one).ends_with(other.trim_start_matches("./"));
+            if !is_within(old, new) && !is_within(new, old) {
+                return None;
+            }
+        } else if retry.change.is_none() && old_folder != new_folder {
             retry.answers_error = old_folder.is_some() && self.error.has_word("cd");
             if retry.answers_error || new_folder.is_some() {
                 retry.change = Some(Change::Folder(new_folder.map(str::to_owned)));
@@ -126,6 +142,13 @@ impl<'a> Failure<'a> {
             return None;
         }
         Some(retry)
+    }
+
+    fn is_about_folder(&self, folder: &str) -> bool {
+        let error = self.error;
+        error.has_word(WRONG_FOLDER)
+            || (error.is_a_lack()
+                && (error.names(folder) || MANIFESTS.iter().any(|name| error.mentions(name))))
     }
 
     /// It goes by the text, since a line that lacks its quotes may not split as it was meant to.
@@ -145,6 +168,13 @@ impl<'a> Failure<'a> {
         let (old_prefix, new_prefix) = (prefix(old), prefix(new));
         let is_raised = |words: &[&str]| words.iter().any(|word| is_among(word, "sudo|doas"));
         if is_raised(&new_prefix) && !is_raised(&old_prefix) || new.program() == "doas" {
+            return None;
+        }
+        let narrows = |word: &&str| {
+            let value = word.split_once('=').unwrap_or_default().1.trim_matches(['"', '\'']);
+            is_among(option_name(value), NARROWING) && !old_prefix.contains(word)
+        };
+        if new_prefix.iter().any(narrows) {
             return None;
         }
         if repeats(new, old) {
@@ -182,7 +212,8 @@ impl<'a> Failure<'a> {
     ) -> Option<bool> {
         let added: Vec<&str> = new.iter().copied().filter(|word| !old.contains(word)).collect();
         let narrows = |word: &&str| is_among(option_name(word), NARROWING);
-        let is_check = checks::goal(command.text).is_some();
+        let is_check =
+            checks::goal(command.text).is_some() || is_among(command.program(), TESTING_BUILDERS);
         if !(1..=MAX_ADDED_WORDS).contains(&added.len())
             || added.iter().any(|word| is_among(word, DETOURS))
             || (is_check && added.iter().any(narrows))
@@ -208,7 +239,11 @@ impl<'a> Failure<'a> {
         let is_operand = |pair: &[&str]| !pair[0].starts_with('-') && !pair[1].starts_with('-');
         let adds_target = new.windows(2).any(|pair| is_operand(pair) && added.contains(&pair[1]))
             || new.first().is_some_and(|first| added.contains(first) && !first.starts_with('-'));
-        (is_named || (adds_option && !(is_check && adds_target))).then_some(is_named)
+        // Any option may switch a check off, so the error must have asked for it.
+        let mut options = added.iter().filter(|word| word.starts_with('-'));
+        let may_check_less =
+            is_check && (adds_target || !options.all(|word| self.error.names(option_name(word))));
+        (is_named || (adds_option && !may_check_less)).then_some(is_named)
     }
 }
 

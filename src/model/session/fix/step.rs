@@ -21,6 +21,10 @@ const SETTING_UP: &str = "install|reinstall|ci|add|sync|tidy|download|get|restor
 const GIT_CHANGING_CODE: &str =
     "stash|checkout|switch|restore|reset|pull|merge|rebase|apply|revert|cherry-pick";
 
+const REMOVERS: &str = "rm|rmdir|unlink|shred|truncate";
+/// What has one of these in its path is made again, and may have been stale.
+const GENERATED: &str = "node modules|venv|cache|pycache|dist|build|target|next|vendor|lock|pid";
+
 /// An option or a variable with one of these in its name switches a safeguard off.
 const OVERRIDES: &str = "force|no verify|skip|bypass|allow|admin|insecure|unsafe|hookspath|\
     break system|no sandbox|no gpg sign|husky|lefthook|sslverify|reject unauthorized";
@@ -45,6 +49,7 @@ pub fn effect(command: &SimpleCommand, failure: &Failure) -> Effect {
         || is_among(program, REPORTERS)
         || has(REPORTING_WORDS)
         || failure.has_run(command)
+        || is_stray_removal(command, failure)
     {
         return Effect::None;
     }
@@ -67,6 +72,25 @@ pub fn effect(command: &SimpleCommand, failure: &Failure) -> Effect {
     } else {
         Effect::Unknown
     }
+}
+
+/// Whether it works on what the error names, or on what is generated.
+pub fn bears_on(command: &SimpleCommand, failure: &Failure) -> bool {
+    operands(command).any(|operand| concerns(operand, failure))
+}
+
+/// Whether it deletes something that has nothing to do with the error.
+pub fn is_stray_removal(command: &SimpleCommand, failure: &Failure) -> bool {
+    is_among(command.program(), REMOVERS) && !operands(command).all(|path| concerns(path, failure))
+}
+
+fn operands<'a>(command: &'a SimpleCommand) -> impl Iterator<Item = &'a str> {
+    command.arguments().iter().map(|word| &**word).filter(|word| !word.starts_with('-'))
+}
+
+fn concerns(operand: &str, failure: &Failure) -> bool {
+    let name = operand.split('=').next().unwrap_or(operand);
+    Words::new(name).has(GENERATED) || (name.len() > 2 && failure.error.mentions(name))
 }
 
 /// Whether a line overrules a guard, whatever words that refused with.

@@ -248,3 +248,33 @@ fn a_step_gets_no_credit_for_what_an_edit_may_have_done() {
     let later = [Edited("a.js"), other_error, Ran("npm install zod"), Ran("npm test")];
     assert!(fix("npm test", NO_MODULE, &later).is_none());
 }
+
+#[test]
+fn switching_a_check_off_or_running_another_is_no_fix() {
+    for (failed, passed) in [
+        ("./gradlew build", "./gradlew build -x test"),
+        ("ruff check .", "ruff check . --exit-zero"),
+        ("mvn package", "mvn package -DskipTests"),
+        ("pytest", "PYTEST_ADDOPTS='--deselect a.py' pytest"),
+        ("cd api && npm test", "cd web && npm test"),
+    ] {
+        assert!(fix(failed, NO_MODULE, &[Ran(passed)]).is_none(), "{passed}");
+    }
+    let after = |passed| fix("cd api && npm test", NO_MODULE, &[Ran("npm ci"), Ran(passed)]);
+    assert!(after("cd web && npm test").is_none() && after("cd /shop/api && npm test").is_some());
+    let asks = "error: the tests cannot run without --runInBand";
+    assert!(fix("jest", asks, &[Ran("jest --runInBand")]).is_some());
+    let elsewhere = "error: could not find `Cargo.toml` in `/shop/web`";
+    assert!(fix("cd web && cargo test", elsewhere, &[Ran("cd api && cargo test")]).is_some());
+}
+
+#[test]
+fn a_step_that_has_nothing_to_do_with_the_error_is_left_out() {
+    let after = |one, other| fix("npm test", NO_MODULE, &[Ran(one), Ran(other), Ran("npm test")]);
+    for stray in ["rm -rf data/uploads", "mv notes.md docs", "dropdb shop"] {
+        assert_eq!(steps(after(stray, "npm install")), ["npm install"]);
+    }
+    assert_eq!(steps(after("ls", "rm -rf data/uploads && npm install")), ["npm install"]);
+    assert_eq!(steps(after("rm -rf node_modules", "npm ci")), ["rm -rf node_modules", "npm ci"]);
+    assert!(after("ls", "rm -rf data/uploads").is_none());
+}

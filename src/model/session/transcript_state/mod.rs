@@ -198,11 +198,16 @@ impl TranscriptState {
 
     /// An answer, together with the question that waits for it.
     pub fn choice(&self, answer: &Redacted) -> Redacted {
-        let question = self.pending.iter().rev().find_map(|call| match &call.action {
-            Action::Ask { question, .. } => Some(&**question),
+        let asked = self.pending.iter().rev().find_map(|call| match &call.action {
+            Action::Ask { question, in_full } => Some((&**question, in_full.as_deref())),
             _ => None,
         });
-        Redacted::assembled(format!("Asked: {} Answered: {answer}", question.unwrap_or_default()))
+        let (first, in_full) = asked.unwrap_or_default();
+        // It holds the answers to the call's other questions too.
+        let questions: Vec<&str> =
+            in_full.unwrap_or_default().lines().filter(|line| !line.starts_with("- ")).collect();
+        let answer = Redacted::answer_to(&questions.join("\n"), answer);
+        super::entry::choice(&[(first, &*answer)])
     }
 
     /// The commands that have no result, unless a refusal is the reason.
