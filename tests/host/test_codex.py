@@ -149,18 +149,10 @@ def test_the_model_calls_the_mcp_server(project, codex, installed):
 
 def test_a_learning_about_a_file_reaches_the_model_with_its_edit(project, codex, installed):
     installed("learnings", "add", "Rates in discount.py are fractions, never percent")
-    for topic in (
-        "Logs go to stderr",
-        "Tests use pytest",
-        "Docs are Markdown",
-        "Dates are UTC",
-        "Ids are UUIDs",
-    ):
-        installed("learnings", "add", topic)  # these fill the briefing
 
     before, after = execute(codex, project, "Say hello", replies=[script("apply_patch", PATCH)]).turns
 
-    assert mentions(after, "never percent") and not mentions(before, "never percent")
+    assert [json.dumps(turn).count("never percent") for turn in (before, after)] == [1, 2]
 
 
 def test_a_rule_that_claude_code_words_reaches_codex_s_model(rig, project, codex):

@@ -69,13 +69,10 @@ def test_a_failed_run_is_open_until_the_offered_command_finishes_the_work(projec
 
 def test_learnings_reach_the_model_at_the_start_and_with_an_edit(project, copilot, installed):
     installed("learnings", "add", "Rates in discount.py are fractions, never percent")
-    for topic in ("Logs go to stderr", "Use pytest", "Docs are Markdown", "Dates are UTC", "Ids are UUIDs"):
-        installed("learnings", "add", topic)  # these fill the briefing
 
     before, after = execute(copilot, project, "Say hello", replies=[write(project)]).turns
 
-    assert mentions(before, "Ids are UUIDs")
-    assert mentions(after, "never percent") and not mentions(before, "never percent")
+    assert [json.dumps(turn).count("never percent") for turn in (before, after)] == [1, 2]
 
 
 def test_an_mcp_tool_answers(project, copilot, installed):

@@ -1,5 +1,6 @@
 """The real Gemini CLI, after a real `install`, hands work to other agents and takes theirs."""
 
+import json
 import signal
 
 import pytest
@@ -101,18 +102,10 @@ def test_the_model_calls_the_mcp_server(project, gemini, installed):
 
 def test_a_learning_about_a_file_reaches_the_model_with_its_edit(project, gemini, installed):
     installed("learnings", "add", "Rates in discount.py are fractions, never percent")
-    for topic in (
-        "Logs go to stderr",
-        "Tests use pytest",
-        "Docs are Markdown",
-        "Dates are UTC",
-        "Ids are UUIDs",
-    ):
-        installed("learnings", "add", topic)  # these fill the briefing
 
     before, after = execute(gemini, project, "Say hello", replies=[WRITE]).turns
 
-    assert mentions(after, "never percent") and not mentions(before, "never percent")
+    assert [json.dumps(turn).count("never percent") for turn in (before, after)] == [1, 2]
 
 
 def test_a_scripts_prompt_is_no_lesson(project, gemini, installed):

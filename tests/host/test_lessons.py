@@ -1,7 +1,6 @@
-"""What one real session learns reaches the model in the next, and only when it matters."""
+"""What one real session learns reaches the model in the next."""
 
 import json
-import sqlite3
 
 from rig import Reply, say, submit, tool, wait_exit, wait_turns
 
@@ -15,31 +14,19 @@ def converse(rig, project, *prompts, **options):
     return rig.run_interactive(project, [*steps, submit("/exit"), wait_exit()], **options)
 
 
-def age_everything(rig):
-    """Past the week in which a learning is told at every start."""
-    with sqlite3.connect(rig.home / ".local/share/orion-hook/store.db") as store:
-        store.execute("UPDATE learnings SET seen_at = seen_at - 30 * 86400000")
-        store.execute("UPDATE sessions SET working_on = NULL, open = 0")
-
-
 def test_a_correction_reaches_the_next_session(rig, project, installed):
     converse(rig, project, "Install the dependencies", CORRECTION)
     assert [item["content"] for item in installed.json("learnings")] == [LESSON]
     assert rig.run_print(project, "Say hello").model_saw(f"## Recent Learnings\n- {LESSON}")
 
-    age_everything(rig)
-    assert not rig.run_print(project, "Write a haiku about autumn").model_saw("orion-hook-record")
-    assert rig.run_print(project, "Add lodash with npm").model_saw(f"## Relevant Learnings\n- {LESSON}")
 
-
-def test_a_learning_comes_before_its_command_without_granting_it(rig, project, installed):
-    installed("learnings", "add", "Use mkdir, not touch")
-    age_everything(rig)
-    marker = rig.root / "ran"
-    replies = [tool("Bash", command=f"touch {marker}"), say("Done.")]
+def test_a_learning_comes_before_an_edit_without_granting_it(rig, project, installed):
+    installed("learnings", "add", "Rates in discount.py are fractions")
+    file = project / "discount.py"
+    replies = [tool("Write", file_path=str(file), content="RATE = 10\n"), say("Done.")]
     run = rig.run_print(project, "Say hello", replies=replies, allowed_tools=["Read"])
-    assert run.model_saw("## Relevant Learnings\n- Use mkdir, not touch")
-    assert not marker.exists()
+    assert run.model_saw("## Relevant Learnings\n- Rates in discount.py")
+    assert not file.exists()
 
 
 def test_the_model_adds_a_learning_and_searches(rig, project, installed):

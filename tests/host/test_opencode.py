@@ -79,13 +79,10 @@ def test_a_person_sees_the_notice_teaches_a_lesson_and_interrupts(rig, project, 
 
 def test_learnings_reach_the_model_at_the_start_and_with_an_edit(project, opencode, installed):
     installed("learnings", "add", "Rates in discount.py are fractions, never percent")
-    for topic in ("Logs go to stderr", "Use pytest", "Docs are Markdown", "Dates are UTC", "Ids are UUIDs"):
-        installed("learnings", "add", topic)  # these fill the briefing
 
     before, after = execute(opencode, project, "Say hello", replies=[WRITE]).turns
 
-    assert mentions(before, "Ids are UUIDs")
-    assert mentions(after, "never percent") and not mentions(before, "never percent")
+    assert [json.dumps(turn).count("never percent") for turn in (before, after)] == [1, 2]
 
 
 def test_a_commands_template_and_an_undone_turn_teach_nothing(project, opencode, installed):

@@ -51,7 +51,7 @@ def test_doctor_reads_the_trust_that_codex_itself_grants(rig, project, orion):
     assert "not trusted" in orion.run("doctor").stdout
 
     [listed] = codex_call(rig, project, "hooks/list", {"cwds": [str(project)]})["data"]
-    assert (len(listed["hooks"]), listed["warnings"], listed["errors"]) == (11, [], [])
+    assert (len(listed["hooks"]), listed["warnings"], listed["errors"]) == (12, [], [])
     trust = {hook["key"]: {"trusted_hash": hook["currentHash"]} for hook in listed["hooks"]}
     edit = {"keyPath": "hooks.state", "value": trust, "mergeStrategy": "upsert"}
     codex_call(rig, project, "config/batchWrite", {"edits": [edit]})

@@ -74,7 +74,11 @@ impl World {
     fn pick(&mut self, computer: usize, listing: &str) -> Option<Value> {
         let mut items = self.computers[computer].list(&[listing]);
         items.sort_by_key(|item| text(item, "id"));
-        self.random.choice(items)
+        let item = self.random.choice(items)?;
+        let id = text(&item, "id");
+        let is_known = self.learnings.contains_key(&id) || self.sessions.contains_key(&id);
+        assert!(is_known, "nobody made {item}\n{}", self.log.join("\n"));
+        Some(item)
     }
 
     /// Whether the command worked. It may fail only because a forget has just arrived.

@@ -4,7 +4,7 @@ use crate::host::wire::prompt::{opens_with, spoken, without_blocks};
 use crate::model::session::entry::{Entry, Speaker};
 use crate::text::block::RECORD_TAG;
 
-const ADDED_BLOCKS: &[&str] = &["hook_context", "session_context", RECORD_TAG];
+const ADDED_BLOCKS: &[&str] = &["hook_context", "session_context", "loaded_context", RECORD_TAG];
 /// All that follows is the content of the files named with `@`.
 const BEFORE_FILES: &str = "--- Content from referenced files ---";
 const LOCAL_OUTPUT: &[&str] = &[
