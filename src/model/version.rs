@@ -36,14 +36,24 @@ impl ServerClock {
         Self { offset_ms: steps * CLOCK_STEP_MS }
     }
 
+    /// A time of ours, on its clock.
+    pub fn to_server(self, at: Timestamp) -> Timestamp {
+        Timestamp(at.0.saturating_add(self.offset_ms))
+    }
+
+    /// A time of its, on our clock.
+    pub fn to_local(self, at: Timestamp) -> Timestamp {
+        Timestamp(at.0.saturating_sub(self.offset_ms))
+    }
+
     /// The stamp of something that happened here, by its time alone.
     pub fn stamp_at(self, at: Timestamp) -> Stamp {
-        Stamp(at.0.saturating_add(self.offset_ms))
+        Stamp(self.to_server(at).0)
     }
 
     /// When that was, on our clock.
     pub fn time_of(self, stamp: Stamp) -> Timestamp {
-        Timestamp(stamp.0.saturating_sub(self.offset_ms))
+        self.to_local(Timestamp(stamp.0))
     }
 
     /// The stamp of an edit that was made on top of `seen`. One that is dated after `now` was made

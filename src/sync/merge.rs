@@ -100,9 +100,12 @@ impl Merger<'_> {
     }
 
     fn tombstone(&self, kind: Item, row: &Row) -> Result<Option<Merged>> {
-        let defaults = json!({"at": Timestamp::now().to_string()});
+        let defaults = json!({"at": self.clock.to_server(Timestamp::now()).to_string()});
         let overrides = json!({"kind": kind, "project_key": ProjectKey::unknown()});
-        let Some(tombstone) = row.record::<Tombstone>(defaults, overrides) else { return Ok(None) };
+        let Some(mut tombstone) = row.record::<Tombstone>(defaults, overrides) else {
+            return Ok(None);
+        };
+        tombstone.at.0 = self.clock.to_local(tombstone.at.0);
         let is_changed = self.merge_of(kind, row)?.tombstone(tombstone)? == Buried::Erased;
         Ok(Some(Merged { is_changed, ..Merged::default() }))
     }

@@ -230,7 +230,11 @@ impl Pusher<'_> {
         entry: &OutboxEntry,
         statement: Statement,
     ) -> Result<Option<OutgoingRow>> {
-        let Some(tombstone) = self.store.tombstone(entry.kind, &entry.id)? else { return Ok(None) };
+        let Some(mut tombstone) = self.store.tombstone(entry.kind, &entry.id)? else {
+            return Ok(None);
+        };
+        // Others compare it with the stamp of an addition, which is on the server's clock.
+        tombstone.at.0 = self.clock.to_server(tombstone.at.0);
         let record = wire::split(tombstone, &["id"], &["kind", "project_key"])?;
         Ok(Some(OutgoingRow { entry: entry.clone(), statement, record }))
     }

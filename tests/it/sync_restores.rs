@@ -172,3 +172,21 @@ fn no_row_of_ours_asks_continuous_claude_for_a_paid_extraction() {
         assert_eq!(database.rows(WAITING), ["theirs"]);
     }
 }
+
+#[test]
+fn what_a_slow_clock_forgot_does_not_come_back_with_a_restore() {
+    let database = Database::new();
+    let (laptop, slow) = two_computers(&database);
+    let slow = slow.with_clock("-3h");
+    let id = laptop.add_learning("The vault is behind the painting", &[]);
+    sync(&[&laptop, &slow]);
+    let dump = database.dump();
+    slow.ok(&["forget", &id]);
+    sync(&[&slow, &laptop]);
+
+    database.restore(&dump);
+    sync(&[&laptop, &slow]);
+
+    assert!(laptop.in_use().is_empty() && slow.in_use().is_empty());
+    assert_eq!(database.rows("SELECT count(*) FROM archival_memory"), ["0"]);
+}
