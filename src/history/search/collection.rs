@@ -7,12 +7,16 @@ use anyhow::Result;
 use super::candidates::Candidates;
 use super::rank::{Passage, Place, Places, QueryTerm};
 use crate::model::learning::Learning;
+use crate::model::session::entry::Speaker;
+use crate::model::session::passage::Source;
 use crate::store::{Heading, PartId, SearchDocument, Store};
 use crate::text::terms::Terms;
 
 // Once there are enough results, reading stops at either of these.
 const MAX_DOCUMENTS: usize = 60;
 const MAX_BYTES: usize = 2 << 20;
+/// Summaries and subagents go over much that the conversation has already, or that it left aside.
+const SECOND_HAND_WEIGHT: f64 = 0.5;
 
 pub enum Subject {
     Session(Heading),
@@ -57,7 +61,7 @@ impl Collection {
                 SearchDocument::Part(part) => all.add_part(store, part, terms)?,
                 SearchDocument::Learning(number) => {
                     let Some(learning) = store.learning_by_number(number)? else { continue };
-                    all.add(PassageText { line: None, text: learning.full_text() }, terms);
+                    all.add(PassageText { line: None, text: learning.full_text() }, 1.0, terms);
                     let subject = Subject::Learning(Box::new(learning));
                     all.documents.push(Document { id, subject });
                 }
@@ -76,14 +80,16 @@ impl Collection {
             _ => Some(1),
         };
         for passage in part.passages {
-            self.add(
-                PassageText { line: Some(passage.line), text: passage.text.to_string() },
-                terms,
-            );
+            let weight = match passage.source {
+                Source::Said(Speaker::Subagent | Speaker::Summary) => SECOND_HAND_WEIGHT,
+                _ => 1.0,
+            };
+            let text = PassageText { line: Some(passage.line), text: passage.text.to_string() };
+            self.add(text, weight, terms);
         }
         if part.next_line.is_none() {
             let heading_passage = self.passages.len();
-            self.add(PassageText { line: first_line, text: heading.text() }, terms);
+            self.add(PassageText { line: first_line, text: heading.text() }, 1.0, terms);
             self.drop_repetitions(first_passage, heading_passage);
         }
         let subject = Subject::Session(heading);
@@ -92,7 +98,7 @@ impl Collection {
     }
 
     /// Adds a passage of the document that is pushed next.
-    fn add(&mut self, text: PassageText, terms: &[QueryTerm]) {
+    fn add(&mut self, text: PassageText, weight: f64, terms: &[QueryTerm]) {
         let passage = self.passages.len();
         let own = Terms::for_search(&text.text);
         for (position, word) in (0..).zip(own.iter()) {
@@ -102,7 +108,7 @@ impl Collection {
                 }
             }
         }
-        self.passages.push(Passage { item: self.documents.len(), length: own.count() });
+        self.passages.push(Passage { item: self.documents.len(), length: own.count(), weight });
         self.bytes += text.text.len();
         self.texts.push(text);
     }

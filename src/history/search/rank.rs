@@ -28,6 +28,8 @@ pub struct QueryTerm {
 pub struct Passage {
     pub item: usize,
     pub length: u32,
+    /// What one occurrence of a term in it counts for.
+    pub weight: f64,
 }
 
 /// Where a term occurs: a passage's index, and a position in that passage.
@@ -67,7 +69,8 @@ pub fn rank(
     let mut passage_scores: HashMap<usize, f64> = HashMap::new();
     let mut weights = Vec::new();
     for (term, places) in terms.iter().zip(places) {
-        let in_passages = tally(places.iter().map(|place| (place.passage, 1.0)));
+        let in_passages =
+            tally(places.iter().map(|place| (place.passage, passages[place.passage].weight)));
         let in_items =
             tally(in_passages.iter().map(|(passage, count)| (passages[*passage].item, *count)));
         let item_idf = idf(term.found_in as f64, searched as f64);
