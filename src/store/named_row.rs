@@ -2,30 +2,33 @@
 //!
 //! rusqlite asks SQLite for the columns' names, one by one, for each value that is read by name.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
 use rusqlite::Row;
 use rusqlite::types::FromSql;
 
 use super::columns::Json;
 
-struct Column {
-    name: &'static str,
-    index: usize,
+/// What one run of a statement remembers from row to row.
+#[derive(Default)]
+struct Columns {
+    names: Vec<String>,
+    /// The columns in the order in which they were read. Most rows are read in the same one.
+    order: Vec<(&'static str, usize)>,
 }
 
-/// A row whose statement remembers the columns that earlier rows have looked up.
 pub struct NamedRow<'a, 'statement> {
     row: &'a Row<'statement>,
-    known: &'a RefCell<Vec<Column>>,
+    columns: &'a RefCell<Columns>,
+    values_read: Cell<usize>,
 }
 
 /// Makes a row reader for one run of one statement.
 pub fn by_name<T>(
     read: impl Fn(&NamedRow) -> rusqlite::Result<T>,
 ) -> impl FnMut(&Row) -> rusqlite::Result<T> {
-    let known = RefCell::default();
-    move |row| read(&NamedRow { row, known: &known })
+    let columns = RefCell::default();
+    move |row| read(&NamedRow { row, columns: &columns, values_read: Cell::new(0) })
 }
 
 impl NamedRow<'_, '_> {
@@ -39,12 +42,20 @@ impl NamedRow<'_, '_> {
     }
 
     fn index(&self, name: &'static str) -> rusqlite::Result<usize> {
-        let mut known = self.known.borrow_mut();
-        if let Some(column) = known.iter().find(|column| column.name == name) {
-            return Ok(column.index);
+        let Columns { names, order } = &mut *self.columns.borrow_mut();
+        let position = self.values_read.replace(self.values_read.get() + 1);
+        if let Some(&(expected, index)) = order.get(position)
+            && std::ptr::eq(expected, name)
+        {
+            return Ok(index);
         }
-        let index = self.row.as_ref().column_index(name)?;
-        known.push(Column { name, index });
+        if names.is_empty() {
+            names.extend(self.row.as_ref().column_names().into_iter().map(str::to_owned));
+        }
+        let index = names.iter().position(|known| known == name);
+        let index = index.ok_or_else(|| rusqlite::Error::InvalidColumnName(name.into()))?;
+        order.truncate(position);
+        order.push((name, index));
         Ok(index)
     }
 }

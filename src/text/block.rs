@@ -75,7 +75,13 @@ impl Block {
 
 /// One line with no heading, no closing tag, and no tag of ours or the host's.
 pub fn inert(text: &str) -> String {
-    let line = text::without_controls(text).split_whitespace().collect::<Vec<_>>().join(" ");
+    // Most text is one plain line already, and bytes are much faster to check than characters.
+    let is_plain = text.bytes().all(|byte| (b' '..=b'~').contains(&byte)) && !text.contains("  ");
+    let line = if is_plain {
+        text.trim().to_owned()
+    } else {
+        text::without_controls(text).split_whitespace().collect::<Vec<_>>().join(" ")
+    };
     let mut safe =
         text::tags::disarmed(&line, &["/", RECORD_TAG, "system-reminder", "hook_context"]);
     while safe.contains("## ") {
