@@ -126,6 +126,17 @@ impl Store {
         })
     }
 
+    /// Of the newest sessions, at most `limit` a key, those that made a commit.
+    pub fn makers_of(&self, scope: &Scope, hash: &str, limit: usize) -> Result<Vec<SessionNumber>> {
+        let sql = format!(
+            "SELECT DISTINCT number FROM (SELECT id, number FROM sessions WHERE project_key = ?1 \
+             ORDER BY last_heartbeat DESC LIMIT {limit}) s JOIN readings ON session_id = s.id \
+             AND bytes > 0, json_each(digest, '$.commit_hashes') \
+             WHERE instr(value->>'hash', lower(?2)) = 1 OR instr(lower(?2), value->>'hash') = 1"
+        );
+        scope.gather(|key| self.rows(&sql, (key, hash), |row| row.get(0).map(SessionNumber)))
+    }
+
     /// The lines of the session's last commands and edits, newest first, with each edit's file.
     pub fn last_actions(
         &self,

@@ -9,7 +9,7 @@ use crate::store::{PassedCheck, Scope, Store};
 /// The briefing goes by this many of the newest sessions.
 const RECENT_SESSIONS: usize = 40;
 const MIN_SESSIONS: u32 = 2;
-const MAX_USUAL: usize = 5;
+const MAX_USUAL: usize = 3;
 const MAX_USUAL_LENGTH: usize = 100;
 
 /// Leaves out those that the host's instruction files name.

@@ -39,8 +39,7 @@ const NEAR_BEST: f64 = 0.8;
 const MIN_FIT_OF_A_SEQUEL: f64 = 0.8;
 const MIN_SCORE_OF_A_SEQUEL: f64 = 0.6;
 
-const FOOTER: &str =
-    "If one bears on this request, `brief` (the MCP tool, or `orion-hook brief ID`) has more.";
+const FOOTER: &str = "`orion-hook brief ID` has more.";
 
 pub fn add(
     message: &mut Message,
@@ -96,9 +95,11 @@ impl Prompt<'_> {
     /// Later prompts mostly steer work that is under way, and a script repeats one form of words.
     fn sets_the_task(&self) -> bool {
         *self.sets_the_task.get_or_init(|| {
+            let title = &self.own.working_on.text;
             !self.own.local.scripted
                 && self.text.len() <= MAX_TASK_BYTES
-                && self.own.working_on.text == title::provisional(self.text)
+                && (*title == title::provisional(self.text)
+                    || title.as_ref().is_some_and(title::is_vague))
         })
     }
 
@@ -164,7 +165,7 @@ fn rank(listener: &Listener, prompt: &Prompt) -> Result<Ranking> {
     if asked.drop_templates(&prompts) { Ranking::new(listener, asked.terms()) } else { Ok(ranking) }
 }
 
-/// The newest sessions that worked on a pull request, a branch or a plan that the prompt names.
+/// The newest sessions that worked on a commit, a pull request, a branch or a plan that the prompt names.
 fn named_in(listener: &Listener, prompt: &Prompt) -> Result<Vec<SessionNumber>> {
     let mut references = Reference::all_in(prompt.text);
     // The briefing has told of the branch that is checked out.
@@ -177,6 +178,11 @@ fn named_in(listener: &Listener, prompt: &Prompt) -> Result<Vec<SessionNumber>> 
     let sessions = listener.store.outlines(&listener.scope, &prompt.own.id, MAX_SEARCHED)?;
     let mut named = Vec::new();
     for reference in references {
+        if let Reference::Commit(hash) = reference {
+            let (store, scope) = (listener.store, &listener.scope);
+            named.extend(store.makers_of(scope, hash, MAX_SEARCHED)?);
+            continue;
+        }
         let of_it: Vec<_> = sessions
             .iter()
             .filter(|session| reference.is_of(session.branch.as_deref(), &session.summary))

@@ -17,9 +17,13 @@ const MAX_SESSIONS: usize = 4;
 const MAX_OLDER_TITLE: usize = 70;
 /// How many of the branch's sessions are searched for its pull request, and for the person's own.
 const MAX_SEARCHED: usize = 10;
+/// With its lead-in. A shorter one says no more than "Done."
+const MIN_TELLING_QUOTE: usize = 70;
 /// Of work that may go on.
 const LONG_QUOTE: Length = Length { chars: 700, tokens: 300 };
 const SHORT_QUOTE: Length = Length { chars: 450, tokens: 200 };
+/// On a branch that all work passes through, the next session is mostly about something else.
+const TRUNK_QUOTE: Length = Length { chars: 250, tokens: 120 };
 
 #[derive(Clone, Copy)]
 pub enum Branch<'a> {
@@ -89,7 +93,11 @@ pub fn add(
         let is_done = status == Outcome::Completed.as_str();
         let line = if newest.as_ref() == Some(&session.id) {
             message.note(Fact::Closing(session.id.clone()));
-            let length = if is_story && !is_done { LONG_QUOTE } else { SHORT_QUOTE };
+            let length = match (branch, is_done) {
+                (Branch::Feature(_), false) if is_story => LONG_QUOTE,
+                (Branch::Trunk(_), true) => TRUNK_QUOTE,
+                _ => SHORT_QUOTE,
+            };
             with_ending(listener, session, format!("{title} ({status}, {place})"), length)?
         } else {
             let status = if is_done { String::new() } else { format!("{status}, ") };
@@ -150,9 +158,10 @@ fn with_ending(
 ) -> Result<String> {
     let quote = mention::quote(listener, session, length)?;
     let mut details = Vec::new();
-    // Longer closing words say what was done, and git has the rest.
+    // Closing words say what was done, and git has the rest.
     if let Some(text) = &session.summary.text
-        && (session.summary.stated || quote.as_ref().is_none_or(|quote| quote.len() < MAX_DETAIL))
+        && (session.summary.stated
+            || quote.as_ref().is_none_or(|quote| quote.len() < MIN_TELLING_QUOTE))
     {
         let done = if session.summary.stated { text } else { summary::what_was_done(text) };
         details.extend((!done.is_empty()).then(|| text::line(done, MAX_DETAIL)));

@@ -208,3 +208,38 @@ fn the_hosts_words_beside_a_loaded_tool_are_not_quoted_as_the_persons() {
     let told = home.agent().prompt(ASKED_AGAIN);
     assert!(told.contains("kept the old token") && !told.contains("Tool loaded"), "{told}");
 }
+
+#[test]
+fn a_commits_hash_brings_up_the_session_that_made_it() {
+    let home = Home::new();
+    let maker = Transcript { age: TimeDelta::days(3), ..home.transcript() };
+    maker.user("Cache the exchange rates").edits("src/rates.ts");
+    maker.calls("Bash", json!({"command": "git commit -am 'Cache rates'"}));
+    home.import(
+        maker.result("[main 4f2a9c1] Cache rates", false).says("They are kept for an hour."),
+    );
+    other_work(&home);
+
+    for (prompt, is_told) in
+        [("Why 4f2a9c1d77?", true), ("Revert 4F2A9C1", true), ("Revert 4f2a9c2", false)]
+    {
+        let agent = home.agent();
+        agent.start();
+        assert_eq!(agent.prompt(prompt).contains("kept for an hour"), is_told, "{prompt}");
+    }
+}
+
+#[test]
+fn the_request_after_a_bare_command_is_taken_for_the_task() {
+    let home = Home::new();
+    let id = finished(&home, 3, "Plan the sales tax", "docs/tax-plan.md", "It has three steps.");
+    other_work(&home);
+    let is_recalled_after = |first: &str| {
+        let agent = home.agent();
+        agent.start();
+        agent.prompt(first);
+        agent.prompt("Follow @docs/tax-plan.md").contains(&id[..8])
+    };
+    assert!(is_recalled_after("/implement"));
+    assert!(!is_recalled_after("Translate the help pages into Spanish"));
+}

@@ -99,7 +99,9 @@ fn the_wordiest_names_tell_what_a_vague_request_was_about() {
     let story = title(|t| {
         t.user("/story 4").edits("a.py").edits("sales-tax.md").runs(COMMIT).says("Done.")
     });
-    assert_eq!(story, format!("{SUBJECT} → sales-tax.md, a.py"));
+    assert_eq!(story, SUBJECT);
+    let story = title(|t| t.user("/story 4").edits("a.py").edits("sales-tax.md").says("Done."));
+    assert_eq!(story, "/story 4 → sales-tax.md, a.py");
     assert_eq!(title(|t| t.user("fix ci").edits("tax.py")), "fix ci → tax.py");
 }
 

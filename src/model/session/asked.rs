@@ -7,7 +7,7 @@ use std::hash::BuildHasher;
 
 use foldhash::fast::{FixedState, RandomState};
 
-use super::summary;
+use super::{commit, summary};
 use crate::text;
 use crate::text::terms::{Terms, names_a_subject};
 
@@ -160,6 +160,8 @@ fn telling_part(word: &str) -> Option<&str> {
 #[derive(Debug, PartialEq)]
 pub enum Reference<'a> {
     PullRequest(u32),
+    /// A hash, or its start.
+    Commit(&'a str),
     Branch(&'a str),
     /// A Markdown file whose name has several words, as a plan's has.
     Document(&'a str),
@@ -182,6 +184,8 @@ impl<'a> Reference<'a> {
                 if is(before, "pr") || (written.contains('#') && number >= MIN_BARE_NUMBER) {
                     references.push(Self::PullRequest(number));
                 }
+            } else if commit::is_hash(name) && name.contains(char::is_numeric) {
+                references.push(Self::Commit(name));
             } else if name.ends_with(".md") && name.contains(['-', '_']) {
                 references.push(Self::Document(name));
             } else if (word.contains('/') && word.contains('-') && !word.contains("://"))
@@ -199,6 +203,7 @@ impl<'a> Reference<'a> {
         match *self {
             Self::PullRequest(number) => summary::pull_request(summary)
                 .is_some_and(|url| url.rsplit('/').next().map(bare) == Some(&number.to_string())),
+            Self::Commit(_) => false,
             Self::Branch(name) => branch == Some(name),
             // A session that changed code too was only keeping the manual up to date.
             Self::Document(name) => {

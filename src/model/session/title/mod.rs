@@ -327,7 +327,8 @@ fn is_release(subject: &str) -> bool {
 /// Where no request names the subject, the wordiest names of the branch and the edited files do.
 pub fn with_clue(title: Redacted, state: &TranscriptState) -> Redacted {
     let subject = &state.subject;
-    let is_named = subject.name.is_some() || subject.is_named_by_person();
+    let is_named =
+        subject.name.is_some() || subject.is_named_by_person() || subject.has_delivered(&title);
     let room = MAX_TITLE.saturating_sub(title.chars().count() + STEP_JOINT.chars().count());
     if !(subject.needs_clue || subject.is_vague) || is_named || room < MAX_STEP / 2 {
         return title;
@@ -335,7 +336,7 @@ pub fn with_clue(title: Redacted, state: &TranscriptState) -> Redacted {
     let branch = state.branch.as_deref().filter(|branch| branch.contains(['-', '_', '/']));
     let files = state.files.iter().filter_map(|file| file.rsplit(['/', '\\']).next());
     let mut names: Vec<&str> = branch.into_iter().chain(files).collect();
-    names.retain(|name| !title.contains(name));
+    names.retain(|name| !title.contains(name.split('.').next().unwrap_or(name)));
     names.sort_by_key(|name| (Reverse(name.split(['-', '_', '/', '.']).count()), *name));
     names.dedup();
     names.truncate(CLUE_NAMES);
@@ -351,4 +352,9 @@ fn shared_words(text: &str, other: &str) -> usize {
 /// The title that a prompt gives by itself; none for "yes" or "commit it".
 pub fn provisional(prompt: &Redacted) -> Option<Redacted> {
     Some(Redacted::assembled(ParsedPrompt::of(prompt, MAX_TITLE)?.text))
+}
+
+/// Whether a title only points at its subject, so that a later prompt is still to name it.
+pub fn is_vague(title: &Redacted) -> bool {
+    ParsedPrompt::of(title, MAX_TITLE).is_some_and(|request| request.is_vague())
 }
