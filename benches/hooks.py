@@ -165,6 +165,34 @@ def hooks(home: Home, rounds: int, larger: Home | None, other: Home | None) -> N
             row(hook, median(times[1], hook) / median(times[0], hook), MAX_GROWTH)
 
 
+def status_line(home: Home, rounds: int) -> None:
+    """Three running sessions: one waits for permission, one is at its limit, and one is at work."""
+    writers = [Writer(home.rng, home.root / "history", home.project) for _ in range(3)]
+
+    def fire(writer: Writer, hook: str, event: str, **fields: object) -> None:
+        payload = {"hook_event_name": event, "session_id": writer.id, "cwd": str(home.project), **fields}
+        timed_alone([home.binary, hook, "--strict"], home.env, payload | {"transcript_path": str(writer.path)})
+
+    for writer in writers:
+        prompt = f"Add {writer.words(12)}"
+        fire(writer, "prompt-submit", "UserPromptSubmit", prompt=prompt)
+        writer.append([writer.user(prompt), writer.edit()[0]])
+    fire(writers[0], "notify", "Notification", notification_type="permission_prompt")
+    fire(writers[1], "stop-turn", "StopFailure", error="rate_limit")
+    times: Times = defaultdict(list)
+    for _ in range(rounds):
+        home.play(times)
+        writers[2].append(writers[2].edit())
+        for case in ("after a tool call", "nothing new"):
+            times[case].append(home.run("status", "--line"))
+    for writer in writers:
+        fire(writer, "end-cleanup", "SessionEnd", reason="other")
+    briefing = median(times, "session-start-continuity")
+    print(f"status --line with 3 running sessions, as a multiple of the briefing ({briefing:.2f} ms)")
+    for case in ("nothing new", "after a tool call"):
+        row(case, median(times, case) / briefing, 1, f"{median(times, case):.2f} ms")
+
+
 def large_repository(home: Home, rounds: int) -> None:
     """One branch in ten has an open thread, beside those that the history left on main."""
     repository = Repository(home.project, home.env)
@@ -307,7 +335,7 @@ def under_import(home: Home) -> None:
 
 
 def main() -> None:
-    parts = ["hooks", "growth", "git", "postgres", "import", "memory"]
+    parts = ["hooks", "growth", "status", "git", "postgres", "import", "memory"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("binary", type=Path)
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
@@ -326,6 +354,8 @@ def main() -> None:
         adopt_orphans(True)
         if "hooks" in options.only or larger:
             hooks(home, options.rounds, larger, other)
+        if "status" in options.only:
+            status_line(home, options.rounds)
         if "git" in options.only:
             large_repository(Home(binary, root / "git", options.sessions), options.rounds)
         if "import" in options.only:

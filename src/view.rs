@@ -3,11 +3,13 @@
 use serde::Serialize;
 
 use crate::continuity::brief;
+use crate::continuity::status::LiveSession;
 use crate::host::resume_command;
 use crate::model::learning::guard::Guard;
 use crate::model::learning::prerequisites::Prerequisites;
 use crate::model::learning::{Kind, Learning, LearningId, LearningScope, Origin, Status};
 use crate::model::session::brief::{Brief, FailedCheck, Plan};
+use crate::model::session::wait::{Activity, Need};
 use crate::model::session::{HostName, Outcome, Session, SessionId, State};
 use crate::text::redact::Redacted;
 
@@ -57,6 +59,40 @@ impl SessionView {
             closed_because: session.closure.as_ref().map(|closure| closure.explanation()),
             stale_because: session.local.stale.clone(),
             superseded_by: session.closure.as_ref().and_then(|closure| closure.successor.clone()),
+        }
+    }
+}
+
+#[derive(Serialize)]
+pub struct StatusView<'a> {
+    id: &'a SessionId,
+    project: &'a str,
+    branch: Option<&'a Redacted>,
+    host: Option<HostName>,
+    working_on: Option<&'a Redacted>,
+    state: State,
+    needs: Option<Need>,
+    detail: Option<&'a Redacted>,
+    since: String,
+}
+
+impl<'a> StatusView<'a> {
+    pub fn new(live: &'a LiveSession) -> Self {
+        let session = &live.session;
+        Self {
+            id: &session.id,
+            project: &session.project,
+            branch: session.branch.as_ref(),
+            host: session.host,
+            working_on: session.working_on.text.as_ref(),
+            state: match live.activity {
+                Activity::Needs { .. } => State::Waiting,
+                Activity::Working => State::Working,
+                Activity::Idle => State::Idle,
+            },
+            needs: live.need(),
+            detail: live.detail(),
+            since: live.since.to_string(),
         }
     }
 }

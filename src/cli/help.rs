@@ -6,7 +6,10 @@ use strum::VariantArray;
 use crate::hook::Hook;
 
 const GROUPS: [(&str, &[&str]); 6] = [
-    ("Every day", &["threads", "resume", "brief", "search", "read", "learnings", "recap"]),
+    (
+        "Every day",
+        &["status", "threads", "resume", "brief", "search", "read", "learnings", "recap"],
+    ),
     ("Looking back", &["sessions", "blame", "show", "commands", "symbols", "stats", "report"]),
     ("Setting up", &["install", "import", "doctor", "uninstall", "completions", "man"]),
     ("Your data", &["projects", "forget", "export", "sync", "migrate"]),
@@ -16,9 +19,11 @@ const GROUPS: [(&str, &[&str]); 6] = [
 
 /// Command lines after `orion-hook`. Each also stands under the commands that it begins with.
 const EXAMPLES: &[&str] = &[
+    "status --line",
     "threads --mine",
     "threads close 3f2a91c4",
-    "resume 3f2a91c4 --host codex",
+    "resume --host codex",
+    "resume 3f2a91c4",
     "brief 3f2a91c4",
     "search why did we drop redis",
     "read 3f2a91c4 --around 120",
@@ -74,7 +79,8 @@ const EXAMPLES: &[&str] = &[
 const TEMPLATE: &str = "{about}\n\n{usage-heading} {usage}\n{after-help}\nOptions:\n{options}";
 
 pub fn complete(mut program: Command) -> Command {
-    let mut overview = "Without a command, it shows what is open in this project.\n".to_owned();
+    let mut overview =
+        "Without a command, it shows which sessions need you, and what is open here.\n".to_owned();
     for (heading, names) in GROUPS {
         overview += &group(&program, heading, names);
         for name in names {

@@ -8,6 +8,7 @@ use super::output;
 use crate::config::Config;
 use crate::dispatch;
 use crate::git;
+use crate::ingest::catch_up;
 use crate::log;
 use crate::memory::{self, checkouts};
 use crate::model::project::Project;
@@ -53,6 +54,17 @@ impl Coverage {
 pub fn settled_store(config: &Config) -> Result<Store> {
     let store = Store::open(config)?;
     store.briefly(|store| dispatch::settle_running(store, config))?.unwrap_or_else(log::warn);
+    Ok(store)
+}
+
+/// The same, with what running sessions have written since their last hook.
+pub fn current_store(config: &Config) -> Result<Store> {
+    let store = Store::open(config)?;
+    let read = store.briefly(|store| {
+        dispatch::settle_running(store, config)?;
+        catch_up::read_live(store, config, Timestamp::now())
+    })?;
+    read.unwrap_or_else(log::warn);
     Ok(store)
 }
 

@@ -29,6 +29,7 @@ mod search;
 mod sessions;
 mod show;
 mod stats;
+mod status;
 mod symbols;
 mod sync;
 mod table;
@@ -70,6 +71,8 @@ enum Command {
     Completions(completions::Args),
     /// Write the man pages
     Man(man::Args),
+    /// Show the running sessions of all projects, and which of them need you
+    Status(status::Args),
     /// List sessions, newest first
     Sessions(sessions::Args),
     /// List unfinished work, or close a thread
@@ -141,6 +144,7 @@ impl Command {
             Self::Doctor(args) => args.run(config),
             Self::Completions(args) => args.run(),
             Self::Man(args) => args.run(),
+            Self::Status(args) => args.run(config),
             Self::Sessions(args) => args.run(config),
             Self::Threads(args) => args.run(config),
             Self::Search(args) => args.run(config),
@@ -175,12 +179,17 @@ pub fn definition() -> clap::Command {
     help::complete(Program::command().subcommands(Hook::VARIANTS.iter().map(|hook| hook.command())))
 }
 
+fn parse(args: &[OsString]) -> Result<Option<Command>, clap::Error> {
+    // A status bar runs this all day, and the parser takes time to build.
+    if args.get(1..).is_some_and(|args| args == ["status", "--line"]) {
+        return Ok(Some(Command::Status(status::Args::LINE)));
+    }
+    Ok(Program::from_arg_matches(&definition().try_get_matches_from(args)?)?.command)
+}
+
 pub fn run(args: &[OsString]) -> ExitCode {
-    let command = match definition()
-        .try_get_matches_from(args)
-        .and_then(|matches| Program::from_arg_matches(&matches))
-    {
-        Ok(program) => program.command,
+    let command = match parse(args) {
+        Ok(command) => command,
         // clap's own exit code, 2, would tell a host to block the user.
         Err(error) => {
             return if error.print().is_ok() && !error.use_stderr() {
@@ -197,7 +206,7 @@ pub fn run(args: &[OsString]) -> ExitCode {
                 .problems
                 .iter()
                 .for_each(|problem| drop(writeln!(io::stderr(), "orion-hook: {problem}")));
-            let Some(command) = command else { return finish(threads::overview(&config)) };
+            let Some(command) = command else { return finish(status::overview(&config)) };
             let shares = command.may_change_what_is_shared();
             command.run(&config).map(|()| {
                 if shares {

@@ -17,8 +17,8 @@ use crate::text::shell_word;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The session's id, or a unique start of it
-    id: String,
+    /// The session's id, or a unique start of it [default: this folder's newest open work]
+    id: Option<String>,
     /// Start a new session in this host, with the brief as its first prompt
     #[arg(long, value_name = "HOST", value_parser = host::parse)]
     host: Option<&'static dyn Host>,
@@ -32,8 +32,19 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, config: &Config) -> Result<()> {
-        let store = listing::settled_store(config)?;
-        let session = catch_up::find_current(&store, config, &self.id)?;
+        let store = listing::current_store(config)?;
+        let id = match &self.id {
+            Some(id) => id.clone(),
+            None => {
+                let here = git::project_at(config, self.project.as_deref().unwrap_or(".".as_ref()));
+                listing::follow_checkouts(&store, config, Some(&here))?;
+                let work = resume::newest_work(&store, config, &here)?;
+                let title = work.working_on.text.unwrap_or_default().line(200);
+                let _ = writeln!(io::stderr(), "Resuming {}  {title}", work.id.short());
+                work.id.to_string()
+            }
+        };
+        let session = catch_up::find_current(&store, config, &id)?;
         let launch = resume::launch(&store, config, &session, self.host, self.project.as_deref())?;
         drop(store);
         warn_of_other_branch(&session, &launch);

@@ -6,10 +6,10 @@ use super::listing::{self, Coverage};
 use super::output;
 use crate::config::Config;
 use crate::continuity::{review, threads};
-use crate::host::{self, resume_command};
+use crate::host::resume_command;
 use crate::memory::{self, Reach};
 use crate::model::project::Project;
-use crate::model::session::Session;
+use crate::model::session::{Session, SessionId};
 use crate::store::Store;
 use crate::text::count;
 use crate::time::Timestamp;
@@ -53,24 +53,37 @@ enum Verb {
     },
 }
 
-/// What a bare `orion-hook` prints.
-pub fn overview(config: &Config) -> Result<()> {
-    let args = Args { limit: Some(OVERVIEW), ..Args::default() };
-    let store = listing::settled_store(config)?;
-    args.list(&store, config)?;
-    let waiting = store
-        .count_suggestions(&memory::scope(&store, &args.coverage.project(config))?.and_global())?;
-    output::say("")?;
-    if waiting > 0 {
-        let suggestions = count(waiting, "suggested learning");
-        output::say(format_args!("`orion-hook learnings review` goes through {suggestions}."))?;
+/// This project's threads for a bare `orion-hook`, but for those that it has `shown` already. Stale
+/// ones are only counted.
+pub fn print_worth_resuming(store: &Store, config: &Config, shown: &[&SessionId]) -> Result<()> {
+    let args = Args::default();
+    let (here, mut threads) = (args.coverage.project(config), args.open_threads(store, config)?);
+    if threads.is_empty() && shown.is_empty() {
+        return args.print_none(store, &here);
     }
-    output::say("`orion-hook --help` lists the commands.")
+    threads.retain(|thread| !shown.contains(&&thread.id));
+    let (fresh, stale): (Vec<_>, Vec<_>) =
+        threads.iter().partition(|thread| thread.local.stale.is_none());
+    output::say(if fresh.is_empty() { "Nothing else to resume here." } else { "To resume:" })?;
+    for thread in fresh.iter().take(OVERVIEW) {
+        args.print(thread, config, &here)?;
+    }
+    let mut rest = Vec::new();
+    if fresh.len() > OVERVIEW {
+        rest.push(format!("{} more", fresh.len() - OVERVIEW));
+    }
+    if !stale.is_empty() {
+        rest.push(count(stale.len(), "stale thread"));
+    }
+    if rest.is_empty() {
+        return Ok(());
+    }
+    output::say(format_args!("{}; `orion-hook threads` lists them all.", rest.join(", and ")))
 }
 
 impl Args {
     pub fn run(mut self, config: &Config) -> Result<()> {
-        let store = listing::settled_store(config)?;
+        let store = listing::current_store(config)?;
         match self.verb.take() {
             Some(Verb::Close { ids, before, all, others }) => {
                 self.coverage.all |= all;
@@ -123,12 +136,7 @@ impl Args {
             return listing::sessions_as_json(shown, &here);
         }
         if threads.is_empty() {
-            let next = if store.recent_sessions(&memory::scope(store, &here)?, 1)?.is_empty() {
-                listing::IMPORT_HINT
-            } else {
-                "`orion-hook sessions` lists the finished work too."
-            };
-            return output::say(self.coverage.nothing("open threads", next));
+            return self.print_none(store, &here);
         }
         for thread in shown {
             self.print(thread, config, &here)?;
@@ -139,9 +147,18 @@ impl Args {
         }
     }
 
+    fn print_none(&self, store: &Store, here: &Project) -> Result<()> {
+        let next = if store.recent_sessions(&memory::scope(store, here)?, 1)?.is_empty() {
+            listing::IMPORT_HINT
+        } else {
+            "`orion-hook sessions` lists the finished work too."
+        };
+        output::say(self.coverage.nothing("open threads", next))
+    }
+
     fn print(&self, thread: &Session, config: &Config, here: &Project) -> Result<()> {
         let now = Timestamp::now();
-        let running = if host::may_be_running(thread, now) { ", may still be running" } else { "" };
+        let running = threads::caveat(thread, now);
         let title = thread.working_on.text.clone().unwrap_or_default().line(200);
         output::say(format_args!("{}  {title}", thread.id.short()))?;
         output::fields(&[

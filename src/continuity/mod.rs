@@ -3,5 +3,6 @@
 pub mod brief;
 pub mod resume;
 pub mod review;
+pub mod status;
 pub mod supersede;
 pub mod threads;

@@ -1,22 +1,28 @@
 //! Which agent takes a session up, with which arguments, and in which folder.
 
+use std::cmp::Reverse;
 use std::path::Path;
+use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 
-use super::brief;
+use super::{brief, review, threads};
 use crate::config::Config;
 use crate::git;
 use crate::host::{self, Host};
+use crate::log;
 use crate::memory;
 use crate::model::project::Project;
 use crate::model::session::entry::BRIEF_MARK;
-use crate::model::session::{Session, SessionId};
+use crate::model::session::{HostName, Session, SessionId};
 use crate::platform::programs;
-use crate::store::Store;
+use crate::store::{Note, Store};
+use crate::time::Timestamp;
 
 /// cmd.exe takes lines of 8,191 characters, and a batch file adds its own paths to ours.
 const MAX_BATCH_ARGUMENT: usize = 7000;
+/// An agent may first have its person sign in, or trust its hooks.
+const TIME_TO_START: Duration = Duration::from_secs(600);
 
 /// A command to run. Its last argument is a session's id or a prompt, and is never split.
 pub struct Launch {
@@ -26,6 +32,36 @@ pub struct Launch {
     pub project: Project,
     /// The agent reopens its own session, rather than starting one from the brief.
     pub reopens: bool,
+}
+
+/// The person's newest thread in this folder, or else in its work tree, or else in its project. A
+/// stale one comes last.
+pub fn newest_work(store: &Store, config: &Config, here: &Project) -> Result<Session> {
+    let scope = memory::scope(store, here)?;
+    review::thoroughly(store, config, &scope, here);
+    let threads = threads::open_threads(store, &scope)?;
+    let own = threads.into_iter().filter(|thread| thread.is_own(config));
+    let newest = own.min_by_key(|thread| {
+        let ran_in = Path::new(&thread.project);
+        let is_elsewhere = [Path::new(&here.dir), &here.root].map(|dir| !ran_in.starts_with(dir));
+        (thread.local.stale.is_some(), is_elsewhere, Reverse(thread.last_heartbeat))
+    });
+    newest.context(
+        "you have no open work in this project; give an id from `orion-hook sessions` or \
+         `orion-hook threads --all`",
+    )
+}
+
+/// Whether a session of this host that starts now is likely to get the thread's brief as its first
+/// prompt. No host tells that at the start, and not every host hands its environment to hooks.
+pub fn is_handed_to(
+    store: &Store,
+    thread: &Session,
+    host: HostName,
+    now: Timestamp,
+) -> Result<bool> {
+    let since = (now - TIME_TO_START).max(thread.prompted_at);
+    store.has_note_since(&thread.id, Note::HandedTo(host), since)
 }
 
 /// `host` and `dir` are those that the person chose, if any.
@@ -61,6 +97,9 @@ pub fn launch(
     if command.split(' ').next().is_some_and(programs::is_batch_file) {
         argument = for_batch_file(&argument, &session.id);
     }
+    let note =
+        |store: &Store| store.add_note(&session.id, Note::HandedTo(host.name()), Timestamp::now());
+    store.briefly(note)?.unwrap_or_else(log::warn);
     Ok(Launch { command, argument, project, reopens: false })
 }
 

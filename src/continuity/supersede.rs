@@ -7,9 +7,9 @@ use std::time::Duration;
 
 use anyhow::Result;
 
+use super::threads::is_at_work;
 use crate::config::Config;
 use crate::git::{self, refs::Refs};
-use crate::host;
 use crate::memory::{self, Admitted, sessions};
 use crate::model::project::Project;
 use crate::model::session::succession::{self, Link, LinkKind};
@@ -143,7 +143,7 @@ impl LaterSession<'_> {
                 return Ok(Some(Evidence::Link(link.kind)));
             }
         }
-        if host::is_alive(thread) {
+        if is_at_work(thread) {
             return Ok(None);
         }
         // Only a fork, which starts with copied lines, can begin before the thread stopped.
@@ -177,7 +177,7 @@ impl LaterSession<'_> {
     fn stopped_by(&self, thread: &Session, link: &Link) -> Result<bool> {
         // The process that made a plan lives on, to carry it out.
         let is_plan = matches!(link.kind, LinkKind::PlanNamesTranscript | LinkKind::SamePlan);
-        if !is_plan && host::is_alive(thread) {
+        if !is_plan && is_at_work(thread) {
             return Ok(false);
         }
         let theirs = self.store.transcript_state(&thread.id)?.unwrap_or_default();

@@ -6,7 +6,7 @@ use crate::host;
 use crate::memory::{Admitted, sessions};
 use crate::model::session::title::MAX_TITLE;
 use crate::model::session::update::MAX_STATED_SUMMARY;
-use crate::model::session::{Closure, Outcome, Session, SessionId};
+use crate::model::session::{Closure, Outcome, Session, SessionId, State};
 use crate::store::{Scope, Store};
 use crate::text::redact::Redacted;
 use crate::time::Timestamp;
@@ -65,5 +65,24 @@ pub fn hand_off(
 
 /// Whether the session left work unfinished, and is no longer at it.
 pub fn is_open(session: &Session) -> bool {
-    session.has_open_work() && !host::is_alive(session)
+    session.has_open_work() && !is_at_work(session)
+}
+
+/// Whether it is running, and has not been left with its work unfinished: at an error such as a
+/// usage limit, or as one idle chat among many.
+pub fn is_at_work(session: &Session) -> bool {
+    let is_idle_chat = session.state == State::Idle && host::holds_many_sessions(session);
+    let is_left = session.has_open_work() && (session.is_stopped_by_error() || is_idle_chat);
+    !is_left && host::is_alive(session)
+}
+
+/// What to add to a thread's age if its session may not be over. It starts with a comma.
+pub fn caveat(thread: &Session, now: Timestamp) -> &'static str {
+    if host::is_alive(thread) {
+        ", still open in its host"
+    } else if host::may_be_running(thread, now) {
+        ", may still be running"
+    } else {
+        ""
+    }
 }

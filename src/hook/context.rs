@@ -11,11 +11,13 @@ use crate::config::{Config, ModelExtractor};
 use crate::dispatch;
 use crate::git::refs;
 use crate::host::event::{Cause, HookEvent};
+use crate::host::protocol::Notice;
 use crate::host::transcript;
 use crate::ingest::{queue, secrets, spool};
 use crate::memory::{Admitted, checkouts};
 use crate::model::project::Project;
 use crate::model::session::update::{SessionUpdate, Transition};
+use crate::model::session::wait::Dialog;
 use crate::model::session::{Session, SessionId};
 use crate::store::{self, Note, Store};
 use crate::tell::guards::Breach;
@@ -130,6 +132,11 @@ impl<'a> HookContext<'a> {
             transcript_bytes: event.transcript.as_deref().and_then(transcript::size).unwrap_or(0),
             at: event.at,
             made_at: self.now,
+            dialog: match (&transition, &event.notice) {
+                (Transition::Waiting(_), Notice::NeedsInput(_, dialog)) => dialog.clone(),
+                _ => Dialog::default(),
+            },
+            by_subagent: event.agent.is_some(),
             change: transition,
             awaits_agent: event.awaits_agent,
             with_clear: event.cause == Cause::Clear,

@@ -20,6 +20,7 @@ mod stdin;
 mod stop_turn;
 mod subagent_start;
 mod symbol_index;
+mod waiting;
 
 use std::ffi::OsString;
 use std::process::ExitCode;

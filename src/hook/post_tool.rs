@@ -1,9 +1,10 @@
-//! `post-tool`. It opens the store only for an error that says something, and writes only when it
-//! has an answer.
+//! `post-tool`. It opens the store only for an error that says something, or for a command that
+//! the person was asked about.
 
 use anyhow::Result;
 
 use super::context::HookContext;
+use super::{notify, waiting};
 use crate::host::reply::Reply;
 use crate::model::session::entry::Action;
 use crate::model::session::error_signature::ErrorSignature;
@@ -11,6 +12,9 @@ use crate::store::Item;
 use crate::tell::{self, Message};
 
 pub fn run(context: &HookContext) -> Result<Reply> {
+    if context.event.session.as_ref().is_some_and(|id| waiting::unmark(context.config, id)) {
+        context.warn_on_error(notify::end_wait(context));
+    }
     Ok(match recall(context)? {
         Some(text) => Reply { context: Some(text), ..Reply::saying("Recalled a fix") },
         None => Reply::saying("Nothing to say"),

@@ -74,5 +74,6 @@ fn is_news(context: &HookContext, session: Option<Session>) -> bool {
     if context.event.agent.is_some() && session.local.pending.has_ended() {
         return false;
     }
-    session.state != State::Working || session.last_heartbeat <= context.now - MINUTE
+    let ends_wait = session.local.wait.is_some() && context.event.agent.is_none();
+    ends_wait || session.state != State::Working || session.last_heartbeat <= context.now - MINUTE
 }

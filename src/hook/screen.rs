@@ -15,6 +15,7 @@ use crate::ingest::withheld::{Reason, Withheld};
 use crate::memory::{Admitted, sessions};
 use crate::model::session::Session;
 use crate::model::session::update::{Transition, TurnEnd};
+use crate::model::session::wait::Dialog;
 use crate::store::Note;
 use crate::text::redact::Redacted;
 
@@ -62,13 +63,18 @@ impl HookContext<'_> {
         }
         let input = payload.any(&TOOL_INPUT_KEYS).map(|input| input.raw()).unwrap_or_default();
         let crosses = |tool: &mut _| fence.is_crossed_by(tool, cwd) || fence.is_in_json(input, cwd);
-        if self.event.tool.take_if(crosses).is_some() {
+        let is_call_out = self.event.tool.take_if(crosses).is_some();
+        if is_call_out {
             self.warn_on_error(self.withdraw_turn());
         }
-        if let Notice::NeedsInput(reason) = &mut self.event.notice
-            && fence.is_named_in(reason, cwd)
+        if self.hook == Hook::Notify
+            && let Notice::NeedsInput(reason, dialog) = &self.event.notice
+            && (is_call_out
+                || dialog.subject.iter().chain([reason]).any(|text| fence.is_named_in(text, cwd))
+                || self.may_have_crossed().unwrap_or(true))
         {
-            *reason = Redacted::default();
+            let dialog = Dialog::new(dialog.need, None);
+            self.event.notice = Notice::NeedsInput(Redacted::default(), dialog);
         }
         if let Some(TurnEnd::Answered(Some(text)) | TurnEnd::Failed(text)) = &self.event.turn_end
             && (fence.is_named_in(text, cwd) || self.may_have_crossed().unwrap_or(true))

@@ -151,6 +151,8 @@ pub struct Description {
     pub sets_up_empty_database: bool,
     /// It buffers its transcript, so a turn's last lines come after the hook that tells of its end.
     pub writes_transcript_late: bool,
+    /// One process keeps many sessions, and says nothing when the person leaves one for another.
+    pub holds_many_sessions: bool,
 }
 
 impl dyn Host {
@@ -254,6 +256,10 @@ pub fn is_alive(session: &Session) -> bool {
 
 pub fn writes_transcript_late(session: &Session) -> bool {
     session.host.and_then(named).is_some_and(|host| host.description().writes_transcript_late)
+}
+
+pub fn holds_many_sessions(session: &Session) -> bool {
+    session.host.and_then(named).is_some_and(|host| host.description().holds_many_sessions)
 }
 
 /// Whether it has not ended, cannot be shown to be alive or dead, and was heard from lately.

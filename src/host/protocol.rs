@@ -5,6 +5,7 @@ use anyhow::{Context, Result};
 use super::event::{Cause, Hook, Moment};
 use super::wire::json::{self, Object, Value};
 use crate::model::session::update::TurnEnd;
+use crate::model::session::wait::{Dialog, Need};
 use crate::text::redact::Redacted;
 use crate::time::Timestamp;
 
@@ -101,29 +102,27 @@ pub fn answered(payload: &Object) -> TurnEnd {
 pub enum Notice {
     /// Nothing is going on.
     Idle,
-    /// It needs the person, for this reason.
-    NeedsInput(Redacted),
+    /// It needs the person. The text is the host's reason.
+    NeedsInput(Redacted, Dialog),
+    /// The person has closed a dialog.
+    Answered,
     /// It tells of something else, in the middle of a turn or between two.
     Unrelated,
 }
 
-pub fn notice(payload: &Object) -> Notice {
+/// `subject` is the command, the file or the question, if the payload names it.
+pub fn notice(payload: &Object, subject: Option<&str>) -> Notice {
     let kind = payload.text("notification_type").unwrap_or_default();
-    match &*kind {
-        "idle_prompt" => Notice::Idle,
-        "auth_success" | "agent_completed" | "elicitation_complete" | "elicitation_response" => {
-            Notice::Unrelated
-        }
-        _ => redacted_field(payload, &["message"]).or_else(|| Redacted::non_empty(&kind)).into(),
-    }
-}
-
-impl From<Option<Redacted>> for Notice {
-    fn from(request_for_input: Option<Redacted>) -> Self {
-        match request_for_input {
-            Some(reason) => Self::NeedsInput(reason),
-            None => Self::Idle,
-        }
+    let need = match &*kind {
+        "idle_prompt" => return Notice::Idle,
+        "auth_success" | "agent_completed" => return Notice::Unrelated,
+        "elicitation_complete" | "elicitation_response" => return Notice::Answered,
+        _ if kind.starts_with("elicitation") || kind.ends_with("needs_input") => Need::Answer,
+        _ => Need::Permission,
+    };
+    match redacted_field(payload, &["message"]).or_else(|| Redacted::non_empty(&kind)) {
+        Some(reason) => Notice::NeedsInput(reason, Dialog::new(need, subject)),
+        None => Notice::Idle,
     }
 }
 

@@ -6,9 +6,9 @@ use std::time::Instant;
 use anyhow::Result;
 
 use crate::config::Config;
-use crate::continuity::review;
 use crate::continuity::supersede::supersede;
 use crate::continuity::threads::{MAX_OFFERED, MAX_RUNNING};
+use crate::continuity::{review, status};
 use crate::git;
 use crate::host::transcript;
 use crate::ingest::reread::reread;
@@ -20,6 +20,7 @@ use crate::model::project::{Project, ProjectKey};
 use crate::model::session::{Session, State};
 use crate::platform::process::Process;
 use crate::store::{self, Scope, Store};
+use crate::time::Timestamp;
 
 /// What a hook reads itself. More is left to `process-turn`.
 const MAX_INLINE_BYTES: u64 = 4 << 20;
@@ -45,6 +46,23 @@ pub fn find_current(store: &Store, config: &Config, prefix: &str) -> Result<Sess
 pub fn read_running(store: &Store, config: &Config, project: &Project) -> Result<()> {
     for session in store.running_sessions(&memory::scope(store, project)?, MAX_READ_RUNNING)? {
         store.briefly(|store| read_unread(store, config, &session))?.unwrap_or_else(log::warn);
+    }
+    Ok(())
+}
+
+/// Reads what the running sessions of all projects have written. No hook tells of a refusal, nor in
+/// every host of an error.
+pub fn read_live(store: &Store, config: &Config, now: Timestamp) -> Result<()> {
+    for session in status::candidates(store, config, now)? {
+        // A file that has shrunk may come back whole, and is left for a hook or `import` to judge.
+        let size = session.local.transcript.as_deref().and_then(transcript::size);
+        if size < Some(store.cursor(&session.id)?.bytes) {
+            continue;
+        }
+        match read_or_queue(store, config, &session) {
+            Err(error) if store::is_locked(&error) => return Err(error),
+            result => result.unwrap_or_else(log::warn),
+        }
     }
     Ok(())
 }

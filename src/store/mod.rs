@@ -202,12 +202,17 @@ impl Store {
         Ok(value)
     }
 
+    /// For work that is not worth any wait for another writer.
+    pub fn impatiently<T>(&self, work: impl FnOnce(&Self) -> T) -> T {
+        busy_timeout::set(Duration::from_millis(20));
+        let value = work(self);
+        busy_timeout::set(self.lock_timeout);
+        value
+    }
+
     /// For a write that is not worth any wait. None if another process is writing.
     pub fn unless_busy<T>(&self, work: impl FnOnce(&Self) -> Result<T>) -> Result<Option<T>> {
-        busy_timeout::set(Duration::from_millis(20));
-        let result = self.write(work);
-        busy_timeout::set(self.lock_timeout);
-        match result {
+        match self.impatiently(|store| store.write(work)) {
             Err(error) if is_locked(&error) => Ok(None),
             result => result.map(Some),
         }

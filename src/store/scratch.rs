@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::Store;
 use crate::model::learning::{Learning, LearningId};
-use crate::model::session::SessionId;
+use crate::model::session::{HostName, SessionId};
 use crate::text;
 use crate::time::{DAY, Timestamp};
 
@@ -30,6 +30,8 @@ pub enum Note<'a> {
     Summary(&'a str),
     /// Its present turn has touched an excluded project.
     Crossed,
+    /// `resume` has given its brief to a new session of this host.
+    HandedTo(HostName),
     /// One end hook has ended it without being given its id, and this is the other.
     AwaitsHook(&'a str),
 }
@@ -43,6 +45,7 @@ impl Note<'_> {
             Self::ToldClosing(id) => format!("told:closing:{id}"),
             Self::Recalled(id) => format!("recalled:{id}"),
             Self::AwaitsHook(hook) => format!("awaits:{hook}"),
+            Self::HandedTo(host) => format!("handed:{host}"),
             Self::Compacted => "compacted".into(),
             Self::Summary(hash) => format!("summary:{hash}"),
             Self::Crossed => "crossed".into(),
@@ -55,6 +58,11 @@ impl Note<'_> {
 impl Store {
     pub fn has_note(&self, id: &SessionId, note: Note) -> Result<bool> {
         self.exists("SELECT 1 FROM scratch WHERE session_id = ? AND note = ?", (id, note.key()))
+    }
+
+    pub fn has_note_since(&self, id: &SessionId, note: Note, since: Timestamp) -> Result<bool> {
+        let sql = "SELECT 1 FROM scratch WHERE session_id = ? AND note = ? AND at >= ?";
+        self.exists(sql, (id, note.key(), since))
     }
 
     pub fn sessions_with_note(&self, note: Note) -> Result<Vec<SessionId>> {

@@ -139,6 +139,17 @@ impl Store {
         Ok(sessions)
     }
 
+    /// This computer's unended sessions whose process is not known, and that were active since then.
+    pub fn unended_without_process(&self, since: Timestamp) -> Result<Vec<Session>> {
+        // It goes from project to project in their index, which spares every hook another one.
+        let sql = "WITH RECURSIVE keys (key) AS (SELECT min(project_key) FROM sessions UNION ALL \
+                   SELECT (SELECT min(project_key) FROM sessions WHERE project_key > key) \
+                   FROM keys WHERE key NOTNULL) \
+                   SELECT sessions.* FROM keys CROSS JOIN sessions ON project_key = key \
+                   WHERE last_heartbeat > ? AND outcome ISNULL AND pid ISNULL AND NOT remote";
+        self.rows(sql, [since], by_name(|row| self.read_session(row)))
+    }
+
     pub fn running_sessions(&self, scope: &Scope, limit: usize) -> Result<Vec<Session>> {
         let condition = format!("project_key = ? AND {RUNNING}");
         let sessions = scope.gather(|key| self.select_sessions(&condition, limit as i64, [key]))?;

@@ -9,7 +9,8 @@ use super::offer::{self, Offer};
 use super::story::{self, Branch};
 use super::{Fact, Listener, Message, commands, learnings};
 use crate::config::Config;
-use crate::continuity::threads::MAX_RUNNING;
+use crate::continuity::resume::is_handed_to;
+use crate::continuity::threads::{self, MAX_RUNNING, is_at_work};
 use crate::host::{self, resume_command};
 use crate::model::session::{Session, State};
 use crate::text::{self, ending::Length};
@@ -23,6 +24,7 @@ const LATER_QUOTE: Length = Length { chars: 300, tokens: 120 };
 
 const OFFER: &str = "If the user's request does not settle it, offer to continue this work. \
                      Do not start on it unasked.";
+const HAND_OVER: &str = "If the first prompt is its brief, carry it on. If not, only mention it.";
 const TOOLS: &str =
     "To look back, use `search`, `blame` or `brief` (MCP tools, or `orion-hook` commands).";
 
@@ -41,8 +43,12 @@ pub fn add(
     let Offer { threads, more } = offer::choose(listener, branch, &at_work, deadline)?;
     store.read(|_| {
         message.section("Previous Session Context");
-        let unshown = threads.len() + more;
-        add_threads(message, listener, branch, threads, offered)?;
+        let mut unshown = threads.len() + more;
+        if add_hand_over(message, listener, &threads)? {
+            unshown -= 1;
+        } else {
+            add_threads(message, listener, branch, threads, offered)?;
+        }
         story::add(message, listener, branch, &at_work)?;
         if unshown > offered.len() {
             let count = text::count(
@@ -63,7 +69,7 @@ pub fn add(
 /// The listener's own session, and those that are running. None of them is a thread.
 pub(super) fn at_work(listener: &Listener, recent: &[Session]) -> Result<Vec<Session>> {
     let mut at_work = listener.store.running_sessions(&listener.scope, MAX_RUNNING)?;
-    at_work.retain(host::is_alive);
+    at_work.retain(|session| is_at_work(session) || listener.is(session));
     for session in recent {
         let is_known = at_work.iter().any(|known| known.id == session.id);
         if !is_known
@@ -86,14 +92,25 @@ fn is_colleague_at_work(session: &Session, config: &Config, now: Timestamp) -> b
 
 pub(super) fn add_peers(message: &mut Message, listener: &Listener, at_work: &[Session]) {
     message.section("Sessions Running Now");
-    // A host's own helper has no transcript.
-    let is_peer = |session: &&Session| {
-        !listener.is(session) && (!session.is_scripted() || session.local.transcript.is_some())
-    };
+    let is_peer = |session: &&Session| !listener.is(session) && !session.is_hosts_helper();
     for peer in at_work.iter().filter(is_peer).take(MAX_PEERS) {
         let line = format!("{} ({}, {})", title(peer), peer.state, whereabouts(listener, peer));
         message.tell(Fact::Session(peer.id.clone()), &line);
     }
+}
+
+/// A session that `resume` starts has its task, and is offered no other.
+fn add_hand_over(message: &mut Message, listener: &Listener, threads: &[Session]) -> Result<bool> {
+    for thread in threads {
+        if is_handed_to(listener.store, thread, listener.host.name(), listener.now)? {
+            message.line("Unfinished work that the user is handing over with `orion-hook resume`:");
+            let line = format!("**{}** ({})", title(thread), whereabouts(listener, thread));
+            message.tell(Fact::Thread(thread.id.clone()), &line);
+            message.line(HAND_OVER);
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 fn add_threads(
@@ -109,8 +126,7 @@ fn add_threads(
     message.line("Unfinished work from a previous session:");
     let mut is_first = true;
     for thread in threads {
-        let running =
-            if host::may_be_running(&thread, listener.now) { ", may still be running" } else { "" };
+        let running = threads::caveat(&thread, listener.now);
         let mut line =
             format!("**{}** ({}{running})", title(&thread), whereabouts(listener, &thread));
         if branch.has(&thread) || thread.branch.is_none() {

@@ -5,6 +5,7 @@ use anyhow::Result;
 use super::mention::title;
 use super::{Fact, Listener, Message};
 use crate::host;
+use crate::model::session::Session;
 use crate::store::Note;
 
 const MAX_PEERS: usize = 32;
@@ -18,7 +19,8 @@ pub fn add(message: &mut Message, listener: &Listener, files: &[String]) -> Resu
         let editors = store.sessions_with_note(Note::Edited(file))?;
         for other in editors.iter().filter(|other| Some(*other) != listener.session).take(MAX_PEERS)
         {
-            let Some(peer) = store.session(other)?.filter(host::is_alive) else { continue };
+            let may_edit = |peer: &Session| host::is_alive(peer) && !peer.is_stopped_by_error();
+            let Some(peer) = store.session(other)?.filter(may_edit) else { continue };
             let fact = Fact::Clash(file.clone());
             if !listener.has_heard(&fact)? {
                 let line = format!(

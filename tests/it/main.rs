@@ -114,6 +114,7 @@ mod simulation;
 mod snapshots;
 #[cfg(unix)]
 mod stale;
+mod status;
 #[cfg(unix)]
 mod store_faults;
 #[cfg(unix)]

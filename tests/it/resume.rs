@@ -125,3 +125,52 @@ fn errors_name_their_fix() {
         assert!(error.contains(expected), "{error}");
     }
 }
+
+#[test]
+fn a_session_at_its_limit_moves_to_another_host_without_an_id() {
+    let home = home_with_agents();
+    assert!(home.run(&["resume"]).failed().contains("no open work in this project"));
+    let mut older = home.transcript();
+    older.age = chrono::TimeDelta::hours(1);
+    home.import(older.user("Write the release notes"));
+    let (limited, busy) = (home.agent(), home.agent());
+    limited.prompt(TASK);
+    limited.edits("cart.py");
+    let edit = json!({"tool_name": "Edit", "tool_input": {"file_path": "cart.py"}});
+    limited.fire("pre-tool", "PreToolUse", edit.clone());
+    crate::status::hits_limit(&limited);
+    busy.prompt("Tidy the imports");
+    let offer = home.agent().start();
+    assert!(offer.contains("still open in its host") && offer.contains("unasked"), "{offer}");
+    assert!(home.run(&["resume"]).failed().contains("give --host"));
+
+    let prompt = started(home.run(&["resume", "--host", "claude"])).remove(2);
+    assert!(prompt.starts_with(&format!("[orion-hook brief of {}]", limited.id)), "{prompt}");
+    let next = home.agent();
+    let briefing = next.start();
+    assert!(briefing.contains("handing over") && !briefing.contains("unasked"), "{briefing}");
+    assert!(briefing.contains("1 open thread") && !briefing.contains("release"), "{briefing}");
+    next.prompt(&prompt);
+    assert_eq!(next.fire("pre-tool", "PreToolUse", edit), json!(null));
+
+    assert_eq!(home.column(&["status"], "needs"), [json!(null), json!(null), json!(null)]);
+    assert_eq!(home.show(&limited.id)["superseded_by"], next.id);
+    assert!(home.agent().start().contains("unasked"));
+}
+
+#[test]
+fn without_an_id_this_folders_work_comes_before_newer_work_beside_it() {
+    let home = home_with_agents();
+    home.write("shop/.git/HEAD", "ref: refs/heads/main\n");
+    let mut ids = Vec::new();
+    for (folder, hours) in [("api", 2), ("web", 1)] {
+        let mut work = home.transcript();
+        work.cwd = home.write(format!("shop/{folder}/a"), "").parent().unwrap().into();
+        work.age = chrono::TimeDelta::hours(hours);
+        home.import(work.user(&format!("Add tax to the {folder}")));
+        ids.push(work.id);
+    }
+    let mut in_api = home.command(&["resume"]);
+    assert_eq!(started(Run::of(in_api.current_dir(home.project.join("api")), ""))[3], ids[0]);
+    assert_eq!(started(home.run(&["resume"]))[3], ids[1]);
+}

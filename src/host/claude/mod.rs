@@ -44,6 +44,7 @@ const DESCRIPTION: Description = Description {
     session_variables: terminal::SESSION_VARIABLES,
     sets_up_empty_database: false,
     writes_transcript_late: false,
+    holds_many_sessions: false,
 };
 
 pub struct Claude;

@@ -53,7 +53,7 @@ pub fn read(payload: &Object, event: &str) -> Result<PayloadFacts> {
         awaits_agent: payload.objects("background_tasks").iter().any(is_running_agent),
         tool: payload.text("tool_name").map(|tool| tools::action(&tool, payload.get("tool_input"))),
         printed: printed(payload),
-        notice: protocol::notice(payload),
+        notice: protocol::notice(payload, None),
     })
 }
 

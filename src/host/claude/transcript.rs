@@ -82,6 +82,7 @@ fn record(line: &Object) -> Option<Record> {
         "user" => user(line),
         "assistant" => assistant(line),
         "attachment" => aside(&line.object("attachment")).into_iter().collect(),
+        "call-started" => vec![Entry::Decided(line.time("timestamp"))],
         "ai-title" => vec![Entry::Title(redacted(line, "aiTitle")?)],
         "custom-title" => vec![Entry::Renamed(redacted(line, "customTitle")?)],
         "summary" => vec![Entry::Synopsis(redacted(line, "summary")?)],

@@ -40,6 +40,7 @@ const DESCRIPTION: Description = Description {
     session_variables: &[],
     sets_up_empty_database: false,
     writes_transcript_late: false,
+    holds_many_sessions: false,
 };
 
 pub struct Codex;

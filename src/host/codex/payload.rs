@@ -4,10 +4,11 @@ use anyhow::Result;
 
 use super::{prompt, tools};
 use crate::host::event::PayloadFacts;
-use crate::host::protocol;
+use crate::host::protocol::{self, Notice};
 use crate::host::wire::json::Object;
 use crate::model::session::entry::{Action, Speaker};
 use crate::model::session::evidence::Printed;
+use crate::model::session::wait::{Dialog, Need};
 use crate::text::redact::Redacted;
 
 pub fn is_its_own(payload: &Object) -> bool {
@@ -37,7 +38,10 @@ pub fn read(payload: &Object, event: &str) -> Result<PayloadFacts> {
         awaits_agent: false,
         tool: action(payload),
         printed: payload.owned("tool_response").map(Printed::WithoutExitCode),
-        notice: request_for_input(payload).into(),
+        notice: match event {
+            "PreToolUse" | "PostToolUse" => Notice::Unrelated,
+            _ => request_for_input(payload).unwrap_or(Notice::Idle),
+        },
     })
 }
 
@@ -47,10 +51,13 @@ fn action(payload: &Object) -> Option<Action> {
 }
 
 /// Of its events, only a request for permission waits for the person.
-fn request_for_input(payload: &Object) -> Option<Redacted> {
-    let mut request = format!("Codex needs permission to use {}", payload.text("tool_name")?);
-    if let Some(reason) = payload.object("tool_input").text("description") {
-        request = format!("{request}: {reason}");
+fn request_for_input(payload: &Object) -> Option<Notice> {
+    let tool = payload.text("tool_name")?;
+    let mut reason = format!("Codex needs permission to use {tool}");
+    if let Some(description) = payload.object("tool_input").text("description") {
+        reason = format!("{reason}: {description}");
     }
-    Redacted::non_empty(&request)
+    let dialog = action(payload).as_ref().and_then(Dialog::about);
+    let dialog = dialog.unwrap_or_else(|| Dialog::new(Need::Permission, Some(&tool)));
+    Some(Notice::NeedsInput(Redacted::new(&reason), dialog))
 }

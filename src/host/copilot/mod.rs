@@ -38,6 +38,7 @@ const DESCRIPTION: Description = Description {
     session_variables: &["COPILOT_CLI", "COPILOT_PROJECT_DIR", "COPILOT_AGENT_SESSION_ID"],
     sets_up_empty_database: false,
     writes_transcript_late: true,
+    holds_many_sessions: false,
 };
 
 pub struct Copilot;

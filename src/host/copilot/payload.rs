@@ -88,8 +88,11 @@ fn printed(payload: &Object) -> Option<Printed> {
 
 /// Its other notifications only inform.
 fn notice(payload: &Object) -> Notice {
+    let message = payload.text("message").unwrap_or_default();
     match &*payload.text("notification_type").unwrap_or_default() {
-        "permission_prompt" | "elicitation_dialog" => protocol::notice(payload),
+        "permission_prompt" | "elicitation_dialog" => {
+            protocol::notice(payload, message.strip_prefix("Run command: "))
+        }
         _ => Notice::Unrelated,
     }
 }

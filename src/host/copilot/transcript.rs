@@ -52,6 +52,7 @@ impl LineDecoder for Decoder {
                 record.entries.extend(self.answer_of_person(&data));
                 record.entries.extend(self.result(&data));
             }
+            "permission.completed" => record.entries.push(Entry::Decided(record.at)),
             "abort" => record.entries.push(Entry::Interrupt),
             "session.error" => {
                 let cause = call::text(&data, "message").unwrap_or_default();

@@ -43,6 +43,7 @@ const DESCRIPTION: Description = Description {
     session_variables: &[PROJECT_VARIABLE, "CURSOR_TRANSCRIPT_PATH"],
     sets_up_empty_database: false,
     writes_transcript_late: false,
+    holds_many_sessions: true,
 };
 
 pub struct Cursor;

@@ -4,11 +4,12 @@ use anyhow::Result;
 
 use super::{prompt, tools};
 use crate::host::event::PayloadFacts;
-use crate::host::protocol::{self, Envelope};
+use crate::host::protocol::{self, Envelope, Notice};
 use crate::host::wire::json::Object;
 use crate::model::session::entry::{Action, Speaker};
 use crate::model::session::evidence::Printed;
 use crate::model::session::update::TurnEnd;
+use crate::model::session::wait::{Dialog, Need};
 use crate::text::block::RECORD_TAG;
 use crate::text::fingerprint;
 use crate::text::redact::Redacted;
@@ -43,8 +44,23 @@ pub fn read(payload: &Object, event: &str) -> Result<PayloadFacts> {
         awaits_agent: false,
         tool: action(payload),
         printed: printed(payload),
-        notice: protocol::notice(payload),
+        notice: notice(payload),
     })
+}
+
+/// It calls every dialog a request for permission.
+fn notice(payload: &Object) -> Notice {
+    let details = payload.object("details");
+    let asks =
+        |text| Notice::NeedsInput(Redacted::assembled(text), Dialog::new(Need::Answer, None));
+    let subject = match &*details.text("type").unwrap_or_default() {
+        "ask_user" => return asks("Gemini CLI has a question"),
+        "exit_plan_mode" => return asks("Gemini CLI proposes a plan"),
+        "exec" => details.owned("command"),
+        "edit" => details.text("filePath").map(|path| format!("Edit {path}")),
+        _ => details.owned("toolDisplayName").or(details.owned("title")),
+    };
+    protocol::notice(payload, subject.as_deref())
 }
 
 /// It gives a subagent no id, so the call stands for one.

@@ -46,7 +46,8 @@ pub struct SessionRow {
     pub permission: Option<String>,
     /// Set by `/undo`, as JSON. The rows stay until the next prompt.
     pub revert: Option<String>,
-    pub is_subagents: bool,
+    /// Set if it is a subagent's.
+    pub parent: Option<String>,
     pub has_messages: bool,
 }
 
@@ -73,7 +74,7 @@ impl History {
     }
 
     pub fn session(&self, id: &str) -> Result<Option<SessionRow>> {
-        let sql = "SELECT id, directory, title, permission, revert, parent_id NOTNULL AS is_subagents, \
+        let sql = "SELECT id, directory, title, permission, revert, parent_id, \
                    EXISTS (SELECT 1 FROM message WHERE session_id = ?1) AS has_messages \
                    FROM session WHERE id = ?1";
         self.0.query_row(sql, [id], session_row).optional()
@@ -132,7 +133,7 @@ fn session_row(row: &Row) -> Result<SessionRow> {
         title: lossy_text(row, "title")?,
         permission: row.get("permission")?,
         revert: row.get("revert")?,
-        is_subagents: row.get("is_subagents")?,
+        parent: row.get("parent_id")?,
         has_messages: row.get("has_messages")?,
     })
 }

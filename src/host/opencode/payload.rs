@@ -9,11 +9,12 @@ use super::database::{self, History, SessionRow};
 use super::{prompt, tools};
 use crate::host::database::transcript_path;
 use crate::host::event::{Cause, PayloadFacts};
-use crate::host::protocol;
-use crate::host::wire::json::Object;
+use crate::host::protocol::{self, Notice};
+use crate::host::wire::json::{Object, Value};
 use crate::model::session::entry::{Action, Speaker};
 use crate::model::session::evidence::Printed;
 use crate::model::session::update::TurnEnd;
+use crate::model::session::wait::{Dialog, Need};
 use crate::text::redact::Redacted;
 
 struct FoundSession {
@@ -22,8 +23,16 @@ struct FoundSession {
 }
 
 pub fn read(payload: &Object, event: &str) -> Result<PayloadFacts> {
-    let envelope = protocol::envelope(payload)?;
-    let session = envelope.session.as_deref().and_then(find_session);
+    let mut envelope = protocol::envelope(payload)?;
+    let mut session = envelope.session.as_deref().and_then(find_session);
+    let notice = notice(payload, event);
+    // A subagent's dialog holds up the session that it works for.
+    if notice.is_some()
+        && let Some(parent) = session.as_ref().and_then(|session| session.row.parent.clone())
+    {
+        session = find_session(&parent);
+        envelope.session = Some(parent);
+    }
     let row = session.as_ref().map(|session| &session.row);
     Ok(PayloadFacts {
         envelope,
@@ -39,14 +48,14 @@ pub fn read(payload: &Object, event: &str) -> Result<PayloadFacts> {
             _ => Cause::Other,
         },
         drops_context: false,
-        of_subagent: row.is_some_and(|row| row.is_subagents),
-        agent: row.filter(|row| row.is_subagents).map(|row| row.id.clone()),
+        of_subagent: row.is_some_and(|row| row.parent.is_some()),
+        agent: row.filter(|row| row.parent.is_some()).map(|row| row.id.clone()),
         // It comes after an error or an interrupt too. The database tells which it was.
         turn_end: if event == "session.idle" { Some(TurnEnd::Answered(None)) } else { None },
         awaits_agent: false,
         tool: action(payload),
         printed: printed(payload),
-        notice: request_for_input(payload, event).into(),
+        notice: notice.unwrap_or(Notice::Idle),
     })
 }
 
@@ -78,16 +87,25 @@ fn printed(payload: &Object) -> Option<Printed> {
     Some(Printed::with_exit_code(tools::exit_code(&result)?, &result.text("output")?))
 }
 
-fn request_for_input(payload: &Object, event: &str) -> Option<Redacted> {
+fn notice(payload: &Object, event: &str) -> Option<Notice> {
     let request = payload.object("properties");
     match event {
         "permission.asked" => {
             let permission = request.text("permission").unwrap_or_default();
-            Redacted::non_empty(&format!("opencode asks for permission: {permission}"))
+            let patterns = request.get("patterns").and_then(Value::list).unwrap_or_default();
+            let patterns: Vec<_> = patterns.into_iter().filter_map(Value::text).collect();
+            let subject = request.object("metadata").owned("command");
+            let subject =
+                subject.unwrap_or_else(|| format!("{permission} {}", patterns.join(", ")));
+            let reason = Redacted::new(&format!("opencode asks for permission: {permission}"));
+            Some(Notice::NeedsInput(reason, Dialog::new(Need::Permission, Some(&subject))))
         }
         "question.asked" => {
-            Redacted::non_empty(&request.objects("questions").first()?.text("question")?)
+            let question = request.objects("questions").first()?.owned("question")?;
+            let dialog = Dialog::new(Need::Answer, Some(&question));
+            Some(Notice::NeedsInput(Redacted::non_empty(&question)?, dialog))
         }
+        "permission.replied" | "question.replied" | "question.rejected" => Some(Notice::Answered),
         _ => None,
     }
 }

@@ -28,7 +28,10 @@ const EVENTS: &[EventHooks] = &[
     on_tools("tool.execute.before", "^(edit|multiedit|write|apply_patch|bash)$", PRE_TOOL),
     on_tools("tool.execute.after", "^bash$", POST_TOOL),
     on("permission.asked", NOTIFY),
+    on("permission.replied", NOTIFY),
     on("question.asked", NOTIFY),
+    on("question.replied", NOTIFY),
+    on("question.rejected", NOTIFY),
     on("session.idle", STOP),
     on("dispose", &[usual(Hook::EndCleanup)]),
 ];

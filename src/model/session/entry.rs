@@ -103,6 +103,7 @@ impl Record {
                     | Entry::Recap(_)
                     | Entry::Summary(_)
                     | Entry::Delegation(_)
+                    | Entry::Decided(_)
                     | Entry::PullRequest(_)
             )
         })
@@ -162,6 +163,8 @@ pub enum Entry {
         id: String,
         action: Action,
     },
+    /// At this time a call was allowed or refused. It may be written before the call itself.
+    Decided(Option<Timestamp>),
     Result {
         id: String,
         result: CallResult,
@@ -233,6 +236,13 @@ pub enum Action {
         id: String,
     },
     Other,
+}
+
+impl Action {
+    /// Whether hosts commonly put it before the person.
+    pub fn often_needs_person(&self) -> bool {
+        matches!(self, Self::Edit { .. } | Self::Run { .. } | Self::ProposePlan | Self::Ask { .. })
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]

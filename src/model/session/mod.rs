@@ -26,6 +26,7 @@ pub mod topic;
 pub mod transcript_state;
 pub mod update;
 pub mod verdict;
+pub mod wait;
 
 use std::fmt;
 use std::path::PathBuf;
@@ -46,6 +47,7 @@ use pending_turn::PendingTurn;
 use review::{Ending, ModelReview, TurnId};
 use transcript_state::TranscriptState;
 use verdict::Verdict;
+use wait::Wait;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct SessionId(String);
@@ -183,6 +185,12 @@ pub struct Local {
     /// When the newest applied update was made, so that an older, spooled one cannot undo it.
     #[serde(rename = "reported_at")]
     pub updated_at: Timestamp,
+    /// The dialog that it showed, until a hook tells that it has gone on.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub wait: Option<Wait>,
+    /// When a hook told that its newest turn is over.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub turn_ended_at: Option<Timestamp>,
     /// It ended with `/clear`.
     pub cleared: bool,
     /// A script gives its prompts, which not every host's transcript shows.
@@ -336,6 +344,11 @@ impl Session {
     /// Whether a script, or its host, gave all of its prompts.
     pub fn is_scripted(&self) -> bool {
         self.local.unattended || self.local.scripted
+    }
+
+    /// Whether its host runs it for itself, and no person sees it.
+    pub fn is_hosts_helper(&self) -> bool {
+        self.is_scripted() && self.local.transcript.is_none()
     }
 
     /// The id by which its host knows it.

@@ -60,6 +60,12 @@ impl Subagent {
         self.pending.iter_mut().map(|(_, action)| action)
     }
 
+    /// The call that a dialog would be about.
+    pub fn next_call(&self) -> Option<&Action> {
+        let calls = self.pending.iter().map(|(_, action)| action);
+        calls.min_by_key(|action| !action.often_needs_person())
+    }
+
     pub fn withhold(&mut self) {
         self.is_withheld = true;
         self.pending.clear();

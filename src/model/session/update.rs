@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::pending_turn::PendingTurn;
 use super::verdict::Verdict;
+use super::wait::{Dialog, MAX_DETAIL, Wait};
 use super::{HostName, Outcome, Session, SessionId, State, request, title};
 use crate::config::ModelExtractor;
 use crate::model::project::Project;
@@ -33,6 +34,12 @@ pub struct SessionUpdate {
     /// When the hook ran.
     pub made_at: Timestamp,
     pub change: Transition,
+    /// What it asks for, if it begins to wait.
+    #[serde(default)]
+    pub dialog: Dialog,
+    /// A subagent made the tool call.
+    #[serde(default)]
+    pub by_subagent: bool,
     #[serde(default)]
     pub awaits_agent: bool,
     #[serde(default)]
@@ -60,6 +67,7 @@ impl SessionUpdate {
             texts.push(content);
             texts.extend(context);
         }
+        texts.extend(&mut self.dialog.subject);
         match &mut self.change {
             Transition::Waiting(reason) => texts.push(reason),
             Transition::TurnEnded(end) | Transition::Ended { turn: Some(end), .. } => match end {
@@ -124,6 +132,7 @@ impl Session {
         if is_newest {
             self.take_over(update);
             self.transition(update);
+            self.follow_wait(update);
         }
         let stated = &update.stated;
         if is_newest || !self.working_on.stated {
@@ -193,6 +202,7 @@ impl Session {
                 self.local.merged_at = None;
                 self.prompted_at = update.made_at.max(Timestamp(self.prompted_at.0 + 1));
                 self.verdict = Some(Verdict::unanswered());
+                self.local.turn_ended_at = None;
                 self.local.pending = PendingTurn::prompted(update.prompt.as_ref(), size);
             }
             Transition::UsingTool => self.enter(State::Working),
@@ -205,6 +215,7 @@ impl Session {
                     self.local.pending.end_with(end, size);
                 }
                 self.local.pending.awaits_agent = update.awaits_agent;
+                self.local.turn_ended_at = Some(update.at);
             }
             Transition::Ended { cleared, turn } => {
                 self.state = State::Ended;
@@ -215,6 +226,24 @@ impl Session {
                     None => {}
                 }
             }
+        }
+    }
+
+    fn follow_wait(&mut self, update: &SessionUpdate) {
+        match (&update.change, &mut self.local.wait) {
+            (Transition::Waiting(message), wait) if self.state == State::Waiting => {
+                *wait = Some(Wait {
+                    dialog: update.dialog.clone(),
+                    message: message.cut(MAX_DETAIL),
+                    since: update.at,
+                    transcript_bytes: update.transcript_bytes,
+                    subagent_went_on: false,
+                });
+            }
+            (Transition::UsingTool, Some(wait)) if update.by_subagent => {
+                wait.subagent_went_on = true;
+            }
+            (_, wait) => *wait = None,
         }
     }
 

@@ -1,6 +1,7 @@
 use serde_json::{Value, json};
 
 use super::{TASK, assert_ended, assert_summary_has, fire, turns};
+use crate::status::needs;
 use crate::support::mcp::Client;
 use crate::support::transcript::Transcript;
 use crate::support::{Home, Run};
@@ -403,8 +404,24 @@ fn a_request_for_permission_waits_and_an_interrupt_ends_the_wait() {
     let request = json!({"tool_name": "Bash", "tool_input": {"command": "make", "description": "It needs the network"}});
     assert_eq!(rollout.fire("notify", "PermissionRequest", request), Value::Null);
     assert_eq!(home.column(&["sessions"], "state"), ["waiting"]);
+    assert_eq!(needs(&home), ["permission: make"]);
     rollout.fire("notify", "Interrupt", json!({}));
     assert_eq!(home.column(&["sessions"], "state"), ["idle"]);
+    assert_eq!(needs(&home), ["idle"]);
+}
+
+#[test]
+fn status_shows_a_question_and_a_limit_of_which_no_hook_tells() {
+    let home = Home::new();
+    let rollout = rollout(&home);
+    rollout.fire("prompt-submit", "UserPromptSubmit", json!({"prompt": TASK}));
+    let question = json!({"questions": [{"id": "store", "question": "Which store?"}]});
+    rollout.user(TASK).calls("request_user_input", question);
+    assert_eq!(needs(&home), ["answer: Which store?"]);
+    rollout.output("request_user_input", r#"{"answers": {"store": {"answers": ["Redis"]}}}"#);
+    assert_eq!(needs(&home), ["working"]);
+    rollout.event(json!({"type": "task_complete", "error": {"message": "Usage limit reached"}}));
+    assert_eq!(needs(&home), ["error: Usage limit reached"]);
 }
 
 #[test]

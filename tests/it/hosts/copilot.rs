@@ -6,6 +6,7 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use super::{TASK, assert_ended};
+use crate::status::needs;
 use crate::support::{Home, Run};
 
 #[test]
@@ -64,4 +65,39 @@ fn a_broken_store_or_setting_denies_no_tool() {
     through_claudes_settings(&home, "pre-tool", &call);
     home.write(home.orion.join("config.toml"), "= broken");
     through_claudes_settings(&home, "pre-tool", &call);
+}
+
+#[test]
+fn status_follows_a_permission_a_question_and_an_error() {
+    let home = Home::new();
+    let id = "1a396efa-6fb5-46ca-820f-16b658e3e8c5";
+    let mut file = home.transcript();
+    file.path = home.write(format!(".copilot/session-state/{id}/events.jsonl"), "");
+    let write = |kind: &str, data: Value| {
+        let at = chrono::Utc::now().to_rfc3339();
+        file.append(format!("{}\n", json!({"type": kind, "timestamp": at, "data": data})));
+    };
+    let call = |tool: &str, arguments: Value| {
+        let request = json!({"toolCallId": tool, "name": tool, "arguments": arguments});
+        write("assistant.message", json!({"toolRequests": [request]}));
+    };
+    let notify = |kind: &str, message: &str| {
+        let payload = json!({"sessionId": id, "cwd": home.project, "message": message,
+            "hook_event_name": "Notification", "notification_type": kind});
+        let mut command = home.command(&["notify", "--host", "copilot", "--strict"]);
+        Run::of(&mut command, payload.to_string()).ok();
+    };
+    write("user.message", json!({"content": TASK}));
+    call("bash", json!({"command": "make all"}));
+    notify("permission_prompt", "Run command: make all");
+    assert_eq!(needs(&home), ["permission: make all"]);
+    write("permission.completed", json!({"result": {"kind": "approved"}}));
+    assert_eq!(needs(&home), ["working"]);
+    write("tool.execution_complete", json!({"toolCallId": "bash", "success": true}));
+    call("ask_user", json!({"message": "Which rate?"}));
+    notify("elicitation_dialog", "Information requested");
+    assert_eq!(needs(&home), ["answer: Which rate?"]);
+    write("tool.execution_complete", json!({"toolCallId": "ask_user", "success": true}));
+    write("session.error", json!({"message": "429 Too Many Requests"}));
+    assert_eq!(needs(&home), ["error: 429 Too Many Requests"]);
 }

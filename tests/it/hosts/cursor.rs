@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use super::{TASK, assert_summary_has};
 use crate::install::{bare_home, settings, text};
+use crate::status::needs;
 use crate::support::Home;
 
 const ID: &str = "7d0c1a52-93be-4f0e-8a57-1f2d3c4b5a69";
@@ -191,4 +192,40 @@ fn the_build_button_approves_the_plan_and_the_stop_button_interrupts() {
         brief.to_lowercase().contains("approved") && !brief.contains("not approved"),
         "{brief}"
     );
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn an_idle_chat_of_a_running_editor_is_offered_and_shown_with_its_question() {
+    let home = Home::new();
+    let mut script = String::new();
+    for (hook, event, mut fields) in [
+        ("prompt-submit", "beforeSubmitPrompt", json!({"prompt": TASK})),
+        ("stop-turn", "afterAgentResponse", json!({"text": "Which rate applies?"})),
+        ("stop-turn", "stop", json!({"status": "completed"})),
+    ] {
+        fields["hook_event_name"] = json!(event);
+        fields["conversation_id"] = json!(ID);
+        fields["workspace_roots"] = json!([home.project]);
+        script += &format!("echo '{fields}' | \"$1\" {hook} --strict >/dev/null\n");
+    }
+    let script = home.write("cursor", script + "touch ready; read never");
+    let mut editor = home.program("sh");
+    editor.arg(script).arg(crate::support::BINARY).stdin(std::process::Stdio::piped());
+    let mut editor = editor.spawn().unwrap();
+    crate::support::eventually("the hooks", || home.project.join("ready").exists().then_some(()));
+
+    assert!(home.ok(&["threads"]).contains("still open in its host"));
+    assert!(home.agent().start().contains(&format!("**{TASK}**")));
+    assert_eq!(needs(&home), ["answer: Which rate applies?"]);
+    editor.wait().unwrap();
+    assert!(needs(&home).is_empty());
+}
+
+#[test]
+fn status_shows_a_turn_that_failed() {
+    let home = Home::new();
+    fire(&home, "prompt-submit", "beforeSubmitPrompt", json!({"prompt": TASK}));
+    fire(&home, "stop-turn", "stop", json!({"status": "error", "error_message": "Usage limit"}));
+    assert_eq!(needs(&home), ["error: Usage limit"]);
 }

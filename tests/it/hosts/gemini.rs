@@ -362,3 +362,23 @@ fn a_rewind_takes_a_lesson_back() {
     chat.line(json!({"$rewindTo": "rule"})).import();
     assert_eq!(home.in_use(), [] as [&str; 0]);
 }
+
+#[test]
+fn status_names_what_each_dialog_is_about() {
+    let home = Home::new();
+    let chat = home.root.join(".gemini/tmp/shop/chats/session-1.jsonl");
+    let fire = |hook, event, fields| fire(&home, ("s1", &chat), hook, event, fields);
+    fire("prompt-submit", "BeforeAgent", json!({"prompt": TASK}));
+    for (details, shown) in [
+        (json!({"type": "exec", "command": "make all"}), "permission: make all"),
+        (json!({"type": "edit", "filePath": "b.py", "newContent": "x"}), "permission: Edit b.py"),
+        (json!({"type": "ask_user", "title": "Ask User"}), "answer: Gemini CLI has a question"),
+    ] {
+        let notice =
+            json!({"notification_type": "ToolPermission", "message": "Tool", "details": details});
+        fire("notify", "Notification", notice);
+        assert_eq!(crate::status::needs(&home), [shown]);
+        fire("pre-tool", "AfterTool", json!({"tool_name": "write_file", "tool_input": {}}));
+        assert_eq!(crate::status::needs(&home), ["working"]);
+    }
+}

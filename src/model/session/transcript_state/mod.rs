@@ -10,6 +10,7 @@ use super::entry::{Action, BRIEF_MARK, Entry, Record, Speaker, Task};
 use super::succession::Links;
 use super::title::TitleState;
 use super::verdict::Lull;
+use super::wait::Progress;
 use super::{request, verdict};
 use crate::text::phrases::is_among;
 use crate::text::redact::Redacted;
@@ -34,6 +35,8 @@ pub struct TranscriptState {
     pub attended: bool,
     /// Where the newest prompt, wake-up or interrupt begins in the file.
     pub input_offset: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub progress: Option<Progress>,
     pub subject: TitleState,
     pub turn: LatestTurn,
     /// Edited files, the most recent last.
@@ -91,6 +94,10 @@ impl TranscriptState {
 
     /// For a result, returns the call that it answers.
     pub fn apply(&mut self, entry: &Entry, offset: u64) -> Option<Action> {
+        if self.ends_a_wait(entry) {
+            let at = if let Entry::Decided(at) = entry { *at } else { self.last_at };
+            self.progress = Some(Progress { offset, at });
+        }
         if matches!(entry, Entry::Aside(_) | Entry::Wake) || entry.may_open_a_session() {
             self.in_scheduled_turn = false;
         }
@@ -101,6 +108,29 @@ impl TranscriptState {
         let action = self.take_in(entry, offset);
         self.turn = turn;
         action
+    }
+
+    fn ends_a_wait(&self, entry: &Entry) -> bool {
+        match entry {
+            Entry::Decided(_) | Entry::Interrupt | Entry::Failure(_) => true,
+            Entry::Say { more_follows, .. } => !more_follows,
+            // A read or a search may end while a command beside it waits.
+            Entry::Result { id, .. } => {
+                let held = || self.open_calls().filter(|call| call.action.often_needs_person());
+                held().any(|call| call.id == *id) || held().next().is_none()
+            }
+            _ => false,
+        }
+    }
+
+    fn open_calls(&self) -> impl Iterator<Item = &PendingCall> {
+        self.pending.iter().filter(|call| !self.refused_calls.contains(&call.id))
+    }
+
+    /// The call that a dialog would be about. Hosts ask in order, and seldom before a read.
+    pub fn next_call(&self) -> Option<&Action> {
+        let calls = self.open_calls().map(|call| &call.action);
+        calls.min_by_key(|action| matches!(action, Action::Read { .. }))
     }
 
     fn take_in(&mut self, entry: &Entry, offset: u64) -> Option<Action> {
@@ -157,7 +187,7 @@ impl TranscriptState {
             Entry::Plan(plan) => self.subject.hear_answer(plan),
             // A session may consist of nothing but carrying out a plan that its person approved.
             Entry::PlanApproved => self.attended = true,
-            Entry::Aside(_) | Entry::Choice(_) => {}
+            Entry::Aside(_) | Entry::Choice(_) | Entry::Decided(_) => {}
             Entry::Answer(_) | Entry::Delegation(_) | Entry::Summary(_) => {}
             Entry::Say { text, more_follows } => {
                 self.subject.hear_answer(text);

@@ -85,6 +85,12 @@ pub fn standing_failure(state: &TranscriptState) -> Option<Redacted> {
     if Evidence::new(state).has_unexcused_failure() { Some(check.clone()) } else { None }
 }
 
+/// The questions that the agent's last words close on.
+pub fn closing_question(state: &TranscriptState) -> Option<Redacted> {
+    let questions = Evidence::new(state).questions;
+    (!questions.is_empty()).then(|| Redacted::assembled(questions.join(" ")))
+}
+
 fn what_is_left(state: &TranscriptState, evidence: &Evidence) -> Option<String> {
     let turn = &state.turn;
     let was_cut_off = turn.phase != Phase::Answered;

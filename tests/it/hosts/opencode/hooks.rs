@@ -4,6 +4,7 @@ use serde_json::json;
 
 use super::client::Client;
 use crate::hosts::{TASK, assert_ended};
+use crate::status::needs;
 use crate::support::Home;
 
 #[test]
@@ -81,4 +82,46 @@ fn a_tool_call_gets_another_sessions_edit_and_an_earlier_fix() {
 
     assert!(warning.contains("cart.py"), "{warning}");
     assert!(fix.contains("pip install taxrates"), "{fix}");
+}
+
+#[test]
+fn status_follows_the_dialogs_of_a_session_and_of_its_subagent() {
+    let home = Home::new();
+    let (client, subagent) = (Client::new(&home), Client::new(&home));
+    client.prompt(TASK);
+    let bash =
+        json!({"permission": "bash", "patterns": ["make *"], "metadata": {"command": "make all"}});
+    let edit = json!({"permission": "edit", "patterns": ["cart.py"]});
+    let question = json!({"questions": [{"question": "Which rate?"}]});
+    for (asked, properties, shown, replied) in [
+        ("permission.asked", &bash, "permission: make all", "permission.replied"),
+        ("permission.asked", &edit, "permission: edit cart.py", "permission.replied"),
+        ("question.asked", &question, "answer: Which rate?", "question.replied"),
+        ("question.asked", &question, "answer: Which rate?", "question.rejected"),
+    ] {
+        client.fire("notify", asked, json!({"properties": properties}));
+        assert_eq!(needs(&home), [shown]);
+        client.fire("notify", replied, json!({}));
+        assert_eq!(needs(&home), ["working"]);
+    }
+    subagent.set("parent_id", &client.id);
+    subagent.fire("notify", "permission.asked", json!({"properties": bash}));
+    assert_eq!(home.column(&["status"], "id"), [&*client.id]);
+    assert_eq!(needs(&home), ["permission: make all"]);
+}
+
+#[test]
+fn a_chat_is_offered_while_it_is_idle_with_work_left() {
+    let home = Home::new();
+    let (left, done) = (Client::new(&home), Client::new(&home));
+    done.prompt("Write the release notes").edits("NOTES.md").says("They are written.").idle();
+    left.prompt(TASK).edits("cart.py").runs("pytest", 1, "1 failed");
+    assert!(home.list(&["threads"]).is_empty());
+    left.says("One test still fails.").idle();
+
+    assert_eq!(home.column(&["threads"], "id"), [&*left.id]);
+    let briefing = Client::new(&home).start();
+    assert!(briefing.contains(&format!("**{TASK}**")), "{briefing}");
+    left.prompt("Go on");
+    assert!(home.list(&["threads"]).is_empty());
 }
