@@ -238,7 +238,9 @@ fn the_request_after_a_bare_command_is_taken_for_the_task() {
         let agent = home.agent();
         agent.start();
         agent.prompt(first);
-        agent.prompt("Follow @docs/tax-plan.md").contains(&id[..8])
+        agent
+            .prompt("Follow @docs/tax-plan.md for the Lisbon kiosks and tablets")
+            .contains(&id[..8])
     };
     assert!(is_recalled_after("/implement"));
     assert!(!is_recalled_after("Translate the help pages into Spanish"));
