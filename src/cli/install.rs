@@ -46,7 +46,7 @@ impl Args {
         let mut plan = Plan::new(&ours);
         for site in &sites {
             site.attachment().install(site, &mut plan)?;
-            if let Some(approvals) = site.host.installer().tool_approvals()
+            if let Some(approvals) = site.host.settings.tool_approvals
                 && self.allow_read_tools
             {
                 approvals.grant(site, &mut plan)?;
@@ -166,7 +166,7 @@ impl Args {
     }
 
     fn describe(&self, site: &Site, plan: &Plan) -> Vec<String> {
-        let host = site.host.title();
+        let host = site.host.title;
         let mut lines = Vec::new();
         if !plan.changes().any(|file| site.has_file(&file.path)) {
             lines.push(format!("{host}: already set up in {}", site.hooks_file.display()));
@@ -184,12 +184,12 @@ impl Args {
             lines.push(format!("{host}: registered the hooks and the MCP server"));
         }
         if self.allow_read_tools {
-            lines.push(match site.host.installer().tool_approvals() {
+            lines.push(match site.host.settings.tool_approvals {
                 Some(_) => "  It calls the read-only tools without asking, for one project.".into(),
                 None => "  --allow-read-tools has no setting to write here.".into(),
             });
         }
-        if let Some(advice) = site.host.installer().advice() {
+        if let Some(advice) = site.host.settings.advice {
             lines.push(format!("  {advice}"));
         }
         lines

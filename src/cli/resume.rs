@@ -21,7 +21,7 @@ pub struct Args {
     id: Option<String>,
     /// Start a new session in this host, with the brief as its first prompt
     #[arg(long, value_name = "HOST", value_parser = host::parse)]
-    host: Option<&'static dyn Host>,
+    host: Option<&'static Host>,
     /// Start the agent in this folder [default: the session's own]
     #[arg(long, value_name = "DIR")]
     project: Option<PathBuf>,

@@ -13,7 +13,7 @@ use crate::host::{self, Host};
 pub struct Target {
     #[arg(long = "host", value_name = "HOST", value_delimiter = ',', value_parser = host::parse)]
     #[arg(help = format!("Only this host: {}. May be repeated", host::choices()))]
-    hosts: Vec<&'static dyn Host>,
+    hosts: Vec<&'static Host>,
     /// Edit this project's settings instead of the user's
     #[arg(long, value_name = "DIR")]
     project: Option<PathBuf>,
@@ -23,12 +23,12 @@ pub struct Target {
 }
 
 impl Target {
-    pub fn sites(&self, config: &Config, usual_hosts: &[&'static dyn Host]) -> Result<Vec<Site>> {
+    pub fn sites(&self, config: &Config, usual_hosts: &[&'static Host]) -> Result<Vec<Site>> {
         let project = self.project()?;
         let chosen = if self.hosts.is_empty() { usual_hosts } else { &self.hosts };
         let mut sites = Vec::new();
         for &host in host::ALL {
-            if chosen.iter().any(|chosen| chosen.name() == host.name()) {
+            if chosen.iter().any(|chosen| chosen.name == host.name) {
                 sites.push(Site::locate(host, project.as_deref(), &config.hosts)?);
             }
         }

@@ -20,7 +20,7 @@ impl Args {
         let mut plan = Plan::new(&ours);
         for site in self.target.sites(config, host::ALL)? {
             site.attachment().uninstall(&site, &mut plan)?;
-            if let Some(approvals) = site.host.installer().tool_approvals() {
+            if let Some(approvals) = site.host.settings.tool_approvals {
                 approvals.revoke(&site, &mut plan)?;
             }
         }

@@ -69,7 +69,7 @@ pub fn launch(
     store: &Store,
     config: &Config,
     session: &Session,
-    host: Option<&'static dyn Host>,
+    host: Option<&'static Host>,
     dir: Option<&Path>,
 ) -> Result<Launch> {
     let project = match dir {
@@ -90,15 +90,15 @@ pub fn launch(
         });
     }
     let host = host.unwrap_or_else(|| usual_host(session));
-    let command = host.start_command().with_context(|| {
-        format!("{} cannot be started from a terminal; choose another --host", host.title())
+    let command = host.start_command.with_context(|| {
+        format!("{} cannot be started from a terminal; choose another --host", host.title)
     })?;
     let mut argument = brief::prompt(session, &brief::gather(store, config, session)?);
     if command.split(' ').next().is_some_and(programs::is_batch_file) {
         argument = for_batch_file(&argument, &session.id);
     }
     let note =
-        |store: &Store| store.add_note(&session.id, Note::HandedTo(host.name()), Timestamp::now());
+        |store: &Store| store.add_note(&session.id, Note::HandedTo(host.name), Timestamp::now());
     store.briefly(note)?.unwrap_or_else(log::warn);
     Ok(Launch { command, argument, project, reopens: false })
 }
@@ -121,9 +121,9 @@ fn for_batch_file(prompt: &str, id: &SessionId) -> String {
     )
 }
 
-fn usual_host(session: &Session) -> &'static dyn Host {
+fn usual_host(session: &Session) -> &'static Host {
     match session.host.and_then(host::named) {
-        Some(own) if own.start_command().is_some() => own,
+        Some(own) if own.start_command.is_some() => own,
         _ => host::DEFAULT,
     }
 }

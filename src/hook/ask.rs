@@ -1,7 +1,7 @@
 //! Whose agent is asked to word the person's rules, and who hears what came of it.
 
 use super::context::HookContext;
-use crate::host::{self, event::Cause};
+use crate::host::event::Cause;
 use crate::lessons::worded;
 use crate::tell::{self, Message};
 
@@ -29,7 +29,7 @@ fn has_person(context: &HookContext) -> bool {
     let event = &context.event;
     event.scripted != Some(true)
         && !event.of_subagent
-        && !host::is_app(event.host)
+        && !event.host.is_app
         && context.config.workers.inside.is_none()
-        && !event.host.seems_scripted(event.process, event.transcript.as_deref())
+        && !event.host.protocol.seems_scripted(event.process, event.transcript.as_deref())
 }

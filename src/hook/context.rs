@@ -122,7 +122,7 @@ impl<'a> HookContext<'a> {
         };
         let mut update = SessionUpdate {
             session: session.clone(),
-            host: event.host.name(),
+            host: event.host.name,
             project: Project::clone(&self.project),
             computer: self.config.computer.clone(),
             person: Some(self.config.person.clone()),

@@ -199,7 +199,7 @@ fn prepare_and_answer(
 }
 
 /// `--host` among flags that do not parse as a whole.
-fn host_flag(args: &[OsString]) -> Option<&'static dyn Host> {
+fn host_flag(args: &[OsString]) -> Option<&'static Host> {
     let words = args.iter().filter_map(|arg| arg.to_str()).flat_map(|arg| arg.splitn(2, '='));
     host::parse(words.skip_while(|word| *word != "--host").nth(1)?).ok()
 }

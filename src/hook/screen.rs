@@ -133,7 +133,7 @@ impl HookContext<'_> {
         let mut session = match store.session(id)? {
             Some(session) => session,
             None => {
-                let (host, computer) = (self.event.host.name(), &self.config.computer);
+                let (host, computer) = (self.event.host.name, &self.config.computer);
                 Session::new(id.clone(), host, &self.project, computer, self.now)
             }
         };

@@ -8,7 +8,7 @@ use anyhow::{Result, anyhow};
 use super::Hook;
 use super::context::HookContext;
 use crate::config::DatabaseKind;
-use crate::host::{self, reply::Reply};
+use crate::host::reply::Reply;
 use crate::model::project::Project;
 use crate::model::session::{Session, SessionId};
 use crate::store::Store;
@@ -22,7 +22,7 @@ impl HookContext<'_> {
     pub fn read_through(&self, session: Option<&SessionId>) -> Option<InlineSync<'_>> {
         let database = self.config.database.as_ref()?;
         let until = Instant::now() + self.time_left().mul_f64(NETWORK_SHARE);
-        let may_set_up = self.event.host.description().sets_up_empty_database;
+        let may_set_up = self.event.host.is_app;
         let consent = if may_set_up { Consent::IfEmpty } else { Consent::IfRecognised };
         let caller = (consent, session, &*self.project);
         self.warn_on_error(
@@ -75,7 +75,7 @@ impl HookContext<'_> {
             Some(database)
                 if database.is_named_by_app
                     && database.kind == DatabaseKind::Dedicated
-                    && host::is_app(self.event.host) =>
+                    && self.event.host.is_app =>
             {
                 store.mark_for_app(&store.remote(database)?, session)
             }

@@ -126,7 +126,7 @@ fn compare_with_git(context: &HookContext) -> Result<()> {
 }
 
 fn read_other_hosts_memory(context: &HookContext) -> Result<()> {
-    let host = context.event.host.name();
+    let host = context.event.host.name;
     host_memory::refresh_for(context.store()?, context.config, &context.project, host)
 }
 

@@ -76,7 +76,7 @@ fn open(file: &Path) -> io::Result<Option<Box<dyn Database>>> {
         return Ok(None);
     }
     for host in ALL {
-        if let Some(database) = host.transcripts().open_database(file)? {
+        if let Some(database) = host.transcripts.open_database(file)? {
             return Ok(Some(database));
         }
     }

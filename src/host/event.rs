@@ -26,7 +26,7 @@ const MAX_PROMPT: usize = 8000;
 #[derive(Clone, Default, clap::Args)]
 pub struct Overrides {
     #[arg(long, value_parser = super::parse, help = host_help())]
-    pub host: Option<&'static dyn Host>,
+    pub host: Option<&'static Host>,
     /// The session's id [default: the payload's, else SESSION_ID]
     #[arg(long, value_name = "ID", allow_hyphen_values = true)]
     pub session_id: Option<String>,
@@ -48,14 +48,14 @@ fn host_help() -> String {
 }
 
 fn project_dir_help() -> String {
-    let variable = DEFAULT.description().project_variable.unwrap_or_default();
+    let variable = DEFAULT.project_variable.unwrap_or_default();
     format!("The project's folder [default: the payload's, else {variable}, else the current one]")
 }
 
 /// Who ran which hook on which event. It decides how the payload is read and the reply is written.
 #[derive(Clone)]
 pub struct Dialect {
-    pub host: &'static dyn Host,
+    pub host: &'static Host,
     pub hook: Hook,
     /// The host's name for the event.
     pub event: String,
@@ -70,12 +70,12 @@ pub struct Dialect {
 impl Dialect {
     /// `chosen` is the value of `--host`. It only says whose settings ran the hook, and several
     /// programs run the hooks in another's settings.
-    pub fn of(payload: &Object, chosen: Option<&'static dyn Host>, hook: Hook) -> Self {
+    pub fn of(payload: &Object, chosen: Option<&'static Host>, hook: Hook) -> Self {
         let event = payload.owned(protocol::EVENT_KEY);
         let recognised = super::sender_of(payload);
         let usual = if event.is_some() { DEFAULT } else { RUNNER };
         let assumed = chosen.or(recognised).unwrap_or(usual);
-        let is_borrowed = assumed.disowns(payload);
+        let is_borrowed = assumed.protocol.disowns(payload);
         let host = if is_borrowed { recognised.unwrap_or(assumed) } else { assumed };
         let is_agents = recognised.is_some()
             || (event.is_some() && payload.get(protocol::SESSION_KEY).is_some());
@@ -83,8 +83,8 @@ impl Dialect {
             host,
             hook,
             is_unknown: is_borrowed && recognised.is_none(),
-            has_runner_fields: host.name() == RUNNER.name() || !is_agents,
-            event: event.unwrap_or_else(|| hook.spec().event.into()),
+            has_runner_fields: host.name == RUNNER.name || !is_agents,
+            event: event.unwrap_or_else(|| hook.moment().event().into()),
             delegation: payload
                 .get("tool_input")
                 .filter(|_| hook == Hook::SubagentStart)
@@ -94,14 +94,14 @@ impl Dialect {
 
     /// For a payload that is missing or cannot be read. The runner's reply says "allow", which
     /// must never be said of a tool call that nobody has seen.
-    pub fn without_payload(text: &str, chosen: Option<&'static dyn Host>, hook: Hook) -> Self {
+    pub fn without_payload(text: &str, chosen: Option<&'static Host>, hook: Hook) -> Self {
         let names_event = text.contains(&format!("\"{}\"", protocol::EVENT_KEY));
-        let is_about_tool = hook.moment() == Moment::Tool;
+        let is_about_tool = matches!(hook.moment(), Moment::BeforeTool | Moment::AfterTool);
         let assumed = if names_event || is_about_tool { DEFAULT } else { RUNNER };
         Self {
             host: chosen.unwrap_or(assumed),
             hook,
-            event: hook.spec().event.into(),
+            event: hook.moment().event().into(),
             delegation: None,
             is_unknown: false,
             has_runner_fields: true,
@@ -138,7 +138,7 @@ pub struct PayloadFacts {
 /// What a hook is told, in our own terms.
 #[derive(Clone)]
 pub struct HookEvent {
-    pub host: &'static dyn Host,
+    pub host: &'static Host,
     pub session: Option<SessionId>,
     /// None if neither a flag, the payload nor the environment names it.
     pub dir: Option<String>,
@@ -200,9 +200,9 @@ impl HookEvent {
         if dialect.has_runner_fields {
             runner = RunnerFields::read(payload)?;
         }
-        let facts = host.read_payload(payload, &dialect.event)?;
+        let facts = host.protocol.read_payload(payload, &dialect.event)?;
         let is_dir_stated = flags.project_dir.is_some() || runner.envelope.dir.is_some();
-        let can_move = host.description().can_change_folder && !is_dir_stated;
+        let can_move = host.can_change_folder && !is_dir_stated;
         let cwd = facts.envelope.dir.clone().filter(|_| can_move && facts.transcript.is_some());
         let dir = given(&flags.project_dir)
             .or(runner.envelope.dir.take())
@@ -216,7 +216,7 @@ impl HookEvent {
         let session: Option<SessionId> = session.map(|id| id.parse()).transpose()?;
         let transcript = match (runner.transcript.take().or(facts.transcript), &session) {
             (Some(path), _) => std::path::absolute(path).ok(),
-            (None, Some(id)) => host.transcripts().locate(id, dir.as_deref(), config),
+            (None, Some(id)) => host.transcripts.locate(id, dir.as_deref(), config),
             (None, None) => None,
         };
         let process = host.process();
@@ -225,10 +225,10 @@ impl HookEvent {
             session,
             dir,
             cwd,
-            roots: host.open_folders(payload),
+            roots: host.protocol.open_folders(payload),
             transcript,
             process,
-            scripted: if host.is_helper_thread(payload) {
+            scripted: if host.protocol.is_helper_thread(payload) {
                 Some(true)
             } else {
                 process.and_then(|process| host.is_scripted(process))
@@ -274,7 +274,9 @@ pub fn named_session(payload: &Object, dialect: &Dialect, flags: &Overrides) -> 
     let of_runner = || RunnerFields::read(payload).ok().filter(|_| dialect.has_runner_fields);
     given(&flags.session_id)
         .or_else(|| of_runner()?.envelope.session)
-        .or_else(|| dialect.host.read_payload(payload, &dialect.event).ok()?.envelope.session)?
+        .or_else(|| {
+            dialect.host.protocol.read_payload(payload, &dialect.event).ok()?.envelope.session
+        })?
         .parse()
         .ok()
 }

@@ -6,7 +6,7 @@ use crate::config::Config;
 use crate::model::learning::LearningScope;
 use crate::model::project::Project;
 
-pub trait Memory {
+pub trait Memory: Sync {
     /// The folders in which a project's notes may be. They need not exist.
     fn folders(&self, config: &Config, project: &Project) -> Vec<PathBuf>;
 

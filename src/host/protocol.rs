@@ -1,16 +1,66 @@
-//! The event names and payload fields that most hosts have in common. Each host uses what fits.
+//! How a host talks to a hook, and the event names and payload fields that most have in common.
+
+use std::path::Path;
 
 use anyhow::{Context, Result};
 
-use super::event::{Cause, Hook, Moment};
+use super::event::{Cause, Dialect, Moment, PayloadFacts};
+use super::reply::{self, Reply};
 use super::wire::json::{self, Object, Value};
 use crate::model::session::update::TurnEnd;
 use crate::model::session::wait::{Dialog, Need};
+use crate::platform::process::Process;
 use crate::text::redact::Redacted;
 use crate::time::Timestamp;
 
 pub const EVENT_KEY: &str = "hook_event_name";
 pub const SESSION_KEY: &str = "session_id";
+
+/// How a host's payloads are read, and its replies written.
+pub trait Protocol: Sync {
+    /// `event` is the host's name for the event.
+    fn read_payload(&self, payload: &Object, event: &str) -> Result<PayloadFacts>;
+
+    /// What the hook prints, if anything.
+    fn render_reply(&self, reply: &Reply, dialect: &Dialect) -> Option<String> {
+        reply::to_json(reply.nested_keys(&dialect.event, takes_context(&dialect.event)))
+    }
+
+    /// Whether a payload shows that this host sent it, without `--host`.
+    fn recognises(&self, _payload: &Object) -> bool {
+        false
+    }
+
+    /// Whether a payload shows that another program ran the hook from this host's settings.
+    fn disowns(&self, _payload: &Object) -> bool {
+        false
+    }
+
+    /// Every folder that the session's window has open, where that can be several.
+    fn open_folders(&self, _payload: &Object) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// Whether the payload is of a thread that the host runs for itself, and no person sees.
+    fn is_helper_thread(&self, _payload: &Object) -> bool {
+        false
+    }
+
+    /// Whether the hook's environment shows that the host runs without its screen.
+    fn is_headless(&self) -> bool {
+        false
+    }
+
+    /// Whether a script gives the prompts, if its process shows that by other means than a flag.
+    fn is_scripted(&self, _process: Process) -> Option<bool> {
+        None
+    }
+
+    /// Where only the transcript will know that, what a hook can tell before the first prompt.
+    fn seems_scripted(&self, _process: Option<Process>, _transcript: Option<&Path>) -> bool {
+        self.is_headless()
+    }
+}
 
 /// Of which session, folder and time an event is, as far as its payload says.
 #[derive(Default)]
@@ -22,9 +72,9 @@ pub struct Envelope {
 
 /// On Stop, context would make the model take another turn; on SessionEnd it is an error.
 pub fn takes_context(event: &str) -> bool {
+    use Moment::{AfterTool, BeforeTool, Prompt, Start, Subagent};
     event == "PostToolUse"
-        || Hook::of_event(event)
-            .is_some_and(|hook| !matches!(hook.moment(), Moment::Wait | Moment::End))
+        || [Start, Prompt, BeforeTool, AfterTool, Subagent].iter().any(|it| it.event() == event)
 }
 
 /// Whether the tool call has yet to run, and so can be refused.

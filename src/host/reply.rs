@@ -31,7 +31,7 @@ impl Reply {
         if dialect.is_unknown {
             return None;
         }
-        dialect.host.render_reply(self, dialect)
+        dialect.host.protocol.render_reply(self, dialect)
     }
 
     /// The form that agents read: the context under `hookSpecificOutput`, and the notice.

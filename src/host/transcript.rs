@@ -18,25 +18,44 @@ use crate::text::read_text;
 use crate::time::Timestamp;
 
 /// A host's history: JSON lines for each session, from a file or from the rows of a database.
-pub trait Transcripts {
+pub trait Transcripts: Sync {
     /// Where `import` looks for them: folders, or databases.
     fn folders(&self, config: &Config) -> Vec<PathBuf>;
 
-    /// Where a session's file is or will be, for a payload that does not name it. `dir` is the
-    /// session's folder.
-    fn locate(&self, session: &SessionId, dir: Option<&str>, config: &Config) -> Option<PathBuf>;
-
-    /// None if this SQLite file is not the host's, or if the host keeps each session in a file.
-    fn open_database(&self, file: &Path) -> io::Result<Option<Box<dyn Database>>>;
-
-    /// What a file is to this host, by its path alone.
-    fn file_kind(&self, path: &Path) -> FileKind;
+    /// `saved` is what an earlier decoder of the same file returned from `save`.
+    fn decoder(&self, saved: Option<&Value>) -> Box<dyn LineDecoder>;
 
     /// Whether a file's first object shows that this host wrote it.
-    fn recognises(&self, first: &Object) -> bool;
+    fn begins_with(&self, first: &Object) -> bool;
+
+    /// Where a session's file is or will be, for a payload that does not name it. `dir` is the
+    /// session's folder.
+    fn locate(&self, _: &SessionId, _dir: Option<&str>, _: &Config) -> Option<PathBuf> {
+        None
+    }
+
+    /// None if this SQLite file is not the host's.
+    fn open_database(&self, _file: &Path) -> io::Result<Option<Box<dyn Database>>> {
+        Ok(None)
+    }
+
+    /// What a file is to this host, by its path alone.
+    fn file_kind(&self, _path: &Path) -> FileKind {
+        FileKind::Unknown
+    }
 
     /// Corrects what a transcript's first lines say of it, by where the file lies.
-    fn correct_header(&self, path: &Path, header: &mut Header);
+    fn correct_header(&self, _path: &Path, _header: &mut Header) {}
+
+    /// Whether the host's `resume_command` would take up the session.
+    fn can_be_resumed(&self, _path: &Path) -> bool {
+        true
+    }
+
+    /// For a host that shows a compaction only in its transcript.
+    fn summary_finder(&self) -> Option<SummaryFinder> {
+        None
+    }
 
     /// The id and the transcript of each of a session's subagents, if they can be listed.
     fn subagents(&self, _parent: &Path, _session: &SessionId) -> Vec<(String, PathBuf)> {
@@ -47,10 +66,10 @@ pub trait Transcripts {
     fn locate_subagent(&self, _parent: &Path, _id: &str) -> Option<PathBuf> {
         None
     }
-
-    /// `saved` is what an earlier decoder of the same file returned from `save`.
-    fn decoder(&self, saved: Option<&Value>) -> Box<dyn LineDecoder>;
 }
+
+/// Gives a hash of the last compaction's summary in a transcript, from this byte on.
+pub type SummaryFinder = fn(&Path, u64) -> io::Result<Option<String>>;
 
 /// Turns one transcript's lines into records, in order.
 pub trait LineDecoder {
@@ -96,7 +115,7 @@ pub struct DecoderState(BTreeMap<HostName, Value>);
 /// How to read a transcript, from what is known outside it.
 #[derive(Clone, Copy)]
 pub struct ReadOptions<'a> {
-    pub host: &'static dyn Host,
+    pub host: &'static Host,
     pub dir: Option<&'a str>,
     /// A script gives its prompts, whatever the lines say.
     pub scripted: bool,
@@ -110,8 +129,8 @@ pub struct RecordReader<'a> {
 
 impl<'a> RecordReader<'a> {
     pub fn new(options: ReadOptions<'a>, state: &DecoderState) -> Self {
-        let saved = state.0.get(&options.host.name());
-        Self { options, decoder: options.host.transcripts().decoder(saved) }
+        let saved = state.0.get(&options.host.name);
+        Self { options, decoder: options.host.transcripts.decoder(saved) }
     }
 
     /// The records of one line. What is not JSON, or not known, gives none.
@@ -138,7 +157,7 @@ impl<'a> RecordReader<'a> {
     pub fn state(&self) -> DecoderState {
         let mut state = DecoderState::default();
         if let Some(saved) = self.decoder.save() {
-            state.0.insert(self.options.host.name(), saved);
+            state.0.insert(self.options.host.name, saved);
         }
         state
     }
@@ -222,7 +241,7 @@ pub(super) fn subagent_files(folder: &Path) -> Vec<(String, PathBuf)> {
 fn reader_for(line: &[u8]) -> Option<RecordReader<'static>> {
     let line = read_text(line);
     let first = json::objects(&line).next()?.ok()?;
-    let host = ALL.iter().copied().find(|host| host.transcripts().recognises(&first));
+    let host = ALL.iter().copied().find(|host| host.transcripts.begins_with(&first));
     let options = ReadOptions { host: host.unwrap_or(DEFAULT), dir: None, scripted: false };
     Some(RecordReader::new(options, &DecoderState::default()))
 }
@@ -232,18 +251,18 @@ fn is_extractor_prompt(record: &Record) -> bool {
 }
 
 fn identity(
-    host: &'static dyn Host,
+    host: &'static Host,
     path: &Path,
     mut header: Header,
     started_at: Option<Timestamp>,
 ) -> Option<Identity> {
-    host.transcripts().correct_header(path, &mut header);
+    host.transcripts.correct_header(path, &mut header);
     let session = match header.session_id.and_then(|id| id.parse().ok()) {
         Some(id) => id,
         None => path.file_stem()?.to_string_lossy().parse().ok()?,
     };
     let Header { cwd, branch, repository, .. } = header;
-    Some(Identity { host: host.name(), session, cwd, branch, repository, started_at })
+    Some(Identity { host: host.name, session, cwd, branch, repository, started_at })
 }
 
 /// In the bytes that a cursor counts. None if it is gone, or cannot be reached.
@@ -277,5 +296,5 @@ pub fn is_subagents(path: &Path) -> bool {
 }
 
 fn is_of_kind(path: &Path, kind: FileKind) -> bool {
-    ALL.iter().any(|host| host.transcripts().file_kind(path) == kind)
+    ALL.iter().any(|host| host.transcripts.file_kind(path) == kind)
 }

@@ -57,7 +57,7 @@ pub fn reread(store: &Store, config: &Config, id: &SessionId) -> Result<()> {
     };
     let source = TranscriptSource {
         session: id,
-        host: host.name(),
+        host: host.name,
         path,
         project: &project,
         extractor: None,

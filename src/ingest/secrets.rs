@@ -17,12 +17,12 @@ use crate::text::redact::Secrets;
 const MAX_UNREAD_BYTES: u64 = 512 << 10;
 
 /// Adds those of the transcript's last lines, of which `read_bytes` have been read before.
-pub fn add_unread(secrets: &mut Secrets, host: &'static dyn Host, path: &Path, read_bytes: u64) {
+pub fn add_unread(secrets: &mut Secrets, host: &'static Host, path: &Path, read_bytes: u64) {
     // Whoever reads the turn reports a transcript that cannot be read.
     let _ = secrets.watch(|| decode_end(host, path, read_bytes));
 }
 
-fn decode_end(host: &'static dyn Host, path: &Path, read_bytes: u64) -> io::Result<()> {
+fn decode_end(host: &'static Host, path: &Path, read_bytes: u64) -> io::Result<()> {
     let Some(size) = transcript::size(path).filter(|&size| size != read_bytes) else {
         return Ok(());
     };

@@ -35,8 +35,8 @@ fn unread_of(subagent: &Subagent) -> u64 {
     transcript::size(&file.path).map_or(0, |size| size.checked_sub(file.bytes).unwrap_or(size))
 }
 
-fn find_files(host: &dyn Host, parent: &Path, session: &SessionId, subagents: &mut Subagents) {
-    let transcripts = host.transcripts();
+fn find_files(host: &Host, parent: &Path, session: &SessionId, subagents: &mut Subagents) {
+    let transcripts = host.transcripts;
     for (id, subagent) in subagents.iter_mut() {
         if subagent.file.as_ref().is_none_or(|file| !file.path.exists())
             && let Some(path) = transcripts.locate_subagent(parent, id)
@@ -115,7 +115,7 @@ impl<'a> Streams<'a> {
             return;
         };
         let subagent = subagents.entry(id.clone()).or_default();
-        if let Some(path) = self.options.host.transcripts().locate_subagent(self.source.path, id)
+        if let Some(path) = self.options.host.transcripts.locate_subagent(self.source.path, id)
             && path != self.source.path
         {
             subagent.found_at(path);

@@ -34,7 +34,7 @@ pub fn refresh_for(
     project: &Project,
     host: HostName,
 ) -> Result<()> {
-    for other in host::ALL.iter().filter(|other| other.name() != host) {
+    for other in host::ALL.iter().filter(|other| other.name != host) {
         refresh(store, config, project, *other, None)?;
     }
     Ok(())
@@ -43,7 +43,7 @@ pub fn refresh_for(
 /// Reads what a session's host has noted about its project.
 pub fn refresh_after(store: &Store, config: &Config, session: &Session) -> Result<()> {
     let Some(host) = session.host.and_then(host::named) else { return Ok(()) };
-    if session.remote || host.memory().is_none() {
+    if session.remote || host.memory.is_none() {
         return Ok(());
     }
     let project = git::project_of(config, session);
@@ -74,12 +74,12 @@ fn refresh(
     store: &Store,
     config: &Config,
     project: &Project,
-    host: &dyn Host,
+    host: &Host,
     transcript: Option<&Path>,
 ) -> Result<()> {
-    let Some(memory) = host.memory() else { return Ok(()) };
+    let Some(memory) = host.memory else { return Ok(()) };
     let Some(project) = &Admitted::new(config, project.clone()) else { return Ok(()) };
-    let host = host.description().name;
+    let host = host.name;
     let mut paths = BTreeSet::from_iter(memory.folders(config, project));
     // Only that host's own hooks may have the variable that moves its folder.
     let known = store.memory_folders(host, &memory::scope(store, project)?)?;

@@ -21,7 +21,7 @@ use crate::text::terms::Terms;
 use crate::time::Timestamp;
 
 /// Appends each piece to a file, and reads on from the saved state, as each turn's hook does.
-fn records_of(host: &'static dyn Host, pieces: &[&[u8]], path: &Path) -> Vec<String> {
+fn records_of(host: &'static Host, pieces: &[&[u8]], path: &Path) -> Vec<String> {
     let mut file = File::create(path).unwrap();
     let (mut offset, mut state, mut records) = (0, DecoderState::default(), Vec::new());
     for piece in pieces {
@@ -58,7 +58,7 @@ fn a_payload_has_the_fields_that_serde_json_finds() {
         let ours = json::objects(text).next();
         if let Some(Ok(payload)) = &ours {
             for host in host::ALL {
-                let _ = host.read_payload(payload, "PreToolUse");
+                let _ = host.protocol.read_payload(payload, "PreToolUse");
             }
         }
         let Ok(serde_json::Value::Object(fields)) = serde_json::from_str(text) else { return };

@@ -43,8 +43,8 @@ impl Choice {
         remote: &Remote,
         connection: &Connection,
     ) -> Result<Self> {
-        let apps = host::ALL.iter().filter(|host| host::is_app(**host));
-        let apps: Vec<String> = apps.map(|app| app.name().to_string()).collect();
+        let apps = host::ALL.iter().filter(|host| host.is_app);
+        let apps: Vec<String> = apps.map(|app| app.name.to_string()).collect();
         let Contents { people, projects } =
             connection.ask(CONTENTS, &[(&remote.writer, Type::TEXT), (&apps, Type::TEXT_ARRAY)])?;
         if people.into_iter().all(|name| config.colleague(&Some(name)).is_none()) {

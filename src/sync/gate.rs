@@ -95,7 +95,7 @@ impl<'a> Gate<'a> {
     fn is_apps_by_default(&self, item: &QueuedItem) -> bool {
         self.config.share_projects.is_none()
             && self.remote.kind == DatabaseKind::Dedicated
-            && item.host.and_then(host::named).is_some_and(host::is_app)
+            && item.host.and_then(host::named).is_some_and(|host| host.is_app)
     }
 
     /// Also notes the result, for the person to be told.

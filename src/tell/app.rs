@@ -7,7 +7,7 @@ use crate::host;
 use crate::time::Timestamp;
 
 pub fn add(message: &mut Message, config: &Config, now: Timestamp) {
-    for app in host::ALL.iter().filter_map(|host| host.app_context(config, now)) {
+    for app in host::ALL.iter().filter_map(|host| (host.app_context)(config, now)) {
         message.section("Active Projects");
         for project in &app.projects {
             message.item(&format!(

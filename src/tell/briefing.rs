@@ -102,7 +102,7 @@ pub(super) fn add_peers(message: &mut Message, listener: &Listener, at_work: &[S
 /// A session that `resume` starts has its task, and is offered no other.
 fn add_hand_over(message: &mut Message, listener: &Listener, threads: &[Session]) -> Result<bool> {
     for thread in threads {
-        if is_handed_to(listener.store, thread, listener.host.name(), listener.now)? {
+        if is_handed_to(listener.store, thread, listener.host.name, listener.now)? {
             message.line("Unfinished work that the user is handing over with `orion-hook resume`:");
             let line = format!("**{}** ({})", title(thread), whereabouts(listener, thread));
             message.tell(Fact::Thread(thread.id.clone()), &line);

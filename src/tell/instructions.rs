@@ -12,7 +12,7 @@ const MAX_BYTES: u64 = 256 << 10;
 /// Their text, with that of the Markdown files which they name as `@path`.
 pub fn text(listener: &Listener) -> String {
     let mut all = String::new();
-    for name in listener.host.description().instruction_files {
+    for name in listener.host.instruction_files {
         let file = listener.project.root.join(name);
         let own = read(&file);
         for import in own.split_whitespace().filter_map(|word| word.strip_prefix('@')) {

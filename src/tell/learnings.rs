@@ -187,11 +187,11 @@ impl<'a> Recall<'a> {
     /// A host is not told what it has in its own memory, or in an instruction file.
     fn may_show(&self, learning: &Learning) -> bool {
         let host_has_it = learning.origin == Origin::Host
-            && self.listener.host.memory().is_some()
+            && self.listener.host.memory.is_some()
             && self
                 .listener
                 .store
-                .is_in_memory_of(self.listener.host.name(), &learning.id)
+                .is_in_memory_of(self.listener.host.name, &learning.id)
                 .unwrap_or(true);
         let instructions = self.instructions.get_or_init(|| instructions::text(self.listener));
         !host_has_it

@@ -42,7 +42,7 @@ pub struct Listener<'a> {
     pub config: &'a Config,
     pub project: &'a Project,
     pub scope: Scope,
-    pub host: &'static dyn Host,
+    pub host: &'static Host,
     pub session: Option<&'a SessionId>,
     /// The subagent, if it is not the session's main agent.
     pub agent: Option<&'a str>,
@@ -54,7 +54,7 @@ impl<'a> Listener<'a> {
         store: &'a Store,
         config: &'a Config,
         project: &'a Project,
-        host: &'static dyn Host,
+        host: &'static Host,
         now: Timestamp,
     ) -> Result<Self> {
         let scope = memory::scope(store, project)?;

@@ -71,8 +71,13 @@ fn the_shipped_settings_are_what_install_writes() {
     home.ok(&["install"]);
     let written =
         text(&home, CLAUDE).replace(shlex::try_quote(BINARY).unwrap().as_ref(), "orion-hook");
-    assert_eq!(written, include_str!("../../hooks.settings.json"));
-    assert_eq!(written, include_str!("../../plugin/hooks/hooks.json"));
+    for name in ["hooks.settings.json", "plugin/hooks/hooks.json"] {
+        let shipped = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join(name);
+        if std::env::var("INSTA_UPDATE").is_ok_and(|mode| mode == "always") {
+            std::fs::write(&shipped, &written).unwrap();
+        }
+        assert_eq!(written, std::fs::read_to_string(shipped).unwrap());
+    }
     assert_eq!(
         settings(&home, ".claude.json"),
         json!({"mcpServers": {"orion-hook": {"command": BINARY, "args": ["mcp"]}}})

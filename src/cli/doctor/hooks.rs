@@ -18,10 +18,10 @@ pub fn check(subject: &Subject) -> Result<Vec<Finding>> {
     let mut unregistered = Vec::new();
     for &host in host::ALL {
         let of_host = check_host(host, subject, &ours);
-        if of_host.is_empty() && host.installer().is_present(&config.hosts) {
+        if of_host.is_empty() && host.settings.is_present(&config.hosts) {
             unregistered.push(Finding::warn(
-                format!("{}: found, but no hooks are registered", host.title()),
-                format!("run `orion-hook install --host {}`", host.name()),
+                format!("{}: found, but no hooks are registered", host.title),
+                format!("run `orion-hook install --host {}`", host.name),
             ));
         }
         findings.extend(of_host);
@@ -45,7 +45,7 @@ pub fn check(subject: &Subject) -> Result<Vec<Finding>> {
     Ok(findings)
 }
 
-fn check_host(host: &'static dyn Host, subject: &Subject, ours: &Program) -> Vec<Finding> {
+fn check_host(host: &'static Host, subject: &Subject, ours: &Program) -> Vec<Finding> {
     let Subject { config, project, .. } = subject;
     let folders = &config.hosts;
     let mut projects = vec![Path::new(&project.dir), &project.root];
@@ -58,7 +58,7 @@ fn check_host(host: &'static dyn Host, subject: &Subject, ours: &Program) -> Vec
         match site.attachment().audit(&site, &Audit { ours, folders, project }) {
             Ok(registration) => findings.extend(describe(&site, registration)),
             // The files are another host's, so this was said already.
-            Err(_) if host.installer().is_guest() => {}
+            Err(_) if host.settings.is_guest => {}
             Err(error) => findings.push(Finding::of_error(&error)),
         }
     }
@@ -66,8 +66,8 @@ fn check_host(host: &'static dyn Host, subject: &Subject, ours: &Program) -> Vec
 }
 
 /// The advice to run `install` or `uninstall` for a host, in the site's project if it has one.
-fn run(subcommand: &str, host: &'static dyn Host, site: &Site) -> String {
-    let mut command = format!("orion-hook {subcommand} --host {}", host.name());
+fn run(subcommand: &str, host: &'static Host, site: &Site) -> String {
+    let mut command = format!("orion-hook {subcommand} --host {}", host.name);
     if let Some(dir) = &site.project {
         command = format!("{command} --project {}", shell_word(&dir.to_string_lossy()));
     }
@@ -83,7 +83,7 @@ fn describe(site: &Site, registration: Registration) -> Vec<Finding> {
     if defects.is_empty() {
         return vec![Finding::ok(format!(
             "{}: {means} in {}",
-            site.host.title(),
+            site.host.title,
             site.hooks_file.display()
         ))];
     }
@@ -91,7 +91,7 @@ fn describe(site: &Site, registration: Registration) -> Vec<Finding> {
 }
 
 fn explain(site: &Site, defect: Defect) -> Finding {
-    let (host, file) = (site.host.title(), site.hooks_file.display());
+    let (host, file) = (site.host.title, site.hooks_file.display());
     let install = run("install", site.host, site);
     match defect {
         Defect::Missing(hooks) => {
@@ -106,7 +106,7 @@ fn explain(site: &Site, defect: Defect) -> Finding {
         ),
         Defect::SharedWith(guest) => {
             let uninstall = run("uninstall", guest, site);
-            let guest = guest.title();
+            let guest = guest.title;
             Finding::warn(
                 format!("{host}: it warns at start of {guest}'s flat entries in {file}"),
                 format!("{uninstall}, and install for {guest} in its own project alone"),

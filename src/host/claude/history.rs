@@ -1,13 +1,11 @@
 //! Where Claude Code keeps its transcripts, and how they are told from others.
 
-use std::io;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
 use super::{Claude, settings, subagents, transcript};
 use crate::config::Config;
-use crate::host::database::Database;
 use crate::host::transcript::{FileKind, Header, LineDecoder, Transcripts, restore};
 use crate::host::wire::json::Object;
 use crate::model::session::SessionId;
@@ -19,14 +17,6 @@ impl Transcripts for Claude {
             Some(folder) => vec![folder.join("projects")],
             None => Vec::new(),
         }
-    }
-
-    fn locate(&self, _: &SessionId, _: Option<&str>, _: &Config) -> Option<PathBuf> {
-        None
-    }
-
-    fn open_database(&self, _: &Path) -> io::Result<Option<Box<dyn Database>>> {
-        Ok(None)
     }
 
     fn file_kind(&self, path: &Path) -> FileKind {
@@ -45,7 +35,7 @@ impl Transcripts for Claude {
     }
 
     /// Its first line may be of any kind. It gets the files that no other host takes.
-    fn recognises(&self, _: &Object) -> bool {
+    fn begins_with(&self, _: &Object) -> bool {
         false
     }
 

@@ -3,48 +3,58 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use serde_json::Value;
 
-use super::{Claude, DESCRIPTION, PROGRAM};
+use super::{FOLDER_VARIABLE, PROGRAM};
 use crate::config::HostFolders;
+use crate::host::event::Moment::*;
 use crate::host::install::audit::{Audit, Defect, Layer, check_switch};
 use crate::host::install::command_hooks::CommandHooks;
-use crate::host::install::events::{
-    END, NOTIFY, POST_TOOL, PRE_TOOL, PROMPT, START, STOP, SUBAGENT, on, on_tools,
-};
+use crate::host::install::events::on;
 use crate::host::install::file::{SettingsFile, Syntax};
 use crate::host::install::hooks::{self, HookEntry};
-use crate::host::install::mcp::{self, JsonServers};
 use crate::host::install::program::NAME;
-use crate::host::install::read_tools::{AllowList, ToolApprovals};
-use crate::host::install::{self, Attachment, Installer, NO_HOME, SettingsPaths, Site};
+use crate::host::install::read_tools::AllowList;
+use crate::host::install::{Settings, Site};
 use crate::model::learning::LearningScope;
 
 const FOLDER: &str = ".claude";
 const LOCAL_FILE: &str = "settings.local.json";
 
+pub const SETTINGS: Settings = Settings {
+    program: Some(PROGRAM),
+    hooks_file: "settings.json",
+    mcp_file: |_, project, folders| match project {
+        Some(project) => project.join(".mcp.json"),
+        None => state_file(folders).unwrap_or_default(),
+    },
+    syntax: Syntax::Json,
+    projects_key: Some("projects"),
+    tool_approvals: Some(&APPROVALS),
+    ..Settings::new(user_folder, FOLDER, &HOOKS)
+};
+
 const HOOKS: CommandHooks = CommandHooks {
     events: &[
-        on("SessionStart", START),
-        on("UserPromptSubmit", PROMPT),
-        on_tools("PreToolUse", "Edit|MultiEdit|Write|NotebookEdit|Bash|PowerShell", PRE_TOOL),
+        on("SessionStart", &[Start]),
+        on("UserPromptSubmit", &[Prompt]),
+        on("PreToolUse", &[BeforeTool])
+            .matching("Edit|MultiEdit|Write|NotebookEdit|Bash|PowerShell"),
         // A pipe hides an exit code, and no matcher can tell which commands have one.
-        on_tools("PostToolUse", "Bash|PowerShell", POST_TOOL),
-        on_tools("PostToolUseFailure", "Bash|PowerShell", POST_TOOL),
-        on("SubagentStart", SUBAGENT),
-        on("Notification", NOTIFY),
-        on("Stop", STOP),
-        on("StopFailure", STOP),
-        on("SessionEnd", END),
+        on("PostToolUse", &[AfterTool]).matching("Bash|PowerShell"),
+        on("PostToolUseFailure", &[AfterTool]).matching("Bash|PowerShell"),
+        on("SubagentStart", &[Subagent]),
+        on("Notification", &[Wait]),
+        on("Stop", &[TurnEnd]),
+        on("StopFailure", &[TurnEnd]),
+        on("SessionEnd", &[End]),
     ],
-    grouped: true,
-    handler: hooks::handler,
-    servers: &JsonServers,
     takes_args: true,
     local_file: Some(LOCAL_FILE),
     enables_plugin,
     check_switches,
+    ..CommandHooks::USUAL
 };
 
 const APPROVALS: AllowList = AllowList {
@@ -54,60 +64,12 @@ const APPROVALS: AllowList = AllowList {
 };
 
 pub fn user_folder(folders: &HostFolders) -> Option<PathBuf> {
-    folders.chosen(DESCRIPTION.folder_variable).or_else(|| folders.in_home(FOLDER))
-}
-
-impl Installer for Claude {
-    fn is_present(&self, folders: &HostFolders) -> bool {
-        install::has_folder_or_program(user_folder(folders), PROGRAM, folders)
-    }
-
-    fn files(&self, project: Option<&Path>, folders: &HostFolders) -> Result<SettingsPaths> {
-        let folder = match project {
-            Some(project) => project.join(FOLDER),
-            None => user_folder(folders).context(NO_HOME)?,
-        };
-        let mcp_file = match project {
-            Some(project) => project.join(".mcp.json"),
-            None => state_file(folders).context(NO_HOME)?,
-        };
-        Ok(SettingsPaths { hooks_file: folder.join("settings.json"), mcp_file })
-    }
-
-    fn is_guest(&self) -> bool {
-        false
-    }
-
-    fn syntax(&self, _: &Path) -> Syntax {
-        Syntax::Json
-    }
-
-    /// The user's file also keeps servers for single projects.
-    fn server_names(&self, content: &Value, projects: &[&Path]) -> Vec<String> {
-        let mut names = mcp::names(HOOKS.servers, content);
-        for project in projects {
-            let of_project = &content["projects"][&*project.to_string_lossy()];
-            names.extend(mcp::names(HOOKS.servers, of_project));
-        }
-        names
-    }
-
-    fn attachment(&self) -> &dyn Attachment {
-        &HOOKS
-    }
-
-    fn tool_approvals(&self) -> Option<&dyn ToolApprovals> {
-        Some(&APPROVALS)
-    }
-
-    fn advice(&self) -> Option<String> {
-        None
-    }
+    folders.chosen(FOLDER_VARIABLE).or_else(|| folders.in_home(FOLDER))
 }
 
 /// It lies beside the default folder, but inside a chosen one.
 fn state_file(folders: &HostFolders) -> Option<PathBuf> {
-    let folder = folders.chosen(DESCRIPTION.folder_variable).or_else(|| folders.home.clone())?;
+    let folder = folders.chosen(FOLDER_VARIABLE).or_else(|| folders.home.clone())?;
     Some(folder.join(".claude.json"))
 }
 

@@ -1,16 +1,13 @@
 //! Where Codex keeps its transcripts, and how they are told from others.
 
-use std::io;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
 use super::{Codex, settings, subagents, transcript};
 use crate::config::Config;
-use crate::host::database::Database;
-use crate::host::transcript::{FileKind, Header, LineDecoder, Transcripts, restore};
+use crate::host::transcript::{FileKind, LineDecoder, Transcripts, restore};
 use crate::host::wire::json::Object;
-use crate::model::session::SessionId;
 use crate::model::session::entry::Record;
 
 impl Transcripts for Codex {
@@ -19,14 +16,6 @@ impl Transcripts for Codex {
             Some(folder) => vec![folder.join("sessions"), folder.join("archived_sessions")],
             None => Vec::new(),
         }
-    }
-
-    fn locate(&self, _: &SessionId, _: Option<&str>, _: &Config) -> Option<PathBuf> {
-        None
-    }
-
-    fn open_database(&self, _: &Path) -> io::Result<Option<Box<dyn Database>>> {
-        Ok(None)
     }
 
     /// After an earlier prompt is edited, a thread goes on in `rollout-<time>-<thread>_<id>.jsonl`.
@@ -39,11 +28,9 @@ impl Transcripts for Codex {
         }
     }
 
-    fn recognises(&self, first: &Object) -> bool {
+    fn begins_with(&self, first: &Object) -> bool {
         transcript::is_its_own(first)
     }
-
-    fn correct_header(&self, _: &Path, _: &mut Header) {}
 
     fn locate_subagent(&self, parent: &Path, id: &str) -> Option<PathBuf> {
         subagents::locate(parent, id)

@@ -14,69 +14,38 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::event::{Dialect, PayloadFacts};
-use super::install::Installer;
-use super::memory::Memory;
-use super::reply::{self, Reply};
-use super::terminal::Terminal;
-use super::transcript::Transcripts;
+use super::Host;
+use super::event::PayloadFacts;
+use super::protocol::Protocol;
 use super::wire::json::Object;
-use super::{Description, Host, protocol};
-use crate::config::Config;
-use crate::model::app_context::AppContext;
-use crate::model::session::HostName;
 use crate::platform::process::Process;
-use crate::time::Timestamp;
 
 const PROGRAM: &str = "codex";
+const FOLDER_VARIABLE: &str = "CODEX_HOME";
 
-const DESCRIPTION: Description = Description {
-    name: HostName::new("codex"),
+pub const HOST: Host = Host {
     title: "Codex",
-    folder_variable: "CODEX_HOME",
-    project_variable: None,
-    instruction_files: &["AGENTS.md"],
+    start_command: Some(PROGRAM),
+    resume_command: Some("codex resume"),
+    process_names: &[PROGRAM],
+    folder_variable: Some(FOLDER_VARIABLE),
     can_change_folder: true,
-    session_variables: &[],
-    sets_up_empty_database: false,
-    writes_transcript_late: false,
-    holds_many_sessions: false,
+    ..Host::new("codex", &Codex, settings::SETTINGS)
 };
 
-pub struct Codex;
+struct Codex;
 
-impl Host for Codex {
-    fn description(&self) -> Description {
-        DESCRIPTION
+impl Protocol for Codex {
+    fn read_payload(&self, payload: &Object, event: &str) -> Result<PayloadFacts> {
+        payload::read(payload, event)
     }
 
     fn recognises(&self, payload: &Object) -> bool {
         payload::is_its_own(payload)
     }
 
-    fn disowns(&self, _: &Object) -> bool {
-        false
-    }
-
-    fn read_payload(&self, payload: &Object, event: &str) -> Result<PayloadFacts> {
-        payload::read(payload, event)
-    }
-
     fn is_helper_thread(&self, payload: &Object) -> bool {
         payload.owned("transcript_path").is_none()
-    }
-
-    fn render_reply(&self, reply: &Reply, dialect: &Dialect) -> Option<String> {
-        let event = dialect.event.as_str();
-        reply::to_json(reply.nested_keys(event, protocol::takes_context(event)))
-    }
-
-    fn process(&self) -> Option<Process> {
-        Process::caller_named(PROGRAM)
-    }
-
-    fn is_scripted(&self, _: Process) -> Option<bool> {
-        None
     }
 
     fn seems_scripted(&self, process: Option<Process>, rollout: Option<&Path>) -> bool {
@@ -84,37 +53,5 @@ impl Host for Codex {
             let words = process.map(Process::command_line).unwrap_or_default();
             words.iter().any(|word| matches!(word.as_str(), "exec" | "e" | "mcp-server"))
         })
-    }
-
-    fn resume_command(&self, _: &Path) -> Option<&'static str> {
-        Some("codex resume")
-    }
-
-    fn start_command(&self) -> Option<&'static str> {
-        Some(PROGRAM)
-    }
-
-    fn transcripts(&self) -> &dyn Transcripts {
-        self
-    }
-
-    fn installer(&self) -> &dyn Installer {
-        self
-    }
-
-    fn shows_notices(&self) -> bool {
-        true
-    }
-
-    fn memory(&self) -> Option<&dyn Memory> {
-        None
-    }
-
-    fn terminal(&self) -> Option<&dyn Terminal> {
-        None
-    }
-
-    fn app_context(&self, _: &Config, _: Timestamp) -> Option<AppContext> {
-        None
     }
 }

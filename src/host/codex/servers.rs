@@ -95,7 +95,7 @@ fn implicit_table() -> Item {
 fn forwarded_variables() -> Vec<String> {
     let mut names = config::setting_variables();
     // For the workers that the server starts, and for finding the hosts' files.
-    names.extend(host::ALL.iter().map(|host| host.description().folder_variable.to_owned()));
+    names.extend(host::ALL.iter().filter_map(|host| host.folder_variable).map(String::from));
     names.push("TMUX_TMPDIR".into());
     names.sort();
     names.dedup();

@@ -2,94 +2,57 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use serde_json::Value;
 
 use super::servers::TomlServers;
-use super::{Codex, DESCRIPTION, PROGRAM};
+use super::{FOLDER_VARIABLE, PROGRAM};
 use crate::config::HostFolders;
-use crate::host::event::Hook;
+use crate::host::event::Moment::*;
 use crate::host::install::audit::{Audit, Defect, Layer, check_switch};
 use crate::host::install::command_hooks::CommandHooks;
-use crate::host::install::events::{
-    NOTIFY, POST_TOOL, PRE_TOOL, PROMPT, START, STOP, SUBAGENT, on, on_tools, timed,
-};
+use crate::host::install::events::on;
 use crate::host::install::file::Syntax;
-use crate::host::install::hooks::{self, HookEntry};
-use crate::host::install::read_tools::ToolApprovals;
-use crate::host::install::{self, Attachment, Installer, NO_HOME, SettingsPaths, Site};
-use crate::host::install::{mcp, program};
+use crate::host::install::hooks::HookEntry;
+use crate::host::install::{Settings, Site, program};
 
 /// What a person must do before Codex runs a new or changed hook.
 const TRUST_STEP: &str = "start `codex`, enter /hooks and trust the orion-hook entries";
 
 const FOLDER: &str = ".codex";
 
+pub const SETTINGS: Settings = Settings {
+    program: Some(PROGRAM),
+    mcp_file: |folder, _, _| folder.join("config.toml"),
+    syntax: Syntax::Json,
+    servers: &TomlServers,
+    tool_approvals: Some(&TomlServers),
+    advice: Some(
+        "Codex skips new or changed hooks until you trust them: \
+         start `codex`, enter /hooks and trust the orion-hook entries.",
+    ),
+    ..Settings::new(user_folder, FOLDER, &HOOKS)
+};
+
 const HOOKS: CommandHooks = CommandHooks {
     events: &[
-        on("SessionStart", START),
-        on("UserPromptSubmit", PROMPT),
-        on_tools("PreToolUse", "^(apply_patch|Bash)$", PRE_TOOL),
-        on_tools("PostToolUse", "^Bash$", POST_TOOL),
-        on("SubagentStart", SUBAGENT),
-        on("PermissionRequest", NOTIFY),
-        on("Stop", STOP),
+        on("SessionStart", &[Start]),
+        on("UserPromptSubmit", &[Prompt]),
+        on("PreToolUse", &[BeforeTool]).matching("^(apply_patch|Bash)$"),
+        on("PostToolUse", &[AfterTool]).matching("^Bash$"),
+        on("SubagentStart", &[Subagent]),
+        on("PermissionRequest", &[Wait]),
+        on("Stop", &[TurnEnd]),
         // Codex warns at every start about more than 3 seconds for these.
-        on("Interrupt", &[timed(Hook::Notify, 3)]),
-        on("SessionEnd", &[timed(Hook::EndCleanup, 3), timed(Hook::Outcome, 3)]),
+        on("Interrupt", &[Wait]).within(3),
+        on("SessionEnd", &[End]).within(3),
     ],
-    grouped: true,
-    handler: hooks::handler,
-    servers: &TomlServers,
-    takes_args: false,
-    local_file: None,
-    enables_plugin: |_| false,
     check_switches,
+    ..CommandHooks::USUAL
 };
 
 pub fn user_folder(folders: &HostFolders) -> Option<PathBuf> {
-    folders.chosen(DESCRIPTION.folder_variable).or_else(|| folders.in_home(FOLDER))
-}
-
-impl Installer for Codex {
-    fn is_present(&self, folders: &HostFolders) -> bool {
-        install::has_folder_or_program(user_folder(folders), PROGRAM, folders)
-    }
-
-    fn files(&self, project: Option<&Path>, folders: &HostFolders) -> Result<SettingsPaths> {
-        let folder = match project {
-            Some(project) => project.join(FOLDER),
-            None => user_folder(folders).context(NO_HOME)?,
-        };
-        Ok(SettingsPaths {
-            hooks_file: folder.join("hooks.json"),
-            mcp_file: folder.join("config.toml"),
-        })
-    }
-
-    fn is_guest(&self) -> bool {
-        false
-    }
-
-    fn syntax(&self, file: &Path) -> Syntax {
-        if file.ends_with("config.toml") { Syntax::Toml } else { Syntax::Json }
-    }
-
-    fn server_names(&self, content: &Value, _: &[&Path]) -> Vec<String> {
-        mcp::names(HOOKS.servers, content)
-    }
-
-    fn attachment(&self) -> &dyn Attachment {
-        &HOOKS
-    }
-
-    fn tool_approvals(&self) -> Option<&dyn ToolApprovals> {
-        Some(&TomlServers)
-    }
-
-    fn advice(&self) -> Option<String> {
-        Some(format!("Codex skips new or changed hooks until you trust them: {TRUST_STEP}."))
-    }
+    folders.chosen(FOLDER_VARIABLE).or_else(|| folders.in_home(FOLDER))
 }
 
 fn check_switches(site: &Site, audit: &Audit, entries: &[HookEntry]) -> Result<Vec<Defect>> {

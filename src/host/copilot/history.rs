@@ -1,14 +1,12 @@
 //! Where Copilot CLI keeps its transcripts, and how they are told from others.
 
-use std::io;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
 use super::{Copilot, settings, transcript};
 use crate::config::Config;
-use crate::host::database::Database;
-use crate::host::transcript::{FileKind, Header, LineDecoder, Transcripts, restore};
+use crate::host::transcript::{LineDecoder, Transcripts, restore};
 use crate::host::wire::json::Object;
 use crate::model::session::SessionId;
 
@@ -33,19 +31,9 @@ impl Transcripts for Copilot {
         Some(sessions_folder(config)?.join(session.as_file_name()?).join(FILE))
     }
 
-    fn open_database(&self, _: &Path) -> io::Result<Option<Box<dyn Database>>> {
-        Ok(None)
-    }
-
-    fn file_kind(&self, _: &Path) -> FileKind {
-        FileKind::Unknown
-    }
-
-    fn recognises(&self, first: &Object) -> bool {
+    fn begins_with(&self, first: &Object) -> bool {
         first.is("type", "session.start") && first.get("data").is_some()
     }
-
-    fn correct_header(&self, _: &Path, _: &mut Header) {}
 
     fn decoder(&self, saved: Option<&Value>) -> Box<dyn LineDecoder> {
         Box::new(restore::<transcript::Decoder>(saved))

@@ -1,93 +1,55 @@
 //! Copilot CLI's settings: where they are, what we register, and what can turn that off.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::{Copilot, DESCRIPTION, PROGRAM};
+use super::{FOLDER_VARIABLE, PROGRAM};
 use crate::config::HostFolders;
+use crate::host::event::Moment::*;
 use crate::host::install::audit::{Audit, Defect, Layer, check_switch};
 use crate::host::install::command_hooks::CommandHooks;
-use crate::host::install::events::{
-    COMPACTION, END, NOTIFY, POST_TOOL, PROMPT, START, STOP, SUBAGENT, TOOL, TimedHook,
-    before_tools, on, on_tools,
-};
-use crate::host::install::file::Syntax;
+use crate::host::install::events::{TimedHook, before_tools, on, on_compaction};
 use crate::host::install::hooks::HookEntry;
-use crate::host::install::mcp::{self, JsonServersWith};
-use crate::host::install::program::NAME;
-use crate::host::install::read_tools::ToolApprovals;
-use crate::host::install::versioned::VersionedHooks;
-use crate::host::install::{self, Attachment, Installer, NO_HOME, SettingsPaths, Site};
+use crate::host::install::mcp::JsonServersWith;
+use crate::host::install::{Settings, Site};
 
 const TOOLS: &str = "Bash|Edit|Write|bash|powershell|edit|create|apply_patch";
 
-const HOOKS: VersionedHooks = VersionedHooks(CommandHooks {
+pub const SETTINGS: Settings = Settings {
+    program: Some(PROGRAM),
+    // It reads every file in `hooks`, so we have one of our own.
+    hooks_file: "hooks/orion-hook.json",
+    mcp_file: |folder, project, _| {
+        folder.join(if project.is_some() { "mcp.json" } else { "mcp-config.json" })
+    },
+    servers: &JsonServersWith(|| json!({"type": "local", "tools": ["*"]})),
+    ..Settings::new(user_folder, ".github", &HOOKS)
+};
+
+const HOOKS: CommandHooks = CommandHooks {
     events: &[
-        on("SessionStart", START),
-        on("UserPromptSubmit", PROMPT),
+        on("SessionStart", &[Start]),
+        on("UserPromptSubmit", &[Prompt]),
         before_tools("PreToolUse", TOOLS),
-        on_tools("PostToolUse", TOOLS, if cfg!(windows) { TOOL } else { POST_TOOL }),
-        on("SubagentStart", SUBAGENT),
-        on("PreCompact", COMPACTION),
-        on_tools("Notification", "permission_prompt|elicitation_dialog", NOTIFY),
-        on("Stop", STOP),
-        on("SessionEnd", END),
+        on("PostToolUse", if cfg!(windows) { &[BeforeTool, AfterTool] } else { &[AfterTool] })
+            .matching(TOOLS),
+        on("SubagentStart", &[Subagent]),
+        on_compaction("PreCompact"),
+        on("Notification", &[Wait]).matching("permission_prompt|elicitation_dialog"),
+        on("Stop", &[TurnEnd]),
+        on("SessionEnd", &[End]),
     ],
     grouped: false,
     handler,
-    servers: &JsonServersWith(|| json!({"type": "local", "tools": ["*"]})),
-    takes_args: false,
-    local_file: None,
-    enables_plugin: |_| false,
+    is_versioned: true,
     check_switches,
-});
+    ..CommandHooks::USUAL
+};
 
 pub fn user_folder(folders: &HostFolders) -> Option<PathBuf> {
-    folders.chosen(DESCRIPTION.folder_variable).or_else(|| folders.in_home(".copilot"))
-}
-
-impl Installer for Copilot {
-    fn is_present(&self, folders: &HostFolders) -> bool {
-        install::has_folder_or_program(user_folder(folders), PROGRAM, folders)
-    }
-
-    /// It reads every file in `hooks`, so we have one of our own.
-    fn files(&self, project: Option<&Path>, folders: &HostFolders) -> Result<SettingsPaths> {
-        let (folder, servers) = match project {
-            Some(project) => (project.join(".github"), "mcp.json"),
-            None => (user_folder(folders).context(NO_HOME)?, "mcp-config.json"),
-        };
-        Ok(SettingsPaths {
-            hooks_file: folder.join("hooks").join(format!("{NAME}.json")),
-            mcp_file: folder.join(servers),
-        })
-    }
-
-    fn is_guest(&self) -> bool {
-        false
-    }
-
-    fn syntax(&self, _: &Path) -> Syntax {
-        Syntax::JsonWithComments
-    }
-
-    fn server_names(&self, content: &Value, _: &[&Path]) -> Vec<String> {
-        mcp::names(HOOKS.0.servers, content)
-    }
-
-    fn attachment(&self) -> &dyn Attachment {
-        &HOOKS
-    }
-
-    fn tool_approvals(&self) -> Option<&dyn ToolApprovals> {
-        None
-    }
-
-    fn advice(&self) -> Option<String> {
-        None
-    }
+    folders.chosen(FOLDER_VARIABLE).or_else(|| folders.in_home(".copilot"))
 }
 
 fn handler(command: String, timed: &TimedHook) -> Value {

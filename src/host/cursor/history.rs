@@ -1,13 +1,11 @@
 //! Where Cursor keeps its transcripts, and how they are told from others.
 
-use std::io;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::{Cursor, DESCRIPTION, projects, settings, transcript};
+use super::{Cursor, FOLDER_VARIABLE, projects, settings, transcript};
 use crate::config::Config;
-use crate::host::database::Database;
 use crate::host::transcript::{
     FileKind, Header, LineDecoder, Transcripts, restore, subagent_files,
 };
@@ -15,7 +13,7 @@ use crate::host::wire::json::Object;
 use crate::model::session::SessionId;
 
 fn data_folder(config: &Config) -> Option<PathBuf> {
-    let chosen = config.hosts.chosen(DESCRIPTION.folder_variable);
+    let chosen = config.hosts.chosen(FOLDER_VARIABLE);
     chosen.or_else(|| settings::user_folder(&config.hosts))
 }
 
@@ -32,10 +30,6 @@ impl Transcripts for Cursor {
         projects::transcript(&data_folder(config)?, dir?, session)
     }
 
-    fn open_database(&self, _: &Path) -> io::Result<Option<Box<dyn Database>>> {
-        Ok(None)
-    }
-
     fn file_kind(&self, path: &Path) -> FileKind {
         match path.parent() {
             Some(folder) if folder.ends_with("subagents") => FileKind::OfSubagent,
@@ -43,7 +37,7 @@ impl Transcripts for Cursor {
         }
     }
 
-    fn recognises(&self, first: &Object) -> bool {
+    fn begins_with(&self, first: &Object) -> bool {
         transcript::is_its_own(first)
     }
 
@@ -63,6 +57,10 @@ impl Transcripts for Cursor {
         } else {
             parent.with_extension("").join("subagents")
         })
+    }
+
+    fn can_be_resumed(&self, path: &Path) -> bool {
+        projects::is_from_terminal(path)
     }
 
     fn decoder(&self, saved: Option<&Value>) -> Box<dyn LineDecoder> {

@@ -8,65 +8,39 @@ mod settings;
 mod tools;
 mod transcript;
 
-use std::path::Path;
-
 use anyhow::Result;
 use serde_json::{Map, json};
 
+use super::Host;
 use super::event::{Dialect, PayloadFacts};
-use super::install::Installer;
-use super::memory::Memory;
+use super::protocol::Protocol;
 use super::reply::{self, Reply};
-use super::terminal::Terminal;
-use super::transcript::Transcripts;
 use super::wire::json::Object;
-use super::{Description, Host};
-use crate::config::Config;
-use crate::model::app_context::AppContext;
-use crate::model::session::HostName;
-use crate::platform::process::Process;
-use crate::time::Timestamp;
 use payload::Event;
 
 const PROGRAM: &str = "cursor-agent";
+const FOLDER_VARIABLE: &str = "CURSOR_DATA_DIR";
 const PROJECT_VARIABLE: &str = "CURSOR_PROJECT_DIR";
-/// How the names of the editor's and the terminal client's processes begin.
-const PROCESS_NAMES: [&str; 3] = ["cursor", "Cursor", "agent"];
 
-const DESCRIPTION: Description = Description {
-    name: HostName::new("cursor"),
+pub const HOST: Host = Host {
     title: "Cursor",
-    folder_variable: "CURSOR_DATA_DIR",
+    start_command: Some(PROGRAM),
+    resume_command: Some("cursor-agent --resume"),
+    script_flags: &["-p", "--print"],
+    process_names: &["cursor", "Cursor", "agent"],
+    folder_variable: Some(FOLDER_VARIABLE),
     project_variable: Some(PROJECT_VARIABLE),
-    instruction_files: &["AGENTS.md"],
-    can_change_folder: false,
     session_variables: &[PROJECT_VARIABLE, "CURSOR_TRANSCRIPT_PATH"],
-    sets_up_empty_database: false,
-    writes_transcript_late: false,
+    has_notices: false,
     holds_many_sessions: true,
+    ..Host::new("cursor", &Cursor, settings::SETTINGS)
 };
 
-pub struct Cursor;
+struct Cursor;
 
-impl Host for Cursor {
-    fn description(&self) -> Description {
-        DESCRIPTION
-    }
-
-    fn recognises(&self, payload: &Object) -> bool {
-        payload::is_its_own(payload)
-    }
-
-    fn disowns(&self, _: &Object) -> bool {
-        false
-    }
-
+impl Protocol for Cursor {
     fn read_payload(&self, payload: &Object, event: &str) -> Result<PayloadFacts> {
         payload::read(payload, Event::named(event))
-    }
-
-    fn open_folders(&self, payload: &Object) -> Vec<String> {
-        payload::roots(payload)
     }
 
     /// Before a tool, an answer that it does not expect would block the call.
@@ -89,43 +63,11 @@ impl Host for Cursor {
         reply::to_json(keys)
     }
 
-    fn process(&self) -> Option<Process> {
-        PROCESS_NAMES.into_iter().find_map(Process::caller_named)
+    fn recognises(&self, payload: &Object) -> bool {
+        payload::is_its_own(payload)
     }
 
-    fn is_scripted(&self, process: Process) -> Option<bool> {
-        Some(super::has_flag(process, &["-p", "--print"]))
-    }
-
-    fn resume_command(&self, transcript: &Path) -> Option<&'static str> {
-        if projects::is_from_terminal(transcript) { Some("cursor-agent --resume") } else { None }
-    }
-
-    fn start_command(&self) -> Option<&'static str> {
-        Some(PROGRAM)
-    }
-
-    fn transcripts(&self) -> &dyn Transcripts {
-        self
-    }
-
-    fn installer(&self) -> &dyn Installer {
-        self
-    }
-
-    fn shows_notices(&self) -> bool {
-        false
-    }
-
-    fn memory(&self) -> Option<&dyn Memory> {
-        None
-    }
-
-    fn terminal(&self) -> Option<&dyn Terminal> {
-        None
-    }
-
-    fn app_context(&self, _: &Config, _: Timestamp) -> Option<AppContext> {
-        None
+    fn open_folders(&self, payload: &Object) -> Vec<String> {
+        payload::roots(payload)
     }
 }

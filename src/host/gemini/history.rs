@@ -1,15 +1,13 @@
 //! Where Gemini CLI keeps its transcripts, and how they are told from others.
 
-use std::io;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::{Gemini, chats, settings, transcript};
+use super::{Gemini, chats, compression, settings, transcript};
 use crate::config::Config;
-use crate::host::database::Database;
 use crate::host::transcript::{
-    FileKind, Header, LineDecoder, Transcripts, restore, subagent_files,
+    FileKind, Header, LineDecoder, SummaryFinder, Transcripts, restore, subagent_files,
 };
 use crate::host::wire::json::Object;
 use crate::model::session::SessionId;
@@ -23,14 +21,6 @@ impl Transcripts for Gemini {
         }
     }
 
-    fn locate(&self, _: &SessionId, _: Option<&str>, _: &Config) -> Option<PathBuf> {
-        None
-    }
-
-    fn open_database(&self, _: &Path) -> io::Result<Option<Box<dyn Database>>> {
-        Ok(None)
-    }
-
     fn file_kind(&self, path: &Path) -> FileKind {
         if !chats::is_document(path) {
             FileKind::Unknown
@@ -41,7 +31,7 @@ impl Transcripts for Gemini {
         }
     }
 
-    fn recognises(&self, first: &Object) -> bool {
+    fn begins_with(&self, first: &Object) -> bool {
         transcript::is_its_own(first)
     }
 
@@ -52,6 +42,14 @@ impl Transcripts for Gemini {
     fn subagents(&self, parent: &Path, session: &SessionId) -> Vec<(String, PathBuf)> {
         let folder = session.as_file_name().map(|name| parent.with_file_name(name));
         folder.map(|folder| subagent_files(&folder)).unwrap_or_default()
+    }
+
+    fn can_be_resumed(&self, path: &Path) -> bool {
+        chats::can_be_resumed(path)
+    }
+
+    fn summary_finder(&self) -> Option<SummaryFinder> {
+        Some(compression::last_summary)
     }
 
     fn decoder(&self, saved: Option<&Value>) -> Box<dyn LineDecoder> {

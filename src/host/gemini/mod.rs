@@ -9,61 +9,35 @@ mod settings;
 mod tools;
 mod transcript;
 
-use std::path::Path;
-
 use anyhow::Result;
 use serde_json::{Value, json};
 
+use super::Host;
 use super::event::{Dialect, PayloadFacts};
-use super::install::Installer;
-use super::memory::Memory;
+use super::protocol::{self, Protocol};
 use super::reply::{self, Reply};
-use super::terminal::Terminal;
-use super::transcript::Transcripts;
 use super::wire::json::Object;
-use super::{Description, Host, SummaryFinder, protocol};
-use crate::config::Config;
-use crate::model::app_context::AppContext;
-use crate::model::session::HostName;
-use crate::platform::process::Process;
-use crate::time::Timestamp;
 
 const PROGRAM: &str = "gemini";
+const FOLDER_VARIABLE: &str = "GEMINI_CLI_HOME";
 
-const DESCRIPTION: Description = Description {
-    name: HostName::new("gemini"),
+pub const HOST: Host = Host {
     title: "Gemini CLI",
-    folder_variable: "GEMINI_CLI_HOME",
-    project_variable: None,
-    instruction_files: &["GEMINI.md"],
-    can_change_folder: false,
+    start_command: Some("gemini --prompt-interactive"),
+    resume_command: Some("gemini --resume"),
+    script_flags: &["-p", "--prompt"],
+    process_names: &[PROGRAM],
+    folder_variable: Some(FOLDER_VARIABLE),
     session_variables: &["GEMINI_PROJECT_DIR", "GEMINI_SESSION_ID"],
-    sets_up_empty_database: false,
-    writes_transcript_late: false,
-    holds_many_sessions: false,
+    instruction_files: &["GEMINI.md"],
+    ..Host::new("gemini", &Gemini, settings::SETTINGS)
 };
 
-pub struct Gemini;
+struct Gemini;
 
-impl Host for Gemini {
-    fn description(&self) -> Description {
-        DESCRIPTION
-    }
-
-    fn recognises(&self, payload: &Object) -> bool {
-        payload::is_its_own(payload)
-    }
-
-    fn disowns(&self, _: &Object) -> bool {
-        false
-    }
-
+impl Protocol for Gemini {
     fn read_payload(&self, payload: &Object, event: &str) -> Result<PayloadFacts> {
         payload::read(payload, event)
-    }
-
-    fn summary_finder(&self) -> Option<SummaryFinder> {
-        Some(compression::last_summary)
     }
 
     fn render_reply(&self, reply: &Reply, dialect: &Dialect) -> Option<String> {
@@ -79,45 +53,8 @@ impl Host for Gemini {
         reply::to_json(reply.nested_keys(event, with_context))
     }
 
-    fn process(&self) -> Option<Process> {
-        Process::caller_named(PROGRAM)
-    }
-
-    /// Neither its payloads nor its chats say that a script gave the prompt; its command line does.
-    fn is_scripted(&self, process: Process) -> Option<bool> {
-        Some(super::has_flag(process, &["-p", "--prompt"]))
-    }
-
-    fn resume_command(&self, transcript: &Path) -> Option<&'static str> {
-        if chats::can_be_resumed(transcript) { Some("gemini --resume") } else { None }
-    }
-
-    fn start_command(&self) -> Option<&'static str> {
-        Some("gemini --prompt-interactive")
-    }
-
-    fn transcripts(&self) -> &dyn Transcripts {
-        self
-    }
-
-    fn installer(&self) -> &dyn Installer {
-        self
-    }
-
-    fn shows_notices(&self) -> bool {
-        true
-    }
-
-    fn memory(&self) -> Option<&dyn Memory> {
-        None
-    }
-
-    fn terminal(&self) -> Option<&dyn Terminal> {
-        None
-    }
-
-    fn app_context(&self, _: &Config, _: Timestamp) -> Option<AppContext> {
-        None
+    fn recognises(&self, payload: &Object) -> bool {
+        payload::is_its_own(payload)
     }
 }
 

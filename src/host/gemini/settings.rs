@@ -1,46 +1,50 @@
 //! Gemini CLI's settings: where they are, what we register, and what can turn that off.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::{DESCRIPTION, Gemini, PROGRAM};
+use super::{FOLDER_VARIABLE, PROGRAM};
 use crate::config::{self, HostFolders};
+use crate::host::event::Moment::*;
 use crate::host::install::audit::{Audit, Defect, Layer, check_switch};
 use crate::host::install::command_hooks::CommandHooks;
-use crate::host::install::events::{
-    END, NOTIFY, PROMPT, START, STOP, SUBAGENT, TOOL, TimedHook, before_tools, on, on_tools,
-};
-use crate::host::install::file::Syntax;
+use crate::host::install::events::{TimedHook, before_tools, on};
 use crate::host::install::hooks::HookEntry;
-use crate::host::install::mcp::{self, JsonServersWith};
+use crate::host::install::mcp::JsonServersWith;
 use crate::host::install::program::NAME;
-use crate::host::install::read_tools::{AllowList, ToolApprovals};
-use crate::host::install::{self, Attachment, Installer, NO_HOME, SettingsPaths, Site};
+use crate::host::install::read_tools::AllowList;
+use crate::host::install::{Settings, Site};
 
 const FOLDER: &str = ".gemini";
+const FILE: &str = "settings.json";
 const TOOLS: &str = "^(replace|write_file|run_shell_command)$";
+
+pub const SETTINGS: Settings = Settings {
+    program: Some(PROGRAM),
+    hooks_file: FILE,
+    mcp_file: |folder, _, _| folder.join(FILE),
+    servers: &JsonServersWith(hidden_variables),
+    tool_approvals: Some(&APPROVALS),
+    ..Settings::new(user_folder, FOLDER, &HOOKS)
+};
 
 const HOOKS: CommandHooks = CommandHooks {
     events: &[
-        on("SessionStart", START),
-        on("BeforeAgent", PROMPT),
+        on("SessionStart", &[Start]),
+        on("BeforeAgent", &[Prompt]),
         // Context given before a tool runs never reaches the model.
-        on_tools("AfterTool", TOOLS, TOOL),
-        on_tools("BeforeTool", "^invoke_agent$", SUBAGENT),
+        on("AfterTool", &[BeforeTool, AfterTool]).matching(TOOLS),
+        on("BeforeTool", &[Subagent]).matching("^invoke_agent$"),
         before_tools("BeforeTool", TOOLS),
-        on("Notification", NOTIFY),
-        on("AfterAgent", STOP),
-        on("SessionEnd", END),
+        on("Notification", &[Wait]),
+        on("AfterAgent", &[TurnEnd]),
+        on("SessionEnd", &[End]),
     ],
-    grouped: true,
     handler,
-    servers: &JsonServersWith(hidden_variables),
-    takes_args: false,
-    local_file: None,
-    enables_plugin: |_| false,
     check_switches,
+    ..CommandHooks::USUAL
 };
 
 const APPROVALS: AllowList = AllowList {
@@ -62,48 +66,9 @@ fn hidden_variables() -> Value {
 }
 
 pub fn user_folder(folders: &HostFolders) -> Option<PathBuf> {
-    match folders.chosen(DESCRIPTION.folder_variable) {
+    match folders.chosen(FOLDER_VARIABLE) {
         Some(home) => Some(home.join(FOLDER)),
         None => folders.in_home(FOLDER),
-    }
-}
-
-impl Installer for Gemini {
-    fn is_present(&self, folders: &HostFolders) -> bool {
-        install::has_folder_or_program(user_folder(folders), PROGRAM, folders)
-    }
-
-    fn files(&self, project: Option<&Path>, folders: &HostFolders) -> Result<SettingsPaths> {
-        let folder = match project {
-            Some(project) => project.join(FOLDER),
-            None => user_folder(folders).context(NO_HOME)?,
-        };
-        let file = folder.join("settings.json");
-        Ok(SettingsPaths { hooks_file: file.clone(), mcp_file: file })
-    }
-
-    fn is_guest(&self) -> bool {
-        false
-    }
-
-    fn syntax(&self, _: &Path) -> Syntax {
-        Syntax::JsonWithComments
-    }
-
-    fn server_names(&self, content: &Value, _: &[&Path]) -> Vec<String> {
-        mcp::names(HOOKS.servers, content)
-    }
-
-    fn attachment(&self) -> &dyn Attachment {
-        &HOOKS
-    }
-
-    fn tool_approvals(&self) -> Option<&dyn ToolApprovals> {
-        Some(&APPROVALS)
-    }
-
-    fn advice(&self) -> Option<String> {
-        None
     }
 }
 

@@ -18,7 +18,7 @@ pub enum Defect {
     /// A project's hooks fail for whoever does not have the program.
     Unguarded,
     /// The file also has this guest's entries, which the host does not understand.
-    SharedWith(&'static dyn Host),
+    SharedWith(&'static Host),
     Disabled {
         setting: String,
         file: PathBuf,

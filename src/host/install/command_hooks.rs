@@ -6,9 +6,8 @@ use serde_json::Value;
 use super::audit::{Audit, Defect, Registration};
 use super::events::{EventHooks, TimedHook};
 use super::hooks::{self, HookEntry};
-use super::mcp::{self, ServerList};
 use super::program::{NAME, Program};
-use super::{Attachment, EventCommand, Plan, Site, guard};
+use super::{Attachment, EventCommand, Plan, Site, guard, mcp, versioned};
 
 /// All in which such hosts differ.
 pub struct CommandHooks {
@@ -17,7 +16,8 @@ pub struct CommandHooks {
     pub grouped: bool,
     /// The JSON that has the host run a command line.
     pub handler: fn(command: String, hook: &TimedHook) -> Value,
-    pub servers: &'static dyn ServerList,
+    /// The hooks file must state the version of its format.
+    pub is_versioned: bool,
     /// Whether a handler with `args` is run without a shell.
     pub takes_args: bool,
     pub local_file: Option<&'static str>,
@@ -31,6 +31,9 @@ impl Attachment for CommandHooks {
     fn install(&self, site: &Site, plan: &mut Plan) -> Result<()> {
         let ours = plan.ours;
         let file = plan.file(site, &site.hooks_file)?;
+        if self.is_versioned {
+            versioned::add_version(file)?;
+        }
         let spelling = spelling_from_home(&file.content()?, site, ours);
         let mut wanted = Vec::new();
         for event in self.events {
@@ -40,7 +43,7 @@ impl Attachment for CommandHooks {
             });
         }
         file.edit_json(|root| hooks::register(root, site.host, &wanted, ours))?;
-        mcp::register(self.servers, plan.file(site, &site.mcp_file)?, ours)
+        mcp::register(site.servers(), plan.file(site, &site.mcp_file)?, ours)
     }
 
     fn uninstall(&self, site: &Site, plan: &mut Plan) -> Result<()> {
@@ -49,7 +52,11 @@ impl Attachment for CommandHooks {
         file.edit_json(|root| hooks::register(root, site.host, &[], ours))?;
         // A host and its guest share one server entry, which goes with the last of them.
         if hooks::entries(&file.content()?["hooks"], ours).is_empty() {
-            mcp::remove(self.servers, plan.file(site, &site.mcp_file)?, ours)?;
+            mcp::remove(site.servers(), plan.file(site, &site.mcp_file)?, ours)?;
+        }
+        if self.is_versioned {
+            versioned::restore_frame(plan.file(site, &site.hooks_file)?)?;
+            versioned::restore_frame(plan.file(site, &site.mcp_file)?)?;
         }
         Ok(())
     }
@@ -57,8 +64,8 @@ impl Attachment for CommandHooks {
     fn commands(&self, site: &Site, ours: &Program) -> Vec<EventCommand> {
         let mut commands = Vec::new();
         for event in self.events {
-            for timed in event.hooks {
-                let command = command_line(site, event, timed, ours, None);
+            for timed in event.hooks() {
+                let command = command_line(site, event, &timed, ours, None);
                 commands.push(EventCommand { event: event.name, command });
             }
         }
@@ -102,6 +109,17 @@ impl Attachment for CommandHooks {
 }
 
 impl CommandHooks {
+    pub const USUAL: Self = Self {
+        events: &[],
+        grouped: true,
+        handler: hooks::handler,
+        is_versioned: false,
+        takes_args: false,
+        local_file: None,
+        enables_plugin: |_| false,
+        check_switches: |_, _, _| Ok(Vec::new()),
+    };
+
     /// What we add to an event's list.
     fn items(
         &self,
@@ -111,15 +129,17 @@ impl CommandHooks {
         spelling: Option<&str>,
     ) -> Vec<Value> {
         let mut handlers = Vec::new();
-        for timed in event.hooks {
+        for timed in event.hooks() {
             // On Windows the shell is one of two, and no quoting serves both.
             if cfg!(windows) && self.takes_args && !site.needs_guard() && spelling.is_none() {
-                let mut handler = (self.handler)(ours.path().into(), timed);
+                let mut handler = (self.handler)(ours.path().into(), &timed);
                 handler["args"] = [timed.hook.as_str()].into();
                 handlers.push(handler);
             } else {
-                handlers
-                    .push((self.handler)(command_line(site, event, timed, ours, spelling), timed));
+                handlers.push((self.handler)(
+                    command_line(site, event, &timed, ours, spelling),
+                    &timed,
+                ));
             }
         }
         if self.grouped && !handlers.is_empty() {
@@ -136,8 +156,8 @@ impl CommandHooks {
     fn check_complete(&self, entries: &[HookEntry]) -> Option<Defect> {
         let mut missing = Vec::new();
         for event in self.events {
-            for TimedHook { hook, .. } in event.hooks {
-                if !entries.iter().any(|entry| entry.event == event.name && entry.hook == *hook) {
+            for TimedHook { hook, .. } in event.hooks() {
+                if !entries.iter().any(|entry| entry.event == event.name && entry.hook == hook) {
                     missing.push(format!("{hook} on {}", event.name));
                 }
             }
@@ -152,7 +172,7 @@ impl CommandHooks {
         audit: &Audit,
         entries: &[HookEntry],
     ) -> Result<Vec<Defect>> {
-        let server = mcp::find(self.servers, &site.content(&site.mcp_file)?, audit.ours);
+        let server = mcp::find(site.servers(), &site.content(&site.mcp_file)?, audit.ours);
         let mut programs: Vec<&String> = entries.iter().map(|entry| &entry.program).collect();
         programs.dedup();
         let mut defects = Vec::new();

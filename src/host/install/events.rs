@@ -1,13 +1,17 @@
-//! The rows of a host's table of events, and the usual hooks for each kind of event.
+//! The rows of a host's table of events.
 
-use crate::host::event::Hook;
+use strum::VariantArray;
 
-/// One of a host's events, and the hooks that it runs.
+use crate::host::event::{Hook, Moment};
+
+/// One of a host's events, and the moments whose hooks it runs.
 pub struct EventHooks {
     pub name: &'static str,
+    moments: &'static [Moment],
+    only: Option<Hook>,
+    max_seconds: u64,
     /// The tools that it is limited to.
     pub matcher: Option<&'static str>,
-    pub hooks: &'static [TimedHook],
     /// The host may refuse every call while the program is missing or fails.
     pub must_not_fail: bool,
 }
@@ -18,44 +22,41 @@ pub struct TimedHook {
     pub seconds: u64,
 }
 
-pub const START: &[TimedHook] =
-    &[usual(Hook::SessionRegister), usual(Hook::SessionStartContinuity), usual(Hook::SymbolIndex)];
-pub const PROMPT: &[TimedHook] = &[usual(Hook::PromptSubmit)];
-pub const NOTIFY: &[TimedHook] = &[usual(Hook::Notify)];
-pub const STOP: &[TimedHook] = &[usual(Hook::StopTurn)];
-pub const END: &[TimedHook] = &[usual(Hook::EndCleanup), usual(Hook::Outcome)];
-pub const PRE_TOOL: &[TimedHook] = &[usual(Hook::PreTool)];
-pub const POST_TOOL: &[TimedHook] = &[usual(Hook::PostTool)];
-pub const SUBAGENT: &[TimedHook] = &[usual(Hook::SubagentStart)];
+pub const fn on(name: &'static str, moments: &'static [Moment]) -> EventHooks {
+    let max_seconds = u64::MAX;
+    EventHooks { name, moments, only: None, max_seconds, matcher: None, must_not_fail: false }
+}
+
 /// For a host that has no start after a compaction.
-pub const COMPACTION: &[TimedHook] = &[usual(Hook::SessionStartContinuity)];
-/// For a host that takes context only after a tool has run.
-pub const TOOL: &[TimedHook] = &[usual(Hook::PreTool), usual(Hook::PostTool)];
-
-pub const fn usual(hook: Hook) -> TimedHook {
-    timed(hook, hook.spec().seconds)
-}
-
-pub const fn timed(hook: Hook, seconds: u64) -> TimedHook {
-    TimedHook { hook, seconds }
-}
-
-pub const fn on(name: &'static str, hooks: &'static [TimedHook]) -> EventHooks {
-    EventHooks { name, matcher: None, hooks, must_not_fail: false }
-}
-
-/// An event for the tools that `matcher` names.
-pub const fn on_tools(
-    name: &'static str,
-    matcher: &'static str,
-    hooks: &'static [TimedHook],
-) -> EventHooks {
-    EventHooks { name, matcher: Some(matcher), hooks, must_not_fail: false }
+pub const fn on_compaction(name: &'static str) -> EventHooks {
+    on(name, &[Moment::Start]).only(Hook::SessionStartContinuity)
 }
 
 /// The event before a call, in a host that may take a hook's failure for a refusal. Only a POSIX
 /// shell is known to hide that failure, so on Windows it runs nothing.
 pub const fn before_tools(name: &'static str, matcher: &'static str) -> EventHooks {
-    let hooks = if cfg!(windows) { &[] } else { PRE_TOOL };
-    EventHooks { name, matcher: Some(matcher), hooks, must_not_fail: true }
+    let moments: &[Moment] = if cfg!(windows) { &[] } else { &[Moment::BeforeTool] };
+    EventHooks { must_not_fail: true, ..on(name, moments).matching(matcher) }
+}
+
+impl EventHooks {
+    pub const fn matching(self, matcher: &'static str) -> Self {
+        Self { matcher: Some(matcher), ..self }
+    }
+
+    pub const fn only(self, hook: Hook) -> Self {
+        Self { only: Some(hook), ..self }
+    }
+
+    pub const fn within(self, max_seconds: u64) -> Self {
+        Self { max_seconds, ..self }
+    }
+
+    pub fn hooks(&self) -> impl Iterator<Item = TimedHook> {
+        Hook::VARIANTS
+            .iter()
+            .filter(|hook| self.moments.contains(&hook.moment()))
+            .filter(|&&hook| self.only.is_none_or(|only| only == hook))
+            .map(|&hook| TimedHook { hook, seconds: hook.spec().seconds.min(self.max_seconds) })
+    }
 }

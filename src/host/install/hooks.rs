@@ -16,7 +16,7 @@ pub struct HookEntry {
     pub hook: Hook,
     pub program: String,
     /// The host that it is meant for, if that is a guest in this file.
-    pub guest: Option<&'static dyn Host>,
+    pub guest: Option<&'static Host>,
     pub position: EntryPosition,
     pub command: String,
     pub name: Option<String>,
@@ -44,10 +44,10 @@ impl HookEntry {
         if self.is_guarded { guard::program_in(before) } else { Some(before) }
     }
 
-    pub fn serves(&self, host: &'static dyn Host) -> bool {
+    pub fn serves(&self, host: &'static Host) -> bool {
         match self.guest {
-            Some(guest) => guest.name() == host.name(),
-            None => !host.installer().is_guest(),
+            Some(guest) => guest.name == host.name,
+            None => !host.settings.is_guest,
         }
     }
 }
@@ -75,7 +75,7 @@ pub fn entries(hooks: &Value, ours: &Program) -> Vec<HookEntry> {
 /// tie its trust in everyone's hooks to their positions.
 pub fn register(
     root: &mut Map<String, Value>,
-    host: &'static dyn Host,
+    host: &'static Host,
     wanted: &[EventItems],
     ours: &Program,
 ) -> Result<()> {
@@ -137,10 +137,10 @@ pub fn or_insert<'a>(object: &'a mut Map<String, Value>, key: &str, empty: Value
 
 /// `start` is the part of the command line before the hook's name.
 pub fn command(site: &Site, hook: Hook, start: &str) -> String {
-    if site.host.name() == DEFAULT.name() {
+    if site.host.name == DEFAULT.name {
         format!("{start} {hook}")
     } else {
-        format!("{start} {hook} --host {}", site.host.name())
+        format!("{start} {hook} --host {}", site.host.name)
     }
 }
 
@@ -202,11 +202,11 @@ fn is_prefix(word: &str) -> bool {
     }
 }
 
-fn guest_named_in(flags: &[String]) -> Option<&'static dyn Host> {
+fn guest_named_in(flags: &[String]) -> Option<&'static Host> {
     for flag in flags {
         let value = flag.strip_prefix("--host=").unwrap_or(flag);
         for &host in ALL {
-            if host.installer().is_guest() && host.name().as_str() == value {
+            if host.settings.is_guest && host.name.as_str() == value {
                 return Some(host);
             }
         }

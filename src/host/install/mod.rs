@@ -10,11 +10,11 @@ mod json;
 pub(super) mod mcp;
 pub(super) mod program;
 pub mod read_tools;
-pub(super) mod versioned;
+mod versioned;
 
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use serde_json::Value;
 
 use super::{ALL, Host};
@@ -23,39 +23,67 @@ use crate::model::project::Project;
 use audit::{Audit, Registration};
 pub use file::SettingsFile;
 use file::Syntax;
+use mcp::{JsonServers, ServerList};
 pub use program::Program;
 use read_tools::ToolApprovals;
 
-pub(super) const NO_HOME: &str = "no home folder was found; set HOME or pass --project";
-
 /// Where a host keeps its settings, and how we get into them.
-pub trait Installer {
-    /// Whether the host is on this computer, so that a plain `install` covers it.
-    fn is_present(&self, folders: &HostFolders) -> bool;
-
-    /// The files of a project or, without one, the user's.
-    fn files(&self, project: Option<&Path>, folders: &HostFolders) -> Result<SettingsPaths>;
-
-    /// Whether those files are another host's, which this one reads too.
-    fn is_guest(&self) -> bool;
-
-    fn syntax(&self, file: &Path) -> Syntax;
-
-    /// The names of everyone's MCP servers, from the content of an `mcp_file`.
-    fn server_names(&self, content: &Value, projects: &[&Path]) -> Vec<String>;
-
-    fn attachment(&self) -> &dyn Attachment;
-
+pub struct Settings {
+    /// If it is on `PATH`, the host is on this computer.
+    pub program: Option<&'static str>,
+    pub user_folder: fn(&HostFolders) -> Option<PathBuf>,
+    pub project_folder: &'static str,
+    /// The file in either folder that makes the host run us.
+    pub hooks_file: &'static str,
+    /// The file that lists the MCP servers, given either folder and the project, if it is one's.
+    pub mcp_file: fn(&Path, Option<&Path>, &HostFolders) -> PathBuf,
+    /// Of its files that are not TOML.
+    pub syntax: Syntax,
+    /// The files are another host's, which this one reads too.
+    pub is_guest: bool,
+    pub attachment: &'static dyn Attachment,
+    pub servers: &'static dyn ServerList,
+    /// The key under which the user's `mcp_file` keeps servers for single projects.
+    pub projects_key: Option<&'static str>,
     /// None if its settings have no place for them that we can write.
-    fn tool_approvals(&self) -> Option<&dyn ToolApprovals>;
-
+    pub tool_approvals: Option<&'static dyn ToolApprovals>,
     /// What the person must know or do after `install`.
-    fn advice(&self) -> Option<String>;
+    pub advice: Option<&'static str>,
+}
+
+impl Settings {
+    pub(super) const fn new(
+        user_folder: fn(&HostFolders) -> Option<PathBuf>,
+        project_folder: &'static str,
+        attachment: &'static dyn Attachment,
+    ) -> Self {
+        Self {
+            program: None,
+            user_folder,
+            project_folder,
+            hooks_file: "hooks.json",
+            mcp_file: |folder, _, _| folder.join("mcp.json"),
+            syntax: Syntax::JsonWithComments,
+            is_guest: false,
+            attachment,
+            servers: &JsonServers,
+            projects_key: None,
+            tool_approvals: None,
+            advice: None,
+        }
+    }
+
+    /// Whether the host is on this computer, so that a plain `install` covers it.
+    pub fn is_present(&self, folders: &HostFolders) -> bool {
+        let has_folder = (self.user_folder)(folders).is_some_and(|folder| folder.is_dir());
+        !self.is_guest
+            && (has_folder || self.program.and_then(|it| program::locate(it, folders)).is_some())
+    }
 }
 
 /// How a host is made to run us. `CommandHooks` does it with command lines in a settings file; a
 /// host that loads a plugin file has its own.
-pub trait Attachment {
+pub trait Attachment: Sync {
     fn install(&self, site: &Site, plan: &mut Plan) -> Result<()>;
 
     fn uninstall(&self, site: &Site, plan: &mut Plan) -> Result<()>;
@@ -72,35 +100,19 @@ pub trait Attachment {
     }
 }
 
-pub struct SettingsPaths {
-    /// The file that makes the host run us.
-    pub hooks_file: PathBuf,
-    /// The file that lists its MCP servers. It may be the same one.
-    pub mcp_file: PathBuf,
-}
-
 pub struct EventCommand {
     pub event: &'static str,
     pub command: String,
 }
 
 /// The hosts that are on this computer.
-pub fn found_hosts(folders: &HostFolders) -> Vec<&'static dyn Host> {
-    ALL.iter().copied().filter(|host| host.installer().is_present(folders)).collect()
-}
-
-/// The usual sign of a host: its settings folder, or its program on `PATH`.
-pub(super) fn has_folder_or_program(
-    folder: Option<PathBuf>,
-    program: &str,
-    folders: &HostFolders,
-) -> bool {
-    folder.as_deref().is_some_and(Path::is_dir) || program::locate(program, folders).is_some()
+pub fn found_hosts(folders: &HostFolders) -> Vec<&'static Host> {
+    ALL.iter().copied().filter(|host| host.settings.is_present(folders)).collect()
 }
 
 /// The MCP servers that a host is set up with in a project. A file that cannot be read names none.
 pub fn mcp_server_names(
-    host: &'static dyn Host,
+    host: &'static Host,
     project: &Project,
     folders: &HostFolders,
 ) -> Vec<String> {
@@ -110,7 +122,12 @@ pub fn mcp_server_names(
         if let Ok(site) = Site::locate(host, scope, folders)
             && let Ok(content) = site.content(&site.mcp_file)
         {
-            names.extend(host.installer().server_names(&content, &projects));
+            names.extend(mcp::names(site.servers(), &content));
+            let Some(key) = host.settings.projects_key else { continue };
+            for project in projects {
+                names
+                    .extend(mcp::names(site.servers(), &content[key][&*project.to_string_lossy()]));
+            }
         }
     }
     names
@@ -118,9 +135,10 @@ pub fn mcp_server_names(
 
 /// One host's settings, for the user or for one project.
 pub struct Site {
-    pub host: &'static dyn Host,
+    pub host: &'static Host,
     pub project: Option<PathBuf>,
     pub hooks_file: PathBuf,
+    /// It may be the same file.
     pub mcp_file: PathBuf,
     /// Its hooks file is a project's, but not committed.
     is_local: bool,
@@ -128,23 +146,28 @@ pub struct Site {
 
 impl Site {
     pub fn locate(
-        host: &'static dyn Host,
+        host: &'static Host,
         project: Option<&Path>,
         folders: &HostFolders,
     ) -> Result<Self> {
-        let SettingsPaths { hooks_file, mcp_file } = host.installer().files(project, folders)?;
+        let settings = &host.settings;
+        let folder = match project {
+            Some(project) => project.join(settings.project_folder),
+            None => (settings.user_folder)(folders)
+                .context("no home folder was found; set HOME or pass --project")?,
+        };
         Ok(Self {
             host,
             project: project.map(Path::to_owned),
-            hooks_file,
-            mcp_file,
+            hooks_file: folder.join(settings.hooks_file.split('/').collect::<PathBuf>()),
+            mcp_file: (settings.mcp_file)(&folder, project, folders),
             is_local: false,
         })
     }
 
     /// The user's site and those of the projects, each once: a project may be the home folder.
     pub fn of_user_and_projects(
-        host: &'static dyn Host,
+        host: &'static Host,
         projects: &[&Path],
         folders: &HostFolders,
     ) -> Vec<Self> {
@@ -173,7 +196,11 @@ impl Site {
     }
 
     pub fn attachment(&self) -> &'static dyn Attachment {
-        self.host.installer().attachment()
+        self.host.settings.attachment
+    }
+
+    pub(super) fn servers(&self) -> &'static dyn ServerList {
+        self.host.settings.servers
     }
 
     pub fn has_file(&self, path: &Path) -> bool {
@@ -182,7 +209,7 @@ impl Site {
 
     /// Whether its hooks need the shell guard. A guest's runner may have no shell.
     fn needs_guard(&self) -> bool {
-        self.project.is_some() && !self.is_local && !self.host.installer().is_guest()
+        self.project.is_some() && !self.is_local && !self.host.settings.is_guest
     }
 
     pub(super) fn content(&self, path: &Path) -> Result<Value> {
@@ -190,7 +217,8 @@ impl Site {
     }
 
     pub(super) fn read(&self, path: &Path) -> Result<SettingsFile> {
-        SettingsFile::read(path, self.host.installer().syntax(path))
+        let is_toml = path.extension() == Some("toml".as_ref());
+        SettingsFile::read(path, if is_toml { Syntax::Toml } else { self.host.settings.syntax })
     }
 }
 

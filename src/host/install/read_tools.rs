@@ -14,7 +14,7 @@ pub const READ_TOOLS: [&str; 8] =
 const ALWAYS_APPROVED: usize = 7;
 
 /// How a host's settings say that a tool needs no approval.
-pub trait ToolApprovals {
+pub trait ToolApprovals: Sync {
     fn grant(&self, site: &Site, plan: &mut Plan) -> Result<()>;
 
     fn revoke(&self, site: &Site, plan: &mut Plan) -> Result<()>;

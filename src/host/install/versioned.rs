@@ -3,48 +3,24 @@
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::audit::{Audit, Registration};
-use super::command_hooks::CommandHooks;
 use super::file::SettingsFile;
 use super::hooks::or_insert;
-use super::{Attachment, EventCommand, Plan, Program, Site};
 
 const VERSION_KEY: &str = "version";
 
-pub struct VersionedHooks(pub CommandHooks);
-
-impl Attachment for VersionedHooks {
-    fn install(&self, site: &Site, plan: &mut Plan) -> Result<()> {
-        plan.file(site, &site.hooks_file)?.edit_json(|root| {
-            or_insert(root, VERSION_KEY, json!(1));
-            Ok(())
-        })?;
-        self.0.install(site, plan)
-    }
-
-    fn uninstall(&self, site: &Site, plan: &mut Plan) -> Result<()> {
-        self.0.uninstall(site, plan)?;
-        for path in [&site.hooks_file, &site.mcp_file] {
-            let file = plan.file(site, path)?;
-            if file.is_changed() {
-                restore_frame(file)?;
-            }
-        }
+pub fn add_version(file: &mut SettingsFile) -> Result<()> {
+    file.edit_json(|root| {
+        or_insert(root, VERSION_KEY, json!(1));
         Ok(())
-    }
-
-    fn commands(&self, site: &Site, ours: &Program) -> Vec<EventCommand> {
-        self.0.commands(site, ours)
-    }
-
-    fn audit(&self, site: &Site, audit: &Audit) -> Result<Registration> {
-        self.0.audit(site, audit)
-    }
+    })
 }
 
 /// Only a backup tells whether the version and the empty lists were there before `install`, and
 /// whether the file was. These hosts complain of a file that lacks them.
-fn restore_frame(file: &mut SettingsFile) -> Result<()> {
+pub fn restore_frame(file: &mut SettingsFile) -> Result<()> {
+    if !file.is_changed() {
+        return Ok(());
+    }
     let now = file.content()?;
     let settings = without_frame(&now);
     for backup in file.backups().iter().rev() {

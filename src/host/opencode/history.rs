@@ -9,17 +9,13 @@ use super::database::{self, History};
 use super::{Opencode, rows, transcript};
 use crate::config::Config;
 use crate::host::database::{Database, holding, transcript_path};
-use crate::host::transcript::{FileKind, Header, LineDecoder, Transcripts, restore};
+use crate::host::transcript::{FileKind, LineDecoder, Transcripts, restore};
 use crate::host::wire::json::Object;
 use crate::model::session::SessionId;
 
 impl Transcripts for Opencode {
     fn folders(&self, config: &Config) -> Vec<PathBuf> {
         database::files(config.hosts.home.as_deref())
-    }
-
-    fn locate(&self, _: &SessionId, _: Option<&str>, _: &Config) -> Option<PathBuf> {
-        None
     }
 
     fn open_database(&self, file: &Path) -> io::Result<Option<Box<dyn Database>>> {
@@ -33,11 +29,9 @@ impl Transcripts for Opencode {
         if database::has_database_name(path) { FileKind::Database } else { FileKind::Unknown }
     }
 
-    fn recognises(&self, first: &Object) -> bool {
+    fn begins_with(&self, first: &Object) -> bool {
         first.get(rows::STEP_KEY).is_some()
     }
-
-    fn correct_header(&self, _: &Path, _: &mut Header) {}
 
     fn subagents(&self, parent: &Path, session: &SessionId) -> Vec<(String, PathBuf)> {
         let Some(file) = holding(parent) else { return Vec::new() };

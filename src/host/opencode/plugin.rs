@@ -6,11 +6,9 @@ use serde_json::{Value, json};
 use super::servers::Servers;
 use super::settings;
 use crate::host::event::Hook;
+use crate::host::event::Moment::*;
 use crate::host::install::audit::{Audit, Defect, Registration};
-use crate::host::install::events::{
-    COMPACTION, EventHooks, NOTIFY, POST_TOOL, PRE_TOOL, PROMPT, START, STOP, SUBAGENT, on,
-    on_tools, usual,
-};
+use crate::host::install::events::{EventHooks, on, on_compaction};
 use crate::host::install::{Attachment, EventCommand, Plan, Program, Site, hooks, mcp};
 
 const TEMPLATE: &str = include_str!("plugin.js");
@@ -21,19 +19,19 @@ const BEFORE_PROGRAM: &str = "const PROGRAM = ";
 /// `session.start` and `subagent.start` are the plugin's own names for a session's first prompt in
 /// this process. The hooks find out which of the two it is.
 const EVENTS: &[EventHooks] = &[
-    on("session.start", START),
-    on("session.compacted", COMPACTION),
-    on("subagent.start", SUBAGENT),
-    on("chat.message", PROMPT),
-    on_tools("tool.execute.before", "^(edit|multiedit|write|apply_patch|bash)$", PRE_TOOL),
-    on_tools("tool.execute.after", "^bash$", POST_TOOL),
-    on("permission.asked", NOTIFY),
-    on("permission.replied", NOTIFY),
-    on("question.asked", NOTIFY),
-    on("question.replied", NOTIFY),
-    on("question.rejected", NOTIFY),
-    on("session.idle", STOP),
-    on("dispose", &[usual(Hook::EndCleanup)]),
+    on("session.start", &[Start]),
+    on_compaction("session.compacted"),
+    on("subagent.start", &[Subagent]),
+    on("chat.message", &[Prompt]),
+    on("tool.execute.before", &[BeforeTool]).matching("^(edit|multiedit|write|apply_patch|bash)$"),
+    on("tool.execute.after", &[AfterTool]).matching("^bash$"),
+    on("permission.asked", &[Wait]),
+    on("permission.replied", &[Wait]),
+    on("question.asked", &[Wait]),
+    on("question.replied", &[Wait]),
+    on("question.rejected", &[Wait]),
+    on("session.idle", &[TurnEnd]),
+    on("dispose", &[End]).only(Hook::EndCleanup),
 ];
 
 pub struct Plugin;
@@ -68,7 +66,7 @@ impl Attachment for Plugin {
     fn commands(&self, site: &Site, ours: &Program) -> Vec<EventCommand> {
         let mut commands = Vec::new();
         for event in EVENTS {
-            for timed in event.hooks {
+            for timed in event.hooks() {
                 let command = hooks::command(site, timed.hook, &ours.for_shell());
                 commands.push(EventCommand { event: event.name, command });
             }
@@ -102,7 +100,7 @@ fn source(program: &str) -> String {
     let mut events = String::from("{\n");
     for event in EVENTS {
         let mut hooks = Vec::new();
-        for timed in event.hooks {
+        for timed in event.hooks() {
             hooks.push(json!({"hook": timed.hook.as_str(), "seconds": timed.seconds}));
         }
         let entry = json!({"tools": event.matcher, "hooks": hooks});

@@ -115,7 +115,7 @@ fn read_lines(
         return Ok(Reading::Replaced);
     }
     let known = KnownTurns::to_pass_over(store, source.session, &checkpoint)?;
-    let sorter = TurnSorter::new(store, source, options.host.description().can_change_folder)?;
+    let sorter = TurnSorter::new(store, source, options.host.can_change_folder)?;
     let lines_before = cursor.lines;
     let start = checkpoint.cursor.bytes;
     lines.seek(start, checkpoint.cursor.lines)?;

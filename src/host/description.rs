@@ -1,0 +1,121 @@
+//! What a host is, as one constant.
+
+use super::install::Settings;
+use super::memory::Memory;
+use super::protocol::Protocol;
+use super::terminal::Terminal;
+use super::transcript::Transcripts;
+use crate::config::{Config, variable};
+use crate::model::app_context::AppContext;
+use crate::model::session::HostName;
+use crate::platform::process::Process;
+use crate::time::Timestamp;
+
+/// A program that runs our hooks. Each states only in what it differs from [`Host::new`].
+pub struct Host {
+    /// As it is stored, and given to `--host`.
+    pub name: HostName,
+    /// As people know it.
+    pub title: &'static str,
+    /// The command that starts a session in a terminal when its first prompt is appended.
+    pub start_command: Option<&'static str>,
+    /// The command that resumes a session when its id is appended.
+    pub resume_command: Option<&'static str>,
+    /// The flags that show that a script gives the prompts, where its transcript does not.
+    pub script_flags: &'static [&'static str],
+    /// The variable in which it tells a hook its process id.
+    pub pid_variable: Option<&'static str>,
+    /// How the names of its processes begin.
+    pub process_names: &'static [&'static str],
+    /// The variable that moves its settings and transcripts.
+    pub folder_variable: Option<&'static str>,
+    /// The variable that holds the folder in which it was started, if that is to beat a payload's
+    /// `cwd`.
+    pub project_variable: Option<&'static str>,
+    /// The variables that describe one of its sessions. A worker does not inherit them.
+    pub session_variables: &'static [&'static str],
+    /// The files at the top of a project that it gives its model.
+    pub instruction_files: &'static [&'static str],
+    /// A hook's reply can hold a line for the person.
+    pub has_notices: bool,
+    /// A session can move to another folder, and its transcript says where each turn ran.
+    pub can_change_folder: bool,
+    /// It buffers its transcript, so a turn's last lines come after the hook that tells of its end.
+    pub writes_transcript_late: bool,
+    /// One process keeps many sessions, and says nothing when the person leaves one for another.
+    pub holds_many_sessions: bool,
+    /// It is an application that keeps its own sessions in the shared database. Its hooks may
+    /// create our tables in an empty one without being asked to.
+    pub is_app: bool,
+    pub settings: Settings,
+    pub protocol: &'static dyn Protocol,
+    pub transcripts: &'static dyn Transcripts,
+    /// The notes that its agent keeps between sessions.
+    pub memory: Option<&'static dyn Memory>,
+    /// How to run it as a worker.
+    pub terminal: Option<&'static dyn Terminal>,
+    /// What its own data adds to every briefing, whichever host asks for it.
+    pub app_context: fn(&Config, Timestamp) -> Option<AppContext>,
+}
+
+impl Host {
+    pub(super) const fn new(
+        name: &'static str,
+        formats: &'static (impl Protocol + Transcripts),
+        settings: Settings,
+    ) -> Self {
+        Self {
+            name: HostName::new(name),
+            title: name,
+            start_command: None,
+            resume_command: None,
+            script_flags: &[],
+            pid_variable: None,
+            process_names: &[],
+            folder_variable: None,
+            project_variable: None,
+            session_variables: &[],
+            instruction_files: &["AGENTS.md"],
+            has_notices: true,
+            can_change_folder: false,
+            writes_transcript_late: false,
+            holds_many_sessions: false,
+            is_app: false,
+            settings,
+            protocol: formats,
+            transcripts: formats,
+            memory: None,
+            terminal: None,
+            app_context: |_, _| None,
+        }
+    }
+
+    /// Whether a person will see the notice in this hook's reply.
+    pub fn shows_notices(&self) -> bool {
+        self.has_notices && !self.protocol.is_headless()
+    }
+
+    /// The host's process that ran this hook. A session ends when its process is gone, so a host
+    /// needs no event for that.
+    pub(super) fn process(&self) -> Option<Process> {
+        match self.pid_variable.and_then(variable).and_then(|pid| pid.trim().parse().ok()) {
+            Some(pid) => Some(Process::identify(pid)),
+            None => self.process_names.iter().find_map(|name| Process::caller_named(name)),
+        }
+    }
+
+    /// Whether a script gives the prompts. None if the transcript tells that instead.
+    pub(super) fn is_scripted(&self, process: Process) -> Option<bool> {
+        if self.script_flags.is_empty() {
+            return self.protocol.is_scripted(process);
+        }
+        let words = process.command_line();
+        let mut flags = words.iter().filter_map(|word| word.split('=').next());
+        Some(flags.any(|flag| self.script_flags.contains(&flag)))
+    }
+
+    pub(super) fn launch_dir(&self) -> Option<String> {
+        // A settings file may give it as `${name}`, which not every version fills in.
+        variable(self.project_variable?).filter(|dir| !dir.starts_with("${"))
+    }
+}
