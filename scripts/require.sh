@@ -33,7 +33,7 @@ if command -v apt-get >/dev/null; then
     $sudo apt-get update -qq
     $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends $missing
 elif command -v brew >/dev/null; then
-    brew install $(echo "$missing" | sed 's/redis-server/redis/; s/python3-venv/python/; s/npm/node/')
+    brew install $(echo "$missing" | sed 's/redis-server/redis/; s/python3-venv/python/; s/npm/node/; s/faketime/libfaketime/')
 else
     echo "Neither apt-get nor brew was found. Install these and try again:$missing" >&2
     exit 1

@@ -42,6 +42,7 @@ pub fn run(args: &[OsString]) -> ExitCode {
         Some(hook) if !args[2..].iter().any(|arg| arg == "--help" || arg == "-h") => {
             hook::run(hook, &args[2..])
         }
+        None if args.len() == 1 => hook::run_unnamed().unwrap_or_else(|| cli::run(args)),
         _ => cli::run(args),
     }
 }

@@ -9,11 +9,11 @@ use super::{listing, output};
 use crate::config::Config;
 use crate::continuity::resume::{self, Launch};
 use crate::git;
+use crate::host::resume::Invocation;
 use crate::host::{self, Host};
 use crate::ingest::catch_up;
 use crate::model::session::Session;
 use crate::platform::programs;
-use crate::text::shell_word;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -72,26 +72,34 @@ fn warn_of_other_branch(session: &Session, launch: &Launch) {
 }
 
 fn shell_line(launch: &Launch, here: &str) -> String {
-    let command = format!("{} {}", launch.command, shell_word(&launch.argument));
-    if launch.project.dir == here {
-        return command;
-    }
-    format!("cd {} && {command}", shell_word(&launch.project.dir))
+    launch.invocation.shell_line(Some(launch.project.dir.as_str()).filter(|dir| *dir != here))
 }
 
 /// The agent takes this process's place, so this returns only if it cannot be started.
 fn start(launch: &Launch) -> Result<()> {
-    let mut words = launch.command.split(' ');
-    let program = words.next().unwrap_or_default();
-    let dir = &launch.project.dir;
-    let mut command = programs::command(program);
-    command.args(words).arg(&launch.argument).current_dir(dir).env("PWD", dir);
-    for variable in host::session_variables() {
-        command.env_remove(variable);
+    let (Invocation { commands, argument, variable }, dir) =
+        (&launch.invocation, &launch.project.dir);
+    for (index, line) in commands.iter().enumerate() {
+        let mut words = line.split(' ');
+        let program = words.next().unwrap_or_default();
+        let mut command = programs::command(program);
+        command.args(words).arg(argument).current_dir(dir).env("PWD", dir);
+        for variable in host::session_variables() {
+            command.env_remove(variable);
+        }
+        match variable {
+            Some((name, Some(value))) => command.env(name, value),
+            Some((name, None)) => command.env_remove(name),
+            None => &mut command,
+        };
+        let is_last = index + 1 == commands.len();
+        match if is_last { Err(programs::exec(&mut command)) } else { command.status() } {
+            Ok(status) => ensure!(status.success(), "`{line}` failed; give --host to start anew"),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => {
+                bail!("`{program}` is not on PATH; install it, or choose another agent with --host")
+            }
+            Err(error) => return Err(error).context(format!("cannot start `{program}` in {dir}")),
+        }
     }
-    let error = programs::exec(&mut command);
-    if error.kind() == io::ErrorKind::NotFound {
-        bail!("`{program}` is not on PATH; install it, or choose another agent with --host");
-    }
-    Err(error).with_context(|| format!("cannot start `{program}` in {dir}"))
+    Ok(())
 }

@@ -9,6 +9,7 @@ use anyhow::{Context, Result, bail};
 use super::{brief, review, threads};
 use crate::config::Config;
 use crate::git;
+use crate::host::resume::{Invocation, own_resume};
 use crate::host::{self, Host};
 use crate::log;
 use crate::memory;
@@ -24,11 +25,9 @@ const MAX_BATCH_ARGUMENT: usize = 7000;
 /// An agent may first have its person sign in, or trust its hooks.
 const TIME_TO_START: Duration = Duration::from_secs(600);
 
-/// A command to run. Its last argument is a session's id or a prompt, and is never split.
+/// What to run, and where.
 pub struct Launch {
-    /// The program and its flags, with spaces between them.
-    pub command: &'static str,
-    pub argument: String,
+    pub invocation: Invocation,
     pub project: Project,
     /// The agent reopens its own session, rather than starting one from the brief.
     pub reopens: bool,
@@ -80,14 +79,9 @@ pub fn launch(
     // Hosts look for a session among those of the folder that they are started in.
     if host.is_none()
         && project.dir == session.project
-        && let Some(command) = host::own_resume(session)
+        && let Some(invocation) = own_resume(session)
     {
-        return Ok(Launch {
-            command,
-            argument: session.host_id().to_string(),
-            project,
-            reopens: true,
-        });
+        return Ok(Launch { invocation, project, reopens: true });
     }
     let host = host.unwrap_or_else(|| usual_host(session));
     let command = host.start_command.with_context(|| {
@@ -100,7 +94,8 @@ pub fn launch(
     let note =
         |store: &Store| store.add_note(&session.id, Note::HandedTo(host.name), Timestamp::now());
     store.briefly(note)?.unwrap_or_else(log::warn);
-    Ok(Launch { command, argument, project, reopens: false })
+    let invocation = Invocation { commands: vec![command], argument, variable: None };
+    Ok(Launch { invocation, project, reopens: false })
 }
 
 /// The prompt on one line. If that is too long for cmd.exe, the agent is sent to fetch the brief.

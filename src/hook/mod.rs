@@ -23,6 +23,7 @@ mod symbol_index;
 mod waiting;
 
 use std::ffi::OsString;
+use std::io::{self, Write};
 use std::process::ExitCode;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -99,6 +100,16 @@ pub fn run(hook: Hook, args: &[OsString]) -> ExitCode {
     let responder = Arc::new(Responder::new(hook, strict));
     responder.answer_panics();
     responder.finish(prepare_and_answer(hook, args, started, &responder))
+}
+
+/// Cursor on Windows runs Claude Code's entries without their `args`, and blocks a tool on any
+/// answer but JSON. None if no payload has come, and so a person has run the bare program.
+pub fn run_unnamed() -> Option<ExitCode> {
+    let (text, _) = stdin::payload(Instant::now() + Duration::from_millis(500));
+    text.trim_start().starts_with('{').then(|| {
+        let _ = writeln!(io::stdout(), "{{}}");
+        ExitCode::SUCCESS
+    })
 }
 
 fn prepare_and_answer(

@@ -4,8 +4,8 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::compaction;
 use super::context::HookContext;
+use super::{compaction, start_continuity};
 use crate::host::reply::Reply;
 use crate::model::project::tidy;
 use crate::model::session::entry::Action;
@@ -26,6 +26,10 @@ pub fn run(context: &HookContext) -> Result<Reply> {
     let (listener, mut message) = (context.listener()?, Message::default());
     if let Some(breach) = &context.breach {
         breach.add_reminder(&mut message);
+    }
+    // Such a host does not wait for a start, which may therefore end after the first prompt.
+    if context.event.may_drop_start && !context.event.drops_context && !context.is_locked_out() {
+        context.warn_on_error(start_continuity::add_deferred(context, &listener, &mut message));
     }
     context.warn_on_error(compaction::add_if_owed(context, &listener, &mut message));
     if let Some(Action::Edit { paths, .. }) = &context.event.tool {

@@ -41,8 +41,11 @@ pub fn run(context: &HookContext) -> Result<Reply> {
             context.warn_on_error(listener.store.add_note(id, Note::Unbriefed, context.now));
             None
         }
-        (Some(listener), _) => {
+        (Some(listener), id) => {
             let text = context.say(&listener, briefing);
+            if let Some(id) = id.filter(|_| context.event.may_drop_start && text.is_some()) {
+                context.warn_on_error(listener.store.add_note(id, Note::Unbriefed, context.now));
+            }
             threads.retain(|_| text.is_some());
             text
         }
@@ -62,7 +65,7 @@ pub fn run(context: &HookContext) -> Result<Reply> {
     ))
 }
 
-/// Adds the briefing to a prompt's message, if the host would have dropped it at the start.
+/// Adds the briefing to a later message, if the host may have dropped it at the start.
 pub fn add_deferred(
     context: &HookContext,
     listener: &Listener,
@@ -71,6 +74,7 @@ pub fn add_deferred(
     let (store, id) = (listener.store, context.session_id()?);
     if store.has_note(id, Note::Unbriefed)? {
         store.remove_note(id, Note::Unbriefed)?;
+        store.clear_context(id)?;
         add_briefing(context, listener, message, &mut Vec::new())?;
         tell::app::add(message, context.config, context.now);
     }

@@ -42,6 +42,8 @@ pub struct Host {
     pub can_change_folder: bool,
     /// It buffers its transcript, so a turn's last lines come after the hook that tells of its end.
     pub writes_transcript_late: bool,
+    /// A session can be renamed without a new line in its transcript.
+    pub keeps_names_apart: bool,
     /// One process keeps many sessions, and says nothing when the person leaves one for another.
     pub holds_many_sessions: bool,
     /// It is an application that keeps its own sessions in the shared database. Its hooks may
@@ -79,6 +81,7 @@ impl Host {
             has_notices: true,
             can_change_folder: false,
             writes_transcript_late: false,
+            keeps_names_apart: false,
             holds_many_sessions: false,
             is_app: false,
             settings,

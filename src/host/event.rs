@@ -154,6 +154,8 @@ pub struct HookEvent {
     pub cause: Cause,
     /// The host will not give the model the context that this event is answered with.
     pub drops_context: bool,
+    /// The same may hold for the start of its session, and nothing shows whether it does.
+    pub may_drop_start: bool,
     /// It concerns a subagent's turn, not the session's.
     pub of_subagent: bool,
     /// The subagent that starts or calls the tool, if it is not the main agent.
@@ -236,6 +238,7 @@ impl HookEvent {
             at: runner.envelope.at.or(facts.envelope.at).unwrap_or(now).min(now),
             cause: facts.cause,
             drops_context: facts.drops_context,
+            may_drop_start: host.protocol.may_drop_start(payload),
             of_subagent: facts.of_subagent,
             agent: facts.agent,
             prompt: match facts.prompt {

@@ -9,6 +9,7 @@ pub mod install;
 pub mod memory;
 pub mod protocol;
 pub mod reply;
+pub mod resume;
 mod runner;
 pub mod terminal;
 pub mod transcript;
@@ -22,16 +23,16 @@ mod gemini;
 mod opencode;
 mod orion;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 
 use crate::config::Config;
 use crate::model::session::{HostName, Session, State};
 use crate::platform::process::Process;
-use crate::text::shell_word;
 use crate::time::{MINUTE, Timestamp};
 pub use description::Host;
+pub use resume::resume_command;
 use terminal::Terminal;
 use wire::json::Object;
 
@@ -93,26 +94,6 @@ pub fn transcript_folders(config: &Config) -> Vec<PathBuf> {
         }
     }
     folders
-}
-
-/// The command that takes a session up again from the folder `here`; none once the host has
-/// deleted its transcript.
-pub fn resume_command(session: &Session, here: &str) -> Option<String> {
-    let command = format!("{} {}", own_resume(session)?, shell_word(session.host_id().as_str()));
-    if session.project != here && Path::new(&session.project).is_dir() {
-        return Some(format!("cd {} && {command}", shell_word(&session.project)));
-    }
-    Some(command)
-}
-
-/// The command with which a session's own host reopens it when its id is appended, if it can.
-pub fn own_resume(session: &Session) -> Option<&'static str> {
-    let path = session.local.transcript.as_ref()?;
-    if session.remote || transcript::size(path).is_none() || session.id.as_str().starts_with('-') {
-        return None;
-    }
-    let host = named(session.host?)?;
-    host.resume_command.filter(|_| host.transcripts.can_be_resumed(path))
 }
 
 /// Whether the session's host still runs it on this computer.

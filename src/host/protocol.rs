@@ -41,6 +41,11 @@ pub trait Protocol: Sync {
         Vec::new()
     }
 
+    /// Whether the sender is a client that may drop a start's context without a sign.
+    fn may_drop_start(&self, _payload: &Object) -> bool {
+        false
+    }
+
     /// Whether the payload is of a thread that the host runs for itself, and no person sees.
     fn is_helper_thread(&self, _payload: &Object) -> bool {
         false

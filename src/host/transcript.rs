@@ -8,8 +8,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::database::{self, Database};
+use super::resume::Reopening;
 use super::wire::json::{self, Object};
 use super::wire::lines::{Line, Lines};
+use super::wire::packed;
 use super::{ALL, DEFAULT, Host};
 use crate::config::Config;
 use crate::model::session::entry::{EXTRACTOR_MARK, Entry, Record, Speaker};
@@ -47,9 +49,9 @@ pub trait Transcripts: Sync {
     /// Corrects what a transcript's first lines say of it, by where the file lies.
     fn correct_header(&self, _path: &Path, _header: &mut Header) {}
 
-    /// Whether the host's `resume_command` would take up the session.
-    fn can_be_resumed(&self, _path: &Path) -> bool {
-        true
+    /// What the host's `resume_command` needs to take up the session. None if it cannot.
+    fn reopening(&self, path: &Path) -> Option<Reopening> {
+        size(path).map(|_| Reopening::default())
     }
 
     /// For a host that shows a compaction only in its transcript.
@@ -81,6 +83,16 @@ pub trait LineDecoder {
 
     /// Drops any text that it remembers, since the line before must not be stored.
     fn forget_words(&mut self) {}
+
+    /// What has changed of the things that the host keeps in other files than this transcript.
+    fn read_beside(&mut self, _path: &Path) -> Option<Entry> {
+        None
+    }
+
+    /// For a host that tells only after a prompt, from this byte on, that a script gave it.
+    fn script_follows(&mut self, _path: &Path, _offset: u64) -> bool {
+        false
+    }
 }
 
 /// What a path tells, beyond that any `.jsonl` file may be a transcript.
@@ -140,14 +152,22 @@ impl<'a> RecordReader<'a> {
         for object in json::intact_objects(&line) {
             records.extend(self.decoder.decode(&object, self.options.dir));
         }
-        if self.options.scripted {
-            for entry in records.iter_mut().flat_map(|record| &mut record.entries) {
-                if let Entry::Prompt { speaker, .. } = entry {
-                    *speaker = Speaker::Script;
-                }
+        records
+    }
+
+    /// Corrects who gave the prompts of the line that ends at `offset`.
+    pub fn attribute(&mut self, records: &mut [Record], path: &Path, offset: u64) {
+        for entry in records.iter_mut().flat_map(|record| &mut record.entries) {
+            if let Entry::Prompt { speaker, .. } = entry
+                && (self.decoder.script_follows(path, offset) || self.options.scripted)
+            {
+                *speaker = Speaker::Script;
             }
         }
-        records
+    }
+
+    pub fn read_beside(&mut self, path: &Path) -> Option<Entry> {
+        self.decoder.read_beside(path)
     }
 
     pub fn forget_words(&mut self) {
@@ -268,6 +288,7 @@ fn identity(
 /// In the bytes that a cursor counts. None if it is gone, or cannot be reached.
 pub fn size(path: &Path) -> Option<u64> {
     match path.metadata() {
+        Ok(file) if file.is_file() && packed::is_packed(path) => packed::size(path).ok(),
         Ok(file) if file.is_file() => Some(file.len()),
         Ok(_) => None,
         Err(_) => Some(database::open_transcript(path).ok()??.count() * database::LINE_BYTES),
@@ -276,7 +297,8 @@ pub fn size(path: &Path) -> Option<u64> {
 
 /// Whether a file found in a folder is worth opening.
 pub fn may_be_one(path: &Path) -> bool {
-    path.extension() == Some("jsonl".as_ref()) || is_of_kind(path, FileKind::Transcript)
+    packed::plain_name(path).extension() == Some("jsonl".as_ref())
+        || is_of_kind(path, FileKind::Transcript)
 }
 
 pub fn is_database(path: &Path) -> bool {

@@ -158,6 +158,11 @@ impl<'a> Screen<'a> {
         Ok(is_withheld)
     }
 
+    /// For what a host keeps beside the transcript, which may come from any of its turns.
+    pub fn keeps_beside(&mut self, entry: &mut Entry, state: &Screening) -> bool {
+        !state.has_withheld && self.keeps_in_clear_turn(entry, self.project_dir)
+    }
+
     /// Whether the last record's turn, or its time, is withheld.
     pub fn is_withholding(&self, state: &Screening) -> bool {
         self.is_in_gap || state.turn != Exposure::Clear
@@ -190,6 +195,7 @@ impl<'a> Screen<'a> {
     fn keeps_in_clear_turn(&mut self, entry: &mut Entry, cwd: &str) -> bool {
         match entry {
             Entry::Say { text, .. } if self.names_project(text, cwd) => *text = Redacted::default(),
+            Entry::Tasks(tasks) => tasks.retain(|task| !self.names_project(&task.subject, cwd)),
             Entry::Plan(text)
             | Entry::Choice(text)
             | Entry::Answer(text)

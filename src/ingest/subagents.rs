@@ -26,6 +26,12 @@ pub fn unread_bytes(store: &Store, session: &Session) -> Result<u64> {
         let mut subagents = store.subagents(&session.id)?;
         find_files(host, path, session.host_id(), &mut subagents);
         unread += subagents.values().map(unread_of).sum::<u64>();
+        // A new name adds no line.
+        if unread == 0 && host.keeps_names_apart {
+            let options = ReadOptions { host, dir: None, scripted: false };
+            let mut reader = RecordReader::new(options, &store.checkpoint(&session.id)?.decoder);
+            unread = reader.read_beside(path).is_some().into();
+        }
     }
     Ok(unread)
 }

@@ -270,7 +270,10 @@ pub(super) fn commit(
             store.save_checkpoint(id, &batch.checkpoint)?;
         }
     } else {
-        if pass != Pass::Onward || !Position::of(&batch.checkpoint).is_stored(store, id)? {
+        if pass != Pass::Onward
+            || batch.has_read_beside
+            || !Position::of(&batch.checkpoint).is_stored(store, id)?
+        {
             store.save_checkpoint(id, &batch.checkpoint)?;
         }
         keep_findings(store, source, &session, batch)?;

@@ -67,6 +67,30 @@ def test_a_failed_run_is_open_until_the_offered_command_finishes_the_work(projec
     assert (session["id"], session["outcome"], session["working_on"]) == (thread["id"], "completed", TASK)
 
 
+def test_an_autopilot_run_with_two_subagents_is_one_completed_session(project, copilot, installed):
+    def subagent(name):
+        return [tool("task", agent_type="general-purpose", name=name, description=name, prompt=name), say("OK")]
+
+    # The answer before the end makes the client prompt the model by itself.
+    end = [say("Nearly there."), tool("task_complete", summary="The rate is in place.")]
+    execute(copilot, project, TASK, "--autopilot", replies=[*subagent("look"), *subagent("check"), *end])
+
+    [session] = installed.json("sessions")
+    assert (session["outcome"], session["working_on"]) == ("completed", TASK)
+    assert "The rate is in place." in session["summary"]
+
+
+def test_an_imported_run_has_its_open_tasks_and_teaches_nothing(project, client, orion):
+    plan = tool("sql", description="Plan", query="INSERT INTO todos (id, title) VALUES ('a', 'Round the rate')")
+    execute(client, project, "From now on, always use pnpm", replies=[plan])
+
+    orion("import")
+
+    [session] = orion.json("sessions")
+    assert session["outcome"] == "abandoned" and "Round the rate" in session["summary"]
+    assert orion.json("learnings", "--all") == []
+
+
 def test_learnings_reach_the_model_at_the_start_and_with_an_edit(project, copilot, installed):
     installed("learnings", "add", "Rates in discount.py are fractions, never percent")
 

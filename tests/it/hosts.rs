@@ -70,9 +70,8 @@ fn import_finds_each_hosts_own_folder_and_claude_code_is_offered_their_work() {
         ["codex", "gemini"]
     );
     let briefing = home.agent().start();
-    for words in
-        [TASK, &format!("`codex resume {codex_id}`"), &format!("`gemini --resume {gemini_id}`")]
-    {
+    let in_codex = format!("elsewhere codex resume {codex_id}`");
+    for words in [TASK, &in_codex, &format!("`gemini --resume {gemini_id}`")] {
         assert!(briefing.contains(words), "{briefing}");
     }
 }

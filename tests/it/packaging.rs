@@ -1,6 +1,7 @@
 //! The release archive and the script that installs it.
 
 use std::fs;
+use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 
 use crate::support::{BINARY, Home, Run, files_below};
@@ -47,4 +48,15 @@ fn the_script_installs_an_archive_only_if_its_checksum_is_right() {
 #[test]
 fn a_copy_of_the_script_from_no_release_asks_where_the_archives_are() {
     assert!(script(&Home::new(), "install.sh", &[]).failed().contains("--from"));
+}
+
+#[test]
+fn homebrew_is_asked_for_its_own_names_of_the_tools() {
+    let home = Home::new();
+    let brew = home.write("bin/brew", "#!/bin/sh\necho \"$@\"\n");
+    fs::set_permissions(&brew, fs::Permissions::from_mode(0o755)).unwrap();
+    symlink("/usr/bin/sed", brew.with_file_name("sed")).unwrap();
+    let home = home.with("PATH", brew.parent().unwrap());
+    let asked = script(&home, "require.sh", &["faketime", "npm"]).ok().stdout;
+    assert_eq!(asked, "install libfaketime node\n");
 }

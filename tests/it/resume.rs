@@ -174,3 +174,22 @@ fn without_an_id_this_folders_work_comes_before_newer_work_beside_it() {
     assert_eq!(started(Run::of(in_api.current_dir(home.project.join("api")), ""))[3], ids[0]);
     assert_eq!(started(home.run(&["resume"]))[3], ids[1]);
 }
+
+#[test]
+fn a_session_is_reopened_with_the_settings_folder_that_holds_it() {
+    for folder in [".claude", "my work"] {
+        let home = home_with_agents().with("CLAUDE_CONFIG_DIR", "/another");
+        home.write("bin/claude", "#!/bin/sh\nprintf '%s\\0' \"${CLAUDE_CONFIG_DIR-none}\"\n");
+        std::os::unix::fs::symlink("/usr/bin/env", home.root.join("bin/env")).unwrap();
+        let mut work = home.transcript();
+        work.path = home.write(format!("{folder}/projects/shop/{}.jsonl", work.id), "");
+        home.import(work.user(TASK));
+        let own = home.root.join(folder);
+        let expected = [if folder == ".claude" { "none" } else { own.to_str().unwrap() }];
+
+        assert_eq!(started(home.run(&["resume", &work.id])), expected);
+        let offered = &home.column(&["threads"], "resume")[0];
+        let shell = Run::of(&mut home.program("/bin/sh"), offered.as_str().unwrap());
+        assert_eq!(started(shell), expected);
+    }
+}

@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use super::{Claude, settings, subagents, transcript};
 use crate::config::Config;
+use crate::host::resume::Reopening;
 use crate::host::transcript::{FileKind, Header, LineDecoder, Transcripts, restore};
 use crate::host::wire::json::Object;
 use crate::model::session::SessionId;
@@ -28,6 +29,12 @@ impl Transcripts for Claude {
         } else {
             FileKind::Unknown
         }
+    }
+
+    fn reopening(&self, path: &Path) -> Option<Reopening> {
+        let projects = path.ancestors().nth(2).filter(|folder| folder.ends_with("projects"));
+        let home = projects.and_then(Path::parent).map(Path::to_owned);
+        path.is_file().then_some(Reopening { first: None, home })
     }
 
     fn subagents(&self, parent: &Path, _: &SessionId) -> Vec<(String, PathBuf)> {

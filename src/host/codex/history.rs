@@ -6,14 +6,36 @@ use serde_json::Value;
 
 use super::{Codex, settings, subagents, transcript};
 use crate::config::Config;
+use crate::host::resume::Reopening;
 use crate::host::transcript::{FileKind, LineDecoder, Transcripts, restore};
 use crate::host::wire::json::Object;
-use crate::model::session::entry::Record;
+use crate::host::wire::packed;
+use crate::model::session::entry::{Entry, Record};
+
+const ARCHIVE: &str = "archived_sessions";
+
+/// The folder of the Codex that wrote a rollout.
+pub fn home_of(rollout: &Path) -> Option<&Path> {
+    rollout.ancestors().find(|it| it.ends_with("sessions") || it.ends_with(ARCHIVE))?.parent()
+}
+
+/// Where a rollout is now. Codex packs it, archives it and brings it back, and runs no hook.
+fn follow(rollout: &Path) -> Option<PathBuf> {
+    let plain = packed::plain_name(rollout);
+    let mut places = vec![plain.clone()];
+    if let (Some(home), Some(name)) = (home_of(rollout), plain.file_name()?.to_str()) {
+        let day = name.strip_prefix("rollout-").and_then(|time| time.get(..10));
+        places.extend(day.map(|day| home.join("sessions").join(day.replace('-', "/")).join(name)));
+        places.push(home.join(ARCHIVE).join(name));
+    }
+    let mut files = places.into_iter().flat_map(|it| [it.with_added_extension("zst"), it]);
+    files.find(|file| file.is_file())
+}
 
 impl Transcripts for Codex {
     fn folders(&self, config: &Config) -> Vec<PathBuf> {
         match settings::user_folder(&config.hosts) {
-            Some(folder) => vec![folder.join("sessions"), folder.join("archived_sessions")],
+            Some(folder) => vec![folder.join("sessions"), folder.join(ARCHIVE)],
             None => Vec::new(),
         }
     }
@@ -32,6 +54,12 @@ impl Transcripts for Codex {
         transcript::is_its_own(first)
     }
 
+    fn reopening(&self, rollout: &Path) -> Option<Reopening> {
+        let is_archived = follow(rollout)?.parent()?.ends_with(ARCHIVE);
+        let home = home_of(rollout).map(Path::to_owned);
+        Some(Reopening { first: is_archived.then_some("codex unarchive"), home })
+    }
+
     fn locate_subagent(&self, parent: &Path, id: &str) -> Option<PathBuf> {
         subagents::locate(parent, id)
     }
@@ -48,5 +76,9 @@ impl LineDecoder for transcript::Decoder {
 
     fn save(&self) -> Option<Value> {
         serde_json::to_value(self).ok()
+    }
+
+    fn read_beside(&mut self, path: &Path) -> Option<Entry> {
+        self.name.read_new(path)
     }
 }

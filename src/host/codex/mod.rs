@@ -1,6 +1,7 @@
 //! Codex.
 
 mod history;
+mod names;
 mod output;
 mod payload;
 mod prompt;
@@ -30,6 +31,7 @@ pub const HOST: Host = Host {
     process_names: &[PROGRAM],
     folder_variable: Some(FOLDER_VARIABLE),
     can_change_folder: true,
+    keeps_names_apart: true,
     ..Host::new("codex", &Codex, settings::SETTINGS)
 };
 

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use chrono::{DateTime, TimeDelta};
 
 use crate::host::wire::json::Object;
+use crate::host::wire::packed;
 use crate::model::session::entry::Entry;
 use crate::text::redact::Redacted;
 
@@ -41,9 +42,7 @@ pub fn task_in(message: &Object) -> Option<Entry> {
 /// It lies beside its parent's, or in the folder of the local day on which it began.
 pub fn locate(parent: &Path, id: &str) -> Option<PathBuf> {
     let mut folders = vec![parent.parent()?.to_owned()];
-    let is_root =
-        |folder: &&Path| folder.ends_with("sessions") || folder.ends_with("archived_sessions");
-    if let Some(home) = parent.ancestors().find(is_root).and_then(Path::parent)
+    if let Some(home) = super::history::home_of(parent)
         && let Some(made) = uuid::Uuid::try_parse(id).ok().and_then(|id| id.get_timestamp())
         && let Some(made) = DateTime::from_timestamp(made.to_unix().0 as i64, 0)
     {
@@ -54,8 +53,8 @@ pub fn locate(parent: &Path, id: &str) -> Option<PathBuf> {
         folders.push(home.join("archived_sessions"));
     }
     let ending = format!("-{id}.jsonl");
-    let mut files = folders.iter().flat_map(fs::read_dir).flatten().flatten();
-    files.find(|file| file.file_name().to_string_lossy().ends_with(&ending)).map(|file| file.path())
+    let mut files = folders.iter().flat_map(fs::read_dir).flatten().flatten().map(|it| it.path());
+    files.find(|file| packed::plain_name(file).to_string_lossy().ends_with(&ending))
 }
 
 #[cfg(test)]

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 
+use super::names::Name;
 use super::output::{self, Output};
 use super::{prompt, subagents, tools};
 use crate::host::wire::json::{self, Object, Value};
@@ -17,6 +18,8 @@ use crate::text::fingerprint;
 use crate::text::redact::Redacted;
 
 const MAX_CALLS: usize = 64;
+/// Opens the id of each turn that `/import` has copied from another agent's session.
+const COPIED_TURN: &str = "external-import-turn-";
 
 /// What earlier lines said that later ones rely on.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -33,6 +36,9 @@ pub struct Decoder {
     calls: Vec<TrackedCall>,
     /// The id of the call that waits for the person's answer.
     question: Option<String>,
+    /// The newest turn is a copy. Its own session holds it, unless that was forgotten.
+    in_copy: bool,
+    pub(super) name: Name,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -91,6 +97,9 @@ impl Decoder {
             }
             _ => return None,
         };
+        if self.in_copy {
+            return None;
+        }
         record.at = line.time("timestamp");
         record.cwd = self.cwd.clone();
         record.branch = self.branch.clone();
@@ -99,6 +108,7 @@ impl Decoder {
 
     fn open(&mut self, meta: &Object) -> Record {
         self.opened = true;
+        self.name.thread = meta.owned("id");
         self.of_subagent = is_subagent(meta);
         self.scripted = is_scripted(meta);
         self.cwd = meta.owned("cwd");
@@ -125,6 +135,7 @@ impl Decoder {
             }
             "user_message" | "UserMessage" => {
                 let text = message_text(item);
+                self.name.hear_prompt(&text);
                 if uid.is_none()
                     && let Some(turn_id) = &self.turn.id
                 {
@@ -187,6 +198,7 @@ impl Decoder {
     }
 
     fn start_turn(&mut self, event: &Object) {
+        self.in_copy = event.text("turn_id").is_some_and(|id| id.starts_with(COPIED_TURN));
         let scripted = match event.object("turn_attribution").text("turn_trigger").as_deref() {
             Some("user") => Some(false),
             Some("exec") => Some(true),

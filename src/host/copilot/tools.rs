@@ -32,6 +32,12 @@ fn with_arguments(tool: &str, input: &Object, cwd: Option<&str>) -> Option<Actio
             None => Some(edit::patch(&input.any(&["input", "patch"])?.text()?, cwd)),
         },
         "view" | "Read" => Some(call::read(&input.text("path")?, cwd)),
+        // Only the table shows what has changed.
+        "sql" => {
+            let query = input.text("query")?.trim_start().to_lowercase();
+            let is_change = query.contains("todos") && !query.starts_with("select");
+            is_change.then(|| Action::UpdateTask { id: String::new(), open: true })
+        }
         "ask_user" => ask(input),
         "exit_plan_mode" => Some(Action::ProposePlan),
         _ => call::fetch_brief(tool, input),

@@ -1,14 +1,17 @@
 //! Copilot CLI's `events.jsonl`: one event a line, each with a `type` and its `data`.
 
+use std::path::Path;
+
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{prompt, tools};
+use super::{history, prompt, tools};
 use crate::host::transcript::LineDecoder;
 use crate::host::wire::call;
 use crate::host::wire::json::Object;
 use crate::model::session::entry::{CallResult, Entry, Record};
 use crate::model::session::transcript_state::push_bounded;
+use crate::text::fingerprint;
 use crate::text::redact::Redacted;
 
 const MAX_OPEN_COMMANDS: usize = 32;
@@ -23,6 +26,10 @@ pub struct Decoder {
     commands: Vec<String>,
     /// The id of the call that waits for the person's answer.
     question: Option<String>,
+    /// Its newest instructions are those of a run that a script started.
+    scripted: bool,
+    /// A hash of the task list as it was last read.
+    tasks: String,
 }
 
 impl LineDecoder for Decoder {
@@ -32,6 +39,10 @@ impl LineDecoder for Decoder {
         let mut record =
             Record { uid: line.owned("id"), at: line.time("timestamp"), ..Record::default() };
         match &*line.text("type").unwrap_or_default() {
+            "session.task_complete" if data.get("success").is_none() || data.flag("success") => {
+                let text = Redacted::new(&data.text("summary").unwrap_or_default());
+                record.entries.push(Entry::Say { text, more_follows: false });
+            }
             "user.message" if agent.is_some() => record.entries.extend(task(&data)),
             kind if agent.is_some() && kind.starts_with("session.") => return Vec::new(),
             "session.compaction_complete" => {
@@ -69,6 +80,17 @@ impl LineDecoder for Decoder {
 
     fn save(&self) -> Option<Value> {
         serde_json::to_value(self).ok()
+    }
+
+    fn read_beside(&mut self, path: &Path) -> Option<Entry> {
+        let tasks = history::tasks(path).ok()?;
+        let before = std::mem::replace(&mut self.tasks, fingerprint(format!("{tasks:?}")));
+        (before != self.tasks).then_some(Entry::Tasks(tasks))
+    }
+
+    fn script_follows(&mut self, path: &Path, offset: u64) -> bool {
+        self.scripted = history::instructs_for_script(path, offset).unwrap_or(self.scripted);
+        self.scripted
     }
 }
 

@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use super::{Cursor, FOLDER_VARIABLE, projects, settings, transcript};
 use crate::config::Config;
+use crate::host::resume::Reopening;
 use crate::host::transcript::{
     FileKind, Header, LineDecoder, Transcripts, restore, subagent_files,
 };
@@ -59,8 +60,8 @@ impl Transcripts for Cursor {
         })
     }
 
-    fn can_be_resumed(&self, path: &Path) -> bool {
-        projects::is_from_terminal(path)
+    fn reopening(&self, path: &Path) -> Option<Reopening> {
+        (path.is_file() && projects::is_from_terminal(path)).then(Reopening::default)
     }
 
     fn decoder(&self, saved: Option<&Value>) -> Box<dyn LineDecoder> {

@@ -9,12 +9,12 @@ mod tools;
 mod transcript;
 
 use anyhow::Result;
-use serde_json::{Map, json};
+use serde_json::json;
 
 use super::Host;
 use super::event::{Dialect, PayloadFacts};
 use super::protocol::Protocol;
-use super::reply::{self, Reply};
+use super::reply::Reply;
 use super::wire::json::Object;
 use payload::Event;
 
@@ -43,28 +43,31 @@ impl Protocol for Cursor {
         payload::read(payload, Event::named(event))
     }
 
-    /// Before a tool, an answer that it does not expect would block the call.
+    /// Before a tool, an answer that it does not expect would block the call. On Windows, so may none.
     fn render_reply(&self, reply: &Reply, dialect: &Dialect) -> Option<String> {
         if let Some(reason) = &reply.refusal {
             let keys =
                 json!({"permission": "deny", "agent_message": reason, "user_message": reason});
             return Some(keys.to_string());
         }
-        let context = reply.context.as_ref()?;
-        let mut keys = Map::new();
-        match Event::named(&dialect.event) {
-            Event::Start | Event::AfterTool => {}
-            Event::Prompt => {
-                keys.insert("continue".into(), json!(true));
+        match (&reply.context, Event::named(&dialect.event)) {
+            (Some(text), Event::Start | Event::AfterTool) => {
+                Some(json!({"additional_context": text}).to_string())
             }
-            _ => return None,
+            (Some(text), Event::Prompt) => {
+                Some(json!({"continue": true, "additional_context": text}).to_string())
+            }
+            _ => cfg!(windows).then(|| "{}".into()),
         }
-        keys.insert("additional_context".into(), json!(context));
-        reply::to_json(keys)
     }
 
     fn recognises(&self, payload: &Object) -> bool {
         payload::is_its_own(payload)
+    }
+
+    /// The terminal client's version is a date.
+    fn may_drop_start(&self, payload: &Object) -> bool {
+        payload.text("cursor_version").is_some_and(|version| version.find('.') != Some(4))
     }
 
     fn open_folders(&self, payload: &Object) -> Vec<String> {

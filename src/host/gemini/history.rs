@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use super::{Gemini, chats, compression, settings, transcript};
 use crate::config::Config;
+use crate::host::resume::Reopening;
 use crate::host::transcript::{
     FileKind, Header, LineDecoder, SummaryFinder, Transcripts, restore, subagent_files,
 };
@@ -44,8 +45,8 @@ impl Transcripts for Gemini {
         folder.map(|folder| subagent_files(&folder)).unwrap_or_default()
     }
 
-    fn can_be_resumed(&self, path: &Path) -> bool {
-        chats::can_be_resumed(path)
+    fn reopening(&self, path: &Path) -> Option<Reopening> {
+        (path.is_file() && chats::can_be_resumed(path)).then(Reopening::default)
     }
 
     fn summary_finder(&self) -> Option<SummaryFinder> {

@@ -1,10 +1,10 @@
 //! Reads a transcript's complete lines from an offset, in bounded memory.
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
+use std::io::{self, BufRead, BufReader, Cursor, Read, Seek, SeekFrom};
 use std::path::Path;
 
-use super::json;
+use super::{json, packed};
 use crate::host::database::{self, LINE_BYTES, RowLines};
 use crate::text;
 use crate::text::read_text;
@@ -30,6 +30,7 @@ pub struct Lines {
 
 enum Source {
     File(BufReader<File>),
+    Unpacked(Cursor<Vec<u8>>),
     Rows(Box<dyn RowLines>),
 }
 
@@ -47,6 +48,9 @@ impl Lines {
         if !metadata.is_file() {
             return Err(io::Error::other("it is not a regular file"));
         }
+        if packed::is_packed(path) {
+            return Ok(Self::new(Source::Unpacked(Cursor::new(packed::unpack(path)?)), false));
+        }
         let mut reader = BufReader::with_capacity(128 << 10, File::open(path)?);
         let is_json = path.extension() == Some("json".as_ref());
         let is_document = is_json && matches!(reader.fill_buf()?, [b'{', b'\n' | b'\r', ..]);
@@ -60,8 +64,10 @@ impl Lines {
     pub fn seek(&mut self, offset: u64, newlines: u32) -> io::Result<()> {
         self.offset = offset;
         self.newlines = newlines;
-        if let Source::File(reader) = &mut self.source {
-            reader.seek(SeekFrom::Start(offset))?;
+        match &mut self.source {
+            Source::File(reader) => drop(reader.seek(SeekFrom::Start(offset))?),
+            Source::Unpacked(bytes) => bytes.set_position(offset),
+            Source::Rows(_) => {}
         }
         Ok(())
     }
@@ -70,14 +76,16 @@ impl Lines {
     pub fn mark(&self, offset: u64) -> Option<String> {
         match &self.source {
             Source::File(reader) => file_mark(reader.get_ref(), offset).ok(),
+            Source::Unpacked(bytes) => file_mark(Cursor::new(bytes.get_ref()), offset).ok(),
             Source::Rows(rows) => rows_mark(rows.as_ref(), offset),
         }
     }
 
     /// None at the end, or at a line that is still being written. Call it no more after that.
     pub fn next(&mut self) -> io::Result<Option<Line<'_>>> {
-        let reader = match &mut self.source {
+        let reader: &mut dyn BufRead = match &mut self.source {
             Source::File(reader) => reader,
+            Source::Unpacked(bytes) => bytes,
             Source::Rows(rows) => {
                 let index = self.offset / LINE_BYTES;
                 if index >= rows.count() {
@@ -94,7 +102,7 @@ impl Lines {
             self.buffer.clear();
             // JSON holds no NUL, so a document is read to its end.
             let end = if self.is_document { 0 } else { b'\n' };
-            let mut limited = reader.by_ref().take(MAX_LINE_BYTES + 1);
+            let mut limited = (&mut *reader).take(MAX_LINE_BYTES + 1);
             let read = limited.read_until(end, &mut self.buffer)? as u64;
             length += read;
             let closed = self.buffer.ends_with(&[end]);
@@ -119,17 +127,17 @@ impl Lines {
     }
 }
 
-fn file_mark(file: &File, offset: u64) -> io::Result<String> {
+fn file_mark(mut file: impl Read + Seek, offset: u64) -> io::Result<String> {
     let length = offset.min(MARK_BYTES);
     let mut bytes = vec![0; 2 * length as usize];
     let (head, tail) = bytes.split_at_mut(length as usize);
-    read_at(file, 0, head)?;
-    read_at(file, offset - length, tail)?;
+    read_at(&mut file, 0, head)?;
+    read_at(&mut file, offset - length, tail)?;
     Ok(text::fingerprint(bytes))
 }
 
 /// Leaves the file's position where the buffered reader expects it.
-fn read_at(mut file: &File, offset: u64, bytes: &mut [u8]) -> io::Result<()> {
+fn read_at(mut file: impl Read + Seek, offset: u64, bytes: &mut [u8]) -> io::Result<()> {
     let position = file.stream_position()?;
     file.seek(SeekFrom::Start(offset))?;
     let result = file.read_exact(bytes);

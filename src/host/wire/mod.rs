@@ -5,4 +5,5 @@ pub mod call;
 pub mod edit;
 pub mod json;
 pub mod lines;
+pub mod packed;
 pub(super) mod prompt;

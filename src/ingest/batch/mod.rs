@@ -60,6 +60,8 @@ pub(super) struct Batch {
     /// The session's lines before it.
     pub lines_before: u32,
     pub at_end: bool,
+    /// Something has changed in the files that the host keeps beside the transcript.
+    pub has_read_beside: bool,
     pub turns: Vec<StoredTurn>,
     pub evidence: Vec<Evidence>,
     pub lessons: Vec<FoundLesson>,
@@ -139,6 +141,7 @@ fn read_lines(
         match lines.next()? {
             Some(Line::Text(line)) => {
                 let mut records = reader.records(line);
+                reader.attribute(&mut records, source.path, lines.offset);
                 records.iter().for_each(Record::note_secrets);
                 if let Some(splice) = &mut batch.checkpoint.splice {
                     records.retain(|record| !known.cover(record, splice));
@@ -207,6 +210,14 @@ fn read_lines(
     }
     for (id, records) in streams.into_held() {
         batch.take_run(&id, &records, parent);
+    }
+    if batch.at_end
+        && let Some(mut entry) = reader.read_beside(source.path)
+    {
+        batch.has_read_beside = true;
+        if is_own && screen.keeps_beside(&mut entry, &batch.checkpoint.course.screening) {
+            batch.checkpoint.state.apply(&entry, lines.offset);
+        }
     }
     batch.omissions = screen.omissions;
     let cwd = &source.project.dir;

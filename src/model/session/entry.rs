@@ -99,6 +99,7 @@ impl Record {
                 entry,
                 Entry::Title(_)
                     | Entry::Renamed(_)
+                    | Entry::Tasks(_)
                     | Entry::Synopsis(_)
                     | Entry::Recap(_)
                     | Entry::Summary(_)
@@ -188,6 +189,8 @@ pub enum Entry {
     Title(Redacted),
     /// The name that the person gave the session.
     Renamed(Redacted),
+    /// The task list as it is now, from a host whose calls do not show it.
+    Tasks(Vec<Task>),
     /// A title that the host wrote for this session or for another.
     Synopsis(Redacted),
     /// The host's own account of where the work stands.

@@ -1,3 +1,5 @@
+use std::fs;
+
 use serde_json::{Value, json};
 
 use super::{TASK, assert_ended, assert_summary_has, fire, turns};
@@ -501,4 +503,82 @@ fn a_shared_server_adds_a_learning_to_the_project_of_the_session_that_calls() {
         Run::of(home.command(&["learnings"]).current_dir(home.root.join(name)), "").ok().stdout
     };
     assert!(listed("shop").contains("cents") && !listed("blog").contains("cents"));
+}
+
+#[test]
+fn what_import_copied_from_another_agent_is_not_stored_again() {
+    let home = Home::new();
+    let copy = rollout(&home);
+    for (turn, prompt) in [(1, "Never use zanzibar in this repo"), (2, "Bill zanzibar")] {
+        let turn = format!("external-import-turn-{turn}");
+        copy.event(json!({"type": "task_started", "turn_id": turn}));
+        copy.event(json!({"type": "user_message", "message": prompt}));
+        copy.answers("[external_agent_tool_result]\nzanzibar\n[/external_agent_tool_result]");
+    }
+    home.ok(&["import"]);
+    assert!(home.list(&["sessions"]).is_empty());
+
+    assert_eq!(copy.user(TASK).answers("Done.").import()["working_on"], TASK);
+    assert!(!crate::forget::is_on_disk(&home, "zanzibar"));
+}
+
+#[test]
+fn a_rename_is_the_title_though_the_rollout_gains_no_line() {
+    let home = Home::new();
+    let (rollout, mut index) = (rollout(&home), String::new());
+    let mut name = |id: &str, name: &str| {
+        index += &format!("{}\n", json!({"id": id, "thread_name": name}));
+        home.write(".codex/session_index.jsonl", &index);
+    };
+    let id = &rollout.file.id;
+    name(id, &TASK[..20]);
+    assert_eq!(rollout.user(TASK).answers("Done.").import()["working_on"], TASK);
+
+    name(id, "Sales levy");
+    name("another", id);
+    home.ok(&["import"]);
+    assert_eq!(home.column(&["sessions"], "working_on"), ["Sales levy"]);
+    name(id, "VAT");
+    rollout.fire("outcome", "SessionEnd", json!({"reason": "other"}));
+    assert_eq!(home.column(&["sessions"], "working_on"), ["VAT"]);
+}
+
+#[test]
+fn the_resume_command_follows_a_rollout_into_the_archive_and_back() {
+    let home = Home::new();
+    let rollout = rollout(&home);
+    rollout.user(TASK).import();
+    let (id, path) = (&rollout.file.id, &rollout.file.path);
+    let archived = home.root.join(".codex/archived_sessions").join(path.file_name().unwrap());
+    fs::rename(path, home.write(&archived, "")).unwrap();
+    for _ in 0..2 {
+        let command = format!("codex unarchive {id} && codex resume {id}");
+        assert_eq!(home.column(&["threads"], "resume"), [json!(command)]);
+        home.ok(&["import"]);
+    }
+    fs::rename(archived, path).unwrap();
+    assert_eq!(home.column(&["threads"], "resume"), [json!(format!("codex resume {id}"))]);
+}
+
+#[test]
+fn a_compressed_rollout_is_read_once_and_a_damaged_one_is_named() {
+    use ruzstd::encoding::{CompressionLevel, compress_to_vec};
+    for was_read_before in [false, true] {
+        let home = Home::new();
+        let rollout = rollout(&home);
+        rollout.user(TASK);
+        if was_read_before {
+            rollout.import();
+        }
+        let path = &rollout.answers("Done.").file.path;
+        let packed = compress_to_vec(&fs::read(path).unwrap()[..], CompressionLevel::Fastest);
+        fs::remove_file(path).unwrap();
+        let file = home.write(path.with_added_extension("zst"), &packed);
+        home.ok(&["import"]);
+        home.ok(&["import", file.to_str().unwrap()]);
+        assert_eq!(turns(&home), [format!("person: {TASK}"), "agent: Done.".into()]);
+
+        home.write(path.with_file_name("rollout-cut.jsonl.zst"), &packed[..packed.len() / 2]);
+        assert!(home.run(&["import"]).stderr.contains("rollout-cut.jsonl.zst"));
+    }
 }

@@ -101,3 +101,73 @@ fn status_follows_a_permission_a_question_and_an_error() {
     write("session.error", json!({"message": "429 Too Many Requests"}));
     assert_eq!(needs(&home), ["error: 429 Too Many Requests"]);
 }
+
+const EVENTS: &str = ".copilot/session-state/one/events.jsonl";
+
+/// Imports the session `one`, whose events are given by type and data.
+fn import(home: &Home, events: &[(&str, Value)]) -> Value {
+    let start = ("session.start", json!({"sessionId": "one", "context": {"cwd": home.project}}));
+    let line = |(kind, data): &(&str, Value)| format!("{}\n", json!({"type": kind, "data": data}));
+    home.write(EVENTS, [&start].into_iter().chain(events).map(line).collect::<String>());
+    home.ok(&["import"]);
+    home.show("one")
+}
+
+fn turn(tool: &str, arguments: Value) -> Vec<(&'static str, Value)> {
+    let request = json!({"toolCallId": "a", "name": tool, "arguments": arguments});
+    vec![
+        ("user.message", json!({"content": TASK})),
+        ("assistant.message", json!({"toolRequests": [request]})),
+        ("tool.execution_complete", json!({"toolCallId": "a", "success": true})),
+    ]
+}
+
+#[test]
+fn an_autopilot_run_is_completed_with_its_summary_unless_that_was_refused() {
+    for (success, outcome) in [(true, "completed"), (false, "abandoned")] {
+        let end = json!({"summary": "The total has a levy now.", "success": success});
+        let mut events = turn("task_complete", end.clone());
+        events.push(("session.task_complete", end));
+        let session = import(&Home::new(), &events);
+        assert_eq!(session["outcome"], outcome);
+        assert_eq!(session["summary"].to_string().contains("has a levy"), success, "{session}");
+    }
+}
+
+#[test]
+fn open_rows_of_its_task_table_keep_a_session_open() {
+    for status in ["pending", "in_progress", "blocked", "done"] {
+        let home = Home::new();
+        let query = format!("INSERT INTO todos VALUES ('Wire', 'done'), ('Round', '{status}')");
+        let file = home.write(Path::new(EVENTS).with_file_name("session.db"), "");
+        let table = format!("CREATE TABLE todos (title, status); {query}");
+        rusqlite::Connection::open(file).unwrap().execute_batch(&table).unwrap();
+        let mut events = turn("sql", json!({"query": query}));
+        events.push(("assistant.message", json!({"content": "It is wired."})));
+        let session = import(&home, &events);
+        if status == "done" {
+            assert_eq!(session["outcome"], "completed");
+        } else {
+            assert_ended(&session, "abandoned", "tasks on its list");
+            super::assert_summary_has(&session, "Round");
+        }
+    }
+}
+
+#[test]
+fn only_the_runs_that_a_person_started_teach() {
+    let home = Home::new();
+    let mut events = Vec::new();
+    for (prompt, mode) in [
+        ("From now on, always use pnpm", Some("You are running in non-interactive mode.")),
+        ("From now on, always use tabs", None),
+        ("From now on, always use ruff", Some("You are an interactive CLI tool.")),
+    ] {
+        events.push(("user.message", json!({"content": prompt})));
+        events.extend(mode.map(|text| ("system.message", json!({"content": text}))));
+        events.push(("assistant.message", json!({"content": "OK."})));
+    }
+    import(&home, &events);
+    let learnings = home.column(&["learnings", "--all"], "content");
+    assert!(learnings.len() == 1 && learnings[0].to_string().contains("ruff"), "{learnings:?}");
+}

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::{TASK, assert_summary_has};
 use crate::install::{bare_home, settings, text};
 use crate::status::needs;
-use crate::support::Home;
+use crate::support::{Home, Run};
 
 const ID: &str = "7d0c1a52-93be-4f0e-8a57-1f2d3c4b5a69";
 
@@ -228,4 +228,32 @@ fn status_shows_a_turn_that_failed() {
     fire(&home, "prompt-submit", "beforeSubmitPrompt", json!({"prompt": TASK}));
     fire(&home, "stop-turn", "stop", json!({"status": "error", "error_message": "Usage limit"}));
     assert_eq!(needs(&home), ["error: Usage limit"]);
+}
+
+#[test]
+fn the_editor_is_briefed_again_at_the_next_event_that_takes_context() {
+    let next = [("prompt-submit", "beforeSubmitPrompt"), ("pre-tool", "postToolUse")];
+    for (version, times) in [("3.12.17", 1), ("2026.10.22-1a2b3c4", 0)] {
+        for (hook, event) in next {
+            let home = Home::new();
+            home.add_learning("Prices are in cents", &[]);
+            let told = |hook, event| {
+                let payload = json!({"hook_event_name": event, "conversation_id": ID, "prompt": "Hi",
+                    "cursor_version": version, "workspace_roots": [home.project]});
+                home.hook(hook, payload).to_string().matches("Prices are in cents").count()
+            };
+            assert_eq!(told("session-start-continuity", "sessionStart"), 1);
+            assert_eq!(told("pre-tool", "preToolUse"), 0);
+            assert_eq!([told(hook, event), told(hook, event)], [times, 0], "{version} {event}");
+        }
+    }
+}
+
+#[test]
+fn an_entry_that_is_run_without_its_arguments_answers_a_payload_in_json() {
+    let home = Home::new();
+    for payload in [r#"{"hook_event_name": "preToolUse"}"#, "\u{feff}{}\r\n", "{\"cut"] {
+        assert_eq!(Run::of(&mut home.command(&[]), payload).ok().stdout, "{}\n");
+    }
+    assert!(home.ok(&[]).contains("orion-hook"));
 }

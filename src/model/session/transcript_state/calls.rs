@@ -104,6 +104,13 @@ impl TranscriptState {
         }
     }
 
+    pub(super) fn set_tasks(&mut self, tasks: &[Task]) {
+        self.tasks.clear();
+        for task in tasks.iter().take(MAX_TASKS) {
+            self.tasks.push(Task { subject: task.subject.line(MAX_ITEM), ..task.clone() });
+        }
+    }
+
     fn count(&mut self, action: &Action, task_id: &Option<String>) {
         match action {
             Action::Edit { paths, .. } => {
@@ -118,12 +125,7 @@ impl TranscriptState {
                     push_bounded(&mut self.files, path.clone(), MAX_FILES);
                 }
             }
-            Action::SetTasks(tasks) => {
-                self.tasks.clear();
-                for task in tasks.iter().take(MAX_TASKS) {
-                    self.tasks.push(Task { subject: task.subject.line(MAX_ITEM), ..task.clone() });
-                }
-            }
+            Action::SetTasks(tasks) => self.set_tasks(tasks),
             Action::AddTask { subject } => {
                 let task =
                     Task { id: task_id.clone(), subject: subject.line(MAX_ITEM), open: true };

@@ -209,6 +209,7 @@ impl TranscriptState {
             }
             Entry::Title(title) => self.subject.name(title),
             Entry::Renamed(title) => self.subject.rename(title),
+            Entry::Tasks(tasks) => self.set_tasks(tasks),
             Entry::Synopsis(title) => self.subject.name_if_it_fits(title),
             Entry::Recap(recap) => self.turn.recap = Some(recap.line(MAX_REQUEST)),
             Entry::PullRequest(url) => self.pull_request = Some(url.line(MAX_ITEM)),
