@@ -11,6 +11,7 @@ import os
 import random
 import shutil
 import socket
+import sqlite3
 import statistics
 import struct
 import subprocess
@@ -19,7 +20,7 @@ import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from datetime import timedelta
 from pathlib import Path
 
@@ -41,6 +42,8 @@ MAX_RATIOS = {
 SHARING_HOOKS = ["session-register", "session-start-continuity", "end-cleanup", "outcome"]
 MAX_GROWTH = 1.5
 MAX_POSTGRES_RATIO = 2
+MAX_FOLDER_RATIO = 1.2
+LONG_SESSION_TURNS = 200
 MAX_IMPORT_RATIO = 2
 MAX_HOOK_MEGABYTES = 20
 MAX_IMPORT_MEGABYTES = 100
@@ -280,6 +283,64 @@ def sharing(home: Home, rounds: int) -> None:
         row(hook, median(times, hook) / floor, MAX_POSTGRES_RATIO, note)
 
 
+def in_folder(binary: str, root: Path, sessions: int) -> tuple[Home, Home, Path]:
+    """A computer with a history, and a second that has read it from their folder."""
+    first, second, folder = Home(binary, root / "a", sessions), Home(binary, root / "b", 1), root / "shared"
+    folder.mkdir()
+    for name, home in (("desktop", first), ("laptop", second)):
+        home.env |= {"ORION_SYNC_FOLDER": str(folder), "ORION_PERSON": "dev", "ORION_COMPUTER": name}
+        home.run("sync")
+    second.run("process-turn")
+    return first, second, folder
+
+
+def bytes_per_turn(home: Home, folder: Path) -> list[int]:
+    """The size of the files that each turn of one long session adds, compactions included."""
+    writer = Writer(home.rng, home.root / "history", home.project)
+    payload: Json = {"session_id": writer.id, "cwd": str(home.project), "transcript_path": str(writer.path)}
+    known, written = set(folder.rglob("*.jsonl")), []
+
+    def fire(hook: str, event: str, **fields: object) -> int:
+        timed_alone([home.binary, hook, "--strict"], home.env, payload | {"hook_event_name": event} | fields)
+        new = set(folder.rglob("*.jsonl")) - known
+        known.update(new)
+        return sum(path.stat().st_size for path in new)
+
+    for _ in range(LONG_SESSION_TURNS):
+        prompt, answer = f"Add {writer.words(12)}", writer.words(60)
+        size = fire("prompt-submit", "UserPromptSubmit", prompt=prompt)
+        writer.append([writer.user(prompt), *writer.edit(), writer.answer(answer)])
+        written.append(size + fire("stop-turn", "Stop", last_assistant_message=answer))
+    return written
+
+
+def sync_folder(binary: str, root: Path, sessions: int, rounds: int) -> None:
+    first, second, folder = in_folder(binary, root / "large", sessions)
+    files = list(folder.rglob("*.jsonl"))
+    size = sum(path.stat().st_size for path in files) / 1e6
+    print(f"With {sessions} sessions in a sync folder ({len(files)} files, {size:.0f} MB)")
+    # A copy that has never heard of the folder, so that it notes nothing for it either.
+    shutil.copytree(second.root / "orion", second.root / "alone")
+    with closing(sqlite3.connect(second.root / "alone/store.db")) as store, store:
+        store.execute("DELETE FROM folder")
+    alone = {"ORION_HOME": str(second.root / "alone"), "ORION_SYNC_FOLDER": ""}
+    times: list[Times] = [defaultdict(list), defaultdict(list)]
+    for _ in range(rounds):
+        second.play(times[0])
+        second.play(times[1], env=alone)
+    hook = "session-start-continuity"
+    with_it, without = median(times[0], hook), median(times[1], hook)
+    row("a start with nothing new", with_it / without, MAX_FOLDER_RATIO, f"{with_it:.2f} ms, {without:.2f} without")
+
+    large = bytes_per_turn(first, folder)
+    few, _, small_folder = in_folder(binary, root / "small", sessions // 100)
+    own, floor = statistics.mean(large), statistics.mean(bytes_per_turn(few, small_folder))
+    row("a turn's bytes, by the store", own / floor, MAX_GROWTH, f"{own:.0f}; {floor:.0f} at a hundredth of it")
+    quarter = LONG_SESSION_TURNS // 4
+    late, early = statistics.median(large[-quarter:]), statistics.median(large[:quarter])
+    row("a turn's bytes, by its number", late / early, MAX_GROWTH, f"{late:.0f} late, {early:.0f} early")
+
+
 def parse_all(folder: Path) -> float:
     started = time.perf_counter()
     for path in folder.rglob("*.jsonl"):
@@ -335,7 +396,7 @@ def under_import(home: Home) -> None:
 
 
 def main() -> None:
-    parts = ["hooks", "growth", "status", "git", "postgres", "import", "memory"]
+    parts = ["hooks", "growth", "status", "git", "postgres", "folder", "import", "memory"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("binary", type=Path)
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
@@ -366,6 +427,8 @@ def main() -> None:
             under_import(home)
         if "postgres" in options.only:
             sharing(home, options.rounds // 2)
+        if "folder" in options.only:
+            sync_folder(binary, root / "folder", options.sessions, options.rounds)
 
 
 if __name__ == "__main__":

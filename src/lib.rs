@@ -7,6 +7,7 @@ mod config;
 mod continuity;
 mod crypto;
 mod dispatch;
+mod folder;
 mod git;
 mod history;
 mod hook;

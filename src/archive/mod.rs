@@ -12,10 +12,10 @@ use anyhow::Result;
 use crate::config::Config;
 use crate::continuity::brief;
 use crate::history::snapshot::Snapshot;
-use crate::memory::record::{LearningRecord, SessionRecord};
+use crate::memory::record::{EvidenceRecord, LearningRecord, SessionRecord, TurnRecord};
 use crate::model::session::brief::Brief;
 use crate::store::{Scope, Store};
-use format::{EvidenceLine, ExportLine, TurnLine};
+use format::{ExportLine, OfSession};
 
 /// JSON Lines, oldest first. The same store always gives the same bytes.
 pub fn write(
@@ -35,10 +35,12 @@ pub fn write(
         let line = SessionRecord::of(store, session, parts)?;
         write_line(out, ExportLine::Session(Box::new(line)))?;
         for turn in store.turns(&session.id, 0, u32::MAX)? {
-            write_line(out, ExportLine::Turn(TurnLine::new(&session.id, turn)))?;
+            let (session_id, record) = (session.id.to_string(), TurnRecord::of(turn));
+            write_line(out, ExportLine::Turn(OfSession { session_id, record }))?;
         }
         for evidence in store.evidence(&session.id, 0, u32::MAX)? {
-            write_line(out, ExportLine::Evidence(EvidenceLine::new(&session.id, evidence)))?;
+            let (session_id, record) = (session.id.to_string(), EvidenceRecord::of(evidence));
+            write_line(out, ExportLine::Evidence(OfSession { session_id, record }))?;
         }
     }
     for learning in snapshot.learnings.iter().rev() {

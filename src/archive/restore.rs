@@ -218,7 +218,7 @@ impl Restorer<'_> {
             current.to_skip -= 1;
             return Ok(());
         }
-        current.pending.push(line.into_turn());
+        current.pending.push(line.record.open());
         if current.pending.len() < MAX_BATCH_TURNS { Ok(()) } else { self.flush() }
     }
 
@@ -230,7 +230,7 @@ impl Restorer<'_> {
             current.evidence_to_skip -= 1;
             return Ok(());
         }
-        current.pending_evidence.push(line.into_evidence());
+        current.pending_evidence.push(line.record.open());
         if current.pending_evidence.len() < MAX_BATCH_EVIDENCE { Ok(()) } else { self.flush() }
     }
 

@@ -2,6 +2,7 @@
 
 use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use clap::ArgGroup;
@@ -16,9 +17,10 @@ use crate::store::{Item, ItemId, Kinship, Scope, StillRead, Store};
 use crate::text::redact::Redacted;
 use crate::text::{self, count};
 use crate::time::Timestamp;
-use crate::{dispatch, git, log, sync};
+use crate::{dispatch, folder, git, log, sync};
 
 const MAX_QUOTED_CHARS: usize = 80;
+const FOLDER_TIME: Duration = Duration::from_secs(10);
 
 #[derive(clap::Args)]
 #[command(group = ArgGroup::new("what").args(["ids", "project", "before"]).required(true).multiple(true))]
@@ -72,6 +74,9 @@ impl Args {
         let mut lines = self.describe(&erasure, &DONE);
         lines.extend(copies);
         lines.extend(what_keeps_words(&erasure, &store, config)?);
+        if config.sync_folder.is_some() {
+            folder::await_erasure(config, &store, &erasure.own_ids(&store))?;
+        }
         erasure.carry_out(&store)?;
         // A named item that is gone already may have been left in the file by an earlier release.
         let scrubbed = if erasure.gone.is_empty() {
@@ -84,10 +89,13 @@ impl Args {
             Err(error) if error.is::<StillRead>() => log::warn(error),
             result => result?,
         }
-        printed
+        printed.and(print(erase_in_folder(&store, config)?))
     }
 
     fn plan<'a>(&self, store: &Store, config: &'a Config) -> Result<Erasure<'a>> {
+        if let Err(error) = folder::glance(config, store, FOLDER_TIME) {
+            tracing::info!("forgetting without the sync folder's news: {error:#}");
+        }
         let (items, reach) = (Erasure::find(store, &self.ids)?, Reach::with(self.others));
         // Another computer may have pinned a session's learning, or seen it again.
         if items.is_empty() || items.iter().any(|item| item.kind == Item::Session) {
@@ -146,6 +154,21 @@ impl Args {
         }
         lines
     }
+}
+
+/// Takes the text out of this computer's files, and says where it still is.
+fn erase_in_folder(store: &Store, config: &Config) -> Result<Vec<String>> {
+    if config.sync_folder.is_none() {
+        return Ok(Vec::new());
+    }
+    let mut lines = Vec::new();
+    if let Err(error) = folder::now(config, store) {
+        lines.push(format!(
+            "The sync folder may hold the text until `orion-hook sync` works: {error:#}."
+        ));
+    }
+    lines.extend(super::sync::yet_to_erase(store)?);
+    Ok(lines)
 }
 
 /// One line for each item. The text of one that the person named is not repeated.

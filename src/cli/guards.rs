@@ -7,7 +7,7 @@ use anyhow::Result;
 use crate::config::Config;
 use crate::git;
 use crate::lessons::curate;
-use crate::model::learning::guard::{Guard, Guards};
+use crate::model::learning::guard::Guard;
 use crate::model::learning::{Learning, LearningScope};
 use crate::platform::paths::with_slashes;
 use crate::store::Store;
@@ -44,7 +44,7 @@ pub fn guard(store: &Store, config: &Config, args: GuardArgs) -> Result<Learning
 pub fn unguard(store: &Store, config: &Config, id: &str) -> Result<Learning> {
     curate::change(store, config, id, |learning| {
         if learning.is_guarded() {
-            learning.guards = Guards { list: Vec::new(), changed_at: Timestamp::now() };
+            learning.guards.clear(Timestamp::now());
         }
     })
 }

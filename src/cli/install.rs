@@ -1,14 +1,19 @@
 //! `install`.
 
+use std::path::{Path, PathBuf};
+
 use anyhow::{Context, Result, ensure};
 
 use super::target::{self, Target};
 use super::{output, projects};
 use crate::config::{self, Config, Database, DatabaseKind, ExtractorKind, SharedProject};
+use crate::folder;
 use crate::git;
 use crate::host;
 use crate::host::install::{self, EventCommand, Plan, Program, Site};
+use crate::ingest::queue;
 use crate::memory::Admitted;
+use crate::platform::files;
 use crate::store::Store;
 use crate::sync::{self, choice};
 
@@ -22,6 +27,10 @@ pub struct Args {
     /// Share every project through it, and not only this one
     #[arg(long, requires = "postgres")]
     all_projects: bool,
+    /// Sync your own computers through this folder, which Dropbox, Syncthing, iCloud or a network
+    /// drive keeps alike. All projects' conversations will lie there unencrypted
+    #[arg(long, value_name = "DIR")]
+    sync_folder: Option<PathBuf>,
     /// Who reads turns for lessons: rules, or also a model (claude or command), which spends tokens
     #[arg(long)]
     extractor: Option<ExtractorKind>,
@@ -53,7 +62,11 @@ impl Args {
             }
         }
 
+        let folder = self.usable_folder(config)?;
         let mut lines = self.set_up_database(config)?;
+        if let Some(folder) = folder {
+            lines.extend(self.set_up_folder(config, folder)?);
+        }
         lines.extend(self.store_own_settings(config)?);
         let read_only = plan.take_read_only();
         lines.extend(self.target.save(&plan)?);
@@ -72,6 +85,35 @@ impl Args {
         }
         lines.iter().try_for_each(output::say)?;
         target::refuse(&read_only, |file| Ok(format!("add this there:\n{}", file.additions()?)))
+    }
+
+    /// One that is not there yet is made later, but not a path that leads to it: that may be a slip.
+    fn usable_folder(&self, config: &Config) -> Result<Option<String>> {
+        let Some(given) = &self.sync_folder else { return Ok(None) };
+        let path = std::path::absolute(given)?;
+        ensure!(
+            path.parent().is_none_or(Path::is_dir),
+            "the folder that is to hold {} does not exist; check --sync-folder",
+            path.display()
+        );
+        folder::check(config, &path)?;
+        let text = path.to_str().context("--sync-folder is not UTF-8; choose another folder")?;
+        Ok(Some(text.to_owned()))
+    }
+
+    fn set_up_folder(&self, config: &Config, folder: String) -> Result<Vec<String>> {
+        if !self.target.dry_run {
+            files::create_private_dir(folder.as_ref())
+                .with_context(|| format!("cannot make {folder}"))?;
+            config::store_settings(&config.file, &[("sync_folder", folder.clone())])?;
+            queue::wake(config)?;
+        }
+        let verb = if self.target.dry_run { "Would set" } else { "Set" };
+        Ok(vec![
+            format!("{verb} sync_folder = {folder:?} in {}", config.file.display()),
+            "  The conversations of all projects that are not excluded will lie there, unencrypted.".into(),
+            format!("  Do the same on your other computers, where `person` must be {} too.", config.person),
+        ])
     }
 
     /// Comes first, so that a database that cannot be used leaves everything as it was.

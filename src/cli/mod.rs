@@ -111,7 +111,7 @@ enum Command {
     Relay,
     /// Serve the MCP tools on stdin and stdout
     Mcp,
-    /// Push to and pull from the shared PostgreSQL database now
+    /// Exchange changes with the sync folder and the PostgreSQL database now
     Sync(sync::Args),
     /// Set up a PostgreSQL database for sharing
     Migrate(migrate::Args),

@@ -3,9 +3,11 @@
 use anyhow::{Result, ensure};
 
 use super::{listing, output};
-use crate::config::Config;
-use crate::sync;
+use crate::config::{Config, Database};
+use crate::store::Store;
+use crate::sync::{self, SyncCounts};
 use crate::text::{self, count};
+use crate::{folder, log};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -16,31 +18,88 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, config: &Config) -> Result<()> {
-        let database = sync::configured(config)?;
+        ensure!(
+            config.database.is_some() || config.sync_folder.is_some(),
+            "no database is configured, and no folder; run `orion-hook install --sync-folder DIR` \
+             or `orion-hook install --postgres URL`"
+        );
         let store = listing::settled_store(config)?;
-        let remote = store.remote(database)?;
-        sync::note_current_project(config, &store, &remote)?;
-        store.retry_refused(&remote)?;
-        let counts = sync::now(config, &store, database)?;
-        let news = sync::take_news(config, &store, &remote, None)?;
+        // One that fails does not keep the other from its turn.
+        let mut of_folder = folder::now(config, &store);
+        let database = config.database.as_ref();
+        let of_database = database.map(|database| self.with_database(config, &store, database));
+        if let (Ok(done), Some(Ok(_))) = (&mut of_folder, &of_database) {
+            // What the database has brought goes on to the folder.
+            done.written += folder::now(config, &store)?.written;
+        }
+        if let (Ok(done), Some(top)) = (&of_folder, &config.sync_folder) {
+            let (top, written, read) = (top.display(), done.written, done.read);
+            if !self.json {
+                output::say(format_args!("Synced with {top}: {written} written, {read} read."))?;
+            }
+            yet_to_erase(&store)?.iter().try_for_each(|line| self.mention(line))?;
+        }
+        if let (Err(error), Some(Err(_))) = (&of_folder, &of_database) {
+            log::warn(error);
+        }
+        let mut counts = of_database.transpose()?.unwrap_or_default();
+        let of_folder = of_folder?;
+        counts.pushed += of_folder.written;
+        counts.pulled += of_folder.read;
         if self.json {
-            news.iter().for_each(|line| eprintln!("{}", text::without_controls(line)));
             output::json(&counts)?;
-        } else {
-            news.iter().try_for_each(|line| output::say(text::without_controls(line)))?;
+        }
+        database.map_or(Ok(()), |database| check_refusals(&store, database))
+    }
+
+    fn with_database(
+        &self,
+        config: &Config,
+        store: &Store,
+        database: &Database,
+    ) -> Result<SyncCounts> {
+        let remote = store.remote(database)?;
+        sync::note_current_project(config, store, &remote)?;
+        store.retry_refused(&remote)?;
+        let counts = sync::now(config, store, database)?;
+        sync::take_news(config, store, &remote, None)?
+            .iter()
+            .try_for_each(|line| self.mention(line))?;
+        if !self.json {
             output::say(format_args!(
                 "Synced with {}: {} pushed, {} pulled.",
                 database.address, counts.pushed, counts.pulled
             ))?;
         }
         sync::followers::warn(config, database);
-        let refusals = sync::refusals(&store, &remote)?;
-        ensure!(
-            refusals.is_empty(),
-            "the server refused {}, kept here until the next change or `sync`:\n  {}",
-            count(refusals.len(), "row"),
-            refusals.join("\n  ")
-        );
+        Ok(counts)
+    }
+
+    fn mention(&self, line: &str) -> Result<()> {
+        let line = text::without_controls(line);
+        if !self.json {
+            return output::say(line);
+        }
+        eprintln!("{line}");
         Ok(())
     }
+}
+
+fn check_refusals(store: &Store, database: &Database) -> Result<()> {
+    let refusals = sync::refusals(store, &store.remote(database)?)?;
+    ensure!(
+        refusals.is_empty(),
+        "the server refused {}, kept here until the next change or `sync`:\n  {}",
+        count(refusals.len(), "row"),
+        refusals.join("\n  ")
+    );
+    Ok(())
+}
+
+/// One line that names the computers which still have something that was forgotten here.
+pub fn yet_to_erase(store: &Store) -> Result<Option<String>> {
+    let names = folder::yet_to_erase(store)?.join(", ");
+    Ok((!names.is_empty()).then(|| {
+        format!("These computers have yet to erase what you forgot, and do so at their next sync: {names}.")
+    }))
 }

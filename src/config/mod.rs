@@ -121,6 +121,8 @@ pub struct Config {
     pub share_briefs: bool,
     /// Personal learnings are sent to `database_url` too, for this person's other computers.
     pub share_personal: bool,
+    /// A folder that this person's computers share.
+    pub sync_folder: Option<PathBuf>,
     /// The MCP memory tools can read other projects too.
     pub mcp_all_projects: bool,
     /// An interactive session's agent is asked to word the rules that the person states.
@@ -183,6 +185,7 @@ impl Config {
             share_projects: source.shared_projects(),
             share_briefs: source.flag("share_briefs"),
             share_personal: source.flag("share_personal"),
+            sync_folder: source.absolute_path("sync_folder"),
             mcp_all_projects: source.flag("mcp_all_projects"),
             ask_agent: source.switch("ask_agent").unwrap_or(true),
             tool_evidence: source.switch("tool_evidence").unwrap_or(true),

@@ -36,6 +36,7 @@ const KEYS: &[&str] = &[
     "share_briefs",
     "share_personal",
     "share_projects",
+    "sync_folder",
     "tool_evidence",
     "worker_command",
     "worker_depth",
@@ -131,6 +132,12 @@ impl Source {
 
     pub fn path(&mut self, key: &str) -> Option<PathBuf> {
         self.text(key).map(|text| self.expand(&text))
+    }
+
+    /// Hooks run in each project's folder, so a relative path would name many.
+    pub fn absolute_path(&mut self, key: &str) -> Option<PathBuf> {
+        let path = self.path(key)?;
+        if path.is_absolute() { Some(path) } else { self.reject(key, "it takes an absolute path") }
     }
 
     /// A TOML array, or one string that is separated as `PATH` is.

@@ -9,6 +9,7 @@ use anyhow::Result;
 use super::{replay_spool, settle_running};
 use crate::config::Config;
 use crate::continuity::review;
+use crate::folder;
 use crate::host;
 use crate::ingest::catch_up;
 use crate::ingest::queue::{MAX_ATTEMPTS, lock_file};
@@ -44,12 +45,23 @@ pub fn drain_in_background(store: &Store, config: &Config) -> Result<()> {
     }
     store.update_index()?;
     forget::finish(store, false).unwrap_or_else(log::warn);
+    sync_folder(store, config)?;
     store.shorten_wal();
     // A model call can take a minute, so it comes after the sync, and what it finds needs another.
     if extract::extract(store, config, false)? {
         pending::run_due(config, store)?;
+        sync_folder(store, config)?;
     }
     Ok(())
+}
+
+/// The settings may have changed while the drainer was at work.
+fn sync_folder(store: &Store, config: &Config) -> Result<()> {
+    if config.sync_folder.is_none() {
+        return Ok(());
+    }
+    folder::in_background(&Config::load()?, store);
+    store.update_index()
 }
 
 /// Waits for any other drainer, then does everything. A job that fails is logged and stays queued.
@@ -73,7 +85,9 @@ pub fn drain_now(store: &Store, config: &Config) -> Result<()> {
     review::finish(store, config)?;
     store.update_index()?;
     extract::extract(store, config, true)?;
-    pending::run_all(config, store)
+    pending::run_all(config, store)?;
+    folder::now(config, store).map(drop).unwrap_or_else(log::warn);
+    store.update_index()
 }
 
 /// Reads what a session has written: its transcript, and its host's own memory.

@@ -54,7 +54,7 @@ pub fn run(context: &HookContext) -> Result<Reply> {
     if host::writes_transcript_late(&session) {
         context.warn_on_error(store.queue(&id));
     }
-    if queue::has_work(store, context.config)? {
+    if context.config.sync_folder.is_some() || queue::has_work(store, context.config)? {
         context.wake_drainer()?;
     }
     let sync = early_sync.or_else(|| context.read_through(Some(&id)));

@@ -1,5 +1,5 @@
 //! How hooks reach the shared database: start and end hooks directly, the others through the
-//! drainer.
+//! drainer. A start also reads the sync folder, which only the drainer writes to.
 
 use std::time::Instant;
 
@@ -9,13 +9,17 @@ use super::Hook;
 use super::context::HookContext;
 use crate::config::DatabaseKind;
 use crate::host::reply::Reply;
+use crate::folder;
+use crate::ingest::queue;
 use crate::model::project::Project;
 use crate::model::session::{Session, SessionId};
 use crate::store::Store;
-use crate::sync::{self, Consent, InlineSync, pending, project_url};
+use crate::sync::{self, Consent, InlineSync, project_url};
 
 /// The network's share of the time that is left. The rest is for answering from the store.
 const NETWORK_SHARE: f64 = 0.7;
+/// The sync folder gets one part in this many.
+const FOLDER_SHARE: u32 = 4;
 
 impl HookContext<'_> {
     /// Brings in what others wrote. None if no database is configured, or the store failed.
@@ -29,6 +33,18 @@ impl HookContext<'_> {
             self.store()
                 .and_then(|store| InlineSync::begin(self.config, store, database, caller, until)),
         )
+    }
+
+    /// Reads what is new in the sync folder, and returns what the person must know of it. A folder
+    /// that is not there is no failure of the hook.
+    pub fn read_folder(&self) -> Option<String> {
+        let glance =
+            folder::glance(self.config, self.store().ok()?, self.time_left() / FOLDER_SHARE);
+        let glance = glance.map_err(|error| tracing::info!("{error:#}")).ok()?;
+        if glance.needs_drainer {
+            self.warn_on_error(self.wake_drainer());
+        }
+        glance.notice.map(|notice| format!("orion-hook: {notice}"))
     }
 
     /// Sends what the hook recorded, and has the reply say if that was not possible.
@@ -85,7 +101,7 @@ impl HookContext<'_> {
 
     /// Leaves the sending to the drainer, and returns whether one is needed.
     pub fn write_behind(&self) -> Result<bool> {
-        pending::leave(self.config, self.store()?)
+        queue::has_changes_to_send(self.store()?, self.config)
     }
 
     /// Notes which `DATABASE_URL` this hook runs with, if any. That decides where its rows go, so

@@ -20,6 +20,7 @@ pub fn run(context: &HookContext) -> Result<Reply> {
     }
     // A store that cannot be written to can still brief, and an app's file needs no store at all.
     let recorded = context.warn_on_error(register_and_catch_up(context)).is_some();
+    let of_folder = if recorded { context.read_folder() } else { None };
     let sync = if recorded { context.read_through(context.session()) } else { None };
     if recorded {
         context.warn_on_error(compare_with_git(context));
@@ -53,6 +54,7 @@ pub fn run(context: &HookContext) -> Result<Reply> {
     };
     let mut notices = Vec::from_iter(tell::briefing::notice(&threads, context.config, context.now));
     notices.extend(no_room.filter(|_| text.is_some() || learnings == 0));
+    notices.extend(of_folder);
     if recorded {
         notices.extend(context.warn_on_error(suggestions_notice(context)).flatten());
         notices.extend(ask::notice(context));

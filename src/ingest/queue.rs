@@ -27,12 +27,19 @@ pub fn wake(config: &Config) -> Result<()> {
     detach::spawn_detached(&["process-turn".as_ref(), "--background".as_ref()])
 }
 
-/// Has the drainer send what a command or a tool changed, if a database is owed that.
+/// Has the drainer send what a command or a tool changed, if a database or the folder is owed that.
 pub fn push_soon(config: &Config) -> Result<()> {
-    if config.database.is_some() && pending::leave(config, &Store::open(config)?)? {
+    let is_shared = config.database.is_some() || config.sync_folder.is_some();
+    if is_shared && has_changes_to_send(&Store::open(config)?, config)? {
         wake(config)?;
     }
     Ok(())
+}
+
+/// Leaves the sending to the drainer, and returns whether one is needed.
+pub fn has_changes_to_send(store: &Store, config: &Config) -> Result<bool> {
+    Ok(pending::leave(config, store)?
+        || (config.sync_folder.is_some() && store.is_folder_owed()?))
 }
 
 /// Whether a drainer would find something to do.

@@ -148,6 +148,14 @@ impl<'a> Erasure<'a> {
         self.sessions.is_empty() && self.learnings.is_empty()
     }
 
+    /// Those of the items that are this person's.
+    pub fn own_ids(&self, store: &Store) -> Vec<String> {
+        let sessions = self.sessions.iter().map(|it| (it.id.to_string(), &it.person));
+        let learnings = self.learnings.iter().map(|it| (it.id.to_string(), &it.person));
+        let own = sessions.chain(learnings).filter(|(_, person)| store.is_user(person));
+        own.map(|(id, _)| id).collect()
+    }
+
     pub fn names(&self, id: &str) -> bool {
         self.named.contains(id)
     }

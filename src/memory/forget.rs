@@ -38,7 +38,13 @@ pub(super) fn item(store: &Store, tombstone: &Tombstone) -> Result<()> {
             store.owe_scrub()?;
         }
         store.note_change(*kind, id, None)?;
-        store.delete_version(*kind, id)?;
+        if *kind == Item::Learning && was_stored {
+            store.change_learning_version(&id.parse()?, |version| {
+                *version = version.when_forgotten()
+            })?;
+        } else {
+            store.delete_version(*kind, id)?;
+        }
         note(store, tombstone)
     })
 }
@@ -49,6 +55,7 @@ pub(super) fn note(store: &Store, new: &Tombstone) -> Result<()> {
         |old: Tombstone| new.person.is_some() && (old.person.is_none() || new.why > old.why);
     if store.tombstone(new.kind, &new.id)?.is_none_or(says_more) {
         store.put_tombstone(new)?;
+        store.owe_folder(new.kind, &new.id)?;
     }
     Ok(())
 }

@@ -84,16 +84,18 @@ pub fn note_added(store: &Store, id: &LearningId) -> Result<()> {
     store.change_learning_version(id, |version| {
         version.edited.insert(Part::Added, Timestamp::now());
         version.is_unsent_addition = true;
-    })
+    })?;
+    store.owe_folder(Item::Learning, id.as_str())
 }
 
-/// Saves the row as an edit made here, and queues it for the databases that get it.
+/// Saves the row as an edit made here, and queues it for the folder and the databases that get it.
 pub(super) fn write(store: &Store, learning: &Learning) -> Result<()> {
     store.write(|store| {
         if let Some(old) = store.learning(&learning.id)? {
             note_edits(store, &old, learning)?;
         }
         put(store, learning)?;
+        store.owe_folder(Item::Learning, learning.id.as_str())?;
         queue(store, learning)
     })
 }

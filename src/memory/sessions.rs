@@ -38,17 +38,39 @@ pub fn add_lines(
     evidence: &[Evidence],
 ) -> Result<()> {
     store.add_turns(id, turns)?;
-    store.add_evidence(id, evidence)
+    store.add_evidence(id, evidence)?;
+    owe_lines(store, id, turns, evidence)
+}
+
+/// Without any new line, the session's brief may still have changed.
+pub(super) fn owe_lines(
+    store: &Store,
+    id: &SessionId,
+    turns: &[StoredTurn],
+    evidence: &[Evidence],
+) -> Result<()> {
+    match turns.iter().map(|turn| turn.line).chain(evidence.iter().map(|item| item.line)).min() {
+        Some(first) => store.owe_folder_lines(id, first.saturating_sub(1)),
+        None => store.owe_folder(Item::Session, id.as_str()),
+    }
 }
 
 /// Drops the turns and evidence on the lines after `after`, up to and with `until`.
 pub fn drop_lines(store: &Store, id: &SessionId, after: u32, until: u32) -> Result<()> {
     store.delete_turns_between(id, after, until)?;
-    store.delete_evidence_between(id, after, until)
+    store.delete_evidence_between(id, after, until)?;
+    store.owe_folder_lines(id, after)
 }
 
-/// Saves the row, and queues it for the databases that get it.
+/// Saves the row, and queues it for the folder and the databases that get it.
 pub(super) fn write(store: &Store, session: &Session) -> Result<()> {
+    store.write(|store| {
+        write_for_databases(store, session)?;
+        store.owe_folder(Item::Session, session.id.as_str())
+    })
+}
+
+pub(super) fn write_for_databases(store: &Store, session: &Session) -> Result<()> {
     store.write(|store| {
         store.put_session(session)?;
         if session.remote && session.has_open_work() {

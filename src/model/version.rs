@@ -2,18 +2,21 @@
 //!
 //! An edit gets a stamp at the first sync after it. The stamp is higher than any that the edit was
 //! made on top of, so an edit always beats what its computer had seen. Between edits that did not
-//! see each other the time decides, read on the database server's clock.
+//! see each other the time decides, read on the database server's clock. A sync folder has
+//! no server, so there each computer reads its own.
 
 use serde::{Deserialize, Serialize};
 
 use super::session::Session;
+use super::session::cuts::Cuts;
 use crate::time::Timestamp;
 
 /// The network's delay blurs a smaller difference between two clocks.
 const CLOCK_STEP_MS: i64 = 2000;
 
 /// The higher one is of the newer edit. The default is that of something never edited.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Serialize, Deserialize)]
 pub struct Stamp(i64);
 
 impl Stamp {
@@ -63,17 +66,32 @@ impl ServerClock {
     }
 }
 
+/// Orders the states of a session in a sync folder, which may arrive in any order.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Revision {
+    pub stamp: Stamp,
+    pub saves: u32,
+}
+
 /// Where our copy of a session stands. Only work in the session raises its stamp, so a computer
 /// that merely tidies up an old copy never takes the session back.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct SessionVersion {
     pub stamp: Stamp,
     /// The work here that the stamp covers.
     active_at: Timestamp,
+    /// How often its own computer wrote a change to a sync folder. Not every change is new work.
+    pub saves: u32,
+    #[serde(skip_serializing_if = "Cuts::is_empty")]
+    pub cuts: Cuts,
 }
 
 impl SessionVersion {
+    pub fn revision(&self) -> Revision {
+        Revision { stamp: self.stamp, saves: self.saves }
+    }
+
     pub fn stamp_work(&mut self, session: &Session, clock: ServerClock, now: Timestamp) {
         let has_run_hooks = session.local.updated_at != Timestamp::default();
         let active_at =

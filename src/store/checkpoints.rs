@@ -170,6 +170,11 @@ impl Store {
         Ok(())
     }
 
+    /// For a session whose lines no longer are those of the transcript here.
+    pub fn delete_checkpoint(&self, id: &SessionId) -> Result<()> {
+        self.execute("DELETE FROM readings WHERE session_id = ?", [id]).map(drop)
+    }
+
     pub fn save_checkpoint(&self, id: &SessionId, checkpoint: &Checkpoint) -> Result<()> {
         let sql = "INSERT OR REPLACE INTO readings VALUES \
                    (:session_id, :bytes, :lines, :mark, :digest, :watch, :decoder, :reader, :reader, \

@@ -26,7 +26,8 @@ impl Store {
 
     /// Call it in the transaction that deletes text, so that a scrub follows whatever happens.
     pub fn owe_scrub(&self) -> Result<()> {
-        self.execute("INSERT INTO erasures DEFAULT VALUES", []).map(drop)
+        self.execute("INSERT INTO erasures DEFAULT VALUES", [])?;
+        self.owe_folder_scrub()
     }
 
     pub fn has_unfinished_erasure(&self) -> Result<bool> {

@@ -11,6 +11,7 @@ mod counters;
 mod erasures;
 mod evidence;
 mod extractions;
+mod folder;
 mod health;
 mod index;
 mod items;
@@ -70,6 +71,7 @@ pub use checkpoints::{
 pub use copies::Kinship;
 pub use counters::{Counter, DailyTotal};
 pub use extractions::Extraction;
+pub use folder::OwedItem;
 pub use health::ItemCounts;
 pub use index::PAUSE_BETWEEN_BATCHES;
 pub use items::{Item, ItemId};

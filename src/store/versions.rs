@@ -40,6 +40,13 @@ impl Store {
         self.execute("DELETE FROM versions WHERE kind = ? AND id = ?", (kind, id)).map(drop)
     }
 
+    /// Has every session's lines count as never having been in a sync folder.
+    pub fn delete_cuts(&self) -> Result<()> {
+        let sql = "UPDATE versions SET version = json_remove(version, '$.cuts') \
+                   WHERE kind = ? AND json_valid(version)";
+        self.execute(sql, [Item::Session]).map(drop)
+    }
+
     /// One that is damaged counts as missing: the database's copy then holds.
     fn version_of<V: DeserializeOwned + Default>(&self, kind: Item, id: &str) -> Result<V> {
         let sql = "SELECT version FROM versions WHERE kind = ? AND id = ?";

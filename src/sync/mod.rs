@@ -26,7 +26,7 @@ mod sync_session;
 mod tls;
 mod wire;
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Result, anyhow, bail};
 
 use crate::config::{Config, Database, DatabaseKind};
 use crate::git;
@@ -41,13 +41,6 @@ pub use schema::Consent;
 pub use schema::Readiness;
 pub use sync_session::SyncCounts;
 use sync_session::{SyncProgress, SyncSession};
-
-pub fn configured(config: &Config) -> Result<&Database> {
-    config.database.as_ref().context(
-        "no database is configured; set ORION_DATABASE_URL, \
-            or run `orion-hook install --postgres URL`",
-    )
-}
 
 /// For a command that syncs: a `DATABASE_URL` is that of the project in which it is run.
 pub fn note_current_project(config: &Config, store: &Store, remote: &Remote) -> Result<()> {

@@ -21,6 +21,7 @@ const LAYERS: [&[&str]; 7] = [
         "symbols",
         "report",
         "archive",
+        "folder",
     ],
     &["memory"],
     &["store", "host", "git"],

@@ -66,6 +66,10 @@ mod extractor;
 mod faults;
 #[cfg(unix)]
 mod fixes;
+#[cfg(target_os = "linux")]
+mod folder;
+#[cfg(target_os = "linux")]
+mod folder_faults;
 #[cfg(unix)]
 mod guards;
 #[cfg(unix)]

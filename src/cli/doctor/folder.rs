@@ -28,7 +28,7 @@ pub fn check(Subject { config, .. }: &Subject) -> Result<Vec<Finding>> {
                 config.home.display()
             ),
             "move that folder to a local disk and set ORION_HOME to it; \
-             share through PostgreSQL, not through the folder",
+             share through `install --sync-folder` or PostgreSQL",
         ));
     }
     Ok(findings)

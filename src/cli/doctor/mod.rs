@@ -9,6 +9,7 @@ mod relay;
 mod repair;
 mod state;
 mod sync;
+mod sync_folder;
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -47,6 +48,7 @@ const CHECKS: &[(&str, CheckFn)] = &[
     ("store", state::unfinished_work),
     ("queue", state::queue),
     ("sync", sync::check),
+    ("folder", sync_folder::check),
     ("relay", relay::check),
     ("extractor", extractor::check),
     ("log", state::log),

@@ -26,6 +26,10 @@ impl Merge<'_> {
                 return Ok(Some(Merged::default()));
             }
             if store.tombstone(Item::Learning, id.as_str())?.is_some() {
+                // The folder's clocks cannot tell what was added later. The tombstone's stamps do.
+                if self.is_from_folder() {
+                    return Ok(None);
+                }
                 return self.added_again(&theirs, stamps.as_ref());
             }
             let stored = store.learning(&id)?;
@@ -55,6 +59,9 @@ impl Merge<'_> {
                 learnings::put(store, &merged)?;
                 if self.shared_row().is_none() {
                     learnings::queue(store, &merged)?;
+                }
+                if !self.is_from_folder() {
+                    store.owe_folder(Item::Learning, id.as_str())?;
                 }
             }
             if !sparing::survives_its_session(store, &merged)? {
@@ -143,6 +150,12 @@ impl Merge<'_> {
             (Some(_), ..) => Some(Tie::Database),
             (None, Status::Suggested, Status::Active | Status::Retired) => None,
             (None, Status::Active, Status::Suggested) => Some(Tie::Theirs),
+            (None, Status::Retired, Status::Suggested) if self.is_from_folder() => {
+                Some(Tie::Theirs)
+            }
+            _ if self.is_from_folder() && !(ours.suggested && theirs.suggested) => {
+                Some(Tie::ByValue)
+            }
             _ => Some(if ours.updated_at < theirs.updated_at { Tie::Theirs } else { Tie::Ours }),
         };
         let Some(tie) = tie else { return Learning { times_seen, ..ours.clone() } };

@@ -1,5 +1,7 @@
-//! The one merge. Whatever comes from a database, an export or a damaged store meets our copy here.
+//! The one merge. Whatever comes from a database, a sync folder, an export or a damaged store meets
+//! our copy here.
 
+mod folder;
 mod learning;
 mod session;
 mod tombstone;
@@ -10,7 +12,7 @@ use super::Admitted;
 use crate::config::Config;
 use crate::model::learning::LearningId;
 use crate::model::project::ProjectKey;
-use crate::model::version::{ServerClock, Stamp};
+use crate::model::version::{Revision, ServerClock, Stamp};
 use crate::store::Store;
 use crate::text::redact::MASK;
 pub use tombstone::Buried;
@@ -25,6 +27,8 @@ pub struct Merge<'a> {
 #[derive(Clone, Copy)]
 pub enum Source {
     Database(SharedRow),
+    /// The revision counts only for a session.
+    Folder(Revision),
     Export,
     DamagedStore,
 }
@@ -80,10 +84,14 @@ impl Merge<'_> {
         }
     }
 
+    fn is_from_folder(&self) -> bool {
+        matches!(self.source, Source::Folder(_))
+    }
+
     fn shared_row(&self) -> Option<SharedRow> {
         match self.source {
             Source::Database(row) => Some(row),
-            Source::Export | Source::DamagedStore => None,
+            Source::Folder(_) | Source::Export | Source::DamagedStore => None,
         }
     }
 }

@@ -4,13 +4,14 @@ use std::cmp::Ordering;
 
 use anyhow::Result;
 
-use super::{Author, Merge, Merged};
+use super::{Author, Merge, Merged, Source};
 use crate::host;
 use crate::memory::sessions;
 use crate::model::project::ProjectKey;
 use crate::model::session::brief::Brief;
 use crate::model::session::evidence::Evidence;
 use crate::model::session::{Session, SessionId};
+use crate::model::version::{Revision, ServerClock};
 use crate::store::{Item, StoredTurn, Why};
 use crate::time::Timestamp;
 
@@ -43,6 +44,16 @@ impl Merge<'_> {
                 if is_changed {
                     store.put_session(&merged)?;
                 }
+                // The rest of another computer's session reaches the folder from there.
+                let closure = ours.as_ref().map_or(&merged.closure, |ours| &ours.closure);
+                if is_changed && (!merged.remote || *closure != merged.closure) {
+                    store.owe_folder(Item::Session, id.as_str())?;
+                }
+            } else if self.is_from_folder() {
+                self.keep_from_folder(&merged, brief, order)?;
+                if is_changed {
+                    sessions::write_for_databases(store, &merged)?;
+                }
             } else {
                 if let Some(brief) = brief
                     && store.cursor(&id)?.bytes == 0
@@ -66,9 +77,30 @@ impl Merge<'_> {
             if store.session(id)?.is_some() && store.cursor(id)?.bytes == 0 {
                 store.add_turns(id, turns)?;
                 store.add_evidence(id, evidence)?;
+                sessions::owe_lines(store, id, turns, evidence)?;
             }
             Ok(())
         })
+    }
+
+    /// A session that went on elsewhere has left our reading of its transcript behind.
+    fn keep_from_folder(
+        &self,
+        merged: &Session,
+        brief: Option<Brief>,
+        order: Ordering,
+    ) -> Result<()> {
+        let (store, id) = (self.store, &merged.id);
+        if merged.remote && order.is_gt() {
+            store.delete_checkpoint(id)?;
+        }
+        if let Some(brief) = brief
+            && !self.reads_transcript(merged)?
+            && (order.is_gt() || store.brief(id)?.is_none())
+        {
+            store.save_brief(id, &brief)?;
+        }
+        Ok(())
     }
 
     /// What a colleague withdrew, its own person can still bring back from a file.
@@ -83,6 +115,17 @@ impl Merge<'_> {
 
     /// Whether their copy has newer work than ours. A database's stamps hold whatever the clocks say.
     fn order(&self, theirs: &Session, ours: Option<&Session>) -> Result<Ordering> {
+        if let Source::Folder(revision) = self.source {
+            return self.store.change_session_version(&theirs.id, |version| {
+                if let Some(ours) = ours {
+                    version.stamp_work(ours, ServerClock::default(), Timestamp::now());
+                }
+                let order = revision.cmp(&version.revision());
+                Revision { stamp: version.stamp, saves: version.saves } =
+                    revision.max(version.revision());
+                order
+            });
+        }
         let Some(row) = self.shared_row() else {
             return Ok(Some(theirs.last_heartbeat).cmp(&ours.map(|ours| ours.last_heartbeat)));
         };

@@ -71,6 +71,9 @@ impl Merge<'_> {
             && !learning.remote
             && (tombstone.why != Why::Withdrawn
                 || !store.is_shared(Item::Learning, learning.id.as_str())?);
+        if self.is_from_folder() {
+            return Ok(Buried::Erased);
+        }
         if self.shared_row().is_none() {
             let stays = is_not_meant || learning.seen_at > tombstone.at.0;
             return Ok(if stays { Buried::Spared } else { Buried::Erased });

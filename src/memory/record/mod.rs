@@ -1,10 +1,11 @@
 //! The one form in which a session or a learning leaves the store and comes back: a line of an
-//! export, or the columns and the JSON of a shared row.
+//! export or of a sync folder's file, or the columns and the JSON of a shared row.
 //!
 //! It is a promise to later releases. Fields may be added; anything else needs a new version of the
-//! export and a migration of the database.
+//! export and of the folder, and a migration of the database.
 
 mod learning;
+mod lines;
 mod session;
 
 use serde::{Deserialize, Deserializer, Serialize};
@@ -12,6 +13,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 use crate::model::project::ProjectKey;
 use crate::text::redact::Redacted;
 pub use learning::LearningRecord;
+pub use lines::{EvidenceRecord, TurnRecord};
 pub use session::SessionRecord;
 
 /// As much as the store keeps of any text.

@@ -49,8 +49,18 @@ impl Guards {
     pub fn add(&mut self, guard: Guard, now: Timestamp) {
         if !self.list.contains(&guard) {
             self.list.push(guard);
-            self.changed_at = now;
+            self.note_change(now);
         }
+    }
+
+    pub fn clear(&mut self, now: Timestamp) {
+        self.list.clear();
+        self.note_change(now);
+    }
+
+    /// The last change may be from a computer whose clock is ahead.
+    fn note_change(&mut self, now: Timestamp) {
+        self.changed_at = now.max(Timestamp(self.changed_at.0.saturating_add(1)));
     }
 }
 

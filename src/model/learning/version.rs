@@ -63,6 +63,20 @@ impl Part {
         changed != *one
     }
 
+    /// An arbitrary order. Where a learning was said is chosen as a whole, and its project stays.
+    fn ranks_higher(self, one: &Learning, other: &Learning) -> bool {
+        let parts = match self {
+            Self::Project => &[][..],
+            Self::Session | Self::Line | Self::Context => {
+                &[Self::Session, Self::Line, Self::Context]
+            }
+            _ => &[self],
+        };
+        let mut changed = other.clone();
+        parts.iter().for_each(|part| part.copy(one, &mut changed));
+        format!("{changed:?}") > format!("{other:?}")
+    }
+
     /// Several people may say one rule, each in a place of their own.
     fn is_place(self) -> bool {
         matches!(self, Self::Project | Self::Session | Self::Line)
@@ -94,6 +108,8 @@ pub enum Tie {
     /// Other programs edit a row and leave its stamps. So the database's value holds, unless the row
     /// has gone back.
     Database,
+    /// For computers with no server between them. Each picks the same value, whichever it met first.
+    ByValue,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -124,6 +140,14 @@ impl LearningVersion {
         version.stamps
     }
 
+    /// What is kept of a forgotten learning, to tell the edits that the forget did not see.
+    pub fn when_forgotten(&self) -> Self {
+        let mut stamps = self.all_stamps();
+        // Never empty, since that stands for unknown.
+        stamps.entry(Part::Added).or_default();
+        Self { stamps, ..Self::default() }
+    }
+
     /// Returns `ours` with each part that is newer in `theirs`. Without `stamps`, all are ties.
     pub fn merge(
         &mut self,
@@ -150,6 +174,10 @@ impl LearningVersion {
                         self.edited.insert(part, theirs.updated_at);
                     }
                 }
+                (_, Tie::ByValue) if part.ranks_higher(theirs, ours) => {
+                    part.copy(theirs, &mut merged)
+                }
+                (_, Tie::ByValue) => {}
                 (_, Tie::Database) if part.is_place() => {}
                 (_, Tie::Database) if theirs.updated_at < self.heard => {
                     self.stamps.insert(part, their_stamp.unwrap_or_default().next());

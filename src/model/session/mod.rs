@@ -5,6 +5,7 @@ pub mod asked;
 pub mod brief;
 pub mod checks;
 pub mod commit;
+pub mod cuts;
 pub mod entry;
 pub mod error_signature;
 pub mod evidence;

@@ -7,6 +7,8 @@ pub mod backup;
 pub mod clock;
 #[cfg(unix)]
 pub mod cluster;
+#[cfg(target_os = "linux")]
+pub mod folder;
 pub mod learnings;
 pub mod mcp;
 pub mod postgres;

@@ -1,0 +1,181 @@
+//! Keeps one person's computers in step through a folder that another program keeps alike. Each
+//! store writes only its own files there, and reads those of the others.
+
+mod compaction;
+mod computers;
+mod entries;
+mod files;
+mod format;
+mod patience;
+mod read;
+mod state;
+mod write;
+
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, bail};
+use serde::Serialize;
+
+use crate::config::Config;
+use crate::memory::forget;
+use crate::platform::files::Lock;
+use crate::store::{OwedItem, Store};
+pub use computers::{await_erasure, check, computers, yet_to_erase};
+use files::Listing;
+use patience::Patience;
+use state::State;
+use write::Writer;
+
+/// A folder that takes longer to answer is left to the drainer.
+const QUICK: Duration = Duration::from_millis(250);
+/// Of the time that a hook has for reading, the share that it waits for one answer.
+const WAIT_SHARE: u32 = 5;
+
+/// Numbers of sessions, learnings and erasures.
+#[derive(Clone, Copy, Default, Serialize)]
+pub struct Exchanged {
+    pub written: usize,
+    pub read: usize,
+}
+
+/// What came of a look that may not take long.
+#[derive(Default)]
+pub struct Glance {
+    pub needs_drainer: bool,
+    /// Why some files are refused.
+    pub notice: Option<String>,
+}
+
+/// Reads what is new, for no longer than `time`, and writes nothing to the folder.
+pub fn glance(config: &Config, store: &Store, time: Duration) -> Result<Glance> {
+    let Some(top) = config.sync_folder.clone() else { return Ok(Glance::default()) };
+    let state = State::current(store, config)?;
+    let left_to_drainer = Glance { needs_drainer: true, notice: None };
+    if state.is_slow {
+        return Ok(left_to_drainer);
+    }
+    let each = QUICK.min(time / WAIT_SHARE);
+    let patience = Patience::Bounded { each, until: Instant::now() + time };
+    let own = state.writer.clone();
+    let Some(listing) = patience.wait_for(move || files::list(&top, Some(&own))) else {
+        set_slow(store, true)?;
+        return Ok(left_to_drainer);
+    };
+    let news = read::news(store, config, &state, &listing?, patience)?;
+    let state = if news.is_any { State::load(store)? } else { state };
+    Ok(Glance {
+        needs_drainer: news.is_any || state.files.is_empty(),
+        notice: computers::refusal_in(&state, config),
+    })
+}
+
+/// Reads and writes everything, after any other process that is doing so.
+pub fn now(config: &Config, store: &Store) -> Result<Exchanged> {
+    let Some(top) = &config.sync_folder else { return Ok(Exchanged::default()) };
+    let mut total = Exchanged::default();
+    // A drainer that found the lock taken has left its changes to us.
+    loop {
+        let lock = Lock::wait(&lock_file(config))?;
+        let Exchanged { written, read } = exchange(config, store, top)?;
+        drop(lock);
+        total = Exchanged { written: total.written + written, read: total.read + read };
+        if !has_work(store)? {
+            return Ok(total);
+        }
+    }
+}
+
+/// As [`now`], unless another process is at it. So a folder that hangs holds up one drainer only.
+pub fn in_background(config: &Config, store: &Store) {
+    let run = |top: &Path| -> Result<()> {
+        while let Some(lock) = Lock::try_take(&lock_file(config))? {
+            exchange(config, store, top)?;
+            drop(lock);
+            if !has_work(store)? {
+                break;
+            }
+        }
+        Ok(())
+    };
+    if let Some(Err(error)) = config.sync_folder.as_deref().map(run) {
+        tracing::info!("changes wait for the sync folder: {error:#}");
+    }
+}
+
+fn has_work(store: &Store) -> Result<bool> {
+    Ok(store.is_folder_owed()? || State::load(store)?.scrubbed != store.folder_scrubs()?)
+}
+
+fn lock_file(config: &Config) -> PathBuf {
+    config.home.join("folder.lock")
+}
+
+fn set_slow(store: &Store, is_slow: bool) -> Result<()> {
+    State::change(store, |state| {
+        state.is_slow = is_slow;
+        Ok(())
+    })
+}
+
+fn exchange(config: &Config, store: &Store, top: &Path) -> Result<Exchanged> {
+    let state = State::current(store, config)?;
+    computers::check_store_is_outside(config, top)?;
+    let started = Instant::now();
+    let mut listing = files::list(top, None)?;
+    if state.is_slow != (started.elapsed() > QUICK) {
+        set_slow(store, !state.is_slow)?;
+    }
+    let own = listing.entry(state.writer).or_default();
+    let mut writer = Writer::open(store, config, top, own)?;
+    let read = read::news(store, config, &State::load(store)?, &listing, Patience::Endless)?.items;
+    State::change(store, |state| state.drop_what_is_gone(store, &listing))?;
+
+    let state = State::load(store)?;
+    let has_stranger = state.present_peers().any(|peer| peer.is_stranger(config));
+    let scrubs = store.folder_scrubs()?;
+    let (stored, forgotten) = owed(store)?;
+    let mut written = if has_stranger { 0 } else { writer.write(&stored)? };
+    if scrubs != state.scrubbed || !forgotten.is_empty() {
+        scrub(store, &mut writer, &listing, scrubs)?;
+    }
+    // After the scrub, since a tombstone also tells the others that this computer has erased it.
+    if !has_stranger || !state.files.is_empty() {
+        written += writer.write(&forgotten)?;
+    }
+    if !has_stranger {
+        writer.show_presence()?;
+        writer.compact()?;
+    }
+    match computers::refusal_in(&state, config) {
+        Some(refusal) => bail!(refusal),
+        None => Ok(Exchanged { written, read }),
+    }
+}
+
+/// The items that are stored, and those that are forgotten.
+fn owed(store: &Store) -> Result<(Vec<OwedItem>, Vec<OwedItem>)> {
+    let (mut stored, mut forgotten) = (Vec::new(), Vec::new());
+    for item in store.folder_outbox()? {
+        let is_stored = store.project_of_item(item.kind, &item.id)?.is_some();
+        if is_stored { stored.push(item) } else { forgotten.push(item) }
+    }
+    Ok((stored, forgotten))
+}
+
+fn scrub(store: &Store, writer: &mut Writer, listing: &Listing, scrubs: i64) -> Result<()> {
+    if let Err(error) = forget::finish(store, true) {
+        tracing::info!("erased text stays in the store's file for now: {error:#}");
+    }
+    writer.scrub()?;
+    let state = State::load(store)?;
+    for (id, shelf) in listing {
+        if state.peers.get(id).is_some_and(|peer| state.is_former_self(&peer.header)) {
+            writer.scrub_former(id, shelf)?;
+        }
+    }
+    State::change(store, |state| {
+        state.scrubbed = scrubs;
+        Ok(())
+    })
+}
