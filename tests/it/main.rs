@@ -70,6 +70,8 @@ mod fixes;
 mod folder;
 #[cfg(target_os = "linux")]
 mod folder_faults;
+#[cfg(target_os = "linux")]
+mod folder_simulation;
 #[cfg(unix)]
 mod guards;
 #[cfg(unix)]

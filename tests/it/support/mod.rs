@@ -21,6 +21,8 @@ mod server;
 pub mod transcript;
 #[cfg(unix)]
 pub mod workers;
+#[cfg(target_os = "linux")]
+pub mod world;
 
 use std::ffi::{OsStr, OsString};
 use std::fs;
