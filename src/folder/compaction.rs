@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::format::{Entry, Kind, LinesData};
 use crate::model::session::cuts::{Cut, Cuts};
+use crate::store::Store;
 
 type Key = (Kind, String, Option<Cut>);
 
@@ -82,4 +83,15 @@ pub fn are_same(one: &[Entry], other: &[Entry]) -> bool {
         entries.iter().map(|entry| (key(entry), entry.data.get())).collect()
     }
     texts(one) == texts(other)
+}
+
+pub fn without_forgotten(store: &Store, entries: Vec<Entry>) -> Result<Vec<Entry>> {
+    let mut kept = Vec::new();
+    for entry in entries {
+        match entry.kind.text_of() {
+            Some(kind) if store.is_forgotten(kind, &entry.id)? => {}
+            _ => kept.push(entry),
+        }
+    }
+    Ok(kept)
 }

@@ -121,6 +121,13 @@ pub struct Entry {
     pub data: Box<RawValue>,
 }
 
+/// The item whose text is on an entry's line, even if the line is cut off.
+pub fn item_on_line(line: &str) -> Option<(Item, String)> {
+    let (start, _) = line.split_once(r#","batch":"#)?;
+    let entry: Entry = serde_json::from_str(&format!(r#"{start},"batch":0,"data":0}}"#)).ok()?;
+    Some((entry.kind.text_of()?, entry.id))
+}
+
 #[derive(Serialize, Deserialize)]
 pub struct SessionData {
     pub revision: Revision,

@@ -6,6 +6,7 @@ mod computers;
 mod entries;
 mod files;
 mod format;
+mod former;
 mod patience;
 mod read;
 mod state;
@@ -28,7 +29,9 @@ use state::State;
 use write::Writer;
 
 /// A folder that takes longer to answer is left to the drainer.
-const QUICK: Duration = Duration::from_millis(250);
+const MAX_WAIT: Duration = Duration::from_millis(250);
+/// Hooks then try it again, once it has answered the drainer within this time.
+const QUICK: Duration = Duration::from_millis(80);
 /// Of the time that a hook has for reading, the share that it waits for one answer.
 const WAIT_SHARE: u32 = 5;
 
@@ -55,7 +58,7 @@ pub fn glance(config: &Config, store: &Store, time: Duration) -> Result<Glance> 
     if state.is_slow {
         return Ok(left_to_drainer);
     }
-    let each = QUICK.min(time / WAIT_SHARE);
+    let each = MAX_WAIT.min(time / WAIT_SHARE);
     let patience = Patience::Bounded { each, until: Instant::now() + time };
     let own = state.writer.clone();
     let Some(listing) = patience.wait_for(move || files::list(&top, Some(&own))) else {
@@ -123,8 +126,8 @@ fn exchange(config: &Config, store: &Store, top: &Path) -> Result<Exchanged> {
     computers::check_store_is_outside(config, top)?;
     let started = Instant::now();
     let mut listing = files::list(top, None)?;
-    if state.is_slow != (started.elapsed() > QUICK) {
-        set_slow(store, !state.is_slow)?;
+    if state.is_slow && started.elapsed() < QUICK {
+        set_slow(store, false)?;
     }
     let own = listing.entry(state.writer).or_default();
     let mut writer = Writer::open(store, config, top, own)?;
@@ -137,7 +140,10 @@ fn exchange(config: &Config, store: &Store, top: &Path) -> Result<Exchanged> {
     let (stored, forgotten) = owed(store)?;
     let mut written = if has_stranger { 0 } else { writer.write(&stored)? };
     if scrubs != state.scrubbed || !forgotten.is_empty() {
-        scrub(store, &mut writer, &listing, scrubs)?;
+        scrub(store, top, &mut writer, &listing, scrubs)?;
+    }
+    for (_, shelf) in state.former_shelves(&listing) {
+        former::remove_parts(store, shelf)?;
     }
     // After the scrub, since a tombstone also tells the others that this computer has erased it.
     if !has_stranger || !state.files.is_empty() {
@@ -163,16 +169,19 @@ fn owed(store: &Store) -> Result<(Vec<OwedItem>, Vec<OwedItem>)> {
     Ok((stored, forgotten))
 }
 
-fn scrub(store: &Store, writer: &mut Writer, listing: &Listing, scrubs: i64) -> Result<()> {
+fn scrub(
+    store: &Store,
+    top: &Path,
+    writer: &mut Writer,
+    listing: &Listing,
+    scrubs: i64,
+) -> Result<()> {
     if let Err(error) = forget::finish(store, true) {
         tracing::info!("erased text stays in the store's file for now: {error:#}");
     }
     writer.scrub()?;
-    let state = State::load(store)?;
-    for (id, shelf) in listing {
-        if state.peers.get(id).is_some_and(|peer| state.is_former_self(&peer.header)) {
-            writer.scrub_former(id, shelf)?;
-        }
+    for (id, shelf) in State::load(store)?.former_shelves(listing) {
+        former::scrub(store, top, id, shelf)?;
     }
     State::change(store, |state| {
         state.scrubbed = scrubs;

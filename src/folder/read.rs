@@ -49,7 +49,7 @@ pub fn news(
             news.is_any = true;
             let mut known = note(store, name, &batch.header, |_| ())?;
             if !known.is_refused(config) {
-                let is_from_here = state.is_here(&batch.header);
+                let is_from_here = state.is_former_self(&known.header);
                 let mut reader = Reader { store, config, is_from_here, found: Found::default() };
                 if !reader.batch(&batch, patience)? {
                     return Ok(news);
@@ -150,10 +150,11 @@ impl Reader<'_> {
             Kind::Unknown => false,
         };
         self.found.changed += usize::from(is_changed);
+        // Our own files may hold the text that this entry has masked or taken back. And nobody
+        // mends the files of a former id, so ours take over what those hold.
         if let Some(kind) = entry.kind.text_of()
-            && self.store.folder_scrubs()? != scrubs
+            && (self.is_from_here || self.store.folder_scrubs()? != scrubs)
         {
-            // Our own files may hold the text that this entry has masked or taken back.
             self.store.owe_folder_whole(kind, &entry.id)?;
         }
         Ok(())

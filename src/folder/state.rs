@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::files::{self, Listing};
+use super::files::{self, Listing, Shelf};
 use super::format::{BatchName, Header, VERSION};
 use crate::config::Config;
 use crate::store::Store;
@@ -137,13 +137,15 @@ impl State {
         }
     }
 
-    pub fn is_here(&self, header: &Header) -> bool {
-        header.place == self.place
-    }
-
     /// Whether it is this store before a restore or a repair. Nobody else will scrub its files.
     pub fn is_former_self(&self, header: &Header) -> bool {
-        self.is_here(header) && header.at.0 < self.since
+        header.place == self.place && header.at.0 < self.since
+    }
+
+    pub fn former_shelves<'a>(&self, listing: &'a Listing) -> Vec<(&'a String, &'a Shelf)> {
+        let is_former =
+            |id: &String| self.peers.get(id).is_some_and(|peer| self.is_former_self(&peer.header));
+        listing.iter().filter(|(id, _)| is_former(id)).collect()
     }
 
     /// The other stores, without those that went on under another id.

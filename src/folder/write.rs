@@ -6,12 +6,12 @@ use std::cell::RefCell;
 use std::path::Path;
 use std::slice;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 
-use super::compaction::{Newest, are_same};
+use super::compaction::{Newest, are_same, without_forgotten};
 use super::entries::Entries;
 use super::files::{self, Shelf};
-use super::format::{Batch, BatchName, Entry, VERSION};
+use super::format::{Batch, BatchName, Entry};
 use super::patience::{Patience, in_steps};
 use super::state::{State, write_all_again};
 use crate::config::Config;
@@ -199,34 +199,4 @@ impl<'a> Writer<'a> {
         }
         Ok(())
     }
-
-    /// Takes what is forgotten, and nothing else, out of the files of an id that this store once had.
-    pub fn scrub_former(&self, id: &str, shelf: &Shelf) -> Result<()> {
-        for (name, copies) in &shelf.batches {
-            let Some(Batch { header, entries }) = files::read(name, copies)? else { continue };
-            ensure!(
-                header.version <= VERSION,
-                "{name} is from a newer version; upgrade orion-hook"
-            );
-            let count = entries.len();
-            let entries = without_forgotten(self.store, entries)?;
-            if entries.len() < count {
-                let content = Batch { header, entries }.render()?;
-                files::write(self.top, id, &BatchName::of(name.number, &content), &content)?;
-                files::remove(copies)?;
-            }
-        }
-        files::remove(&shelf.drafts)
-    }
-}
-
-fn without_forgotten(store: &Store, entries: Vec<Entry>) -> Result<Vec<Entry>> {
-    let mut kept = Vec::new();
-    for entry in entries {
-        match entry.kind.text_of() {
-            Some(kind) if store.is_forgotten(kind, &entry.id)? => {}
-            _ => kept.push(entry),
-        }
-    }
-    Ok(kept)
 }

@@ -42,7 +42,6 @@ pub fn add_lines(
     owe_lines(store, id, turns, evidence)
 }
 
-/// Without any new line, the session's brief may still have changed.
 pub(super) fn owe_lines(
     store: &Store,
     id: &SessionId,
@@ -51,7 +50,7 @@ pub(super) fn owe_lines(
 ) -> Result<()> {
     match turns.iter().map(|turn| turn.line).chain(evidence.iter().map(|item| item.line)).min() {
         Some(first) => store.owe_folder_lines(id, first.saturating_sub(1)),
-        None => store.owe_folder(Item::Session, id.as_str()),
+        None => Ok(()),
     }
 }
 

@@ -7,9 +7,9 @@ use anyhow::Result;
 use rusqlite::named_params;
 use serde::{Deserialize, Serialize};
 
-use super::Store;
 use super::columns::Json;
 use super::named_row::{NamedRow, by_name};
+use super::{Item, Store};
 use crate::host::transcript::DecoderState;
 use crate::model::learning::scanner::LessonScanner;
 use crate::model::session::SessionId;
@@ -192,6 +192,8 @@ impl Store {
             ":course": Json(&checkpoint.course),
         };
         self.execute(sql, values)?;
+        // Its brief and its commits travel with it.
+        self.owe_folder(Item::Session, id.as_str())?;
         // It would hold only the lines that were read since the upgrade.
         if checkpoint.is_outdated() && self.brief(id)?.is_none() {
             return Ok(());

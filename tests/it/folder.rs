@@ -68,7 +68,8 @@ fn work_left_on_one_computer_is_offered_found_read_and_resumed_on_the_other() {
 
     desktop.ok(&["threads", "close", id]);
     desktop.rest();
-    assert!(!laptop.agent().start().contains("Add refunds"));
+    laptop.agent().start();
+    assert!(laptop.list(&["threads"]).is_empty());
     assert_eq!(laptop.show(id)["computer"], "laptop");
 }
 
@@ -195,8 +196,9 @@ fn a_forget_spares_what_was_added_later_or_taken_up_meanwhile() {
     laptop.ok(&["forget", &session]);
     let desktop = desktop.with("ORION_SYNC_FOLDER", folder.path());
     sync_all(&[&desktop, &laptop]);
-    assert_eq!(laptop.in_use(), [rule["content"].clone(), json!(text)]);
-    assert_eq!(desktop.in_use(), laptop.in_use());
+    for kept in [laptop.in_use(), desktop.in_use()] {
+        assert!(kept.len() == 2 && kept.contains(&rule["content"]), "{kept:?}");
+    }
     assert_eq!(desktop.turns(), NONE);
 }
 

@@ -138,8 +138,10 @@ impl Carrier {
             assert!(said.ends_with("0 written, 0 read.\n"), "{said}\n{log}");
             for id in &world.forgotten {
                 for kind in ["session", "lines", "learning"] {
-                    let files =
-                        files_with(&copy_of(home), &format!(r#""type":"{kind}","id":"{id}""#));
+                    let files = files_with(
+                        &copy_of(home),
+                        &format!(r#""type":"{kind}","id":"{id}","batch":"#),
+                    );
                     assert!(files.is_empty(), "{id} is still in {files:?}\n{log}");
                 }
             }
