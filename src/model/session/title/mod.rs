@@ -354,7 +354,8 @@ pub fn provisional(prompt: &Redacted) -> Option<Redacted> {
     Some(Redacted::assembled(ParsedPrompt::of(prompt, MAX_TITLE)?.text))
 }
 
-/// Whether a title only points at its subject, so that a later prompt is still to name it.
+/// Whether a title's task only points at its subject, so that a later prompt is still to name it.
 pub fn is_vague(title: &Redacted) -> bool {
-    ParsedPrompt::of(title, MAX_TITLE).is_some_and(|request| request.is_vague())
+    ParsedPrompt::of(&Redacted::assembled(task_of(title)), MAX_TITLE)
+        .is_some_and(|request| request.is_vague())
 }
