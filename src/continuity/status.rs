@@ -9,9 +9,9 @@ use anyhow::Result;
 use crate::config::Config;
 use crate::host;
 use crate::memory::Admitted;
-use crate::model::session::Session;
 use crate::model::session::subagent::Subagents;
 use crate::model::session::wait::{Activity, Need};
+use crate::model::session::{Session, State};
 use crate::platform::process::Process;
 use crate::store::Store;
 use crate::text::redact::Redacted;
@@ -62,7 +62,10 @@ impl LiveSession {
 pub fn live_sessions(store: &Store, config: &Config, now: Timestamp) -> Result<Vec<LiveSession>> {
     let mut live = Vec::new();
     store.read(|store| {
-        for session in candidates(store, config, now)? {
+        for mut session in candidates(store, config, now)? {
+            if runs_what_it_asked_for(&session) {
+                (session.state, session.local.wait) = (State::Working, None);
+            }
             let state = store.transcript_state(&session.id)?.unwrap_or_default();
             let subagents = match session.local.wait {
                 Some(_) => store.subagents(&session.id)?,
@@ -79,6 +82,16 @@ pub fn live_sessions(store: &Store, config: &Config, now: Timestamp) -> Result<V
         None => (1 + u8::from(row.activity == Activity::Idle), None, -row.since.0),
     });
     Ok(live)
+}
+
+/// Codex and Gemini CLI record nothing from a request for permission until its command has ended.
+fn runs_what_it_asked_for(session: &Session) -> bool {
+    let (Some(host), Some(wait)) = (session.process, &session.local.wait) else { return false };
+    let dialog = &wait.dialog;
+    let Some(hook) = dialog.hook.filter(|hook| hook.is_visible()) else { return false };
+    dialog.need == Need::Permission
+        && dialog.subject.is_some()
+        && host.descendants_since(hook).iter().any(|child| dialog.is_run_by(&child.command_line()))
 }
 
 /// The sessions that may be running, newest first.

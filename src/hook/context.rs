@@ -19,6 +19,7 @@ use crate::model::project::Project;
 use crate::model::session::update::{SessionUpdate, Transition};
 use crate::model::session::wait::Dialog;
 use crate::model::session::{Session, SessionId};
+use crate::platform::process::Process;
 use crate::store::{self, Note, Store};
 use crate::tell::guards::Breach;
 use crate::tell::{Fact, Listener, Message, Told, ledger};
@@ -133,7 +134,9 @@ impl<'a> HookContext<'a> {
             at: event.at,
             made_at: self.now,
             dialog: match (&transition, &event.notice) {
-                (Transition::Waiting(_), Notice::NeedsInput(_, dialog)) => dialog.clone(),
+                (Transition::Waiting(_), Notice::NeedsInput(_, dialog)) => {
+                    Dialog { hook: Some(Process::identify(std::process::id())), ..dialog.clone() }
+                }
                 _ => Dialog::default(),
             },
             by_subagent: event.agent.is_some(),

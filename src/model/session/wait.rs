@@ -7,7 +7,8 @@ use super::entry::Action;
 use super::subagent::Subagents;
 use super::transcript_state::{Phase, TranscriptState};
 use super::{Outcome, Session, State, verdict};
-use crate::text::redact::Redacted;
+use crate::platform::process::Process;
+use crate::text::redact::{MASK, Redacted};
 use crate::time::Timestamp;
 
 pub const MAX_DETAIL: usize = 300;
@@ -32,12 +33,14 @@ pub struct Dialog {
     pub need: Need,
     /// The command, the file or the question.
     pub subject: Option<Redacted>,
+    /// The hook that told of it. A command that is allowed starts after that.
+    pub hook: Option<Process>,
 }
 
 impl Dialog {
     pub fn new(need: Need, subject: Option<&str>) -> Self {
         let subject = subject.map(|text| Redacted::head(text, MAX_DETAIL));
-        Self { need, subject: subject.filter(|text| !text.is_empty()) }
+        Self { need, subject: subject.filter(|text| !text.is_empty()), hook: None }
     }
 
     /// None for a call of which too little is known.
@@ -51,8 +54,27 @@ impl Dialog {
             _ => return None,
         };
         let subject = Redacted::assembled(subject).cut(MAX_DETAIL);
-        Some(Self { need, subject: Some(subject).filter(|text| !text.is_empty()) })
+        Some(Self { need, subject: Some(subject).filter(|text| !text.is_empty()), hook: None })
     }
+
+    /// Whether a process with these arguments is a shell that was given the command, or the part of
+    /// the command that took that shell's place.
+    pub fn is_run_by(&self, arguments: &[String]) -> bool {
+        let Some(subject) = &self.subject else { return false };
+        let arguments = arguments.join(" ");
+        let (command, running) = (words(subject), words(&arguments));
+        let is_whole = |word: &&&str| !word.contains(MASK) && !word.ends_with('…');
+        let known = &command[..command.iter().take_while(is_whole).count()];
+        let holds = |all: &[&str], part: &[&str]| {
+            !part.is_empty() && all.windows(part.len()).any(|window| window == part)
+        };
+        holds(&running, known) || holds(&command, &running)
+    }
+}
+
+fn words(command: &str) -> Vec<&str> {
+    let is_gap = |c: char| c.is_whitespace() || ";(){}'\"".contains(c);
+    command.split(is_gap).filter(|word| !word.is_empty()).collect()
 }
 
 /// A dialog that a hook has told of.
@@ -245,6 +267,23 @@ mod tests {
         let entries = [(10, read), (10, run("make")), (60, result("read"))];
         assert_eq!(waits_for(&entries[..2], 2).as_deref(), Some("make"));
         assert_eq!(waits_for(&entries, 2).as_deref(), Some("make"));
+    }
+
+    #[test]
+    fn a_command_is_known_by_its_shell_or_by_its_program() {
+        for (command, arguments, is_running) in [
+            ("cd api && make all", "bash|-lc|cd api && make all", true),
+            ("cd api && make all", "make|all", true),
+            ("make all", "bash|-c|{ make all; }; jobs -p", true),
+            ("deploy ghp_a1B2c3D4e5F6g7H8i9J0", "sh|-c|deploy ghp_a1B2c3D4e5F6g7H8i9J0", true),
+            ("ls", "node|tools.js", false),
+            ("make all", "bash|-lc|make test", false),
+            ("make all", "", false),
+        ] {
+            let arguments: Vec<_> = arguments.split('|').map(String::from).collect();
+            let dialog = Dialog::new(Need::Permission, Some(command));
+            assert_eq!(dialog.is_run_by(&arguments), is_running, "{command} {arguments:?}");
+        }
     }
 
     #[test]

@@ -15,6 +15,8 @@ use table::{command_line, environment, own_namespace, parent_id, pids, status};
 use crate::text::phrases::is_among;
 use crate::text::shell::program_name;
 
+/// Parents can form a circle where pids are reused.
+const MAX_DEPTH: usize = 16;
 const SHELLS: &str = "sh|bash|dash|zsh|fish|cmd|powershell|pwsh";
 
 /// A pid with its start time, which tells it from a later process that reuses the number.
@@ -94,6 +96,19 @@ impl Process {
             }
         }
         all
+    }
+
+    /// The processes below it that were started after another one, which may be gone.
+    pub fn descendants_since(self, earlier: Self) -> Vec<Self> {
+        // Until pids wrap around, a younger process has a higher one. That saves reading most.
+        let are_ordered = cfg!(unix) && std::process::id() > earlier.pid;
+        let is_below = |pid| {
+            let parents = std::iter::successors(Some(pid), |&pid| Some(status(pid)?.parent));
+            parents.skip(1).take(MAX_DEPTH).any(|parent| parent == self.pid)
+        };
+        let pids = pids().into_iter().filter(|&pid| !are_ordered || pid > earlier.pid);
+        let younger = pids.map(Self::identify).filter(|process| process.started >= earlier.started);
+        younger.filter(|process| is_below(process.pid)).collect()
     }
 
     /// Itself, and the processes of the session that it leads. None once it is gone, since its
