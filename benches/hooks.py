@@ -174,7 +174,9 @@ def status_line(home: Home, rounds: int) -> None:
 
     def fire(writer: Writer, hook: str, event: str, **fields: object) -> None:
         payload = {"hook_event_name": event, "session_id": writer.id, "cwd": str(home.project), **fields}
-        timed_alone([home.binary, hook, "--strict"], home.env, payload | {"transcript_path": str(writer.path)})
+        timed_alone(
+            [home.binary, hook, "--strict"], home.env, payload | {"transcript_path": str(writer.path)}
+        )
 
     for writer in writers:
         prompt = f"Add {writer.words(12)}"

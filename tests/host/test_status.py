@@ -118,7 +118,10 @@ def test_a_permission_prompt_is_shown_until_its_command_starts(rig, project, ins
         replies = [tool("run_shell_command", command=COMMAND)]
     elif host == "copilot":
         client, args, steps = CopilotRig(CLIENTS / host, rig.root, project), ["-i", TASK], []
-        dialog, replies = "Do you want", [tool("bash", command=COMMAND, description="Deploy", initial_wait=300)]
+        dialog, replies = (
+            "Do you want",
+            [tool("bash", command=COMMAND, description="Deploy", initial_wait=300)],
+        )
     elif host == "opencode":
         client, args, steps = OpencodeRig(CLIENTS / host, rig.root), ["--prompt", TASK], []
         (project / "opencode.json").write_text('{"permission": {"bash": "ask"}}')
