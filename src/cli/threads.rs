@@ -64,7 +64,11 @@ pub fn print_worth_resuming(store: &Store, config: &Config, shown: &[&SessionId]
     threads.retain(|thread| !shown.contains(&&thread.id));
     let (fresh, stale): (Vec<_>, Vec<_>) =
         threads.iter().partition(|thread| thread.local.stale.is_none());
-    output::say(if fresh.is_empty() { "Nothing else to resume here." } else { "To resume:" })?;
+    output::say(match (fresh.is_empty(), shown.is_empty()) {
+        (false, _) => "To resume:",
+        (true, true) => "Nothing to resume here.",
+        (true, false) => "Nothing else to resume here.",
+    })?;
     for thread in fresh.iter().take(OVERVIEW) {
         args.print(thread, config, &here)?;
     }

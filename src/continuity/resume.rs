@@ -51,16 +51,21 @@ pub fn newest_work(store: &Store, config: &Config, here: &Project) -> Result<Ses
     )
 }
 
-/// Whether a session of this host that starts now is likely to get the thread's brief as its first
-/// prompt. No host tells that at the start, and not every host hands its environment to hooks.
-pub fn is_handed_to(
+/// The thread whose brief a session that starts now is likely to get as its first prompt. No host
+/// tells that at the start, and not every host hands its environment to hooks.
+pub fn being_handed_over(
     store: &Store,
-    thread: &Session,
     host: HostName,
+    project: &Project,
     now: Timestamp,
-) -> Result<bool> {
-    let since = (now - TIME_TO_START).max(thread.prompted_at);
-    store.has_note_since(&thread.id, Note::HandedTo(host), since)
+) -> Result<Option<Session>> {
+    let Some((id, at)) = store.newest_note(Note::HandedTo(host, &project.key))? else {
+        return Ok(None);
+    };
+    let is_awaited = |thread: &Session| {
+        at > now - TIME_TO_START && at >= thread.prompted_at && thread.has_open_work()
+    };
+    Ok(store.session(&id)?.filter(is_awaited))
 }
 
 /// `host` and `dir` are those that the person chose, if any.
@@ -91,9 +96,9 @@ pub fn launch(
     if command.split(' ').next().is_some_and(programs::is_batch_file) {
         argument = for_batch_file(&argument, &session.id);
     }
-    let note =
-        |store: &Store| store.add_note(&session.id, Note::HandedTo(host.name), Timestamp::now());
-    store.briefly(note)?.unwrap_or_else(log::warn);
+    let note = Note::HandedTo(host.name, &project.key);
+    let noted = store.briefly(|store| store.add_note(&session.id, note, Timestamp::now()))?;
+    noted.unwrap_or_else(log::warn);
     let invocation = Invocation { commands: vec![command], argument, variable: None };
     Ok(Launch { invocation, project, reopens: false })
 }

@@ -11,6 +11,7 @@ use crate::continuity::threads::{MAX_OFFERED, MAX_RUNNING};
 use crate::continuity::{review, status};
 use crate::git;
 use crate::host::transcript;
+use crate::ingest::queue;
 use crate::ingest::reread::reread;
 use crate::ingest::subagents::unread_bytes;
 use crate::ingest::transcript::{TranscriptSource, ingest};
@@ -56,12 +57,14 @@ pub fn read_live(store: &Store, config: &Config, now: Timestamp) -> Result<()> {
     for session in status::candidates(store, config, now)? {
         // A file that has shrunk may come back whole, and is left for a hook or `import` to judge.
         let size = session.local.transcript.as_deref().and_then(transcript::size);
-        if size < Some(store.cursor(&session.id)?.bytes) {
-            continue;
-        }
+        let read = store.cursor(&session.id)?.bytes;
+        let Some(unread) = size.and_then(|size| size.checked_sub(read)) else { continue };
         match read_or_queue(store, config, &session) {
             Err(error) if store::is_locked(&error) => return Err(error),
             result => result.unwrap_or_else(log::warn),
+        }
+        if unread >= MAX_INLINE_BYTES {
+            queue::wake(config)?;
         }
     }
     Ok(())

@@ -4,6 +4,7 @@ use anyhow::Result;
 
 use super::Store;
 use crate::model::learning::{Learning, LearningId};
+use crate::model::project::ProjectKey;
 use crate::model::session::{HostName, SessionId};
 use crate::text;
 use crate::time::{DAY, Timestamp};
@@ -31,7 +32,7 @@ pub enum Note<'a> {
     /// Its present turn has touched an excluded project.
     Crossed,
     /// `resume` has given its brief to a new session of this host.
-    HandedTo(HostName),
+    HandedTo(HostName, &'a ProjectKey),
     /// One end hook has ended it without being given its id, and this is the other.
     AwaitsHook(&'a str),
 }
@@ -45,7 +46,7 @@ impl Note<'_> {
             Self::ToldClosing(id) => format!("told:closing:{id}"),
             Self::Recalled(id) => format!("recalled:{id}"),
             Self::AwaitsHook(hook) => format!("awaits:{hook}"),
-            Self::HandedTo(host) => format!("handed:{host}"),
+            Self::HandedTo(host, key) => format!("handed:{host}:{}", text::fingerprint(&key.0)),
             Self::Compacted => "compacted".into(),
             Self::Summary(hash) => format!("summary:{hash}"),
             Self::Crossed => "crossed".into(),
@@ -60,9 +61,10 @@ impl Store {
         self.exists("SELECT 1 FROM scratch WHERE session_id = ? AND note = ?", (id, note.key()))
     }
 
-    pub fn has_note_since(&self, id: &SessionId, note: Note, since: Timestamp) -> Result<bool> {
-        let sql = "SELECT 1 FROM scratch WHERE session_id = ? AND note = ? AND at >= ?";
-        self.exists(sql, (id, note.key(), since))
+    /// The session that got this note last, and when.
+    pub fn newest_note(&self, note: Note) -> Result<Option<(SessionId, Timestamp)>> {
+        let sql = "SELECT session_id, at FROM scratch WHERE note = ? ORDER BY at DESC LIMIT 1";
+        self.row(sql, [note.key()], |row| Ok((row.get("session_id")?, row.get("at")?)))
     }
 
     pub fn sessions_with_note(&self, note: Note) -> Result<Vec<SessionId>> {

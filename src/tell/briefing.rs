@@ -9,7 +9,7 @@ use super::offer::{self, Offer};
 use super::story::{self, Branch};
 use super::{Fact, Listener, Message, commands, learnings};
 use crate::config::Config;
-use crate::continuity::resume::is_handed_to;
+use crate::continuity::resume::being_handed_over;
 use crate::continuity::threads::{self, MAX_RUNNING, is_at_work};
 use crate::host::{self, resume_command};
 use crate::model::session::{Session, State};
@@ -44,10 +44,9 @@ pub fn add(
     store.read(|_| {
         message.section("Previous Session Context");
         let mut unshown = threads.len() + more;
-        if add_hand_over(message, listener, &threads)? {
-            unshown -= 1;
-        } else {
-            add_threads(message, listener, branch, threads, offered)?;
+        match if threads.is_empty() { None } else { add_hand_over(message, listener)? } {
+            Some(thread) => unshown -= usize::from(threads::is_open(&thread)),
+            None => add_threads(message, listener, branch, threads, offered)?,
         }
         story::add(message, listener, branch, &at_work)?;
         if unshown > offered.len() {
@@ -100,17 +99,17 @@ pub(super) fn add_peers(message: &mut Message, listener: &Listener, at_work: &[S
 }
 
 /// A session that `resume` starts has its task, and is offered no other.
-fn add_hand_over(message: &mut Message, listener: &Listener, threads: &[Session]) -> Result<bool> {
-    for thread in threads {
-        if is_handed_to(listener.store, thread, listener.host.name, listener.now)? {
-            message.line("Unfinished work that the user is handing over with `orion-hook resume`:");
-            let line = format!("**{}** ({})", title(thread), whereabouts(listener, thread));
-            message.tell(Fact::Thread(thread.id.clone()), &line);
-            message.line(HAND_OVER);
-            return Ok(true);
-        }
+fn add_hand_over(message: &mut Message, listener: &Listener) -> Result<Option<Session>> {
+    let Listener { store, host, project, scope, now, .. } = listener;
+    let thread = being_handed_over(store, host.name, project, *now)?;
+    let thread = thread.filter(|thread| !listener.is(thread));
+    if let Some(thread) = thread.as_ref().filter(|thread| scope.contains(&thread.project_key)) {
+        message.line("Unfinished work that the user is handing over with `orion-hook resume`:");
+        let line = format!("**{}** ({})", title(thread), whereabouts(listener, thread));
+        message.tell(Fact::Thread(thread.id.clone()), &line);
+        message.line(HAND_OVER);
     }
-    Ok(false)
+    Ok(thread)
 }
 
 fn add_threads(

@@ -193,3 +193,18 @@ fn a_session_is_reopened_with_the_settings_folder_that_holds_it() {
         assert_eq!(started(shell), expected);
     }
 }
+
+#[test]
+fn an_agent_that_is_handed_an_old_thread_is_offered_no_newer_one() {
+    let home = home_with_agents();
+    let mut old = home.transcript();
+    old.age = chrono::TimeDelta::days(30);
+    home.import(old.user(TASK));
+    home.import(home.transcript().user("Write the release notes"));
+    started(home.run(&["resume", &old.id, "--host", "codex"]));
+    assert!(home.agent().start().contains("unasked"));
+
+    started(home.run(&["resume", &old.id, "--host", "claude"]));
+    let briefing = home.agent().start();
+    assert!(briefing.contains(&old.id[..8]) && !briefing.contains("unasked"), "{briefing}");
+}
