@@ -23,6 +23,8 @@ use crate::store::{Scope, Store};
 use crate::sync::choice;
 use crate::text::count;
 
+const MAX_WARNINGS: usize = 10;
+
 #[derive(clap::Args)]
 pub struct Args {
     /// Transcripts, exports, or folders of them [default: the hosts' own]
@@ -87,7 +89,7 @@ impl Args {
     ) -> Result<()> {
         let named: Vec<_> = self.paths.iter().flat_map(std::path::absolute).collect();
         let earlier: Vec<_> = store.known_folders()?.into_iter().map(|known| known.key).collect();
-        let Imported { sessions, skipped, failures } = import::import_all(
+        let Imported { sessions, skipped, unknown, failures } = import::import_all(
             store,
             config,
             output::with_progress(files)?,
@@ -116,10 +118,17 @@ impl Args {
             count(sessions.len(), "session"),
             count(files_on_disk(files), "file")
         ))?;
-        if skipped > 0 {
+        for (reason, number) in skipped {
+            output::say(format_args!("Skipped {}: {reason}.", count(number, "transcript")))?;
+        }
+        for (path, census) in unknown.iter().take(MAX_WARNINGS) {
+            output::say(format_args!("Skipped lines of {}: {census}.", path.display()))?;
+        }
+        if !unknown.is_empty() {
             output::say(format_args!(
-                "Skipped {}: no conversation, a subagent's, excluded or forgotten.",
-                count(skipped, "file")
+                "A host may have changed its format in {}; {}. Then run `orion-hook import --rebuild`.",
+                count(unknown.len(), "transcript"),
+                import::UPDATE
             ))?;
         }
         placings::print(placings)?;
@@ -159,7 +168,6 @@ fn files_on_disk(transcripts: &[PathBuf]) -> usize {
 
 /// Returns how many lines had to be passed over.
 fn import_exports(store: &Store, config: &Config, exports: &[PathBuf]) -> Result<usize> {
-    const MAX_WARNINGS: usize = 10;
     let mut restored = Restored::default();
     for export in exports {
         restore(store, config, export, &mut restored)?;

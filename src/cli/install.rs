@@ -11,6 +11,7 @@ use crate::folder;
 use crate::git;
 use crate::host;
 use crate::host::install::{self, EventCommand, Plan, Program, Site};
+use crate::ingest::heard::Stamp;
 use crate::ingest::queue;
 use crate::memory::Admitted;
 use crate::platform::files;
@@ -71,6 +72,9 @@ impl Args {
         let read_only = plan.take_read_only();
         lines.extend(self.target.save(&plan)?);
         for site in &sites {
+            if !self.target.dry_run && plan.changes().all(|file| file.path != site.hooks_file) {
+                Stamp::Reinstall.set(config, site.host.name);
+            }
             if read_only.iter().all(|file| !site.has_file(&file.path)) {
                 lines.extend(self.describe(site, &plan));
             }

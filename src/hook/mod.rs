@@ -37,6 +37,7 @@ use crate::host::event::{self, Dialect, HookEvent, Overrides};
 use crate::host::reply::Reply;
 use crate::host::wire::json;
 use crate::host::{self, Host, protocol};
+use crate::ingest::heard::Stamp;
 use crate::ingest::withheld::{Reason, Withheld};
 use crate::log;
 use crate::time::Timestamp;
@@ -185,6 +186,7 @@ fn prepare_and_answer(
     let Some(project) = moves::current_project(&config, hook, &event)? else {
         return Ok(Reply::saying("This project is excluded"));
     };
+    Stamp::Hook.set(&config, event.host.name);
     let mut context =
         HookContext::new(hook, &config, event, project, now, started + span, responder);
     if hook == Hook::PreTool {

@@ -83,7 +83,7 @@ fn open(file: &Path) -> io::Result<Option<Box<dyn Database>>> {
     Ok(None)
 }
 
-fn is_sqlite(file: &Path) -> bool {
+pub fn is_sqlite(file: &Path) -> bool {
     let mut header = [0; SQLITE_HEADER.len()];
     // Opening a pipe would wait for its writer.
     file.is_file()

@@ -36,6 +36,11 @@ pub struct Host {
     pub session_variables: &'static [&'static str],
     /// The files at the top of a project that it gives its model.
     pub instruction_files: &'static [&'static str],
+    /// The kinds of its transcripts' lines that we read, or know to hold nothing for us, with spaces
+    /// between. One that ends in a dot stands for all that begin so.
+    pub line_kinds: &'static str,
+    /// How far below one of [`Transcripts::folders`] a transcript may lie. Deeper files are others'.
+    pub transcript_depth: usize,
     /// A hook's reply can hold a line for the person.
     pub has_notices: bool,
     /// A session can move to another folder, and its transcript says where each turn ran.
@@ -78,6 +83,8 @@ impl Host {
             project_variable: None,
             session_variables: &[],
             instruction_files: &["AGENTS.md"],
+            line_kinds: "",
+            transcript_depth: 2,
             has_notices: true,
             can_change_folder: false,
             writes_transcript_late: false,

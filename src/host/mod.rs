@@ -6,6 +6,7 @@ mod description;
 pub mod event;
 mod hook;
 pub mod install;
+pub mod kinds;
 pub mod memory;
 pub mod protocol;
 pub mod reply;

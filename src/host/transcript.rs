@@ -30,6 +30,11 @@ pub trait Transcripts: Sync {
     /// Whether a file's first object shows that this host wrote it.
     fn begins_with(&self, first: &Object) -> bool;
 
+    /// Which of the host's `line_kinds` a line is.
+    fn kind_of(&self, line: &Object) -> Option<String> {
+        line.owned("type")
+    }
+
     /// Where a session's file is or will be, for a payload that does not name it. `dir` is the
     /// session's folder.
     fn locate(&self, _: &SessionId, _dir: Option<&str>, _: &Config) -> Option<PathBuf> {
@@ -196,11 +201,22 @@ pub struct Identity {
     pub branch: Option<String>,
     pub repository: Option<String>,
     pub started_at: Option<Timestamp>,
+    /// Its first lines show that a script gave the prompt.
+    pub is_scripted: bool,
 }
 
-/// Reads a file up to where the conversation begins. None if it holds none, as a subagent's does
-/// not.
-pub fn identify(path: &Path) -> io::Result<Option<Identity>> {
+/// Why a transcript is of no session.
+pub enum NoSession {
+    NoConversation,
+    OfSubagent,
+    OfExtractor,
+}
+
+/// Reads a file up to where the conversation begins.
+pub fn identify(path: &Path) -> io::Result<Result<Identity, NoSession>> {
+    if is_subagents(path) {
+        return Ok(Err(NoSession::OfSubagent));
+    }
     let mut lines = Lines::open(path)?;
     let mut reader = None;
     let mut header = Header::default();
@@ -211,20 +227,23 @@ pub fn identify(path: &Path) -> io::Result<Option<Identity>> {
         }
         let Some(reader) = &mut reader else { continue };
         for record in reader.records(line) {
-            if is_extractor_prompt(&record) || record.parent.is_some() {
-                return Ok(None);
+            if record.parent.is_some() {
+                return Ok(Err(NoSession::OfSubagent));
             }
-            let begins = record.is_conversation();
-            header.session_id = header.session_id.or(record.session_id);
-            header.cwd = header.cwd.or(record.cwd);
-            header.branch = header.branch.or(record.branch);
-            header.repository = header.repository.or(record.repository);
-            if begins {
-                return Ok(identity(reader.options.host, path, header, record.at));
+            if is_extractor_prompt(&record) {
+                return Ok(Err(NoSession::OfExtractor));
+            }
+            header.session_id = header.session_id.or(record.session_id.clone());
+            header.cwd = header.cwd.or(record.cwd.clone());
+            header.branch = header.branch.or(record.branch.clone());
+            header.repository = header.repository.or(record.repository.clone());
+            if record.is_conversation() {
+                let identity = identity(reader.options.host, path, header, &record);
+                return Ok(identity.ok_or(NoSession::NoConversation));
             }
         }
     }
-    Ok(None)
+    Ok(Err(NoSession::NoConversation))
 }
 
 /// A subagent's transcript, by its header.
@@ -257,6 +276,13 @@ pub(super) fn subagent_files(folder: &Path) -> Vec<(String, PathBuf)> {
     found
 }
 
+/// The host that a file's first line shows to have written it.
+pub fn writer_of(path: &Path) -> Option<&'static Host> {
+    let mut lines = Lines::open(path).ok()?;
+    let Line::Text(line) = lines.next().ok()?? else { return None };
+    Some(reader_for(line)?.options.host)
+}
+
 /// The host is told by a file's first object, whatever the file is called.
 fn reader_for(line: &[u8]) -> Option<RecordReader<'static>> {
     let line = read_text(line);
@@ -274,7 +300,7 @@ fn identity(
     host: &'static Host,
     path: &Path,
     mut header: Header,
-    started_at: Option<Timestamp>,
+    first: &Record,
 ) -> Option<Identity> {
     host.transcripts.correct_header(path, &mut header);
     let session = match header.session_id.and_then(|id| id.parse().ok()) {
@@ -282,7 +308,9 @@ fn identity(
         None => path.file_stem()?.to_string_lossy().parse().ok()?,
     };
     let Header { cwd, branch, repository, .. } = header;
-    Some(Identity { host: host.name, session, cwd, branch, repository, started_at })
+    let is_scripted = matches!(first.entries[..], [Entry::Prompt { speaker: Speaker::Script, .. }]);
+    let started_at = first.at;
+    Some(Identity { host: host.name, session, cwd, branch, repository, started_at, is_scripted })
 }
 
 /// In the bytes that a cursor counts. None if it is gone, or cannot be reached.

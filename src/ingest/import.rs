@@ -1,6 +1,6 @@
 //! Reads transcripts that no hook told us about.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -10,13 +10,15 @@ use anyhow::{Context, Result, ensure};
 use crate::config::{Config, ModelExtractor};
 use crate::continuity::supersede::supersede_imported;
 use crate::git;
+use crate::host::kinds::Census;
 use crate::host::transcript::Identity;
 use crate::host::wire::json;
 use crate::host::wire::lines::{Line, Lines};
 use crate::host::{self, database, transcript};
+use crate::ingest::skipped::Skipped;
 use crate::ingest::subagents;
 use crate::ingest::transcript::{TranscriptSource, ingest, is_unchanged};
-use crate::ingest::withheld::Withheld;
+use crate::ingest::withheld::{Reason, Withheld};
 use crate::memory::{Admitted, checkouts};
 use crate::model::project::Project;
 use crate::model::session::{Session, SessionId, State};
@@ -24,6 +26,9 @@ use crate::platform::process::Process;
 use crate::store::{self, Item, Store};
 use crate::text::read_text;
 use crate::time::Timestamp;
+
+/// What to do about a host's new format.
+pub const UPDATE: &str = "update orion-hook, or report this with the host's version";
 
 /// The transcripts at or under a path, in the order of their names.
 pub fn transcripts(path: &Path) -> Result<Vec<PathBuf>> {
@@ -69,7 +74,13 @@ pub fn transcripts(path: &Path) -> Result<Vec<PathBuf>> {
 }
 
 fn in_database(file: &Path) -> Result<Option<Vec<PathBuf>>> {
-    database::transcripts_in(file).with_context(|| format!("cannot read {}", file.display()))
+    let name = file.display();
+    let sessions = database::transcripts_in(file).with_context(|| format!("cannot read {name}"))?;
+    ensure!(
+        sessions.is_some() || !transcript::is_database(file) || !database::is_sqlite(file),
+        "{name} has tables that this release does not know; {UPDATE}"
+    );
+    Ok(sessions)
 }
 
 fn is_utf16(path: &Path) -> bool {
@@ -95,8 +106,10 @@ fn is_json_lines(path: &Path) -> io::Result<bool> {
 #[derive(Default)]
 pub struct Imported {
     pub sessions: BTreeSet<SessionId>,
-    /// Files that hold no session to record.
-    pub skipped: usize,
+    /// How many transcripts were passed over for each reason.
+    pub skipped: BTreeMap<Skipped, usize>,
+    /// Those that were read in part or not at all, as their host has changed its format.
+    pub unknown: Vec<(PathBuf, Census)>,
     pub failures: Vec<anyhow::Error>,
 }
 
@@ -121,17 +134,31 @@ pub fn import_all(
             imported.sessions.insert(id.clone());
             continue;
         }
-        match import(store, config, file.as_ref(), is_named, rebuild, extractor) {
-            Ok(Some(session)) => {
+        let mut result = match import(store, config, file.as_ref(), is_named, rebuild, extractor) {
+            Ok(result) => result,
+            Err(error) if store::is_failing(&error) => return Err(error),
+            Err(error) => {
+                imported.failures.push(error);
+                continue;
+            }
+        };
+        if matches!(result, Ok(_) | Err(Skipped::NoConversation))
+            && let Some(census) = new_format(file.as_ref(), result.is_ok())
+        {
+            imported.unknown.push((file.as_ref().to_owned(), census));
+            result = result.or(Err(Skipped::UnknownFormat));
+        }
+        match result {
+            Ok(session) => {
                 has_news = true;
                 imported.sessions.insert(session);
             }
-            Ok(None) => passed_over.push(file),
-            Err(error) if store::is_failing(&error) => return Err(error),
-            Err(error) => imported.failures.push(error),
+            Err(reason) => {
+                *imported.skipped.entry(reason).or_default() += 1;
+                passed_over.push(file);
+            }
         }
     }
-    imported.skipped = passed_over.len();
     for file in passed_over.iter().filter(|file| !transcript::is_subagents(file.as_ref())) {
         if let Some(parent) = subagents::adopt(store, file.as_ref())? {
             match import(store, config, &parent, false, false, extractor) {
@@ -147,6 +174,12 @@ pub fn import_all(
     Ok(imported)
 }
 
+/// None while we know the kinds of a transcript's lines.
+fn new_format(path: &Path, has_conversation: bool) -> Option<Census> {
+    let census = Census::of(transcript::writer_of(path).unwrap_or(host::DEFAULT), path).ok()?;
+    census.shows_new_format(has_conversation).then_some(census)
+}
+
 /// Whether importing a session's own transcript again would change nothing.
 fn is_up_to_date(store: &Store, config: &Config, id: &SessionId, path: &Path) -> Result<bool> {
     let Some(session) = store.session(id)? else { return Ok(false) };
@@ -157,7 +190,7 @@ fn is_up_to_date(store: &Store, config: &Config, id: &SessionId, path: &Path) ->
         && (config.exclude.is_empty() || Admitted::of_session(config, &session).is_some()))
 }
 
-/// Returns the session that the file holds; none if it holds none, or one that is to stay out.
+/// Returns the session that the file holds, or why it is passed over.
 /// `rebuild` reads it again from the top, and `extractor` is the model that is to read it too.
 fn import(
     store: &Store,
@@ -166,35 +199,31 @@ fn import(
     is_named: bool,
     rebuild: bool,
     extractor: Option<&ModelExtractor>,
-) -> Result<Option<SessionId>> {
-    if transcript::is_subagents(path) {
-        return Ok(None);
-    }
+) -> Result<Result<SessionId, Skipped>> {
     let identity =
         transcript::identify(path).with_context(|| format!("cannot read {}", path.display()))?;
-    let Some(identity) = identity else {
-        return Ok(None);
+    let identity = match identity {
+        Ok(identity) => identity,
+        Err(reason) => return Ok(Err(reason.into())),
     };
     let known = store.session(&identity.session)?;
-    let project = match &known {
-        Some(known) => git::project_of(config, known),
-        None => first_project(store, config, path, &identity)?,
-    };
-    let Some(project) = Admitted::of_past(config, project, identity.branch.as_deref()) else {
-        return Ok(None);
+    let Some(project) = admit(store, config, path, &identity, known.as_ref())? else {
+        return Ok(Err(Skipped::Excluded));
     };
     if store.is_forgotten(Item::Session, identity.session.as_str())? {
-        return Ok(None);
+        return Ok(Err(Skipped::Forgotten));
     }
     if let Some(own) = known.as_ref().and_then(|known| known.local.transcript.as_ref())
         && is_older(config, path, own)
     {
-        return Ok(Some(identity.session));
+        return Ok(Ok(identity.session));
     }
     let mut withheld = Withheld::of(&config.home, &identity.session);
     let rebuild = (is_named && withheld.release(config)?) || rebuild;
-    if withheld.is_paused() {
-        return Ok(None);
+    match withheld.pause_reason() {
+        Some(Reason::Disabled) => return Ok(Err(Skipped::Disabled)),
+        Some(Reason::ExcludedRoot) => return Ok(Err(Skipped::Excluded)),
+        None => {}
     }
     checkouts::follow(store, &project)?;
     let now = Timestamp::now();
@@ -231,7 +260,22 @@ fn import(
         session.local.transcript = Some(path.to_owned());
         Some(session)
     })?;
-    Ok(Some(identity.session))
+    Ok(Ok(identity.session))
+}
+
+/// The project of a transcript's session, which is `known` if it is stored. None if it is excluded.
+pub fn admit<'a>(
+    store: &Store,
+    config: &'a Config,
+    path: &Path,
+    identity: &Identity,
+    known: Option<&Session>,
+) -> Result<Option<Admitted<'a>>> {
+    let project = match known {
+        Some(known) => git::project_of(config, known),
+        None => first_project(store, config, path, identity)?,
+    };
+    Ok(Admitted::of_past(config, project, identity.branch.as_deref()))
 }
 
 /// Whether a file holds an earlier state of a session than its `own` does, as a backup would.
@@ -250,7 +294,7 @@ fn is_hosts_own(config: &Config, path: &Path) -> bool {
     host::transcript_folders(config).iter().any(|folder| path.starts_with(folder))
 }
 
-fn modified_at(path: &Path) -> Option<Timestamp> {
+pub fn modified_at(path: &Path) -> Option<Timestamp> {
     Some(path.metadata().ok()?.modified().ok()?.into())
 }
 

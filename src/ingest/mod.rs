@@ -3,6 +3,7 @@
 mod batch;
 pub mod caller;
 pub mod catch_up;
+pub mod heard;
 pub mod import;
 pub mod missed;
 mod moves;
@@ -14,6 +15,7 @@ pub mod reread;
 mod rewinds;
 mod screen;
 pub mod secrets;
+pub mod skipped;
 mod splice;
 pub mod spool;
 mod subagents;

@@ -79,6 +79,15 @@ impl Withheld {
         self.pause.is_some()
     }
 
+    pub fn pause_reason(&self) -> Option<Reason> {
+        self.pause.map(|(reason, _)| reason)
+    }
+
+    /// Whether a hook has ever noted anything of the session.
+    pub fn has_notes(&self) -> bool {
+        self.file.exists()
+    }
+
     pub fn pause(&mut self, reason: Reason) -> Result<()> {
         if self.pause.is_some_and(|(present, _)| present >= reason) {
             return Ok(());
@@ -103,7 +112,7 @@ impl Withheld {
     /// For a transcript that the person has named. Returns whether more of it may now be read.
     pub fn release(&mut self, config: &Config) -> Result<bool> {
         let up_to = if config.exclude.is_empty() { Reason::ExcludedRoot } else { Reason::Disabled };
-        let paused_for = self.pause.map(|(reason, _)| reason);
+        let paused_for = self.pause_reason();
         let is_news = self.gaps.iter().map(|gap| gap.reason).chain(paused_for).any(|r| r <= up_to);
         if is_news {
             self.add(Line::Released(up_to))?;

@@ -115,7 +115,7 @@ fn refresh(
 /// A session may have moved on from the project whose notes lie beside its transcript.
 fn began_in(config: &Config, transcript: &Path, project: &Project) -> bool {
     match transcript::identify(transcript) {
-        Ok(Some(transcript::Identity { cwd: Some(cwd), .. })) => {
+        Ok(Ok(transcript::Identity { cwd: Some(cwd), .. })) => {
             project.keys().contains(&git::project_at(config, cwd).key)
         }
         _ => false,

@@ -1,6 +1,7 @@
 //! The hosts beside Claude Code, on transcripts in their own shapes.
 
 mod blind_spots;
+mod changes;
 mod codex;
 mod copilot;
 mod cursor;

@@ -66,7 +66,8 @@ fn by_default_the_hosts_own_folder_is_read_without_subagents() {
     home.write(subagent, fs::read(captured("resume")).unwrap());
     assert_eq!(
         home.ok(&["import"]),
-        "Imported 1 session from 3 files.\nSkipped 2 files: no conversation, a subagent's, excluded or forgotten.\n"
+        "Imported 1 session from 3 files.\nSkipped 1 transcript: no conversation.\n\
+         Skipped 1 transcript: a subagent's work, which is read with its session.\n"
     );
     fs::rename(home.root.join(".claude"), home.root.join("moved")).unwrap();
     let moved = home.root.join("moved");

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::{Finding, Subject};
+use super::{Finding, Status, Subject};
 use crate::host::install::audit::{Audit, Defect, Registration};
 use crate::host::install::{Program, Site};
 use crate::host::{self, Host};
@@ -45,15 +45,24 @@ pub fn check(subject: &Subject) -> Result<Vec<Finding>> {
     Ok(findings)
 }
 
+/// The user's settings for a host, and the project's.
+pub fn sites(host: &'static Host, subject: &Subject) -> Vec<Site> {
+    let mut projects = vec![Path::new(&subject.project.dir), &subject.project.root];
+    projects.dedup();
+    let mut sites = Site::of_user_and_projects(host, &projects, &subject.config.hosts);
+    sites.extend(Vec::from_iter(sites.iter().filter_map(Site::local)));
+    sites
+}
+
+pub fn is_failure(site: &Site, defect: Defect) -> bool {
+    explain(site, defect).status == Status::Fail
+}
+
 fn check_host(host: &'static Host, subject: &Subject, ours: &Program) -> Vec<Finding> {
     let Subject { config, project, .. } = subject;
     let folders = &config.hosts;
-    let mut projects = vec![Path::new(&project.dir), &project.root];
-    projects.dedup();
     let mut findings = Vec::new();
-    let mut sites = Site::of_user_and_projects(host, &projects, folders);
-    sites.extend(Vec::from_iter(sites.iter().filter_map(Site::local)));
-    for site in sites {
+    for site in sites(host, subject) {
         let project = site.project.as_deref().unwrap_or(&project.root);
         match site.attachment().audit(&site, &Audit { ours, folders, project }) {
             Ok(registration) => findings.extend(describe(&site, registration)),

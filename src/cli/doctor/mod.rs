@@ -3,6 +3,7 @@
 mod extractor;
 mod finding;
 mod folder;
+mod history;
 mod hooks;
 mod redact;
 mod relay;
@@ -42,6 +43,7 @@ type CheckFn = fn(&Subject) -> Result<Vec<Finding>>;
 /// Each check under its name in the output. One that returns an error fails with that as its cause.
 const CHECKS: &[(&str, CheckFn)] = &[
     ("hooks", hooks::check),
+    ("history", history::check),
     ("config", state::config),
     ("store", folder::check),
     ("store", state::store),

@@ -40,6 +40,10 @@ pub const HOST: Host = Host {
     can_change_folder: true,
     memory: Some(&Claude),
     terminal: Some(&terminal::ClaudeTerminal),
+    line_kinds: "user assistant attachment system progress summary ai-title custom-title pr-link \
+        call-started file-history-snapshot file-history-delta permission-mode mode last-prompt \
+        queue-operation bridge-session agent-name agent-setting worktree-state api-request \
+        api-request-blob api-request-route api-request-shape atis-latch cost-state tools-used",
     ..Host::new("claude", &Claude, settings::SETTINGS)
 };
 

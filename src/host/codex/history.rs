@@ -50,6 +50,17 @@ impl Transcripts for Codex {
         }
     }
 
+    fn kind_of(&self, line: &Object) -> Option<String> {
+        let payload = line.object("payload");
+        match &*line.text("type")? {
+            "event_msg" if payload.is("type", "item_completed") => {
+                payload.object("item").owned("type")
+            }
+            "event_msg" | "response_item" => payload.owned("type"),
+            kind => Some(kind.into()),
+        }
+    }
+
     fn begins_with(&self, first: &Object) -> bool {
         transcript::is_its_own(first)
     }

@@ -30,6 +30,9 @@ pub const HOST: Host = Host {
     instruction_files: &["AGENTS.md", ".github/copilot-instructions.md"],
     has_notices: false,
     writes_transcript_late: true,
+    line_kinds: "user.message assistant.message assistant.turn_start assistant.turn_end \
+        system.message tool.execution_start tool.execution_complete abort session. \
+        hook. subagent. permission.",
     ..Host::new("copilot", &Copilot, settings::SETTINGS)
 };
 

@@ -38,6 +38,10 @@ impl Transcripts for Cursor {
         }
     }
 
+    fn kind_of(&self, line: &Object) -> Option<String> {
+        line.owned("type").or(line.owned("role"))
+    }
+
     fn begins_with(&self, first: &Object) -> bool {
         transcript::is_its_own(first)
     }

@@ -33,6 +33,7 @@ pub const HOST: Host = Host {
     session_variables: &[PROJECT_VARIABLE, "CURSOR_TRANSCRIPT_PATH"],
     has_notices: false,
     holds_many_sessions: true,
+    line_kinds: "user assistant turn_ended metadata",
     ..Host::new("cursor", &Cursor, settings::SETTINGS)
 };
 

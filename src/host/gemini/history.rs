@@ -32,6 +32,11 @@ impl Transcripts for Gemini {
         }
     }
 
+    fn kind_of(&self, line: &Object) -> Option<String> {
+        let key = line.keys().find(|key| key.starts_with('$') || *key == "sessionId");
+        line.owned("type").or(key.map(String::from))
+    }
+
     fn begins_with(&self, first: &Object) -> bool {
         transcript::is_its_own(first)
     }

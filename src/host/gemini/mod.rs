@@ -30,6 +30,8 @@ pub const HOST: Host = Host {
     folder_variable: Some(FOLDER_VARIABLE),
     session_variables: &["GEMINI_PROJECT_DIR", "GEMINI_SESSION_ID"],
     instruction_files: &["GEMINI.md"],
+    line_kinds: "user gemini info warning error sessionId $set $patch $rewindTo",
+    transcript_depth: 1,
     ..Host::new("gemini", &Gemini, settings::SETTINGS)
 };
 

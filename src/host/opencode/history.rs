@@ -29,6 +29,11 @@ impl Transcripts for Opencode {
         if database::has_database_name(path) { FileKind::Database } else { FileKind::Unknown }
     }
 
+    fn kind_of(&self, line: &Object) -> Option<String> {
+        let part = line.objects("parts").into_iter().next();
+        Some(part.unwrap_or_else(|| line.object("message")).any(&["type", "role"])?.text()?.into())
+    }
+
     fn begins_with(&self, first: &Object) -> bool {
         first.get(rows::STEP_KEY).is_some()
     }

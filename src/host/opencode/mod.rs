@@ -33,6 +33,8 @@ pub const HOST: Host = Host {
     folder_variable: Some(FOLDER_VARIABLE),
     session_variables: &[PID_VARIABLE],
     holds_many_sessions: true,
+    line_kinds: "user assistant synthetic idle compaction \
+        text reasoning tool step-start step-finish patch file",
     ..Host::new("opencode", &Opencode, settings::SETTINGS)
 };
 

@@ -1,6 +1,6 @@
 //! opencode as a host: its database, and the payloads of our plugin.
 
-mod client;
+pub mod client;
 mod history;
 mod hooks;
 mod install;
