@@ -47,6 +47,7 @@ LONG_SESSION_TURNS = 200
 MAX_IMPORT_RATIO = 2
 MAX_HOOK_MEGABYTES = 20
 MAX_IMPORT_MEGABYTES = 100
+MAX_SECONDS_AFTER_PULL = 0.4
 HUGE_MEGABYTES = 600
 WARM_UP_ROUNDS = 5
 PR_SET_CHILD_SUBREAPER = 36
@@ -201,23 +202,49 @@ def status_line(home: Home, rounds: int) -> None:
 def large_repository(home: Home, rounds: int) -> None:
     """One branch in ten has an open thread, beside those that the history left on main."""
     repository = Repository(home.project, home.env)
+    threads = {}
     for number in range(0, BRANCHES, 10):
         age = timedelta(hours=branch_age_hours(number))
         writer = Writer(home.rng, home.root / "history", home.project, age)
         writer.branch = f"topic-{number}"
         writer.append([writer.user(f"Add {writer.words(8)}"), *writer.edit()])
+        threads[writer.branch] = writer.id
     home.run("import", str(home.root / "history"))
     still: Times = defaultdict(list)
     for _ in range(rounds):
         home.play(still)
-    pulled: Times = defaultdict(list)
-    for _ in range(WARM_UP_ROUNDS + max(rounds // 10, 1)):
-        repository.pull()
-        home.play(pulled)
     hook, floor = "session-start-continuity", median(still, TRUE)
     print(f"The briefing with {COMMITS} commits and {BRANCHES} branches, as a multiple of {TRUE}")
     row("no ref has moved", median(still, hook) / floor, MAX_RATIOS[hook], f"{median(still, hook):.2f} ms")
-    print(f"  {'after a pull':28} {median(pulled, hook) / floor:7.2f}  {median(pulled, hook):.0f} ms")
+    after_pulls(home, repository, threads)
+
+
+def after_pulls(home: Home, repository: Repository, threads: dict[str, str]) -> None:
+    """Each pull merges the branch that is checked out next, whose thread would be offered first."""
+
+    def start(branch: str) -> tuple[float, list[str]]:
+        repository.git("checkout", "-q", branch)
+        payload = {"hook_event_name": "SessionStart", "session_id": "bench", "cwd": str(home.project)}
+        argv, stdin = [home.binary, "session-start-continuity", "--strict"], json.dumps(payload)
+        started = time.perf_counter()
+        reply = subprocess.run(argv, input=stdin, env=home.env, capture_output=True, text=True, check=True)
+        seconds = time.perf_counter() - started
+        timed_alone([TRUE], {}, {})
+        repository.git("checkout", "-q", "main")
+        return seconds, [line for line in reply.stdout.split("\\n") if line.startswith("- **")]
+
+    times, merged, silent = [], 0, 0
+    for branch, thread in threads.items():
+        if not any(thread[:8] in offer for offer in start(branch)[1]):
+            sys.exit(f"the thread of {branch} was not offered before its merge")
+        repository.pull(branch)
+        seconds, offers = start(branch)
+        times.append(seconds)
+        merged += any(thread[:8] in offer for offer in offers)
+        silent += not offers
+    print(f"The first start after each of {len(times)} pulls")
+    row("the slowest, in seconds", max(times), MAX_SECONDS_AFTER_PULL, f"median {statistics.median(times):.2f}")
+    row("merged threads offered", merged, 0, f"{silent} starts offered nothing")
 
 
 def postgres_program(name: str) -> str:

@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-COMMITS = 10_000
+COMMITS = 20_000
 BRANCHES = 200
 FILES = 500
 YEAR_SECONDS = 365 * 86_400
@@ -32,7 +32,7 @@ class Repository:
     """A year of commits on main, one in four the person's, and unmerged branches of two weeks."""
 
     def __init__(self, folder: Path, env: dict[str, str]) -> None:
-        self.folder, self.env, self.pulls = folder, env, 0
+        self.folder, self.env = folder, env
         self.git("config", "user.email", PERSON)
         self.git("fast-import", "--quiet", stdin="".join(self._history()))
         self.git("update-ref", "refs/remotes/origin/main", "main")
@@ -43,12 +43,13 @@ class Repository:
     def git(self, *args: str, stdin: str = "") -> None:
         subprocess.run(["git", *args], input=stdin.encode(), cwd=self.folder, env=self.env, check=True)
 
-    def pull(self) -> None:
-        """Brings in one commit of a colleague's."""
-        self.pulls += 1
+    def pull(self, branch: str) -> None:
+        """Brings in a colleague's squash of a branch, whose message does not name it."""
+        tip = subprocess.check_output(["git", "ls-tree", branch, "topic/"], cwd=self.folder, env=self.env, text=True)
+        mode, _, blob, path = tip.split()
         ref = "refs/remotes/origin/main"
-        stream = commit(ref, time.time(), "colleague@example.com", f"{ref}^0", f"news/{self.pulls}")
-        self.git("fast-import", "--quiet", stdin=stream)
+        stream = commit(ref, time.time(), "colleague@example.com", f"{ref}^0", f"news/{branch}")
+        self.git("fast-import", "--quiet", stdin=f"{stream}M {mode} {blob} {path}\n")
         self.git("merge", "-q", "--ff-only", "origin/main")
 
     def _history(self) -> Iterator[str]:

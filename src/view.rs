@@ -121,6 +121,8 @@ pub struct BriefView<'a> {
     failing_checks: &'a [FailedCheck],
     question: &'a Option<Redacted>,
     last_answer: Option<&'a Redacted>,
+    commits_since: &'a [Redacted],
+    reached_default_branch: Option<bool>,
 }
 
 impl<'a> BriefView<'a> {
@@ -138,6 +140,8 @@ impl<'a> BriefView<'a> {
             pull_request: &parts.pull_request,
             failing_checks: &parts.failing_checks,
             question: &parts.question,
+            commits_since: &parts.since.commits,
+            reached_default_branch: parts.since.reached,
             last_answer: parts.last_answer.as_ref().or(parts.previous_answer.as_ref()),
         }
     }

@@ -41,3 +41,6 @@ BEGIN
             $update$, learnings, 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"');
     END LOOP;
 END $$;
+
+-- When its thread was last opened again.
+ALTER TABLE sessions ADD COLUMN IF NOT EXISTS reopened_at timestamptz;

@@ -22,6 +22,7 @@ const EXAMPLES: &[&str] = &[
     "status --line",
     "threads --mine",
     "threads close 3f2a91c4",
+    "threads reopen 3f2a91c4",
     "resume --host codex",
     "resume 3f2a91c4",
     "brief 3f2a91c4",

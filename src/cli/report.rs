@@ -11,6 +11,7 @@ use crate::config::Config;
 use crate::continuity::{brief, threads};
 use crate::history::snapshot::Snapshot;
 use crate::report::page::ReportPage;
+use crate::store::Scope;
 use crate::time::Timestamp;
 
 /// Each brief asks git, so only the newest threads get one.
@@ -34,7 +35,7 @@ impl Args {
         let mut briefs = BTreeMap::new();
         let open = snapshot.sessions.iter().filter(|session| threads::is_open(session));
         for thread in open.take(MAX_BRIEFS) {
-            let parts = brief::gather(&store, config, thread)?;
+            let parts = brief::stored(&store, config, &Scope::ALL, thread)?;
             briefs.insert(thread.id.clone(), brief::render(thread, &parts));
         }
         let page = ReportPage {

@@ -1,4 +1,4 @@
-//! `threads` and `threads close`.
+//! `threads`, with `close` and `reopen`.
 
 use anyhow::Result;
 
@@ -51,6 +51,12 @@ enum Verb {
         #[arg(long)]
         others: bool,
     },
+    /// Open closed threads again, and offer stale ones again
+    Reopen {
+        /// A session's id, or a unique start of it
+        #[arg(value_name = "ID", required = true)]
+        ids: Vec<String>,
+    },
 }
 
 /// This project's threads for a bare `orion-hook`, but for those that it has `shown` already. Stale
@@ -92,6 +98,11 @@ impl Args {
             Some(Verb::Close { ids, before, all, others }) => {
                 self.coverage.all |= all;
                 self.close(&store, config, ids, before, Reach::with(others))
+            }
+            Some(Verb::Reopen { ids }) => {
+                threads::reopen_all(&store, config, &ids)?.iter().try_for_each(|thread| {
+                    output::say(format_args!("Reopened {}.", thread.id.short()))
+                })
             }
             None => self.list(&store, config),
         }

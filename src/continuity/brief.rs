@@ -2,16 +2,17 @@
 
 use anyhow::Result;
 
+use super::review;
 use crate::config::Config;
-use crate::git;
 use crate::model::session::Session;
-use crate::model::session::brief::{Brief, FailedCheck};
+use crate::model::session::brief::{Brief, FailedCheck, Since};
 use crate::model::session::entry::{BRIEF_MARK, Speaker};
 use crate::model::session::transcript_state::{Phase, TranscriptState};
 use crate::store::{Scope, Store};
 use crate::text::block::Block;
 use crate::text::redact::Redacted;
 use crate::text::{self, count};
+use crate::{git, log};
 
 /// Each part has its own limit, and together they fit in this.
 const MAX_TOKENS: usize = 14_000;
@@ -20,7 +21,7 @@ const MAX_HANDOVERS: usize = 8;
 const MAX_FACT: usize = 400;
 const MAX_SUMMARY: usize = 4000;
 
-/// All that is known, with the task and plan of the sessions from whose briefs it was started.
+/// All that is known, with what git shows of its work by now.
 pub fn gather(store: &Store, config: &Config, session: &Session) -> Result<Brief> {
     gather_in(store, config, &Scope::ALL, session)
 }
@@ -32,6 +33,12 @@ pub fn gather_in(
     scope: &Scope,
     session: &Session,
 ) -> Result<Brief> {
+    let since = review::since(store, config, session).map_err(log::warn).unwrap_or_default();
+    Ok(Brief { since, ..stored(store, config, scope, session)? })
+}
+
+/// Its own parts, with the task and plan of the sessions from whose briefs it was started.
+pub fn stored(store: &Store, config: &Config, scope: &Scope, session: &Session) -> Result<Brief> {
     let mut brief = own_parts(store, config, session)?;
     for _ in 0..MAX_HANDOVERS {
         let Some(Ok(id)) = brief.continues.take().map(|id| id.parse()) else { break };
@@ -105,6 +112,7 @@ pub fn prompt(session: &Session, brief: &Brief) -> String {
 pub fn render(session: &Session, brief: &Brief) -> String {
     let mut block = Block::new(MAX_TOKENS);
     add_facts(&mut block, session);
+    add_since(&mut block, &brief.since);
     add_requests(&mut block, brief);
     add_quote(&mut block, "The agent's answer before the last turn", &brief.previous_answer);
     add_quote(&mut block, "The agent's last words", &brief.last_answer);
@@ -164,6 +172,14 @@ fn status(session: &Session) -> String {
     match session.reason() {
         Some(reason) => format!("{word} ({reason})"),
         None => word,
+    }
+}
+
+fn add_since(block: &mut Block, since: &Since) {
+    add_list(block, "Where its work is now", since.whereabouts.as_slice());
+    add_list(block, "Committed on its branch since, the latest first", &since.commits);
+    if since.commits_left_out > 0 {
+        block.item(&format!("And {}.", count(since.commits_left_out, "earlier commit")));
     }
 }
 

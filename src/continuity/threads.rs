@@ -1,7 +1,9 @@
-//! Listing, closing and leaving open threads.
+//! Listing, closing, reopening and leaving open threads.
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
+use crate::config::Config;
+use crate::git::{self, refs};
 use crate::host;
 use crate::memory::{Admitted, sessions};
 use crate::model::session::title::MAX_TITLE;
@@ -40,6 +42,30 @@ pub fn close(store: &Store, prefix: &str) -> Result<Session> {
 /// Closes all of them, or none if an id is unknown or ambiguous.
 pub fn close_all(store: &Store, prefixes: &[String]) -> Result<Vec<Session>> {
     store.write(|store| prefixes.iter().map(|prefix| close(store, prefix)).collect())
+}
+
+/// Opens all of them, or none if an id is wrong or its session left no work.
+pub fn reopen_all(store: &Store, config: &Config, prefixes: &[String]) -> Result<Vec<Session>> {
+    store.write(|store| prefixes.iter().map(|prefix| reopen(store, config, prefix)).collect())
+}
+
+fn reopen(store: &Store, config: &Config, prefix: &str) -> Result<Session> {
+    let session = store.find_session(prefix)?;
+    let id = session.id.short();
+    ensure!(
+        session.left_work(),
+        "session {id} left no unfinished work, so it has no thread; \
+         `orion-hook resume {id}` goes on with it"
+    );
+    // The merge that closed it on another computer may have yet to be fetched here.
+    let was_merged_elsewhere = session.closure.as_ref().is_some_and(Closure::is_by_git)
+        && session.local.merged_at.is_none();
+    let tips = if was_merged_elsewhere {
+        Vec::new()
+    } else {
+        refs::default_tips(config, &git::project_of(config, &session))
+    };
+    sessions::reopen(store, session, tips)
 }
 
 /// States that a session's work is passed on. A later prompt for more work takes that back.

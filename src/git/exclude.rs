@@ -44,7 +44,7 @@ pub fn was_excluded(config: &Config, project: &Project, branch: Option<&str>) ->
     excluded_repositories(config).iter().any(|repository| {
         repository.key == project.key
             || work_tree_holding(&listed_work_trees(repository), dir).is_some()
-            || (project.key.is_folder() && has_topic_branch(repository, branch))
+            || (project.key.is_folder() && has_topic_branch(config, repository, branch))
     })
 }
 
@@ -187,8 +187,8 @@ fn find_excluded(config: &Config, folder: &Path, depth: usize, found: &mut Vec<P
 }
 
 /// A work tree's branch outlives it. Names that every repository has tell nothing.
-fn has_topic_branch(repository: &Project, branch: Option<&str>) -> bool {
-    let (Some(branch), Some(refs)) = (branch, Refs::of(repository)) else { return false };
+fn has_topic_branch(config: &Config, repository: &Project, branch: Option<&str>) -> bool {
+    let (Some(branch), Some(refs)) = (branch, Refs::of(config, repository)) else { return false };
     !USUAL_NAMES.contains(&branch) && refs.branch_tip(branch).is_some()
 }
 

@@ -1,16 +1,19 @@
-//! The recent commits of the default branch, and when each reached it.
+//! The recent commits of the trunks, and when each reached them.
 
 use std::collections::{HashMap, HashSet};
 
 use anyhow::{Context, Result};
 
 use super::command::{Git, PLAIN_DIFF};
+use super::message;
+use super::refs::Trunks;
 use crate::time::Timestamp;
 
 const MAX_COMMITS: &str = "--max-count=20000";
 /// A record starts with \x01. With `-z`, a NUL ends the message and each path after it.
 const FORMAT: &str = "--format=%x01%H%n%P%n%ct%n%at%n%ae%n%an%n%B";
 
+#[derive(Default)]
 pub struct Commit {
     pub hash: String,
     pub parents: Vec<String>,
@@ -53,101 +56,201 @@ pub(super) fn from_seconds(text: &str) -> Option<Timestamp> {
     Some(Timestamp(text.trim().parse::<i64>().ok()?.checked_mul(1000)?))
 }
 
-pub struct History {
+/// The answer of one `git log`.
+#[derive(Default)]
+pub struct Commits {
     /// Newest first.
-    pub commits: Vec<Commit>,
+    list: Vec<Commit>,
     positions: HashMap<String, usize>,
-    /// For each commit and each parent of one, the position of the commit that brought it in.
-    carriers: HashMap<String, usize>,
+    /// False in a partial clone that lacks the trees which paths come from.
+    pub has_paths: bool,
+}
+
+impl Commits {
+    /// None if git fails.
+    fn read(git: &Git, selection: &[&str]) -> Result<Option<Self>> {
+        for (paths, has_paths) in [("--name-only", true), ("--no-patch", false)] {
+            if let Some(list) = log(git, &[&[paths], &PLAIN_DIFF[..], selection].concat())? {
+                let numbered = list.iter().enumerate();
+                let positions = numbered.map(|(at, commit)| (commit.hash.clone(), at)).collect();
+                return Ok(Some(Self { list, positions, has_paths }));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The stashes, and the commits of local branches that `tips` lack, since a time.
+    pub fn set_aside(
+        git: &Git,
+        stashes: &[&str],
+        tips: &[String],
+        since: Timestamp,
+    ) -> Result<Self> {
+        let since = max_age(since);
+        // A stash is a merge. Its third parent, if it has one, holds the untracked files.
+        let untracked: Vec<String> = stashes.iter().map(|stash| format!("{stash}^3")).collect();
+        let mut args =
+            vec![&*since, "-m", "--first-parent", "--root", "--ignore-missing", "--branches"];
+        args.extend(stashes);
+        args.extend(untracked.iter().map(String::as_str));
+        args.push("--not");
+        args.extend(tips.iter().map(String::as_str));
+        Ok(Self::read(git, &args)?.unwrap_or_default())
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Commit> {
+        self.list.iter()
+    }
+
+    pub fn get(&self, hash: &str) -> Option<&Commit> {
+        self.list.get(*self.positions.get(hash)?)
+    }
+
+    /// By a start of its hash.
+    pub fn find(&self, hash: &str) -> Option<&Commit> {
+        self.get(hash).or_else(|| self.iter().find(|commit| commit.hash.starts_with(hash)))
+    }
+
+    /// A commit and its first parents, as far as they are here.
+    pub fn line<'a>(&'a self, tip: &str) -> impl Iterator<Item = &'a Commit> + use<'a> {
+        std::iter::successors(self.get(tip), |commit| self.get(commit.parents.first()?))
+    }
+}
+
+fn log(git: &Git, selection: &[&str]) -> Result<Option<Vec<Commit>>> {
+    let args =
+        [&["log", "-z", "--encoding=UTF-8", FORMAT, MAX_COMMITS], selection, &["--"]].concat();
+    Ok(git.output(&args)?.map(|log| log.split('\x01').filter_map(Commit::parse).collect()))
+}
+
+fn max_age(since: Timestamp) -> String {
+    format!("--max-age={}", since.0.max(0) / 1000)
+}
+
+pub struct History {
+    pub commits: Commits,
+    /// For each commit and each parent of one, where it first reached a trunk.
+    arrivals: HashMap<String, Arrival>,
+    /// The commits that were reverted, and their reverts.
+    pub undone: HashSet<String>,
+}
+
+struct Arrival {
+    /// The position of the commit that brought it in.
+    carrier: usize,
+    trunk: String,
 }
 
 impl History {
-    pub fn read(git: &Git, tips: &[String], since: Timestamp) -> Result<Self> {
-        let since = format!("--max-age={}", since.0.max(0) / 1000);
-        let mut args = vec!["log", "-z", "--name-only", "--encoding=UTF-8", FORMAT, MAX_COMMITS];
-        args.push(&since);
-        args.extend(PLAIN_DIFF);
-        args.extend(tips.iter().map(String::as_str));
-        args.push("--");
-        let log = git.output(&args)?.context(
+    pub fn read(git: &Git, trunks: &Trunks, since: Timestamp) -> Result<Self> {
+        let (since, tips) = (max_age(since), trunks.tips());
+        let selection: Vec<&str> = [&since].into_iter().chain(&tips).map(String::as_str).collect();
+        let commits = Commits::read(git, &selection)?.context(
             "cannot look for merged work; see whether `git log` works on the default branch",
         )?;
-        let commits: Vec<Commit> = log.split('\x01').filter_map(Commit::parse).collect();
-        let positions =
-            commits.iter().enumerate().map(|(at, commit)| (commit.hash.clone(), at)).collect();
-        let mut history = Self { commits, positions, carriers: HashMap::new() };
-        for tip in tips {
-            history.find_carriers(tip);
-        }
-        Ok(history)
-    }
-
-    /// Replays the line of first parents from its oldest commit.
-    fn find_carriers(&mut self, tip: &str) {
-        let mut line = Vec::new();
-        let mut next = self.positions.get(tip);
-        while let Some(&position) = next {
-            line.push(position);
-            next = self.commits[position].parents.first().and_then(|hash| self.positions.get(hash));
-        }
-        for &carrier in line.iter().rev() {
-            let commit = &self.commits[carrier];
-            let mut waiting = vec![&commit.hash];
-            waiting.extend(commit.parents.iter().skip(1));
-            while let Some(hash) = waiting.pop() {
-                if self.carriers.contains_key(hash) {
-                    continue;
-                }
-                self.carriers.insert(hash.clone(), carrier);
-                if let Some(&position) = self.positions.get(hash)
-                    && position != carrier
-                {
-                    waiting.extend(&self.commits[position].parents);
+        let mut arrivals: HashMap<String, Arrival> = HashMap::new();
+        let time = |position: usize| commits.list[position].committed_at;
+        let mut seen = HashSet::new();
+        for copy in trunks.copies.iter().filter(|copy| seen.insert(&copy.tip)) {
+            for (hash, carrier) in carriers(&commits, &copy.tip) {
+                if arrivals.get(hash).is_none_or(|known| time(carrier) < time(known.carrier)) {
+                    arrivals.insert(hash.clone(), Arrival { carrier, trunk: copy.branch.clone() });
                 }
             }
         }
+        let mut history = Self { commits, arrivals, undone: HashSet::new() };
+        history.undone = history.find_undone();
+        Ok(history)
+    }
+
+    /// From the newest commit, so that a revert which was itself reverted takes nothing back.
+    fn find_undone(&self) -> HashSet<String> {
+        let mut undone = HashSet::new();
+        for (position, revert) in self.commits.iter().enumerate() {
+            if undone.contains(&revert.hash) {
+                continue;
+            }
+            for target in message::reverted_by(revert, &self.commits.list[position + 1..]) {
+                let is_part =
+                    |hash: &str| self.carrier(hash).is_some_and(|it| it.hash == target.hash);
+                undone.extend(self.arrivals.keys().filter(|hash| is_part(hash)).cloned());
+                undone.insert(target.hash.clone());
+                if !target.subject().starts_with("Revert ") {
+                    undone.insert(revert.hash.clone());
+                }
+            }
+        }
+        undone
     }
 
     /// The merge that brought a commit in, or the commit itself if no merge did.
     pub fn carrier(&self, hash: &str) -> Option<&Commit> {
-        self.commits.get(*self.carriers.get(hash)?)
+        self.commits.list.get(self.arrivals.get(hash)?.carrier)
     }
 
-    /// The commits that are neither among `known` nor ancestors of one, newest first.
-    pub fn beyond(&self, known: &[String]) -> Vec<&Commit> {
-        let mut reached = HashSet::new();
+    pub fn trunk_of(&self, hash: &str) -> Option<&str> {
+        Some(&self.arrivals.get(hash)?.trunk)
+    }
+
+    /// The commits that are neither among `known` nor ancestors of one, newest first, each with
+    /// its carrier.
+    pub fn beyond(&self, known: &[String]) -> Vec<(&Commit, &Commit)> {
+        let Commits { list, positions, .. } = &self.commits;
+        let mut reached = vec![false; list.len()];
         let mut waiting: Vec<&String> = known.iter().collect();
         while let Some(hash) = waiting.pop() {
-            if let Some(&position) = self.positions.get(hash)
-                && reached.insert(position)
+            if let Some(&position) = positions.get(hash)
+                && !std::mem::replace(&mut reached[position], true)
             {
-                waiting.extend(&self.commits[position].parents);
+                waiting.extend(&list[position].parents);
             }
         }
-        let numbered = self.commits.iter().enumerate();
-        numbered.filter(|(at, _)| !reached.contains(at)).map(|(_, commit)| commit).collect()
+        let new = list.iter().zip(reached).filter(|(_, is_reached)| !is_reached);
+        new.filter_map(|(commit, _)| Some((commit, self.carrier(&commit.hash)?))).collect()
     }
 }
 
-/// The paths changed since a time by stashes, and by commits of local branches that `tips` lack.
-pub fn paths_set_aside(
-    git: &Git,
-    stashes: &[String],
-    tips: &[String],
-    since: Timestamp,
-) -> Result<HashSet<String>> {
-    let since = format!("--max-age={}", since.0.max(0) / 1000);
-    // A stash is a merge. Its third parent, if it has one, holds the untracked files.
-    let untracked: Vec<String> = stashes.iter().map(|stash| format!("{stash}^3")).collect();
-    let mut args = vec!["log", "-z", "--name-only", FORMAT, MAX_COMMITS, &since];
-    args.extend(["-m", "--first-parent", "--root", "--ignore-missing", "--branches"]);
-    args.extend(PLAIN_DIFF);
-    args.extend(stashes.iter().chain(&untracked).map(String::as_str));
-    args.push("--not");
+/// Replays a tip's line of first parents from its oldest commit.
+fn carriers<'a>(commits: &'a Commits, tip: &str) -> HashMap<&'a String, usize> {
+    let mut carriers = HashMap::new();
+    for carrier in Vec::from_iter(commits.line(tip)).into_iter().rev() {
+        let position = commits.positions[&carrier.hash];
+        carriers.insert(&carrier.hash, position);
+        let mut waiting = Vec::from_iter(carrier.parents.iter().skip(1));
+        while let Some(hash) = waiting.pop() {
+            if !carriers.contains_key(hash) {
+                carriers.insert(hash, position);
+                waiting.extend(commits.get(hash).into_iter().flat_map(|commit| &commit.parents));
+            }
+        }
+    }
+    carriers
+}
+
+/// Whether a commit that `tips` gained since a time may be a revert.
+pub fn has_reverts(git: &Git, tips: &[String], since: Timestamp) -> Result<bool> {
+    let since = max_age(since);
+    let mut args = vec![&*since, "--grep=[Rr]evert", "-1"];
     args.extend(tips.iter().map(String::as_str));
-    args.push("--");
-    let log = git.output(&args)?.unwrap_or_default();
-    Ok(log.split('\x01').filter_map(Commit::parse).flat_map(|commit| commit.paths).collect())
+    Ok(log(git, &args)?.is_some_and(|found| !found.is_empty()))
+}
+
+/// A tip and its first parents, as far as `others` lack them. Newest first, and without paths.
+pub fn line_beyond(git: &Git, tip: &str, others: &[String]) -> Result<Vec<Commit>> {
+    let mut args = vec!["--first-parent", tip, "--not"];
+    args.extend(others.iter().map(String::as_str));
+    log(git, &args)?.context("cannot read a branch; see whether `git log` works on it")
+}
+
+/// The tips and their first parents since a time. Newest first, and without paths.
+pub fn lines_since(git: &Git, tips: &[String], since: Timestamp) -> Result<Vec<Commit>> {
+    if tips.is_empty() {
+        return Ok(Vec::new());
+    }
+    let since = max_age(since);
+    let mut args = vec![&*since, "--first-parent"];
+    args.extend(tips.iter().map(String::as_str));
+    Ok(log(git, &args)?.unwrap_or_default())
 }
 
 /// A commit that the repository has.
@@ -168,31 +271,16 @@ pub fn find_commit(git: &Git, hash: &str) -> Result<Option<KnownCommit>> {
 
 /// Those of the commits that the repository has.
 pub fn describe(git: &Git, hashes: &[&str]) -> Result<Vec<Commit>> {
-    let mut args = vec!["log", "--no-walk", "--ignore-missing", "-z", "--name-only"];
-    args.extend(["--encoding=UTF-8", FORMAT]);
-    args.extend(PLAIN_DIFF);
-    args.extend(hashes);
-    args.push("--");
-    let mut log = git.output(&args)?;
-    if log.is_none() {
-        // A partial clone may lack the trees that the paths come from.
-        args.retain(|arg| *arg != "--name-only");
-        log = git.output(&args)?;
-    }
-    Ok(log.unwrap_or_default().split('\x01').filter_map(Commit::parse).collect())
+    let selection = [&["--no-walk", "--ignore-missing"], hashes].concat();
+    Ok(Commits::read(git, &selection)?.unwrap_or_default().list)
 }
 
 /// The commits on any ref since a time whose messages hold one of the texts.
 pub fn mentioning(git: &Git, texts: &[&str], since: Timestamp) -> Result<Vec<Commit>> {
-    let mut options = vec![format!("--max-age={}", since.0.max(0) / 1000)];
+    let mut options = vec![max_age(since), "--all".into(), "--fixed-strings".into()];
     options.extend(texts.iter().map(|text| format!("--grep={text}")));
-    let mut args = vec!["log", "--all", "--fixed-strings", "-z", "--name-only", MAX_COMMITS];
-    args.extend(["--encoding=UTF-8", FORMAT]);
-    args.extend(PLAIN_DIFF);
-    args.extend(options.iter().map(String::as_str));
-    args.push("--");
-    let log = git.output(&args)?.unwrap_or_default();
-    Ok(log.split('\x01').filter_map(Commit::parse).collect())
+    let selection: Vec<&str> = options.iter().map(String::as_str).collect();
+    Ok(Commits::read(git, &selection)?.unwrap_or_default().list)
 }
 
 /// The commit with a hash or a name, such as `HEAD~2`.

@@ -5,7 +5,9 @@ use std::collections::{BTreeMap, HashSet};
 use anyhow::Result;
 
 use super::command::{Git, PLAIN_DIFF};
+use super::history::Commit;
 
+const MAX_COMPARED: usize = 200;
 const SHAPE: [&str; 6] =
     ["-p", "-U0", "--full-index", "--no-prefix", "--diff-algorithm=myers", "--submodule=short"];
 
@@ -19,9 +21,17 @@ impl Patch {
         Self::read(git, &["diff-tree", "-r"], &[base, commit])
     }
 
-    /// All that these commits changed.
-    pub fn of_commits(git: &Git, commits: &[&str]) -> Result<Self> {
-        Self::read(git, &["log", "--no-walk", "--format="], commits)
+    /// All that these commits changed. A stash is compared with its first parent.
+    pub fn of_commits(git: &Git, commits: &[&Commit]) -> Result<Self> {
+        if commits.is_empty() {
+            return Ok(Self::default());
+        }
+        let hashes: Vec<&str> = commits.iter().map(|commit| commit.hash.as_str()).collect();
+        Self::read(
+            git,
+            &["log", "--no-walk", "--format=", "-m", "--first-parent", "--root"],
+            &hashes,
+        )
     }
 
     fn read(git: &Git, command: &[&str], commits: &[&str]) -> Result<Self> {
@@ -49,21 +59,20 @@ impl Patch {
         patch
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+    /// Those of the commits that change its files; none unless they change every one.
+    pub fn related<'a>(&self, commits: &[&'a Commit]) -> Vec<&'a Commit> {
+        let mut related = commits.to_vec();
+        related.retain(|commit| commit.paths.iter().any(|path| self.0.contains_key(path)));
+        related.truncate(MAX_COMPARED);
+        let is_changed = |path| related.iter().any(|commit| commit.paths.contains(path));
+        if self.0.keys().all(is_changed) { related } else { Vec::new() }
     }
 
-    pub fn paths(&self) -> impl Iterator<Item = &String> {
-        self.0.keys()
-    }
-
-    pub fn touches(&self, path: &str) -> bool {
-        self.0.contains_key(path)
-    }
-
+    /// False for an empty one, which may be one that git could not make.
     pub fn is_part_of(&self, other: &Self) -> bool {
-        self.0
-            .iter()
-            .all(|(path, lines)| other.0.get(path).is_some_and(|theirs| lines.is_subset(theirs)))
+        !self.0.is_empty()
+            && self.0.iter().all(|(path, lines)| {
+                other.0.get(path).is_some_and(|theirs| lines.is_subset(theirs))
+            })
     }
 }

@@ -1,229 +1,182 @@
-//! Where branches stand and stood, read from git's own files, so that a hook need not run git.
+//! Where branches stand, read from git's own files, so that a hook need not run git.
 
 use std::cell::OnceCell;
-use std::fs::{self, File};
-use std::io::{Read, Seek, SeekFrom};
-use std::ops::RangeInclusive;
+use std::fs;
 use std::path::Path;
 
-use super::checkout::own_git_dir;
+use super::cache;
+use super::command::Git;
+use crate::config::Config;
 use crate::model::project::Project;
-use crate::model::session::commit::{SessionCommit, is_hash};
-use crate::text::redact::Redacted;
+use crate::model::session::commit::is_hash;
 use crate::time::Timestamp;
 
-/// Tried in this order where `origin/HEAD` names no default branch.
-pub(super) const USUAL_NAMES: [&str; 4] = ["main", "master", "trunk", "develop"];
+/// Tried in this order where no remote's `HEAD` names a default branch.
+pub const USUAL_NAMES: [&str; 4] = ["main", "master", "trunk", "develop"];
 const LONG_LIVED: [&str; 4] = ["dev", "development", "staging", "production"];
-const MAX_REFLOG_BYTES: u64 = 512 << 10;
-/// Enough for the commits of one turn.
-const RECENT_REFLOG_BYTES: u64 = 8 << 10;
+/// It changes with every ref, in a repository of the reftable format.
+const REFTABLE: &str = "reftable/tables.list";
+/// Lists refs as `packed-refs` does.
+const LISTING: &str =
+    "--format=%(if)%(symref)%(then)ref: %(symref)%(else)%(objectname)%(end) %(refname)";
 
 /// The refs of one repository.
 pub struct Refs<'a> {
-    git_dir: &'a Path,
+    config: &'a Config,
+    root: &'a Path,
+    pub git_dir: &'a Path,
     packed: OnceCell<String>,
+    remotes: OnceCell<Vec<String>>,
 }
 
-pub struct DefaultBranch {
-    pub name: String,
-    /// The local branch and the remotes' copies of it, as far as they exist.
+/// The branches that work is merged into: the default one, and those such as `develop`.
+pub struct Trunks {
+    pub default: String,
+    /// The local branches and the remotes' copies, as far as they exist; the default one's first.
     pub copies: Vec<Ref>,
 }
 
 pub struct Ref {
+    /// In full, as `refs/heads/main`.
     pub name: String,
+    pub branch: String,
     pub tip: String,
 }
 
-/// One line of a reflog.
-pub struct RefUpdate {
-    pub hash: String,
-    pub at: Timestamp,
-    message: String,
-}
-
-impl RefUpdate {
-    fn parse(line: &str) -> Option<Self> {
-        let (fields, message) = line.split_once('\t').unwrap_or((line, ""));
-        let hash = fields.split(' ').nth(1).filter(|hash| is_hash(hash))?;
-        let seconds: i64 = fields.rsplit(' ').nth(1)?.parse().ok()?;
-        let at = Timestamp(seconds.checked_mul(1000)?);
-        Some(Self { hash: hash.into(), at, message: message.into() })
-    }
-
-    /// Whether a commit was made here, rather than fetched or checked out.
-    fn made_commit(&self) -> bool {
-        ["commit", "cherry-pick", "revert"].iter().any(|verb| self.message.starts_with(verb))
-    }
-
-    fn checkout(&self) -> Option<Checkout<'_>> {
-        let (from, to) = self.message.strip_prefix("checkout: moving from ")?.split_once(" to ")?;
-        Some(Checkout { from, to })
-    }
-}
-
-struct Checkout<'a> {
-    from: &'a str,
-    to: &'a str,
-}
-
-impl DefaultBranch {
+impl Trunks {
     pub fn tips(&self) -> Vec<String> {
         let mut tips: Vec<String> = self.copies.iter().map(|copy| copy.tip.clone()).collect();
         tips.dedup();
         tips
     }
+
+    /// Also one that has since been renamed or deleted.
+    pub fn has(&self, branch: &str) -> bool {
+        has_trunk_name(branch) || self.default == branch
+    }
 }
 
 impl<'a> Refs<'a> {
     /// None outside git.
-    pub fn of(project: &'a Project) -> Option<Self> {
-        Some(Self { git_dir: project.git_dir.as_deref()?, packed: OnceCell::new() })
+    pub fn of(config: &'a Config, project: &'a Project) -> Option<Self> {
+        let (root, git_dir) = (&project.root, project.git_dir.as_deref()?);
+        Some(Self { config, root, git_dir, packed: OnceCell::new(), remotes: OnceCell::new() })
     }
 
-    pub fn default_branch(&self) -> Option<DefaultBranch> {
-        let head = fs::read_to_string(self.git_dir.join("refs/remotes/origin/HEAD"));
-        let named = head.as_deref().unwrap_or_default().trim();
-        let mut places = vec!["refs/heads", "refs/remotes/origin"];
-        if self.git_dir.join("refs/remotes/upstream").exists() {
-            places.push("refs/remotes/upstream");
+    /// None if there is no default branch.
+    pub fn trunks(&self) -> Option<Trunks> {
+        let default = self.default_branch()?;
+        let mut copies = self.copies(&default);
+        for name in USUAL_NAMES.iter().chain(&LONG_LIVED).filter(|name| **name != default) {
+            copies.extend(self.copies(name));
         }
-        for name in named.strip_prefix("ref: refs/remotes/origin/").into_iter().chain(USUAL_NAMES) {
-            let mut copies = Vec::new();
-            for place in &places {
-                let name = format!("{place}/{name}");
-                if let Some(tip) = self.tip(&name) {
-                    copies.push(Ref { name, tip });
-                }
-            }
-            if !copies.is_empty() {
-                return Some(DefaultBranch { name: name.into(), copies });
-            }
-        }
-        None
+        Some(Trunks { default, copies })
     }
 
-    /// The commit that a full ref name points to.
-    pub fn tip(&self, name: &str) -> Option<String> {
-        if !is_ref_name(name) {
+    fn default_branch(&self) -> Option<String> {
+        let named = self.remotes().iter().filter_map(|remote| {
+            let head = self.value(&format!("refs/remotes/{remote}/HEAD"))?;
+            Some(head.strip_prefix(&format!("ref: refs/remotes/{remote}/"))?.to_owned())
+        });
+        let mut names = named.chain(USUAL_NAMES.map(String::from));
+        names.find(|name| self.branch_tip(name).is_some()).or_else(|| self.renamed_default())
+    }
+
+    /// The branch that once had one of the usual names.
+    fn renamed_default(&self) -> Option<String> {
+        let renames = USUAL_NAMES.map(|name| format!("\tBranch: renamed refs/heads/{name} to "));
+        let mut logs = fs::read_dir(self.git_dir.join("logs/refs/heads")).ok()?.flatten();
+        let found = logs.find(|log| {
+            let text = read(&log.path());
+            renames.iter().any(|rename| text.contains(rename))
+        });
+        found?.file_name().into_string().ok()
+    }
+
+    /// The project's own remotes. Beside `origin`, any but `upstream` may be a stranger's fork.
+    fn remotes(&self) -> &[String] {
+        self.remotes.get_or_init(|| {
+            let config = read(&self.git_dir.join("config"));
+            let sections = config.lines().filter_map(|line| line.trim().strip_prefix("[remote \""));
+            let mut names: Vec<&str> = sections.filter_map(|rest| rest.split('"').next()).collect();
+            if names.is_empty() || names.contains(&"origin") {
+                names.retain(|name| *name == "upstream");
+                names.insert(0, "origin");
+            }
+            names.into_iter().map(String::from).collect()
+        })
+    }
+
+    /// The local branch first.
+    pub fn copies(&self, branch: &str) -> Vec<Ref> {
+        let remote = self.remotes().iter().map(|remote| format!("refs/remotes/{remote}/{branch}"));
+        let names = [format!("refs/heads/{branch}")].into_iter().chain(remote);
+        let copy = |name: String| {
+            let tip = self.value(&name).filter(|value| is_hash(value))?;
+            Some(Ref { name, branch: branch.into(), tip })
+        };
+        names.filter_map(copy).collect()
+    }
+
+    /// That of the local branch, else of a remote's copy.
+    pub fn branch_tip(&self, branch: &str) -> Option<String> {
+        Some(self.copies(branch).into_iter().next()?.tip)
+    }
+
+    /// A hash, or `ref: ` and the name of another ref.
+    fn value(&self, name: &str) -> Option<String> {
+        // A branch's name may come from a transcript, and must not lead out of the git directory.
+        if name.contains("..") {
             return None;
         }
-        let loose = fs::read_to_string(self.git_dir.join(name));
-        let hash = match &loose {
-            Ok(text) => text.trim(),
-            Err(_) => {
-                let packed = self.packed();
-                let end = memchr::memmem::find(packed.as_bytes(), format!(" {name}\n").as_bytes())?;
-                packed[..end].rsplit('\n').next()?
-            }
-        };
-        if is_hash(hash) { Some(hash.into()) } else { None }
+        if let Ok(loose) = fs::read_to_string(self.git_dir.join(name)) {
+            return Some(loose.trim().into());
+        }
+        let packed = self.packed.get_or_init(|| self.read_packed());
+        let end = memchr::memmem::find(packed.as_bytes(), format!(" {name}\n").as_bytes())?;
+        packed[..end].rsplit('\n').next().map(String::from)
     }
 
-    /// That of the local branch, else of its copy on `origin`.
-    pub fn branch_tip(&self, branch: &str) -> Option<String> {
-        self.tip(&format!("refs/heads/{branch}"))
-            .or_else(|| self.tip(&format!("refs/remotes/origin/{branch}")))
-    }
-
-    fn packed(&self) -> &str {
-        self.packed.get_or_init(|| read_tail(&self.git_dir.join("packed-refs"), u64::MAX))
+    fn read_packed(&self) -> String {
+        let tables = self.git_dir.join(REFTABLE);
+        if !tables.exists() {
+            return read(&self.git_dir.join("packed-refs"));
+        }
+        let question = format!("refs of {}", self.git_dir.display());
+        let listing = cache::answer(self.config, &question, |sources, deadline| {
+            sources.add(&tables);
+            let args = ["for-each-ref", LISTING, "refs/heads", "refs/remotes"];
+            Git::new(self.root, deadline)?.output(&args)
+        });
+        listing.unwrap_or_default()
     }
 
     /// The ref has not moved since this time.
     pub fn written_at(&self, name: &str) -> Timestamp {
-        let file = fs::metadata(self.git_dir.join(name))
-            .or_else(|_| fs::metadata(self.git_dir.join("packed-refs")));
-        match file.and_then(|file| file.modified()) {
-            Ok(time) => time.into(),
-            Err(_) => Timestamp::now(),
-        }
+        let mut files = [name, REFTABLE, "packed-refs"].into_iter();
+        let time =
+            files.find_map(|file| fs::metadata(self.git_dir.join(file)).ok()?.modified().ok());
+        time.map_or_else(Timestamp::now, Timestamp::from)
     }
+}
 
-    /// Oldest first.
-    pub fn reflog(&self, name: &str) -> Vec<RefUpdate> {
-        if !is_ref_name(name) {
-            return Vec::new();
-        }
-        read_reflog(&self.git_dir.join("logs").join(name), MAX_REFLOG_BYTES)
-    }
-
-    /// The commits made on a branch in this repository, oldest first. A deleted branch takes its
-    /// reflog with it, and then that of the work tree's HEAD still tells.
-    pub fn commits_made_on(&self, branch: &str, work_tree: &Path) -> Vec<RefUpdate> {
-        let mut updates = self.reflog(&format!("refs/heads/{branch}"));
-        if updates.is_empty() {
-            let mut current = String::new();
-            for update in head_reflog(work_tree, MAX_REFLOG_BYTES) {
-                if let Some(checkout) = update.checkout() {
-                    current = checkout.to.into();
-                } else if current == branch {
-                    updates.push(update);
-                }
-            }
-        }
-        updates.retain(RefUpdate::made_commit);
-        updates
-    }
+pub fn has_trunk_name(branch: &str) -> bool {
+    USUAL_NAMES.contains(&branch) || LONG_LIVED.contains(&branch)
 }
 
 /// Whether the branch is one that others are merged into.
-pub fn is_trunk(project: &Project, branch: &str) -> bool {
-    USUAL_NAMES.contains(&branch)
-        || LONG_LIVED.contains(&branch)
-        || Refs::of(project)
-            .and_then(|refs| refs.default_branch())
-            .is_some_and(|default| default.name == branch)
+pub fn is_trunk(config: &Config, project: &Project, branch: &str) -> bool {
+    let default = || Refs::of(config, project)?.default_branch();
+    has_trunk_name(branch) || default().is_some_and(|default| default == branch)
 }
 
-/// Where the default branch stands now; empty if there is none.
-pub fn default_tips(project: &Project) -> Vec<String> {
-    match Refs::of(project).and_then(|refs| refs.default_branch()) {
-        Some(branch) => branch.tips(),
-        None => Vec::new(),
-    }
-}
-
-/// The commits that were lately made in the project's work tree, oldest first.
-pub fn commits_made_in(project: &Project, span: RangeInclusive<Timestamp>) -> Vec<SessionCommit> {
-    let mut branch = project.branch.clone();
-    let mut commits = Vec::new();
-    for update in head_reflog(&project.root, RECENT_REFLOG_BYTES).into_iter().rev() {
-        if let Some(checkout) = update.checkout() {
-            branch = Redacted::non_empty(checkout.from);
-        } else if update.made_commit() && span.contains(&update.at) {
-            commits.push(SessionCommit { hash: update.hash, branch: branch.clone() });
-        }
-    }
-    commits.reverse();
-    commits
-}
-
-/// A branch's name may come from a transcript, and must not lead out of the git directory.
-fn is_ref_name(name: &str) -> bool {
-    !name.contains("..")
-}
-
-fn head_reflog(work_tree: &Path, max_bytes: u64) -> Vec<RefUpdate> {
-    match own_git_dir(work_tree) {
-        Some(git_dir) => read_reflog(&git_dir.join("logs/HEAD"), max_bytes),
-        None => Vec::new(),
-    }
-}
-
-fn read_reflog(path: &Path, max_bytes: u64) -> Vec<RefUpdate> {
-    read_tail(path, max_bytes).lines().filter_map(RefUpdate::parse).collect()
+/// Where the trunks stand now; empty if there is none.
+pub fn default_tips(config: &Config, project: &Project) -> Vec<String> {
+    let trunks = Refs::of(config, project).and_then(|refs| refs.trunks());
+    trunks.map(|trunks| trunks.tips()).unwrap_or_default()
 }
 
 /// Empty if the file cannot be read.
-fn read_tail(path: &Path, max_bytes: u64) -> String {
-    let mut bytes = Vec::new();
-    if let Ok(mut file) = File::open(path)
-        && let Ok(metadata) = file.metadata()
-        && file.seek(SeekFrom::Start(metadata.len().saturating_sub(max_bytes))).is_ok()
-    {
-        let _ = file.read_to_end(&mut bytes);
-    }
-    String::from_utf8_lossy(&bytes).into_owned()
+fn read(path: &Path) -> String {
+    String::from_utf8_lossy(&fs::read(path).unwrap_or_default()).into_owned()
 }

@@ -118,7 +118,9 @@ impl<'a> HookContext<'a> {
     pub fn update(&self, session: &SessionId, transition: Transition) -> SessionUpdate {
         let event = &self.event;
         let default_tips = match transition {
-            Transition::Prompted | Transition::TurnEnded(_) => refs::default_tips(&self.project),
+            Transition::Prompted | Transition::TurnEnded(_) => {
+                refs::default_tips(self.config, &self.project)
+            }
             _ => Vec::new(),
         };
         let mut update = SessionUpdate {

@@ -1,5 +1,7 @@
 //! `session-start-continuity`: the briefing.
 
+use std::time::Instant;
+
 use anyhow::Result;
 
 use super::context::HookContext;
@@ -123,8 +125,8 @@ fn register_and_catch_up(context: &HookContext) -> Result<()> {
 }
 
 fn compare_with_git(context: &HookContext) -> Result<()> {
-    // The other half of the time is for the briefing.
-    let until = context.deadline - context.time_left() / 2;
+    // A person is waiting. What git cannot tell in this time is left to the drainer.
+    let until = Instant::now() + context.time_left() / 7;
     match review::at_start(context.store()?, context.config, &context.project, until)? {
         Status::Done => Ok(()),
         Status::LeftToDrainer => context.wake_drainer(),

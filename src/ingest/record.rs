@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use crate::config::Config;
-use crate::git::refs;
+use crate::git::reflog;
 use crate::lessons::learn::{Sighting, learn};
 use crate::memory::{Admitted, checkouts, sessions};
 use crate::model::learning::{Kind, Lesson, Origin};
@@ -53,7 +53,7 @@ pub fn record<'a>(
         };
         if matches!(update.change, Transition::TurnEnded(_)) && before.state != State::Idle {
             let turn = session.prompted_at.max(session.started_at).whole_second()..=update.made_at;
-            session.add_commits(refs::commits_made_in(&update.project, turn));
+            session.add_commits(reflog::commits_made_in(&update.project, turn));
         }
         if matches!(
             update.change,

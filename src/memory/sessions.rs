@@ -6,6 +6,7 @@ use super::Admitted;
 use crate::model::session::evidence::Evidence;
 use crate::model::session::{Closure, Session, SessionId, State};
 use crate::store::{Item, Store, StoredTurn};
+use crate::time::Timestamp;
 
 pub fn save(store: &Store, project: &Admitted, session: &Session) -> Result<()> {
     project.check_row(&session.project, &session.project_key)?;
@@ -24,8 +25,14 @@ pub fn set_state(store: &Store, session: Session, state: State) -> Result<Sessio
     Ok(session)
 }
 
-pub fn close(store: &Store, session: Session, closure: Closure) -> Result<Session> {
-    let session = Session { closure: Some(closure), ..session };
+pub fn close(store: &Store, mut session: Session, closure: Closure) -> Result<Session> {
+    session.close(closure);
+    write(store, &session)?;
+    Ok(session)
+}
+
+pub fn reopen(store: &Store, mut session: Session, default_tips: Vec<String>) -> Result<Session> {
+    session.reopen_thread(Timestamp::now(), default_tips);
     write(store, &session)?;
     Ok(session)
 }

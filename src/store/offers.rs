@@ -131,9 +131,9 @@ impl Store {
              WHERE project_key = ?1 AND last_heartbeat > ?2 AND started_at > ?2 AND working_on NOTNULL \
              AND coalesce(person = ?3 COLLATE NOCASE, 1) AND {INTERACTIVE} LIMIT {limit})"
         );
-        let counts: Vec<u32> = scope.gather(|key| {
-            self.rows(&sql, (key, thread.last_heartbeat, &thread.person), |row| row.get("count"))
-        })?;
+        let since = thread.last_heartbeat.max(thread.local.reopened_at.unwrap_or_default());
+        let counts: Vec<u32> = scope
+            .gather(|key| self.rows(&sql, (key, since, &thread.person), |row| row.get("count")))?;
         Ok(counts.into_iter().sum::<u32>() as usize)
     }
 }

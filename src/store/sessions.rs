@@ -193,6 +193,20 @@ impl Store {
         Ok(newest(limit, sessions))
     }
 
+    /// The latest whose threads git has closed.
+    pub fn merged_sessions(
+        &self,
+        scope: &Scope,
+        since: Timestamp,
+        limit: usize,
+    ) -> Result<Vec<Session>> {
+        let condition = "project_key = ? AND last_heartbeat >= ? \
+                         AND closed_because NOTNULL AND successor ISNULL";
+        let sessions =
+            scope.gather(|key| self.select_sessions(condition, limit as i64, (key, since)))?;
+        Ok(newest(limit, sessions))
+    }
+
     /// The threads that a session took up.
     pub fn predecessors(&self, id: &SessionId) -> Result<Vec<Session>> {
         self.select_sessions("successor = ?", -1, [id])

@@ -18,7 +18,7 @@ use crate::memory::record::{LearningRecord, SessionRecord};
 use crate::model::learning::Learning;
 use crate::model::learning::version::Part;
 use crate::model::version::ServerClock;
-use crate::store::{Item, OutboxEntry, Remote, Store};
+use crate::store::{Item, OutboxEntry, Remote, Scope, Store};
 use crate::text::redact::Redacted;
 use crate::time::Timestamp;
 
@@ -43,7 +43,7 @@ impl Statement {
             Self::SaveSession => session_row::upsert(cursor.has_extraction_time),
             Self::SavePersonal => learning_row::upsert(Table::Personal),
             Self::ForgetPersonal => forget_personal_sql(),
-            Self::CloseThread => session_row::CLOSE.into(),
+            Self::CloseThread => session_row::close(),
             Self::SaveLearning => learning_row::upsert(Table::Team(key)),
             Self::ForgetLearning => {
                 forget_sql(Item::Learning, "archival_memory", &key.to_string(), "uuid")
@@ -179,7 +179,9 @@ impl Pusher<'_> {
                 let Some(session) = self.store.session(&entry.id.parse()?)? else {
                     return self.tombstone_for(entry, Statement::ForgetSession);
                 };
-                if (session.remote && session.closure.is_none())
+                if (session.remote
+                    && session.closure.is_none()
+                    && session.local.reopened_at.is_none())
                     || Admitted::of_row(self.config, &session.project, &session.project_key)
                         .is_none()
                 {
@@ -190,7 +192,7 @@ impl Pusher<'_> {
                 let stamp = self.store.session_version(&session.id)?.stamp;
                 let has_brief = self.config.share_briefs && session.has_open_work();
                 let brief = has_brief
-                    .then(|| brief::gather(self.store, self.config, &session))
+                    .then(|| brief::stored(self.store, self.config, &Scope::ALL, &session))
                     .transpose()?;
                 let record = SessionRecord::of(self.store, &session, brief)?;
                 (statement, session_row::outgoing(record, writer, entry.revision, stamp)?)

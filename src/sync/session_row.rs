@@ -11,7 +11,7 @@ use crate::model::session::{Outcome, Session, SessionId, State};
 use crate::model::version::Stamp;
 use crate::text;
 
-const COLUMNS: [&str; 13] = [
+const COLUMNS: [&str; 14] = [
     "id",
     "project",
     "project_key",
@@ -25,6 +25,7 @@ const COLUMNS: [&str; 13] = [
     "prompted_at",
     "closed_at",
     "superseded_by",
+    "reopened_at",
 ];
 
 /// A time without a zone was written in the server's, and the cast reads it so.
@@ -34,7 +35,8 @@ pub fn select() -> String {
             left(working_on, {MAX_FETCHED_CHARS}) AS working_on,
             left(summary, {MAX_FETCHED_CHARS}) AS summary,
             coalesce(started_at::timestamptz, created_at::timestamptz) AS started_at,
-            last_heartbeat::timestamptz, prompted_at, closed_at, continued_in AS superseded_by, orion
+            last_heartbeat::timestamptz, prompted_at, closed_at, continued_in AS superseded_by,
+            reopened_at, orion
          FROM sessions t"
     )
 }
@@ -45,24 +47,26 @@ pub const MARK_EXTRACTED: &str = "
     WHERE memory_extracted_at IS NULL AND orion IS NOT NULL";
 
 /// A row is replaced by a later revision from its own store, or by a store in which the session went
-/// on since, as after a resume there. A prompt voids an older closure.
+/// on since, as after a resume there.
 pub fn upsert(has_extraction_time: bool) -> String {
     let (extracted_column, extracted) =
         if has_extraction_time { (", memory_extracted_at", ", now()") } else { ("", "") };
     // A title may be taken back, but what others wrote is not erased by a gap.
     let is_only_ours =
         "old.orion->'writer' = excluded.orion->'writer' AND NOT old.orion ? 'edited_outside'";
+    let closure = merged_closure("excluded", "excluded.orion");
     format!(
         "
     INSERT INTO sessions AS old (
         id, project, project_key, computer, branch, working_on, summary, outcome, started_at,
-        last_heartbeat, prompted_at, closed_at, continued_in, orion, created_at, updated_at,
-        orion_change{extracted_column})
+        last_heartbeat, prompted_at, closed_at, continued_in, reopened_at, orion, created_at,
+        updated_at, orion_change{extracted_column})
     SELECT *, started_at, now(), txid_current(){extracted}
     FROM json_to_recordset($1) AS new (
         id text, project text, project_key text, computer text, branch text, working_on text,
         summary text, outcome text, started_at timestamptz, last_heartbeat timestamptz,
-        prompted_at timestamptz, closed_at timestamptz, superseded_by text, orion jsonb)
+        prompted_at timestamptz, closed_at timestamptz, superseded_by text, reopened_at timestamptz,
+        orion jsonb)
     WHERE NOT EXISTS (SELECT FROM orion_forgotten gone WHERE gone.id = new.id AND kind = 'session')
     ON CONFLICT (id) DO UPDATE SET
         project_key = excluded.project_key, computer = excluded.computer, branch = excluded.branch,
@@ -72,16 +76,7 @@ pub fn upsert(has_extraction_time: bool) -> String {
           ELSE coalesce(excluded.summary, old.summary) END,
         outcome = excluded.outcome, last_heartbeat = excluded.last_heartbeat,
         prompted_at = greatest(old.prompted_at, excluded.prompted_at),
-        closed_at = CASE WHEN excluded.prompted_at > coalesce(old.prompted_at, '-infinity')
-            THEN excluded.closed_at
-            ELSE coalesce(old.closed_at, excluded.closed_at) END,
-        continued_in = CASE WHEN excluded.prompted_at > coalesce(old.prompted_at, '-infinity')
-            OR old.closed_at IS NULL
-            THEN excluded.continued_in ELSE old.continued_in END,
-        orion = CASE WHEN excluded.prompted_at > coalesce(old.prompted_at, '-infinity')
-                OR old.closed_at IS NULL THEN excluded.orion
-            ELSE excluded.orion
-                || jsonb_build_object('closed_because', old.orion->'closed_because') END,
+        {closure},
         updated_at = now(), orion_change = excluded.orion_change
     WHERE CASE WHEN old.orion->'writer' = excluded.orion->'writer'
         THEN old.orion->'revision' < excluded.orion->'revision'
@@ -89,17 +84,47 @@ pub fn upsert(has_extraction_time: bool) -> String {
     )
 }
 
-/// The one change that is made to a row of somebody else's.
-pub const CLOSE: &str = "
-    UPDATE sessions old SET closed_at = new.closed_at, continued_in = new.superseded_by,
-        orion = old.orion || jsonb_build_object('closed_because', new.orion->'closed_because'),
-        orion_change = txid_current()
-    FROM json_to_recordset($1) AS new (id text, prompted_at timestamptz, closed_at timestamptz,
-        superseded_by text, orion jsonb)
-    WHERE old.id = new.id AND old.closed_at IS NULL
-        AND (old.prompted_at IS NULL OR old.prompted_at <= new.prompted_at)";
+/// The only changes that are made to a row of somebody else's: its thread is closed or reopened.
+pub fn close() -> String {
+    format!(
+        "
+    UPDATE sessions old SET {}, orion_change = txid_current()
+    FROM (SELECT *, superseded_by AS continued_in FROM json_to_recordset($1) AS given (
+        id text, prompted_at timestamptz, closed_at timestamptz, superseded_by text,
+        reopened_at timestamptz, orion jsonb)) new
+    WHERE old.id = new.id AND (new.reopened_at > coalesce(old.reopened_at, '-infinity')
+        OR (old.closed_at IS NULL AND {}))",
+        merged_closure("new", "old.orion"),
+        stays_closed("new", "old"),
+    )
+}
 
-/// The row that [`upsert`] and [`CLOSE`] take.
+/// Sets the columns of a closure as `Session::merge_closure` does, and `orion` to `details` with it.
+fn merged_closure(new: &str, details: &str) -> String {
+    let (keeps_old, takes_new) = (stays_closed("old", new), stays_closed(new, "old"));
+    let pick = |column: &str| {
+        format!("CASE WHEN {keeps_old} THEN old.{column} WHEN {takes_new} THEN {new}.{column} END")
+    };
+    format!(
+        "closed_at = {}, continued_in = {},
+        reopened_at = greatest(old.reopened_at, {new}.reopened_at),
+        orion = {details} || jsonb_build_object('closed_because', {})",
+        pick("closed_at"),
+        pick("continued_in"),
+        pick("orion->'closed_because'"),
+    )
+}
+
+fn stays_closed(row: &str, other: &str) -> String {
+    format!(
+        "({row}.closed_at IS NOT NULL
+        AND ({other}.prompted_at IS NULL OR {row}.prompted_at >= {other}.prompted_at)
+        AND ({other}.reopened_at IS NULL OR {row}.reopened_at >= {other}.reopened_at
+            OR ({row}.orion->>'closed_because' IS NULL AND {row}.closed_at > {other}.reopened_at)))"
+    )
+}
+
+/// The row that [`upsert`] and [`close`] take.
 pub fn outgoing(record: SessionRecord, writer: &str, revision: i64, stamp: Stamp) -> Result<Value> {
     let mut row = wire::split(record, &COLUMNS, &SessionRecord::HOME_FIELDS)?;
     row["orion"]["writer"] = json!(writer);
@@ -129,6 +154,7 @@ pub fn incoming(row: &Row, config: &Config) -> Option<(Session, Option<Brief>)> 
         "last_heartbeat": last_heartbeat.to_string(),
         "prompted_at": time("prompted_at"),
         "closed_at": time("closed_at"),
+        "reopened_at": time("reopened_at"),
         "superseded_by": row.text("superseded_by").filter(|id| id.parse::<SessionId>().is_ok()),
     });
     if let Some(word) = word {

@@ -39,7 +39,7 @@ pub fn add(
     let Listener { store, scope, .. } = listener;
     let recent = store.recent_sessions(scope, MAX_RECENT)?;
     let at_work = at_work(listener, &recent)?;
-    let branch = Branch::of(listener.project);
+    let branch = Branch::of(listener.config, listener.project);
     let Offer { threads, more } = offer::choose(listener, branch, &at_work, deadline)?;
     store.read(|_| {
         message.section("Previous Session Context");

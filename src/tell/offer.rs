@@ -52,6 +52,10 @@ pub fn choose(
     let count = store.count_open_sessions(scope, MAX_COUNTED)?;
     let open_at_work = at_work.iter().filter(|session| session.has_open_work()).count();
     let open = count.sessions.saturating_sub(open_at_work);
+    // Any of them may have been merged.
+    if open > 0 && review::is_unfinished(store, project)? {
+        return Ok(Offer { threads: Vec::new(), more: open });
+    }
     let since = (*now - DAY * THREAD_DAYS).max(count.stopped_at.unwrap_or_default());
 
     let (mut threads, mut passed_over) = (Vec::new(), Vec::new());

@@ -4,6 +4,7 @@ use anyhow::Result;
 
 use super::mention::{self, MAX_DETAIL, title, whereabouts};
 use super::{Fact, Listener, Message};
+use crate::config::Config;
 use crate::git::refs;
 use crate::host;
 use crate::model::project::Project;
@@ -35,9 +36,9 @@ pub enum Branch<'a> {
 }
 
 impl<'a> Branch<'a> {
-    pub fn of(project: &'a Project) -> Self {
+    pub fn of(config: &Config, project: &'a Project) -> Self {
         match &project.branch {
-            Some(name) if refs::is_trunk(project, name) => Self::Trunk(name),
+            Some(name) if refs::is_trunk(config, project, name) => Self::Trunk(name),
             Some(name) => Self::Feature(name),
             None => Self::Unknown,
         }

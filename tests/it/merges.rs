@@ -12,7 +12,7 @@ use crate::support::{Home, Run, agent::context, eventually};
 const TAXED: &str = "one\ntwo\nthree\nfour\nfive\ntax\n";
 
 /// Ten hours ago, a session made two commits on `tax` and was cut off. `main` is checked out.
-fn work_on_a_branch(home: &Home) -> Transcript {
+pub fn work_on_a_branch(home: &Home) -> Transcript {
     home.me(10).git("checkout -b tax");
     let session = home.past_session("tax", 10);
     session.edits("rates.py").commits("Rates", &home.me(10).commit("rates.py", "rate\n", "Rates"));
@@ -22,7 +22,7 @@ fn work_on_a_branch(home: &Home) -> Transcript {
     session
 }
 
-fn imported_work(home: &Home) -> Transcript {
+pub fn imported_work(home: &Home) -> Transcript {
     let session = work_on_a_branch(home);
     home.import(&session);
     assert!(home.offers(&session.id));
@@ -36,7 +36,7 @@ fn link_pull_request(session: &Transcript, number: u32) {
 
 /// The briefing is asked first, so that no command has done its work for it.
 #[track_caller]
-fn assert_closed(home: &Home, session: &Transcript, evidence: &str) {
+pub fn assert_closed(home: &Home, session: &Transcript, evidence: &str) {
     assert!(!home.offers(&session.id));
     let closed: Option<String> = home
         .store()
@@ -50,7 +50,7 @@ fn assert_closed(home: &Home, session: &Transcript, evidence: &str) {
 }
 
 #[track_caller]
-fn assert_open(home: &Home, session: &Transcript) {
+pub fn assert_open(home: &Home, session: &Transcript) {
     assert_eq!(home.column(&["threads"], "id"), [json!(session.id)]);
     assert_eq!(home.show(&session.id)["closed_because"], Value::Null);
 }
@@ -295,12 +295,13 @@ fn a_start_runs_git_only_when_the_default_branch_has_moved() {
 }
 
 #[test]
-fn a_git_that_hangs_is_killed_and_the_drainer_finishes() {
+fn a_git_that_hangs_is_killed_no_thread_is_offered_and_the_drainer_finishes() {
     let home = Home::with_repository();
     let session = imported_work(&home);
     home.colleague(5).git("merge --no-ff --no-edit tax");
     wrap_git(&home, "[ -e \"$HOME/pid\" ] || { echo $$ >\"$HOME/pid\"; exec sleep 600; }");
-    assert!(start_with_own_path(&home, "6000").contains("Unfinished work"));
+    let briefing = start_with_own_path(&home, "12000");
+    assert!(!briefing.contains("Unfinished work") && briefing.contains("1 open thread"));
     let pid = fs::read_to_string(home.root.join("pid")).unwrap();
     eventually("git to be killed", || {
         let state = fs::read_to_string(format!("/proc/{}/cmdline", pid.trim()));

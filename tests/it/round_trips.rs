@@ -63,7 +63,7 @@ impl Maker {
             "last_heartbeat": self.time(2), "closed_at": closed_at,
             "closed_because": self.maybe(Self::text).filter(|_| is_closed),
             "superseded_by": self.maybe(Self::id).filter(|_| is_closed),
-            "part_of": self.maybe(Self::id),
+            "part_of": self.maybe(Self::id), "reopened_at": is_closed.then_some("2026-02-04T08:00:00.250Z"),
             "commits": [{"hash": format!("{:040x}", self.0.u128(..)), "branch": self.maybe(Self::text)}],
         })
     }

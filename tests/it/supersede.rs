@@ -80,9 +80,9 @@ fn a_week_old_thread_outlives_other_work_in_a_busy_file() {
 
 #[test]
 fn an_edit_on_its_feature_branch_takes_up_only_ones_own_thread() {
-    let home = Home::new();
+    let home = Home::with_repository();
     let (own, anns) = (aged(&home, 3), aged(&home, 2));
-    home.import(on_branch(&own, "tax", TASK).edits("cart.py"));
+    home.import(on_branch(&own, "tax", TASK));
     on_branch(&anns, "tax", "Show the rate on invoices");
     let mut import = home.command(&["import", anns.path.to_str().unwrap()]);
     assert!(import.env("ORION_PERSON", "ann@example.com").output().unwrap().status.success());
@@ -270,4 +270,78 @@ fn forgetting_a_thread_takes_its_title_from_the_session_that_went_on() {
     assert_eq!(home.show(&agent.id)["working_on"], TASK);
     home.ok(&["forget", &thread.id]);
     assert_eq!(home.show(&agent.id)["working_on"], json!(null));
+}
+
+#[test]
+fn a_session_that_ran_beside_it_takes_it_up_by_finishing_its_task() {
+    for (prompt, closes) in [("Finish the sales tax", true), ("Rename the logger", false)] {
+        let home = Home::with_repository();
+        let beside = aged(&home, 3);
+        beside.user("Draw the store map").edits("map.py").says("Done.");
+        let thread = thread(&home);
+        let beside = Transcript { age: TimeDelta::hours(1), ..beside };
+        beside.user(prompt).edits("cart.py");
+        beside.commits("WIP", &home.me(1).commit("cart.py", "tax\n", "WIP")).says("Done.");
+        home.import(&beside);
+        assert_eq!(home.show(&thread.id)["superseded_by"] == *beside.id, closes, "{prompt}");
+    }
+}
+
+#[test]
+fn its_task_is_completed_while_its_window_stands_open() {
+    let home = Home::with_repository();
+    let (thread, later) = (home.agent(), home.agent());
+    for (agent, answer) in [(&thread, "Half is done. Next I'll add the rates."), (&later, "Done.")]
+    {
+        agent.start();
+        agent.prompt(TASK);
+        agent.edits("cart.py");
+        agent.answer(answer);
+    }
+    later.end("other");
+    thread.end("other");
+    assert_superseded(&home, &thread, &later, "completed the same task");
+}
+
+#[test]
+fn its_question_is_asked_again_and_answered() {
+    let home = Home::with_repository();
+    let (thread, later) = (aged(&home, 2), home.transcript());
+    home.import(on_branch(&thread, "main", "Why does the nightly export skip refunds?"));
+    on_branch(&later, "maps", "why are refunds skipped in the nightly export").says("A filter.");
+    home.import(later.user("Draw the store map on the contact page").edits("map.py").says("Done."));
+    assert_superseded(&home, &thread, &later, "completed the same task");
+}
+
+#[test]
+fn related_work_in_its_files_only_makes_it_stale() {
+    let home = Home::with_repository();
+    let (thread, later) = (thread(&home), aged(&home, 1));
+    home.import(
+        later.user("Round the tax to cents").edits("cart.py").edits("tax.py").says("Done."),
+    );
+    home.colleague(0).commit("notes.txt", "a\n", "Notes");
+    assert!(!home.offers(&thread.id));
+    let sign = format!("Session {} finished related work in most of its files.", &later.id[..8]);
+    assert_eq!(home.column(&["threads"], "stale_because"), [sign]);
+}
+
+#[test]
+fn a_plan_passes_on_however_the_new_session_begins() {
+    let plan = "# Rates by country\n\nAdd a table.";
+    let handed = format!("Implement the following plan:\n\n{plan}");
+    for opening in ["plan", "interrupt", "transcript"] {
+        let home = Home::with_repository();
+        let (planner, later) = (home.transcript(), home.transcript());
+        planner.user(TASK).calls("ExitPlanMode", json!({"plan": plan}));
+        match opening {
+            "plan" => later.user(&handed),
+            "interrupt" => later.user("[Request interrupted by user for tool use]").user(&handed),
+            _ => later.user(&format!("Carry out the plan in {}", planner.path.display())),
+        };
+        planner.result("The user doesn't want to proceed with this tool use.", true);
+        later.edits("rates.py").says("Done.");
+        home.ok(&["import"]);
+        assert_superseded(&home, &planner, &later, "was started to carry out its plan");
+    }
 }

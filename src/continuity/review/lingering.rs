@@ -37,7 +37,7 @@ pub fn with_uncommitted_files(
     let tips = match kept {
         Some(kept) => kept.tips,
         None => {
-            let mut reader = WorkReader::new(store, config, project, "");
+            let mut reader = WorkReader::new(store, config, project, None);
             let works: Vec<Work> =
                 threads.iter().map(|thread| reader.read(thread.clone())).collect::<Result<_>>()?;
             let works = Vec::from_iter(&works);

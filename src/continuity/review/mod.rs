@@ -1,8 +1,11 @@
 //! Compares open threads with git: closes those whose work was merged, and marks the stale ones.
 
+mod aside;
+mod branch;
 mod lingering;
 mod merged;
 mod repository;
+mod since;
 mod stale;
 mod watch;
 mod work;
@@ -15,9 +18,9 @@ use anyhow::{Result, ensure};
 
 use super::threads::THREAD_DAYS;
 use crate::config::Config;
-use crate::git;
-use crate::git::command::OutOfTime;
-use crate::git::refs::{DefaultBranch, Refs};
+use crate::git::command::{Git, OutOfTime};
+use crate::git::refs::{Refs, Trunks};
+use crate::git::{self, history};
 use crate::log;
 use crate::memory::{self, Admitted, sessions};
 use crate::model::project::Project;
@@ -28,13 +31,15 @@ use crate::time::{DAY, MINUTE, Timestamp};
 pub use lingering::with_uncommitted_files;
 use merged::{Merged, Whereabouts};
 use repository::Repository;
-use stale::Author;
+pub use since::since;
 use watch::Change;
 use work::{EditedFile, Work, WorkReader};
 
 /// The newest threads that a start looks at. A command looks at more.
 const MAX_THREADS_AT_START: usize = 200;
 const MAX_THREADS: usize = 5000;
+/// For so long after a thread stopped, a revert of its merge opens it again.
+const REVERT_DAYS: u32 = 30;
 const COMMAND_TIMEOUT: Duration = Duration::from_secs(20);
 /// A file's time comes from a coarser clock than ours.
 const CLOCK_SLACK: Duration = Duration::from_secs(1);
@@ -54,12 +59,10 @@ pub fn at_start(
     deadline: Instant,
 ) -> Result<Status> {
     let Some(reviewer) = Reviewer::new(store, config, project) else { return Ok(Status::Done) };
-    if let Some(last) = store.review(&reviewer.repository_name())?
-        && last.tips == reviewer.default.tips()
+    if let Some(last) = store.review(&repository_name(project))?
+        && last.tips == reviewer.trunks.tips()
+        && last.unfinished_in.is_none()
     {
-        if last.unfinished_in.is_some() {
-            return Ok(Status::LeftToDrainer);
-        }
         match watch::change(&last.watched) {
             Change::None => return Ok(Status::Done),
             Change::Edited(files) => {
@@ -79,12 +82,22 @@ pub fn at_start(
     Ok(Status::Done)
 }
 
+/// Whether git had no time to tell which of the project's threads were merged.
+pub fn is_unfinished(store: &Store, project: &Project) -> Result<bool> {
+    let review = store.review(&repository_name(project))?;
+    Ok(review.is_some_and(|review| review.unfinished_in.is_some()))
+}
+
+fn repository_name(project: &Project) -> String {
+    project.git_dir.as_ref().unwrap_or(&project.root).to_string_lossy().into_owned()
+}
+
 /// For the drainer: does the reviews for which a start had no time.
 pub fn finish(store: &Store, config: &Config) -> Result<()> {
     for (repository, folder) in store.unfinished_reviews()? {
         let project = git::project_at(config, folder);
         match Reviewer::new(store, config, &project) {
-            Some(reviewer) if reviewer.repository_name() == repository => {
+            Some(reviewer) if repository_name(&project) == repository => {
                 reviewer.settle(reviewer.review(Reach::Offered, Instant::now() + MINUTE * 5))?;
             }
             _ => store.delete_review(&repository)?,
@@ -102,7 +115,7 @@ pub fn thoroughly(store: &Store, config: &Config, scope: &Scope, here: &Project)
 
 /// For commands about one session.
 pub fn one_thread(store: &Store, config: &Config, session: &Session) -> Result<()> {
-    if session.has_open_work() {
+    if session.has_open_work() || session.closure.as_ref().is_some_and(Closure::is_by_git) {
         let project = git::project_of(config, session);
         thoroughly(store, config, &memory::scope(store, &project)?, &project);
     }
@@ -123,7 +136,7 @@ fn review_scope(store: &Store, config: &Config, scope: &Scope, here: &Project) -
     for project in &projects {
         if project.keys().iter().any(|key| scope.contains(key))
             && let Some(reviewer) = Reviewer::new(store, config, project)
-            && reviewed.insert(reviewer.repository_name())
+            && reviewed.insert(repository_name(project))
         {
             reviewer.settle(reviewer.review(Reach::All, Instant::now() + COMMAND_TIMEOUT))?;
         }
@@ -145,11 +158,17 @@ enum Finding {
     Stale(Redacted),
     /// Its work waits in a stash or on a branch, which overrules an earlier sign.
     Waiting,
+    /// The merge that closed it was taken back.
+    Reverted,
 }
 
 impl Finding {
     fn holds_despite(&self, uncommitted: &EditedFile) -> bool {
-        matches!(self, Self::Merged(merged) if merged.delivered.contains(&uncommitted.path))
+        match self {
+            Self::Merged(merged) => merged.delivered.contains(&uncommitted.path),
+            Self::Stale(_) => false,
+            Self::Waiting | Self::Reverted => true,
+        }
     }
 }
 
@@ -159,25 +178,29 @@ struct Reviewer<'a> {
     project: &'a Project,
     admitted: Admitted<'a>,
     refs: Refs<'a>,
-    default: DefaultBranch,
+    trunks: Trunks,
 }
 
 impl<'a> Reviewer<'a> {
     /// None outside git, in an excluded project, and where there is no default branch.
     fn new(store: &'a Store, config: &'a Config, project: &'a Project) -> Option<Self> {
-        let refs = Refs::of(project)?;
-        let default = refs.default_branch()?;
+        let refs = Refs::of(config, project)?;
+        let trunks = refs.trunks()?;
         let admitted = Admitted::new(config, project.clone())?;
-        Some(Self { store, config, project, admitted, refs, default })
+        Some(Self { store, config, project, admitted, refs, trunks })
     }
 
-    fn repository_name(&self) -> String {
-        self.project.git_dir.as_ref().unwrap_or(&self.project.root).to_string_lossy().into_owned()
+    fn reader(&self) -> WorkReader<'_> {
+        WorkReader::new(self.store, self.config, self.project, Some(&self.trunks))
+    }
+
+    fn repository(&self, since: Timestamp, deadline: Instant) -> Result<Repository<'_>> {
+        Repository::read(self.config, self.project, &self.refs, &self.trunks, since, deadline)
     }
 
     /// When the default branch last moved, or a little later.
     fn moved_at(&self) -> Timestamp {
-        let times = self.default.copies.iter().map(|copy| self.refs.written_at(&copy.name));
+        let times = self.trunks.copies.iter().map(|copy| self.refs.written_at(&copy.name));
         times.max().unwrap_or_default() + CLOCK_SLACK
     }
 
@@ -190,14 +213,33 @@ impl<'a> Reviewer<'a> {
         let scope = memory::scope(self.store, self.project)?;
         let span = since..=Timestamp(i64::MAX);
         let threads = self.store.recent_open_sessions(&scope, span, limit)?;
-        let mut reader = WorkReader::new(self.store, self.config, self.project, &self.default.name);
+        let mut reader = self.reader();
         threads.into_iter().map(|thread| reader.read(thread)).collect()
+    }
+
+    /// The threads that git has lately closed, if anything was reverted since.
+    fn merged_works(&self, deadline: Instant) -> Result<Vec<Work>> {
+        let scope = memory::scope(self.store, self.project)?;
+        let since = Timestamp::now() - DAY * REVERT_DAYS;
+        let threads = self.store.merged_sessions(&scope, since, MAX_THREADS_AT_START)?;
+        let Some(since) = threads.iter().map(|thread| thread.started_at).min() else {
+            return Ok(Vec::new());
+        };
+        let git = Git::new(&self.project.root, deadline)?;
+        if !history::has_reverts(&git, &self.trunks.tips(), since)? {
+            return Ok(Vec::new());
+        }
+        let mut reader = self.reader();
+        // The tips are those at which it was closed, and so have the merge.
+        let read = |thread| Ok(Work { known_tips: Vec::new(), ..reader.read(thread)? });
+        threads.into_iter().map(read).collect()
     }
 
     fn review(&self, reach: Reach, deadline: Instant) -> Result<()> {
         let mut works = self.works(reach)?;
         let moved_at = self.moved_at();
         works.retain(|work| work.stopped_at < moved_at);
+        works.extend(self.merged_works(deadline)?);
         let findings = self.findings(&works, deadline)?;
         let affected: Vec<&Work> = findings.iter().map(|(work, _)| *work).collect();
         // A merged thread's files come last: most such threads close now, and need no watching.
@@ -226,39 +268,28 @@ impl<'a> Reviewer<'a> {
         let Some(since) = works.iter().map(|work| work.thread.started_at).min() else {
             return Ok(findings);
         };
-        let repository =
-            Repository::read(self.project, &self.refs, &self.default, since, deadline)?;
-        let author = Author::configured(&repository.git, self.config)?;
+        let repository = self.repository(since, deadline)?;
         for work in works {
             ensure!(Instant::now() < deadline, OutOfTime);
-            let progress = repository.progress_since(work);
-            let whereabouts = merged::find(&repository, work, &progress, &author)?;
-            if let Whereabouts::Merged(merged) = whereabouts {
-                findings.push((work, Finding::Merged(merged)));
-                continue;
-            }
-            // Another clone, which has fetched more, may have found a sign.
-            let sign = stale::find(&repository, work, &progress, &author);
-            let Some(sign) = sign.or_else(|| work.thread.local.stale.clone()) else { continue };
-            let waits = matches!(whereabouts, Whereabouts::Waiting)
-                || stale::is_set_aside(&repository, work, &author)?;
-            findings.push((work, if waits { Finding::Waiting } else { Finding::Stale(sign) }));
+            findings.extend(judge(&repository, work)?.map(|finding| (work, finding)));
         }
         Ok(findings)
     }
 
     fn apply(&self, work: &Work, finding: Option<&Finding>) -> Result<()> {
         let mut thread: Session = work.thread.clone();
-        thread.local.stale = None;
         match finding {
             Some(Finding::Merged(Merged { because, at, .. })) => {
                 let because = Some(because.clone());
-                thread.closure = Some(Closure { at: Timestamp::now(), successor: None, because });
+                thread.offer_again();
+                thread.close(Closure { at: Timestamp::now(), successor: None, because });
                 thread.local.merged_at = Some(work.stopped_at.max(*at));
-                thread.local.default_tips = self.default.tips();
+                thread.local.default_tips = self.trunks.tips();
             }
+            Some(Finding::Reverted) => thread.reopen_thread(Timestamp::now(), self.trunks.tips()),
+            _ if thread.local.stale_by_session => {}
             Some(Finding::Stale(sign)) => thread.local.stale = Some(sign.clone()),
-            Some(Finding::Waiting) | None => {}
+            Some(Finding::Waiting) | None => thread.offer_again(),
         }
         // It may have been resumed or closed meanwhile.
         if thread == work.thread || self.store.session(&thread.id)?.as_ref() != Some(&work.thread) {
@@ -268,7 +299,7 @@ impl<'a> Reviewer<'a> {
         let Some(project) = self.admitted.or_that_of(&thread.project, &thread.project_key) else {
             return Ok(());
         };
-        if thread.closure.is_some() {
+        if thread.closure != work.thread.closure {
             sessions::save(self.store, &project, &thread)
         } else {
             sessions::save_at_home(self.store, &project, &thread)
@@ -303,9 +334,28 @@ impl<'a> Reviewer<'a> {
     }
 
     fn save(&self, watched: Vec<WatchedTree>, unfinished_in: Option<String>) -> Result<()> {
-        let review = Review { tips: self.default.tips(), watched, unfinished_in };
-        self.store.save_review(&self.repository_name(), &self.project.key, self.moved_at(), &review)
+        let review = Review { tips: self.trunks.tips(), watched, unfinished_in };
+        self.store.save_review(
+            &repository_name(self.project),
+            &self.project.key,
+            self.moved_at(),
+            &review,
+        )
     }
+}
+
+fn judge(repository: &Repository, work: &Work) -> Result<Option<Finding>> {
+    let progress = repository.progress_since(work);
+    let is_closed = work.thread.closure.is_some();
+    Ok(match merged::find(repository, work, &progress)? {
+        Whereabouts::Merged(merged) => (!is_closed).then_some(Finding::Merged(merged)),
+        _ if is_closed => merged::was_reverted(repository, work)?.then_some(Finding::Reverted),
+        Whereabouts::Waiting => work.thread.local.stale.is_some().then_some(Finding::Waiting),
+        // Another clone, which has fetched more, may have found a sign.
+        Whereabouts::Unknown => stale::find(repository, work, &progress)
+            .or_else(|| work.thread.local.stale.clone())
+            .map(Finding::Stale),
+    })
 }
 
 fn offered_since() -> Timestamp {

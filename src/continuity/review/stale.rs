@@ -8,7 +8,7 @@ use super::repository::{Progress, Repository};
 use super::work::Work;
 use crate::config::Config;
 use crate::git::command::Git;
-use crate::git::history::{self, Commit};
+use crate::git::history::Commit;
 use crate::text::count;
 use crate::text::redact::Redacted;
 
@@ -51,63 +51,43 @@ impl Author {
 }
 
 /// The sign, as a sentence.
-pub fn find(
-    repository: &Repository,
-    work: &Work,
-    progress: &Progress,
-    author: &Author,
-) -> Option<Redacted> {
-    // Nobody can tell whether its changes are committed.
+pub fn find(repository: &Repository, work: &Work, progress: &Progress) -> Option<Redacted> {
     if !work.knows_files {
         return None;
     }
-    let default = &repository.default.name;
+    let Repository { refs, trunks, author, reflogs, .. } = repository;
+    let feature = work.branch.as_ref().filter(|branch| !trunks.has(branch));
     let mut commits = progress.later.clone();
     commits.retain(|commit| author.wrote(commit) && !work.made(commit));
-    if work.feature_branch.is_none() {
+    if feature.is_none() {
         // A rebase gives the session's own commits new hashes, but keeps their authors' times.
-        commits.retain(|commit| commit.authored_at >= work.stopped_at.whole_second());
+        commits.retain(|commit| commit.authored_at >= work.since);
     }
+    // What lands on `main` says nothing of work on `staging`.
+    if let Some(own) = work.ended_on_trunk.as_deref().filter(|own| refs.branch_tip(own).is_some()) {
+        commits.retain(|commit| repository.trunk_of(&commit.hash) == own);
+    }
+    let trunk = repository.trunk_of(&commits.first()?.hash);
     let edited: BTreeSet<&String> = work.files.iter().map(|file| &file.path).collect();
     let paths = commits.iter().flat_map(|commit| &commit.paths);
     let changed = paths.filter(|path| edited.contains(path)).collect::<BTreeSet<_>>().len();
     let gained = count(commits.len(), "commit");
+    // A session may commit on a branch and then go back to a trunk. Its work waits there.
+    let has_own_branch = || {
+        let log = feature.map(|name| reflogs.branch(name, work.edited_at..=work.stopped_at));
+        log.is_some_and(|log| refs.branch_tip(&log.name).is_some())
+    };
     let sentence = if changed * 2 > edited.len() {
         let files = count(edited.len(), "file");
-        format!("Later commits on {default} changed {changed} of the {files} that it edited.")
+        format!("Later commits on {trunk} changed {changed} of the {files} that it edited.")
     } else if commits.len() < MIN_LATER_COMMITS {
         return None;
-    } else if work.ended_on_default && !has_own_branch(repository, work) {
-        format!("It ended on {default}, which has since gained {gained}.")
+    } else if work.ended_on_trunk.is_some() && !has_own_branch() {
+        format!("It ended on {trunk}, which has since gained {gained}.")
     } else if edited.is_empty() && work.commits.is_empty() {
-        format!("It edited nothing, and {default} has since gained {gained}.")
+        format!("It edited nothing, and {trunk} has since gained {gained}.")
     } else {
         return None;
     };
     Some(Redacted::new(&sentence))
-}
-
-/// Whether edits that never reached the default branch were since stashed, or committed on
-/// another branch.
-pub fn is_set_aside(repository: &Repository, work: &Work, author: &Author) -> Result<bool> {
-    let started_at = work.thread.started_at.whole_second();
-    let has_arrived = repository.history.commits.iter().any(|commit| {
-        commit.committed_at >= started_at
-            && author.wrote(commit)
-            && commit.paths.iter().any(|path| work.edited(path))
-    });
-    if has_arrived || work.files.is_empty() {
-        return Ok(false);
-    }
-    let Repository { git, refs, default, .. } = repository;
-    let stashes: Vec<String> =
-        refs.reflog("refs/stash").into_iter().map(|stash| stash.hash).collect();
-    let paths = history::paths_set_aside(git, &stashes, &default.tips(), work.stopped_at)?;
-    let kept = work.files.iter().filter(|file| paths.contains(&file.path)).count();
-    Ok(kept * 2 > work.files.len())
-}
-
-/// A session may commit on a branch and then go back to the default one. Its work waits there.
-fn has_own_branch(repository: &Repository, work: &Work) -> bool {
-    work.feature_branch.as_ref().is_some_and(|branch| repository.refs.branch_tip(branch).is_some())
 }

@@ -90,7 +90,7 @@ fn tie_by_message(commit: &Commit, session: &Session, state: &TranscriptState) -
         }
     }
     if let Some(request) = state.pull_request.as_deref().and_then(PullRequest::parse)
-        && request.is_named_by(commit)
+        && request.is_landed_by(commit)
     {
         return Some(format!("worked on pull request {}", request.number));
     }

@@ -27,7 +27,7 @@ impl Merge<'_> {
                 return Ok(None);
             }
             let order = self.order(&theirs, ours.as_ref())?;
-            let was_open = theirs.closure.is_none();
+            let (was_open, reopened_at) = (theirs.closure.is_none(), theirs.local.reopened_at);
             let merged = match ours.clone() {
                 Some(ours) => self.combined(ours, theirs, order),
                 None => theirs,
@@ -43,10 +43,16 @@ impl Merge<'_> {
                 }
                 if is_changed {
                     store.put_session(&merged)?;
+                    if merged.remote && merged.has_open_work() {
+                        store.expire_reviews(&merged)?;
+                    }
                 }
                 // The rest of another computer's session reaches the folder from there.
-                let closure = ours.as_ref().map_or(&merged.closure, |ours| &ours.closure);
-                if is_changed && (!merged.remote || *closure != merged.closure) {
+                let is_closed_or_reopened = ours.as_ref().is_some_and(|ours| {
+                    ours.closure != merged.closure
+                        || ours.local.reopened_at != merged.local.reopened_at
+                });
+                if is_changed && (!merged.remote || is_closed_or_reopened) {
                     store.owe_folder(Item::Session, id.as_str())?;
                 }
             } else if self.is_from_folder() {
@@ -65,8 +71,9 @@ impl Merge<'_> {
                     sessions::write(store, &merged)?;
                 }
             }
-            let is_ahead =
-                (order.is_lt() && !merged.remote) || (was_open && merged.closure.is_some());
+            let is_ahead = (order.is_lt() && !merged.remote)
+                || (was_open && merged.closure.is_some())
+                || merged.local.reopened_at > reopened_at;
             Ok(Some(Merged { is_changed, is_ahead, contender: None }))
         })
     }
@@ -139,13 +146,16 @@ impl Merge<'_> {
         })
     }
 
-    fn combined(&self, ours: Session, mut theirs: Session, order: Ordering) -> Session {
-        // A prompt voids any closure from before.
-        let is_later = (theirs.prompted_at, theirs.closure.is_some())
-            > (ours.prompted_at, ours.closure.is_some());
-        let latest = if is_later { &theirs } else { &ours };
-        let (prompted_at, closure) = (latest.prompted_at, latest.closure.clone());
-        let merged = if self.went_on_there(&ours, order) {
+    fn combined(&self, mut ours: Session, mut theirs: Session, order: Ordering) -> Session {
+        ours.merge_closure(&theirs);
+        if self.went_on_there(&ours, order) {
+            (theirs.prompted_at, theirs.closure) = (ours.prompted_at, ours.closure);
+            theirs.local.reopened_at = ours.local.reopened_at;
+            // What was found here holds until the session does more.
+            if theirs.last_heartbeat == ours.last_heartbeat {
+                theirs.local.stale = ours.local.stale;
+                theirs.local.stale_by_session = ours.local.stale_by_session;
+            }
             theirs.local.transcript = ours.local.transcript.or(theirs.local.transcript);
             theirs
         } else {
@@ -157,8 +167,7 @@ impl Merge<'_> {
                     author => taken_over(ours, theirs, author),
                 },
             }
-        };
-        Session { prompted_at, closure, ..merged }
+        }
     }
 
     fn went_on_there(&self, ours: &Session, order: Ordering) -> bool {

@@ -48,6 +48,8 @@ pub struct SessionRecord {
     closed_because: Option<Text>,
     superseded_by: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    reopened_at: Option<Rfc3339>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     part_of: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     brief: Option<Brief>,
@@ -141,6 +143,7 @@ impl SessionRecord {
                 .as_ref()
                 .and_then(|closure| Some(closure.successor.as_ref()?.to_string())),
             closed_because: closure.and_then(|closure| closure.because).map(Text),
+            reopened_at: local.reopened_at.map(Rfc3339),
             part_of: local.part_of.map(|id| id.to_string()),
             brief,
             commits: commits
@@ -190,6 +193,7 @@ impl SessionRecord {
             local: Local {
                 transcript: self.transcript,
                 cleared: self.cleared,
+                reopened_at: self.reopened_at.map(|at| at.0),
                 unattended: self.scripted,
                 scripted: self.headless,
                 part_of: self.part_of.map(|id| id.parse()).transpose()?,

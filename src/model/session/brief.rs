@@ -52,6 +52,20 @@ pub struct Brief {
     pub last_answer: Option<Redacted>,
     /// Its last words before that turn, to which a request such as "the second one" refers.
     pub previous_answer: Option<Redacted>,
+    #[serde(skip)]
+    pub since: Since,
+}
+
+/// What git shows by now. It is read anew for each reader, and never stored.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Since {
+    /// Whether its work is on the default branch; none if git cannot tell.
+    pub reached: Option<bool>,
+    /// The same in words, with the evidence.
+    pub whereabouts: Option<Redacted>,
+    /// What was committed on its branch after it stopped, the most recent first.
+    pub commits: Vec<Redacted>,
+    pub commits_left_out: usize,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

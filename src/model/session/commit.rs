@@ -76,7 +76,7 @@ impl Session {
     /// A transcript can go on with no prompt that a hook told of. That voids what git had shown.
     pub(super) fn reopen_if_active(&mut self, active_at: Timestamp) {
         if active_at > self.last_heartbeat {
-            self.local.stale = None;
+            self.offer_again();
         }
         if self.local.merged_at.take_if(|merged_at| active_at > *merged_at).is_some() {
             self.closure = None;

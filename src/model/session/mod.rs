@@ -4,6 +4,7 @@ pub mod added_lines;
 pub mod asked;
 pub mod brief;
 pub mod checks;
+mod closure;
 pub mod commit;
 pub mod cuts;
 pub mod entry;
@@ -17,6 +18,7 @@ pub mod pending_turn;
 pub mod request;
 pub mod review;
 pub mod rewind;
+pub mod same_task;
 pub mod shell;
 pub mod stretch;
 pub mod subagent;
@@ -42,6 +44,7 @@ use crate::named::named;
 use crate::platform::process::Process;
 use crate::text::redact::Redacted;
 use crate::time::Timestamp;
+pub use closure::Closure;
 use commit::SessionCommit;
 pub use host_name::HostName;
 use pending_turn::PendingTurn;
@@ -155,27 +158,6 @@ impl Field {
     }
 }
 
-/// Why a thread is no longer offered.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Closure {
-    pub at: Timestamp,
-    /// The session that took the work up; none if git, a person or an agent closed it.
-    pub successor: Option<SessionId>,
-    /// The evidence, as a sentence; none if it was closed on request, or by an earlier release.
-    pub because: Option<Redacted>,
-}
-
-impl Closure {
-    /// Why it was closed, as a sentence for a person.
-    pub fn explanation(&self) -> String {
-        match (&self.because, &self.successor) {
-            (Some(because), _) => because.to_string(),
-            (None, Some(successor)) => format!("Session {} took the work up.", successor.short()),
-            (None, None) => "It was closed on request.".into(),
-        }
-    }
-}
-
 /// What only the session's own computer knows.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -205,6 +187,12 @@ pub struct Local {
     /// A weak sign that the work has moved on, as a sentence. Such a thread is listed and counted,
     /// but not offered.
     pub stale: Option<Redacted>,
+    /// A later session gave that sign, so git does not take it back.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub stale_by_session: bool,
+    /// When its thread was last opened again. No evidence from before counts.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reopened_at: Option<Timestamp>,
     /// The commits that its hooks saw being made, oldest first.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub commits: Vec<SessionCommit>,
@@ -342,6 +330,16 @@ impl Session {
         self.verdict.as_ref()?.left.as_ref()
     }
 
+    /// When it last did or was asked something. The window may have been closed much later.
+    pub fn stopped_at(&self, state: &TranscriptState) -> Timestamp {
+        match state.last_at {
+            Some(last) if self.state != State::Working && !self.remote => {
+                last.max(self.prompted_at).min(self.last_heartbeat)
+            }
+            _ => self.last_heartbeat,
+        }
+    }
+
     /// Whether a script, or its host, gave all of its prompts.
     pub fn is_scripted(&self) -> bool {
         self.local.unattended || self.local.scripted
@@ -387,10 +385,13 @@ impl Session {
 
     /// Whether it is an open thread, unless it turns out to be alive.
     pub fn has_open_work(&self) -> bool {
+        self.closure.is_none() && self.left_work()
+    }
+
+    /// Whether it is a thread, open or closed.
+    pub fn left_work(&self) -> bool {
         let expected = self.outcome().or(self.stated_outcome).or(self.judged_outcome());
-        self.working_on.text.is_some()
-            && self.closure.is_none()
-            && expected != Some(Outcome::Completed)
+        self.working_on.text.is_some() && expected != Some(Outcome::Completed)
     }
 
     /// Takes on what the transcript shows, with the part of the turn that only hooks have told of.

@@ -1,16 +1,12 @@
 //! What a transcript shows of the earlier sessions whose work it takes up.
 
-use std::collections::BTreeSet;
-
 use serde::{Deserialize, Serialize};
 
 use super::entry::{Action, BRIEF_MARK, Speaker};
+use super::request;
 use super::shell::CommandLine;
 use super::transcript_state::push_bounded;
-use super::{request, title};
 use crate::text::fingerprint;
-use crate::text::phrases::Words;
-use crate::text::terms::{Terms, is_commonplace};
 use crate::time::Timestamp;
 
 const MAX_LINKS: usize = 10;
@@ -31,6 +27,8 @@ pub enum LinkKind {
     StartedFromBrief,
     /// The first prompt was a plan that names the transcript of the session with this id.
     PlanNamesTranscript,
+    /// A person named that transcript, which they may do for any reason.
+    NamesTranscript,
     /// The first prompt was a plan with this [`plan_key`], and names no transcript.
     SamePlan,
     /// It fetched the brief of the session whose id starts so, and then edited.
@@ -56,14 +54,13 @@ impl Links {
             self.add(LinkKind::StartedFromBrief, id.trim(), at);
             return;
         }
-        // A person may name a transcript for any reason. The host does so to hand a plan over.
-        if speaker != Speaker::Script {
-            return;
-        }
-        if let Some(id) = named_transcript(prompt) {
-            self.add(LinkKind::PlanNamesTranscript, id, at);
-        } else if let Some(key) = plan_key(prompt) {
-            self.add(LinkKind::SamePlan, &key, at);
+        match (named_transcript(prompt), plan_key(prompt)) {
+            (Some(id), _) if speaker == Speaker::Script => {
+                self.add(LinkKind::PlanNamesTranscript, id, at)
+            }
+            (Some(id), _) => self.add(LinkKind::NamesTranscript, id, at),
+            (None, Some(key)) => self.add(LinkKind::SamePlan, &key, at),
+            (None, None) => {}
         }
     }
 
@@ -112,34 +109,11 @@ impl Links {
 /// The session id in the last transcript path of a text: `…/<id>.jsonl`.
 fn named_transcript(text: &str) -> Option<&str> {
     let (before, _) = text.rsplit_once(".jsonl")?;
-    let name = before.rsplit(['/', '\\']).next()?;
+    let name = before.rsplit(['/', '\\', ' ']).next()?;
     if uuid::Uuid::try_parse(name).is_ok() { Some(name) } else { None }
 }
 
 /// Tells one plan from another, both as the agent proposed it and as the host passed it on.
 pub fn plan_key(plan: &str) -> Option<String> {
     Some(fingerprint(request::plan_heading(plan)?))
-}
-
-/// Whether a later title has every distinctive word of an earlier title's task. Most of them would
-/// not do: "Limit the login rate" is not "Limit the search rate".
-pub fn repeats_task(later: &str, earlier: &str) -> bool {
-    let wanted = distinctive_words(title::task_of(earlier));
-    wanted.len() >= 2 && wanted.is_subset(&distinctive_words(later))
-}
-
-/// Lone digits count too, since they may be all that tells "step 1" from "step 2".
-fn distinctive_words(text: &str) -> BTreeSet<String> {
-    let mut words = BTreeSet::new();
-    for term in Terms::without_stop_words(text).iter() {
-        if !is_commonplace(term) {
-            words.insert(term.to_owned());
-        }
-    }
-    for word in Words::new(text).iter() {
-        if word.parse::<u8>().is_ok() {
-            words.insert(word.to_owned());
-        }
-    }
-    words
 }

@@ -13,6 +13,7 @@ const LAST_WORDS: Length = Length { chars: 240, tokens: 240 };
 /// A line that ends in a colon and is longer than this says something by itself.
 const MAX_LEAD_IN: usize = 40;
 const LAST_SAID: &str = "Last said: ";
+const CHANGED: &str = "Changed ";
 const LEFT: &str = "Left: ";
 const PULL_REQUEST: &str = "Pull request: ";
 
@@ -55,8 +56,8 @@ fn changed_files(files: &[String], project: &Project) -> String {
     let named: Vec<&str> =
         files.iter().rev().take(FILES_NAMED).map(|file| project.relative(file)).collect();
     match files.len() - named.len() {
-        0 => format!("Changed {}", named.join(", ")),
-        rest => format!("Changed {} and {rest} more", named.join(", ")),
+        0 => format!("{CHANGED}{}", named.join(", ")),
+        rest => format!("{CHANGED}{} and {rest} more", named.join(", ")),
     }
 }
 
@@ -115,7 +116,15 @@ pub fn pull_request(summary: &str) -> Option<&str> {
     what_was_done(summary).split_once(PULL_REQUEST)?.1.split_whitespace().next()
 }
 
+/// The files that a derived summary names, which are the latest few.
+pub fn named_files(summary: &str) -> Vec<&str> {
+    let Some(rest) = summary.strip_prefix(CHANGED) else { return Vec::new() };
+    let list = rest.split(". ").next().unwrap_or(rest).trim_end_matches('.');
+    let cut = list.strip_suffix(" more").and_then(|list| list.rsplit_once(" and "));
+    cut.map_or(list, |(named, _)| named).split(", ").collect()
+}
+
 /// Whether a derived summary names files or commits.
 pub fn tells_of_changes(summary: &str) -> bool {
-    ["Changed ", "Made ", PULL_REQUEST].iter().any(|start| summary.starts_with(start))
+    [CHANGED, "Made ", PULL_REQUEST].iter().any(|start| summary.starts_with(start))
 }

@@ -198,7 +198,7 @@ impl Session {
                     self.stated_outcome = None;
                 }
                 self.closure = None;
-                self.local.stale = None;
+                self.offer_again();
                 self.local.merged_at = None;
                 self.prompted_at = update.made_at.max(Timestamp(self.prompted_at.0 + 1));
                 self.verdict = Some(Verdict::unanswered());

@@ -115,6 +115,11 @@ impl TitleState {
         self.task.is_some() || self.inherits_task
     }
 
+    /// The present task in the words of its prompt, whatever the session was named.
+    pub fn typed_task(&self) -> Option<&Redacted> {
+        self.task.as_ref()
+    }
+
     pub fn is_named_by_person(&self) -> bool {
         self.given_name.is_some()
     }

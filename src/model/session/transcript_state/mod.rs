@@ -150,7 +150,8 @@ impl TranscriptState {
             Entry::Say { .. } if self.leaving => {}
             Entry::Prompt { text, speaker } => {
                 self.attended |= *speaker == Speaker::Person || text.starts_with(BRIEF_MARK);
-                if self.turn.phase == Phase::Unstarted {
+                // The file may open with the interrupt that ended the session before.
+                if self.turn.request.is_empty() {
                     self.links.hear_first_prompt(text, *speaker, self.last_at.unwrap_or_default());
                 }
                 let is_new_task = self.subject.hear(text, &self.turn);
