@@ -22,7 +22,7 @@ CROSS = $(CURDIR)/scripts/cross
 # Emulation is slow, so these cover each part of the program once.
 ARM_TESTS = first_day:: old_stores::
 
-.PHONY: help demo install dist debug test test-host test-windows test-arm simulate fuzz lint lint-macos bench
+.PHONY: help demo install dist debug test test-host packages test-packages test-windows test-arm simulate fuzz lint lint-macos bench
 
 help:
 	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F '|' '{ printf "make %-13s %s\n", $$1, $$2 }'
@@ -36,7 +36,8 @@ install: dist ## install into PREFIX/bin (~/.local/bin), register the hooks, imp
 	cp dist/orion-hook "$(PREFIX)/bin/.orion-hook.new"
 	mv -f "$(PREFIX)/bin/.orion-hook.new" "$(PREFIX)/bin/orion-hook"
 	"$(PREFIX)/bin/orion-hook" install
-	"$(PREFIX)/bin/orion-hook" import
+	@# At a terminal, it has offered that.
+	@[ -t 0 ] && [ -t 1 ] || "$(PREFIX)/bin/orion-hook" import
 	@case ":$$PATH:" in *":$(PREFIX)/bin:"*) ;; \
 	*) echo "The hooks are ready. To run orion-hook yourself, add $(PREFIX)/bin to PATH." ;; esac
 
@@ -57,6 +58,15 @@ test: ## run the Rust tests, against real PostgreSQL, PgBouncer, Redis and tmux
 test-host: debug $(VENV)/.ready $(ORION_TEST_CLIENTS)/.ready ## drive the real agent clients, offline (Linux)
 	scripts/require.sh git tmux
 	"$(VENV)/bin/pytest" $(PYTEST_ARGS)
+
+packages: dist $(VENV)/.ready ## pack this system's binary for npm and as a wheel, in dist/packages
+	scripts/require.sh npm
+	rm -rf dist/packages
+	"$(VENV)/bin/python" packages/build.py dist/packages $(TRIPLE)=dist/orion-hook
+
+test-packages: packages $(ORION_TEST_CLIENTS)/.ready ## install with npx and uvx, then drive Claude Code (Linux)
+	scripts/require.sh git tmux
+	"$(VENV)/bin/pytest" -m packages $(PYTEST_ARGS)
 
 fuzz: ## give each of our own parsers FUZZ_CASES damaged inputs, from a new seed
 	PROPTEST_RNG_SEED=$$(date +%s) PROPTEST_CASES=$(FUZZ_CASES) $(CARGO) test --locked --lib properties::

@@ -359,12 +359,22 @@ def sync_folder(binary: str, root: Path, sessions: int, rounds: int) -> None:
         second.play(times[1], env=alone)
     hook = "session-start-continuity"
     with_it, without = median(times[0], hook), median(times[1], hook)
-    row("a start with nothing new", with_it / without, MAX_FOLDER_RATIO, f"{with_it:.2f} ms, {without:.2f} without")
+    row(
+        "a start with nothing new",
+        with_it / without,
+        MAX_FOLDER_RATIO,
+        f"{with_it:.2f} ms, {without:.2f} without",
+    )
 
     large = bytes_per_turn(first, folder)
     few, _, small_folder = in_folder(binary, root / "small", sessions // 100)
     own, floor = statistics.mean(large), statistics.mean(bytes_per_turn(few, small_folder))
-    row("a turn's bytes, by the store", own / floor, MAX_GROWTH, f"{own:.0f}; {floor:.0f} at a hundredth of it")
+    row(
+        "a turn's bytes, by the store",
+        own / floor,
+        MAX_GROWTH,
+        f"{own:.0f}; {floor:.0f} at a hundredth of it",
+    )
     quarter = LONG_SESSION_TURNS // 4
     late, early = statistics.median(large[-quarter:]), statistics.median(large[:quarter])
     row("a turn's bytes, by its number", late / early, MAX_GROWTH, f"{late:.0f} late, {early:.0f} early")

@@ -63,10 +63,27 @@ jobs:
         run: |
           sed "s|^releases=$|releases=$ADDRESS/releases/download/$GITHUB_REF_NAME|" scripts/install.sh > dist/install.sh
           sed -i "s|^license = .*|&\nrepository = \"$ADDRESS\"|" Cargo.toml
+      - name: Pack the binaries for npm and as wheels
+        run: |
+          python3 -m venv "$RUNNER_TEMP/venv"
+          "$RUNNER_TEMP/venv/bin/pip" install --requirement tests/requirements.txt
+          binaries=()
+          for archive in dist/orion-hook-v*; do
+            target=${archive#"dist/orion-hook-$GITHUB_REF_NAME-"}
+            target=${target%%.*}
+            folder=$RUNNER_TEMP/$target
+            mkdir "$folder"
+            case $archive in
+              *.zip) unzip -q "$archive" -d "$folder" ;;
+              *) tar -xzf "$archive" -C "$folder" ;;
+            esac
+            binaries+=("$target=$(echo "$folder"/orion-hook*)")
+          done
+          "$RUNNER_TEMP/venv/bin/python" packages/build.py dist "${binaries[@]}"
       - name: Publish the archives
         working-directory: dist
         run: |
-          sha256sum orion-hook-* > SHA256SUMS
+          sha256sum orion[-_]hook-* > SHA256SUMS
           gh release create "$GITHUB_REF_NAME" --generate-notes -- *
         env:
           GH_TOKEN: ${{ github.token }}
@@ -78,3 +95,21 @@ jobs:
           fi
         env:
           CARGO_REGISTRY_TOKEN: ${{ secrets.CARGO_REGISTRY_TOKEN }}
+      - name: Publish to npm, if the repository has a token for that
+        run: |
+          if [ -n "$NPM_TOKEN" ]; then
+            npm config set "$(npm config get registry | sed 's/^https://'):_authToken" "$NPM_TOKEN"
+            # The launcher goes last, so that nobody gets it without its binary.
+            for package in dist/orion-hook-{linux,darwin,win32}-*.tgz "dist/orion-hook-${GITHUB_REF_NAME#v}.tgz"; do
+              npm publish "./$package"
+            done
+          fi
+        env:
+          NPM_TOKEN: ${{ secrets.NPM_TOKEN }}
+      - name: Publish the wheels, if the repository has a token for that
+        run: |
+          if [ -n "$UV_PUBLISH_TOKEN" ]; then
+            "$RUNNER_TEMP/venv/bin/uv" publish dist/*.whl
+          fi
+        env:
+          UV_PUBLISH_TOKEN: ${{ secrets.PYPI_TOKEN }}

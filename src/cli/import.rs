@@ -25,7 +25,7 @@ use crate::text::count;
 
 const MAX_WARNINGS: usize = 10;
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Default)]
 pub struct Args {
     /// Transcripts, exports, or folders of them [default: the hosts' own]
     #[arg(value_name = "PATH")]
@@ -40,19 +40,10 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, config: &Config) -> Result<()> {
-        let mut files = Vec::new();
+        let (mut files, unreadable) =
+            if self.paths.is_empty() { transcripts_of_hosts(config) } else { (Vec::new(), None) };
         for path in &self.paths {
             files.extend(import::transcripts(path)?);
-        }
-        // One host's damaged database must not keep the other hosts' history out.
-        let mut unreadable = None;
-        if self.paths.is_empty() {
-            for place in host::transcript_folders(config).iter().filter(|place| place.exists()) {
-                match import::transcripts(place) {
-                    Ok(found) => files.extend(found),
-                    Err(error) => unreadable = Some(error),
-                }
-            }
         }
         let extractor =
             config.extractor.as_ref().filter(|_| self.extract).map(ModelExtractor::concealed);
@@ -138,6 +129,18 @@ impl Args {
         ensure!(failures.is_empty(), "{} could not be read", count(failures.len(), "file"));
         Ok(())
     }
+}
+
+/// With the error for a place that cannot be read, which must not keep the other hosts' history out.
+pub fn transcripts_of_hosts(config: &Config) -> (Vec<PathBuf>, Option<anyhow::Error>) {
+    let (mut files, mut unreadable) = (Vec::new(), None);
+    for place in host::transcript_folders(config).iter().filter(|place| place.exists()) {
+        match import::transcripts(place) {
+            Ok(found) => files.extend(found),
+            Err(error) => unreadable = Some(error),
+        }
+    }
+    (files, unreadable)
 }
 
 /// Only a project that was there `earlier` can have been kept home. A folder that is new to the

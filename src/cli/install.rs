@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 
 use super::target::{self, Target};
-use super::{output, projects};
+use super::{first_run, output, projects};
 use crate::config::{self, Config, Database, DatabaseKind, ExtractorKind, SharedProject};
 use crate::folder;
 use crate::git;
@@ -69,6 +69,7 @@ impl Args {
             lines.extend(self.set_up_folder(config, folder)?);
         }
         lines.extend(self.store_own_settings(config)?);
+        lines.extend(first_run::keep_copy(&ours, config, self.target.dry_run)?);
         let read_only = plan.take_read_only();
         lines.extend(self.target.save(&plan)?);
         for site in &sites {
@@ -88,7 +89,8 @@ impl Args {
             );
         }
         lines.iter().try_for_each(output::say)?;
-        target::refuse(&read_only, |file| Ok(format!("add this there:\n{}", file.additions()?)))
+        target::refuse(&read_only, |file| Ok(format!("add this there:\n{}", file.additions()?)))?;
+        if self.target.dry_run { Ok(()) } else { first_run::offer_import(config) }
     }
 
     /// One that is not there yet is made later, but not a path that leads to it: that may be a slip.

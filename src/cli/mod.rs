@@ -7,6 +7,7 @@ mod completions;
 mod discover;
 mod doctor;
 mod export;
+mod first_run;
 mod forget;
 mod guards;
 mod help;

@@ -3,6 +3,7 @@
 
 pub mod detach;
 pub mod files;
+pub mod lasting;
 pub mod mounts;
 pub mod paths;
 pub mod process;

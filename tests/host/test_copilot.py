@@ -69,7 +69,10 @@ def test_a_failed_run_is_open_until_the_offered_command_finishes_the_work(projec
 
 def test_an_autopilot_run_with_two_subagents_is_one_completed_session(project, copilot, installed):
     def subagent(name):
-        return [tool("task", agent_type="general-purpose", name=name, description=name, prompt=name), say("OK")]
+        return [
+            tool("task", agent_type="general-purpose", name=name, description=name, prompt=name),
+            say("OK"),
+        ]
 
     # The answer before the end makes the client prompt the model by itself.
     end = [say("Nearly there."), tool("task_complete", summary="The rate is in place.")]
@@ -81,7 +84,9 @@ def test_an_autopilot_run_with_two_subagents_is_one_completed_session(project, c
 
 
 def test_an_imported_run_has_its_open_tasks_and_teaches_nothing(project, client, orion):
-    plan = tool("sql", description="Plan", query="INSERT INTO todos (id, title) VALUES ('a', 'Round the rate')")
+    plan = tool(
+        "sql", description="Plan", query="INSERT INTO todos (id, title) VALUES ('a', 'Round the rate')"
+    )
     execute(client, project, "From now on, always use pnpm", replies=[plan])
 
     orion("import")

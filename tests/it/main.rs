@@ -66,8 +66,10 @@ mod exclusion;
 mod extractor;
 #[cfg(unix)]
 mod faults;
+#[cfg(target_os = "linux")]
 #[cfg(unix)]
-mod fixes;
+#[cfg(unix)]
+mod first_run;
 #[cfg(target_os = "linux")]
 mod folder;
 #[cfg(target_os = "linux")]

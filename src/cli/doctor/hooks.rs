@@ -9,6 +9,7 @@ use crate::host::install::audit::{Audit, Defect, Registration};
 use crate::host::install::{Program, Site};
 use crate::host::{self, Host};
 use crate::memory::Admitted;
+use crate::platform::lasting::Standing;
 use crate::text::shell_word;
 
 pub fn check(subject: &Subject) -> Result<Vec<Finding>> {
@@ -31,6 +32,10 @@ pub fn check(subject: &Subject) -> Result<Vec<Finding>> {
         findings.push(Finding::fail("no hooks are registered with any host", fix));
     } else {
         findings.extend(unregistered);
+    }
+    if let Some(copy) = ours.copy.filter(|copy| matches!(copy.standing(), Standing::Outdated)) {
+        let cause = format!("{} is older than this program", copy.path.display());
+        findings.push(Finding::warn(cause, "run `install` from this one, which replaces it"));
     }
     if config.disabled {
         let fix =

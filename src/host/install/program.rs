@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use crate::config::HostFolders;
+use crate::platform::lasting::{self, LastingCopy};
 use crate::platform::paths::with_slashes;
 use crate::platform::programs;
 use crate::text::shell::program_name;
@@ -17,16 +18,22 @@ const HOME_SPELLINGS: [&str; 3] = ["~/", "$HOME/", "${HOME}/"];
 pub struct Program {
     path: String,
     folders: HostFolders,
+    /// What `path` names, if this process runs from a package that may be deleted.
+    pub copy: Option<LastingCopy>,
 }
 
 impl Program {
     /// A link on `PATH` is preferred to its target, which a package manager moves on each upgrade.
     pub fn current(folders: &HostFolders) -> Result<Self> {
         let own = std::env::current_exe().context("cannot find this program's own path")?;
-        let path = locate(NAME, folders).filter(|found| is_same_file(found, &own)).unwrap_or(own);
+        let home = folders.home.as_deref();
+        let link = locate(NAME, folders)
+            .filter(|found| is_same_file(found, &own) && !lasting::is_in_package(found, home));
+        let copy = LastingCopy::of(&own, home).filter(|_| link.is_none());
+        let path = copy.as_ref().map(|copy| copy.path.clone()).or(link).unwrap_or(own);
         let text =
             path.to_str().with_context(|| format!("{} is not UTF-8; move it", path.display()))?;
-        Ok(Self { path: text.to_owned(), folders: folders.clone() })
+        Ok(Self { path: text.to_owned(), folders: folders.clone(), copy })
     }
 
     pub fn path(&self) -> &str {
