@@ -1,4 +1,8 @@
 //! The cryptography behind TLS, for PostgreSQL and Redis alike.
+//!
+//! Keys are exchanged by X25519, P-256 or P-384. A certificate may have an RSA, Ed25519, P-256 or
+//! P-384 key, and the last two must sign with SHA-256 or SHA-384. An authority, or a server with
+//! TLS 1.3, may also have a P-521 key.
 
 use std::sync::LazyLock;
 

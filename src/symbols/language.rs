@@ -1,4 +1,7 @@
 //! The languages that are indexed: one row and one query file each.
+//!
+//! To add one, add its grammar's crate, a row to [`LANGUAGES`] and a tree-sitter query in
+//! `queries/`. `query.rs` describes the captures.
 
 use std::path::Path;
 use std::sync::OnceLock;
@@ -14,7 +17,7 @@ pub struct Language {
     pub grammar: fn() -> tree_sitter::Language,
     /// Joined in order, so that a language can build on another's file.
     pub queries: &'static [&'static str],
-    /// Without one, the whole file is parsed.
+    /// Cuts function bodies out, for speed. Without one, the whole file is parsed.
     pub outliner: Option<Outliner>,
     /// Whether very long lines mean a minifier's output, rather than a table of data.
     pub gets_minified: bool,

@@ -5,15 +5,22 @@ use tree_sitter::{Node, Query, QueryCursor, QueryMatch, StreamingIterator};
 
 use super::symbol::SymbolKind;
 
-/// What a capture's name stands for. docs/symbols.md describes each.
+/// What a capture's name stands for. The tree is searched from the top. Where a pattern fits a
+/// node, the search goes on only where the pattern says.
 #[derive(Clone, Copy)]
 enum Capture {
+    /// `@function`, `@class` or another kind: the definition.
     Defines(SymbolKind),
     Name,
+    /// A parent that is named and does not enclose it, as a Go receiver is.
     Parent,
+    /// A node to search for its members.
     Members,
+    /// A node to search for more definitions in the same scope.
     Beside,
     /// `@owner`, `@skip` and `@_anything`: the pattern counts, the captured node does not.
+    /// An owner, such as Rust's `impl`, gives members a parent but is no symbol. A skipped node
+    /// is not searched.
     Marker,
 }
 
