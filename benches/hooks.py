@@ -317,9 +317,13 @@ def in_folder(binary: str, root: Path, sessions: int) -> tuple[Home, Home, Path]
     first, second, folder = Home(binary, root / "a", sessions), Home(binary, root / "b", 1), root / "shared"
     folder.mkdir()
     for name, home in (("desktop", first), ("laptop", second)):
-        home.env |= {"ORION_SYNC_FOLDER": str(folder), "ORION_PERSON": "dev", "ORION_COMPUTER": name}
-        home.run("sync")
+        home.env |= {"ORION_SYNC_FOLDER": str(folder), "ORION_COMPUTER": name}
+        (home.root / "orion/config.toml").write_text('person = "dev"\n')
+        print(f"  (the {name}'s first sync of {sessions} sessions took {home.run('sync') / 1000:.1f} s)")
     second.run("process-turn")
+    with closing(sqlite3.connect(second.root / "orion/store.db")) as store:
+        if store.execute("SELECT count(*) FROM sessions").fetchone()[0] < sessions:
+            sys.exit("the second computer did not get the sessions")
     return first, second, folder
 
 
@@ -447,7 +451,8 @@ def main() -> None:
     binary = str(options.binary.resolve())
     with tempfile.TemporaryDirectory() as folder:
         root = Path(folder).resolve()
-        home = Home(binary, root / "a", options.sessions)
+        # The folder's cases make stores of their own.
+        home = Home(binary, root / "a", 1 if options.only == ["folder"] else options.sessions)
         larger = Home(binary, root / "b", options.sessions * 10) if "growth" in options.only else None
         other = Home(str(options.beside.resolve()), root / "c", options.sessions) if options.beside else None
         os.sync()
