@@ -74,6 +74,22 @@ fn work_left_on_one_computer_is_offered_found_read_and_resumed_on_the_other() {
 }
 
 #[test]
+fn a_computer_whose_clock_is_behind_undoes_what_it_has_seen() {
+    let (_folder, laptop, desktop) = two_computers();
+    let desktop = desktop.with_clock("-3h");
+    laptop.abandon("s-1", "Add refunds");
+    laptop.ok(&["threads", "close", "s-1"]);
+    let rule = laptop.add_learning("Do not push to main", &[]);
+    laptop.ok(&["learnings", "guard", &rule, "--command", "git push*"]);
+    sync_all(&[&laptop, &desktop]);
+    desktop.ok(&["threads", "reopen", "s-1"]);
+    desktop.ok(&["learnings", "unguard", &rule]);
+    sync_all(&[&desktop, &laptop]);
+    assert_eq!(laptop.column(&["threads"], "id"), ["s-1"]);
+    assert_eq!(laptop.column(&["learnings"], "guards"), [json!([])]);
+}
+
+#[test]
 fn it_carries_all_that_an_export_does() {
     let (_folder, laptop, desktop) = two_computers();
     laptop.say("Never use yarn in this repository, always use pnpm");

@@ -37,6 +37,11 @@ fn files_of(home: &Home) -> BTreeMap<PathBuf, Vec<u8>> {
     files_below(&top).into_iter().filter(|file| !is_draft(file)).filter_map(read).collect()
 }
 
+fn closures(home: &Home) -> BTreeMap<String, String> {
+    let sessions = home.list(&["sessions"]).into_iter();
+    sessions.map(|it| (it["id"].to_string(), it["closed_at"].to_string())).collect()
+}
+
 impl Carrier {
     fn owner(&mut self, file: &Path, seen_at: usize) -> usize {
         *self.owners.entry(file.parent().unwrap().to_owned()).or_insert(seen_at)
@@ -134,6 +139,7 @@ impl Carrier {
         let turns: Vec<String> = kept.flat_map(|(_, turns)| turns.clone()).collect();
         for home in &world.computers {
             assert_eq!(home.turns(), turns, "{log}");
+            assert_eq!(closures(home), closures(&world.computers[0]), "{log}");
             let said = home.ok(&["sync"]);
             assert!(said.ends_with("0 written, 0 read.\n"), "{said}\n{log}");
             for id in &world.forgotten {

@@ -147,6 +147,14 @@ impl Merge<'_> {
     }
 
     fn combined(&self, mut ours: Session, mut theirs: Session, order: Ordering) -> Session {
+        // No server says which of two closures came first, so each computer takes the later.
+        if self.is_from_folder()
+            && (ours.prompted_at, ours.local.reopened_at)
+                == (theirs.prompted_at, theirs.local.reopened_at)
+            && theirs.closure.as_ref().map(|it| it.at) > ours.closure.as_ref().map(|it| it.at)
+        {
+            ours.closure = theirs.closure.clone();
+        }
         ours.merge_closure(&theirs);
         if self.went_on_there(&ours, order) {
             (theirs.prompted_at, theirs.closure) = (ours.prompted_at, ours.closure);
