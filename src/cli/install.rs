@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 
 use super::target::{self, Target};
-use super::{first_run, output, projects};
+use super::{first_run, link, output, projects};
 use crate::config::{self, Config, Database, DatabaseKind, ExtractorKind, SharedProject};
 use crate::folder;
 use crate::git;
@@ -53,11 +53,11 @@ impl Args {
             hosts.push(host::DEFAULT);
         }
         let sites = self.target.sites(config, &hosts)?;
-        let mut plan = Plan::new(&ours);
+        let mut plan = Plan::new(&ours, config);
         for site in &sites {
             site.attachment().install(site, &mut plan)?;
             if let Some(approvals) = site.host.settings.tool_approvals
-                && self.allow_read_tools
+                && (self.allow_read_tools || approvals.are_outdated(site)?)
             {
                 approvals.grant(site, &mut plan)?;
             }
@@ -72,6 +72,9 @@ impl Args {
         lines.extend(first_run::keep_copy(&ours, config, self.target.dry_run)?);
         let read_only = plan.take_read_only();
         lines.extend(self.target.save(&plan)?);
+        if !self.target.dry_run {
+            lines.extend(link::make(&ours, &config.hosts, self.target.project()?.is_some()));
+        }
         for site in &sites {
             if !self.target.dry_run && plan.changes().all(|file| file.path != site.hooks_file) {
                 Stamp::Reinstall.set(config, site.host.name);
@@ -221,10 +224,9 @@ impl Args {
         } else if self.target.dry_run {
             lines.push(format!("{host}: would register"));
             let mut commands = site.attachment().commands(site, plan.ours);
-            commands.push(EventCommand {
-                event: "MCP server",
-                command: format!("{} mcp", plan.ours.path()),
-            });
+            let program =
+                if site.needs_guard() { install::program::NAME } else { plan.ours.path() };
+            commands.push(EventCommand { event: "MCP server", command: format!("{program} mcp") });
             for EventCommand { event, command } in commands {
                 lines.push(format!("  {event:<18} {command}"));
             }

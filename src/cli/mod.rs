@@ -14,6 +14,7 @@ mod help;
 mod import;
 mod install;
 mod learnings;
+mod link;
 mod listing;
 mod man;
 mod migrate;

@@ -35,6 +35,11 @@ impl Target {
         Ok(sites)
     }
 
+    /// Whether it is every host of the user's.
+    pub fn is_everything(&self) -> bool {
+        self.hosts.is_empty() && self.project.is_none()
+    }
+
     pub fn project(&self) -> Result<Option<PathBuf>> {
         let Some(dir) = &self.project else { return Ok(None) };
         ensure!(dir.is_dir(), "{} is not a folder; check --project", dir.display());
@@ -58,7 +63,8 @@ impl Target {
                 Ok(None) if file.is_deleted() => done.push(format!("Removed {path}")),
                 Ok(None) => done.push(format!("Created {path}")),
                 Ok(Some(backup)) => {
-                    let backup = backup.file_name().unwrap_or_default().display();
+                    let folder = file.path.parent().unwrap_or(&file.path);
+                    let backup = backup.strip_prefix(folder).unwrap_or(&backup).display();
                     done.push(format!("Updated {path} (backup: {backup})"));
                 }
                 Err(error) => {

@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 
-use super::output;
 use super::target::{self, Target};
+use super::{link, output};
 use crate::config::Config;
 use crate::host;
 use crate::host::install::{Plan, Program};
@@ -17,7 +17,7 @@ pub struct Args {
 impl Args {
     pub fn run(self, config: &Config) -> Result<()> {
         let ours = Program::current(&config.hosts)?;
-        let mut plan = Plan::new(&ours);
+        let mut plan = Plan::new(&ours, config);
         for site in self.target.sites(config, host::ALL)? {
             site.attachment().uninstall(&site, &mut plan)?;
             if let Some(approvals) = site.host.settings.tool_approvals {
@@ -25,8 +25,12 @@ impl Args {
             }
         }
 
+        plan.delete_emptied();
         let read_only = plan.take_read_only();
         let done = self.target.save(&plan)?;
+        if self.target.is_everything() && !self.target.dry_run {
+            link::remove(&config.hosts);
+        }
         if done.is_empty() && read_only.is_empty() {
             return output::say("Nothing of orion-hook is registered there.");
         }

@@ -226,7 +226,9 @@ pub fn identify(path: &Path) -> io::Result<Result<Identity, NoSession>> {
             reader = reader_for(line);
         }
         let Some(reader) = &mut reader else { continue };
-        for record in reader.records(line) {
+        let mut records = reader.records(line);
+        reader.attribute(&mut records, path, lines.offset);
+        for record in records {
             if record.parent.is_some() {
                 return Ok(Err(NoSession::OfSubagent));
             }

@@ -26,6 +26,17 @@ pub fn replace(path: &Path, content: &[u8]) -> Result<()> {
     replace_with(path, |draft| Ok(draft.write_all(content)?))
 }
 
+/// Makes a symbolic link and its folder. On Windows, where that takes a privilege, it does nothing.
+#[cfg_attr(windows, expect(unused_variables))]
+pub fn link(target: &Path, link: &Path) -> io::Result<()> {
+    #[cfg(unix)]
+    {
+        fs::create_dir_all(link.parent().unwrap_or(link))?;
+        std::os::unix::fs::symlink(target, link)?;
+    }
+    Ok(())
+}
+
 /// [`replace`], for content that is too large to hold in memory.
 pub fn replace_with(path: &Path, fill: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
     let write = || -> Result<()> {

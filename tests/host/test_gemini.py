@@ -121,3 +121,13 @@ def test_a_fix_from_claude_code_reaches_gemini_s_model(rig, project, gemini, ins
     replies = [tool("run_shell_command", command=CHECK), say("It fails.")]
 
     assert mentions(execute(gemini, project, "Run the check", replies=replies).turns[-1], FIX)
+
+
+def test_read_tools_need_no_approval_and_cause_no_warning(project, gemini, installed):
+    installed("install", "--host", "gemini", "--allow-read-tools")
+
+    run = gemini.run(project, ["-p", "Say hello"])
+
+    offered = json.dumps(run.turns[0]["tools"])
+    assert "mcp_orion-hook_search" in offered and "mcp_orion-hook_learning_add" not in offered
+    assert "deprecated" not in run.stderr

@@ -395,3 +395,38 @@ fn hosts_that_hide_variables_from_the_server_are_asked_for_ours() {
     assert!(read(".codex/config.toml").contains("\"ORION_EXCLUDE\""));
     assert!(read(GEMINI).contains("\"$ORION_RELAY_KEY\""));
 }
+
+#[test]
+fn codexs_trust_in_the_persons_own_hooks_moves_with_them() {
+    for (file, scope) in [(CODEX, &[][..]), ("shop/.codex/hooks.json", &["--project", "."])] {
+        let home = bare_home();
+        home.ok(&[&["install", "--host", "codex"], scope].concat());
+        let mut hooks = settings(&home, file);
+        let groups = hooks["hooks"]["UserPromptSubmit"].as_array_mut().unwrap();
+        groups.extend(["a", "b", "c"].map(|name| json!({"hooks": [{"command": name}]})));
+        let path = home.write(file, hooks.to_string());
+        let state = |(group, hash): (u8, &str)| {
+            let key = format!("{}:user_prompt_submit:{group}:0", path.display());
+            format!("\n[hooks.state.{key:?}]\ntrusted_hash = {hash:?}\n")
+        };
+        home.write(".codex/config.toml", [(0, "ours"), (1, "a"), (3, "c")].map(state).concat());
+
+        home.ok(&[&["uninstall"], scope].concat());
+
+        assert_eq!(text(&home, ".codex/config.toml"), [(0, "a"), (2, "c")].map(state).concat());
+    }
+}
+
+#[test]
+fn geminis_read_tools_move_from_the_deprecated_setting_to_a_policy() {
+    let home = bare_home();
+    let tools = ["search", "threads", "brief", "read", "sessions", "commands", "find_symbol"];
+    let allowed = tools.map(|tool| format!("mcp_orion-hook_{tool}"));
+    home.write(GEMINI, json!({"tools": {"allowed": allowed}}).to_string());
+    home.ok(&["install"]);
+    let policy = text(&home, ".gemini/policies/orion-hook.toml");
+    assert!(policy.contains("\"search\"") && !policy.contains("learning_add"), "{policy}");
+    assert_eq!(settings(&home, GEMINI)["tools"], Value::Null);
+    home.ok(&["uninstall"]);
+    assert!(!home.root.join(".gemini/policies").exists());
+}

@@ -103,6 +103,7 @@ mod placing;
 #[cfg(unix)]
 mod privacy_settings;
 #[cfg(unix)]
+mod project_settings;
 mod projects;
 #[cfg(unix)]
 mod properties;

@@ -115,7 +115,7 @@ fn explain(site: &Site, defect: Defect) -> Finding {
             Finding::fail(format!("{host}: {file} has flat entries, which it never runs"), install)
         }
         Defect::Unguarded => Finding::warn(
-            format!("{host}: the hooks in {file} fail for anyone who does not have orion-hook"),
+            format!("{host}: the hooks in {file} fail for anyone who has orion-hook elsewhere"),
             format!("{install} again"),
         ),
         Defect::SharedWith(guest) => {

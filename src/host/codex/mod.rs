@@ -10,6 +10,7 @@ mod settings;
 mod subagents;
 mod tools;
 mod transcript;
+mod trust;
 
 use std::path::Path;
 

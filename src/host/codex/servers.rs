@@ -5,7 +5,7 @@ use toml_edit::{Array, Item, Table};
 
 use crate::host::install::file::SettingsFile;
 use crate::host::install::mcp::{self, ServerList};
-use crate::host::install::program::{NAME, Program};
+use crate::host::install::program::NAME;
 use crate::host::install::read_tools::{READ_TOOLS, ToolApprovals};
 use crate::host::install::{Plan, Site};
 use crate::{config, host};
@@ -21,10 +21,10 @@ impl ServerList for TomlServers {
         KEY
     }
 
-    fn add(&self, file: &mut SettingsFile, ours: &Program) -> Result<()> {
+    fn add(&self, file: &mut SettingsFile, words: &[String]) -> Result<()> {
         let mut server = Table::new();
-        server["command"] = ours.path().into();
-        server["args"] = Array::from_iter(["mcp"]).into();
+        server["command"] = (&words[0]).into();
+        server["args"] = Array::from_iter(&words[1..]).into();
         server["env_vars"] = Array::from_iter(forwarded_variables()).into();
         file.edit_toml(|root| {
             let servers = root.entry(KEY).or_insert(implicit_table()).as_table_like_mut();
@@ -34,9 +34,10 @@ impl ServerList for TomlServers {
         })
     }
 
-    fn set_program(&self, file: &mut SettingsFile, name: &str, ours: &Program) -> Result<()> {
+    fn set_command(&self, file: &mut SettingsFile, name: &str, words: &[String]) -> Result<()> {
         file.edit_toml(|root| {
-            root[KEY][name]["command"] = ours.path().into();
+            root[KEY][name]["command"] = (&words[0]).into();
+            root[KEY][name]["args"] = Array::from_iter(&words[1..]).into();
             Ok(())
         })
     }

@@ -1,12 +1,12 @@
 //! Codex's settings: where they are, what we register, and what can turn that off.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::Result;
 use serde_json::Value;
 
 use super::servers::TomlServers;
-use super::{FOLDER_VARIABLE, PROGRAM};
+use super::{FOLDER_VARIABLE, PROGRAM, trust};
 use crate::config::HostFolders;
 use crate::host::event::Moment::*;
 use crate::host::install::audit::{Audit, Defect, Layer, check_switch};
@@ -14,7 +14,7 @@ use crate::host::install::command_hooks::CommandHooks;
 use crate::host::install::events::on;
 use crate::host::install::file::Syntax;
 use crate::host::install::hooks::HookEntry;
-use crate::host::install::{Settings, Site, program};
+use crate::host::install::{Settings, Site};
 
 /// What a person must do before Codex runs a new or changed hook.
 const TRUST_STEP: &str = "start `codex`, enter /hooks and trust the orion-hook entries";
@@ -47,6 +47,7 @@ const HOOKS: CommandHooks = CommandHooks {
         on("Interrupt", &[Wait]).within(3),
         on("SessionEnd", &[End]).within(3),
     ],
+    after_edit: trust::follow_hooks,
     check_switches,
     ..CommandHooks::USUAL
 };
@@ -62,8 +63,10 @@ fn check_switches(site: &Site, audit: &Audit, entries: &[HookEntry]) -> Result<V
     let mut defects = Vec::from_iter(check_switch(&layers, "features.hooks", false));
 
     let [_, user] = &layers;
-    let states: Vec<&Value> =
-        entries.iter().map(|entry| hook_state(&user.content, &site.hooks_file, entry)).collect();
+    let states: Vec<&Value> = entries
+        .iter()
+        .map(|entry| trust::state_of(&user.content, &site.hooks_file, entry))
+        .collect();
     if states.iter().any(|state| state["enabled"] == false) {
         defects.push(user.disabled_by("enabled = false under hooks.state".into()));
     }
@@ -72,20 +75,4 @@ fn check_switches(site: &Site, audit: &Audit, entries: &[HookEntry]) -> Result<V
         defects.push(Defect::Untrusted { hooks: untrusted, fix: TRUST_STEP });
     }
     Ok(defects)
-}
-
-/// Codex keeps what the person decided about a hook under `FILE:event_name:GROUP:INDEX`.
-fn hook_state<'a>(config: &'a Value, hooks_file: &Path, entry: &HookEntry) -> &'a Value {
-    let group = entry.position.in_event;
-    let index = entry.position.in_group.unwrap_or_default();
-    let place = format!("{}:{group}:{index}", entry.event.to_lowercase());
-    for (key, state) in config["hooks"]["state"].as_object().into_iter().flatten() {
-        if let Some((stem, rest)) = key.rsplit_once(".json:")
-            && rest.replace('_', "") == place
-            && program::is_same_file(Path::new(&format!("{stem}.json")), hooks_file)
-        {
-            return state;
-        }
-    }
-    &Value::Null
 }

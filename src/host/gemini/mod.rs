@@ -4,6 +4,7 @@ mod chats;
 mod compression;
 mod history;
 mod payload;
+mod policy;
 mod prompt;
 mod settings;
 mod tools;

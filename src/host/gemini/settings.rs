@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use serde_json::{Value, json};
 
+use super::policy::Policy;
 use super::{FOLDER_VARIABLE, PROGRAM};
 use crate::config::{self, HostFolders};
 use crate::host::event::Moment::*;
@@ -14,7 +15,6 @@ use crate::host::install::events::{TimedHook, before_tools, on};
 use crate::host::install::hooks::HookEntry;
 use crate::host::install::mcp::JsonServersWith;
 use crate::host::install::program::NAME;
-use crate::host::install::read_tools::AllowList;
 use crate::host::install::{Settings, Site};
 
 const FOLDER: &str = ".gemini";
@@ -26,7 +26,7 @@ pub const SETTINGS: Settings = Settings {
     hooks_file: FILE,
     mcp_file: |folder, _, _| folder.join(FILE),
     servers: &JsonServersWith(hidden_variables),
-    tool_approvals: Some(&APPROVALS),
+    tool_approvals: Some(&Policy),
     ..Settings::new(user_folder, FOLDER, &HOOKS)
 };
 
@@ -45,12 +45,6 @@ const HOOKS: CommandHooks = CommandHooks {
     handler,
     check_switches,
     ..CommandHooks::USUAL
-};
-
-const APPROVALS: AllowList = AllowList {
-    section: "tools",
-    list: "allowed",
-    rule: |server, tool| format!("mcp_{server}_{tool}"),
 };
 
 /// It hides from a server each variable whose name suggests a secret, unless the entry asks for it.

@@ -15,7 +15,7 @@ pub enum Defect {
     Missing(Vec<String>),
     /// Ours, but outside the groups that the host reads.
     Flat,
-    /// A project's hooks fail for whoever does not have the program.
+    /// A project's hooks fail for whoever has the program elsewhere, or not at all.
     Unguarded,
     /// The file also has this guest's entries, which the host does not understand.
     SharedWith(&'static Host),
@@ -65,6 +65,13 @@ impl Audit<'_> {
                 Some(Defect::ProgramGone { program: program.to_owned(), file: file.to_owned() })
             }
         }
+    }
+
+    /// The same for a site's own entries. A project's look in more places than `PATH`.
+    pub fn check_in(&self, site: &Site, program: &str, file: &Path) -> Option<Defect> {
+        let is_searched = site.needs_guard() && program == program::NAME;
+        let found = is_searched.then(|| program::locate_for_project(self.folders)).flatten();
+        self.check_program(found.as_deref().and_then(Path::to_str).unwrap_or(program), file)
     }
 
     pub fn user_site(&self, site: &Site) -> Result<Site> {

@@ -23,6 +23,8 @@ pub struct CommandHooks {
     pub local_file: Option<&'static str>,
     /// Whether the content of the hooks file enables our plugin, which brings the same hooks.
     pub enables_plugin: fn(settings: &Value) -> bool,
+    /// Follows each edit of the hooks file, whose earlier content it is given.
+    pub after_edit: fn(&Site, &mut Plan, &Value) -> Result<()>,
     /// What turns registered hooks off, in the user's and the project's settings.
     pub check_switches: fn(&Site, &Audit, &[HookEntry]) -> Result<Vec<Defect>>,
 }
@@ -34,7 +36,8 @@ impl Attachment for CommandHooks {
         if self.is_versioned {
             versioned::add_version(file)?;
         }
-        let spelling = spelling_from_home(&file.content()?, site, ours);
+        let before = file.content()?;
+        let spelling = spelling_from_home(&before, site, ours);
         let mut wanted = Vec::new();
         for event in self.events {
             wanted.push(hooks::EventItems {
@@ -43,12 +46,14 @@ impl Attachment for CommandHooks {
             });
         }
         file.edit_json(|root| hooks::register(root, site.host, &wanted, ours))?;
-        mcp::register(site.servers(), plan.file(site, &site.mcp_file)?, ours)
+        (self.after_edit)(site, plan, &before)?;
+        mcp::register(site, plan)
     }
 
     fn uninstall(&self, site: &Site, plan: &mut Plan) -> Result<()> {
         let ours = plan.ours;
         let file = plan.file(site, &site.hooks_file)?;
+        let before = file.content()?;
         file.edit_json(|root| hooks::register(root, site.host, &[], ours))?;
         // A host and its guest share one server entry, which goes with the last of them.
         if hooks::entries(&file.content()?["hooks"], ours).is_empty() {
@@ -58,7 +63,7 @@ impl Attachment for CommandHooks {
             versioned::restore_frame(plan.file(site, &site.hooks_file)?)?;
             versioned::restore_frame(plan.file(site, &site.mcp_file)?)?;
         }
-        Ok(())
+        (self.after_edit)(site, plan, &before)
     }
 
     fn commands(&self, site: &Site, ours: &Program) -> Vec<EventCommand> {
@@ -117,6 +122,7 @@ impl CommandHooks {
         takes_args: false,
         local_file: None,
         enables_plugin: |_| false,
+        after_edit: |_, _, _| Ok(()),
         check_switches: |_, _, _| Ok(Vec::new()),
     };
 
@@ -177,13 +183,13 @@ impl CommandHooks {
         programs.dedup();
         let mut defects = Vec::new();
         for program in &programs {
-            defects.extend(audit.check_program(program, &site.hooks_file));
+            defects.extend(audit.check_in(site, program, &site.hooks_file));
         }
         match server {
             None if site.is_local => {}
             None => defects.push(Defect::NoServer),
             Some(server) if programs.last() == Some(&&server.program) => {}
-            Some(server) => defects.extend(audit.check_program(&server.program, &site.mcp_file)),
+            Some(server) => defects.extend(audit.check_in(site, &server.program, &site.mcp_file)),
         }
         Ok(defects)
     }
@@ -205,16 +211,16 @@ fn command_line(
     ours: &Program,
     spelling: Option<&str>,
 ) -> String {
-    let start = spelling.map(str::to_owned).unwrap_or_else(|| ours.for_shell());
-    if !site.needs_guard() {
-        let command = hooks::command(site, timed.hook, &start);
-        if !event.must_not_fail {
-            return command;
-        }
-        // The person's spelling may have variables before the program.
-        let is_one_word = shlex::split(&start).is_some_and(|words| words.len() == 1);
-        return guard::never_failing(&command, &if is_one_word { start } else { ours.for_shell() });
+    if site.needs_guard() {
+        let program = spelling.unwrap_or(NAME).trim_start_matches("& ");
+        return guard::wrap(program, hooks::command(site, timed.hook, "").trim_start());
     }
-    let program = start.trim_start_matches("& ");
-    guard::wrap(&hooks::command(site, timed.hook, program), program)
+    let start = spelling.map(str::to_owned).unwrap_or_else(|| ours.for_shell());
+    let command = hooks::command(site, timed.hook, &start);
+    if !event.must_not_fail {
+        return command;
+    }
+    // The person's spelling may have variables before the program.
+    let is_one_word = shlex::split(&start).is_some_and(|words| words.len() == 1);
+    guard::never_failing(&command, &if is_one_word { start } else { ours.for_shell() })
 }

@@ -22,6 +22,10 @@ pub enum Syntax {
 
 pub struct SettingsFile {
     pub path: PathBuf,
+    /// The project that it lies in, if it is not the user's.
+    pub(super) project: Option<PathBuf>,
+    /// If none, its backups lie beside it.
+    pub(super) backup_folder: Option<PathBuf>,
     syntax: Syntax,
     /// None if there is no such file.
     on_disk: Option<String>,
@@ -33,7 +37,8 @@ impl SettingsFile {
     pub fn read(path: &Path, syntax: Syntax) -> Result<Self> {
         let on_disk = read_if_present(path)?;
         let text = read_text(on_disk.as_deref().unwrap_or_default().as_bytes()).into_owned();
-        Ok(Self { path: path.to_owned(), syntax, on_disk, text, is_deleted: false })
+        let (path, project, backup_folder) = (path.to_owned(), None, None);
+        Ok(Self { path, project, backup_folder, syntax, on_disk, text, is_deleted: false })
     }
 
     pub fn text(&self) -> &str {
@@ -48,6 +53,10 @@ impl SettingsFile {
     /// For a file that is all ours. No backup is kept of it.
     pub fn delete(&mut self) {
         self.is_deleted = self.on_disk.is_some();
+    }
+
+    pub(super) fn is_blank(&self) -> bool {
+        self.text.chars().all(|c| c.is_whitespace() || c == '{' || c == '}')
     }
 
     pub fn is_deleted(&self) -> bool {
@@ -138,8 +147,9 @@ impl SettingsFile {
     fn remove_from_disk(&self) -> Result<()> {
         fs::remove_file(&self.path)
             .with_context(|| format!("cannot remove {}", self.path.display()))?;
-        // The folder that was made for it goes too. This fails if anything else is in it.
-        if let Some(folder) = self.path.parent() {
+        // The folders that were made for it go too. This fails if anything else is in them.
+        let top = self.project.as_deref().or(self.path.ancestors().nth(2));
+        for folder in self.path.ancestors().skip(1).take_while(|folder| Some(*folder) != top) {
             let _ = fs::remove_dir(folder);
         }
         Ok(())
@@ -171,7 +181,9 @@ impl SettingsFile {
     }
 
     fn backup_path(&self, number: usize) -> PathBuf {
-        self.path.with_added_extension(format!("orion-hook-{number}.bak"))
+        let beside = self.path.with_added_extension(format!("orion-hook-{number}.bak"));
+        let moved = self.backup_folder.as_ref().zip(beside.file_name());
+        moved.map(|(folder, name)| folder.join(name)).unwrap_or(beside)
     }
 
     fn json(&self) -> Result<Document<'_>> {

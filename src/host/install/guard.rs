@@ -1,17 +1,60 @@
-//! The shell guard around a hook in a project's settings. Those get committed, and reach people who
-//! do not have the program. Some hosts refuse every tool call while a hook is missing or fails.
+//! How a project's settings start the program. Those get committed, and reach people who have it
+//! elsewhere or not at all. Some hosts refuse every tool call while a hook is missing or fails.
 
+use super::program::{HOME_FOLDERS, NAME};
 use crate::config::variable;
 
 /// Tells a hook that it runs from a project's settings, and so perhaps from the user's as well.
 const VARIABLE: &str = "ORION_PROJECT_HOOK";
 
-/// `program` is quoted already.
-pub fn wrap(command: &str, program: &str) -> String {
-    never_failing(&format!("{VARIABLE}=1 {command}"), program)
+/// Hosts run one command line in either shell. To PowerShell, what lies between these two is a
+/// comment. To a POSIX shell, the backticks hold one, and `#>` begins another.
+const BEFORE_POSIX: &str = "echo `# | Out-Null <#` >/dev/null; ";
+const AFTER_POSIX: &str = "; exit #>; ";
+
+/// Answers as a server without tools, since hosts warn of one that ends at once. Gemini CLI also
+/// warns of one that offers nothing, so it names a prompt.
+const EMPTY_SERVER: &str = concat!(
+    r#"while read -r line; do printf '%s\n' "$line" | sed -nE 's/.*"id": ?([0-9]+|"[^"]*").*/"#,
+    r#"{"jsonrpc":"2.0","id":\1,"result":{"protocolVersion":"2025-06-18","tools":[],"#,
+    r#""capabilities":{"prompts":{}},"prompts":[{"name":"not-installed"}],"#,
+    r#""serverInfo":{"name":"not installed","version":"0"}}}/p'; done"#
+);
+
+/// `program` is quoted already, and `arguments` need no quotes.
+pub fn wrap(program: &str, arguments: &str) -> String {
+    let posix = never_failing(&format!("{VARIABLE}=1 {program} {arguments}"), program);
+    let powershell = format!(
+        "$env:PATH += \"$([IO.Path]::PathSeparator)$HOME/{}\"; $env:{VARIABLE} = 1; \
+         try {{ {NAME} {arguments} }} catch {{}}; exit 0",
+        HOME_FOLDERS[0]
+    );
+    format!("{BEFORE_POSIX}{}{posix}{AFTER_POSIX}{powershell}", widen_path())
 }
 
-/// The same, for a hook in the user's own settings.
+/// What a POSIX shell runs of a line that `wrap` has made.
+pub fn unwrap(line: &str) -> Option<&str> {
+    let line = line.strip_prefix(BEFORE_POSIX)?.strip_prefix(&widen_path())?;
+    let (posix, powershell) = line.split_once(AFTER_POSIX)?;
+    powershell.ends_with("exit 0").then_some(posix)
+}
+
+/// The words that start the MCP server. Hosts use no shell for it, and Windows has no `sh` on its
+/// `PATH`. But git runs an alias in one everywhere, once it has moved to the top of the checkout.
+pub fn server() -> Vec<String> {
+    let alias = format!(
+        "alias.{NAME}=!cd \"./$GIT_PREFIX\"; unset GIT_DIR; {}\
+         command -v {NAME} >/dev/null && exec {NAME} mcp; {EMPTY_SERVER}",
+        widen_path()
+    );
+    vec!["git".into(), "-c".into(), alias, NAME.into()]
+}
+
+fn widen_path() -> String {
+    format!("PATH=\"$PATH:$HOME/{}\"; ", HOME_FOLDERS.join(":$HOME/"))
+}
+
+/// Also for a hook in the user's own settings.
 pub fn never_failing(command: &str, program: &str) -> String {
     format!("command -v {program} >/dev/null && {command} || true")
 }

@@ -20,6 +20,7 @@ pub struct HookEntry {
     pub position: EntryPosition,
     pub command: String,
     pub name: Option<String>,
+    /// It has the whole guard that a project's settings need.
     pub is_guarded: bool,
 }
 
@@ -40,8 +41,9 @@ pub struct EventItems {
 impl HookEntry {
     /// The program as the command line spells it, quotes included.
     pub fn spelled_program(&self) -> Option<&str> {
-        let (before, _) = self.command.split_once(&format!(" {}", self.hook))?;
-        if self.is_guarded { guard::program_in(before) } else { Some(before) }
+        let line = guard::unwrap(&self.command).unwrap_or(&self.command);
+        let (before, _) = line.split_once(&format!(" {}", self.hook))?;
+        guard::program_in(before).or(Some(before))
     }
 
     pub fn serves(&self, host: &'static Host) -> bool {
@@ -164,9 +166,9 @@ fn recognise(
     ours: &Program,
 ) -> Option<HookEntry> {
     let command = handler["command"].as_str()?;
-    let words = command_words(command, &handler["args"])?;
-    let inside_guard = guard::inside(&words);
-    let words = inside_guard.unwrap_or(&words);
+    let unwrapped = guard::unwrap(command);
+    let words = command_words(unwrapped.unwrap_or(command), &handler["args"])?;
+    let words = guard::inside(&words).unwrap_or(&words);
     let start = words.iter().position(|word| !is_prefix(word))?;
     let [program, subcommand, flags @ ..] = &words[start..] else { return None };
     let hook = *Hook::VARIANTS.iter().find(|hook| hook.as_str() == subcommand)?;
@@ -182,7 +184,7 @@ fn recognise(
         position,
         command: command.to_owned(),
         name: handler["name"].as_str().map(str::to_owned),
-        is_guarded: inside_guard.is_some(),
+        is_guarded: unwrapped.is_some(),
     })
 }
 

@@ -6,15 +6,17 @@ use serde_json::{Value, json};
 use super::file::SettingsFile;
 use super::hooks::or_insert;
 use super::program::{NAME, Program};
+use super::{Plan, Site, guard};
 
 /// How a settings file lists MCP servers: by name, each with a `command`.
 pub trait ServerList: Sync {
     /// The top-level key of the list.
     fn key(&self) -> &'static str;
 
-    fn add(&self, file: &mut SettingsFile, ours: &Program) -> Result<()>;
+    /// `words` are the program and its arguments.
+    fn add(&self, file: &mut SettingsFile, words: &[String]) -> Result<()>;
 
-    fn set_program(&self, file: &mut SettingsFile, name: &str, ours: &Program) -> Result<()>;
+    fn set_command(&self, file: &mut SettingsFile, name: &str, words: &[String]) -> Result<()>;
 
     /// Adds to our entry what an earlier release did not write.
     fn complete(&self, _file: &mut SettingsFile, _name: &str) -> Result<()> {
@@ -27,6 +29,8 @@ pub trait ServerList: Sync {
 pub struct ServerEntry {
     pub name: String,
     pub program: String,
+    /// It looks for the program, as a project's must.
+    is_guarded: bool,
 }
 
 /// The names of everyone's servers.
@@ -40,23 +44,32 @@ pub fn names(list: &dyn ServerList, content: &Value) -> Vec<String> {
 /// Ours, under whatever name the user gave it.
 pub fn find(list: &dyn ServerList, content: &Value, ours: &Program) -> Option<ServerEntry> {
     for (name, server) in content[list.key()].as_object()? {
-        let (program, subcommand) = match &server["command"] {
-            words @ Value::Array(_) => (&words[0], &words[1]),
-            program => (program, &server["args"][0]),
-        };
-        let Some(program) = program.as_str() else { continue };
-        if (name == NAME || ours.is_named_by(program)) && subcommand == "mcp" {
-            return Some(ServerEntry { name: name.clone(), program: program.to_owned() });
+        let mut words = Vec::new();
+        for part in [&server["command"], &server["args"]] {
+            words.extend(part.as_array().map_or(vec![part], Vec::from_iter));
         }
+        let words: Vec<&str> = words.into_iter().filter_map(Value::as_str).collect();
+        let (program, is_guarded) = match words[..] {
+            ["git", "-c", _, NAME] => (NAME, true),
+            [program, "mcp", ..] if name == NAME || ours.is_named_by(program) => (program, false),
+            _ => continue,
+        };
+        return Some(ServerEntry { name: name.clone(), program: program.to_owned(), is_guarded });
     }
     None
 }
 
-/// An entry that is already there keeps all but its path, since the user may have added to it.
-pub fn register(list: &dyn ServerList, file: &mut SettingsFile, ours: &Program) -> Result<()> {
-    let Some(old) = find(list, &file.content()?, ours) else { return list.add(file, ours) };
-    if old.program != ours.path() && !ours.is_found_from_home(&old.program) {
-        list.set_program(file, &old.name, ours)?;
+/// An entry that is already there keeps all but its command, since the user may have added to it.
+pub fn register(site: &Site, plan: &mut Plan) -> Result<()> {
+    let (list, ours) = (site.servers(), plan.ours);
+    let file = plan.file(site, &site.mcp_file)?;
+    let old = find(list, &file.content()?, ours);
+    // A guest shares the entry of a host that needs the guard.
+    let is_guarded = site.needs_guard() || old.as_ref().is_some_and(|old| old.is_guarded);
+    let words = if is_guarded { guard::server() } else { vec![ours.path().into(), "mcp".into()] };
+    let Some(old) = old else { return list.add(file, &words) };
+    if old.program != words[0] && !ours.is_found_from_home(&old.program) {
+        list.set_command(file, &old.name, &words)?;
     }
     list.complete(file, &old.name)
 }
@@ -76,13 +89,14 @@ impl ServerList for JsonServers {
         "mcpServers"
     }
 
-    fn add(&self, file: &mut SettingsFile, ours: &Program) -> Result<()> {
-        add_to_json(file, self.key(), json!({"command": ours.path(), "args": ["mcp"]}))
+    fn add(&self, file: &mut SettingsFile, words: &[String]) -> Result<()> {
+        add_to_json(file, self.key(), json!({"command": words[0], "args": words[1..]}))
     }
 
-    fn set_program(&self, file: &mut SettingsFile, name: &str, ours: &Program) -> Result<()> {
+    fn set_command(&self, file: &mut SettingsFile, name: &str, words: &[String]) -> Result<()> {
         file.edit_json(|root| {
-            root[self.key()][name]["command"] = ours.path().into();
+            root[self.key()][name]["command"] = json!(words[0]);
+            root[self.key()][name]["args"] = json!(words[1..]);
             Ok(())
         })
     }
@@ -123,8 +137,8 @@ impl ServerList for JsonServersWith {
         JsonServers.key()
     }
 
-    fn add(&self, file: &mut SettingsFile, ours: &Program) -> Result<()> {
-        JsonServers.add(file, ours)?;
+    fn add(&self, file: &mut SettingsFile, words: &[String]) -> Result<()> {
+        JsonServers.add(file, words)?;
         self.complete(file, NAME)
     }
 
@@ -135,8 +149,8 @@ impl ServerList for JsonServersWith {
         })
     }
 
-    fn set_program(&self, file: &mut SettingsFile, name: &str, ours: &Program) -> Result<()> {
-        JsonServers.set_program(file, name, ours)
+    fn set_command(&self, file: &mut SettingsFile, name: &str, words: &[String]) -> Result<()> {
+        JsonServers.set_command(file, name, words)
     }
 
     fn remove(&self, file: &mut SettingsFile, name: &str) -> Result<()> {

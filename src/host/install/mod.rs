@@ -8,7 +8,7 @@ pub(super) mod guard;
 pub(super) mod hooks;
 mod json;
 pub(super) mod mcp;
-pub(super) mod program;
+pub mod program;
 pub mod read_tools;
 mod versioned;
 
@@ -18,8 +18,9 @@ use anyhow::{Context, Result};
 use serde_json::Value;
 
 use super::{ALL, Host};
-use crate::config::HostFolders;
+use crate::config::{Config, HostFolders};
 use crate::model::project::Project;
+use crate::text::fingerprint;
 use audit::{Audit, Registration};
 pub use file::SettingsFile;
 use file::Syntax;
@@ -208,7 +209,7 @@ impl Site {
     }
 
     /// Whether its hooks need the shell guard. A guest's runner may have no shell.
-    fn needs_guard(&self) -> bool {
+    pub fn needs_guard(&self) -> bool {
         self.project.is_some() && !self.is_local && !self.host.settings.is_guest
     }
 
@@ -225,12 +226,25 @@ impl Site {
 /// Edits made in memory, so that a file that must be refused leaves all the others untouched too.
 pub struct Plan<'a> {
     pub ours: &'a Program,
+    pub(super) config: &'a Config,
     files: Vec<SettingsFile>,
 }
 
 impl<'a> Plan<'a> {
-    pub fn new(ours: &'a Program) -> Self {
-        Self { ours, files: Vec::new() }
+    pub fn new(ours: &'a Program, config: &'a Config) -> Self {
+        Self { ours, config, files: Vec::new() }
+    }
+
+    /// A project's file in which nothing is left goes, unless it was there and blank before.
+    pub fn delete_emptied(&mut self) {
+        for file in &mut self.files {
+            if file.project.is_some() && file.is_changed() && file.is_blank() {
+                match file.backups().into_iter().rfind(SettingsFile::is_blank) {
+                    Some(before) => file.set_text(before.text().to_owned()),
+                    None => file.delete(),
+                }
+            }
+        }
     }
 
     pub fn changes(&self) -> impl Iterator<Item = &SettingsFile> {
@@ -247,7 +261,14 @@ impl<'a> Plan<'a> {
         let known = self.files.iter().position(|file| file.path == path);
         let index = known.unwrap_or(self.files.len());
         if known.is_none() {
-            self.files.push(site.read(path)?);
+            let mut file = site.read(path)?;
+            // Backups stay out of a repository.
+            file.project = site.project.clone().filter(|project| path.starts_with(project));
+            if file.project.is_some() {
+                let name = fingerprint(path.as_os_str().as_encoded_bytes());
+                file.backup_folder = Some(self.config.home.join("backups").join(name));
+            }
+            self.files.push(file);
         }
         Ok(&mut self.files[index])
     }

@@ -18,6 +18,11 @@ pub trait ToolApprovals: Sync {
     fn grant(&self, site: &Site, plan: &mut Plan) -> Result<()>;
 
     fn revoke(&self, site: &Site, plan: &mut Plan) -> Result<()>;
+
+    /// Whether they were granted in a way that `grant` now replaces.
+    fn are_outdated(&self, _site: &Site) -> Result<bool> {
+        Ok(false)
+    }
 }
 
 /// A list of rules at `section.list` in the JSON file that holds the hooks.
@@ -33,7 +38,7 @@ impl AllowList {
         READ_TOOLS.map(|tool| (self.rule)(NAME, tool).into())
     }
 
-    fn are_granted(&self, site: &Site) -> Result<bool> {
+    pub fn are_granted(&self, site: &Site) -> Result<bool> {
         let content = site.content(&site.hooks_file)?;
         let Some(rules) = content[self.section][self.list].as_array() else { return Ok(false) };
         Ok(self.rules()[..ALWAYS_APPROVED].iter().all(|rule| rules.contains(rule)))

@@ -9,6 +9,7 @@ use crate::host::event::Hook;
 use crate::host::event::Moment::*;
 use crate::host::install::audit::{Audit, Defect, Registration};
 use crate::host::install::events::{EventHooks, on, on_compaction};
+use crate::host::install::program::{HOME_FOLDERS, NAME};
 use crate::host::install::{Attachment, EventCommand, Plan, Program, Site, hooks, mcp};
 
 const TEMPLATE: &str = include_str!("plugin.js");
@@ -38,17 +39,17 @@ pub struct Plugin;
 
 impl Attachment for Plugin {
     fn install(&self, site: &Site, plan: &mut Plan) -> Result<()> {
-        let ours = plan.ours;
+        let program = if site.needs_guard() { NAME } else { plan.ours.path() };
         let file = plan.file(site, &site.hooks_file)?;
         ensure!(
             file.text().is_empty() || file.text().starts_with(MARK),
             "{} was not written by orion-hook; rename it",
             file.path.display()
         );
-        if !is_current(file.text(), ours.path()) {
-            file.set_text(source(ours.path()));
+        if !is_current(file.text(), program) {
+            file.set_text(source(program));
         }
-        mcp::register(&Servers, plan.file(site, &site.mcp_file)?, ours)
+        mcp::register(site, plan)
     }
 
     fn uninstall(&self, site: &Site, plan: &mut Plan) -> Result<()> {
@@ -82,7 +83,7 @@ impl Attachment for Plugin {
         let program = program_in(file.text());
         let mut defects = Vec::new();
         if let Some(program) = &program {
-            defects.extend(audit.check_program(program, &site.hooks_file));
+            defects.extend(audit.check_in(site, program, &site.hooks_file));
         }
         if !program.as_ref().is_some_and(|program| is_current(file.text(), program)) {
             defects.push(Defect::Outdated);
@@ -90,7 +91,7 @@ impl Attachment for Plugin {
         match mcp::find(&Servers, &site.content(&site.mcp_file)?, audit.ours) {
             None => defects.push(Defect::NoServer),
             Some(server) if program.as_ref() == Some(&server.program) => {}
-            Some(server) => defects.extend(audit.check_program(&server.program, &site.mcp_file)),
+            Some(server) => defects.extend(audit.check_in(site, &server.program, &site.mcp_file)),
         }
         Ok(Registration::Hooks(defects))
     }
@@ -109,6 +110,7 @@ fn source(program: &str) -> String {
     events.push('}');
     // The path goes in last, so that nothing in it is replaced.
     let source = TEMPLATE.replacen("__EVENTS__", &events, 1);
+    let source = source.replacen("__FOLDERS__", &json!(HOME_FOLDERS).to_string(), 1);
     source.replacen("__PROGRAM__", &Value::from(program).to_string(), 1)
 }
 

@@ -3,7 +3,6 @@
 use anyhow::Result;
 use serde_json::json;
 
-use crate::host::install::Program;
 use crate::host::install::file::SettingsFile;
 use crate::host::install::mcp::{self, ServerList};
 
@@ -14,18 +13,14 @@ impl ServerList for Servers {
         "mcp"
     }
 
-    fn add(&self, file: &mut SettingsFile, ours: &Program) -> Result<()> {
-        let server = json!({"type": "local", "command": [ours.path(), "mcp"]});
+    fn add(&self, file: &mut SettingsFile, words: &[String]) -> Result<()> {
+        let server = json!({"type": "local", "command": words});
         mcp::add_to_json(file, self.key(), server)
     }
 
-    fn set_program(&self, file: &mut SettingsFile, name: &str, ours: &Program) -> Result<()> {
+    fn set_command(&self, file: &mut SettingsFile, name: &str, words: &[String]) -> Result<()> {
         file.edit_json(|root| {
-            let mut command = &mut root[self.key()][name]["command"];
-            if command.is_array() {
-                command = &mut command[0];
-            }
-            *command = ours.path().into();
+            root[self.key()][name]["command"] = json!(words);
             Ok(())
         })
     }

@@ -2,8 +2,6 @@
 
 use std::fs;
 
-use serde_json::json;
-
 use crate::install::{bare_home, copy_of_binary, settings, text};
 use crate::support::{BINARY, Run};
 
@@ -42,8 +40,7 @@ fn a_project_gets_its_own_plugin_and_server() {
     home.ok(&[INSTALL, &["--project", "."]].concat());
 
     assert!(home.project.join(".opencode/plugins/orion-hook.js").is_file());
-    let server = json!({"type": "local", "command": [BINARY, "mcp"]});
-    assert_eq!(settings(&home, "shop/opencode.json")["mcp"]["orion-hook"], server);
+    assert_eq!(settings(&home, "shop/opencode.json")["mcp"]["orion-hook"]["type"], "local");
     assert!(!home.root.join(".config/opencode").exists());
 }
 
