@@ -46,7 +46,7 @@ pub fn add_if_owed(
 /// For a host whose events do not show a compaction.
 fn search_transcript(context: &HookContext, id: &SessionId) -> Result<()> {
     let (Some(last_summary), Some(path)) =
-        (context.event.host.transcripts.summary_finder(), &context.event.transcript)
+        (context.event.host.summary_finder, &context.event.transcript)
     else {
         return Ok(());
     };

@@ -1,10 +1,13 @@
 //! What a host is, as one constant.
 
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
 use super::install::Settings;
 use super::memory::Memory;
 use super::protocol::Protocol;
 use super::terminal::Terminal;
-use super::transcript::Transcripts;
+use super::transcript::{LineDecoder, SummaryFinder, Transcripts, restore};
 use crate::config::{Config, variable};
 use crate::model::app_context::AppContext;
 use crate::model::session::HostName;
@@ -57,16 +60,20 @@ pub struct Host {
     pub settings: Settings,
     pub protocol: &'static dyn Protocol,
     pub transcripts: &'static dyn Transcripts,
+    /// Makes the decoder of its lines, from what an earlier one of the same file saved.
+    pub decoder: fn(Option<&Value>) -> Box<dyn LineDecoder>,
+    /// For a host that shows a compaction only in its transcript.
+    pub summary_finder: Option<SummaryFinder>,
     /// The notes that its agent keeps between sessions.
     pub memory: Option<&'static dyn Memory>,
     /// How to run it as a worker.
-    pub terminal: Option<&'static dyn Terminal>,
+    pub terminal: Option<&'static Terminal>,
     /// What its own data adds to every briefing, whichever host asks for it.
     pub app_context: fn(&Config, Timestamp) -> Option<AppContext>,
 }
 
 impl Host {
-    pub(super) const fn new(
+    pub(super) const fn new<Decoder: LineDecoder + DeserializeOwned + Default + 'static>(
         name: &'static str,
         formats: &'static (impl Protocol + Transcripts),
         settings: Settings,
@@ -94,6 +101,8 @@ impl Host {
             settings,
             protocol: formats,
             transcripts: formats,
+            decoder: restore::<Decoder>,
+            summary_finder: None,
             memory: None,
             terminal: None,
             app_context: |_, _| None,

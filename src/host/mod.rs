@@ -120,7 +120,7 @@ pub fn may_be_running(session: &Session, now: Timestamp) -> bool {
 }
 
 /// The first host that can run as a worker, and how to drive it.
-pub fn for_workers() -> Option<(HostName, &'static dyn Terminal)> {
+pub fn for_workers() -> Option<(HostName, &'static Terminal)> {
     ALL.iter().find_map(|host| Some((host.name, host.terminal?)))
 }
 

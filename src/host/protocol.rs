@@ -92,7 +92,7 @@ pub fn whole_command(payload: &Object) -> Option<String> {
     let input = payload.any(&["tool_input", "toolArgs", "args"])?;
     let command = |input: Object| input.owned("command").or(input.owned("cmd"));
     match input.text() {
-        Some(text) => json::objects(&text).next()?.ok().and_then(command),
+        Some(text) => json::first(&text).and_then(command),
         None => command(input.object()?),
     }
 }

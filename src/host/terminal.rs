@@ -1,29 +1,22 @@
 //! What it takes to run a host as a worker: starting it, reading its screen and typing into it.
 
-use crate::model::session::SessionId;
-
 /// A host's interactive program, as it behaves in a terminal.
-pub trait Terminal: Sync {
+pub struct Terminal {
     /// The command that starts it, unless the user has set another.
-    fn default_command(&self) -> &'static str;
-
-    /// The arguments that make it begin a session with this id, and use this model.
-    fn arguments(&self, session: &SessionId, model: Option<&str>) -> Vec<String>;
-
+    pub default_command: &'static str,
+    /// The flags that make it begin a session with a given id, and use a given model.
+    pub session_flag: &'static str,
+    pub model_flag: &'static str,
     /// The variable in which it names its session to the programs that it starts.
-    fn session_id_variable(&self) -> &'static str;
-
+    pub session_id_variable: &'static str,
     /// There is no cursor while tmux itself takes the keys.
-    fn read_screen(&self, text: &str, cursor: Option<CursorPosition>) -> Screen;
-
+    pub read_screen: fn(&str, Option<CursorPosition>) -> Screen,
     /// A looser sign of a dialog, for a screen that holds no conversation yet.
-    fn mentions_question(&self, screen: &Screen) -> bool;
-
+    pub mentions_question: fn(&Screen) -> bool,
     /// Whether a screen that ends with this text would be read as a dialog.
-    fn ends_with_question(&self, text: &str) -> bool;
-
+    pub ends_with_question: fn(&str) -> bool,
     /// The text as its input box must get it, so that all of it stays text.
-    fn escape_for_input_box(&self, text: &str) -> String;
+    pub escape_for_input_box: fn(&str) -> String,
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -4,13 +4,14 @@ use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::database::{self, Database};
 use super::resume::Reopening;
 use super::wire::json::{self, Object};
-use super::wire::lines::{Line, Lines};
+use super::wire::lines::{self, Line, Lines};
 use super::wire::packed;
 use super::{ALL, DEFAULT, Host};
 use crate::config::Config;
@@ -23,9 +24,6 @@ use crate::time::Timestamp;
 pub trait Transcripts: Sync {
     /// Where `import` looks for them: folders, or databases.
     fn folders(&self, config: &Config) -> Vec<PathBuf>;
-
-    /// `saved` is what an earlier decoder of the same file returned from `save`.
-    fn decoder(&self, saved: Option<&Value>) -> Box<dyn LineDecoder>;
 
     /// Whether a file's first object shows that this host wrote it.
     fn begins_with(&self, first: &Object) -> bool;
@@ -51,17 +49,13 @@ pub trait Transcripts: Sync {
         FileKind::Unknown
     }
 
-    /// Corrects what a transcript's first lines say of it, by where the file lies.
-    fn correct_header(&self, _path: &Path, _header: &mut Header) {}
+    /// Corrects what a transcript's first lines say of it, by where the file lies. Without an id,
+    /// the file's name is the id.
+    fn correct_header(&self, _path: &Path, _header: &mut Record) {}
 
     /// What the host's `resume_command` needs to take up the session. None if it cannot.
     fn reopening(&self, path: &Path) -> Option<Reopening> {
         size(path).map(|_| Reopening::default())
-    }
-
-    /// For a host that shows a compaction only in its transcript.
-    fn summary_finder(&self) -> Option<SummaryFinder> {
-        None
     }
 
     /// The id and the transcript of each of a session's subagents, if they can be listed.
@@ -79,12 +73,9 @@ pub trait Transcripts: Sync {
 pub type SummaryFinder = fn(&Path, u64) -> io::Result<Option<String>>;
 
 /// Turns one transcript's lines into records, in order.
-pub trait LineDecoder {
+pub trait LineDecoder: Saved {
     /// `project_dir` is the folder against which relative paths are meant.
     fn decode(&mut self, line: &Object, project_dir: Option<&str>) -> Vec<Record>;
-
-    /// What must be remembered for the next line, if anything.
-    fn save(&self) -> Option<Value>;
 
     /// Drops any text that it remembers, since the line before must not be stored.
     fn forget_words(&mut self) {}
@@ -97,6 +88,17 @@ pub trait LineDecoder {
     /// For a host that tells only after a prompt, from this byte on, that a script gave it.
     fn script_follows(&mut self, _path: &Path, _offset: u64) -> bool {
         false
+    }
+}
+
+/// What a decoder must remember for the next line.
+pub trait Saved {
+    fn save(&self) -> Option<Value>;
+}
+
+impl<T: Serialize> Saved for T {
+    fn save(&self) -> Option<Value> {
+        serde_json::to_value(self).ok()
     }
 }
 
@@ -115,14 +117,11 @@ pub enum FileKind {
     Database,
 }
 
-/// What a transcript's first lines say of it.
-#[derive(Default)]
-pub struct Header {
-    /// If none, the file's name is the id.
-    pub session_id: Option<String>,
-    pub cwd: Option<String>,
-    pub branch: Option<String>,
-    pub repository: Option<String>,
+impl FileKind {
+    /// Whether any host takes the file for one of this kind.
+    pub fn fits(self, path: &Path) -> bool {
+        ALL.iter().any(|host| host.transcripts.file_kind(path) == self)
+    }
 }
 
 /// What a decoder saved, under its host's name. It is stored with the cursor.
@@ -141,13 +140,13 @@ pub struct ReadOptions<'a> {
 /// Reads the lines of any host's transcript.
 pub struct RecordReader<'a> {
     options: ReadOptions<'a>,
-    decoder: Box<dyn LineDecoder>,
+    pub decoder: Box<dyn LineDecoder>,
 }
 
 impl<'a> RecordReader<'a> {
     pub fn new(options: ReadOptions<'a>, state: &DecoderState) -> Self {
         let saved = state.0.get(&options.host.name);
-        Self { options, decoder: options.host.transcripts.decoder(saved) }
+        Self { options, decoder: (options.host.decoder)(saved) }
     }
 
     /// The records of one line. What is not JSON, or not known, gives none.
@@ -171,26 +170,18 @@ impl<'a> RecordReader<'a> {
         }
     }
 
-    pub fn read_beside(&mut self, path: &Path) -> Option<Entry> {
-        self.decoder.read_beside(path)
-    }
-
-    pub fn forget_words(&mut self) {
-        self.decoder.forget_words();
-    }
-
     pub fn state(&self) -> DecoderState {
-        let mut state = DecoderState::default();
-        if let Some(saved) = self.decoder.save() {
-            state.0.insert(self.options.host.name, saved);
-        }
-        state
+        let saved = self.decoder.save().map(|saved| (self.options.host.name, saved));
+        DecoderState(BTreeMap::from_iter(saved))
     }
 }
 
 /// A decoder as it was saved, or a new one.
-pub(super) fn restore<'a, T: Deserialize<'a> + Default>(saved: Option<&'a Value>) -> T {
-    saved.and_then(|saved| T::deserialize(saved).ok()).unwrap_or_default()
+pub(super) fn restore<T>(saved: Option<&Value>) -> Box<dyn LineDecoder>
+where
+    T: LineDecoder + DeserializeOwned + Default + 'static,
+{
+    Box::new(saved.and_then(|saved| T::deserialize(saved).ok()).unwrap_or_default())
 }
 
 /// Which session a transcript is of.
@@ -214,12 +205,12 @@ pub enum NoSession {
 
 /// Reads a file up to where the conversation begins.
 pub fn identify(path: &Path) -> io::Result<Result<Identity, NoSession>> {
-    if is_subagents(path) {
+    if FileKind::OfSubagent.fits(path) {
         return Ok(Err(NoSession::OfSubagent));
     }
     let mut lines = Lines::open(path)?;
     let mut reader = None;
-    let mut header = Header::default();
+    let mut header = Record::default();
     while let Some(line) = lines.next()? {
         let Line::Text(line) = line else { continue };
         if reader.is_none() {
@@ -235,12 +226,16 @@ pub fn identify(path: &Path) -> io::Result<Result<Identity, NoSession>> {
             if is_extractor_prompt(&record) {
                 return Ok(Err(NoSession::OfExtractor));
             }
-            header.session_id = header.session_id.or(record.session_id.clone());
-            header.cwd = header.cwd.or(record.cwd.clone());
-            header.branch = header.branch.or(record.branch.clone());
-            header.repository = header.repository.or(record.repository.clone());
-            if record.is_conversation() {
-                let identity = identity(reader.options.host, path, header, &record);
+            let begins = record.is_conversation();
+            header = Record {
+                session_id: header.session_id.or(record.session_id),
+                cwd: header.cwd.or(record.cwd),
+                branch: header.branch.or(record.branch),
+                repository: header.repository.or(record.repository),
+                ..record
+            };
+            if begins {
+                let identity = identity(reader.options.host, path, header);
                 return Ok(identity.ok_or(NoSession::NoConversation));
             }
         }
@@ -248,20 +243,11 @@ pub fn identify(path: &Path) -> io::Result<Result<Identity, NoSession>> {
     Ok(Err(NoSession::NoConversation))
 }
 
-/// A subagent's transcript, by its header.
-pub struct Child {
-    pub id: String,
-    pub parent: SessionId,
-}
-
-/// None unless the file's first line names a parent.
-pub fn as_child(path: &Path) -> io::Result<Option<Child>> {
-    let mut lines = Lines::open(path)?;
-    let Some(Line::Text(line)) = lines.next()? else { return Ok(None) };
-    let header = reader_for(line).and_then(|mut reader| reader.records(line).into_iter().next());
-    Ok(header.and_then(|header| {
-        Some(Child { id: header.session_id?, parent: header.parent?.parse().ok()? })
-    }))
+/// A subagent's id and its session's, if the file's first line names a parent.
+pub fn as_child(path: &Path) -> Option<(String, SessionId)> {
+    let line = lines::first(path)?;
+    let header = reader_for(&line)?.records(&line).into_iter().next()?;
+    Some((header.session_id?, header.parent?.parse().ok()?))
 }
 
 /// The transcripts in and below a folder, each with its name.
@@ -280,15 +266,13 @@ pub(super) fn subagent_files(folder: &Path) -> Vec<(String, PathBuf)> {
 
 /// The host that a file's first line shows to have written it.
 pub fn writer_of(path: &Path) -> Option<&'static Host> {
-    let mut lines = Lines::open(path).ok()?;
-    let Line::Text(line) = lines.next().ok()?? else { return None };
-    Some(reader_for(line)?.options.host)
+    Some(reader_for(&lines::first(path)?)?.options.host)
 }
 
 /// The host is told by a file's first object, whatever the file is called.
 fn reader_for(line: &[u8]) -> Option<RecordReader<'static>> {
     let line = read_text(line);
-    let first = json::objects(&line).next()?.ok()?;
+    let first = json::first(&line)?;
     let host = ALL.iter().copied().find(|host| host.transcripts.begins_with(&first));
     let options = ReadOptions { host: host.unwrap_or(DEFAULT), dir: None, scripted: false };
     Some(RecordReader::new(options, &DecoderState::default()))
@@ -298,20 +282,14 @@ fn is_extractor_prompt(record: &Record) -> bool {
     matches!(&record.entries[..], [Entry::Prompt { text, .. }] if text.contains(EXTRACTOR_MARK))
 }
 
-fn identity(
-    host: &'static Host,
-    path: &Path,
-    mut header: Header,
-    first: &Record,
-) -> Option<Identity> {
+fn identity(host: &Host, path: &Path, mut header: Record) -> Option<Identity> {
     host.transcripts.correct_header(path, &mut header);
     let session = match header.session_id.and_then(|id| id.parse().ok()) {
         Some(id) => id,
         None => path.file_stem()?.to_string_lossy().parse().ok()?,
     };
-    let Header { cwd, branch, repository, .. } = header;
-    let is_scripted = matches!(first.entries[..], [Entry::Prompt { speaker: Speaker::Script, .. }]);
-    let started_at = first.at;
+    let Record { cwd, branch, repository, at: started_at, entries, .. } = header;
+    let is_scripted = matches!(entries[..], [Entry::Prompt { speaker: Speaker::Script, .. }]);
     Some(Identity { host: host.name, session, cwd, branch, repository, started_at, is_scripted })
 }
 
@@ -328,25 +306,5 @@ pub fn size(path: &Path) -> Option<u64> {
 /// Whether a file found in a folder is worth opening.
 pub fn may_be_one(path: &Path) -> bool {
     packed::plain_name(path).extension() == Some("jsonl".as_ref())
-        || is_of_kind(path, FileKind::Transcript)
-}
-
-pub fn is_database(path: &Path) -> bool {
-    is_of_kind(path, FileKind::Database)
-}
-
-pub fn is_superseded(path: &Path) -> bool {
-    is_of_kind(path, FileKind::Superseded)
-}
-
-pub fn is_continuation(path: &Path) -> bool {
-    is_of_kind(path, FileKind::Continuation)
-}
-
-pub fn is_subagents(path: &Path) -> bool {
-    is_of_kind(path, FileKind::OfSubagent)
-}
-
-fn is_of_kind(path: &Path, kind: FileKind) -> bool {
-    ALL.iter().any(|host| host.transcripts.file_kind(path) == kind)
+        || FileKind::Transcript.fits(path)
 }

@@ -10,7 +10,7 @@ use crate::continuity::supersede::supersede;
 use crate::continuity::threads::{MAX_OFFERED, MAX_RUNNING};
 use crate::continuity::{review, status};
 use crate::git;
-use crate::host::transcript;
+use crate::host::transcript::{self, FileKind};
 use crate::ingest::queue;
 use crate::ingest::reread::reread;
 use crate::ingest::subagents::unread_bytes;
@@ -92,7 +92,7 @@ fn read_lines(store: &Store, config: &Config, session: &Session) -> Result<bool>
         return Ok(false);
     };
     let Some(project) = Admitted::of_session(config, session) else { return Ok(false) };
-    let extractor = session.local.extractor.as_ref().filter(|_| !transcript::is_subagents(path));
+    let extractor = session.local.extractor.as_ref().filter(|_| !FileKind::OfSubagent.fits(path));
     ingest(
         store,
         &TranscriptSource {

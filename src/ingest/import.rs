@@ -11,7 +11,7 @@ use crate::config::{Config, ModelExtractor};
 use crate::continuity::supersede::supersede_imported;
 use crate::git;
 use crate::host::kinds::Census;
-use crate::host::transcript::Identity;
+use crate::host::transcript::{FileKind, Identity};
 use crate::host::wire::json;
 use crate::host::wire::lines::{Line, Lines};
 use crate::host::{self, database, transcript};
@@ -59,12 +59,12 @@ pub fn transcripts(path: &Path) -> Result<Vec<PathBuf>> {
         .map(ignore::DirEntry::into_path);
     let mut found = Vec::new();
     for path in paths {
-        if transcript::is_database(&path) {
+        if FileKind::Database.fits(&path) {
             found.extend(
                 in_database(&path).map_err(crate::log::warn).ok().flatten().unwrap_or_default(),
             );
         } else if transcript::may_be_one(&path)
-            && !transcript::is_superseded(&path)
+            && !FileKind::Superseded.fits(&path)
             && path.is_file()
         {
             found.push(path);
@@ -77,7 +77,7 @@ fn in_database(file: &Path) -> Result<Option<Vec<PathBuf>>> {
     let name = file.display();
     let sessions = database::transcripts_in(file).with_context(|| format!("cannot read {name}"))?;
     ensure!(
-        sessions.is_some() || !transcript::is_database(file) || !database::is_sqlite(file),
+        sessions.is_some() || !FileKind::Database.fits(file) || !database::is_sqlite(file),
         "{name} has tables that this release does not know; {UPDATE}"
     );
     Ok(sessions)
@@ -159,7 +159,7 @@ pub fn import_all(
             }
         }
     }
-    for file in passed_over.iter().filter(|file| !transcript::is_subagents(file.as_ref())) {
+    for file in passed_over.iter().filter(|file| !FileKind::OfSubagent.fits(file.as_ref())) {
         if let Some(parent) = subagents::adopt(store, file.as_ref())? {
             match import(store, config, &parent, false, false, extractor) {
                 Ok(session) => imported.sessions.extend(session),
@@ -280,12 +280,12 @@ pub fn admit<'a>(
 
 /// Whether a file holds an earlier state of a session than its `own` does, as a backup would.
 fn is_older(config: &Config, path: &Path, own: &Path) -> bool {
-    let has_gone_on = transcript::is_continuation(path) || transcript::is_continuation(own);
+    let has_gone_on = FileKind::Continuation.fits(path) || FileKind::Continuation.fits(own);
     if has_gone_on && path.file_name() != own.file_name() {
         return path.file_name() < own.file_name() && own.exists();
     }
     transcript::size(own) > transcript::size(path)
-        && !transcript::is_superseded(own)
+        && !FileKind::Superseded.fits(own)
         && (is_hosts_own(config, own) || !is_hosts_own(config, path))
 }
 

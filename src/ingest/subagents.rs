@@ -30,7 +30,7 @@ pub fn unread_bytes(store: &Store, session: &Session) -> Result<u64> {
         if unread == 0 && host.keeps_names_apart {
             let options = ReadOptions { host, dir: None, scripted: false };
             let mut reader = RecordReader::new(options, &store.checkpoint(&session.id)?.decoder);
-            unread = reader.read_beside(path).is_some().into();
+            unread = reader.decoder.read_beside(path).is_some().into();
         }
     }
     Ok(unread)
@@ -58,10 +58,10 @@ fn find_files(host: &Host, parent: &Path, session: &SessionId, subagents: &mut S
 /// Ties a transcript to the session that its header names, which need not name it in turn. Returns
 /// the session's own transcript, if that is news.
 pub fn adopt(store: &Store, path: &Path) -> Result<Option<PathBuf>> {
-    let Ok(Some(child)) = transcript::as_child(path) else { return Ok(None) };
-    let Some(parent) = store.session(&child.parent)? else { return Ok(None) };
+    let Some((id, parent)) = transcript::as_child(path) else { return Ok(None) };
+    let Some(parent) = store.session(&parent)? else { return Ok(None) };
     let is_tied = |subagents: &Subagents| {
-        let file = subagents.get(&child.id).and_then(|subagent| subagent.file.as_ref());
+        let file = subagents.get(&id).and_then(|subagent| subagent.file.as_ref());
         file.is_some_and(|file| file.path.exists())
     };
     if parent.local.transcript.is_none() || is_tied(&store.subagents(&parent.id)?) {
@@ -69,7 +69,7 @@ pub fn adopt(store: &Store, path: &Path) -> Result<Option<PathBuf>> {
     }
     store.write(|store| {
         let mut checkpoint = store.checkpoint(&parent.id)?;
-        checkpoint.course.subagents.entry(child.id.clone()).or_default().found_at(path.to_owned());
+        checkpoint.course.subagents.entry(id.clone()).or_default().found_at(path.to_owned());
         store.save_checkpoint(&parent.id, &checkpoint)
     })?;
     Ok(parent.local.transcript)

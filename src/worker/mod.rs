@@ -46,7 +46,7 @@ pub struct Workers<'a> {
     store: Store,
     /// The host that workers run.
     host: HostName,
-    terminal: &'static dyn Terminal,
+    terminal: &'static Terminal,
 }
 
 #[derive(Clone, Debug)]
@@ -106,7 +106,7 @@ impl<'a> Workers<'a> {
     }
 
     fn name_of_outsider(&self, outsider: Outsider) -> String {
-        if let Some(session) = variable(self.terminal.session_id_variable()) {
+        if let Some(session) = variable(self.terminal.session_id_variable) {
             return session;
         }
         if let Some(session) = &self.config.workers.host_session {

@@ -120,7 +120,7 @@ impl Workers<'_> {
 
     fn launch(&self, id: &SessionId, dir: &Path, model: Option<&str>) -> Result<Launch> {
         let command =
-            self.config.workers.command.as_deref().unwrap_or(self.terminal.default_command());
+            self.config.workers.command.as_deref().unwrap_or(self.terminal.default_command);
         // A path may hold spaces without being quoted.
         let words = if Path::new(command).is_file() {
             vec![command.to_owned()]
@@ -135,7 +135,10 @@ impl Workers<'_> {
             ensure!(is_model_name(model), "{model:?} is not the name of a model");
         }
         let mut args = given.to_vec();
-        args.extend(self.terminal.arguments(id, model));
+        args.extend([self.terminal.session_flag.into(), id.to_string()]);
+        if let Some(model) = model {
+            args.extend([self.terminal.model_flag.into(), model.into()]);
+        }
         let mut environment = self.environment();
         environment
             .extend([(WORKER_VARIABLE.into(), id.as_str().into()), ("PWD".into(), dir.into())]);

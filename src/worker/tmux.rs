@@ -56,7 +56,7 @@ impl<'a> TmuxSession<'a> {
 
     /// Fails unless the pane is the agent's: someone who attached may have put a shell in its
     /// place.
-    pub fn look(&self, agent: Process, terminal: &dyn Terminal) -> Result<Screen> {
+    pub fn look(&self, agent: Process, terminal: &Terminal) -> Result<Screen> {
         let pane = self.pane();
         let facts = "#{pane_pid} #{cursor_x} #{cursor_y} #{cursor_flag} #{pane_in_mode}";
         let output = self.run(
@@ -70,9 +70,12 @@ impl<'a> TmuxSession<'a> {
         };
         ensure!(pid == agent.pid as usize, "the worker's pane has been moved");
         if modes > 0 {
-            return Ok(terminal.read_screen(text, None));
+            return Ok((terminal.read_screen)(text, None));
         }
-        Ok(terminal.read_screen(text, Some(CursorPosition { column, row, visible: visible == 1 })))
+        Ok((terminal.read_screen)(
+            text,
+            Some(CursorPosition { column, row, visible: visible == 1 }),
+        ))
     }
 
     /// All that the pane has shown, scrolled away or not.

@@ -195,9 +195,9 @@ impl<'a> Typist<'a> {
         } else {
             // A long paste is wrapped in tags, and the head has to stay outside them.
             self.tmux.paste(&prompt.head)?;
-            self.tmux.paste(&terminal.escape_for_input_box(&prompt.body))?;
+            self.tmux.paste(&(terminal.escape_for_input_box)(&prompt.body))?;
         }
-        let echoes_question = is_line && terminal.ends_with_question(&prompt.body);
+        let echoes_question = is_line && (terminal.ends_with_question)(&prompt.body);
         self.pasted = Some(Pasted { at: Instant::now(), echoes_question });
         self.seen = None;
         self.workspace.note_paste(echoes_question)
@@ -212,7 +212,7 @@ impl<'a> Typist<'a> {
         still: Duration,
     ) -> Result<()> {
         let is_dialog = screen.input == InputArea::Dialog
-            || (!self.started && self.workers.terminal.mentions_question(screen));
+            || (!self.started && (self.workers.terminal.mentions_question)(screen));
         let problem = if is_dialog
             && still >= DIALOG_SETTLES
             && (!self.started || session.state == State::Idle)

@@ -2,22 +2,17 @@
 
 use std::path::{Path, PathBuf};
 
-use serde_json::Value;
-
 use super::{Claude, settings, subagents, transcript};
 use crate::config::Config;
 use crate::host::resume::Reopening;
-use crate::host::transcript::{FileKind, Header, LineDecoder, Transcripts, restore};
+use crate::host::transcript::{FileKind, LineDecoder, Transcripts};
 use crate::host::wire::json::Object;
 use crate::model::session::SessionId;
 use crate::model::session::entry::Record;
 
 impl Transcripts for Claude {
     fn folders(&self, config: &Config) -> Vec<PathBuf> {
-        match settings::user_folder(&config.hosts) {
-            Some(folder) => vec![folder.join("projects")],
-            None => Vec::new(),
-        }
+        Vec::from_iter(settings::user_folder(&config.hosts).map(|folder| folder.join("projects")))
     }
 
     fn file_kind(&self, path: &Path) -> FileKind {
@@ -47,24 +42,16 @@ impl Transcripts for Claude {
     }
 
     /// The lines of a session may come from the one that it continues, so the file's name decides.
-    fn correct_header(&self, path: &Path, header: &mut Header) {
+    fn correct_header(&self, path: &Path, header: &mut Record) {
         let stem = path.file_stem().unwrap_or_default().to_string_lossy();
         if uuid::Uuid::try_parse(&stem).is_ok() {
             header.session_id = None;
         }
-    }
-
-    fn decoder(&self, saved: Option<&Value>) -> Box<dyn LineDecoder> {
-        Box::new(restore::<transcript::Decoder>(saved))
     }
 }
 
 impl LineDecoder for transcript::Decoder {
     fn decode(&mut self, line: &Object, _: Option<&str>) -> Vec<Record> {
         Vec::from_iter(self.record(line))
-    }
-
-    fn save(&self) -> Option<Value> {
-        serde_json::to_value(self).ok()
     }
 }

@@ -5,8 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::terminal_screen;
-use crate::host::terminal::{CursorPosition, Screen, Terminal};
-use crate::model::session::SessionId;
+use crate::host::terminal::Terminal;
 
 /// What Claude Code sets to describe one session to the programs that it starts.
 pub const SESSION_VARIABLES: &[&str] = &[
@@ -37,52 +36,31 @@ static IMAGE_PATH: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&format!(r"(?im)({path})([^\S\n]*$| +/)")).unwrap()
 });
 
-pub struct ClaudeTerminal;
+pub const TERMINAL: Terminal = Terminal {
+    default_command: super::PROGRAM,
+    session_flag: "--session-id",
+    model_flag: "--model",
+    session_id_variable: "CLAUDE_CODE_SESSION_ID",
+    read_screen: terminal_screen::read,
+    mentions_question: terminal_screen::mentions_question,
+    ends_with_question: |text| terminal_screen::ends_with_question(text.lines()),
+    escape_for_input_box,
+};
 
-impl Terminal for ClaudeTerminal {
-    fn default_command(&self) -> &'static str {
-        "claude"
+/// The box attaches the file behind an `@path` and an image whose path ends a line, and takes
+/// Enter after `\` or `:smi` as an edit.
+fn escape_for_input_box(text: &str) -> String {
+    let mut escaped = MENTION.replace_all(text, r"$1\@$2").into_owned();
+    let note = if escaped == text {
+        ""
+    } else {
+        "\n(orion-hook put a backslash before each at sign that starts a word)"
+    };
+    // A match uses up the slash that starts the next path, so it takes two passes.
+    for _ in 0..2 {
+        escaped = IMAGE_PATH.replace_all(&escaped, "$1 (path)$2").into_owned();
     }
-
-    fn arguments(&self, session: &SessionId, model: Option<&str>) -> Vec<String> {
-        let mut args = vec!["--session-id".into(), session.to_string()];
-        if let Some(model) = model {
-            args.extend(["--model".into(), model.into()]);
-        }
-        args
-    }
-
-    fn session_id_variable(&self) -> &'static str {
-        "CLAUDE_CODE_SESSION_ID"
-    }
-
-    fn read_screen(&self, text: &str, cursor: Option<CursorPosition>) -> Screen {
-        terminal_screen::read(text, cursor)
-    }
-
-    fn mentions_question(&self, screen: &Screen) -> bool {
-        terminal_screen::mentions_question(screen)
-    }
-
-    fn ends_with_question(&self, text: &str) -> bool {
-        terminal_screen::ends_with_question(text.lines())
-    }
-
-    /// The box attaches the file behind an `@path` and an image whose path ends a line, and takes
-    /// Enter after `\` or `:smi` as an edit.
-    fn escape_for_input_box(&self, text: &str) -> String {
-        let mut escaped = MENTION.replace_all(text, r"$1\@$2").into_owned();
-        let note = if escaped == text {
-            ""
-        } else {
-            "\n(orion-hook put a backslash before each at sign that starts a word)"
-        };
-        // A match uses up the slash that starts the next path, so it takes two passes.
-        for _ in 0..2 {
-            escaped = IMAGE_PATH.replace_all(&escaped, "$1 (path)$2").into_owned();
-        }
-        format!("{escaped}{note} ")
-    }
+    format!("{escaped}{note} ")
 }
 
 #[cfg(test)]
@@ -92,14 +70,13 @@ mod tests {
     #[test]
     fn only_what_would_be_attached_is_changed() {
         let plain = "mail a@example.com about logo.png, node_modules/@types and /tmp/a.png too \\";
-        assert_eq!(ClaudeTerminal.escape_for_input_box(plain), format!("{plain} "));
+        assert_eq!(escape_for_input_box(plain), format!("{plain} "));
         assert!(
-            ClaudeTerminal
-                .escape_for_input_box("@a @\"b c\"\n@d。@e")
+            escape_for_input_box("@a @\"b c\"\n@d。@e")
                 .starts_with("\\@a \\@\"b c\"\n\\@d。\\@e\n(")
         );
         assert_eq!(
-            ClaudeTerminal.escape_for_input_box("/a b/c.PNG\n'/d.jpg' /e.gif"),
+            escape_for_input_box("/a b/c.PNG\n'/d.jpg' /e.gif"),
             "/a b/c.PNG (path)\n'/d.jpg' (path) /e.gif (path) "
         );
     }

@@ -8,12 +8,8 @@ use crate::host::wire::{call, edit};
 use crate::model::session::added_lines::AddedLines;
 use crate::model::session::entry::Action;
 
-pub fn action(tool: &str, input: Option<Value>) -> Action {
-    known_action(tool, input).unwrap_or(Action::Other)
-}
-
 /// None for another tool, or for an input that lacks a field.
-fn known_action(tool: &str, input: Option<Value>) -> Option<Action> {
+pub fn action(tool: &str, input: Option<Value>) -> Option<Action> {
     match tool {
         "Edit" | "MultiEdit" | "Write" | "NotebookEdit" => {
             let input = fields(input);

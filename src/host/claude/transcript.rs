@@ -274,7 +274,7 @@ fn assistant(line: &Object) -> Vec<Entry> {
             && let Some(id) = block.text("id")
             && let Some(name) = block.text("name")
         {
-            let action = tools::action(&name, block.get("input"));
+            let action = tools::action(&name, block.get("input")).unwrap_or_default();
             if action == Action::ProposePlan {
                 entries.extend(redacted(&block.object("input"), "plan").map(Entry::Plan));
             }

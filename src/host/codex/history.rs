@@ -2,12 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use serde_json::Value;
-
 use super::{Codex, settings, subagents, transcript};
 use crate::config::Config;
 use crate::host::resume::Reopening;
-use crate::host::transcript::{FileKind, LineDecoder, Transcripts, restore};
+use crate::host::transcript::{FileKind, LineDecoder, Transcripts};
 use crate::host::wire::json::Object;
 use crate::host::wire::packed;
 use crate::model::session::entry::{Entry, Record};
@@ -34,10 +32,8 @@ fn follow(rollout: &Path) -> Option<PathBuf> {
 
 impl Transcripts for Codex {
     fn folders(&self, config: &Config) -> Vec<PathBuf> {
-        match settings::user_folder(&config.hosts) {
-            Some(folder) => vec![folder.join("sessions"), folder.join(ARCHIVE)],
-            None => Vec::new(),
-        }
+        let folder = settings::user_folder(&config.hosts);
+        folder.map_or_else(Vec::new, |folder| vec![folder.join("sessions"), folder.join(ARCHIVE)])
     }
 
     /// After an earlier prompt is edited, a thread goes on in `rollout-<time>-<thread>_<id>.jsonl`.
@@ -62,7 +58,7 @@ impl Transcripts for Codex {
     }
 
     fn begins_with(&self, first: &Object) -> bool {
-        transcript::is_its_own(first)
+        first.get("payload").is_some() && first.get("type").is_some()
     }
 
     fn reopening(&self, rollout: &Path) -> Option<Reopening> {
@@ -74,19 +70,11 @@ impl Transcripts for Codex {
     fn locate_subagent(&self, parent: &Path, id: &str) -> Option<PathBuf> {
         subagents::locate(parent, id)
     }
-
-    fn decoder(&self, saved: Option<&Value>) -> Box<dyn LineDecoder> {
-        Box::new(restore::<transcript::Decoder>(saved))
-    }
 }
 
 impl LineDecoder for transcript::Decoder {
     fn decode(&mut self, line: &Object, _: Option<&str>) -> Vec<Record> {
         Vec::from_iter(self.record(line))
-    }
-
-    fn save(&self) -> Option<Value> {
-        serde_json::to_value(self).ok()
     }
 
     fn read_beside(&mut self, path: &Path) -> Option<Entry> {

@@ -12,15 +12,7 @@ mod tools;
 mod transcript;
 mod trust;
 
-use std::path::Path;
-
-use anyhow::Result;
-
 use super::Host;
-use super::event::PayloadFacts;
-use super::protocol::Protocol;
-use super::wire::json::Object;
-use crate::platform::process::Process;
 
 const PROGRAM: &str = "codex";
 const FOLDER_VARIABLE: &str = "CODEX_HOME";
@@ -44,28 +36,7 @@ pub const HOST: Host = Host {
         collab_agent_spawn_end CollabAgentToolCall thread_rolled_back \
         thread_goal_updated thread_name_updated thread_settings_applied",
     transcript_depth: 4,
-    ..Host::new("codex", &Codex, settings::SETTINGS)
+    ..Host::new::<transcript::Decoder>("codex", &Codex, settings::SETTINGS)
 };
 
 struct Codex;
-
-impl Protocol for Codex {
-    fn read_payload(&self, payload: &Object, event: &str) -> Result<PayloadFacts> {
-        payload::read(payload, event)
-    }
-
-    fn recognises(&self, payload: &Object) -> bool {
-        payload::is_its_own(payload)
-    }
-
-    fn is_helper_thread(&self, payload: &Object) -> bool {
-        payload.owned("transcript_path").is_none()
-    }
-
-    fn seems_scripted(&self, process: Option<Process>, rollout: Option<&Path>) -> bool {
-        rollout.and_then(transcript::is_of_script).unwrap_or_else(|| {
-            let words = process.map(Process::command_line).unwrap_or_default();
-            words.iter().any(|word| matches!(word.as_str(), "exec" | "e" | "mcp-server"))
-        })
-    }
-}

@@ -84,6 +84,6 @@ fn is_refusal(line: &str) -> bool {
 }
 
 fn wrapped(text: &str) -> Option<CallResult> {
-    let object = json::objects(text).next()?.ok()?;
+    let object = json::first(text)?;
     Some(call::exited(object.object("metadata").get("exit_code")?.raw(), &object.text("output")?))
 }

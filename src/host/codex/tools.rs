@@ -11,12 +11,8 @@ use crate::model::session::entry::Action;
 
 const PATCH_START: &str = "*** Begin Patch";
 
-pub fn action(tool: &str, input: &Object, cwd: Option<&str>) -> Action {
-    known_action(tool, input, cwd).unwrap_or(Action::Other)
-}
-
 /// None for another tool, or for an input that lacks a field.
-fn known_action(tool: &str, input: &Object, cwd: Option<&str>) -> Option<Action> {
+pub fn action(tool: &str, input: &Object, cwd: Option<&str>) -> Option<Action> {
     match tool {
         "Bash" | "exec_command" | "shell_command" | "shell" | "local_shell" | "container.exec" => {
             shell_action(input, cwd)

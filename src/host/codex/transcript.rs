@@ -9,7 +9,6 @@ use super::names::Name;
 use super::output::{self, Output};
 use super::{prompt, subagents, tools};
 use crate::host::wire::json::{self, Object, Value};
-use crate::host::wire::lines::{Line, Lines};
 use crate::host::wire::prompt::with_approved_plan;
 use crate::host::wire::{call, edit};
 use crate::model::session::entry::{Action, Branching, CallResult, Entry, Record, Speaker};
@@ -61,10 +60,6 @@ struct TrackedCall {
     /// The process that it left running or, if it `polls`, the one that it asks after.
     process: Option<String>,
     polls: bool,
-}
-
-pub fn is_its_own(line: &Object) -> bool {
-    line.get("payload").is_some() && line.get("type").is_some()
 }
 
 impl Decoder {
@@ -260,15 +255,16 @@ impl Decoder {
         let action = match (&*kind, &*item.text("name").unwrap_or_default()) {
             ("function_call", name) => {
                 let arguments = item.text("arguments").unwrap_or_default();
-                let input =
-                    json::objects(&arguments).next().and_then(Result::ok).unwrap_or_default();
+                let input = json::first(&arguments).unwrap_or_default();
                 if name == "write_stdin" {
                     self.begin_poll(id, &input);
                     return None;
                 }
-                tools::action(name, &input, cwd)
+                tools::action(name, &input, cwd).unwrap_or_default()
             }
-            ("local_shell_call", _) => tools::action("local_shell", &item.object("action"), cwd),
+            ("local_shell_call", _) => {
+                tools::action("local_shell", &item.object("action"), cwd).unwrap_or_default()
+            }
             ("custom_tool_call", "apply_patch") => edit::patch(&item.text("input")?, cwd),
             ("custom_tool_call", "exec") => {
                 return Some(self.begin_script(id, &item.text("input")?));
@@ -389,16 +385,7 @@ fn is_subagent(meta: &Object) -> bool {
     meta.is("thread_source", "subagent")
 }
 
-/// None until the file has its first line.
-pub fn is_of_script(rollout: &std::path::Path) -> Option<bool> {
-    let mut lines = Lines::open(rollout).ok()?;
-    let Line::Text(line) = lines.next().ok()?? else { return None };
-    let line = crate::text::read_text(line);
-    let first = crate::host::wire::json::objects(&line).next()?.ok()?;
-    Some(is_scripted(&first.object("payload")))
-}
-
-fn is_scripted(meta: &Object) -> bool {
+pub fn is_scripted(meta: &Object) -> bool {
     matches!(meta.text("source").as_deref(), Some("exec" | "mcp"))
         || !matches!(meta.text("thread_source").as_deref(), None | Some("user"))
 }

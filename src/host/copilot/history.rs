@@ -3,11 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use rusqlite::{Connection, OpenFlags};
-use serde_json::Value;
 
-use super::{Copilot, settings, transcript};
+use super::{Copilot, settings};
 use crate::config::Config;
-use crate::host::transcript::{LineDecoder, Transcripts, restore};
+use crate::host::transcript::Transcripts;
 use crate::host::wire::json::{self, Object};
 use crate::host::wire::lines::{Line, Lines};
 use crate::model::session::SessionId;
@@ -40,7 +39,7 @@ pub fn instructs_for_script(transcript: &Path, offset: u64) -> Option<bool> {
     lines.seek(offset, 0).ok()?;
     while let Line::Text(line) = lines.next().ok()?? {
         let line = read_text(line);
-        let event = json::objects(&line).next()?.ok()?;
+        let event = json::first(&line)?;
         match &*event.text("type")? {
             "system.message" if event.get("agentId").is_none() => {
                 let text = event.object("data").text("content")?;
@@ -68,9 +67,5 @@ impl Transcripts for Copilot {
 
     fn begins_with(&self, first: &Object) -> bool {
         first.is("type", "session.start") && first.get("data").is_some()
-    }
-
-    fn decoder(&self, saved: Option<&Value>) -> Box<dyn LineDecoder> {
-        Box::new(restore::<transcript::Decoder>(saved))
     }
 }

@@ -7,14 +7,7 @@ mod settings;
 mod tools;
 mod transcript;
 
-use anyhow::Result;
-use serde_json::json;
-
 use super::Host;
-use super::event::{Dialect, PayloadFacts};
-use super::protocol::Protocol;
-use super::reply::{self, Reply};
-use super::wire::json::Object;
 
 const PROGRAM: &str = "copilot";
 const FOLDER_VARIABLE: &str = "COPILOT_HOME";
@@ -33,29 +26,7 @@ pub const HOST: Host = Host {
     line_kinds: "user.message assistant.message assistant.turn_start assistant.turn_end \
         system.message tool.execution_start tool.execution_complete abort session. \
         hook. subagent. permission.",
-    ..Host::new("copilot", &Copilot, settings::SETTINGS)
+    ..Host::new::<transcript::Decoder>("copilot", &Copilot, settings::SETTINGS)
 };
 
 struct Copilot;
-
-impl Protocol for Copilot {
-    fn read_payload(&self, payload: &Object, event: &str) -> Result<PayloadFacts> {
-        payload::read(payload, event)
-    }
-
-    fn render_reply(&self, reply: &Reply, _: &Dialect) -> Option<String> {
-        let mut keys = reply.refusal_keys();
-        if let Some(context) = &reply.context {
-            keys.insert("additionalContext".into(), json!(context));
-        }
-        reply::to_json(keys)
-    }
-
-    fn recognises(&self, payload: &Object) -> bool {
-        payload::is_its_own(payload)
-    }
-
-    fn disowns(&self, payload: &Object) -> bool {
-        payload::is_from_editor(payload)
-    }
-}

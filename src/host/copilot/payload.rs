@@ -1,14 +1,16 @@
-//! Copilot CLI's hook payloads. Their keys are in snake_case for an event that the settings name
+//! Copilot CLI's hook payloads and replies. Their keys are in snake_case for an event that the settings name
 //! as `SessionStart`, and in camelCase, with no event's name, for one named as `sessionStart`.
 
 use std::path::Path;
 
 use anyhow::Result;
+use serde_json::json;
 
-use super::{history, prompt, tools};
+use super::{Copilot, history, prompt, tools};
 use crate::config::variable;
-use crate::host::event::{Cause, PayloadFacts};
-use crate::host::protocol::{self, Envelope, Notice, string_field};
+use crate::host::event::{Cause, Dialect, PayloadFacts};
+use crate::host::protocol::{self, Envelope, Notice, Protocol, string_field};
+use crate::host::reply::{self, Reply};
 use crate::host::wire::json::{Object, Value};
 use crate::model::session::entry::Action;
 use crate::model::session::evidence::Printed;
@@ -16,55 +18,71 @@ use crate::model::session::evidence::Printed;
 const SESSION_KEYS: &[&str] = &[protocol::SESSION_KEY, "sessionId"];
 const TRANSCRIPT_KEYS: &[&str] = &["transcript_path", "transcriptPath"];
 
-/// Its variables alone prove nothing, since an agent that it starts inherits them. But other agents
-/// name their transcript in every payload, and this one does so only at the end of a turn.
-pub fn is_its_own(payload: &Object) -> bool {
-    if payload.get("timestamp").is_none() || payload.get("cwd").is_none() {
-        return false;
+impl Protocol for Copilot {
+    fn read_payload(&self, payload: &Object, event: &str) -> Result<PayloadFacts> {
+        // A subagent's events have its own id for the session's, and a prompt and an end of their own.
+        let parent = string_field(payload, &["parent_agent_id", "parentAgentId"])?;
+        let session = string_field(payload, SESSION_KEYS)?;
+        let agent = parent.as_ref().and(string_field(payload, &["agent_id", "agentId"])?);
+        let tool = action(payload);
+        let envelope = Envelope {
+            session: if agent.is_some() && agent == session { parent } else { session },
+            dir: string_field(payload, &["cwd"])?,
+            at: payload.time("timestamp"),
+        };
+        Ok(PayloadFacts {
+            envelope,
+            transcript: string_field(payload, TRANSCRIPT_KEYS)?,
+            prompt: string_field(payload, &["prompt"])?.and_then(|text| prompt::classify(&text)),
+            cause: if is_compaction(payload) {
+                Cause::Compaction
+            } else {
+                protocol::cause(payload)
+            },
+            drops_context: is_compaction(payload),
+            of_subagent: protocol::is_subagent_event(event) || (agent.is_some() && tool.is_none()),
+            agent,
+            turn_end: protocol::turn_end(payload, event),
+            awaits_agent: false,
+            tool,
+            printed: printed(payload),
+            notice: notice(payload),
+        })
     }
-    match payload.any(TRANSCRIPT_KEYS).and_then(Value::text) {
-        Some(path) => history::is_transcript(Path::new(&*path)),
-        None => has_its_variables() || payload.any(&["initial_prompt", "initialPrompt"]).is_some(),
-    }
-}
 
-/// VS Code's own agent runs the hooks in the same files.
-pub fn is_from_editor(payload: &Object) -> bool {
-    match payload.any(TRANSCRIPT_KEYS).and_then(Value::text) {
-        Some(path) => path.contains("copilot-chat"),
-        None => variable("VSCODE_PID").is_some() && !has_its_variables(),
+    fn render_reply(&self, reply: &Reply, _: &Dialect) -> Option<String> {
+        let mut keys = reply.refusal_keys();
+        if let Some(context) = &reply.context {
+            keys.insert("additionalContext".into(), json!(context));
+        }
+        reply::to_json(keys)
+    }
+
+    /// Its variables alone prove nothing, since an agent that it starts inherits them. But other agents
+    /// name their transcript in every payload, and this one does so only at the end of a turn.
+    fn recognises(&self, payload: &Object) -> bool {
+        if payload.get("timestamp").is_none() || payload.get("cwd").is_none() {
+            return false;
+        }
+        match payload.any(TRANSCRIPT_KEYS).and_then(Value::text) {
+            Some(path) => history::is_transcript(Path::new(&*path)),
+            None => {
+                has_its_variables() || payload.any(&["initial_prompt", "initialPrompt"]).is_some()
+            }
+        }
+    }
+
+    /// VS Code's own agent runs the hooks in the same files.
+    fn disowns(&self, payload: &Object) -> bool {
+        match payload.any(TRANSCRIPT_KEYS).and_then(Value::text) {
+            Some(path) => path.contains("copilot-chat"),
+            None => variable("VSCODE_PID").is_some() && !has_its_variables(),
+        }
     }
 }
 
 fn has_its_variables() -> bool {
     variable("COPILOT_CLI").is_some() || variable("COPILOT_PROJECT_DIR").is_some()
-}
-
-pub fn read(payload: &Object, event: &str) -> Result<PayloadFacts> {
-    // A subagent's events have its own id for the session's, and a prompt and an end of their own.
-    let parent = string_field(payload, &["parent_agent_id", "parentAgentId"])?;
-    let session = string_field(payload, SESSION_KEYS)?;
-    let agent = parent.as_ref().and(string_field(payload, &["agent_id", "agentId"])?);
-    let tool = action(payload);
-    let envelope = Envelope {
-        session: if agent.is_some() && agent == session { parent } else { session },
-        dir: string_field(payload, &["cwd"])?,
-        at: payload.time("timestamp"),
-    };
-    Ok(PayloadFacts {
-        envelope,
-        transcript: string_field(payload, TRANSCRIPT_KEYS)?,
-        prompt: string_field(payload, &["prompt"])?.and_then(|text| prompt::classify(&text)),
-        cause: if is_compaction(payload) { Cause::Compaction } else { protocol::cause(payload) },
-        drops_context: is_compaction(payload),
-        of_subagent: protocol::is_subagent_event(event) || (agent.is_some() && tool.is_none()),
-        agent,
-        turn_end: protocol::turn_end(payload, event),
-        awaits_agent: false,
-        tool,
-        printed: printed(payload),
-        notice: notice(payload),
-    })
 }
 
 /// `PreCompact` alone has a trigger. Its payload need not name the event.
@@ -75,7 +93,7 @@ fn is_compaction(payload: &Object) -> bool {
 fn action(payload: &Object) -> Option<Action> {
     let tool = payload.any(&["tool_name", "toolName"])?.text()?;
     let input = payload.any(&["tool_input", "toolArgs"]);
-    Some(tools::action(&tool, input, payload.text("cwd").as_deref()))
+    Some(tools::action(&tool, input, payload.text("cwd").as_deref()).unwrap_or_default())
 }
 
 /// A command that fails is a call that succeeded.

@@ -1,6 +1,7 @@
 //! What Copilot CLI's tool calls do. Its hooks may give a tool Claude Code's name for it, but never
 //! that one's arguments.
 
+use crate::host::wire::call::Exit;
 use crate::host::wire::json::{self, Object, Value};
 use crate::host::wire::{call, edit};
 use crate::model::session::brief::MAX_QUESTION;
@@ -9,13 +10,9 @@ use crate::text::redact::Redacted;
 
 const BEFORE_EXIT_CODE: &str = " with exit code ";
 
-pub fn action(tool: &str, input: Option<Value>, cwd: Option<&str>) -> Action {
-    input.and_then(|input| known_action(tool, input, cwd)).unwrap_or(Action::Other)
-}
-
 /// None for another tool, or for an input that lacks a field.
-fn known_action(tool: &str, input: Value, cwd: Option<&str>) -> Option<Action> {
-    let Some(text) = input.text() else { return with_arguments(tool, &input.object()?, cwd) };
+pub fn action(tool: &str, input: Option<Value>, cwd: Option<&str>) -> Option<Action> {
+    let Some(text) = input?.text() else { return with_arguments(tool, &input?.object()?, cwd) };
     // Some versions give the arguments as JSON inside a string. A patch is plain text.
     match json::objects(&text).next() {
         Some(Ok(arguments)) => with_arguments(tool, &arguments, cwd),
@@ -52,12 +49,6 @@ fn ask(input: &Object) -> Option<Action> {
     }
     let in_full = Redacted::new(&lines.join("\n")).excerpt(MAX_QUESTION);
     Some(Action::Ask { question, in_full: Some(in_full) })
-}
-
-/// How a command ended.
-pub struct Exit<'a> {
-    pub code: &'a str,
-    pub printed: &'a str,
 }
 
 /// Reads the line `<shellId: 0 completed with exit code 3>` after a command's output. None while

@@ -3,7 +3,6 @@
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
 use super::{history, prompt, tools};
 use crate::host::transcript::LineDecoder;
@@ -78,10 +77,6 @@ impl LineDecoder for Decoder {
         }
     }
 
-    fn save(&self) -> Option<Value> {
-        serde_json::to_value(self).ok()
-    }
-
     fn read_beside(&mut self, path: &Path) -> Option<Entry> {
         let tasks = history::tasks(path).ok()?;
         let before = std::mem::replace(&mut self.tasks, fingerprint(format!("{tasks:?}")));
@@ -122,7 +117,7 @@ impl Decoder {
                 self.question = Some(id.clone());
             }
             let cwd = self.cwd.as_deref().or(project_dir);
-            let action = tools::action(&tool, request.get("arguments"), cwd);
+            let action = tools::action(&tool, request.get("arguments"), cwd).unwrap_or_default();
             entries.push(Entry::Call { id, action });
         }
         entries

@@ -2,16 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use serde_json::Value;
-
-use super::{Cursor, FOLDER_VARIABLE, projects, settings, transcript};
+use super::{Cursor, FOLDER_VARIABLE, projects, settings};
 use crate::config::Config;
 use crate::host::resume::Reopening;
-use crate::host::transcript::{
-    FileKind, Header, LineDecoder, Transcripts, restore, subagent_files,
-};
+use crate::host::transcript::{FileKind, Transcripts, subagent_files};
 use crate::host::wire::json::Object;
 use crate::model::session::SessionId;
+use crate::model::session::entry::Record;
 
 fn data_folder(config: &Config) -> Option<PathBuf> {
     let chosen = config.hosts.chosen(FOLDER_VARIABLE);
@@ -20,10 +17,7 @@ fn data_folder(config: &Config) -> Option<PathBuf> {
 
 impl Transcripts for Cursor {
     fn folders(&self, config: &Config) -> Vec<PathBuf> {
-        match data_folder(config) {
-            Some(home) => projects::transcript_folders(&home),
-            None => Vec::new(),
-        }
+        data_folder(config).map_or_else(Vec::new, |home| projects::transcript_folders(&home))
     }
 
     /// The terminal client's payloads never name the file.
@@ -43,10 +37,13 @@ impl Transcripts for Cursor {
     }
 
     fn begins_with(&self, first: &Object) -> bool {
-        transcript::is_its_own(first)
+        let is_message = first.get("role").is_some() && first.get("message").is_some();
+        (is_message && first.get("type").is_none())
+            || first.is("type", "turn_ended")
+            || first.is("type", "metadata")
     }
 
-    fn correct_header(&self, path: &Path, header: &mut Header) {
+    fn correct_header(&self, path: &Path, header: &mut Record) {
         header.cwd = projects::project(path);
     }
 
@@ -66,9 +63,5 @@ impl Transcripts for Cursor {
 
     fn reopening(&self, path: &Path) -> Option<Reopening> {
         (path.is_file() && projects::is_from_terminal(path)).then(Reopening::default)
-    }
-
-    fn decoder(&self, saved: Option<&Value>) -> Box<dyn LineDecoder> {
-        Box::new(restore::<transcript::Decoder>(saved))
     }
 }

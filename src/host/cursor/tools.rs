@@ -6,10 +6,6 @@ use crate::host::wire::json::{Object, Value};
 use crate::host::wire::{call, edit};
 use crate::model::session::entry::Action;
 
-pub fn action(tool: &str, input: Option<Value>, cwd: Option<&str>) -> Action {
-    input.and_then(|input| known_action(tool, input, cwd)).unwrap_or(Action::Other)
-}
-
 /// The tool and the input of a transcript's call. Cursor calls some of its own tools through another.
 pub fn called<'a>(tool_use: &Object<'a>) -> (Cow<'a, str>, Option<Value<'a>>) {
     if tool_use.is("name", "CallDynamicTool") {
@@ -22,11 +18,11 @@ pub fn called<'a>(tool_use: &Object<'a>) -> (Cow<'a, str>, Option<Value<'a>>) {
 }
 
 /// None for another tool, or for an input that lacks a field.
-fn known_action(tool: &str, input: Value, cwd: Option<&str>) -> Option<Action> {
+pub fn action(tool: &str, input: Option<Value>, cwd: Option<&str>) -> Option<Action> {
     if tool == "ApplyPatch" {
-        return edit::patch_in(input, cwd);
+        return edit::patch_in(input?, cwd);
     }
-    let input = input.object()?;
+    let input = input?.object()?;
     match tool {
         "Write" | "StrReplace" | "Edit" | "Delete" | "EditNotebook" => {
             Some(edit::of_file(&path(&input)?, &input, cwd))

@@ -2,7 +2,6 @@
 //! A call counts as over when the agent goes on.
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
 use super::{prompt, tools};
 use crate::host::transcript::LineDecoder;
@@ -34,13 +33,6 @@ pub struct Decoder {
     tasks: Vec<Task>,
 }
 
-pub fn is_its_own(line: &Object) -> bool {
-    let is_message = line.get("role").is_some() && line.get("message").is_some();
-    (is_message && line.get("type").is_none())
-        || line.is("type", "turn_ended")
-        || line.is("type", "metadata")
-}
-
 impl LineDecoder for Decoder {
     fn decode(&mut self, line: &Object, project_dir: Option<&str>) -> Vec<Record> {
         let message = line.object("message");
@@ -58,10 +50,6 @@ impl LineDecoder for Decoder {
             record.entries = self.end_turn(line);
         }
         vec![record]
-    }
-
-    fn save(&self) -> Option<Value> {
-        serde_json::to_value(self).ok()
     }
 
     fn forget_words(&mut self) {
@@ -91,7 +79,7 @@ impl Decoder {
             let arguments = input.and_then(|input| input.object()).unwrap_or_default();
             let action = match &*tool {
                 "TodoWrite" => self.write_tasks(&arguments),
-                tool => tools::action(tool, input, cwd),
+                tool => tools::action(tool, input, cwd).unwrap_or_default(),
             };
             if action == Action::ProposePlan
                 && let Some(plan) = arguments.text("plan")

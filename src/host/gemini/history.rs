@@ -2,24 +2,17 @@
 
 use std::path::{Path, PathBuf};
 
-use serde_json::Value;
-
-use super::{Gemini, chats, compression, settings, transcript};
+use super::{Gemini, chats, settings};
 use crate::config::Config;
 use crate::host::resume::Reopening;
-use crate::host::transcript::{
-    FileKind, Header, LineDecoder, SummaryFinder, Transcripts, restore, subagent_files,
-};
+use crate::host::transcript::{FileKind, Transcripts, subagent_files};
 use crate::host::wire::json::Object;
 use crate::model::session::SessionId;
 use crate::model::session::entry::Record;
 
 impl Transcripts for Gemini {
     fn folders(&self, config: &Config) -> Vec<PathBuf> {
-        match settings::user_folder(&config.hosts) {
-            Some(folder) => chats::folders(&folder),
-            None => Vec::new(),
-        }
+        settings::user_folder(&config.hosts).map_or_else(Vec::new, |home| chats::folders(&home))
     }
 
     fn file_kind(&self, path: &Path) -> FileKind {
@@ -38,10 +31,10 @@ impl Transcripts for Gemini {
     }
 
     fn begins_with(&self, first: &Object) -> bool {
-        transcript::is_its_own(first)
+        first.get("projectHash").is_some() && first.get("sessionId").is_some()
     }
 
-    fn correct_header(&self, path: &Path, header: &mut Header) {
+    fn correct_header(&self, path: &Path, header: &mut Record) {
         header.cwd = chats::project(path);
     }
 
@@ -52,23 +45,5 @@ impl Transcripts for Gemini {
 
     fn reopening(&self, path: &Path) -> Option<Reopening> {
         (path.is_file() && chats::can_be_resumed(path)).then(Reopening::default)
-    }
-
-    fn summary_finder(&self) -> Option<SummaryFinder> {
-        Some(compression::last_summary)
-    }
-
-    fn decoder(&self, saved: Option<&Value>) -> Box<dyn LineDecoder> {
-        Box::new(restore::<transcript::Decoder>(saved))
-    }
-}
-
-impl LineDecoder for transcript::Decoder {
-    fn decode(&mut self, line: &Object, project_dir: Option<&str>) -> Vec<Record> {
-        self.records(line, project_dir)
-    }
-
-    fn save(&self) -> Option<Value> {
-        serde_json::to_value(self).ok()
     }
 }

@@ -1,10 +1,12 @@
-//! Gemini CLI's hook payloads.
+//! Gemini CLI's hook payloads and replies.
 
 use anyhow::Result;
+use serde_json::{Value, json};
 
-use super::{prompt, tools};
-use crate::host::event::PayloadFacts;
-use crate::host::protocol::{self, Envelope, Notice};
+use super::{Gemini, prompt, tools};
+use crate::host::event::{Dialect, PayloadFacts};
+use crate::host::protocol::{self, Envelope, Notice, Protocol};
+use crate::host::reply::{self, Reply};
 use crate::host::wire::json::Object;
 use crate::model::session::entry::{Action, Speaker};
 use crate::model::session::evidence::Printed;
@@ -14,38 +16,61 @@ use crate::text::block::RECORD_TAG;
 use crate::text::fingerprint;
 use crate::text::redact::Redacted;
 
-pub fn is_its_own(payload: &Object) -> bool {
-    let Some(event) = payload.text(protocol::EVENT_KEY) else { return false };
-    let transcript = payload.text("transcript_path").unwrap_or_default();
-    event.starts_with("Before")
-        || event.starts_with("After")
-        || transcript.contains("/chats/session-")
+impl Protocol for Gemini {
+    fn read_payload(&self, payload: &Object, event: &str) -> Result<PayloadFacts> {
+        let transcript = protocol::transcript(payload)?;
+        let subagent = starting_subagent(payload, event);
+        Ok(PayloadFacts {
+            envelope: Envelope { at: payload.time("timestamp"), ..protocol::envelope(payload)? },
+            // At a resume it names a new, empty file, and then goes on writing to the old one.
+            transcript: if payload.is("source", "resume") { None } else { transcript },
+            prompt: protocol::prompt(payload)?
+                .and_then(|text| prompt::classify(&text, Speaker::Person)),
+            cause: protocol::cause(payload),
+            // After `/clear` it runs the start's hooks, but shows only their notices.
+            drops_context: payload.is("source", "clear")
+                || (event == "BeforeTool" && (subagent.is_none() || !takes_addition(payload))),
+            of_subagent: protocol::is_subagent_event(event) || subagent.is_some(),
+            agent: subagent,
+            turn_end: match event {
+                "AfterAgent" => Some(TurnEnd::Answered(answer(payload))),
+                _ => protocol::turn_end(payload, event),
+            },
+            awaits_agent: false,
+            tool: action(payload),
+            printed: printed(payload),
+            notice: notice(payload),
+        })
+    }
+
+    fn render_reply(&self, reply: &Reply, dialect: &Dialect) -> Option<String> {
+        if let Some(reason) = &reply.refusal {
+            return Some(json!({"decision": "deny", "reason": reason}).to_string());
+        }
+        if let (Some(arguments), Some(context)) = (&dialect.delegation, &reply.context) {
+            return with_longer_task(arguments, context);
+        }
+        let event = dialect.event.as_str();
+        let with_context =
+            matches!(event, "BeforeAgent" | "AfterTool") || protocol::takes_context(event);
+        reply::to_json(reply.nested_keys(event, with_context))
+    }
+
+    fn recognises(&self, payload: &Object) -> bool {
+        let Some(event) = payload.text(protocol::EVENT_KEY) else { return false };
+        let transcript = payload.text("transcript_path").unwrap_or_default();
+        event.starts_with("Before")
+            || event.starts_with("After")
+            || transcript.contains("/chats/session-")
+    }
 }
 
-pub fn read(payload: &Object, event: &str) -> Result<PayloadFacts> {
-    let transcript = protocol::transcript(payload)?;
-    let subagent = starting_subagent(payload, event);
-    Ok(PayloadFacts {
-        envelope: Envelope { at: payload.time("timestamp"), ..protocol::envelope(payload)? },
-        // At a resume it names a new, empty file, and then goes on writing to the old one.
-        transcript: if payload.is("source", "resume") { None } else { transcript },
-        prompt: protocol::prompt(payload)?
-            .and_then(|text| prompt::classify(&text, Speaker::Person)),
-        cause: protocol::cause(payload),
-        // After `/clear` it runs the start's hooks, but shows only their notices.
-        drops_context: payload.is("source", "clear")
-            || (event == "BeforeTool" && (subagent.is_none() || !takes_addition(payload))),
-        of_subagent: protocol::is_subagent_event(event) || subagent.is_some(),
-        agent: subagent,
-        turn_end: match event {
-            "AfterAgent" => Some(TurnEnd::Answered(answer(payload))),
-            _ => protocol::turn_end(payload, event),
-        },
-        awaits_agent: false,
-        tool: action(payload),
-        printed: printed(payload),
-        notice: notice(payload),
-    })
+/// Only its task reaches a subagent. The reply replaces all of the call's arguments.
+fn with_longer_task(arguments: &str, context: &str) -> Option<String> {
+    let mut input: Value = serde_json::from_str(arguments).ok()?;
+    input["prompt"] = format!("{}\n\n{context}", input["prompt"].as_str()?).into();
+    let output = json!({"hookEventName": "BeforeTool", "tool_input": input});
+    Some(json!({"hookSpecificOutput": output}).to_string())
 }
 
 /// It calls every dialog a request for permission.
@@ -80,7 +105,10 @@ fn takes_addition(payload: &Object) -> bool {
 
 fn action(payload: &Object) -> Option<Action> {
     let tool = payload.text("tool_name")?;
-    Some(tools::action(&tool, &payload.object("tool_input"), payload.text("cwd").as_deref()))
+    Some(
+        tools::action(&tool, &payload.object("tool_input"), payload.text("cwd").as_deref())
+            .unwrap_or_default(),
+    )
 }
 
 fn printed(payload: &Object) -> Option<Printed> {

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use crate::host::wire::call::Exit;
 use crate::host::wire::json::Object;
 use crate::host::wire::prompt::opens_with;
 use crate::host::wire::{call, edit};
@@ -13,12 +14,8 @@ const TRAILER_FIELDS: &[&str] = &["Signal: ", "Background PIDs: ", "Process Grou
 const REFUSALS: &[&str] =
     &["Plan rejected.", "User cancelled", "User dismissed", "Command was cancelled by user"];
 
-pub fn action(tool: &str, input: &Object, cwd: Option<&str>) -> Action {
-    known_action(tool, input, cwd).unwrap_or(Action::Other)
-}
-
 /// None for another tool, or for an input that lacks a field.
-fn known_action(tool: &str, input: &Object, cwd: Option<&str>) -> Option<Action> {
+pub fn action(tool: &str, input: &Object, cwd: Option<&str>) -> Option<Action> {
     match tool {
         "replace" | "write_file" => Some(edit::of_file(&input.text("file_path")?, input, cwd)),
         "read_file" => Some(call::read(&input.any(&["file_path", "absolute_path"])?.text()?, cwd)),
@@ -93,12 +90,6 @@ fn by_output(output: &str) -> CallResult {
     }
 }
 
-/// How a command ended, for an output that says so.
-pub struct Exit<'a> {
-    pub code: &'a str,
-    pub printed: &'a str,
-}
-
 pub fn exit_in(output: &str) -> Option<Exit<'_>> {
     let (before, after) = output.rsplit_once("\nExit Code: ")?;
     // The code stands in a trailer. Further up, it is something that the command printed.
@@ -108,10 +99,7 @@ pub fn exit_in(output: &str) -> Option<Exit<'_>> {
     if !is_trailer || code.parse::<i32>().is_err() {
         return None;
     }
-    match before.split_once("Output: ") {
-        Some((_, printed)) => Some(Exit { code, printed }),
-        None => Some(Exit { code, printed: before }),
-    }
+    Some(Exit { code, printed: before.split_once("Output: ").map_or(before, |(_, rest)| rest) })
 }
 
 fn plan_feedback(output: &str) -> Option<Redacted> {

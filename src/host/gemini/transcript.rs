@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::compression::SUMMARY_END;
 use super::{prompt, tools};
+use crate::host::transcript::LineDecoder;
 use crate::host::wire::json::{Object, Value};
 use crate::host::wire::prompt::is_task_command;
 use crate::model::session::entry::{Branching, Entry, Record, Speaker};
@@ -29,13 +30,8 @@ pub struct Decoder {
     unanswered: Option<String>,
 }
 
-pub fn is_its_own(line: &Object) -> bool {
-    line.get("projectHash").is_some() && line.get("sessionId").is_some()
-}
-
-impl Decoder {
-    /// `cwd` is the project's folder, against which relative paths are meant.
-    pub fn records(&mut self, line: &Object, cwd: Option<&str>) -> Vec<Record> {
+impl LineDecoder for Decoder {
+    fn decode(&mut self, line: &Object, cwd: Option<&str>) -> Vec<Record> {
         let is_subagents_header = line.is("kind", "subagent");
         self.of_subagent |= is_subagents_header;
         let mut records = self.as_written(line, cwd);
@@ -48,7 +44,9 @@ impl Decoder {
         }
         records
     }
+}
 
+impl Decoder {
     fn as_written(&mut self, line: &Object, cwd: Option<&str>) -> Vec<Record> {
         if line.get("type").is_some() {
             return self.message(line, cwd).into_iter().collect();
@@ -146,7 +144,7 @@ impl Decoder {
                 entries.extend(tools::plan(&name, &call.object("args")).map(Entry::Plan));
                 entries.push(Entry::Call {
                     id: id.clone(),
-                    action: tools::action(&name, &call.object("args"), cwd),
+                    action: tools::action(&name, &call.object("args"), cwd).unwrap_or_default(),
                 });
             }
             if let Some(result) = tools::result(call)

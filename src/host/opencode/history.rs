@@ -3,13 +3,11 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use serde_json::Value;
-
 use super::database::{self, History};
-use super::{Opencode, rows, transcript};
+use super::{Opencode, rows};
 use crate::config::Config;
 use crate::host::database::{Database, holding, transcript_path};
-use crate::host::transcript::{FileKind, LineDecoder, Transcripts, restore};
+use crate::host::transcript::{FileKind, Transcripts};
 use crate::host::wire::json::Object;
 use crate::model::session::SessionId;
 
@@ -44,9 +42,5 @@ impl Transcripts for Opencode {
         let Ok(Some(history)) = History::open(file) else { return Vec::new() };
         let ids = history.descendants(session.as_str()).unwrap_or_default();
         ids.into_iter().filter_map(|id| transcript_path(file, &id).map(|path| (id, path))).collect()
-    }
-
-    fn decoder(&self, saved: Option<&Value>) -> Box<dyn LineDecoder> {
-        Box::new(restore::<transcript::Decoder>(saved))
     }
 }

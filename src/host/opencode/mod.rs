@@ -35,7 +35,7 @@ pub const HOST: Host = Host {
     holds_many_sessions: true,
     line_kinds: "user assistant synthetic idle compaction \
         text reasoning tool step-start step-finish patch file",
-    ..Host::new("opencode", &Opencode, settings::SETTINGS)
+    ..Host::new::<transcript::Decoder>("opencode", &Opencode, settings::SETTINGS)
 };
 
 struct Opencode;

@@ -68,10 +68,6 @@ impl LineDecoder for Decoder {
             ..Record::default()
         }]
     }
-
-    fn save(&self) -> Option<Value> {
-        serde_json::to_value(self).ok()
-    }
 }
 
 /// A fork's copies get new ids, but keep their times and words.

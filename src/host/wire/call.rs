@@ -15,24 +15,20 @@ use crate::text::redact::Redacted;
 const MAX_COMMAND: usize = 2000;
 const MAX_TEXT: usize = 500;
 
-pub const DONE: CallResult = CallResult::Done {
-    task_id: None,
-    shows_pass: None,
-    error: None,
-    commits: Vec::new(),
-    output: Output::EMPTY,
-    added: None,
-};
-
+pub const DONE: CallResult = done_with(Output::EMPTY);
 /// A call that is over, or goes on in the background, and of which no result is known.
-pub const UNREPORTED: CallResult = CallResult::Done {
-    task_id: None,
-    shows_pass: None,
-    error: None,
-    commits: Vec::new(),
-    output: Output::TO_COME,
-    added: None,
-};
+pub const UNREPORTED: CallResult = done_with(Output::TO_COME);
+
+/// How a command ended, as its output says.
+pub struct Exit<'a> {
+    pub code: &'a str,
+    pub printed: &'a str,
+}
+
+const fn done_with(output: Output) -> CallResult {
+    let commits = Vec::new();
+    CallResult::Done { task_id: None, shows_pass: None, error: None, commits, output, added: None }
+}
 
 pub fn run(command: &str) -> Action {
     // A secret that straddles a cut must be found whole, so a line with a message is cut afterwards.
@@ -78,7 +74,7 @@ pub fn ask(input: &Object) -> Action {
 /// What the person answered, from a result such as `{"answers": {"0": "Redis"}}`. An answer may also
 /// be a list, or an object that holds one.
 pub fn answers(output: &str) -> Option<Entry> {
-    let answers = json::objects(output).next()?.ok()?.object("answers");
+    let answers = json::first(output)?.object("answers");
     let mut chosen = Vec::new();
     for answer in answers.keys().filter_map(|key| answers.get(key)) {
         let answer = answer.object().and_then(|inner| inner.get("answers")).unwrap_or(answer);

@@ -203,6 +203,10 @@ pub fn objects(line: &str) -> impl Iterator<Item = serde_json::Result<Object<'_>
     serde_json::Deserializer::from_str(line.trim_start_matches('\0')).into_iter()
 }
 
+pub fn first(text: &str) -> Option<Object<'_>> {
+    objects(text).next()?.ok()
+}
+
 /// Those of [`objects`], and the one that closes the line after a write that a crash cut short.
 pub fn intact_objects(line: &str) -> Vec<Object<'_>> {
     let mut found = Vec::new();

@@ -127,6 +127,13 @@ impl Lines {
     }
 }
 
+/// None until the transcript has a line.
+pub fn first(path: &Path) -> Option<Vec<u8>> {
+    let mut lines = Lines::open(path).ok()?;
+    let Line::Text(line) = lines.next().ok()?? else { return None };
+    Some(line.to_vec())
+}
+
 fn file_mark(mut file: impl Read + Seek, offset: u64) -> io::Result<String> {
     let length = offset.min(MARK_BYTES);
     let mut bytes = vec![0; 2 * length as usize];

@@ -186,7 +186,7 @@ fn read_lines(
                     is_own =
                         sorter.keeps(record, number, &mut course.whereabouts, &mut batch.moves);
                     if screen.filter(record, offset, number, &mut course.screening)? {
-                        reader.forget_words();
+                        reader.decoder.forget_words();
                     }
                     if is_own {
                         batch.take(source, record, offset, number);
@@ -212,7 +212,7 @@ fn read_lines(
         batch.take_run(&id, &records, parent);
     }
     if batch.at_end
-        && let Some(mut entry) = reader.read_beside(source.path)
+        && let Some(mut entry) = reader.decoder.read_beside(source.path)
     {
         batch.has_read_beside = true;
         if is_own && screen.keeps_beside(&mut entry, &batch.checkpoint.course.screening) {

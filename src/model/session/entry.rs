@@ -205,7 +205,7 @@ impl Entry {
 }
 
 /// What a tool call does.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub enum Action {
     Edit {
         paths: Vec<String>,
@@ -238,6 +238,7 @@ pub enum Action {
     FetchBrief {
         id: String,
     },
+    #[default]
     Other,
 }
 
