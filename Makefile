@@ -111,7 +111,7 @@ $(VENV)/.ready: tests/requirements.txt
 	"$(VENV)/bin/pip" install --quiet --disable-pip-version-check --requirement $<
 	touch "$@"
 
-# Two of the clients need their install script, which links the native binary. opencode's also runs it.
+# Three of the clients need their install script, which links the native binary. opencode's also run it.
 $(ORION_TEST_CLIENTS)/.ready: tests/host/package.json tests/host/package-lock.json
 	scripts/require.sh npm
 	mkdir -p "$(@D)"
@@ -119,4 +119,7 @@ $(ORION_TEST_CLIENTS)/.ready: tests/host/package.json tests/host/package-lock.js
 	cd "$(@D)" && npm ci --ignore-scripts --no-audit --no-fund
 	node "$(@D)/node_modules/@anthropic-ai/claude-code/install.cjs"
 	env -i PATH="$$PATH" HOME="$(abspath $(@D))/home" node "$(@D)/node_modules/opencode-ai/postinstall.mjs"
+	env -i PATH="$$PATH" HOME="$(abspath $(@D))/home" node "$(@D)/node_modules/@opencode/cli/postinstall.mjs"
+	@# Both versions claim this name. The second is also `opencode2`.
+	ln -sf ../opencode-ai/bin/opencode.exe "$(@D)/node_modules/.bin/opencode"
 	touch "$@"
