@@ -8,6 +8,8 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use super::ALL;
+use crate::model::session::{Session, State};
+use crate::platform::process::Process;
 use crate::time::Timestamp;
 
 /// What each line counts as in offsets and sizes, so that a size is known without reading the rows.
@@ -19,6 +21,10 @@ const SQLITE_HEADER: &[u8; 16] = b"SQLite format 3\0";
 pub trait Database {
     /// The ids of the sessions, without those of subagents.
     fn sessions(&self) -> io::Result<Vec<String>>;
+
+    /// When the session's last turn ended. None while it or a subagent works, and where `host`, its
+    /// process, ends when the person leaves.
+    fn idle_since(&self, session: &str, host: Process) -> Option<Timestamp>;
 
     /// Fails with `NotFound` if there is no such session.
     fn transcript(self: Box<Self>, session: &str) -> io::Result<Box<dyn RowLines>>;
@@ -42,6 +48,16 @@ pub trait RowLines {
 /// See [`RowLines::has_gone_back`]. False for a transcript that is a file.
 pub fn has_gone_back(path: &Path, last_read: Option<Timestamp>) -> io::Result<bool> {
     Ok(open_transcript(path)?.is_some_and(|rows| rows.has_gone_back(last_read)))
+}
+
+/// Whether the session has no turn under way in a service, which outlives the person's terminal.
+pub fn is_idle_in_service(session: &Session) -> bool {
+    let idle_since = || {
+        let database = open(holding(session.local.transcript.as_ref()?)?).ok()??;
+        database.idle_since(session.host_id().as_str(), session.process?)
+    };
+    // A prompt's hook runs before the database shows the turn.
+    idle_since().is_some_and(|at| session.state == State::Idle || at >= session.prompted_at)
 }
 
 /// The path of a session's transcript. None for an id that is not a plain name.

@@ -8,6 +8,7 @@ use super::memory::Memory;
 use super::protocol::Protocol;
 use super::terminal::Terminal;
 use super::transcript::{LineDecoder, SummaryFinder, Transcripts, restore};
+use super::wire::json::Object;
 use crate::config::{Config, variable};
 use crate::model::app_context::AppContext;
 use crate::model::session::HostName;
@@ -124,9 +125,9 @@ impl Host {
     }
 
     /// Whether a script gives the prompts. None if the transcript tells that instead.
-    pub(super) fn is_scripted(&self, process: Process) -> Option<bool> {
+    pub(super) fn is_scripted(&self, process: Process, payload: &Object) -> Option<bool> {
         if self.script_flags.is_empty() {
-            return self.protocol.is_scripted(process);
+            return self.protocol.is_scripted(process, payload);
         }
         let words = process.command_line();
         let mut flags = words.iter().filter_map(|word| word.split('=').next());

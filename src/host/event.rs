@@ -233,7 +233,7 @@ impl HookEvent {
             scripted: if host.protocol.is_helper_thread(payload) {
                 Some(true)
             } else {
-                process.and_then(|process| host.is_scripted(process))
+                process.and_then(|process| host.is_scripted(process, payload))
             },
             at: runner.envelope.at.or(facts.envelope.at).unwrap_or(now).min(now),
             cause: facts.cause,

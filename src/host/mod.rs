@@ -102,6 +102,7 @@ pub fn is_alive(session: &Session) -> bool {
     session.state != State::Ended
         && !session.remote
         && session.process.is_some_and(Process::is_alive)
+        && !database::is_idle_in_service(session)
 }
 
 pub fn writes_transcript_late(session: &Session) -> bool {

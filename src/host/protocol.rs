@@ -56,8 +56,8 @@ pub trait Protocol: Sync {
         false
     }
 
-    /// Whether a script gives the prompts, if its process shows that by other means than a flag.
-    fn is_scripted(&self, _process: Process) -> Option<bool> {
+    /// Whether a script gives the prompts, if that shows by other means than a flag.
+    fn is_scripted(&self, _process: Process, _payload: &Object) -> Option<bool> {
         None
     }
 

@@ -10,6 +10,7 @@ use crate::continuity::supersede::supersede;
 use crate::continuity::threads::{MAX_OFFERED, MAX_RUNNING};
 use crate::continuity::{review, status};
 use crate::git;
+use crate::host::database;
 use crate::host::transcript::{self, FileKind};
 use crate::ingest::queue;
 use crate::ingest::reread::reread;
@@ -153,17 +154,20 @@ pub fn read_project(
     Ok(())
 }
 
-/// Ends the session if its host's process is gone.
+/// Ends the session if its host's process is gone, or is a service that has finished with it.
 pub fn end_if_dead(store: &Store, session: &Session) -> Result<()> {
     if session.state == State::Ended
         || session.remote
-        || !session.process.is_some_and(Process::is_dead)
+        || !(session.process.is_some_and(Process::is_dead) || database::is_idle_in_service(session))
     {
         return Ok(());
     }
     store.write(|store| {
         // It may have been resumed meanwhile.
-        match store.session(&session.id)?.filter(|stored| stored.process == session.process) {
+        let is_same_run = |stored: &Session| {
+            stored.process == session.process && stored.prompted_at == session.prompted_at
+        };
+        match store.session(&session.id)?.filter(is_same_run) {
             Some(stored) => sessions::set_state(store, stored, State::Ended).map(drop),
             None => Ok(()),
         }

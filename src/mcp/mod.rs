@@ -61,7 +61,10 @@ impl ServerHandler for McpServer {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let named = context.meta.get("sessionId").and_then(|id| id.as_str()?.parse().ok());
+        // A host may put its own prefix before the key.
+        let named =
+            context.meta.iter().find(|(key, _)| *key == "sessionId" || key.ends_with("/sessionID"));
+        let named = named.and_then(|(_, id)| id.as_str()?.parse().ok());
         let server = Self { named_caller: named, ..self.clone() };
         self.tools.call(ToolCallContext::new(&server, request, context)).await
     }

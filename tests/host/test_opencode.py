@@ -1,25 +1,49 @@
 """The real opencode, after a real `install`, hands work to other agents and takes theirs."""
 
 import json
+import time
+from pathlib import Path
 
 import pytest
 
 from conftest import BINARY, CLIENTS
-from rig import OpencodeRig, api_error, pause, press, say, submit, tool, wait_exit, wait_file, wait_screen
+from rig import (
+    Opencode2Rig,
+    OpencodeRig,
+    api_error,
+    hang_up,
+    pause,
+    press,
+    say,
+    submit,
+    tool,
+    wait_exit,
+    wait_file,
+    wait_screen,
+)
+from rig.clients import poll, read_if_present
 from rig.script import mentions
 from test_errors import CHECK, FIX, solve_in_claude_code
+from test_guards import ALLOWED, GUARDED, REFUSAL, prepare
+from test_status import running, shows
 
 TASK = "Add a discount code to the cart total"
-WRITE = tool("write", filePath="discount.py", content="RATE = 0.1\n")
 PLUGIN = ".config/opencode/plugins/orion-hook.js"
+RATE = ("discount.py", "RATE = 0.1\n")
 
-
-def bash(command):
-    return tool("bash", command=command, description="Run a command")
+in_both = pytest.mark.parametrize("version", [1, 2])
+in_version_2 = pytest.mark.parametrize("version", [2])
 
 
 @pytest.fixture
-def client(rig):
+def version():
+    return 1
+
+
+@pytest.fixture
+def client(rig, version):
+    if version == 2:
+        return Opencode2Rig(CLIENTS / "opencode2", rig.root)
     return OpencodeRig(CLIENTS / "opencode", rig.root)
 
 
@@ -30,11 +54,14 @@ def opencode(client, installed):
 
 
 def execute(opencode, project, prompt, *args, replies=()):
-    return opencode.run(project, ["run", *args, prompt], replies=replies)
+    return opencode.run(project, opencode.run_args(*args, prompt), replies=replies)
 
 
+@in_both
 def test_killed_work_is_offered_in_the_next_session_and_in_claude_code(rig, project, opencode, installed):
-    execute(opencode, project, TASK, replies=[WRITE, bash("sleep 1; kill -9 $PPID")])
+    execute(
+        opencode, project, TASK, replies=[opencode.write(*RATE), opencode.shell("sleep 1; kill -9 $PPID")]
+    )
 
     [own] = execute(opencode, project, "Say hello").turns
     [claudes] = rig.run_print(project, "Say hello").turns
@@ -52,7 +79,7 @@ def test_a_failed_run_is_open_until_the_offered_command_finishes_the_work(projec
     assert thread["outcome"] == "error"
 
     steps = [wait_screen("scripted failure"), submit("Go on"), wait_screen("code is applied"), pause(2)]
-    finish = [WRITE, say("The discount code is applied.")]
+    finish = [opencode.write(*RATE), say("The discount code is applied.")]
     args = thread["resume"].split()[1:]
     opencode.run(project, args, terminal=True, steps=[*steps, submit("/exit"), wait_exit()], replies=finish)
 
@@ -67,7 +94,7 @@ def test_a_person_sees_the_notice_teaches_a_lesson_and_interrupts(rig, project, 
     steps += [wait_screen("Unfinished from"), wait_screen("Understood."), pause(1)]
     steps += [submit("Write the release notes"), wait_file(started), press("Escape"), pause(0.5)]
     steps += [press("Escape"), wait_screen("interrupted"), submit("/exit"), wait_exit()]
-    replies = [say("Understood."), bash(f"touch {started}; sleep 100")]
+    replies = [say("Understood."), opencode.shell(f"touch {started}; sleep 100")]
 
     run = opencode.run(project, [], terminal=True, steps=steps, replies=replies)
 
@@ -77,10 +104,11 @@ def test_a_person_sees_the_notice_teaches_a_lesson_and_interrupts(rig, project, 
     assert mentions(installed.json("learnings"), "pnpm")
 
 
+@in_both
 def test_learnings_reach_the_model_at_the_start_and_with_an_edit(project, opencode, installed):
     installed("learnings", "add", "Rates in discount.py are fractions, never percent")
 
-    before, after = execute(opencode, project, "Say hello", replies=[WRITE]).turns
+    before, after = execute(opencode, project, "Say hello", replies=[opencode.write(*RATE)]).turns
 
     assert [json.dumps(turn).count("never percent") for turn in (before, after)] == [1, 2]
 
@@ -100,25 +128,26 @@ def test_a_commands_template_and_an_undone_turn_teach_nothing(project, opencode,
     assert installed.json("learnings") == []
 
 
+@in_both
 def test_an_mcp_tool_answers(project, opencode, installed):
     installed("learnings", "add", "Prices are kept in whole cents")
 
-    run = execute(opencode, project, "Look it up", replies=[tool("orion-hook_search", query="cents")])
+    run = execute(opencode, project, "Look it up", replies=opencode.call_ours("search", query="cents"))
 
-    assert mentions(run.turns[1]["messages"][-1], "whole cents")
+    assert mentions(run.turns[-1]["messages"][-1], "whole cents")
 
 
 def test_a_fix_from_claude_code_reaches_the_model(rig, project, opencode, installed):
     solve_in_claude_code(rig, project)
     installed("process-turn")
 
-    run = execute(opencode, project, "Run the check", replies=[bash(CHECK), say("It fails.")])
+    run = execute(opencode, project, "Run the check", replies=[opencode.shell(CHECK), say("It fails.")])
 
     assert mentions(run.turns[-1]["messages"][-1], FIX)
 
 
 def test_neither_a_script_nor_a_subagent_is_the_person(project, opencode, installed):
-    task = tool("task", subagent_type="general", description="Look", prompt="Never use floats for prices")
+    task = opencode.delegate("Never use floats for prices")
 
     run = execute(opencode, project, "No, use pnpm, not npm", replies=[task, say("Seen."), say("Done.")])
 
@@ -128,6 +157,7 @@ def test_neither_a_script_nor_a_subagent_is_the_person(project, opencode, instal
     assert installed.json("learnings") == []
 
 
+@in_both
 def test_a_plugin_of_the_user_and_of_the_project_briefs_once(project, opencode, installed):
     installed("install", "--host", "opencode", "--project", ".")
     installed("learnings", "add", "Prices are kept in whole cents")
@@ -146,12 +176,13 @@ def test_a_missing_stuck_or_failing_binary_does_no_harm(rig, project, opencode, 
     plugin = rig.home / PLUGIN
     plugin.write_text(plugin.read_text().replace(str(BINARY), str(program)))
 
-    run = execute(opencode, project, TASK, replies=[WRITE, say("It is written.")])
+    run = execute(opencode, project, TASK, replies=[opencode.write(*RATE), say("It is written.")])
 
     assert (run.exit_code, run.stdout.strip()) == (0, "It is written.")
     assert (project / "discount.py").exists() and "broken" not in run.stderr
 
 
+@in_both
 def test_uninstall_restores_the_settings_byte_for_byte(rig, project, client, installed):
     original = client.settings.read_bytes()
     installed("install", "--host", "opencode")
@@ -163,3 +194,67 @@ def test_uninstall_restores_the_settings_byte_for_byte(rig, project, client, ins
     assert client.settings.read_bytes() == original and not (rig.home / PLUGIN).exists()
     assert len(execute(client, project, "Say hello").turns) == 1
     assert len(installed.json("sessions")) == 1
+
+
+@in_version_2
+def test_a_scripts_subagent_is_told_and_guarded_and_counts_for_its_parent(rig, project, client, installed):
+    prepare(installed, "opencode")
+    solve_in_claude_code(rig, project)
+    installed("process-turn")
+    replies = [client.delegate("Never use floats for prices"), client.shell(GUARDED), client.shell(ALLOWED)]
+    replies += [client.write(*RATE), client.shell(CHECK), say("Seen."), say("Done.")]
+
+    run = execute(client, project, "No, use pnpm, not npm", replies=replies)
+
+    assert mentions(run.turns[1], "Use uv") and mentions(run.turns[2]["messages"][-1], REFUSAL)
+    assert (project / "pip.log").read_text() == "list\n"
+    assert mentions(run.turns[5]["messages"][-1], FIX)
+    [own] = [session for session in installed.json("sessions") if session["host"] == "opencode"]
+    assert "discount.py" in installed("brief", own["id"])
+    assert not any(mentions(installed.json("learnings"), word) for word in ("pnpm", "floats"))
+
+
+@in_version_2
+def test_the_service_works_on_without_its_terminal(rig, project, opencode, installed):
+    rule = "From now on, always use pnpm instead of npm"
+    (project / "opencode.json").write_text('{"permission": {"bash": "ask"}}')
+    steps = [wait_screen("Noted."), pause(1), submit(TASK), wait_screen("Allow once")]
+    steps += [wait_file(project / "allow"), press("Enter"), wait_file(project / "started"), hang_up()]
+    command = "touch started; until test -e go; do sleep 0.1; done"
+    replies = [say("Noted.\n\nRemembered: Use pnpm for packages"), opencode.write(*RATE)]
+    replies += [opencode.shell(command), api_error(400)]
+
+    with running(opencode, project, ["--prompt", rule], steps, replies):
+        assert "touch started" in shows(installed, "permission")[0]["detail"]
+        (project / "allow").touch()
+        shows(installed, "working")
+        assert installed.json("threads") == []
+        (project / "go").touch()
+        assert poll(lambda: installed.json("threads"), time.monotonic() + 60)
+        [claudes] = rig.run_print(project, "Say hello").turns
+        service = json.loads((rig.home / ".local/state/opencode/service.json").read_text())["pid"]
+        assert is_running(service)
+
+    [thread] = installed.json("threads")
+    assert thread["outcome"] == "error" and mentions(claudes, thread["resume"])
+    assert mentions(installed.json("learnings"), "Use pnpm for packages")
+    assert not is_running(service)
+
+
+def is_running(pid):
+    return read_if_present(Path(f"/proc/{pid}/cmdline")) != ""
+
+
+@in_version_2
+def test_a_session_of_version_1_goes_on_after_the_upgrade(project, opencode, installed):
+    old = OpencodeRig(CLIENTS / "opencode", opencode.root)
+    execute(old, project, TASK, replies=[old.write(*RATE), api_error(400)])
+    [thread] = installed.json("threads")
+
+    execute(opencode, project, "Go on", *thread["resume"].split()[1:], replies=[say("The code is applied.")])
+
+    installed("import")
+    [session] = installed.json("sessions")
+    assert (session["id"], session["outcome"], session["working_on"]) == (thread["id"], "completed", TASK)
+    said = installed("read", session["id"])
+    assert said.count("Go on") == said.count("The code is applied.") == 1

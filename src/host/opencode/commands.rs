@@ -1,14 +1,22 @@
-//! opencode stores a command's template as if the person had typed it. Our plugin notes what they
-//! did type. Where it did not run, the template's file tells.
+//! opencode stores a command's template as if the person had typed it. In version 1 our plugin
+//! notes what they did type. Elsewhere, the template tells.
 
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
+use super::settings::CONFIG_NAMES;
 use crate::config::variable;
+use crate::host::install::file::{SettingsFile, Syntax};
 
 /// A shorter text may well be typed.
 const MIN_FIXED_BYTES: usize = 16;
 const MAX_DEPTH: usize = 4;
+/// opencode's own commands: the name, how the template opens, and what precedes the arguments.
+const BUILT_IN: [(&str, &str, &str); 3] = [
+    ("init", "Create or update `AGENTS.md` for this repository.\n", "(honor these):"),
+    ("review", "You are a code reviewer. Your job is to review code changes", "\nInput:"),
+    ("schedule", "Manage scheduled prompts for this session.\n", "\nRequest:"),
+];
 
 /// What was typed to get this prompt, if it is the template of a command that `dir` has.
 pub fn typed_for(prompt: &str, dir: &Path) -> Option<String> {
@@ -18,7 +26,27 @@ pub fn typed_for(prompt: &str, dir: &Path) -> Option<String> {
     roots.extend(variable("OPENCODE_CONFIG_DIR").map(PathBuf::from));
     roots.extend(config.map(|config| config.join("opencode")));
     let mut folders = roots.iter().flat_map(|root| [root.join("command"), root.join("commands")]);
-    folders.find_map(|folder| search(&folder, prompt, MAX_DEPTH)).map(|typed| format!("/{typed}"))
+    let with_settings = roots.iter().map(PathBuf::as_path).chain(dir.ancestors());
+    let mut files = with_settings.flat_map(|root| CONFIG_NAMES.map(|name| root.join(name)));
+    let typed = built_in(prompt)
+        .or_else(|| folders.find_map(|folder| search(&folder, prompt, MAX_DEPTH)))
+        .or_else(|| files.find_map(|file| in_settings(&file, prompt)));
+    Some(format!("/{}", typed?))
+}
+
+fn built_in(prompt: &str) -> Option<String> {
+    let (name, _, lead) = BUILT_IN.iter().find(|(_, opening, _)| prompt.starts_with(opening))?;
+    let (arguments, _) = prompt.split_once(lead)?.1.split_once("\n\n")?;
+    Some(format!("{name} {}", arguments.trim()))
+}
+
+fn in_settings(file: &Path, prompt: &str) -> Option<String> {
+    let file = file.is_file().then(|| SettingsFile::read(file, Syntax::JsonWithTrailingCommas))?;
+    let settings = file.ok()?.content().ok()?;
+    let commands = settings.get("commands").or(settings.get("command"))?.as_object()?;
+    commands.iter().find_map(|(name, command)| {
+        Some(format!("{name} {}", arguments(command.get("template")?.as_str()?, prompt)?))
+    })
 }
 
 fn search(folder: &Path, prompt: &str, depth: usize) -> Option<String> {

@@ -50,7 +50,9 @@ impl Protocol for Opencode {
         reply::to_json(reply.nested_keys(&dialect.event, true))
     }
 
-    fn is_scripted(&self, process: Process) -> Option<bool> {
-        Some(process.command_line().get(1).is_some_and(|subcommand| subcommand == "run"))
+    /// In version 2 the process is a server, so the plugin tells.
+    fn is_scripted(&self, process: Process, payload: &Object) -> Option<bool> {
+        let is_run = process.command_line().get(1).is_some_and(|subcommand| subcommand == "run");
+        Some(is_run || payload.flag("scripted"))
     }
 }

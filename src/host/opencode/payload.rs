@@ -18,8 +18,15 @@ use crate::model::session::wait::{Dialog, Need};
 use crate::text::redact::Redacted;
 
 struct FoundSession {
+    history: History,
     row: SessionRow,
     transcript: PathBuf,
+}
+
+impl FoundSession {
+    fn has_messages(&self) -> bool {
+        self.history.outline(&self.row.id).is_ok_and(|messages| !messages.is_empty())
+    }
 }
 
 pub fn read(payload: &Object, event: &str) -> Result<PayloadFacts> {
@@ -44,7 +51,9 @@ pub fn read(payload: &Object, event: &str) -> Result<PayloadFacts> {
         ),
         cause: match event {
             "session.compacted" => Cause::Compaction,
-            "session.start" if row.is_some_and(|row| row.has_messages) => Cause::Resume,
+            "session.start" if session.as_ref().is_some_and(FoundSession::has_messages) => {
+                Cause::Resume
+            }
             _ => Cause::Other,
         },
         drops_context: false,
@@ -52,7 +61,7 @@ pub fn read(payload: &Object, event: &str) -> Result<PayloadFacts> {
         agent: row.filter(|row| row.parent.is_some()).map(|row| row.id.clone()),
         // It comes after an error or an interrupt too. The database tells which it was.
         turn_end: if event == "session.idle" { Some(TurnEnd::Answered(None)) } else { None },
-        awaits_agent: false,
+        awaits_agent: payload.objects("background").iter().any(|job| job.is("kind", "subagent")),
         tool: action(payload),
         printed: printed(payload),
         notice: notice.unwrap_or(Notice::Idle),
@@ -63,12 +72,16 @@ pub fn read(payload: &Object, event: &str) -> Result<PayloadFacts> {
 fn find_session(id: &str) -> Option<FoundSession> {
     for file in database::files(env::home_dir().as_deref()) {
         let found = History::open(&file).and_then(|history| match history {
-            Some(history) => history.session(id),
+            Some(history) => Ok(history.session(id)?.map(|row| (history, row))),
             None => Ok(None),
         });
         match found {
-            Ok(Some(row)) => {
-                return Some(FoundSession { row, transcript: transcript_path(&file, id)? });
+            Ok(Some((history, row))) => {
+                return Some(FoundSession {
+                    history,
+                    row,
+                    transcript: transcript_path(&file, id)?,
+                });
             }
             Ok(None) => {}
             Err(error) => crate::log::warn(format_args!("cannot read {}: {error}", file.display())),
@@ -84,7 +97,7 @@ fn action(payload: &Object) -> Option<Action> {
 
 fn printed(payload: &Object) -> Option<Printed> {
     let result = payload.object("result");
-    Some(Printed::with_exit_code(tools::exit_code(&result)?, &result.text("output")?))
+    Some(Printed::with_exit_code(tools::exit_code(&result)?, &tools::output(&result)?))
 }
 
 fn notice(payload: &Object, event: &str) -> Option<Notice> {

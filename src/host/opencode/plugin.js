@@ -35,38 +35,63 @@ function runHook({ hook, seconds }, payload) {
     .catch(() => null);
 }
 
-export const OrionHook = async ({ client, directory }) => {
-  // This file may be installed both for the user and in the project. The first one serves.
-  const serving = (globalThis[Symbol.for("orion-hook")] ??= new Map());
-  if (!serving.has(directory)) serving.set(directory, import.meta.url);
-  if (serving.get(directory) !== import.meta.url) return {};
+// This file may be installed both for the user and in the project. In each folder, one copy serves.
+const serving = (globalThis[Symbol.for("orion-hook")] ??= new Map());
 
-  // For each session that was prompted here, the context that its model has yet to get.
+// What both versions of opencode need, for one folder.
+function connect(directory, showNotice) {
+  // For each session that has run here: the context that its model has yet to get, and its fields.
   const sessions = new Map();
-  // For each session, the first message that is undone.
-  const undone = new Map();
   // The hooks of events that opencode does not wait for.
   let background = Promise.resolve();
 
   async function fire(event, sessionID, fields = {}) {
+    if (!serving.has(directory)) serving.set(directory, sessions);
+    if (serving.get(directory) !== sessions) return;
     const { tools, hooks } = EVENTS[event];
     if (tools && !new RegExp(tools).test(fields.tool)) return;
-    const payload = { hook_event_name: event, session_id: sessionID, cwd: directory, ...fields };
+    const { context, scripted } = sessions.get(sessionID) ?? {};
+    const payload = { hook_event_name: event, session_id: sessionID, cwd: directory, scripted, ...fields };
     for (const answer of await Promise.all(hooks.map((hook) => runHook(hook, payload)))) {
+      const { permissionDecisionReason, additionalContext } = answer?.hookSpecificOutput ?? {};
       // Only the answer to `tool.execute.before` has a reason. An error there stops the call.
-      const refusal = answer?.hookSpecificOutput?.permissionDecisionReason;
-      if (refusal) throw new Error(refusal);
-      const context = answer?.hookSpecificOutput?.additionalContext;
-      if (context) sessions.get(sessionID)?.push(context);
-      if (answer?.systemMessage) showNotice(answer.systemMessage).catch(() => {});
+      if (permissionDecisionReason) throw new Error(permissionDecisionReason);
+      if (additionalContext) context?.push(additionalContext);
+      if (answer?.systemMessage) showNotice(answer.systemMessage, sessionID).catch(() => {});
     }
   }
 
-  async function showNotice(message) {
-    await client.tui.showToast({ body: { message, variant: "info", duration: 10000 } });
-  }
+  return {
+    sessions,
+    fire,
+    async prompt(sessionID, parts, scripted) {
+      await background;
+      const known = sessions.get(sessionID);
+      sessions.set(sessionID, { context: [], ...known, scripted: scripted ?? known?.scripted });
+      // opencode has no event for a resume, so a session starts with its first prompt here.
+      if (!known) await Promise.all([fire("session.start", sessionID), fire("subagent.start", sessionID)]);
+      await fire("chat.message", sessionID, { parts });
+    },
+    fireLater(event, sessionID, fields) {
+      if (!(event in EVENTS) || !sessions.has(sessionID)) return;
+      background = background.then(() => fire(event, sessionID, fields));
+    },
+    async takeContext(sessionID) {
+      await background;
+      return sessions.get(sessionID)?.context.splice(0).join("\n");
+    },
+    async close() {
+      await background;
+      if (serving.get(directory) === sessions) serving.delete(directory);
+    },
+  };
+}
 
-  const takeContext = (sessionID) => sessions.get(sessionID)?.splice(0).join("\n");
+async function version1({ client, directory }) {
+  const toast = async (message) => client.tui.showToast({ body: { message, variant: "info", duration: 10000 } });
+  const { sessions, fire, prompt, fireLater, takeContext, close } = connect(directory, toast);
+  // For each session, the first message that is undone.
+  const undone = new Map();
 
   return {
     // opencode stores a command's template as if the person had typed it.
@@ -76,14 +101,8 @@ export const OrionHook = async ({ client, directory }) => {
     },
 
     "chat.message": async ({ sessionID }, { message, parts }) => {
-      await background;
-      // opencode has no event for a resume, so a session starts with its first prompt here.
-      if (!sessions.has(sessionID)) {
-        sessions.set(sessionID, []);
-        await Promise.all([fire("session.start", sessionID), fire("subagent.start", sessionID)]);
-      }
-      await fire("chat.message", sessionID, { parts: parts.filter((part) => part.type !== "file") });
-      const text = parts.length > 0 && takeContext(sessionID);
+      await prompt(sessionID, parts.filter((part) => part.type !== "file"));
+      const text = parts.length > 0 && (await takeContext(sessionID));
       if (!text) return;
       const id = `${parts.at(-1).id}z`; // parts are ordered by id
       parts.push({ id, sessionID, messageID: message.id, type: "text", text, synthetic: true });
@@ -95,8 +114,7 @@ export const OrionHook = async ({ client, directory }) => {
     "tool.execute.after": async ({ sessionID, tool, args }, result) => {
       if (typeof result?.output !== "string") return; // an MCP tool's result has another form
       await fire("tool.execute.after", sessionID, { tool, args, result });
-      await background;
-      const text = takeContext(sessionID);
+      const text = await takeContext(sessionID);
       if (text) result.output += `\n\n${text}`;
     },
 
@@ -105,15 +123,97 @@ export const OrionHook = async ({ client, directory }) => {
       const { id, revert } = (type === "session.updated" && properties?.info) || {};
       if (sessions.has(id) && undone.get(id) !== revert?.messageID) {
         undone.set(id, revert?.messageID);
-        if (revert) background = background.then(() => fire("session.idle", id));
+        if (revert) fireLater("session.idle", id);
       }
-      if (!(type in EVENTS) || !sessions.has(properties?.sessionID)) return;
-      background = background.then(() => fire(type, properties.sessionID, { properties }));
+      fireLater(type, properties?.sessionID, { properties });
     },
 
     dispose: async () => {
-      await background;
-      await Promise.all([...sessions.keys()].map((sessionID) => fire("dispose", sessionID)));
+      for (const sessionID of sessions.keys()) fireLater("dispose", sessionID);
+      await close();
     },
   };
-};
+}
+
+async function version2(ctx) {
+  if (!ctx.session) return; // version 1 calls this too
+  // A message of our own. The model gets its text, and the person sees only its description.
+  const add = async (sessionID, text, description) =>
+    ctx.session.synthetic({ sessionID, text, description, metadata: { orionHook: true }, resume: false });
+  const showNotice = (notice, sessionID) => add(sessionID, `The person was told: ${notice}`, notice);
+  const { fire, prompt, fireLater, takeContext, close } = connect(ctx.location.directory, showNotice);
+  // For each session that is in a turn, what will go on in the background after it.
+  const turns = new Map();
+
+  async function tell(sessionID) {
+    const text = await takeContext(sessionID);
+    if (text) await add(sessionID, text).catch(() => {});
+    return text;
+  }
+
+  await ctx.session.hook("prompt", async (event) => {
+    const { sessionID, prompt: { text, files, agents } } = event;
+    // `opencode run` lists files but no agents. So does an editor, whose server has another name.
+    const scripted = Boolean(files && !agents && ctx.app.name !== "acp");
+    event.metadata = { ...event.metadata, orionHookScripted: scripted };
+    turns.set(sessionID, []);
+    await prompt(sessionID, [{ type: "user", text, metadata: event.metadata }], scripted);
+    await tell(sessionID);
+  });
+
+  // Before each request. A turn has no prompt if background work or a restart began it.
+  await ctx.session.hook("context", async ({ sessionID, system }) => {
+    if (!turns.has(sessionID)) {
+      turns.set(sessionID, []);
+      await prompt(sessionID, []);
+    }
+    // A message that is added now reaches only the next request.
+    const text = await tell(sessionID);
+    if (text) system.push({ type: "text", text });
+  });
+
+  await ctx.session.hook("experimental.idle", ({ sessionID, background }) => {
+    if (turns.has(sessionID)) turns.set(sessionID, background);
+  });
+
+  await ctx.tool.hook("execute.before", ({ sessionID, tool, input }) =>
+    fire("tool.execute.before", sessionID, { tool, args: input }),
+  );
+
+  await ctx.tool.hook("execute.after", async ({ sessionID, tool, input, result }) => {
+    if (result) await fire("tool.execute.after", sessionID, { tool, args: input, result });
+    await tell(sessionID);
+  });
+
+  function onEvent({ type, data: { sessionID, form, action, resources } = {} }) {
+    if (/^session\.(execution\.(succeeded|failed|interrupted)|revert\.staged)$/.test(type)) {
+      fireLater("session.idle", sessionID, { background: turns.get(sessionID) });
+      turns.delete(sessionID);
+    } else if (type === "session.compaction.ended") {
+      fireLater("session.compacted", sessionID);
+    } else if (type === "permission.asked") {
+      const metadata = action === "shell" ? { command: resources.join("; ") } : {};
+      fireLater(type, sessionID, { properties: { permission: action, patterns: resources, metadata } });
+    } else if (type === "form.created") {
+      const questions = [{ question: form.fields[0]?.description ?? form.title }];
+      fireLater("question.asked", form.sessionID, { properties: { questions } });
+    } else if (/^(permission\.replied|form\.(replied|cancelled))$/.test(type)) {
+      fireLater("question.replied", sessionID);
+    }
+  }
+
+  const stop = new AbortController();
+  (async () => {
+    for await (const event of ctx.event.subscribe({ signal: stop.signal })) onEvent(event);
+  })().catch(() => {});
+  // This also runs when plugins are loaded again, so it ends no session.
+  return () => (stop.abort(), close());
+}
+
+// Version 2 refuses a second plugin with the same id.
+const copies = (globalThis[Symbol.for("orion-hook.copies")] ??= []);
+const file = import.meta.url.split("?")[0];
+if (!copies.includes(file)) copies.push(file);
+const id = "orion-hook" + (file === copies[0] ? "" : `-${copies.indexOf(file)}`);
+
+export default { id, server: version1, setup: version2 };

@@ -18,14 +18,15 @@ const MARK: &str = "// Written by `orion-hook install`";
 const BEFORE_PROGRAM: &str = "const PROGRAM = ";
 
 /// `session.start` and `subagent.start` are the plugin's own names for a session's first prompt in
-/// this process. The hooks find out which of the two it is.
+/// this process. The hooks find out which of the two it is. The other names are version 1's.
 const EVENTS: &[EventHooks] = &[
     on("session.start", &[Start]),
     on_compaction("session.compacted"),
     on("subagent.start", &[Subagent]),
     on("chat.message", &[Prompt]),
-    on("tool.execute.before", &[BeforeTool]).matching("^(edit|multiedit|write|apply_patch|bash)$"),
-    on("tool.execute.after", &[AfterTool]).matching("^bash$"),
+    on("tool.execute.before", &[BeforeTool])
+        .matching("^(edit|multiedit|write|apply_patch|patch|bash|shell)$"),
+    on("tool.execute.after", &[AfterTool]).matching("^(bash|shell)$"),
     on("permission.asked", &[Wait]),
     on("permission.replied", &[Wait]),
     on("question.asked", &[Wait]),

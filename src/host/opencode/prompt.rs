@@ -1,21 +1,33 @@
 //! What the parts of a message in the user's place really are. opencode marks what it or a plugin
-//! added as `synthetic`.
+//! added as `synthetic`. A message of version 2 is its own only part.
 
 use std::path::Path;
 
 use super::commands;
-use crate::host::wire::json::Object;
+use crate::host::wire::json::{Object, Value};
 use crate::host::wire::prompt::spoken;
 use crate::model::session::entry::{Entry, Speaker};
 
 /// Under this key our plugin notes the command that a template stands for.
 const TYPED_KEY: &str = "orionHookTyped";
+const SCRIPTED_KEY: &str = "orionHookScripted";
+const OURS_KEY: &str = "orionHook";
+const TASK_LEAD: &str = "You are a subagent spawned by another session.\n";
 const OWN_COMMAND: &str = "The following tool was executed by the user";
 
 /// None for a message that asks nothing of the agent. `dir` is the session's folder.
-pub fn classify(parts: &[Object], speaker: Speaker, dir: Option<&str>) -> Option<Entry> {
+pub fn classify(parts: &[Object], mut speaker: Speaker, dir: Option<&str>) -> Option<Entry> {
     let mut typed = Vec::new();
     for part in parts {
+        if part.is("type", "user") && is_scripted(part) {
+            speaker = Speaker::Script;
+        }
+        if let Some(goal) =
+            part.text("description").filter(|_| part.object("metadata").is("source", "goal"))
+            && let Some(objective) = goal.strip_prefix("Goal: ")
+        {
+            return spoken(objective, speaker);
+        }
         if part.is("type", "compaction") {
             return None;
         }
@@ -26,8 +38,10 @@ pub fn classify(parts: &[Object], speaker: Speaker, dir: Option<&str>) -> Option
         if part.is("type", "subtask") {
             return spoken(&part.text("prompt")?, Speaker::Script);
         }
-        if part.is("type", "text") && !part.flag("synthetic") && !part.flag("ignored") {
-            typed.extend(part.text("text").map(|text| unquoted(&text)));
+        let is_text = part.is("type", "text") || part.is("type", "user");
+        if is_text && !part.flag("synthetic") && !part.flag("ignored") {
+            typed
+                .extend(part.text("text").map(|text| unquoted(text.trim_start_matches(TASK_LEAD))));
         }
     }
     if !typed.is_empty() {
@@ -35,8 +49,17 @@ pub fn classify(parts: &[Object], speaker: Speaker, dir: Option<&str>) -> Option
         let command = dir.and_then(|dir| commands::typed_for(&typed, Path::new(dir)));
         return spoken(&command.unwrap_or(typed), speaker);
     }
-    // An ignored part is shown to the person alone.
-    if parts.iter().all(|part| part.flag("ignored")) { None } else { Some(Entry::Wake) }
+    // An ignored part is shown to the person alone, and our own context starts no turn.
+    let is_silent = |part: &Object| part.flag("ignored") || part.object("metadata").flag(OURS_KEY);
+    if parts.iter().all(is_silent) { None } else { Some(Entry::Wake) }
+}
+
+/// Where our plugin has not noted it, `opencode run` shows by listing files but no agents.
+fn is_scripted(message: &Object) -> bool {
+    let notes = message.object("metadata");
+    let is_run = message.get("files").is_some() && message.get("agents").is_none();
+    notes.get("schedule").is_some()
+        || notes.get(SCRIPTED_KEY).and_then(Value::boolean).unwrap_or(is_run)
 }
 
 /// Whether the message stands for a `!` command.

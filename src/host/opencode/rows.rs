@@ -2,7 +2,8 @@
 //! its text streams or its tool runs.
 //!
 //! A message has a line for its opening, two for each of its parts, and one for its closing. So
-//! the number of every line follows from the number of parts, without reading them.
+//! the number of every line follows from the number of parts, without reading them. Version 2
+//! keeps an answer's parts inside its row, so there they count as two: the last, and all before it.
 
 use std::io;
 
@@ -10,7 +11,7 @@ use rusqlite::Result;
 use serde::Serialize;
 use serde_json::value::RawValue;
 
-use super::database::{History, SessionRow};
+use super::database::{History, MessageOutline, SessionRow};
 use crate::host::database::RowLines;
 use crate::host::wire::json::{self, Object};
 use crate::time::Timestamp;
@@ -29,14 +30,15 @@ pub struct SessionLines {
 
 /// Where a message's lines begin.
 struct Place {
-    id: String,
+    message: MessageOutline,
     first_line: u64,
 }
 
 struct Message {
     id: String,
     data: Box<RawValue>,
-    parts: Vec<Box<RawValue>>,
+    /// Each has a line for its start and one for its end.
+    groups: Vec<Vec<Box<RawValue>>>,
     is_answer: bool,
 }
 
@@ -57,7 +59,7 @@ struct Line<'a> {
     title: &'a str,
     permission: Option<&'a str>,
     message: &'a RawValue,
-    /// All of a prompt's, or the one that this line of an answer is about.
+    /// All of a prompt's, or those that this line of an answer is about.
     parts: &'a [Box<RawValue>],
     /// The same message goes on with a tool call.
     call_follows: bool,
@@ -73,8 +75,9 @@ impl SessionLines {
             if first_undone.as_ref() == Some(&message.id) {
                 break;
             }
-            places.push(Place { id: message.id, first_line: count });
-            count += 2 + 2 * u64::from(message.parts);
+            let groups = message.parts.unwrap_or(if message.is_answer { 2 } else { 0 });
+            places.push(Place { message, first_line: count });
+            count += 2 + 2 * u64::from(groups);
         }
         let count = first_unsettled_line(&history, &places)?.unwrap_or(count);
         Ok(Self { history, session, places, count, loaded: None })
@@ -86,9 +89,9 @@ impl SessionLines {
     }
 
     fn render(&self, message: &Message, step: Step) -> serde_json::Result<Vec<u8>> {
-        let parts = match (step, message.is_answer) {
-            (Step::Opening, false) => &message.parts[..],
-            (Step::PartStart(part) | Step::PartEnd(part), true) => &message.parts[part..=part],
+        let parts: &[_] = match (step, message.is_answer) {
+            (Step::Opening, false) => &message.groups.concat(),
+            (Step::PartStart(part) | Step::PartEnd(part), true) => &message.groups[part][..],
             (Step::Closing, true) => &[],
             _ => return Ok(Vec::new()),
         };
@@ -100,7 +103,8 @@ impl SessionLines {
             permission: self.session.permission.as_deref(),
             message: &message.data,
             parts,
-            call_follows: matches!(step, Step::PartStart(part) if message.calls_after_text(part)),
+            call_follows: matches!(step, Step::PartStart(part)
+                if any(parts, |part| part.is("type", "text")) && message.calls_after(part)),
         })
     }
 }
@@ -112,15 +116,15 @@ impl RowLines for SessionLines {
 
     fn key(&self, index: u64) -> String {
         let place = self.place_of(index);
-        format!("{} {}", place.id, index - place.first_line)
+        format!("{} {}", place.message.id, index - place.first_line)
     }
 
     fn line(&mut self, index: u64) -> io::Result<Vec<u8>> {
         let loaded = self.loaded.take();
         let place = self.place_of(index);
         let message = match loaded {
-            Some(message) if message.id == place.id => message,
-            _ => Message::load(&self.history, &place.id).map_err(io::Error::other)?,
+            Some(message) if message.id == place.message.id => message,
+            _ => Message::load(&self.history, &place.message).map_err(io::Error::other)?,
         };
         let line = self.render(&message, message.step((index - place.first_line) as usize))?;
         self.loaded = Some(message);
@@ -128,7 +132,7 @@ impl RowLines for SessionLines {
     }
 
     fn has_gone_back(&self, last_read: Option<Timestamp>) -> bool {
-        let newest = self.places.last().and_then(|place| self.history.message(&place.id).ok());
+        let newest = self.places.last().and_then(|place| self.history.message(&place.message).ok());
         let newest = json_or_null(newest.unwrap_or_default());
         self.session.revert.is_some() || fields(&newest).object("time").time("created") > last_read
     }
@@ -138,7 +142,7 @@ impl RowLines for SessionLines {
 fn first_unsettled_line(history: &History, places: &[Place]) -> Result<Option<u64>> {
     let mut unsettled = None;
     for place in places.iter().rev() {
-        let message = Message::load(history, &place.id)?;
+        let message = Message::load(history, &place.message)?;
         if message.is_answer {
             if !message.is_complete() {
                 unsettled = Some(place.first_line + message.settled_lines());
@@ -146,24 +150,34 @@ fn first_unsettled_line(history: &History, places: &[Place]) -> Result<Option<u6
             break;
         }
         // A prompt's row is written before its text, and opencode may add parts of its own later.
-        let opening = u64::from(!message.parts.is_empty());
+        let opening = u64::from(!message.groups.is_empty());
         unsettled = unsettled.or(Some(place.first_line + opening));
     }
     Ok(unsettled)
 }
 
 impl Message {
-    fn load(history: &History, id: &str) -> Result<Self> {
-        let data = json_or_null(history.message(id)?);
-        let parts = history.parts(id)?.into_iter().map(json_or_null).collect();
-        let is_answer = fields(&data).is("role", "assistant");
-        Ok(Self { id: id.to_owned(), data, parts, is_answer })
+    fn load(history: &History, outline: &MessageOutline) -> Result<Self> {
+        let data = json_or_null(history.message(outline)?);
+        let is_answer = outline.is_answer || fields(&data).is("role", "assistant");
+        let groups = if outline.parts.is_some() {
+            history.parts(&outline.id)?.into_iter().map(|part| vec![json_or_null(part)]).collect()
+        } else if is_answer {
+            let content = fields(&data).get("content").map(|content| content.raw());
+            let mut parts: Vec<_> =
+                serde_json::from_str(content.unwrap_or_default()).unwrap_or_default();
+            let last = Vec::from_iter(parts.pop());
+            vec![parts, last]
+        } else {
+            vec![vec![data.clone()]]
+        };
+        Ok(Self { id: outline.id.clone(), data, groups, is_answer })
     }
 
     fn step(&self, line: usize) -> Step {
         let Some(after_opening) = line.checked_sub(1) else { return Step::Opening };
         let part = after_opening / 2;
-        if part >= self.parts.len() {
+        if part >= self.groups.len() {
             Step::Closing
         } else if after_opening % 2 == 0 {
             Step::PartStart(part)
@@ -179,14 +193,18 @@ impl Message {
     /// How many lines of an answer that is not complete can no longer change.
     fn settled_lines(&self) -> u64 {
         let mut lines = 1;
-        for (index, part) in self.parts.iter().enumerate() {
-            let part = fields(part);
-            let state = part.object("state");
-            let is_streaming = part.is("type", "text") && !self.calls_after_text(index);
-            if is_streaming || state.is("status", "pending") {
+        let message = fields(&self.data);
+        if message.is("type", "assistant") && message.object("time").get("streamed").is_none() {
+            return lines;
+        }
+        for (index, group) in self.groups.iter().enumerate() {
+            let has = |status| any(group, |part| part.object("state").is("status", status));
+            let is_streaming =
+                any(group, |part| part.is("type", "text")) && !self.calls_after(index);
+            if is_streaming || has("pending") || has("streaming") {
                 return lines;
             }
-            if state.is("status", "running") {
+            if has("running") {
                 return lines + 1;
             }
             lines += 2;
@@ -194,11 +212,13 @@ impl Message {
         lines
     }
 
-    /// Whether the part is a text, and a later one is a tool call.
-    fn calls_after_text(&self, part: usize) -> bool {
-        fields(&self.parts[part]).is("type", "text")
-            && self.parts[part + 1..].iter().any(|later| fields(later).is("type", "tool"))
+    fn calls_after(&self, group: usize) -> bool {
+        self.groups[group + 1..].iter().any(|later| any(later, |part| part.is("type", "tool")))
     }
+}
+
+fn any(parts: &[Box<RawValue>], test: impl Fn(Object) -> bool) -> bool {
+    parts.iter().any(|part| test(fields(part)))
 }
 
 impl Step {

@@ -13,7 +13,7 @@ use crate::host::install::{Settings, Site};
 
 const PROJECT_FOLDER: &str = ".opencode";
 /// It merges all that are there.
-const CONFIG_NAMES: [&str; 2] = ["opencode.json", "opencode.jsonc"];
+pub const CONFIG_NAMES: [&str; 2] = ["opencode.json", "opencode.jsonc"];
 
 pub const SETTINGS: Settings = Settings {
     program: Some(PROGRAM),

@@ -29,9 +29,10 @@ impl LineDecoder for Decoder {
         if step == "opening" {
             self.in_own_command = prompt::is_own_command(&parts);
         }
-        if message.flag("summary") {
+        if message.flag("summary") || message.is("type", "compaction") {
             let part = parts.first().filter(|part| step == "part-start" && part.is("type", "text"));
-            let summary = part.and_then(|part| Redacted::non_empty(&part.text("text")?));
+            let summary = message.text("summary").or_else(|| part?.text("text"));
+            let summary = summary.and_then(|text| Redacted::non_empty(&text));
             let entries = Vec::from_iter(summary.map(Entry::Summary));
             let at = message.object("time").time("created");
             return vec![Record { at, entries, ..Record::default() }];
@@ -40,15 +41,20 @@ impl LineDecoder for Decoder {
             return Vec::new();
         }
         let cwd = line.owned("directory");
-        let (mut entries, at) = match (&*step, parts.first()) {
+        let (mut entries, at) = match (&*step, parts.last()) {
+            ("opening", _) if message.is("type", "idle") => (Vec::from_iter(error(&message)), None),
             ("opening", _) => {
                 (Vec::from_iter(prompt::classify(&parts, speaker(line), cwd.as_deref())), None)
             }
-            ("part-start", Some(part)) => {
-                let entry = begun(line, &message, part, cwd.as_deref().or(project_dir));
-                (Vec::from_iter(entry), part_time(part, "start"))
+            ("part-start", Some(last)) => {
+                let cwd = cwd.as_deref().or(project_dir);
+                let entries = parts.iter().filter_map(|part| begun(line, &message, part, cwd));
+                (entries.collect(), part_time(last, ["start", "created"]))
             }
-            ("part-end", Some(part)) => (tools::results(part), part_time(part, "end")),
+            ("part-end", Some(last)) => (
+                parts.iter().flat_map(tools::results).collect(),
+                part_time(last, ["end", "completed"]),
+            ),
             ("closing", _) => {
                 (Vec::from_iter(error(&message)), message.object("time").time("completed"))
             }
@@ -104,23 +110,30 @@ fn begun(line: &Object, message: &Object, part: &Object, cwd: Option<&str>) -> O
         }
         "tool" => {
             let input = part.object("state").object("input");
-            let action = tools::action(&part.text("tool")?, &input, cwd);
-            Some(Entry::Call { id: part.owned("callID")?, action })
+            let action = tools::action(&tools::name(part)?, &input, cwd);
+            Some(Entry::Call { id: tools::call_id(part)?, action })
         }
         _ => None,
     }
 }
 
-fn part_time(part: &Object, key: &str) -> Option<Timestamp> {
-    part.object("time").time(key).or_else(|| part.object("state").object("time").time(key))
+/// `keys` are its names in the two versions.
+fn part_time(part: &Object, keys: [&str; 2]) -> Option<Timestamp> {
+    let times = [part.object("time"), part.object("state").object("time")];
+    times.iter().find_map(|time| keys.iter().find_map(|key| time.time(key)))
 }
 
 fn error(message: &Object) -> Option<Entry> {
     let error = message.get("error")?.object()?;
-    if error.is("name", "MessageAbortedError") {
+    if error.is("name", "MessageAbortedError") || error.is("type", "aborted") {
         return Some(Entry::Interrupt);
     }
-    let cause = error.object("data").text("message").or_else(|| error.text("name"));
+    // Version 2 may try again. If it gives up, the `idle` message has the error too.
+    if message.is("type", "assistant") {
+        return None;
+    }
+    let cause =
+        error.object("data").text("message").or_else(|| error.any(&["message", "name"])?.text());
     Some(Entry::Failure(Redacted::new(&cause.unwrap_or_default())))
 }
 

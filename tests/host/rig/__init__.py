@@ -12,7 +12,7 @@ The file system is not sandboxed: scripted tool calls really run.
 Needs Linux, unshare, mount and, for interactive runs, tmux.
 """
 
-from .opencode import OpencodeRig
+from .opencode import Opencode2Rig, OpencodeRig
 from .other_hosts import CodexRig, CopilotRig, GeminiRig
 from .runner import Rig, RunResult
 from .script import (
@@ -40,6 +40,7 @@ __all__ = [
     "CodexRig",
     "CopilotRig",
     "GeminiRig",
+    "Opencode2Rig",
     "OpencodeRig",
     "Reply",
     "Rig",

@@ -51,6 +51,9 @@ class RunResult:
 class Rig:
     """One throwaway HOME under `root`, shared by any number of runs."""
 
+    # Given to the client after each run, inside its namespaces, to stop what it left running.
+    closing_args: Sequence[str] = ()
+
     def __init__(self, client: Path, root: Path) -> None:
         if not os.access(client, os.X_OK):
             raise RigError(f"{client} is not executable; `make test-host` installs it")
@@ -119,6 +122,7 @@ class Rig:
         run_dir = Path(tempfile.mkdtemp(prefix="run-", dir=self.root))
         job = {
             "argv": [str(self.client), *args],
+            "closing_args": list(self.closing_args),
             "cwd": str(project_dir),
             "env": self.environment(env),
             "stdin": stdin,

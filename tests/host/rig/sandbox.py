@@ -122,6 +122,9 @@ def run_inside(run_dir: Path) -> None:
                 _perform(step, client, api, Path(job["env"]["HOME"]), started + job["timeout_s"])
     finally:
         exit_code = client.close()
+        if job["closing_args"]:
+            closing = [job["argv"][0], *job["closing_args"]]
+            subprocess.run(closing, env=job["env"], cwd=job["cwd"], input=b"", timeout=60, check=True)
     elapsed_s = time.monotonic() - started
     time.sleep(job["linger_s"])
     result = {
