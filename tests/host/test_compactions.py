@@ -8,6 +8,7 @@ from rig import (
     CodexRig,
     CopilotRig,
     GeminiRig,
+    Opencode2Rig,
     OpencodeRig,
     pause,
     say,
@@ -83,4 +84,22 @@ def test_opencode(rig, project, installed):
     installed("install", "--host", "opencode")
     look = tool("bash", command="ls", description="Look")
     run = opencode.run(project, ["run", ORDER], replies=[replace(look, input_tokens=FULL), look])
+    assert_told_once(run, ORDER)
+
+
+def test_opencode_2(rig, project, installed):
+    opencode = Opencode2Rig(CLIENTS / "opencode2", rig.root)
+    limit = '"tool_call": true, "limit": {"context": 100000, "output": 1000}'
+    opencode.settings.write_text(opencode.settings.read_text().replace('"tool_call": true', limit))
+    installed("install", "--host", "opencode")
+    look = opencode.shell("ls")
+    replies = [
+        replace(look, input_tokens=FULL),
+        say("## Objective\n- Work", when="## Objective"),
+        say("Done."),
+    ]
+
+    run = opencode.run(project, opencode.run_args(ORDER), replies=replies)
+
+    assert len(run.turns) == 3
     assert_told_once(run, ORDER)

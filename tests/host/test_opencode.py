@@ -202,13 +202,13 @@ def test_a_scripts_subagent_is_told_and_guarded_and_counts_for_its_parent(rig, p
     solve_in_claude_code(rig, project)
     installed("process-turn")
     replies = [client.delegate("Never use floats for prices"), client.shell(GUARDED), client.shell(ALLOWED)]
-    replies += [client.write(*RATE), client.shell(CHECK), say("Seen."), say("Done.")]
+    replies += [client.write(*RATE), say("Seen."), client.shell(CHECK), say("Done.")]
 
     run = execute(client, project, "No, use pnpm, not npm", replies=replies)
 
     assert mentions(run.turns[1], "Use uv") and mentions(run.turns[2]["messages"][-1], REFUSAL)
     assert (project / "pip.log").read_text() == "list\n"
-    assert mentions(run.turns[5]["messages"][-1], FIX)
+    assert mentions(run.turns[-1]["messages"][-1], FIX)
     [own] = [session for session in installed.json("sessions") if session["host"] == "opencode"]
     assert "discount.py" in installed("brief", own["id"])
     assert not any(mentions(installed.json("learnings"), word) for word in ("pnpm", "floats"))
@@ -216,12 +216,15 @@ def test_a_scripts_subagent_is_told_and_guarded_and_counts_for_its_parent(rig, p
 
 @in_version_2
 def test_the_service_works_on_without_its_terminal(rig, project, opencode, installed):
-    rule = "From now on, always use pnpm instead of npm"
+    rule = "That rounding is off, money is whole cents here"
     (project / "opencode.json").write_text('{"permission": {"bash": "ask"}}')
     steps = [wait_screen("Noted."), pause(1), submit(TASK), wait_screen("Allow once")]
     steps += [wait_file(project / "allow"), press("Enter"), wait_file(project / "started"), hang_up()]
     command = "touch started; until test -e go; do sleep 0.1; done"
-    replies = [say("Noted.\n\nRemembered: Use pnpm for packages"), opencode.write(*RATE)]
+    replies = [
+        say('Noted.\n\nRemembered: Store amounts in cents ("money is whole cents")'),
+        opencode.write(*RATE),
+    ]
     replies += [opencode.shell(command), api_error(400)]
 
     with running(opencode, project, ["--prompt", rule], steps, replies):
@@ -237,7 +240,8 @@ def test_the_service_works_on_without_its_terminal(rig, project, opencode, insta
 
     [thread] = installed.json("threads")
     assert thread["outcome"] == "error" and mentions(claudes, thread["resume"])
-    assert mentions(installed.json("learnings"), "Use pnpm for packages")
+    [learning] = installed.json("learnings")
+    assert (learning["content"], learning["status"]) == ("Store amounts in cents", "active")
     assert not is_running(service)
 
 

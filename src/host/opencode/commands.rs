@@ -120,6 +120,14 @@ mod tests {
     use super::*;
 
     #[test]
+    fn opencodes_own_commands_are_known_by_their_opening() {
+        let init = format!("{}\nFocus (honor these):\n\n\n## How\n\nNever guess.", BUILT_IN[0].1);
+        assert_eq!(built_in(&init).as_deref(), Some("init "));
+        let review = format!("{}.\n\nInput: the branch\n\nNever edit.", BUILT_IN[1].1);
+        assert_eq!(built_in(&review).as_deref(), Some("review the branch"));
+    }
+
+    #[test]
     fn the_arguments_are_what_fills_a_template() {
         for (template, prompt, typed) in [
             ("Review $ARGUMENTS. Never edit.", "Review the cart. Never edit.", Some("the cart")),

@@ -144,6 +144,8 @@ async function version2(ctx) {
   const { fire, prompt, fireLater, takeContext, close } = connect(ctx.location.directory, showNotice);
   // For each session that is in a turn, what will go on in the background after it.
   const turns = new Map();
+  // The event of a compaction's end may come only after the next request has been made.
+  const compacted = new Set();
 
   async function tell(sessionID) {
     const text = await takeContext(sessionID);
@@ -161,12 +163,15 @@ async function version2(ctx) {
     await tell(sessionID);
   });
 
+  await ctx.session.hook("compaction", ({ sessionID }) => void compacted.add(sessionID));
+
   // Before each request. A turn has no prompt if background work or a restart began it.
   await ctx.session.hook("context", async ({ sessionID, system }) => {
     if (!turns.has(sessionID)) {
       turns.set(sessionID, []);
       await prompt(sessionID, []);
     }
+    if (compacted.delete(sessionID)) fireLater("session.compacted", sessionID);
     // A message that is added now reaches only the next request.
     const text = await tell(sessionID);
     if (text) system.push({ type: "text", text });
@@ -189,8 +194,8 @@ async function version2(ctx) {
     if (/^session\.(execution\.(succeeded|failed|interrupted)|revert\.staged)$/.test(type)) {
       fireLater("session.idle", sessionID, { background: turns.get(sessionID) });
       turns.delete(sessionID);
-    } else if (type === "session.compaction.ended") {
-      fireLater("session.compacted", sessionID);
+    } else if (type === "session.compaction.failed") {
+      compacted.delete(sessionID);
     } else if (type === "permission.asked") {
       const metadata = action === "shell" ? { command: resources.join("; ") } : {};
       fireLater(type, sessionID, { properties: { permission: action, patterns: resources, metadata } });

@@ -132,3 +132,16 @@ fn choice(state: &Object) -> Option<Entry> {
     }
     (!answered.is_empty()).then(|| Entry::Choice(entry::choice(&answered)))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_script_fetches_a_brief_only_with_our_tool() {
+        let fetch = Some(Action::FetchBrief { id: "3f2a".into() });
+        assert_eq!(brief_in(r#"return await tools["orion-hook"].brief({ id: '3f2a' })"#), fetch);
+        assert_eq!(brief_in(r#"tools.news.brief({"id": "3f2a"})"#), None);
+        assert_eq!(brief_in(r#"tools["orion-hook"].brief({ id: found.id })"#), None);
+    }
+}

@@ -4,3 +4,4 @@ pub mod client;
 mod history;
 mod hooks;
 mod install;
+mod version_2;

@@ -19,7 +19,10 @@ pub fn load(home: &Home, file: &str, dump: &str) -> PathBuf {
     let path = home.write(file, "");
     let dump = dump.replace("/home/dev/shop", home.project.to_str().unwrap());
     let db = Connection::open(&path).unwrap();
-    db.execute_batch(&format!("PRAGMA journal_mode = WAL; BEGIN; {dump} COMMIT;")).unwrap();
+    db.execute_batch(&format!(
+        "PRAGMA journal_mode = WAL; PRAGMA foreign_keys = OFF; BEGIN; {dump} COMMIT;"
+    ))
+    .unwrap();
     path
 }
 
