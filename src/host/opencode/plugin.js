@@ -57,7 +57,7 @@ function connect(directory, showNotice) {
       // Only the answer to `tool.execute.before` has a reason. An error there stops the call.
       if (permissionDecisionReason) throw new Error(permissionDecisionReason);
       if (additionalContext) context?.push(additionalContext);
-      if (answer?.systemMessage) showNotice(answer.systemMessage, sessionID).catch(() => {});
+      if (answer?.systemMessage) showNotice(answer.systemMessage, sessionID);
     }
   }
 
@@ -76,9 +76,10 @@ function connect(directory, showNotice) {
       if (!(event in EVENTS) || !sessions.has(sessionID)) return;
       background = background.then(() => fire(event, sessionID, fields));
     },
-    async takeContext(sessionID) {
+    async takeContext(sessionID, { keep } = {}) {
       await background;
-      return sessions.get(sessionID)?.context.splice(0).join("\n");
+      const context = sessions.get(sessionID)?.context ?? [];
+      return (keep ? context : context.splice(0)).join("\n");
     },
     async close() {
       await background;
@@ -89,7 +90,8 @@ function connect(directory, showNotice) {
 
 async function version1({ client, directory }) {
   const toast = async (message) => client.tui.showToast({ body: { message, variant: "info", duration: 10000 } });
-  const { sessions, fire, prompt, fireLater, takeContext, close } = connect(directory, toast);
+  const showNotice = (message) => toast(message).catch(() => {});
+  const { sessions, fire, prompt, fireLater, takeContext, close } = connect(directory, showNotice);
   // For each session, the first message that is undone.
   const undone = new Map();
 
@@ -137,20 +139,24 @@ async function version1({ client, directory }) {
 
 async function version2(ctx) {
   if (!ctx.session) return; // version 1 calls this too
-  // A message of our own. The model gets its text, and the person sees only its description.
-  const add = async (sessionID, text, description) =>
-    ctx.session.synthetic({ sessionID, text, description, metadata: { orionHook: true }, resume: false });
-  const showNotice = (notice, sessionID) => add(sessionID, `The person was told: ${notice}`, notice);
+  // For each session, what the person has yet to see.
+  const notices = new Map();
+  const showNotice = (notice, id) => notices.set(id, [...(notices.get(id) ?? []), notice]);
   const { fire, prompt, fireLater, takeContext, close } = connect(ctx.location.directory, showNotice);
   // For each session that is in a turn, what will go on in the background after it.
   const turns = new Map();
   // The event of a compaction's end may come only after the next request has been made.
   const compacted = new Set();
 
+  // Adds a message. The model gets its text, and the person sees only its description.
   async function tell(sessionID) {
-    const text = await takeContext(sessionID);
-    if (text) await add(sessionID, text).catch(() => {});
-    return text;
+    const context = await takeContext(sessionID);
+    const description = notices.get(sessionID)?.join("\n");
+    notices.delete(sessionID);
+    if (!context && !description) return;
+    const text = context || "orion-hook showed the person a notice.";
+    const message = { sessionID, text, description, metadata: { orionHook: true }, resume: false };
+    await ctx.session.synthetic(message).catch(() => {});
   }
 
   await ctx.session.hook("prompt", async (event) => {
@@ -172,8 +178,8 @@ async function version2(ctx) {
       await prompt(sessionID, []);
     }
     if (compacted.delete(sessionID)) fireLater("session.compacted", sessionID);
-    // A message that is added now reaches only the next request.
-    const text = await tell(sessionID);
+    // A message that is added now would cause one more request, so it waits for a tool or a prompt.
+    const text = await takeContext(sessionID, { keep: true });
     if (text) system.push({ type: "text", text });
   });
 
