@@ -99,7 +99,7 @@ test-arm: ## build a static binary for ARM Linux, and run the main tests under q
 	CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER="$(CROSS)/run-arm.sh" \
 	"$(CROSS)/with-postgres.sh" "$(CROSS)/cargo.sh" aarch64-unknown-linux-gnu test --test it -- $(TESTS)
 
-bench: dist ## time the hooks, search and the symbol index
+bench: dist ## time the hooks, search, the browser and the symbol index
 	scripts/require.sh python3 postgresql npm time universal-ctags
 	python3 benches/hooks.py dist/orion-hook $(BENCH_ARGS)
 	python3 benches/search.py dist/orion-hook

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measures the CPU time of `search` in a large store. docs/performance.md gives the method."""
+"""Measures the CPU time of `search` in a large store, and how soon `browse` answers there."""
 
 import argparse
 import os
@@ -11,6 +11,7 @@ import tempfile
 from datetime import timedelta
 from pathlib import Path
 
+import browse
 from history import VOCABULARY, Writer
 
 EXCHANGES = 8
@@ -72,6 +73,9 @@ def main() -> None:
             rounds = [[store.run("search", *words) for store in stores] for _ in range(options.rounds)]
             medians = [f"{statistics.median(times):.0f} ms" for times in zip(*rounds, strict=True)]
             print(f"  {name:28} {' against '.join(medians)}")
+        print(f"Browsing {options.sessions} sessions at 80 by 24, in time on the clock")
+        queries = [" ".join(words) for words in QUERIES.values()]
+        browse.measure(stores[0].binary, stores[0].env, project, queries, options.rounds)
 
 
 if __name__ == "__main__":

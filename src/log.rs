@@ -4,6 +4,8 @@ use std::fmt::Debug;
 use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::sync::{Mutex, PoisonError};
 
 use tracing::field::Field;
 use tracing::{Event, Level, Metadata, Subscriber, span};
@@ -16,6 +18,8 @@ use crate::time::Timestamp;
 const MAX_FILE_BYTES: u64 = 1 << 20;
 const MAX_EVENT_CHARS: usize = 4000;
 
+static DIVERTED: Mutex<Option<Sender<Redacted>>> = Mutex::new(None);
+
 pub fn init(path: &Path, filter: Option<Targets>) {
     let filter =
         filter.unwrap_or_else(|| Targets::new().with_target(env!("CARGO_CRATE_NAME"), Level::INFO));
@@ -27,7 +31,17 @@ pub fn init(path: &Path, filter: Option<Targets>) {
 pub fn warn(message: impl std::fmt::Display) {
     let message = Redacted::new(&format!("{message:#}"));
     tracing::warn!("{message}");
-    let _ = writeln!(io::stderr(), "orion-hook: {message}");
+    let diverted = DIVERTED.lock().unwrap_or_else(PoisonError::into_inner).clone();
+    if diverted.is_none_or(|screen| screen.send(message.clone()).is_err()) {
+        let _ = writeln!(io::stderr(), "orion-hook: {message}");
+    }
+}
+
+/// For a program that draws on the terminal: warnings go to the receiver for as long as it lives.
+pub fn divert_warnings() -> Receiver<Redacted> {
+    let (sender, receiver) = mpsc::channel();
+    *DIVERTED.lock().unwrap_or_else(PoisonError::into_inner) = Some(sender);
+    receiver
 }
 
 /// A warning or an error in the log.

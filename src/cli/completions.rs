@@ -20,6 +20,6 @@ impl Args {
             env!("CARGO_PKG_NAME"),
             &mut script,
         );
-        output::say(String::from_utf8_lossy(&script).trim_end())
+        output::verbatim(String::from_utf8_lossy(&script).trim_end())
     }
 }

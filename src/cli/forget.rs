@@ -22,7 +22,7 @@ use crate::{dispatch, folder, git, log, sync};
 const MAX_QUOTED_CHARS: usize = 80;
 const FOLDER_TIME: Duration = Duration::from_secs(10);
 
-#[derive(clap::Args)]
+#[derive(Default, clap::Args)]
 #[command(group = ArgGroup::new("what").args(["ids", "project", "before"]).required(true).multiple(true))]
 pub struct Args {
     /// Its id, or at least the first 4 characters. A session takes its turns with it, and those of its
@@ -59,8 +59,27 @@ struct Verbs {
 const PLANNED: Verbs = Verbs { forget: "Would forget", keep: "Would keep" };
 const DONE: Verbs = Verbs { forget: "Forgot", keep: "Kept" };
 
+/// What `forget ID` does, or with `dry_run` would do. Returns the lines that it prints.
+pub fn by_id(config: &Config, id: &str, dry_run: bool) -> Result<Vec<String>> {
+    let mut said = Vec::new();
+    let args = Args { ids: vec![id.to_owned()], dry_run, ..Args::default() };
+    args.erase(config, |lines| {
+        said.extend(lines);
+        Ok(())
+    })?;
+    Ok(said)
+}
+
 impl Args {
     pub fn run(self, config: &Config) -> Result<()> {
+        self.erase(config, |lines| lines.iter().try_for_each(output::say))
+    }
+
+    fn erase(
+        self,
+        config: &Config,
+        mut print: impl FnMut(Vec<String>) -> Result<()>,
+    ) -> Result<()> {
         let store = Store::open(config)?;
         dispatch::replay_spool(&store, config, usize::MAX)?;
         let erasure = self.plan(&store, config)?;
@@ -237,8 +256,4 @@ fn quoted(text: &Redacted) -> String {
 fn totals(erasure: &Erasure) -> String {
     let sessions = count(erasure.sessions.len(), "session");
     format!("{sessions} and {}", count(erasure.learnings.len(), "learning"))
-}
-
-fn print(lines: Vec<String>) -> Result<()> {
-    lines.iter().try_for_each(output::say)
 }

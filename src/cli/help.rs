@@ -8,7 +8,7 @@ use crate::hook::Hook;
 const GROUPS: [(&str, &[&str]); 6] = [
     (
         "Every day",
-        &["status", "threads", "resume", "brief", "search", "read", "learnings", "recap"],
+        &["browse", "status", "threads", "resume", "brief", "search", "read", "learnings", "recap"],
     ),
     ("Looking back", &["sessions", "blame", "show", "commands", "symbols", "stats", "report"]),
     ("Setting up", &["install", "import", "doctor", "uninstall", "completions", "man"]),
@@ -19,6 +19,8 @@ const GROUPS: [(&str, &[&str]); 6] = [
 
 /// Command lines after `orion-hook`. Each also stands under the commands that it begins with.
 const EXAMPLES: &[&str] = &[
+    "browse",
+    "browse --all retry limit",
     "status --line",
     "threads --mine",
     "threads close 3f2a91c4",

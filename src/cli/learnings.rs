@@ -308,14 +308,15 @@ pub fn status(learning: &Learning) -> &'static str {
 }
 
 /// An agent may be running this command, with a secret of its session in the text.
-fn content(store: &Store, config: &Config, text: &str) -> Result<Redacted> {
+pub fn content(store: &Store, config: &Config, text: &str) -> Result<Redacted> {
     let caller = calling_session(store, None)?;
     let caller = caller.filter(|session| Admitted::of_session(config, session).is_some());
     secrets::as_part_of(store, caller.as_ref(), || Redacted::non_empty(text))?
         .context("the text is empty; say what should be remembered")
 }
 
-fn row(learning: &Learning, config: &Config) -> Vec<String> {
+/// Such as "pinned, global".
+pub fn standing(learning: &Learning, config: &Config) -> String {
     let mut state = status(learning).to_owned();
     if learning.is_guarded() {
         state.push_str(", guarded");
@@ -327,11 +328,15 @@ fn row(learning: &Learning, config: &Config) -> Vec<String> {
     } else if let Some(name) = config.colleague(&learning.person) {
         state.push_str(&format!(", from {name}"));
     }
+    state
+}
+
+fn row(learning: &Learning, config: &Config) -> Vec<String> {
     vec![
         learning.id.short().to_owned(),
         learning.kind.as_str().to_owned(),
         learning.times_seen.to_string(),
-        state,
+        standing(learning, config),
         learning.content.line(usize::MAX).to_string(),
     ]
 }

@@ -2,6 +2,7 @@
 
 mod blame;
 mod brief;
+mod browse;
 mod commands;
 mod completions;
 mod discover;
@@ -39,9 +40,9 @@ mod target;
 mod threads;
 mod uninstall;
 mod workers;
+mod wrapping;
 
 use std::ffi::OsString;
-use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::Result;
@@ -75,6 +76,8 @@ enum Command {
     Man(man::Args),
     /// Show the running sessions of all projects, and which of them need you
     Status(status::Args),
+    /// Find a session as you type, read it, and carry it on with one key
+    Browse(browse::Args),
     /// List sessions, newest first
     Sessions(sessions::Args),
     /// List unfinished work, or close a thread
@@ -147,6 +150,7 @@ impl Command {
             Self::Completions(args) => args.run(),
             Self::Man(args) => args.run(),
             Self::Status(args) => args.run(config),
+            Self::Browse(args) => args.run(config),
             Self::Sessions(args) => args.run(config),
             Self::Threads(args) => args.run(config),
             Self::Search(args) => args.run(config),
@@ -204,10 +208,7 @@ pub fn run(args: &[OsString]) -> ExitCode {
     let result = match (Config::load(), command) {
         (Ok(config), command) => {
             log::init(&config.log_file(), config.log.clone());
-            config
-                .problems
-                .iter()
-                .for_each(|problem| drop(writeln!(io::stderr(), "orion-hook: {problem}")));
+            config.problems.iter().for_each(output::complain);
             let Some(command) = command else { return finish(status::overview(&config)) };
             let shares = command.may_change_what_is_shared();
             command.run(&config).map(|()| {
@@ -227,7 +228,7 @@ fn finish(result: Result<()>) -> ExitCode {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) if error.is::<output::ReaderLeft>() => ExitCode::SUCCESS,
         Err(error) => {
-            let _ = writeln!(io::stderr(), "orion-hook: {}", Redacted::new(&format!("{error:#}")));
+            output::complain(&Redacted::new(&format!("{error:#}")));
             ExitCode::FAILURE
         }
     }

@@ -6,11 +6,16 @@ use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use console::Term;
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 
+use super::wrapping;
 use crate::platform::files;
 use crate::text;
+
+/// The fields that hold a command for the person to copy.
+const COMMAND_LABELS: [&str; 2] = ["resume", "move"];
 
 /// Whoever read our output has closed it, as `head` does. That is no failure.
 #[derive(Debug)]
@@ -22,8 +27,54 @@ impl Display for ReaderLeft {
     }
 }
 
-/// Prints a line. Unlike `println!`, it does not panic on a closed pipe.
-pub fn say(line: impl Display) -> Result<()> {
+/// The width of the terminal. None if stdout is none.
+pub fn columns() -> Option<usize> {
+    Term::stdout().size_checked().map(|(_, columns)| columns.into())
+}
+
+/// Prints lines for a person. At a terminal they are broken between words.
+pub fn say(lines: impl Display) -> Result<()> {
+    if columns().is_none() {
+        return verbatim(lines);
+    }
+    lines.to_string().split('\n').try_for_each(|line| {
+        let (lead, rest) = wrapping::split_lead(line);
+        labelled(lead, rest)
+    })
+}
+
+/// Prints a text after a label, with all of its rows under the first.
+pub fn labelled(label: &str, text: &str) -> Result<()> {
+    styled(label, text, str::to_owned)
+}
+
+/// As [`labelled`]. `style` is given each row, and may add escape sequences.
+pub fn styled(label: &str, text: &str, style: impl Fn(&str) -> String) -> Result<()> {
+    let indent = console::measure_text_width(label);
+    let mut rows = Vec::new();
+    for line in text.split('\n') {
+        match columns() {
+            Some(columns) => {
+                let line = line.replace('\t', "    ");
+                rows.extend(wrapping::prose(&line, indent, columns).into_iter().map(&style));
+            }
+            None => rows.push(line.to_owned()),
+        }
+    }
+    verbatim(format_args!("{label}{}", rows.join(&format!("\n{:indent$}", ""))))
+}
+
+/// Tells of a problem on stderr.
+pub fn complain(problem: &impl Display) {
+    let columns = Term::stderr().size_checked().map(|(_, columns)| usize::from(columns));
+    for line in format!("orion-hook: {problem}").split('\n') {
+        let rows = columns.map_or(vec![line], |columns| wrapping::prose(line, 0, columns));
+        let _ = writeln!(io::stderr(), "{}", rows.join("\n"));
+    }
+}
+
+/// Prints a line as it is. Unlike `println!`, it does not panic on a closed pipe.
+pub fn verbatim(line: impl Display) -> Result<()> {
     match writeln!(io::stdout().lock(), "{line}") {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => {
             Err(anyhow::Error::msg(ReaderLeft))
@@ -68,7 +119,7 @@ pub fn with_progress(files: &[PathBuf]) -> Result<impl Iterator<Item = &PathBuf>
 }
 
 pub fn json(value: &impl Serialize) -> Result<()> {
-    say(serde_json::to_string_pretty(value)?)
+    verbatim(serde_json::to_string_pretty(value)?)
 }
 
 /// Prints `label  value` lines, leaving out those without a value.
@@ -80,10 +131,12 @@ pub fn fields(fields: &[(&str, Option<String>)]) -> Result<()> {
         }
     }
     let width = present.iter().map(|(label, _)| label.len() + 2).max().unwrap_or(0);
-    let line_break = format!("\n{:width$}", "");
     for (label, value) in present {
-        let value = text::without_controls(value).replace('\n', &line_break);
-        say(format_args!("{label:width$}{value}"))?;
+        let (padded, value) = (format!("{label:width$}"), text::without_controls(value));
+        match columns().filter(|_| COMMAND_LABELS.contains(&label.trim())) {
+            Some(columns) => verbatim(padded + &wrapping::shell_line(&value, width, columns))?,
+            None => labelled(&padded, &value)?,
+        }
     }
     Ok(())
 }

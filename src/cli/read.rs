@@ -56,8 +56,7 @@ impl Args {
         let width = page.items.iter().map(|item| item.speaker.len()).fold(6, usize::max);
         for item in &page.items {
             let label = format!("{:>5}  {:<width$}  ", item.line, item.speaker);
-            let text = item.text.replace('\n', &format!("\n{:1$}", "", label.len()));
-            output::say(format_args!("{label}{text}"))?;
+            output::labelled(&label, &item.text)?;
         }
         for line in advice {
             output::say(line)?;

@@ -35,6 +35,7 @@ struct WorkView<'a> {
     branch: &'a Option<String>,
     sessions: Vec<SessionView>,
     commits: &'a [MadeCommit],
+    pull_requests: &'a [String],
 }
 
 impl Args {
@@ -82,6 +83,7 @@ impl Args {
                     None => format!("  - Commit: {subject}"),
                 });
             }
+            lines.extend(work.pull_requests.iter().map(|url| format!("  - Pull request: {url}")));
         }
         lines
     }
@@ -104,6 +106,7 @@ fn view<'a>(heading: &'a Heading, work: &'a Work, here: &str) -> WorkView<'a> {
         branch: &heading.branch,
         sessions: work.sessions.iter().map(|session| SessionView::new(session, here)).collect(),
         commits: &work.commits,
+        pull_requests: &work.pull_requests,
     }
 }
 

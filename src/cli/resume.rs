@@ -47,16 +47,16 @@ impl Args {
         let session = catch_up::find_current(&store, config, &id)?;
         let launch = resume::launch(&store, config, &session, self.host, self.project.as_deref())?;
         drop(store);
-        warn_of_other_branch(&session, &launch);
         if self.print {
-            return output::say(shell_line(&launch, &git::project_at(config, ".").dir));
+            warn_of_other_branch(&session, &launch);
+            return output::verbatim(shell_line(&launch, &git::project_at(config, ".").dir));
         }
         ensure!(
-            !(launch.reopens && host::is_alive(&session)),
+            !launch.would_run_twice(&session),
             "session {} is still running; close it first, or give --host to start a new one",
             session.id.short()
         );
-        start(&launch)
+        start(&session, &launch)
     }
 }
 
@@ -76,7 +76,8 @@ fn shell_line(launch: &Launch, here: &str) -> String {
 }
 
 /// The agent takes this process's place, so this returns only if it cannot be started.
-fn start(launch: &Launch) -> Result<()> {
+pub fn start(session: &Session, launch: &Launch) -> Result<()> {
+    warn_of_other_branch(session, launch);
     let (Invocation { commands, argument, variable }, dir) =
         (&launch.invocation, &launch.project.dir);
     for (index, line) in commands.iter().enumerate() {

@@ -37,7 +37,7 @@ pub fn run(store: &Store, config: &Config, scope: &Scope, when_empty: &str) -> R
     let (mut accepted, mut rejected) = (0, 0);
     for (index, suggestion) in waiting.iter().enumerate() {
         output::say(format_args!("Suggestion {} of {}", index + 1, waiting.len()))?;
-        describe(store, config, suggestion)?;
+        output::fields(&describe(store, config, suggestion)?)?;
         let done = match ask()? {
             Choice::Accept => {
                 curate::accept(store, config, suggestion.id.as_str())?;
@@ -58,7 +58,12 @@ pub fn run(store: &Store, config: &Config, scope: &Scope, when_empty: &str) -> R
     output::say(format_args!("{accepted} accepted, {rejected} rejected, {left} still waiting."))
 }
 
-fn describe(store: &Store, config: &Config, suggestion: &Learning) -> Result<()> {
+/// What a person needs to judge it by, as labels and values. The text comes first.
+pub fn describe(
+    store: &Store,
+    config: &Config,
+    suggestion: &Learning,
+) -> Result<Vec<(&'static str, Option<String>)>> {
     let place = match suggestion.scope() {
         LearningScope::Project => suggestion.project_key.label(),
         LearningScope::Global => "all your projects",
@@ -75,11 +80,14 @@ fn describe(store: &Store, config: &Config, suggestion: &Learning) -> Result<()>
         ("  in session", session_of(store, suggestion)?),
         ("  message", message_of(store, suggestion)?),
     ];
+    if suggestion.is_active() {
+        return Ok(fields);
+    }
     for rival in curate::rivals(store, config, suggestion)? {
         let pinned = if rival.pinned { " (pinned)" } else { "" };
         fields.push(("  replaces", Some(format!("{}{pinned}", rival.content.line(MAX_TEXT)))));
     }
-    output::fields(&fields)
+    Ok(fields)
 }
 
 fn session_of(store: &Store, suggestion: &Learning) -> Result<Option<String>> {

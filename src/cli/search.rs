@@ -1,13 +1,16 @@
 //! `search`.
 
 use anyhow::Result;
+use console::Style;
 
 use super::listing::{self, Coverage};
 use super::output;
-use crate::config::Config;
-use crate::history::search::{Filters, Found, search};
+use crate::config::{self, Config};
+use crate::history::search::{Filters, Found, Hit, Marks, search};
 use crate::history::sessions::Lookup;
 use crate::ingest::caller::calling_session;
+use crate::store::{Item, Store};
+use crate::text::redact::Redacted;
 use crate::text::{self, short_id};
 use crate::time::Timestamp;
 
@@ -43,10 +46,12 @@ impl Args {
             project: &project,
             cwd: &std::env::current_dir().unwrap_or_else(|_| project.root.clone()),
         };
-        let filters = Filters { since: self.since, file: self.file };
+        let filters = Filters { since: self.since, file: self.file, ..Filters::default() };
         let caller = calling_session(&store, None)?.map(|session| session.id);
+        let typed = self.query.join(" ");
         let Found { hits, searched_for } =
-            search(&lookup, &filters, caller.as_ref(), &self.query.join(" "), self.limit)?;
+            search(&lookup, &filters, caller.as_ref(), &typed, self.limit)?;
+        let marks = Marks::of(searched_for.as_ref().unwrap_or(&typed), false);
         if let Some(query) = searched_for {
             let note = format!("Searched for \"{}\".", text::line(&query, usize::MAX));
             if self.json { eprintln!("{note}") } else { output::say(note)? }
@@ -69,14 +74,33 @@ impl Args {
                 None => String::new(),
             };
             let by = hit.colleague.as_ref().map(|name| format!(" from {name}")).unwrap_or_default();
-            output::say(format_args!(
-                "{}  {}{by}, {}{line}{title}\n    {}",
-                short_id(&hit.id),
-                hit.kind,
-                hit.at.age(now),
-                hit.text
-            ))?;
+            let branch =
+                branch(&store, hit)?.map(|name| format!(", on {name}")).unwrap_or_default();
+            let facts = format!("{}{by}, {}{branch}{line}", hit.kind, hit.at.age(now));
+            let id = format!("{}  ", short_id(&hit.id));
+            output::styled(&id, &(facts + &title), |row| marked(row, &marks))?;
+            output::styled("    ", &hit.text, |row| marked(row, &marks))?;
         }
         Ok(())
     }
+}
+
+/// Only for a terminal, since programs read the piped form.
+fn branch(store: &Store, hit: &Hit) -> Result<Option<Redacted>> {
+    if hit.kind != Item::Session || output::columns().is_none() {
+        return Ok(None);
+    }
+    Ok(store.session(&hit.id.parse()?)?.and_then(|session| session.branch))
+}
+
+/// As grep marks them, and only in bold under `NO_COLOR`.
+fn marked(row: &str, marks: &Marks) -> String {
+    let mut style = Style::new().bold().red();
+    if config::variable("NO_COLOR").is_some() {
+        style = Style::new().bold().force_styling(cfg!(unix));
+    }
+    let piece = |(text, is_match): (&str, bool)| {
+        if is_match { style.apply_to(text).to_string() } else { text.to_owned() }
+    };
+    marks.split(row).into_iter().map(piece).collect()
 }

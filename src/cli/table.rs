@@ -1,9 +1,9 @@
 //! Tables of one line a row. At a terminal they are cut to its width, and into a pipe they are not.
 
 use anyhow::Result;
-use console::{Alignment, Term, measure_text_width, pad_str};
+use console::{Alignment, measure_text_width, pad_str};
 
-use super::output::say;
+use super::output::{columns, say, verbatim};
 use crate::text;
 
 const GAP: &str = "  ";
@@ -26,8 +26,8 @@ pub fn print(header: &[&str], rows: Vec<Vec<String>>, when_empty: &str) -> Resul
         );
     }
     let mut widths = widths(&lines);
-    if let Some((_, columns)) = Term::stdout().size_checked() {
-        narrow(&mut widths, columns.into());
+    if let Some(columns) = columns() {
+        narrow(&mut widths, columns);
     }
     for line in &lines {
         let mut cells = Vec::new();
@@ -40,7 +40,7 @@ pub fn print(header: &[&str], rows: Vec<Vec<String>>, when_empty: &str) -> Resul
                 pad_str(&cell, width, Alignment::Left, None).into()
             });
         }
-        say(cells.join(GAP).trim_end())?;
+        verbatim(cells.join(GAP).trim_end())?;
     }
     Ok(())
 }

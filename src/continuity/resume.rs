@@ -33,6 +33,13 @@ pub struct Launch {
     pub reopens: bool,
 }
 
+impl Launch {
+    /// Two processes must not write one transcript.
+    pub fn would_run_twice(&self, session: &Session) -> bool {
+        self.reopens && host::is_alive(session)
+    }
+}
+
 /// The person's newest thread in this folder, or else in its work tree, or else in its project. A
 /// stale one comes last.
 pub fn newest_work(store: &Store, config: &Config, here: &Project) -> Result<Session> {

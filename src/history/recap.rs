@@ -11,10 +11,11 @@ use crate::config::Config;
 use crate::git::command::Git;
 use crate::git::{self, history};
 use crate::log;
-use crate::model::session::Session;
 use crate::model::session::commit::SessionCommit;
 use crate::model::session::evidence::{Evidence, EvidenceKind};
+use crate::model::session::shell::CommandLine;
 use crate::model::session::transcript_state::TranscriptState;
+use crate::model::session::{Session, summary};
 use crate::store::{Scope, Store};
 use crate::text::redact::Redacted;
 use crate::time::{Timestamp, as_rfc3339};
@@ -36,6 +37,8 @@ pub struct Heading {
 pub struct Work {
     pub sessions: Vec<Session>,
     pub commits: Vec<MadeCommit>,
+    /// Their addresses.
+    pub pull_requests: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -81,8 +84,18 @@ pub fn since(store: &Store, config: &Config, scope: &Scope, start: Timestamp) ->
             project: project.clone(),
             branch: branch.as_ref().map(Redacted::to_string),
         };
-        for day in active_days(store, session, &evidence, start)? {
-            recap.entry(heading(day, &session.branch)).or_default().sessions.push(session.clone());
+        let days = active_days(store, session, &evidence, start)?;
+        for day in &days {
+            recap.entry(heading(*day, &session.branch)).or_default().sessions.push(session.clone());
+        }
+        // Of another computer's session, only the summary is here.
+        let told = session.summary.text.as_deref().and_then(summary::pull_request);
+        if let Some(address) = state.pull_request.as_deref().or(told)
+            && let Some(day) = pull_request_day(&evidence, &days)
+        {
+            let work = recap.entry(heading(day, &session.branch)).or_default();
+            work.pull_requests.retain(|known| known != address);
+            work.pull_requests.push(address.to_owned());
         }
         for commit in commits.into_iter().filter(|commit| commit.at >= start) {
             let work = recap.entry(heading(commit.at.local_day(), &commit.branch)).or_default();
@@ -93,6 +106,15 @@ pub fn since(store: &Store, config: &Config, scope: &Scope, start: Timestamp) ->
         }
     }
     Ok(recap)
+}
+
+/// The day on which it was opened, if that is among the days. Else the last of them.
+fn pull_request_day(evidence: &[Evidence], days: &BTreeSet<NaiveDate>) -> Option<NaiveDate> {
+    let opening = evidence.iter().rfind(|row| {
+        row.kind == EvidenceKind::Command && CommandLine::parse(&row.text).opens_pull_request()
+    });
+    let day = opening.and_then(|row| row.at).map(Timestamp::local_day);
+    day.filter(|day| days.contains(day)).or(days.last().copied())
 }
 
 /// A window that only stood open over a day was not worked in.

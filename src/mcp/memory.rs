@@ -128,7 +128,11 @@ impl McpServer {
                 project: &memory.project,
                 cwd: Path::new(&memory.project.dir),
             };
-            let filters = Filters { since: time("since", args.since)?, file: args.file };
+            let filters = Filters {
+                since: time("since", args.since)?,
+                file: args.file,
+                ..Filters::default()
+            };
             let found =
                 search(&lookup, &filters, memory.session_id(), &args.query, limit(args.limit))?;
             let mut answer = listing("results", "result", found.hits.len(), found.hits)?;

@@ -1,6 +1,7 @@
 //! All that differs between operating systems. `unix/` and `windows/` offer the same functions,
 //! and the other modules here hold what both share.
 
+pub mod clipboard;
 pub mod detach;
 pub mod files;
 pub mod lasting;

@@ -12,6 +12,10 @@ pub fn locate(program: &Path, folders: &[PathBuf]) -> Option<PathBuf> {
     which::which_in(program, search_path, here).ok()
 }
 
+pub fn is_on_path(name: &str) -> bool {
+    which::which_global(name).is_ok()
+}
+
 /// Whether [`command`] runs a batch file, whose arguments can hold no line break.
 pub fn is_batch_file(name: &str) -> bool {
     let file = PathBuf::from(command(name).get_program());

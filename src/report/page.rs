@@ -58,7 +58,7 @@ impl ReportPage<'_> {
                 "\n",
                 r#"<dl class="tiles">{}</dl>"#,
                 "\n",
-                r#"{}{}{}{}{}{}</main><script nonce="{}">{}</script></body></html>"#,
+                r#"{}{}{}{}{}{}{}</main><script nonce="{}">{}</script></body></html>"#,
                 "\n"
             ],
             nonce,
@@ -66,8 +66,9 @@ impl ReportPage<'_> {
             Html(include_str!("page.css").into()),
             title,
             facts.join(SEPARATOR),
-            tiles(&total, stats.by_project().len()),
+            tiles(&total, stats.by_project().len(), self.open_threads(true).len()),
             self.threads(),
+            self.stale_threads(),
             self.closed_threads(),
             self.timeline(&total),
             projects,
@@ -79,15 +80,36 @@ impl ReportPage<'_> {
         page.0
     }
 
-    fn threads(&self) -> Html {
+    fn open_threads(&self, stale: bool) -> Vec<&Session> {
         let open = self.snapshot.sessions.iter().filter(|session| threads::is_open(session));
+        open.filter(|thread| thread.local.stale.is_some() == stale).collect()
+    }
+
+    fn threads(&self) -> Html {
         let section = ListSection {
             id: "threads",
             heading: "Open threads",
             page_size: 6,
-            when_empty: "Nothing was left unfinished.",
+            when_empty: if self.open_threads(true).is_empty() {
+                "Nothing was left unfinished."
+            } else {
+                "Only stale threads are left."
+            },
         };
-        section.render(None, [], open.collect(), |thread| self.thread_card(thread))
+        section.render(None, [], self.open_threads(false), |thread| self.thread_card(thread))
+    }
+
+    fn stale_threads(&self) -> Option<Html> {
+        let stale = self.open_threads(true);
+        if stale.is_empty() {
+            return None;
+        }
+        let section =
+            ListSection { id: "stale", heading: "Stale threads", page_size: 4, when_empty: "" };
+        let note = html!(
+            r#"<p class="meta">The work seems to have moved on, so no agent is offered these.</p>"#
+        );
+        Some(section.render(Some(note), [], stale, |thread| self.thread_card(thread)))
     }
 
     fn thread_card(&self, thread: &Session) -> Html {
@@ -260,12 +282,15 @@ impl ReportPage<'_> {
     }
 }
 
-fn tiles(total: &Tally, projects: usize) -> Html {
+fn tiles(total: &Tally, projects: usize, stale: usize) -> Html {
     let completed = match total.percent_completed() {
         Some(percent) => format!("{percent}%"),
         None => "–".into(),
     };
-    let closed = format!("{} closed", grouped(total.threads_closed));
+    let mut closed = format!("{} closed", grouped(total.threads_closed));
+    if stale > 0 {
+        closed = format!("{} of them stale, {closed}", grouped(stale as u64));
+    }
     Html::from_iter([
         tile("Sessions", &grouped(total.sessions), &format!("in {}", count(projects, "project"))),
         tile("Completed", &completed, "of those that ended"),

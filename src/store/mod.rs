@@ -196,6 +196,12 @@ impl Store {
         work(self)
     }
 
+    /// A number that changes whenever the store is written to, by this connection or another.
+    pub fn revision(&self) -> Result<u64> {
+        let others: Option<u32> = self.row("PRAGMA data_version", [], |row| row.get(0))?;
+        Ok(u64::from(others.unwrap_or(0)) + self.conn.total_changes())
+    }
+
     /// For work that is not worth a long wait for another writer.
     pub fn briefly<T>(&self, work: impl FnOnce(&Self) -> T) -> Result<T> {
         busy_timeout::set(self.lock_timeout.min(Duration::from_secs(1)));

@@ -207,6 +207,43 @@ impl Store {
         Ok(newest(limit, sessions))
     }
 
+    /// As [`Self::recent_sessions`], for a scope that may be every project.
+    pub fn latest_titled(&self, scope: &Scope, limit: usize) -> Result<Vec<Session>> {
+        self.latest(scope, "working_on NOTNULL", limit)
+    }
+
+    /// The latest with open work that is not stale, live ones included.
+    pub fn latest_not_stale(&self, scope: &Scope, limit: usize) -> Result<Vec<Session>> {
+        self.latest(scope, "open AND local->>'stale' ISNULL", limit)
+    }
+
+    /// The latest with a title that ended on the branch.
+    pub fn latest_on_branch(
+        &self,
+        scope: &Scope,
+        branch: &str,
+        limit: usize,
+    ) -> Result<Vec<Session>> {
+        let condition = "project_key = ? AND branch = ? AND working_on NOTNULL";
+        let sessions =
+            scope.gather(|key| self.select_sessions(condition, limit as i64, (key, branch)))?;
+        Ok(newest(limit, sessions))
+    }
+
+    fn latest(&self, scope: &Scope, condition: &str, limit: usize) -> Result<Vec<Session>> {
+        if scope.parameter().is_some() {
+            let condition = format!("project_key = ? AND {condition}");
+            let rows = scope.gather(|key| self.select_sessions(&condition, limit as i64, [key]))?;
+            return Ok(newest(limit, rows));
+        }
+        // No index has this order, so only numbers are sorted, and not whole rows.
+        let chosen = format!(
+            "number IN (SELECT number FROM sessions WHERE {condition} \
+             ORDER BY last_heartbeat DESC, number DESC LIMIT {limit})"
+        );
+        self.select_sessions(&chosen, -1, [])
+    }
+
     /// The threads that a session took up.
     pub fn predecessors(&self, id: &SessionId) -> Result<Vec<Session>> {
         self.select_sessions("successor = ?", -1, [id])

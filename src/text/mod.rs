@@ -11,6 +11,7 @@ pub mod shell;
 pub mod tags;
 pub mod terms;
 pub mod typed;
+pub mod wrap;
 
 use std::borrow::Cow;
 

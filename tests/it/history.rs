@@ -167,3 +167,16 @@ fn a_recap_has_ones_own_work_by_local_day_and_branch() {
     assert_eq!(home.column(&["recap", "--since", "1w"], "branch"), ["old", "tax", "tax"]);
     assert_eq!(home.list(&["recap", "--since", "today"])[0]["sessions"][0]["id"], work.id);
 }
+
+#[test]
+fn a_recap_names_a_pull_request_once() {
+    let (home, url) = (Home::new(), "https://example.com/team/shop/pull/7");
+    for _ in 0..2 {
+        let work = home.past_session("tax", 0);
+        work.calls("Bash", json!({"command": "gh pr create --fill"})).result(url, false);
+        home.import(work.says("It is open."));
+    }
+    let recap = home.ok(&["recap"]);
+    assert_eq!(recap.matches(&format!("  - Pull request: {url}\n")).count(), 1, "{recap}");
+    assert_eq!(home.column(&["recap"], "pull_requests"), [json!([url])]);
+}

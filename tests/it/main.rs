@@ -7,6 +7,8 @@ mod agents_file;
 #[cfg(unix)]
 mod blame;
 mod brief;
+#[cfg(unix)]
+mod browse;
 mod commands;
 mod compactions;
 mod confinement;

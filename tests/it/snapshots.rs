@@ -11,7 +11,7 @@ use crate::support::transcript::Transcript;
 
 /// Compares text with its snapshot, less what differs from run to run.
 #[track_caller]
-fn assert_snapshot(name: &str, home: &Home, text: &str) {
+pub fn assert_snapshot(name: &str, home: &Home, text: &str) {
     let mut settings = insta::Settings::clone_current();
     settings.set_prepend_module_to_snapshot(false);
     settings.set_omit_expression(true);
@@ -88,7 +88,7 @@ fn import_history(home: &Home, end: DateTime<Utc>) {
 }
 
 /// Recent sessions, and learnings both found in them and added by hand.
-fn home_with_history() -> Home {
+pub fn home_with_history() -> Home {
     let home = home_with_checkouts();
     import_history(&home, Utc::now());
     home.ok(&["learnings", "add", "--pin", "Prices are in cents"]);
@@ -97,7 +97,7 @@ fn home_with_history() -> Home {
     home
 }
 
-fn agent(home: &Home, digit: char) -> Agent<'_> {
+pub fn agent(home: &Home, digit: char) -> Agent<'_> {
     home.agent_of(transcript(home, digit, TimeDelta::zero()))
 }
 

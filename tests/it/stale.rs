@@ -32,6 +32,10 @@ fn assert_stale(home: &Home, session: &Transcript, sign: &str) {
     assert_eq!((&threads[0]["id"], &threads[0]["closed_at"]), (&json!(session.id), &Value::Null));
     assert_eq!(threads[0]["stale_because"], sign);
     assert!(home.ok(&["threads"]).contains(sign));
+    let report = home.ok(&["report", "--output", "-"]);
+    let (live, stale) = report.split_once(r#"<section id="stale""#).unwrap();
+    let resume = format!("--resume {}", session.id);
+    assert!(stale.contains(&resume) && !live.contains(&resume));
 }
 
 #[test]

@@ -16,7 +16,7 @@ use crate::time::Timestamp;
 
 /// How many documents are scored for how often they have the terms, and not only whether.
 const SHORTLIST: usize = 2000;
-const MIN_PREFIX_BYTES: usize = 4;
+pub const MIN_PREFIX_BYTES: usize = 4;
 /// In a longer query the other words find the session, and word starts would only add noise.
 const MAX_TERMS_WITH_PREFIXES: usize = 3;
 /// What a word counts for that only starts with a term, where the term itself occurs too.
@@ -50,7 +50,7 @@ pub fn find(lookup: &Lookup, filters: &Filters, query: &Query, limit: usize) -> 
     let store = lookup.store;
     let items = searched_items(lookup, filters)?;
     let mut finder = Finder { store, items, terms: Vec::new(), scores: HashMap::default() };
-    finder.add_terms(&query.terms)?;
+    finder.add_terms(query)?;
     finder.add_pairs()?;
     let documents = finder.shortlist(query, SHORTLIST.max(limit.saturating_mul(2)))?;
     Ok(Candidates { terms: finder.terms, searched: finder.items.len(), documents })
@@ -65,6 +65,9 @@ pub fn searched_items(
     if let Some(since) = filters.since {
         items.retain(|(_, at)| *at >= since);
     }
+    if filters.only_sessions {
+        items.retain(|(item, _)| matches!(item, SearchItem::Session(_)));
+    }
     if let Some(file) = &filters.file {
         let mut wanted = HashSet::new();
         for id in touching(lookup, file)?.keys() {
@@ -77,14 +80,18 @@ pub fn searched_items(
 
 impl Finder<'_> {
     /// A term may be the start of a word. That counts in full if the term itself occurs nowhere.
-    fn add_terms(&mut self, terms: &[String]) -> Result<()> {
-        let mut prefixes = Vec::new();
+    fn add_terms(&mut self, query: &Query) -> Result<()> {
+        let (terms, mut prefixes) = (&query.terms, Vec::new());
         for term in terms {
             let whole = Pattern { term: term.clone(), is_prefix: false };
             let prefix = Pattern { term: term.clone(), is_prefix: true };
             let can_be_prefix =
                 term.len() >= MIN_PREFIX_BYTES && !term.starts_with(text::is_unspaced);
             let documents = self.searched(self.store.documents_with(&whole)?);
+            if let completions @ [_, ..] = query.completions_of(term) {
+                self.add_unfinished(whole, &documents, completions)?;
+                continue;
+            }
             if documents.is_empty() && can_be_prefix {
                 let documents = self.searched(self.store.documents_with(&prefix)?);
                 self.add_term(prefix, 1.0, &documents);
@@ -98,6 +105,26 @@ impl Finder<'_> {
         for prefix in prefixes {
             let documents = self.searched(self.store.documents_with(&prefix)?);
             self.add_term(prefix, PREFIX_WEIGHT, &documents);
+        }
+        Ok(())
+    }
+
+    /// What a half-typed word may become counts in full, unless it is a word already.
+    fn add_unfinished(
+        &mut self,
+        whole: Pattern,
+        documents: &[SearchDocument],
+        completions: &[Pattern],
+    ) -> Result<()> {
+        let weight = if documents.is_empty() { 1.0 } else { PREFIX_WEIGHT };
+        if !documents.is_empty() {
+            self.add_term(whole, 1.0, documents);
+        }
+        for pattern in completions {
+            let documents = self.searched(self.store.documents_with(pattern)?);
+            if !documents.is_empty() {
+                self.add_term(pattern.clone(), weight, &documents);
+            }
         }
         Ok(())
     }
@@ -140,12 +167,18 @@ impl Finder<'_> {
         }
         let all = self.scores.iter().map(|(&document, &score)| Scored { document, score });
         let shortlist = self.best(all.collect(), query, length);
-        let patterns: Vec<&Pattern> = self.terms.iter().map(|term| &term.pattern).collect();
-        let mut rescored = Vec::new();
-        for (document, bm25) in self.store.bm25(&patterns, &shortlist)? {
-            rescored.push(Scored { document, score: bm25 + self.scores[&document] });
+        let mut patterns: Vec<&Pattern> = self.terms.iter().map(|term| &term.pattern).collect();
+        // Counting every word with a short start is slow, and the next key would discard it.
+        patterns.retain(|pattern| !(pattern.is_prefix && query.is_typing()));
+        if patterns.is_empty() {
+            return Ok(shortlist);
         }
-        Ok(self.best(rescored, query, length))
+        let bm25: HashMap<_, _> = self.store.bm25(&patterns, &shortlist)?.into_iter().collect();
+        let rescored = shortlist.into_iter().map(|document| Scored {
+            document,
+            score: bm25.get(&document).unwrap_or(&0.0) + self.scores[&document],
+        });
+        Ok(self.best(rescored.collect(), query, length))
     }
 
     /// With what the query's date adds. Of equals, the one stored last comes first.

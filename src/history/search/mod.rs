@@ -4,10 +4,12 @@
 mod candidates;
 mod collection;
 mod dates;
+mod marks;
 mod query;
 mod rank;
 mod snippet;
 mod spelling;
+mod unfinished;
 
 use std::collections::HashSet;
 
@@ -24,6 +26,7 @@ use crate::text;
 use crate::text::redact::Redacted;
 use crate::time::Timestamp;
 use collection::{Collection, Subject};
+pub use marks::Marks;
 use query::{MAX_QUERY_CHARS, Query};
 use rank::Ranked;
 use snippet::snippet;
@@ -40,6 +43,9 @@ pub struct Filters {
     pub since: Option<Timestamp>,
     /// Only the sessions that read or wrote it, as the person typed it.
     pub file: Option<String>,
+    pub only_sessions: bool,
+    /// The query's last word may be half typed.
+    pub is_typing: bool,
 }
 
 #[derive(Serialize)]
@@ -79,9 +85,10 @@ pub fn search(
         let number = caller.map(|id| store.session_number(id)).transpose()?.flatten();
         let caller = number.map(SearchItem::Session);
         let searched = || Ok(candidates::searched_items(lookup, filters)?.into_keys().collect());
-        let speller = Speller { store, searched: &searched, caller };
+        let as_typed = &Query::parse(typed, filters.is_typing);
+        let speller = Speller { store, searched: &searched, caller, as_typed };
         let searched_for = speller.mended(&text::cut(typed, MAX_QUERY_CHARS))?;
-        let query = Query::parse(searched_for.as_deref().unwrap_or(typed));
+        let query = Query::parse(searched_for.as_deref().unwrap_or(typed), filters.is_typing);
         let candidates = candidates::find(lookup, filters, &query, limit)?;
         let collection =
             Collection::read(store, &candidates, limit.saturating_add(caller.iter().len()))?;
@@ -127,7 +134,7 @@ fn hit(config: &Config, collection: &Collection, ranked: &Ranked, query: &Query)
         Subject::Learning(learning) => Hit {
             kind: Item::Learning,
             id: learning.id.to_string(),
-            text: snippet(&learning.content, &query.terms, MAX_LEARNING_CHARS),
+            text: snippet(&learning.content, query, MAX_LEARNING_CHARS),
             score,
             title: None,
             at: learning.seen_at,
@@ -139,7 +146,7 @@ fn hit(config: &Config, collection: &Collection, ranked: &Ranked, query: &Query)
             Hit {
                 kind: Item::Session,
                 id: heading.id.to_string(),
-                text: snippet(&passage.text, &query.terms, SNIPPET_CHARS),
+                text: snippet(&passage.text, query, SNIPPET_CHARS),
                 score,
                 title: heading.title.as_ref().map(|title| title.line(SNIPPET_CHARS)),
                 at: heading.last_heartbeat,

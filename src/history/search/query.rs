@@ -1,6 +1,8 @@
 //! What a search asks for.
 
 use super::dates::QueryDate;
+use super::unfinished::Unfinished;
+use crate::store::Pattern;
 use crate::text::{self, terms::Terms};
 
 pub const MAX_QUERY_CHARS: usize = 2000;
@@ -10,10 +12,12 @@ pub struct Query {
     /// Each once, in order.
     pub terms: Vec<String>,
     pub date: Option<QueryDate>,
+    unfinished: Option<Unfinished>,
 }
 
 impl Query {
-    pub fn parse(query: &str) -> Self {
+    /// `is_typing` says that the last word may be half typed.
+    pub fn parse(query: &str, is_typing: bool) -> Self {
         let query = text::cut(query, MAX_QUERY_CHARS);
         let date = QueryDate::named_in(&query);
         let mut all = Terms::of_query(&query);
@@ -26,7 +30,20 @@ impl Query {
                 terms.push(word);
             }
         }
-        Self { terms: terms.into_iter().take(MAX_TERMS).map(str::to_owned).collect(), date }
+        let terms = terms.into_iter().take(MAX_TERMS).map(str::to_owned).collect();
+        Self { terms, date, unfinished: is_typing.then(|| Unfinished::at_end_of(&query)).flatten() }
+    }
+
+    pub fn is_typing(&self) -> bool {
+        self.unfinished.is_some()
+    }
+
+    /// What the term may yet become. Empty unless its word is still being typed.
+    pub fn completions_of(&self, term: &str) -> &[Pattern] {
+        match &self.unfinished {
+            Some(unfinished) if unfinished.term == term => &unfinished.completions,
+            _ => &[],
+        }
     }
 }
 

@@ -1,5 +1,6 @@
 //! The part of a text that a hit shows.
 
+use super::query::Query;
 use crate::text::{self, terms::Terms};
 
 const LEAD_CHARS: usize = 40;
@@ -11,12 +12,12 @@ struct Occurrence {
 }
 
 /// One line, from a little before the stretch that has the most different terms.
-pub fn snippet(text: &str, terms: &[String], max_chars: usize) -> String {
+pub fn snippet(text: &str, query: &Query, max_chars: usize) -> String {
     let line = text::line(text, usize::MAX);
     if line.chars().count() <= max_chars {
         return line;
     }
-    let best = best_start(&occurrences(&line, terms), max_chars - LEAD_CHARS);
+    let best = best_start(&occurrences(&line, query), max_chars - LEAD_CHARS);
     let lead = text::tail(&line[..best], LEAD_CHARS);
     if lead.len() == best {
         return text::cut(&line, max_chars).into_owned();
@@ -28,13 +29,14 @@ pub fn snippet(text: &str, terms: &[String], max_chars: usize) -> String {
     format!("…{}", text::cut(&line[start..], max_chars))
 }
 
-fn occurrences(line: &str, terms: &[String]) -> Vec<Occurrence> {
+fn occurrences(line: &str, query: &Query) -> Vec<Occurrence> {
     let mut found = Vec::new();
     let mut offset = 0;
     for piece in line.split_inclusive([' ', '，', '。', '、']) {
         let own = Terms::for_search(piece);
-        for (term, wanted) in terms.iter().enumerate() {
-            if own.iter().any(|word| word.starts_with(wanted)) {
+        for (term, wanted) in query.terms.iter().enumerate() {
+            let completes = |word| query.completions_of(wanted).iter().any(|it| it.matches(word));
+            if own.iter().any(|word| word.starts_with(wanted) || completes(word)) {
                 found.push(Occurrence { offset, term });
             }
         }

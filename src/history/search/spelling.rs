@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use anyhow::Result;
 
+use super::query::Query;
 use crate::store::{Pattern, SearchDocument, SearchItem, Store};
 use crate::text::{self, terms::Terms};
 
@@ -38,6 +39,7 @@ pub struct Speller<'a> {
     pub searched: &'a dyn Fn() -> Result<HashSet<SearchItem>>,
     /// The session that asks, which may hold the very mistake.
     pub caller: Option<SearchItem>,
+    pub as_typed: &'a Query,
 }
 
 impl Speller<'_> {
@@ -68,7 +70,14 @@ impl Speller<'_> {
     /// A stop word counts as known, and so does the start of a longer word.
     fn occurs(&self, word: &str) -> Result<bool> {
         let Some(term) = term_of(&word.to_lowercase()) else { return Ok(true) };
-        Ok(!self.documents(&term, false)?.is_empty() || !self.documents(&term, true)?.is_empty())
+        let mut forms = vec![(&term, false), (&term, true)];
+        forms.extend(self.as_typed.completions_of(&term).iter().map(|it| (&it.term, it.is_prefix)));
+        for (term, is_prefix) in forms {
+            if !self.documents(term, is_prefix)?.is_empty() {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     fn documents(&self, term: &str, is_prefix: bool) -> Result<Vec<SearchDocument>> {

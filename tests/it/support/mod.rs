@@ -17,6 +17,8 @@ pub mod redis;
 #[cfg(unix)]
 pub mod repository;
 #[cfg(unix)]
+pub mod screen;
+#[cfg(unix)]
 mod server;
 pub mod transcript;
 #[cfg(unix)]
