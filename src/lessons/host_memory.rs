@@ -35,7 +35,7 @@ pub fn refresh_for(
     host: HostName,
 ) -> Result<()> {
     for other in host::ALL.iter().filter(|other| other.name != host) {
-        refresh(store, config, project, *other, None)?;
+        refresh(store, config, project, other, None)?;
     }
     Ok(())
 }
@@ -53,7 +53,7 @@ pub fn refresh_after(store: &Store, config: &Config, session: &Session) -> Resul
 /// Reads what every host has noted about the project.
 pub fn refresh_project(store: &Store, config: &Config, project: &Project) -> Result<()> {
     for host in host::ALL {
-        refresh(store, config, project, *host, None)?;
+        refresh(store, config, project, host, None)?;
     }
     Ok(())
 }

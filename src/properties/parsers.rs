@@ -46,8 +46,8 @@ fn a_transcript_split_at_any_byte_gives_the_same_records() {
         input.push(b'\n');
         let (first, second) = input.split_at(cut.index(input.len() + 1));
         for host in host::ALL {
-            let whole = records_of(*host, &[&input], &path);
-            assert_eq!(records_of(*host, &[first, second], &path), whole);
+            let whole = records_of(host, &[&input], &path);
+            assert_eq!(records_of(host, &[first, second], &path), whole);
         }
     });
 }

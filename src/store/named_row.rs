@@ -50,7 +50,7 @@ impl NamedRow<'_, '_> {
             return Ok(index);
         }
         if names.is_empty() {
-            names.extend(self.row.as_ref().column_names().into_iter().map(str::to_owned));
+            names.extend(self.row.as_ref().column_names().map(str::to_owned));
         }
         let index = names.iter().position(|known| known == name);
         let index = index.ok_or_else(|| rusqlite::Error::InvalidColumnName(name.into()))?;
