@@ -38,6 +38,7 @@ impl Transcripts for Gemini {
         header.cwd = chats::project(path);
     }
 
+    /// They are in `chats/<session>/`.
     fn subagents(&self, parent: &Path, session: &SessionId) -> Vec<(String, PathBuf)> {
         let folder = session.as_file_name().map(|name| parent.with_file_name(name));
         folder.map(|folder| subagent_files(&folder)).unwrap_or_default()
