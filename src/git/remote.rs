@@ -1,6 +1,7 @@
 //! A repository's key, made from the URL of its remote as git and ssh resolve it.
 //!
 //! Most config files name the URL plainly, and are read here. For any other git is asked, once.
+//! Starting git costs as much as a whole hook, and gix-config would add 28 crates to the build.
 
 use std::fs;
 use std::path::{Path, PathBuf};

@@ -1,5 +1,6 @@
 //! Turns text into the terms by which it is indexed and looked up. Stores hold these terms, so
-//! a change here needs a migration that rebuilds the indexes.
+//! a change here needs a migration that rebuilds the indexes: one that puts session 0 in
+//! `unindexed`, for the search index and the topics, and rebuilds `learning_terms`.
 
 use std::cell::RefCell;
 use std::collections::HashMap;

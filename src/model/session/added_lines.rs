@@ -1,4 +1,7 @@
 //! The lines that an edit added to a file, as hashes. The lines themselves are never kept.
+//!
+//! So they cannot be hashed again. To change the hash, give new lists another first byte, and keep
+//! the old hash for the old ones.
 
 use std::collections::HashMap;
 
