@@ -10,7 +10,7 @@ use crate::config::{self, Config, Database, DatabaseKind, ExtractorKind, SharedP
 use crate::folder;
 use crate::git;
 use crate::host;
-use crate::host::install::{self, EventCommand, Plan, Program, Site};
+use crate::host::install::{self, Plan, Program, Site};
 use crate::ingest::heard::Stamp;
 use crate::ingest::queue;
 use crate::memory::Admitted;
@@ -223,13 +223,14 @@ impl Args {
             lines.push(format!("{host}: already set up in {}", site.hooks_file.display()));
         } else if self.target.dry_run {
             lines.push(format!("{host}: would register"));
-            let mut commands = site.attachment().commands(site, plan.ours);
             let program =
                 if site.needs_guard() { install::program::NAME } else { plan.ours.path() };
-            commands.push(EventCommand { event: "MCP server", command: format!("{program} mcp") });
-            for EventCommand { event, command } in commands {
-                lines.push(format!("  {event:<18} {command}"));
+            for event in site.attachment().events() {
+                for arguments in event.hooks().map(|timed| site.arguments(timed.hook)) {
+                    lines.push(format!("  {:<18} {program} {arguments}", event.name));
+                }
             }
+            lines.push(format!("  {:<18} {program} mcp", "MCP server"));
         } else {
             lines.push(format!("{host}: registered the hooks and the MCP server"));
         }

@@ -1,4 +1,4 @@
-//! The link by which a project's settings find the program when it is not on the host's `PATH`.
+//! The link by which a project's settings find the program, whatever is on the host's `PATH`.
 //! Their MCP entry hides the user's own, so it must work wherever that one does.
 
 use std::fs;
@@ -11,7 +11,7 @@ use crate::platform::files;
 
 /// Returns what the person must do, if a project's settings were written and will not find it.
 pub fn make(ours: &Program, folders: &HostFolders, for_project: bool) -> Option<String> {
-    let [usual, link] = places(folders)?;
+    let [link, usual] = places(folders)?;
     let own = Path::new(ours.path());
     if !program::is_same_file(&link, own) {
         remove(folders);
@@ -28,7 +28,7 @@ pub fn make(ours: &Program, folders: &HostFolders, for_project: bool) -> Option<
 }
 
 pub fn remove(folders: &HostFolders) {
-    if let Some([_, link]) = places(folders).filter(|[_, link]| link.is_symlink()) {
+    if let Some([link, _]) = places(folders).filter(|[link, _]| link.is_symlink()) {
         fs::remove_file(link).unwrap_or_else(log::warn);
     }
 }

@@ -106,8 +106,7 @@ pub fn run(hook: Hook, args: &[OsString]) -> ExitCode {
 /// Cursor on Windows runs Claude Code's entries without their `args`, and blocks a tool on any
 /// answer but JSON. None if no payload has come, and so a person has run the bare program.
 pub fn run_unnamed() -> Option<ExitCode> {
-    let (text, _) = stdin::payload(Instant::now() + Duration::from_millis(500));
-    text.trim_start().starts_with('{').then(|| {
+    stdin::has_payload(Instant::now() + Duration::from_millis(500)).then(|| {
         let _ = writeln!(io::stdout(), "{{}}");
         ExitCode::SUCCESS
     })

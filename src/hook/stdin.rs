@@ -18,11 +18,11 @@ const MAX_PAYLOAD_BYTES: usize = 16 << 20;
 pub fn payload(until: Instant) -> (String, Result<()>) {
     let from_environment = variable("HOOK_PAYLOAD");
     let mut bytes = Vec::new();
-    let read = if io::stdin().is_terminal() {
-        Ok(())
-    } else {
-        read(&mut bytes, until, from_environment.is_some())
-    };
+    let read = read(&mut bytes, until, from_environment.is_some()).map(|has_ended| {
+        if !has_ended && from_environment.is_none() {
+            log::warn("stdin was never closed; going on with what had arrived");
+        }
+    });
     let text = text::read_text(&bytes).into_owned();
     if text.trim().is_empty() {
         return (from_environment.unwrap_or_default(), read);
@@ -30,20 +30,26 @@ pub fn payload(until: Instant) -> (String, Result<()>) {
     (text, read)
 }
 
-fn read(bytes: &mut Vec<u8>, until: Instant, has_other_source: bool) -> Result<()> {
+/// For a run that may well have none, and so says nothing of a silent pipe.
+pub fn has_payload(until: Instant) -> bool {
+    let mut bytes = Vec::new();
+    let _ = read(&mut bytes, until, false);
+    text::read_text(&bytes).trim_start().starts_with('{')
+}
+
+/// False if the time ran out.
+fn read(bytes: &mut Vec<u8>, until: Instant, has_other_source: bool) -> Result<bool> {
+    if io::stdin().is_terminal() {
+        return Ok(true);
+    }
     loop {
         let left = until.saturating_duration_since(Instant::now());
         let wait = if has_other_source && bytes.is_empty() { left / 50 } else { left };
         match stdio::read_stdin(bytes, wait)? {
             StdinRead::Data => {}
             StdinRead::Interrupted => continue,
-            StdinRead::Closed => return Ok(()),
-            StdinRead::TimedOut => {
-                if !has_other_source {
-                    log::warn("stdin was never closed; going on with what had arrived");
-                }
-                return Ok(());
-            }
+            StdinRead::Closed => return Ok(true),
+            StdinRead::TimedOut => return Ok(false),
         }
         ensure!(
             bytes.len() <= MAX_PAYLOAD_BYTES,
@@ -53,7 +59,7 @@ fn read(bytes: &mut Vec<u8>, until: Instant, has_other_source: bool) -> Result<(
         if bytes.trim_ascii_end().ends_with(b"}")
             && json::objects(&text::read_text(bytes)).all(|object| object.is_ok())
         {
-            return Ok(());
+            return Ok(true);
         }
     }
 }

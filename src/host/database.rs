@@ -6,6 +6,9 @@
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use rusqlite::{Connection, OpenFlags};
 
 use super::ALL;
 use crate::model::session::{Session, State};
@@ -97,6 +100,13 @@ fn open(file: &Path) -> io::Result<Option<Box<dyn Database>>> {
         }
     }
     Ok(None)
+}
+
+/// For any SQLite file of a host's. `patience` is how long a query waits for a writer.
+pub(super) fn open_read_only(file: &Path, patience: Duration) -> rusqlite::Result<Connection> {
+    let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+    let db = Connection::open_with_flags(file, flags)?;
+    db.busy_timeout(patience).map(|()| db)
 }
 
 pub fn is_sqlite(file: &Path) -> bool {

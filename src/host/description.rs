@@ -1,15 +1,17 @@
 //! What a host is, as one constant.
 
+use std::path::{Path, PathBuf};
+
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::install::Settings;
+use super::install::{Settings, program};
 use super::memory::Memory;
 use super::protocol::Protocol;
 use super::terminal::Terminal;
 use super::transcript::{LineDecoder, SummaryFinder, Transcripts, restore};
-use super::wire::json::Object;
-use crate::config::{Config, variable};
+use super::wire::files::subfolders;
+use crate::config::{Config, HostFolders, variable};
 use crate::model::app_context::AppContext;
 use crate::model::session::HostName;
 use crate::platform::process::Process;
@@ -31,8 +33,13 @@ pub struct Host {
     pub pid_variable: Option<&'static str>,
     /// How the names of its processes begin.
     pub process_names: &'static [&'static str],
-    /// The variable that moves its settings and transcripts.
+    /// Its own folder, from the home folder, and the variable that moves it.
+    pub usual_folder: &'static str,
     pub folder_variable: Option<&'static str>,
+    /// The folders of its transcripts, from its own. A `*` stands for each folder that is there.
+    pub history: &'static [&'static str],
+    /// How far below one of those a transcript may lie. Deeper files are others'.
+    pub transcript_depth: usize,
     /// The variable that holds the folder in which it was started, if that is to beat a payload's
     /// `cwd`.
     pub project_variable: Option<&'static str>,
@@ -43,8 +50,6 @@ pub struct Host {
     /// The kinds of its transcripts' lines that we read, or know to hold nothing for us, with spaces
     /// between. One that ends in a dot stands for all that begin so.
     pub line_kinds: &'static str,
-    /// How far below one of [`Transcripts::folders`] a transcript may lie. Deeper files are others'.
-    pub transcript_depth: usize,
     /// A hook's reply can hold a line for the person.
     pub has_notices: bool,
     /// A session can move to another folder, and its transcript says where each turn ran.
@@ -87,7 +92,9 @@ impl Host {
             script_flags: &[],
             pid_variable: None,
             process_names: &[],
+            usual_folder: settings.project_folder,
             folder_variable: None,
+            history: &[],
             project_variable: None,
             session_variables: &[],
             instruction_files: &["AGENTS.md"],
@@ -110,6 +117,45 @@ impl Host {
         }
     }
 
+    pub(super) fn folder(&self, folders: &HostFolders) -> Option<PathBuf> {
+        let chosen = self.folder_variable.and_then(|name| folders.chosen(name));
+        chosen.or_else(|| folders.in_home(self.usual_folder))
+    }
+
+    /// Its own folder, as it was when it wrote this transcript.
+    pub(super) fn folder_of<'a>(&self, transcript: &'a Path) -> Option<&'a Path> {
+        let up = |folder: &'a Path, name| {
+            folder.parent().filter(|_| name == "*" || folder.ends_with(name))
+        };
+        let mut above = transcript.ancestors().skip(1).take(self.transcript_depth);
+        above
+            .find_map(|it| self.history.iter().find_map(|place| place.rsplit('/').try_fold(it, up)))
+    }
+
+    /// Where `import` looks for its transcripts: folders, or databases.
+    pub fn transcript_places(&self, folders: &HostFolders) -> Vec<PathBuf> {
+        let mut places = self.transcripts.databases(folders);
+        let Some(own) = self.folder(folders) else { return places };
+        for place in self.history {
+            match place.split_once("/*/") {
+                Some((parent, name)) => {
+                    places.extend(subfolders(&own.join(parent)).iter().map(|it| it.join(name)))
+                }
+                None => places.push(own.join(place)),
+            }
+        }
+        places
+    }
+
+    /// Whether it is on this computer, so that a plain `install` covers it.
+    pub fn is_present(&self, folders: &HostFolders) -> bool {
+        let Some(name) = self.start_command.and_then(|it| it.split(' ').next()) else {
+            return false;
+        };
+        let has_settings = (self.settings.user_folder)(self, folders).is_some_and(|it| it.is_dir());
+        has_settings || program::locate(name, folders).is_some()
+    }
+
     /// Whether a person will see the notice in this hook's reply.
     pub fn shows_notices(&self) -> bool {
         self.has_notices && !self.protocol.is_headless()
@@ -124,10 +170,10 @@ impl Host {
         }
     }
 
-    /// Whether a script gives the prompts. None if the transcript tells that instead.
-    pub(super) fn is_scripted(&self, process: Process, payload: &Object) -> Option<bool> {
+    /// None for a host that has no such flags.
+    pub(super) fn has_script_flag(&self, process: Process) -> Option<bool> {
         if self.script_flags.is_empty() {
-            return self.protocol.is_scripted(process, payload);
+            return None;
         }
         let words = process.command_line();
         let mut flags = words.iter().filter_map(|word| word.split('=').next());

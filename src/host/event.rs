@@ -110,21 +110,26 @@ impl Dialect {
 }
 
 /// What a start or an end is due to.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Cause {
     Resume,
     Compaction,
     Clear,
+    #[default]
     Other,
 }
 
 /// The part of a payload that each host reads in its own way. `HookEvent` explains the fields.
+#[derive(Default)]
 pub struct PayloadFacts {
     pub envelope: Envelope,
+    pub roots: Vec<String>,
+    pub scripted: Option<bool>,
     pub transcript: Option<String>,
     pub prompt: Option<Entry>,
     pub cause: Cause,
     pub drops_context: bool,
+    pub may_drop_start: bool,
     pub of_subagent: bool,
     pub agent: Option<String>,
     pub turn_end: Option<TurnEnd>,
@@ -148,7 +153,7 @@ pub struct HookEvent {
     pub roots: Vec<String>,
     pub transcript: Option<PathBuf>,
     pub process: Option<Process>,
-    /// Whether a script gives the prompts, where only the host's process shows that.
+    /// Whether a script gives the prompts, where the transcript does not show that.
     pub scripted: Option<bool>,
     pub at: Timestamp,
     pub cause: Cause,
@@ -227,18 +232,14 @@ impl HookEvent {
             session,
             dir,
             cwd,
-            roots: host.protocol.open_folders(payload),
+            roots: facts.roots,
             transcript,
             process,
-            scripted: if host.protocol.is_helper_thread(payload) {
-                Some(true)
-            } else {
-                process.and_then(|process| host.is_scripted(process, payload))
-            },
+            scripted: facts.scripted.or_else(|| host.has_script_flag(process?)),
             at: runner.envelope.at.or(facts.envelope.at).unwrap_or(now).min(now),
             cause: facts.cause,
             drops_context: facts.drops_context,
-            may_drop_start: host.protocol.may_drop_start(payload),
+            may_drop_start: facts.may_drop_start,
             of_subagent: facts.of_subagent,
             agent: facts.agent,
             prompt: match facts.prompt {

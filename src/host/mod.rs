@@ -86,15 +86,8 @@ pub fn launch_dir() -> Option<String> {
 
 /// Where the hosts keep their transcripts.
 pub fn transcript_folders(config: &Config) -> Vec<PathBuf> {
-    let mut folders = Vec::new();
-    for host in ALL {
-        for folder in host.transcripts.folders(config) {
-            if !folders.contains(&folder) {
-                folders.push(folder);
-            }
-        }
-    }
-    folders
+    let owners = ALL.iter().filter(|host| !host.settings.is_guest);
+    owners.flat_map(|host| host.transcript_places(&config.hosts)).collect()
 }
 
 /// Whether the session's host still runs it on this computer.

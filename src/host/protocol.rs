@@ -7,6 +7,7 @@ use anyhow::{Context, Result};
 use super::event::{Cause, Dialect, Moment, PayloadFacts};
 use super::reply::{self, Reply};
 use super::wire::json::{self, Object, Value};
+use crate::model::session::entry::Action;
 use crate::model::session::update::TurnEnd;
 use crate::model::session::wait::{Dialog, Need};
 use crate::platform::process::Process;
@@ -36,32 +37,12 @@ pub trait Protocol: Sync {
         false
     }
 
-    /// Every folder that the session's window has open, where that can be several.
-    fn open_folders(&self, _payload: &Object) -> Vec<String> {
-        Vec::new()
-    }
-
-    /// Whether the sender is a client that may drop a start's context without a sign.
-    fn may_drop_start(&self, _payload: &Object) -> bool {
-        false
-    }
-
-    /// Whether the payload is of a thread that the host runs for itself, and no person sees.
-    fn is_helper_thread(&self, _payload: &Object) -> bool {
-        false
-    }
-
     /// Whether the hook's environment shows that the host runs without its screen.
     fn is_headless(&self) -> bool {
         false
     }
 
-    /// Whether a script gives the prompts, if that shows by other means than a flag.
-    fn is_scripted(&self, _process: Process, _payload: &Object) -> Option<bool> {
-        None
-    }
-
-    /// Where only the transcript will know that, what a hook can tell before the first prompt.
+    /// Whether a script gives the prompts, as far as a hook can tell before the transcript has one.
     fn seems_scripted(&self, _process: Option<Process>, _transcript: Option<&Path>) -> bool {
         self.is_headless()
     }
@@ -97,10 +78,6 @@ pub fn whole_command(payload: &Object) -> Option<String> {
     }
 }
 
-pub fn is_subagent_event(event: &str) -> bool {
-    event.starts_with("Subagent")
-}
-
 /// The value under the first of these keys that the payload has. A blank one counts as none.
 pub fn string_field(payload: &Object, keys: &[&str]) -> Result<Option<String>> {
     let Some(value) = payload.any(keys) else { return Ok(None) };
@@ -112,13 +89,27 @@ pub fn string_field(payload: &Object, keys: &[&str]) -> Result<Option<String>> {
     Ok(Some(text.into_owned()))
 }
 
-pub fn envelope(payload: &Object) -> Result<Envelope> {
+/// What the fields that most hosts have in common say.
+pub fn usual_facts(payload: &Object, event: &str) -> Result<PayloadFacts> {
     let session = string_field(payload, &[SESSION_KEY])?;
-    Ok(Envelope { session, dir: string_field(payload, &["cwd"])?, at: None })
+    Ok(PayloadFacts {
+        envelope: Envelope { session, dir: string_field(payload, &["cwd"])?, at: None },
+        transcript: string_field(payload, &["transcript_path"])?,
+        cause: cause(payload),
+        of_subagent: event.starts_with("Subagent"),
+        turn_end: turn_end(payload, event),
+        ..PayloadFacts::default()
+    })
 }
 
-pub fn transcript(payload: &Object) -> Result<Option<String>> {
-    string_field(payload, &["transcript_path"])
+/// What the payload's tool call does, if it has one. `read` is given its name, input and folder.
+pub fn action(
+    payload: &Object,
+    read: fn(&str, &Object, Option<&str>) -> Option<Action>,
+) -> Option<Action> {
+    let tool = payload.any(&["tool_name", "tool"])?.text()?;
+    let input = payload.any(&["tool_input", "args"]).and_then(Value::object).unwrap_or_default();
+    Some(read(&tool, &input, payload.text("cwd").as_deref()).unwrap_or_default())
 }
 
 pub fn prompt(payload: &Object) -> Result<Option<String>> {
@@ -128,7 +119,7 @@ pub fn prompt(payload: &Object) -> Result<Option<String>> {
     string_field(payload, &["userMessage", "user_message", "prompt"])
 }
 
-pub fn cause(payload: &Object) -> Cause {
+fn cause(payload: &Object) -> Cause {
     match payload.any(&["source", "reason"]).and_then(Value::text).as_deref() {
         Some("resume" | "fork") => Cause::Resume,
         Some("compact" | "compress") => Cause::Compaction,
@@ -137,7 +128,7 @@ pub fn cause(payload: &Object) -> Cause {
     }
 }
 
-pub fn turn_end(payload: &Object, event: &str) -> Option<TurnEnd> {
+fn turn_end(payload: &Object, event: &str) -> Option<TurnEnd> {
     match event {
         "Stop" => Some(answered(payload)),
         "StopFailure" => {
@@ -153,9 +144,10 @@ pub fn answered(payload: &Object) -> TurnEnd {
 }
 
 /// What a notification says about the session.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub enum Notice {
     /// Nothing is going on.
+    #[default]
     Idle,
     /// It needs the person. The text is the host's reason.
     NeedsInput(Redacted, Dialog),

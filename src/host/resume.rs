@@ -8,15 +8,6 @@ use crate::config::variable;
 use crate::model::session::Session;
 use crate::text::shell_word;
 
-/// What a host needs, beside its usual command, to reopen a session.
-#[derive(Default)]
-pub struct Reopening {
-    /// A command that must be given the session's id first.
-    pub first: Option<&'static str>,
-    /// The host's folder that holds the session.
-    pub home: Option<PathBuf>,
-}
-
 /// Commands to run in turn, each with the argument as its last word.
 pub struct Invocation {
     /// Each is a program and its flags, with spaces between them.
@@ -54,16 +45,16 @@ pub fn own_resume(session: &Session) -> Option<Invocation> {
         return None;
     }
     let host = super::named(session.host?)?;
-    let Reopening { first, home } =
-        host.transcripts.reopening(session.local.transcript.as_ref()?)?;
-    let usual = env::home_dir().unwrap_or_default().join(host.settings.project_folder);
-    let variable = host.folder_variable.zip(home).and_then(|(name, home)| {
+    let transcript = session.local.transcript.as_ref()?;
+    let first = host.transcripts.reopening(transcript)?;
+    let usual = env::home_dir().unwrap_or_default().join(host.usual_folder);
+    let variable = host.folder_variable.zip(host.folder_of(transcript)).and_then(|(name, home)| {
         // The person's shell may lack what this process has, so an unusual folder is always named.
-        if !is_same_file(&home, &usual) {
-            return Some((name, Some(home)));
+        if !is_same_file(home, &usual) {
+            return Some((name, Some(home.to_owned())));
         }
         variable(name).filter(|now| !is_same_file(now.as_ref(), &usual)).map(|_| (name, None))
     });
-    let commands = first.into_iter().chain([host.resume_command?]).collect();
+    let commands = [first, &[host.resume_command?]].concat();
     Some(Invocation { commands, argument: session.host_id().to_string(), variable })
 }

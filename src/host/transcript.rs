@@ -9,12 +9,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::database::{self, Database};
-use super::resume::Reopening;
 use super::wire::json::{self, Object};
 use super::wire::lines::{self, Line, Lines};
 use super::wire::packed;
 use super::{ALL, DEFAULT, Host};
-use crate::config::Config;
+use crate::config::{Config, HostFolders};
 use crate::model::session::entry::{EXTRACTOR_MARK, Entry, Record, Speaker};
 use crate::model::session::{HostName, SessionId};
 use crate::text::read_text;
@@ -22,9 +21,6 @@ use crate::time::Timestamp;
 
 /// A host's history: JSON lines for each session, from a file or from the rows of a database.
 pub trait Transcripts: Sync {
-    /// Where `import` looks for them: folders, or databases.
-    fn folders(&self, config: &Config) -> Vec<PathBuf>;
-
     /// Whether a file's first object shows that this host wrote it.
     fn begins_with(&self, first: &Object) -> bool;
 
@@ -37,6 +33,11 @@ pub trait Transcripts: Sync {
     /// session's folder.
     fn locate(&self, _: &SessionId, _dir: Option<&str>, _: &Config) -> Option<PathBuf> {
         None
+    }
+
+    /// Its databases on this computer, if it keeps its history in such.
+    fn databases(&self, _: &HostFolders) -> Vec<PathBuf> {
+        Vec::new()
     }
 
     /// None if this SQLite file is not the host's.
@@ -53,9 +54,10 @@ pub trait Transcripts: Sync {
     /// the file's name is the id.
     fn correct_header(&self, _path: &Path, _header: &mut Record) {}
 
-    /// What the host's `resume_command` needs to take up the session. None if it cannot.
-    fn reopening(&self, path: &Path) -> Option<Reopening> {
-        size(path).map(|_| Reopening::default())
+    /// The commands that a session's id must be given before the host's `resume_command`. None if
+    /// the host cannot take the session up.
+    fn reopening(&self, path: &Path) -> Option<&'static [&'static str]> {
+        size(path).map(|_| &[] as _)
     }
 
     /// The id and the transcript of each of a session's subagents, if they can be listed.
@@ -79,6 +81,11 @@ pub trait LineDecoder: Saved {
 
     /// Drops any text that it remembers, since the line before must not be stored.
     fn forget_words(&mut self) {}
+
+    /// Whether the newest turn was copied from another host's session, and so gave no records.
+    fn is_in_copy(&self) -> bool {
+        false
+    }
 
     /// What has changed of the things that the host keeps in other files than this transcript.
     fn read_beside(&mut self, _path: &Path) -> Option<Entry> {
@@ -201,6 +208,7 @@ pub enum NoSession {
     NoConversation,
     OfSubagent,
     OfExtractor,
+    Copy,
 }
 
 /// Reads a file up to where the conversation begins.
@@ -240,7 +248,8 @@ pub fn identify(path: &Path) -> io::Result<Result<Identity, NoSession>> {
             }
         }
     }
-    Ok(Err(NoSession::NoConversation))
+    let is_copy = reader.is_some_and(|reader| reader.decoder.is_in_copy());
+    Ok(Err(if is_copy { NoSession::Copy } else { NoSession::NoConversation }))
 }
 
 /// A subagent's id and its session's, if the file's first line names a parent.
@@ -248,20 +257,6 @@ pub fn as_child(path: &Path) -> Option<(String, SessionId)> {
     let line = lines::first(path)?;
     let header = reader_for(&line)?.records(&line).into_iter().next()?;
     Some((header.session_id?, header.parent?.parse().ok()?))
-}
-
-/// The transcripts in and below a folder, each with its name.
-pub(super) fn subagent_files(folder: &Path) -> Vec<(String, PathBuf)> {
-    let mut found = Vec::new();
-    for entry in std::fs::read_dir(folder).into_iter().flatten().flatten() {
-        let path = entry.path();
-        if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-            found.extend(subagent_files(&path));
-        } else if path.extension() == Some("jsonl".as_ref()) {
-            found.push((path.file_stem().unwrap_or_default().to_string_lossy().into_owned(), path));
-        }
-    }
-    found
 }
 
 /// The host that a file's first line shows to have written it.

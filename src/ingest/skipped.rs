@@ -10,6 +10,7 @@ pub enum Skipped {
     UnknownFormat,
     OfSubagent,
     OfExtractor,
+    Copy,
     Excluded,
     Forgotten,
     Disabled,
@@ -21,6 +22,7 @@ impl From<NoSession> for Skipped {
             NoSession::NoConversation => Self::NoConversation,
             NoSession::OfSubagent => Self::OfSubagent,
             NoSession::OfExtractor => Self::OfExtractor,
+            NoSession::Copy => Self::Copy,
         }
     }
 }
@@ -32,6 +34,7 @@ impl fmt::Display for Skipped {
             Self::UnknownFormat => "in a format that this release does not know",
             Self::OfSubagent => "a subagent's work, which is read with its session",
             Self::OfExtractor => "our own extractor's calls",
+            Self::Copy => "a copy of another agent's session",
             Self::Excluded => "in an excluded project",
             Self::Forgotten => "forgotten",
             Self::Disabled => "run while orion-hook was disabled",

@@ -137,13 +137,16 @@ def test_an_mcp_tool_answers(project, opencode, installed):
     assert mentions(run.turns[-1]["messages"][-1], "whole cents")
 
 
-def test_a_fix_from_claude_code_reaches_the_model(rig, project, opencode, installed):
+@in_both
+def test_a_fix_from_claude_code_reaches_a_subagent(rig, project, opencode, installed):
     solve_in_claude_code(rig, project)
     installed("process-turn")
+    replies = [opencode.delegate("Run the check"), opencode.shell(CHECK), say("It fails."), say("Seen.")]
 
-    run = execute(opencode, project, "Run the check", replies=[opencode.shell(CHECK), say("It fails.")])
+    run = execute(opencode, project, "Have it checked", replies=replies)
 
-    assert mentions(run.turns[-1]["messages"][-1], FIX)
+    assert len(run.turns) == 4 and mentions(run.turns[2]["messages"][-1], FIX)
+    assert [session["host"] for session in installed.json("sessions")].count("opencode") == 1
 
 
 def test_neither_a_script_nor_a_subagent_is_the_person(project, opencode, installed):
@@ -243,6 +246,18 @@ def test_the_service_works_on_without_its_terminal(rig, project, opencode, insta
     [learning] = installed.json("learnings")
     assert (learning["content"], learning["status"]) == ("Store amounts in cents", "active")
     assert not is_running(service)
+
+
+@in_both
+def test_a_question_is_shown_until_it_is_answered(project, opencode, installed):
+    options = [{"label": rate, "description": f"A rate of {rate}"} for rate in ("10%", "20%")]
+    question = tool("question", questions=[{"question": "Which rate?", "header": "Rate", "options": options}])
+    steps = [wait_screen("A rate of 20%"), wait_file(project / "allow"), press("Enter")]
+
+    with running(opencode, project, ["--prompt", TASK], steps, [question, say("Noted.", stall_s=600)]):
+        assert shows(installed, "answer")[0]["detail"] == "Which rate?"
+        (project / "allow").touch()
+        shows(installed, "working")
 
 
 def is_running(pid):

@@ -28,6 +28,7 @@ fn a_hook_never_waits_for_stdin_to_close() {
     let home = Home::new();
     assert_eq!(with_open_stdin(&home, &["session-register"], "{\"sessionId\": \"s1\"}").stderr, "");
     assert_eq!(home.column(&["sessions"], "id"), ["s1"]);
+    assert_eq!(with_open_stdin(&home, &[], "").stderr, "");
     let home = home.with("ORION_DEADLINE_MS", "400");
     for written in ["", "{\"sessionId\": "] {
         let stderr = with_open_stdin(&home, &["stop-turn"], written).stderr;

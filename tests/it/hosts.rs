@@ -123,3 +123,28 @@ fn work_left_in_claude_code_is_offered_in_each_hosts_own_reply() {
         ["codex", "gemini"]
     );
 }
+
+#[cfg(unix)]
+#[test]
+fn a_resume_command_names_the_moved_folder_of_each_host() {
+    for (host, variable, inside) in [
+        ("codex", "CODEX_HOME", ""),
+        ("gemini", "GEMINI_CLI_HOME", ".gemini"),
+        ("copilot", "COPILOT_HOME", ""),
+        ("cursor", "CURSOR_DATA_DIR", ""),
+    ] {
+        let home = Home::new();
+        let (id, _) = changes::session(&home, host);
+        let moved = home.root.join("work");
+        std::fs::create_dir(&moved).unwrap();
+        std::fs::rename(home.root.join(format!(".{host}")), moved.join(inside)).unwrap();
+        crate::support::Run::of(home.command(&["import"]).env(variable, &moved), "").ok();
+
+        let command = home.ok(&["resume", &id, "--print"]);
+
+        assert!(
+            command.starts_with(&format!("{variable}={} {host}", moved.display())),
+            "{command}"
+        );
+    }
+}

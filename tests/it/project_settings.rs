@@ -1,7 +1,7 @@
 //! What `install --project` writes is committed, and runs on other people's computers.
 
 use std::fs;
-use std::os::unix::fs::symlink;
+use std::os::unix::fs::{PermissionsExt, symlink};
 
 use serde_json::{Value, json};
 
@@ -67,6 +67,45 @@ fn they_work_wherever_the_binary_lies_and_do_nothing_without_it() {
     for home in [&new_home(), &installed] {
         assert_eq!(run_settings(&author, home), ("".into(), "not installed".into()));
     }
+}
+
+#[test]
+fn they_prefer_the_installed_binary_to_a_launcher_and_leave_the_path_alone() {
+    let author = new_home();
+    install(&author);
+    let places = [".local/libexec", ".local/bin", "npm"];
+    let home = new_home();
+    let path = format!("{}/npm:/usr/bin:/bin", home.root.display());
+    let home = home.with("PATH", &path);
+    let programs = places.map(|place| {
+        let answer = r#"{"id": 7, "result": {"serverInfo": {"name": "%s"}}}"#;
+        let script = format!("#!/bin/sh\ncat >/dev/null\nprintf '{answer}' \"{place} $PATH\"\n");
+        let program = home.write(format!("{place}/orion-hook"), script);
+        fs::set_permissions(&program, fs::Permissions::from_mode(0o755)).unwrap();
+        program
+    });
+    for (place, program) in places.iter().zip(&programs) {
+        let (told, server) = run_settings(&author, &home);
+        assert!(told.contains(&format!("\"{place} {path}\"")), "{told}");
+        // git puts its own folder first.
+        assert!(server.starts_with(place) && server.ends_with(&format!(":{path}")), "{server}");
+        assert_eq!(server.matches(".local").count(), place.matches(".local").count(), "{server}");
+        fs::remove_file(program).unwrap();
+        symlink("gone", program).unwrap();
+    }
+}
+
+#[test]
+fn doctor_judges_the_copy_that_they_run() {
+    let home = new_home();
+    let launcher = home.write("npm/orion-hook", "#!/bin/sh\n");
+    fs::set_permissions(launcher, fs::Permissions::from_mode(0o755)).unwrap();
+    let path = format!("{}/npm:/usr/bin:/bin", home.root.display());
+    let home = home.with("PATH", path);
+    home.ok(&["install", "--project", ".", "--host", "claude,opencode"]);
+    assert!(!home.ok(&["doctor"]).contains("npm/orion-hook"));
+    fs::remove_file(home.root.join(".local/libexec/orion-hook")).unwrap();
+    assert!(home.ok(&["doctor"]).contains("npm/orion-hook"));
 }
 
 #[test]

@@ -66,7 +66,8 @@ fn runs_hooks(site: &Site, project: &Path, subject: &Subject, ours: &Program) ->
 /// With the errors of the databases that were written lately and cannot be read.
 fn newest_first(host: &Host, subject: &Subject) -> (Vec<(PathBuf, Timestamp)>, Vec<anyhow::Error>) {
     let (mut found, mut errors) = (Vec::new(), Vec::new());
-    for place in host.transcripts.folders(subject.config).iter().filter(|place| place.exists()) {
+    for place in host.transcript_places(&subject.config.hosts).iter().filter(|place| place.exists())
+    {
         match import::transcripts(place) {
             Ok(paths) => found.extend(paths.into_iter().filter_map(|path| {
                 let depth = path.strip_prefix(place).ok()?.components().count();
@@ -106,7 +107,7 @@ fn recent(
         let identity = match transcript::identify(&path) {
             Ok(Ok(identity)) => Some(identity),
             Ok(Err(NoSession::NoConversation)) => None,
-            Ok(Err(NoSession::OfSubagent | NoSession::OfExtractor)) | Err(_) => continue,
+            Ok(Err(_)) | Err(_) => continue,
         };
         if let Some(identity) = &identity
             && import::admit(store, subject.config, &path, identity, None)?.is_none()

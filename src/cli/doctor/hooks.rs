@@ -19,7 +19,7 @@ pub fn check(subject: &Subject) -> Result<Vec<Finding>> {
     let mut unregistered = Vec::new();
     for &host in host::ALL {
         let of_host = check_host(host, subject, &ours);
-        if of_host.is_empty() && host.settings.is_present(&config.hosts) {
+        if of_host.is_empty() && host.is_present(&config.hosts) {
             unregistered.push(Finding::warn(
                 format!("{}: found, but no hooks are registered", host.title),
                 format!("run `orion-hook install --host {}`", host.name),

@@ -2,19 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Claude, settings, subagents, transcript};
-use crate::config::Config;
-use crate::host::resume::Reopening;
+use super::{Claude, subagents, transcript};
 use crate::host::transcript::{FileKind, LineDecoder, Transcripts};
 use crate::host::wire::json::Object;
 use crate::model::session::SessionId;
 use crate::model::session::entry::Record;
 
 impl Transcripts for Claude {
-    fn folders(&self, config: &Config) -> Vec<PathBuf> {
-        Vec::from_iter(settings::user_folder(&config.hosts).map(|folder| folder.join("projects")))
-    }
-
     fn file_kind(&self, path: &Path) -> FileKind {
         let is_below = |folder: &str, up| {
             path.ancestors().nth(up).is_some_and(|above: &Path| above.ends_with(folder))
@@ -24,12 +18,6 @@ impl Transcripts for Claude {
         } else {
             FileKind::Unknown
         }
-    }
-
-    fn reopening(&self, path: &Path) -> Option<Reopening> {
-        let projects = path.ancestors().nth(2).filter(|folder| folder.ends_with("projects"));
-        let home = projects.and_then(Path::parent).map(Path::to_owned);
-        path.is_file().then_some(Reopening { first: None, home })
     }
 
     fn subagents(&self, parent: &Path, _: &SessionId) -> Vec<(String, PathBuf)> {

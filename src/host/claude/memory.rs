@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::front_matter::Document;
-use super::{Claude, settings};
+use super::{Claude, HOST, settings};
 use crate::config::Config;
 use crate::host::memory::{Memory, NotedLesson};
 use crate::model::learning::LearningScope;
@@ -14,7 +14,7 @@ const INDEX: &str = "MEMORY.md";
 
 impl Memory for Claude {
     fn folders(&self, config: &Config, project: &Project) -> Vec<PathBuf> {
-        let Some(user_folder) = settings::user_folder(&config.hosts) else { return Vec::new() };
+        let Some(user_folder) = HOST.folder(&config.hosts) else { return Vec::new() };
         let mut places = vec![project.root.as_path(), Path::new(&project.dir)];
         // A repository's work trees share the memory of its main one.
         if let Some(git_dir) = &project.git_dir {

@@ -26,6 +26,7 @@ pub const HOST: Host = Host {
     pid_variable: Some("CLAUDE_PID"),
     process_names: &[PROGRAM],
     folder_variable: Some(FOLDER_VARIABLE),
+    history: &["projects"],
     // A payload's `cwd` follows the agent's `cd`.
     project_variable: Some("CLAUDE_PROJECT_DIR"),
     session_variables: terminal::SESSION_VARIABLES,

@@ -4,18 +4,9 @@ use std::process::Command;
 
 use serde_json::Value;
 
-use super::PROGRAM;
+use super::{HOST, PROGRAM};
 use crate::platform::programs;
 use crate::text;
-
-/// These would tie the new process to the session whose hook started it.
-const SESSION_VARIABLES: &[&str] = &[
-    "CLAUDECODE",
-    "CLAUDE_PID",
-    "CLAUDE_CODE_SESSION_ID",
-    "CLAUDE_PROJECT_DIR",
-    "CLAUDE_ENV_FILE",
-];
 
 pub fn command(model: &str, system_prompt: &str, schema: &str) -> Command {
     let mut command = programs::command(PROGRAM);
@@ -38,7 +29,8 @@ pub fn command(model: &str, system_prompt: &str, schema: &str) -> Command {
         .env("CLAUDE_CODE_MAX_RETRIES", "0")
         // Otherwise an `@path` in the text makes the client read that file and send it.
         .env("CLAUDE_CODE_DISABLE_ATTACHMENTS", "1");
-    for name in SESSION_VARIABLES {
+    // These would tie the new process to the session whose hook started it.
+    for name in HOST.session_variables {
         command.env_remove(name);
     }
     command

@@ -17,21 +17,16 @@ use crate::model::session::evidence::Printed;
 impl Protocol for Claude {
     fn read_payload(&self, payload: &Object, event: &str) -> Result<PayloadFacts> {
         Ok(PayloadFacts {
-            envelope: protocol::envelope(payload)?,
-            transcript: protocol::transcript(payload)?,
             prompt: protocol::prompt(payload)?
                 .and_then(|text| prompt::classify(&text, Speaker::Person)),
-            cause: protocol::cause(payload),
-            drops_context: false,
-            of_subagent: protocol::is_subagent_event(event),
             agent: payload.owned("agent_id"),
-            turn_end: protocol::turn_end(payload, event),
             awaits_agent: payload.objects("background_tasks").iter().any(is_running_agent),
             tool: payload
                 .text("tool_name")
                 .map(|tool| tools::action(&tool, payload.get("tool_input")).unwrap_or_default()),
             printed: printed(payload),
             notice: protocol::notice(payload, None),
+            ..protocol::usual_facts(payload, event)?
         })
     }
 

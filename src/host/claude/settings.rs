@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use serde_json::Value;
 
-use super::{FOLDER_VARIABLE, PROGRAM};
+use super::{FOLDER_VARIABLE, HOST};
 use crate::config::HostFolders;
 use crate::host::event::Moment::*;
 use crate::host::install::audit::{Audit, Defect, Layer, check_switch};
@@ -23,7 +23,6 @@ const FOLDER: &str = ".claude";
 const LOCAL_FILE: &str = "settings.local.json";
 
 pub const SETTINGS: Settings = Settings {
-    program: Some(PROGRAM),
     hooks_file: "settings.json",
     mcp_file: |_, project, folders| match project {
         Some(project) => project.join(".mcp.json"),
@@ -32,7 +31,7 @@ pub const SETTINGS: Settings = Settings {
     syntax: Syntax::Json,
     projects_key: Some("projects"),
     tool_approvals: Some(&APPROVALS),
-    ..Settings::new(user_folder, FOLDER, &HOOKS)
+    ..Settings::new(FOLDER, &HOOKS)
 };
 
 const HOOKS: CommandHooks = CommandHooks {
@@ -63,10 +62,6 @@ const APPROVALS: AllowList = AllowList {
     rule: |server, tool| format!("mcp__{server}__{tool}"),
 };
 
-pub fn user_folder(folders: &HostFolders) -> Option<PathBuf> {
-    folders.chosen(FOLDER_VARIABLE).or_else(|| folders.in_home(FOLDER))
-}
-
 /// It lies beside the default folder, but inside a chosen one.
 fn state_file(folders: &HostFolders) -> Option<PathBuf> {
     let folder = folders.chosen(FOLDER_VARIABLE).or_else(|| folders.home.clone())?;
@@ -81,7 +76,7 @@ pub fn text_in_force(
     key: &str,
 ) -> Option<(String, LearningScope)> {
     let text_in = |file: PathBuf| Some(content_of(&file)?[key].as_str()?.to_owned());
-    let user_file = user_folder(folders).map(|folder| folder.join("settings.json"));
+    let user_file = HOST.folder(folders).map(|folder| folder.join("settings.json"));
     if let Some(text) = managed_files(folders).into_iter().find_map(text_in) {
         return Some((text, LearningScope::Global));
     }
@@ -117,8 +112,6 @@ fn enables_plugin(settings: &Value) -> bool {
 }
 
 fn check_switches(site: &Site, audit: &Audit, _: &[HookEntry]) -> Result<Vec<Defect>> {
-    let user = audit.user_site(site)?.hooks_file;
-    let project = audit.project_site(site)?.hooks_file;
     let mut managed = Vec::new();
     for file in managed_files(audit.folders) {
         // Only an administrator may be able to read it.
@@ -129,10 +122,9 @@ fn check_switches(site: &Site, audit: &Audit, _: &[HookEntry]) -> Result<Vec<Def
     if !is_managed && let Some(defect) = check_switch(&managed, "allowManagedHooksOnly", true) {
         return Ok(vec![defect]);
     }
-    let mut layers = managed;
-    for file in [project.with_file_name(LOCAL_FILE), project, user] {
-        layers.push(Layer::read(site, file)?);
-    }
+    let [project, user] = audit.layers(site, |site| site.hooks_file)?;
+    let local = Layer::read(site, project.file.with_file_name(LOCAL_FILE))?;
+    let layers = Vec::from_iter(managed.into_iter().chain([local, project, user]));
     Ok(Vec::from_iter(check_switch(&layers, "disableAllHooks", true)))
 }
 
@@ -149,7 +141,7 @@ fn managed_files(folders: &HostFolders) -> Vec<PathBuf> {
         files.extend(Some(entry.path()).filter(|path| path.extension() == Some("json".as_ref())));
     }
     files[1..].sort();
-    files.extend(user_folder(folders).map(|user| user.join("remote-settings.json")));
+    files.extend(HOST.folder(folders).map(|user| user.join("remote-settings.json")));
     files.reverse();
     files
 }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::host::transcript::subagent_files;
+use crate::host::wire::files::subagent_files;
 use crate::host::wire::json::{Object, Value};
 use crate::model::session::entry::Entry;
 use crate::text::redact::Redacted;

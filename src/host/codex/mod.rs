@@ -15,14 +15,14 @@ mod trust;
 use super::Host;
 
 const PROGRAM: &str = "codex";
-const FOLDER_VARIABLE: &str = "CODEX_HOME";
 
 pub const HOST: Host = Host {
     title: "Codex",
     start_command: Some(PROGRAM),
     resume_command: Some("codex resume"),
     process_names: &[PROGRAM],
-    folder_variable: Some(FOLDER_VARIABLE),
+    folder_variable: Some("CODEX_HOME"),
+    history: &["sessions", history::ARCHIVE],
     can_change_folder: true,
     keeps_names_apart: true,
     line_kinds: "session_meta turn_context compacted world_state token_usage_record token_count \

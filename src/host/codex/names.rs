@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::history;
+use super::HOST;
 use crate::host::wire::json;
 use crate::model::session::entry::Entry;
 use crate::text::fingerprint;
@@ -27,7 +27,7 @@ impl Name {
 
     pub fn read_new(&mut self, rollout: &Path) -> Option<Entry> {
         let (thread, opening) = (self.thread.as_ref()?, self.opening.as_ref()?);
-        let index = history::home_of(rollout)?.join("session_index.jsonl");
+        let index = HOST.folder_of(rollout)?.join("session_index.jsonl");
         let index = fs::read_to_string(Some(index).filter(|file| file.is_file())?).ok()?;
         let lines = index.lines().filter(|line| line.contains(thread)).flat_map(json::objects);
         let own = lines.flatten().filter(|line| line.is("id", thread));

@@ -20,25 +20,23 @@ impl Protocol for Codex {
     fn read_payload(&self, payload: &Object, event: &str) -> Result<PayloadFacts> {
         // A subagent's events have the session's id, but prompts and a transcript of their own.
         let from_subagent = payload.get("agent_id").is_some();
-        let transcript = protocol::transcript(payload)?;
+        let usual = protocol::usual_facts(payload, event)?;
+        let tool = protocol::action(payload, tools::action);
         Ok(PayloadFacts {
-            envelope: protocol::envelope(payload)?,
-            transcript: if from_subagent { None } else { transcript },
+            // A thread that Codex runs for itself has no transcript.
+            scripted: usual.transcript.is_none().then_some(true),
+            transcript: usual.transcript.filter(|_| !from_subagent),
             prompt: protocol::prompt(payload)?
                 .and_then(|text| prompt::classify(&text, Speaker::Person)),
-            cause: protocol::cause(payload),
-            drops_context: false,
-            of_subagent: protocol::is_subagent_event(event)
-                || (from_subagent && payload.get("tool_name").is_none()),
+            of_subagent: usual.of_subagent || (from_subagent && tool.is_none()),
             agent: payload.owned("agent_id"),
-            turn_end: protocol::turn_end(payload, event),
-            awaits_agent: false,
-            tool: action(payload),
             printed: payload.owned("tool_response").map(Printed::WithoutExitCode),
             notice: match event {
                 "PreToolUse" | "PostToolUse" => Notice::Unrelated,
-                _ => request_for_input(payload).unwrap_or(Notice::Idle),
+                _ => request_for_input(payload, tool.as_ref()).unwrap_or_default(),
             },
+            tool,
+            ..usual
         })
     }
 
@@ -51,10 +49,6 @@ impl Protocol for Codex {
         payload.get("turn_id").is_some() || file.starts_with("rollout-")
     }
 
-    fn is_helper_thread(&self, payload: &Object) -> bool {
-        payload.owned("transcript_path").is_none()
-    }
-
     fn seems_scripted(&self, process: Option<Process>, rollout: Option<&Path>) -> bool {
         let header = rollout.and_then(lines::first).unwrap_or_default();
         if let Some(header) = json::first(&read_text(&header)) {
@@ -65,22 +59,14 @@ impl Protocol for Codex {
     }
 }
 
-fn action(payload: &Object) -> Option<Action> {
-    let tool = payload.text("tool_name")?;
-    Some(
-        tools::action(&tool, &payload.object("tool_input"), payload.text("cwd").as_deref())
-            .unwrap_or_default(),
-    )
-}
-
 /// Of its events, only a request for permission waits for the person.
-fn request_for_input(payload: &Object) -> Option<Notice> {
+fn request_for_input(payload: &Object, action: Option<&Action>) -> Option<Notice> {
     let tool = payload.text("tool_name")?;
     let mut reason = format!("Codex needs permission to use {tool}");
     if let Some(description) = payload.object("tool_input").text("description") {
         reason = format!("{reason}: {description}");
     }
-    let dialog = action(payload).as_ref().and_then(Dialog::about);
+    let dialog = action.and_then(Dialog::about);
     let dialog = dialog.unwrap_or_else(|| Dialog::new(Need::Permission, Some(&tool)));
     Some(Notice::NeedsInput(Redacted::new(&reason), dialog))
 }

@@ -5,7 +5,6 @@ use toml_edit::{Array, Item, Table};
 
 use crate::host::install::file::SettingsFile;
 use crate::host::install::mcp::{self, ServerList};
-use crate::host::install::program::NAME;
 use crate::host::install::read_tools::{READ_TOOLS, ToolApprovals};
 use crate::host::install::{Plan, Site};
 use crate::{config, host};
@@ -21,30 +20,19 @@ impl ServerList for TomlServers {
         KEY
     }
 
-    fn add(&self, file: &mut SettingsFile, words: &[String]) -> Result<()> {
-        let mut server = Table::new();
-        server["command"] = (&words[0]).into();
-        server["args"] = Array::from_iter(&words[1..]).into();
-        server["env_vars"] = Array::from_iter(forwarded_variables()).into();
+    fn put(&self, file: &mut SettingsFile, name: &str, words: Option<&[String]>) -> Result<()> {
         file.edit_toml(|root| {
             let servers = root.entry(KEY).or_insert(implicit_table()).as_table_like_mut();
             let servers = servers.with_context(|| format!("{KEY} must be a table"))?;
-            servers.insert(NAME, Item::Table(server));
-            Ok(())
-        })
-    }
-
-    fn set_command(&self, file: &mut SettingsFile, name: &str, words: &[String]) -> Result<()> {
-        file.edit_toml(|root| {
-            root[KEY][name]["command"] = (&words[0]).into();
-            root[KEY][name]["args"] = Array::from_iter(&words[1..]).into();
-            Ok(())
-        })
-    }
-
-    fn complete(&self, file: &mut SettingsFile, name: &str) -> Result<()> {
-        file.edit_toml(|root| {
-            let names = root[KEY][name]["env_vars"].or_insert(Array::new().into()).as_array_mut();
+            if !servers.contains_key(name) {
+                servers.insert(name, Item::Table(Table::new()));
+            }
+            let server = &mut root[KEY][name];
+            if let Some([program, arguments @ ..]) = words {
+                server["command"] = program.into();
+                server["args"] = Array::from_iter(arguments).into();
+            }
+            let names = server["env_vars"].or_insert(Array::new().into()).as_array_mut();
             let names = names.context("env_vars must be a list")?;
             for wanted in forwarded_variables() {
                 if names.iter().all(|name| name.as_str() != Some(&wanted)) {

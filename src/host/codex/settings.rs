@@ -1,15 +1,12 @@
 //! Codex's settings: where they are, what we register, and what can turn that off.
 
-use std::path::PathBuf;
-
 use anyhow::Result;
 use serde_json::Value;
 
 use super::servers::TomlServers;
-use super::{FOLDER_VARIABLE, PROGRAM, trust};
-use crate::config::HostFolders;
+use super::trust;
 use crate::host::event::Moment::*;
-use crate::host::install::audit::{Audit, Defect, Layer, check_switch};
+use crate::host::install::audit::{Audit, Defect, check_switch};
 use crate::host::install::command_hooks::CommandHooks;
 use crate::host::install::events::on;
 use crate::host::install::file::Syntax;
@@ -19,10 +16,7 @@ use crate::host::install::{Settings, Site};
 /// What a person must do before Codex runs a new or changed hook.
 const TRUST_STEP: &str = "start `codex`, enter /hooks and trust the orion-hook entries";
 
-const FOLDER: &str = ".codex";
-
 pub const SETTINGS: Settings = Settings {
-    program: Some(PROGRAM),
     mcp_file: |folder, _, _| folder.join("config.toml"),
     syntax: Syntax::Json,
     servers: &TomlServers,
@@ -31,7 +25,7 @@ pub const SETTINGS: Settings = Settings {
         "Codex skips new or changed hooks until you trust them: \
          start `codex`, enter /hooks and trust the orion-hook entries.",
     ),
-    ..Settings::new(user_folder, FOLDER, &HOOKS)
+    ..Settings::new(".codex", &HOOKS)
 };
 
 const HOOKS: CommandHooks = CommandHooks {
@@ -52,14 +46,8 @@ const HOOKS: CommandHooks = CommandHooks {
     ..CommandHooks::USUAL
 };
 
-pub fn user_folder(folders: &HostFolders) -> Option<PathBuf> {
-    folders.chosen(FOLDER_VARIABLE).or_else(|| folders.in_home(FOLDER))
-}
-
 fn check_switches(site: &Site, audit: &Audit, entries: &[HookEntry]) -> Result<Vec<Defect>> {
-    let user = audit.user_site(site)?.mcp_file;
-    let project = audit.project_site(site)?.mcp_file;
-    let layers = [Layer::read(site, project)?, Layer::read(site, user)?];
+    let layers = audit.layers(site, |site| site.mcp_file)?;
     let mut defects = Vec::from_iter(check_switch(&layers, "features.hooks", false));
 
     let [_, user] = &layers;

@@ -42,7 +42,7 @@ pub fn task_in(message: &Object) -> Option<Entry> {
 /// It lies beside its parent's, or in the folder of the local day on which it began.
 pub fn locate(parent: &Path, id: &str) -> Option<PathBuf> {
     let mut folders = vec![parent.parent()?.to_owned()];
-    if let Some(home) = super::history::home_of(parent)
+    if let Some(home) = super::HOST.folder_of(parent)
         && let Some(made) = uuid::Uuid::try_parse(id).ok().and_then(|id| id.get_timestamp())
         && let Some(made) = DateTime::from_timestamp(made.to_unix().0 as i64, 0)
     {
@@ -50,7 +50,7 @@ pub fn locate(parent: &Path, id: &str) -> Option<PathBuf> {
             let day = (made + TimeDelta::days(days)).format("%Y/%m/%d").to_string();
             folders.push(home.join("sessions").join(day));
         }
-        folders.push(home.join("archived_sessions"));
+        folders.push(home.join(super::history::ARCHIVE));
     }
     let ending = format!("-{id}.jsonl");
     let mut files = folders.iter().flat_map(fs::read_dir).flatten().flatten().map(|it| it.path());

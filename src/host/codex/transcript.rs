@@ -2,12 +2,14 @@
 //! injected text. Calls come from those messages, since older versions keep no event of them.
 
 use std::borrow::Cow;
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
 use super::names::Name;
 use super::output::{self, Output};
 use super::{prompt, subagents, tools};
+use crate::host::transcript::LineDecoder;
 use crate::host::wire::json::{self, Object, Value};
 use crate::host::wire::prompt::with_approved_plan;
 use crate::host::wire::{call, edit};
@@ -37,7 +39,7 @@ pub struct Decoder {
     question: Option<String>,
     /// The newest turn is a copy. Its own session holds it, unless that was forgotten.
     in_copy: bool,
-    pub(super) name: Name,
+    name: Name,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -62,8 +64,22 @@ struct TrackedCall {
     polls: bool,
 }
 
+impl LineDecoder for Decoder {
+    fn decode(&mut self, line: &Object, _: Option<&str>) -> Vec<Record> {
+        Vec::from_iter(self.record(line))
+    }
+
+    fn is_in_copy(&self) -> bool {
+        self.in_copy
+    }
+
+    fn read_beside(&mut self, path: &Path) -> Option<Entry> {
+        self.name.read_new(path)
+    }
+}
+
 impl Decoder {
-    pub fn record(&mut self, line: &Object) -> Option<Record> {
+    fn record(&mut self, line: &Object) -> Option<Record> {
         if line.get("ordinal").and_then(Value::number).is_some_and(|n| n < self.own_from) {
             return None;
         }

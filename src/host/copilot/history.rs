@@ -2,10 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use rusqlite::{Connection, OpenFlags};
-
-use super::{Copilot, settings};
+use super::{Copilot, HOST};
 use crate::config::Config;
+use crate::host::database::open_read_only;
 use crate::host::transcript::Transcripts;
 use crate::host::wire::json::{self, Object};
 use crate::host::wire::lines::{Line, Lines};
@@ -14,7 +13,7 @@ use crate::model::session::entry::Task;
 use crate::text::read_text;
 use crate::text::redact::Redacted;
 
-const SESSIONS: &str = "session-state";
+pub const SESSIONS: &str = "session-state";
 const FILE: &str = "events.jsonl";
 
 /// Whether it is `session-state/<id>/events.jsonl`.
@@ -26,8 +25,7 @@ pub fn is_transcript(path: &Path) -> bool {
 pub fn tasks(transcript: &Path) -> anyhow::Result<Vec<Task>> {
     let file = transcript.with_file_name("session.db");
     anyhow::ensure!(file.is_file(), "it has no task list");
-    let database = Connection::open_with_flags(file, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
-    database.busy_timeout(std::time::Duration::from_millis(100))?;
+    let database = open_read_only(&file, std::time::Duration::from_millis(100))?;
     let mut rows = database.prepare("SELECT title FROM todos WHERE status <> 'done' LIMIT 50")?;
     let task = |title: String| Task { id: None, subject: Redacted::new(&title), open: true };
     Ok(rows.query_map([], |row| row.get(0).map(task))?.collect::<Result<_, _>>()?)
@@ -52,17 +50,9 @@ pub fn instructs_for_script(transcript: &Path, offset: u64) -> Option<bool> {
     None
 }
 
-fn sessions_folder(config: &Config) -> Option<PathBuf> {
-    Some(settings::user_folder(&config.hosts)?.join(SESSIONS))
-}
-
 impl Transcripts for Copilot {
-    fn folders(&self, config: &Config) -> Vec<PathBuf> {
-        Vec::from_iter(sessions_folder(config))
-    }
-
     fn locate(&self, session: &SessionId, _: Option<&str>, config: &Config) -> Option<PathBuf> {
-        Some(sessions_folder(config)?.join(session.as_file_name()?).join(FILE))
+        Some(HOST.folder(&config.hosts)?.join(SESSIONS).join(session.as_file_name()?).join(FILE))
     }
 
     fn begins_with(&self, first: &Object) -> bool {

@@ -9,16 +9,15 @@ mod transcript;
 
 use super::Host;
 
-const PROGRAM: &str = "copilot";
-const FOLDER_VARIABLE: &str = "COPILOT_HOME";
-
 pub const HOST: Host = Host {
     title: "Copilot CLI",
     start_command: Some("copilot --interactive"),
     resume_command: Some("copilot --resume"),
     script_flags: &["-p", "--prompt"],
-    process_names: &[PROGRAM],
-    folder_variable: Some(FOLDER_VARIABLE),
+    process_names: &["copilot"],
+    usual_folder: ".copilot",
+    folder_variable: Some("COPILOT_HOME"),
+    history: &[history::SESSIONS],
     session_variables: &["COPILOT_CLI", "COPILOT_PROJECT_DIR", "COPILOT_AGENT_SESSION_ID"],
     instruction_files: &["AGENTS.md", ".github/copilot-instructions.md"],
     has_notices: false,

@@ -25,28 +25,22 @@ impl Protocol for Copilot {
         let session = string_field(payload, SESSION_KEYS)?;
         let agent = parent.as_ref().and(string_field(payload, &["agent_id", "agentId"])?);
         let tool = action(payload);
-        let envelope = Envelope {
-            session: if agent.is_some() && agent == session { parent } else { session },
-            dir: string_field(payload, &["cwd"])?,
-            at: payload.time("timestamp"),
-        };
+        let session = if agent.is_some() && agent == session { parent } else { session };
+        let usual = protocol::usual_facts(payload, event)?;
+        // `PreCompact` alone has a trigger. Its payload need not name the event.
+        let is_compaction = payload.get("trigger").is_some();
         Ok(PayloadFacts {
-            envelope,
+            envelope: Envelope { session, at: payload.time("timestamp"), ..usual.envelope },
             transcript: string_field(payload, TRANSCRIPT_KEYS)?,
             prompt: string_field(payload, &["prompt"])?.and_then(|text| prompt::classify(&text)),
-            cause: if is_compaction(payload) {
-                Cause::Compaction
-            } else {
-                protocol::cause(payload)
-            },
-            drops_context: is_compaction(payload),
-            of_subagent: protocol::is_subagent_event(event) || (agent.is_some() && tool.is_none()),
+            cause: if is_compaction { Cause::Compaction } else { usual.cause },
+            drops_context: is_compaction,
+            of_subagent: usual.of_subagent || (agent.is_some() && tool.is_none()),
             agent,
-            turn_end: protocol::turn_end(payload, event),
-            awaits_agent: false,
             tool,
             printed: printed(payload),
             notice: notice(payload),
+            ..usual
         })
     }
 
@@ -83,11 +77,6 @@ impl Protocol for Copilot {
 
 fn has_its_variables() -> bool {
     variable("COPILOT_CLI").is_some() || variable("COPILOT_PROJECT_DIR").is_some()
-}
-
-/// `PreCompact` alone has a trigger. Its payload need not name the event.
-fn is_compaction(payload: &Object) -> bool {
-    payload.get("trigger").is_some()
 }
 
 fn action(payload: &Object) -> Option<Action> {

@@ -1,31 +1,26 @@
 //! Copilot CLI's settings: where they are, what we register, and what can turn that off.
 
-use std::path::PathBuf;
-
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::{FOLDER_VARIABLE, PROGRAM};
-use crate::config::HostFolders;
 use crate::host::event::Moment::*;
 use crate::host::install::audit::{Audit, Defect, Layer, check_switch};
 use crate::host::install::command_hooks::CommandHooks;
 use crate::host::install::events::{TimedHook, before_tools, on, on_compaction};
 use crate::host::install::hooks::HookEntry;
-use crate::host::install::mcp::JsonServersWith;
+use crate::host::install::mcp::JsonServers;
 use crate::host::install::{Settings, Site};
 
 const TOOLS: &str = "Bash|Edit|Write|bash|powershell|edit|create|apply_patch";
 
 pub const SETTINGS: Settings = Settings {
-    program: Some(PROGRAM),
     // It reads every file in `hooks`, so we have one of our own.
     hooks_file: "hooks/orion-hook.json",
     mcp_file: |folder, project, _| {
         folder.join(if project.is_some() { "mcp.json" } else { "mcp-config.json" })
     },
-    servers: &JsonServersWith(|| json!({"type": "local", "tools": ["*"]})),
-    ..Settings::new(user_folder, ".github", &HOOKS)
+    servers: &JsonServers::with(|| json!({"type": "local", "tools": ["*"]})),
+    ..Settings::new(".github", &HOOKS)
 };
 
 const HOOKS: CommandHooks = CommandHooks {
@@ -48,10 +43,6 @@ const HOOKS: CommandHooks = CommandHooks {
     ..CommandHooks::USUAL
 };
 
-pub fn user_folder(folders: &HostFolders) -> Option<PathBuf> {
-    folders.chosen(FOLDER_VARIABLE).or_else(|| folders.in_home(".copilot"))
-}
-
 fn handler(command: String, timed: &TimedHook) -> Value {
     json!({"type": "command", "command": command, "timeoutSec": timed.seconds})
 }
@@ -60,7 +51,7 @@ fn check_switches(site: &Site, audit: &Audit, _: &[HookEntry]) -> Result<Vec<Def
     const SWITCH: &str = "disableAllHooks";
     let project = audit.project.join(".github/copilot");
     let mut files = vec![project.join("settings.local.json"), project.join("settings.json")];
-    if let Some(user) = user_folder(audit.folders) {
+    if let Some(user) = site.host.folder(audit.folders) {
         files.extend([user.join("settings.json"), user.join("config.json")]);
     }
     let layers: Result<Vec<Layer>> =

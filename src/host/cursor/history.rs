@@ -2,27 +2,18 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Cursor, FOLDER_VARIABLE, projects, settings};
+use super::{Cursor, HOST, projects};
 use crate::config::Config;
-use crate::host::resume::Reopening;
-use crate::host::transcript::{FileKind, Transcripts, subagent_files};
+use crate::host::transcript::{FileKind, Transcripts};
+use crate::host::wire::files::subagent_files;
 use crate::host::wire::json::Object;
 use crate::model::session::SessionId;
 use crate::model::session::entry::Record;
 
-fn data_folder(config: &Config) -> Option<PathBuf> {
-    let chosen = config.hosts.chosen(FOLDER_VARIABLE);
-    chosen.or_else(|| settings::user_folder(&config.hosts))
-}
-
 impl Transcripts for Cursor {
-    fn folders(&self, config: &Config) -> Vec<PathBuf> {
-        data_folder(config).map_or_else(Vec::new, |home| projects::transcript_folders(&home))
-    }
-
     /// The terminal client's payloads never name the file.
     fn locate(&self, session: &SessionId, dir: Option<&str>, config: &Config) -> Option<PathBuf> {
-        projects::transcript(&data_folder(config)?, dir?, session)
+        projects::transcript(&HOST.folder(&config.hosts)?, dir?, session)
     }
 
     fn file_kind(&self, path: &Path) -> FileKind {
@@ -49,19 +40,12 @@ impl Transcripts for Cursor {
 
     fn subagents(&self, parent: &Path, session: &SessionId) -> Vec<(String, PathBuf)> {
         // The parent's own file is in its folder, or beside that.
-        let inside = parent.with_file_name("subagents");
-        let is_inside = session
-            .as_file_name()
-            .zip(parent.parent())
-            .is_some_and(|(name, folder)| folder.ends_with(name));
-        subagent_files(&if is_inside {
-            inside
-        } else {
-            parent.with_extension("").join("subagents")
-        })
+        let own =
+            parent.parent().filter(|it| session.as_file_name().is_some_and(|id| it.ends_with(id)));
+        subagent_files(&own.unwrap_or(&parent.with_extension("")).join("subagents"))
     }
 
-    fn reopening(&self, path: &Path) -> Option<Reopening> {
-        (path.is_file() && projects::is_from_terminal(path)).then(Reopening::default)
+    fn reopening(&self, path: &Path) -> Option<&'static [&'static str]> {
+        (path.is_file() && projects::is_from_terminal(path)).then_some(&[])
     }
 }

@@ -10,17 +10,16 @@ mod transcript;
 
 use super::Host;
 
-const PROGRAM: &str = "cursor-agent";
-const FOLDER_VARIABLE: &str = "CURSOR_DATA_DIR";
 const PROJECT_VARIABLE: &str = "CURSOR_PROJECT_DIR";
 
 pub const HOST: Host = Host {
     title: "Cursor",
-    start_command: Some(PROGRAM),
+    start_command: Some("cursor-agent"),
     resume_command: Some("cursor-agent --resume"),
     script_flags: &["-p", "--print"],
     process_names: &["cursor", "Cursor", "agent"],
-    folder_variable: Some(FOLDER_VARIABLE),
+    folder_variable: Some("CURSOR_DATA_DIR"),
+    history: &["projects/*/agent-transcripts"],
     project_variable: Some(PROJECT_VARIABLE),
     session_variables: &[PROJECT_VARIABLE, "CURSOR_TRANSCRIPT_PATH"],
     has_notices: false,

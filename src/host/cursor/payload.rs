@@ -39,8 +39,9 @@ impl Protocol for Cursor {
     fn read_payload(&self, payload: &Object, event: &str) -> Result<PayloadFacts> {
         let event = event.parse().unwrap_or(Event::Other);
         let session = string_field(payload, &["conversation_id", protocol::SESSION_KEY])?;
-        let dir = self.open_folders(payload).into_iter().next().or(payload.owned("cwd"));
-        let transcript = protocol::transcript(payload)?;
+        let roots = open_folders(payload);
+        let dir = roots.first().cloned().or(payload.owned("cwd"));
+        let transcript = string_field(payload, &["transcript_path"])?;
         let is_subagents =
             transcript.as_ref().is_some_and(|path| FileKind::OfSubagent.fits(path.as_ref()));
         Ok(PayloadFacts {
@@ -51,15 +52,18 @@ impl Protocol for Cursor {
                 event,
                 Event::PreToolUse | Event::OfSubagent | Event::PreCompact
             ),
+            // The terminal client's version is a date.
+            may_drop_start: payload
+                .text("cursor_version")
+                .is_some_and(|it| it.find('.') != Some(4)),
             of_subagent: event == Event::OfSubagent
                 || (is_subagents && payload.get("tool_name").is_none()),
-            agent: None,
             turn_end: turn_end(payload, event),
-            awaits_agent: false,
             tool: action(payload, dir.as_deref()),
             printed: printed(payload),
-            notice: protocol::Notice::Idle,
             envelope: Envelope { session, dir, at: None },
+            roots,
+            ..PayloadFacts::default()
         })
     }
 
@@ -87,22 +91,17 @@ impl Protocol for Cursor {
             || (payload.get("conversation_id").is_some()
                 && payload.get("workspace_roots").is_some())
     }
+}
 
-    /// The terminal client's version is a date.
-    fn may_drop_start(&self, payload: &Object) -> bool {
-        payload.text("cursor_version").is_some_and(|version| version.find('.') != Some(4))
-    }
-
-    /// The folders that are open. On Windows it writes `/c:/shop`.
-    fn open_folders(&self, payload: &Object) -> Vec<String> {
-        let roots = payload.get("workspace_roots").and_then(Value::list).unwrap_or_default();
-        let folder = |root: Cow<str>| match root.as_bytes() {
-            [] => None,
-            [b'/', _, b':', ..] => Some(root[1..].to_owned()),
-            _ => Some(root.into_owned()),
-        };
-        roots.into_iter().filter_map(Value::text).filter_map(folder).collect()
-    }
+/// The folders that are open. On Windows it writes `/c:/shop`.
+fn open_folders(payload: &Object) -> Vec<String> {
+    let roots = payload.get("workspace_roots").and_then(Value::list).unwrap_or_default();
+    let folder = |root: Cow<str>| match root.as_bytes() {
+        [] => None,
+        [b'/', _, b':', ..] => Some(root[1..].to_owned()),
+        _ => Some(root.into_owned()),
+    };
+    roots.into_iter().filter_map(Value::text).filter_map(folder).collect()
 }
 
 fn turn_end(payload: &Object, event: Event) -> Option<TurnEnd> {
@@ -131,10 +130,8 @@ fn turn_end(payload: &Object, event: Event) -> Option<TurnEnd> {
 }
 
 fn action(payload: &Object, dir: Option<&str>) -> Option<Action> {
-    Some(
-        tools::action(&payload.text("tool_name")?, payload.get("tool_input"), dir)
-            .unwrap_or_default(),
-    )
+    let tool = payload.text("tool_name")?;
+    Some(tools::action(&tool, payload.get("tool_input"), dir).unwrap_or_default())
 }
 
 fn printed(payload: &Object) -> Option<Printed> {

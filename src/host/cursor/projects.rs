@@ -1,20 +1,13 @@
 //! Cursor's folder for each project. It is named after the project's path, with a dash for all but
 //! letters and digits, so `/home/dev/my_shop` has `projects/home-dev-my-shop`.
 
-use std::fs::{self, File};
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use crate::host::wire::files::{head, subfolders};
 use crate::model::session::SessionId;
-use crate::text::read_text;
 
 const TRANSCRIPTS: &str = "agent-transcripts";
 const MAX_SEARCHED_BYTES: u64 = 1 << 20;
-
-/// Every project's folder of transcripts. `home` is Cursor's own folder.
-pub fn transcript_folders(home: &Path) -> Vec<PathBuf> {
-    subfolders(&home.join("projects")).iter().map(|project| project.join(TRANSCRIPTS)).collect()
-}
 
 /// A session's file, in whichever of the two layouts it is.
 pub fn transcript(home: &Path, dir: &str, session: &SessionId) -> Option<PathBuf> {
@@ -32,8 +25,7 @@ pub fn is_from_terminal(transcript: &Path) -> bool {
         return true;
     }
     let Some(id) = transcript.file_stem() else { return false };
-    let home = project_folder(transcript).and_then(|folder| folder.ancestors().nth(2));
-    let Some(home) = home else { return false };
+    let Some(home) = super::HOST.folder_of(transcript) else { return false };
     subfolders(&home.join("chats")).iter().any(|chats| chats.join(id).is_dir())
 }
 
@@ -54,9 +46,8 @@ fn project_folder(transcript: &Path) -> Option<&Path> {
 }
 
 fn mentioned_in(transcript: &Path, name: &str) -> Option<String> {
-    let mut bytes = Vec::new();
-    File::open(transcript).ok()?.take(MAX_SEARCHED_BYTES).read_to_end(&mut bytes).ok()?;
-    for string in read_text(&bytes).split('"').filter(|string| string.starts_with('/')) {
+    for string in head(transcript, MAX_SEARCHED_BYTES)?.split('"').filter(|it| it.starts_with('/'))
+    {
         for folder in Path::new(string).ancestors().filter_map(Path::to_str) {
             if folder.len() <= 2 * name.len() && dashed(folder) == name {
                 return Some(folder.to_owned());
@@ -86,13 +77,4 @@ fn dashed(path: &str) -> String {
     let mut words: Vec<&str> = path.split(|c: char| !c.is_ascii_alphanumeric()).collect();
     words.retain(|word| !word.is_empty());
     words.join("-")
-}
-
-/// In the order of their names.
-fn subfolders(parent: &Path) -> Vec<PathBuf> {
-    let Ok(entries) = fs::read_dir(parent) else { return Vec::new() };
-    let mut folders: Vec<PathBuf> = entries.flatten().map(|entry| entry.path()).collect();
-    folders.retain(|path| path.is_dir());
-    folders.sort();
-    folders
 }

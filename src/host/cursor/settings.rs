@@ -1,25 +1,23 @@
 //! Cursor's settings: where they are, and what we register.
 
-use std::path::PathBuf;
-
 use serde_json::json;
 
-use super::{PROGRAM, PROJECT_VARIABLE};
-use crate::config::HostFolders;
+use super::PROJECT_VARIABLE;
 use crate::host::event::Moment::*;
 use crate::host::install::Settings;
 use crate::host::install::command_hooks::CommandHooks;
 use crate::host::install::events::{before_tools, on, on_compaction};
-use crate::host::install::mcp::JsonServersWith;
+use crate::host::install::mcp::JsonServers;
 
 const FOLDER: &str = ".cursor";
 const TOOLS: &str = "^(Write|Delete|Shell)$";
 
 pub const SETTINGS: Settings = Settings {
-    program: Some(PROGRAM),
+    // Its variable moves only its data.
+    user_folder: |_, folders| folders.in_home(FOLDER),
     // It does not start a server in the project's folder.
-    servers: &JsonServersWith(|| json!({"env": {PROJECT_VARIABLE: "${workspaceFolder}"}})),
-    ..Settings::new(user_folder, FOLDER, &HOOKS)
+    servers: &JsonServers::with(|| json!({"env": {PROJECT_VARIABLE: "${workspaceFolder}"}})),
+    ..Settings::new(FOLDER, &HOOKS)
 };
 
 const HOOKS: CommandHooks = CommandHooks {
@@ -40,7 +38,3 @@ const HOOKS: CommandHooks = CommandHooks {
     is_versioned: true,
     ..CommandHooks::USUAL
 };
-
-pub fn user_folder(folders: &HostFolders) -> Option<PathBuf> {
-    folders.in_home(FOLDER)
-}

@@ -1,25 +1,15 @@
-//! Where Gemini CLI keeps its chats, and each one's project folder, which a chat names by a hash.
+//! What a chat's file shows: whether it can be resumed, and its project, which it names by a hash.
 
 use std::collections::HashSet;
-use std::fs::{self, File};
-use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use sha2::{Digest, Sha256};
 
-use crate::text::read_text;
+use crate::host::wire::files::head;
 
 const MAX_SEARCHED_BYTES: u64 = 4 << 20;
 const MAX_UNANSWERED_BYTES: u64 = 256 << 10;
 const MAX_PATH_BYTES: usize = 4096;
-
-pub fn folders(home: &Path) -> Vec<PathBuf> {
-    let Ok(projects) = fs::read_dir(home.join("tmp")) else { return Vec::new() };
-    let mut folders: Vec<_> =
-        projects.flatten().map(|project| project.path().join("chats")).collect();
-    folders.sort();
-    folders
-}
 
 /// Older versions keep a chat as one JSON document.
 pub fn is_document(path: &Path) -> bool {
@@ -35,7 +25,7 @@ pub fn can_be_resumed(chat: &Path) -> bool {
     if metadata.len() >= MAX_UNANSWERED_BYTES {
         return true;
     }
-    let Some(text) = head(chat) else { return true };
+    let Some(text) = head(chat, MAX_SEARCHED_BYTES) else { return true };
     let was_answered = text.contains("\"gemini\"");
     was_answered || !SIGNS.iter().any(|sign| text.contains(sign))
 }
@@ -43,12 +33,12 @@ pub fn can_be_resumed(chat: &Path) -> bool {
 /// The folder named beside the chats, else the one with the chat's hash among the paths in it.
 pub fn project(chat: &Path) -> Option<String> {
     if let Some(folder) = chat.ancestors().nth(2)
-        && let Some(root) = head(&folder.join(".project_root"))
+        && let Some(root) = head(&folder.join(".project_root"), MAX_SEARCHED_BYTES)
         && Path::new(root.trim()).has_root()
     {
         return Some(root.trim().to_owned());
     }
-    by_hash(&head(chat)?)
+    by_hash(&head(chat, MAX_SEARCHED_BYTES)?)
 }
 
 fn by_hash(chat: &str) -> Option<String> {
@@ -68,13 +58,4 @@ fn by_hash(chat: &str) -> Option<String> {
         }
     }
     None
-}
-
-fn head(path: &Path) -> Option<String> {
-    if !path.is_file() {
-        return None;
-    }
-    let mut bytes = Vec::new();
-    File::open(path).ok()?.take(MAX_SEARCHED_BYTES).read_to_end(&mut bytes).ok()?;
-    Some(read_text(&bytes).into_owned())
 }

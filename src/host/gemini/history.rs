@@ -2,19 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Gemini, chats, settings};
-use crate::config::Config;
-use crate::host::resume::Reopening;
-use crate::host::transcript::{FileKind, Transcripts, subagent_files};
+use super::{Gemini, chats};
+use crate::host::transcript::{FileKind, Transcripts};
+use crate::host::wire::files::subagent_files;
 use crate::host::wire::json::Object;
 use crate::model::session::SessionId;
 use crate::model::session::entry::Record;
 
 impl Transcripts for Gemini {
-    fn folders(&self, config: &Config) -> Vec<PathBuf> {
-        settings::user_folder(&config.hosts).map_or_else(Vec::new, |home| chats::folders(&home))
-    }
-
     fn file_kind(&self, path: &Path) -> FileKind {
         if !chats::is_document(path) {
             FileKind::Unknown
@@ -44,7 +39,7 @@ impl Transcripts for Gemini {
         folder.map(|folder| subagent_files(&folder)).unwrap_or_default()
     }
 
-    fn reopening(&self, path: &Path) -> Option<Reopening> {
-        (path.is_file() && chats::can_be_resumed(path)).then(Reopening::default)
+    fn reopening(&self, path: &Path) -> Option<&'static [&'static str]> {
+        (path.is_file() && chats::can_be_resumed(path)).then_some(&[])
     }
 }

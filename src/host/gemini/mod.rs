@@ -12,16 +12,15 @@ mod transcript;
 
 use super::Host;
 
-const PROGRAM: &str = "gemini";
-const FOLDER_VARIABLE: &str = "GEMINI_CLI_HOME";
-
 pub const HOST: Host = Host {
     title: "Gemini CLI",
     start_command: Some("gemini --prompt-interactive"),
     resume_command: Some("gemini --resume"),
     script_flags: &["-p", "--prompt"],
-    process_names: &[PROGRAM],
-    folder_variable: Some(FOLDER_VARIABLE),
+    process_names: &["gemini"],
+    usual_folder: "",
+    folder_variable: Some("GEMINI_CLI_HOME"),
+    history: &[".gemini/tmp/*/chats"],
     session_variables: &["GEMINI_PROJECT_DIR", "GEMINI_SESSION_ID"],
     instruction_files: &["GEMINI.md"],
     line_kinds: "user gemini info warning error sessionId $set $patch $rewindTo",

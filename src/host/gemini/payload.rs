@@ -8,7 +8,7 @@ use crate::host::event::{Dialect, PayloadFacts};
 use crate::host::protocol::{self, Envelope, Notice, Protocol};
 use crate::host::reply::{self, Reply};
 use crate::host::wire::json::Object;
-use crate::model::session::entry::{Action, Speaker};
+use crate::model::session::entry::Speaker;
 use crate::model::session::evidence::Printed;
 use crate::model::session::update::TurnEnd;
 use crate::model::session::wait::{Dialog, Need};
@@ -18,28 +18,27 @@ use crate::text::redact::Redacted;
 
 impl Protocol for Gemini {
     fn read_payload(&self, payload: &Object, event: &str) -> Result<PayloadFacts> {
-        let transcript = protocol::transcript(payload)?;
+        let usual = protocol::usual_facts(payload, event)?;
         let subagent = starting_subagent(payload, event);
         Ok(PayloadFacts {
-            envelope: Envelope { at: payload.time("timestamp"), ..protocol::envelope(payload)? },
+            envelope: Envelope { at: payload.time("timestamp"), ..usual.envelope },
             // At a resume it names a new, empty file, and then goes on writing to the old one.
-            transcript: if payload.is("source", "resume") { None } else { transcript },
+            transcript: usual.transcript.filter(|_| !payload.is("source", "resume")),
             prompt: protocol::prompt(payload)?
                 .and_then(|text| prompt::classify(&text, Speaker::Person)),
-            cause: protocol::cause(payload),
             // After `/clear` it runs the start's hooks, but shows only their notices.
             drops_context: payload.is("source", "clear")
                 || (event == "BeforeTool" && (subagent.is_none() || !takes_addition(payload))),
-            of_subagent: protocol::is_subagent_event(event) || subagent.is_some(),
+            of_subagent: usual.of_subagent || subagent.is_some(),
             agent: subagent,
             turn_end: match event {
                 "AfterAgent" => Some(TurnEnd::Answered(answer(payload))),
-                _ => protocol::turn_end(payload, event),
+                _ => usual.turn_end,
             },
-            awaits_agent: false,
-            tool: action(payload),
+            tool: protocol::action(payload, tools::action),
             printed: printed(payload),
             notice: notice(payload),
+            ..usual
         })
     }
 
@@ -101,14 +100,6 @@ fn starting_subagent(payload: &Object, event: &str) -> Option<String> {
 fn takes_addition(payload: &Object) -> bool {
     let task = payload.object("tool_input").text("prompt");
     task.is_some_and(|task| !task.contains(&format!("</{RECORD_TAG}>")))
-}
-
-fn action(payload: &Object) -> Option<Action> {
-    let tool = payload.text("tool_name")?;
-    Some(
-        tools::action(&tool, &payload.object("tool_input"), payload.text("cwd").as_deref())
-            .unwrap_or_default(),
-    )
 }
 
 fn printed(payload: &Object) -> Option<Printed> {

@@ -35,7 +35,7 @@ impl ToolApprovals for Policy {
     }
 
     fn are_outdated(&self, site: &Site) -> Result<bool> {
-        DEPRECATED.are_granted(site)
+        Ok(DEPRECATED.are_in(&site.content(&site.hooks_file)?))
     }
 }
 

@@ -1,19 +1,16 @@
 //! Gemini CLI's settings: where they are, what we register, and what can turn that off.
 
-use std::path::PathBuf;
-
 use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::policy::Policy;
-use super::{FOLDER_VARIABLE, PROGRAM};
-use crate::config::{self, HostFolders};
+use crate::config;
 use crate::host::event::Moment::*;
-use crate::host::install::audit::{Audit, Defect, Layer, check_switch};
+use crate::host::install::audit::{Audit, Defect, check_switch};
 use crate::host::install::command_hooks::CommandHooks;
 use crate::host::install::events::{TimedHook, before_tools, on};
 use crate::host::install::hooks::HookEntry;
-use crate::host::install::mcp::JsonServersWith;
+use crate::host::install::mcp::JsonServers;
 use crate::host::install::program::NAME;
 use crate::host::install::{Settings, Site};
 
@@ -22,12 +19,12 @@ const FILE: &str = "settings.json";
 const TOOLS: &str = "^(replace|write_file|run_shell_command)$";
 
 pub const SETTINGS: Settings = Settings {
-    program: Some(PROGRAM),
+    user_folder: |host, folders| Some(host.folder(folders)?.join(FOLDER)),
     hooks_file: FILE,
     mcp_file: |folder, _, _| folder.join(FILE),
-    servers: &JsonServersWith(hidden_variables),
+    servers: &JsonServers::with(hidden_variables),
     tool_approvals: Some(&Policy),
-    ..Settings::new(user_folder, FOLDER, &HOOKS)
+    ..Settings::new(FOLDER, &HOOKS)
 };
 
 const HOOKS: CommandHooks = CommandHooks {
@@ -59,13 +56,6 @@ fn hidden_variables() -> Value {
     json!({"env": env})
 }
 
-pub fn user_folder(folders: &HostFolders) -> Option<PathBuf> {
-    match folders.chosen(FOLDER_VARIABLE) {
-        Some(home) => Some(home.join(FOLDER)),
-        None => folders.in_home(FOLDER),
-    }
-}
-
 fn handler(command: String, timed: &TimedHook) -> Value {
     json!({
         "name": format!("{NAME}-{}", timed.hook),
@@ -76,9 +66,7 @@ fn handler(command: String, timed: &TimedHook) -> Value {
 }
 
 fn check_switches(site: &Site, audit: &Audit, entries: &[HookEntry]) -> Result<Vec<Defect>> {
-    let user = audit.user_site(site)?.hooks_file;
-    let project = audit.project_site(site)?.hooks_file;
-    let layers = [Layer::read(site, project)?, Layer::read(site, user)?];
+    let layers = audit.layers(site, |site| site.hooks_file)?;
     let mut defects = Vec::from_iter(check_switch(&layers, "hooksConfig.enabled", false));
     for layer in &layers {
         let Some(disabled) = layer.content["hooksConfig"]["disabled"].as_array() else { continue };

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use serde_json::Value;
 
-use super::Site;
 use super::program::{self, Program};
+use super::{Site, mcp};
 use crate::config::HostFolders;
 use crate::host::Host;
 
@@ -68,18 +68,27 @@ impl Audit<'_> {
     }
 
     /// The same for a site's own entries. A project's look in more places than `PATH`.
-    pub fn check_in(&self, site: &Site, program: &str, file: &Path) -> Option<Defect> {
+    fn check_in(&self, site: &Site, program: &str, file: &Path) -> Option<Defect> {
         let is_searched = site.needs_guard() && program == program::NAME;
         let found = is_searched.then(|| program::locate_for_project(self.folders)).flatten();
         self.check_program(found.as_deref().and_then(Path::to_str).unwrap_or(program), file)
     }
 
-    pub fn user_site(&self, site: &Site) -> Result<Site> {
-        Site::locate(site.host, None, self.folders)
+    /// Whether the hooks, which name `programs`, and the MCP server run this one.
+    pub fn check_programs(&self, site: &Site, programs: &[&String]) -> Result<Vec<Defect>> {
+        let hooks = programs.iter().filter_map(|it| self.check_in(site, it, &site.hooks_file));
+        let of_server = match mcp::find(site.servers(), &site.content(&site.mcp_file)?, self.ours) {
+            None => (!site.is_local).then_some(Defect::NoServer),
+            Some(server) if programs.contains(&&server.program) => None,
+            Some(server) => self.check_in(site, &server.program, &site.mcp_file),
+        };
+        Ok(hooks.chain(of_server).collect())
     }
 
-    pub fn project_site(&self, site: &Site) -> Result<Site> {
-        Site::locate(site.host, Some(self.project), self.folders)
+    /// One of the host's files, as the project and as the user has it.
+    pub fn layers(&self, site: &Site, file: fn(Site) -> PathBuf) -> Result<[Layer; 2]> {
+        let read = |scope| Layer::read(site, file(Site::locate(site.host, scope, self.folders)?));
+        Ok([read(Some(self.project))?, read(None)?])
     }
 }
 

@@ -7,7 +7,7 @@ use super::audit::{Audit, Defect, Registration};
 use super::events::{EventHooks, TimedHook};
 use super::hooks::{self, HookEntry};
 use super::program::{NAME, Program};
-use super::{Attachment, EventCommand, Plan, Site, guard, mcp, versioned};
+use super::{Attachment, Plan, Site, guard, mcp, versioned};
 
 /// All in which such hosts differ.
 pub struct CommandHooks {
@@ -66,15 +66,8 @@ impl Attachment for CommandHooks {
         (self.after_edit)(site, plan, &before)
     }
 
-    fn commands(&self, site: &Site, ours: &Program) -> Vec<EventCommand> {
-        let mut commands = Vec::new();
-        for event in self.events {
-            for timed in event.hooks() {
-                let command = command_line(site, event, &timed, ours, None);
-                commands.push(EventCommand { event: event.name, command });
-            }
-        }
-        commands
+    fn events(&self) -> &'static [EventHooks] {
+        self.events
     }
 
     fn audit(&self, site: &Site, audit: &Audit) -> Result<Registration> {
@@ -98,7 +91,9 @@ impl Attachment for CommandHooks {
             defects.push(Defect::Unguarded);
         }
         defects.extend(self.check_complete(&entries));
-        defects.extend(self.check_programs(site, audit, &entries)?);
+        let mut programs = Vec::from_iter(entries.iter().map(|entry| &entry.program));
+        programs.dedup();
+        defects.extend(audit.check_programs(site, &programs)?);
         if let Some(guest) = others.iter().find_map(|entry| entry.guest) {
             defects.push(Defect::SharedWith(guest));
         }
@@ -142,10 +137,8 @@ impl CommandHooks {
                 handler["args"] = [timed.hook.as_str()].into();
                 handlers.push(handler);
             } else {
-                handlers.push((self.handler)(
-                    command_line(site, event, &timed, ours, spelling),
-                    &timed,
-                ));
+                let command = command_line(site, event, &timed, ours, spelling);
+                handlers.push((self.handler)(command, &timed));
             }
         }
         if self.grouped && !handlers.is_empty() {
@@ -170,29 +163,6 @@ impl CommandHooks {
         }
         if missing.is_empty() { None } else { Some(Defect::Missing(missing)) }
     }
-
-    /// Whether the hooks and the MCP server run this program.
-    fn check_programs(
-        &self,
-        site: &Site,
-        audit: &Audit,
-        entries: &[HookEntry],
-    ) -> Result<Vec<Defect>> {
-        let server = mcp::find(site.servers(), &site.content(&site.mcp_file)?, audit.ours);
-        let mut programs: Vec<&String> = entries.iter().map(|entry| &entry.program).collect();
-        programs.dedup();
-        let mut defects = Vec::new();
-        for program in &programs {
-            defects.extend(audit.check_in(site, program, &site.hooks_file));
-        }
-        match server {
-            None if site.is_local => {}
-            None => defects.push(Defect::NoServer),
-            Some(server) if programs.last() == Some(&&server.program) => {}
-            Some(server) => defects.extend(audit.check_in(site, &server.program, &site.mcp_file)),
-        }
-        Ok(defects)
-    }
 }
 
 /// How the person has named the program, if that is from their home folder.
@@ -201,7 +171,7 @@ fn spelling_from_home(settings: &Value, site: &Site, ours: &Program) -> Option<S
     let entry = entries
         .iter()
         .find(|entry| entry.serves(site.host) && ours.is_found_from_home(&entry.program))?;
-    entry.spelled_program().map(str::to_owned)
+    entry.spelled_program()
 }
 
 fn command_line(
@@ -212,11 +182,13 @@ fn command_line(
     spelling: Option<&str>,
 ) -> String {
     if site.needs_guard() {
-        let program = spelling.unwrap_or(NAME).trim_start_matches("& ");
-        return guard::wrap(program, hooks::command(site, timed.hook, "").trim_start());
+        return guard::wrap(
+            spelling.map(|it| it.trim_start_matches("& ")),
+            &site.arguments(timed.hook),
+        );
     }
     let start = spelling.map(str::to_owned).unwrap_or_else(|| ours.for_shell());
-    let command = hooks::command(site, timed.hook, &start);
+    let command = format!("{start} {}", site.arguments(timed.hook));
     if !event.must_not_fail {
         return command;
     }

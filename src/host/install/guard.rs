@@ -21,22 +21,26 @@ const EMPTY_SERVER: &str = concat!(
     r#""serverInfo":{"name":"not installed","version":"0"}}}/p'; done"#
 );
 
-/// `program` is quoted already, and `arguments` need no quotes.
-pub fn wrap(program: &str, arguments: &str) -> String {
+/// What `search` has found.
+const FOUND: &str = "\"$orion_hook\"";
+
+/// `spelling` is the person's own for the program, quoted already. `arguments` need no quotes.
+pub fn wrap(spelling: Option<&str>, arguments: &str) -> String {
+    let program = spelling.unwrap_or(FOUND);
     let posix = never_failing(&format!("{VARIABLE}=1 {program} {arguments}"), program);
     let powershell = format!(
-        "$env:PATH += \"$([IO.Path]::PathSeparator)$HOME/{}\"; $env:{VARIABLE} = 1; \
-         try {{ {NAME} {arguments} }} catch {{}}; exit 0",
-        HOME_FOLDERS[0]
+        "$env:{VARIABLE} = 1; foreach ($orion_hook in {}) \
+         {{ try {{ & $orion_hook {arguments}; break }} catch {{}} }}; exit 0",
+        places().join(", ")
     );
-    format!("{BEFORE_POSIX}{}{posix}{AFTER_POSIX}{powershell}", widen_path())
+    format!("{BEFORE_POSIX}{}{posix}{AFTER_POSIX}{powershell}", search())
 }
 
-/// What a POSIX shell runs of a line that `wrap` has made.
-pub fn unwrap(line: &str) -> Option<&str> {
-    let line = line.strip_prefix(BEFORE_POSIX)?.strip_prefix(&widen_path())?;
+/// What a POSIX shell runs of a line that `wrap` has made, with our name for what it finds.
+pub fn unwrap(line: &str) -> Option<String> {
+    let line = line.strip_prefix(BEFORE_POSIX)?.strip_prefix(&search())?;
     let (posix, powershell) = line.split_once(AFTER_POSIX)?;
-    powershell.ends_with("exit 0").then_some(posix)
+    powershell.ends_with("exit 0").then(|| posix.replace(FOUND, NAME))
 }
 
 /// The words that start the MCP server. Hosts use no shell for it, and Windows has no `sh` on its
@@ -44,14 +48,21 @@ pub fn unwrap(line: &str) -> Option<&str> {
 pub fn server() -> Vec<String> {
     let alias = format!(
         "alias.{NAME}=!cd \"./$GIT_PREFIX\"; unset GIT_DIR; {}\
-         command -v {NAME} >/dev/null && exec {NAME} mcp; {EMPTY_SERVER}",
-        widen_path()
+         command -v {FOUND} >/dev/null && exec {FOUND} mcp; {EMPTY_SERVER}",
+        search()
     );
     vec!["git".into(), "-c".into(), alias, NAME.into()]
 }
 
-fn widen_path() -> String {
-    format!("PATH=\"$PATH:$HOME/{}\"; ", HOME_FOLDERS.join(":$HOME/"))
+/// `PATH` stays as it is, since it also decides which `git` a hook runs.
+fn search() -> String {
+    format!("for orion_hook in {}; do [ -x {FOUND} ] && break; done; ", places().join(" "))
+}
+
+/// In the order in which they are tried, quoted for either shell.
+fn places() -> [String; 3] {
+    let [link, usual] = HOME_FOLDERS.map(|folder| format!("\"$HOME/{folder}/{NAME}\""));
+    [link, usual, format!("\"{NAME}\"")]
 }
 
 /// Also for a hook in the user's own settings.

@@ -5,10 +5,11 @@ use serde_json::{Map, Value, json};
 use strum::VariantArray;
 
 use super::events::TimedHook;
+use super::guard;
+use super::json::{object_in, or_insert};
 use super::program::Program;
-use super::{Site, guard};
 use crate::host::event::Hook;
-use crate::host::{ALL, DEFAULT, Host};
+use crate::host::{ALL, Host};
 
 /// One of our hooks, as a file registers it.
 pub struct HookEntry {
@@ -40,10 +41,10 @@ pub struct EventItems {
 
 impl HookEntry {
     /// The program as the command line spells it, quotes included.
-    pub fn spelled_program(&self) -> Option<&str> {
-        let line = guard::unwrap(&self.command).unwrap_or(&self.command);
+    pub fn spelled_program(&self) -> Option<String> {
+        let line = guard::unwrap(&self.command).unwrap_or(self.command.clone());
         let (before, _) = line.split_once(&format!(" {}", self.hook))?;
-        guard::program_in(before).or(Some(before))
+        Some(guard::program_in(before).unwrap_or(before).to_owned())
     }
 
     pub fn serves(&self, host: &'static Host) -> bool {
@@ -86,8 +87,7 @@ pub fn register(
     if old.is_empty() && wanted.is_empty() {
         return Ok(());
     }
-    let hooks = or_insert(root, "hooks", json!({})).as_object_mut();
-    let hooks = hooks.context("\"hooks\" must be an object")?;
+    let hooks = object_in(root, "hooks")?;
     let mut events: Vec<&str> = Vec::new();
     for event in wanted.iter().map(|it| it.event).chain(old.iter().map(|it| it.event.as_str())) {
         if !events.contains(&event) {
@@ -128,24 +128,6 @@ fn remove_entries(list: &mut Vec<Value>, event: &str, entries: &[HookEntry]) -> 
     freed
 }
 
-/// The member of that name; `null` counts as absent.
-pub fn or_insert<'a>(object: &'a mut Map<String, Value>, key: &str, empty: Value) -> &'a mut Value {
-    let member = object.entry(key).or_insert(Value::Null);
-    if member.is_null() {
-        *member = empty;
-    }
-    member
-}
-
-/// `start` is the part of the command line before the hook's name.
-pub fn command(site: &Site, hook: Hook, start: &str) -> String {
-    if site.host.name == DEFAULT.name {
-        format!("{start} {hook}")
-    } else {
-        format!("{start} {hook} --host {}", site.host.name)
-    }
-}
-
 /// The usual handler, with its timeout in seconds.
 pub fn handler(command: String, hook: &TimedHook) -> Value {
     json!({"type": "command", "command": command, "timeout": hook.seconds})
@@ -167,7 +149,7 @@ fn recognise(
 ) -> Option<HookEntry> {
     let command = handler["command"].as_str()?;
     let unwrapped = guard::unwrap(command);
-    let words = command_words(unwrapped.unwrap_or(command), &handler["args"])?;
+    let words = command_words(unwrapped.as_deref().unwrap_or(command), &handler["args"])?;
     let words = guard::inside(&words).unwrap_or(&words);
     let start = words.iter().position(|word| !is_prefix(word))?;
     let [program, subcommand, flags @ ..] = &words[start..] else { return None };
@@ -205,13 +187,6 @@ fn is_prefix(word: &str) -> bool {
 }
 
 fn guest_named_in(flags: &[String]) -> Option<&'static Host> {
-    for flag in flags {
-        let value = flag.strip_prefix("--host=").unwrap_or(flag);
-        for &host in ALL {
-            if host.settings.is_guest && host.name.as_str() == value {
-                return Some(host);
-            }
-        }
-    }
-    None
+    let is_named = |name| flags.iter().any(|flag| flag.trim_start_matches("--host=") == name);
+    ALL.iter().copied().find(|host| host.settings.is_guest && is_named(host.name.as_str()))
 }

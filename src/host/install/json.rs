@@ -18,6 +18,20 @@ use super::file::Syntax;
 
 pub type Object = Map<String, Value>;
 
+/// The member of that name; `null` counts as absent.
+pub fn or_insert<'a>(object: &'a mut Object, key: &str, empty: Value) -> &'a mut Value {
+    let member = object.entry(key).or_insert(Value::Null);
+    if member.is_null() {
+        *member = empty;
+    }
+    member
+}
+
+pub fn object_in<'a>(object: &'a mut Object, key: &str) -> Result<&'a mut Object> {
+    let member = or_insert(object, key, Object::new().into());
+    member.as_object_mut().with_context(|| format!("{key:?} must be an object"))
+}
+
 pub struct Document<'a> {
     text: &'a str,
     /// The same text, offset for offset, as serde_json accepts it.

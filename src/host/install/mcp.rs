@@ -1,10 +1,10 @@
 //! Our entry among a host's MCP servers.
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::file::SettingsFile;
-use super::hooks::or_insert;
+use super::json::{object_in, or_insert};
 use super::program::{NAME, Program};
 use super::{Plan, Site, guard};
 
@@ -13,15 +13,9 @@ pub trait ServerList: Sync {
     /// The top-level key of the list.
     fn key(&self) -> &'static str;
 
-    /// `words` are the program and its arguments.
-    fn add(&self, file: &mut SettingsFile, words: &[String]) -> Result<()>;
-
-    fn set_command(&self, file: &mut SettingsFile, name: &str, words: &[String]) -> Result<()>;
-
-    /// Adds to our entry what an earlier release did not write.
-    fn complete(&self, _file: &mut SettingsFile, _name: &str) -> Result<()> {
-        Ok(())
-    }
+    /// Makes the entry if it is missing, and adds what it lacks. `words` are the program and its
+    /// arguments, if they are to be set.
+    fn put(&self, file: &mut SettingsFile, name: &str, words: Option<&[String]>) -> Result<()>;
 
     fn remove(&self, file: &mut SettingsFile, name: &str) -> Result<()>;
 }
@@ -67,11 +61,15 @@ pub fn register(site: &Site, plan: &mut Plan) -> Result<()> {
     // A guest shares the entry of a host that needs the guard.
     let is_guarded = site.needs_guard() || old.as_ref().is_some_and(|old| old.is_guarded);
     let words = if is_guarded { guard::server() } else { vec![ours.path().into(), "mcp".into()] };
-    let Some(old) = old else { return list.add(file, &words) };
-    if old.program != words[0] && !ours.is_found_from_home(&old.program) {
-        list.set_command(file, &old.name, &words)?;
-    }
-    list.complete(file, &old.name)
+    let Some(old) = old else {
+        // What has our name and does not run us is replaced whole.
+        if names(list, &file.content()?).iter().any(|name| name == NAME) {
+            list.remove(file, NAME)?;
+        }
+        return list.put(file, NAME, Some(&words));
+    };
+    let stays = old.program == words[0] || ours.is_found_from_home(&old.program);
+    list.put(file, &old.name, (!stays).then_some(&words))
 }
 
 pub fn remove(list: &dyn ServerList, file: &mut SettingsFile, ours: &Program) -> Result<()> {
@@ -81,80 +79,50 @@ pub fn remove(list: &dyn ServerList, file: &mut SettingsFile, ours: &Program) ->
     }
 }
 
-/// The usual list: `mcpServers` in a JSON file.
-pub struct JsonServers;
+/// A list in a JSON file.
+pub struct JsonServers {
+    pub key: &'static str,
+    /// The members of an entry that runs these words.
+    pub command: fn(&[String]) -> Value,
+    /// What else the host needs in it.
+    pub more: fn() -> Value,
+}
+
+impl JsonServers {
+    pub const USUAL: Self = Self::with(|| json!({}));
+
+    pub const fn with(more: fn() -> Value) -> Self {
+        let command = |words: &[String]| json!({"command": words[0], "args": words[1..]});
+        Self { key: "mcpServers", command, more }
+    }
+}
 
 impl ServerList for JsonServers {
     fn key(&self) -> &'static str {
-        "mcpServers"
+        self.key
     }
 
-    fn add(&self, file: &mut SettingsFile, words: &[String]) -> Result<()> {
-        add_to_json(file, self.key(), json!({"command": words[0], "args": words[1..]}))
-    }
-
-    fn set_command(&self, file: &mut SettingsFile, name: &str, words: &[String]) -> Result<()> {
+    fn put(&self, file: &mut SettingsFile, name: &str, words: Option<&[String]>) -> Result<()> {
         file.edit_json(|root| {
-            root[self.key()][name]["command"] = json!(words[0]);
-            root[self.key()][name]["args"] = json!(words[1..]);
+            let server = object_in(object_in(root, self.key)?, name)?;
+            if let Some(Value::Object(command)) = words.map(self.command) {
+                server.extend(command);
+            }
+            add_missing(&mut root[self.key][name], &(self.more)());
             Ok(())
         })
     }
 
+    /// The list goes with its last server.
     fn remove(&self, file: &mut SettingsFile, name: &str) -> Result<()> {
-        remove_from_json(file, self.key(), name)
-    }
-}
-
-/// Adds our server to the list under `key`.
-pub fn add_to_json(file: &mut SettingsFile, key: &str, server: Value) -> Result<()> {
-    file.edit_json(|root| {
-        let servers = or_insert(root, key, json!({})).as_object_mut();
-        let servers = servers.with_context(|| format!("{key:?} must be an object"))?;
-        servers.insert(NAME.into(), server);
-        Ok(())
-    })
-}
-
-/// The list goes with its last server.
-pub fn remove_from_json(file: &mut SettingsFile, key: &str, name: &str) -> Result<()> {
-    file.edit_json(|root| {
-        if let Some(servers) = root[key].as_object_mut() {
+        file.edit_json(|root| {
+            let servers = object_in(root, self.key)?;
             servers.shift_remove(name);
             if servers.is_empty() {
-                root.shift_remove(key);
+                root.shift_remove(self.key);
             }
-        }
-        Ok(())
-    })
-}
-
-/// The usual list, for a host whose entries need more than a command.
-pub struct JsonServersWith(pub fn() -> Value);
-
-impl ServerList for JsonServersWith {
-    fn key(&self) -> &'static str {
-        JsonServers.key()
-    }
-
-    fn add(&self, file: &mut SettingsFile, words: &[String]) -> Result<()> {
-        JsonServers.add(file, words)?;
-        self.complete(file, NAME)
-    }
-
-    fn complete(&self, file: &mut SettingsFile, name: &str) -> Result<()> {
-        file.edit_json(|root| {
-            add_missing(&mut root[self.key()][name], &self.0());
             Ok(())
         })
-    }
-
-    fn set_command(&self, file: &mut SettingsFile, name: &str, words: &[String]) -> Result<()> {
-        JsonServers.set_command(file, name, words)
-    }
-
-    fn remove(&self, file: &mut SettingsFile, name: &str) -> Result<()> {
-        JsonServers.remove(file, name)
     }
 }
 

@@ -17,11 +17,13 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use serde_json::Value;
 
-use super::{ALL, Host};
+use super::event::Hook;
+use super::{ALL, DEFAULT, Host};
 use crate::config::{Config, HostFolders};
 use crate::model::project::Project;
 use crate::text::fingerprint;
 use audit::{Audit, Registration};
+use events::EventHooks;
 pub use file::SettingsFile;
 use file::Syntax;
 use mcp::{JsonServers, ServerList};
@@ -30,9 +32,7 @@ use read_tools::ToolApprovals;
 
 /// Where a host keeps its settings, and how we get into them.
 pub struct Settings {
-    /// If it is on `PATH`, the host is on this computer.
-    pub program: Option<&'static str>,
-    pub user_folder: fn(&HostFolders) -> Option<PathBuf>,
+    pub user_folder: fn(&Host, &HostFolders) -> Option<PathBuf>,
     pub project_folder: &'static str,
     /// The file in either folder that makes the host run us.
     pub hooks_file: &'static str,
@@ -54,31 +54,22 @@ pub struct Settings {
 
 impl Settings {
     pub(super) const fn new(
-        user_folder: fn(&HostFolders) -> Option<PathBuf>,
         project_folder: &'static str,
         attachment: &'static dyn Attachment,
     ) -> Self {
         Self {
-            program: None,
-            user_folder,
+            user_folder: Host::folder,
             project_folder,
             hooks_file: "hooks.json",
             mcp_file: |folder, _, _| folder.join("mcp.json"),
             syntax: Syntax::JsonWithComments,
             is_guest: false,
             attachment,
-            servers: &JsonServers,
+            servers: &JsonServers::USUAL,
             projects_key: None,
             tool_approvals: None,
             advice: None,
         }
-    }
-
-    /// Whether the host is on this computer, so that a plain `install` covers it.
-    pub fn is_present(&self, folders: &HostFolders) -> bool {
-        let has_folder = (self.user_folder)(folders).is_some_and(|folder| folder.is_dir());
-        !self.is_guest
-            && (has_folder || self.program.and_then(|it| program::locate(it, folders)).is_some())
     }
 }
 
@@ -89,8 +80,7 @@ pub trait Attachment: Sync {
 
     fn uninstall(&self, site: &Site, plan: &mut Plan) -> Result<()>;
 
-    /// What `install` registers, for `--dry-run`.
-    fn commands(&self, site: &Site, ours: &Program) -> Vec<EventCommand>;
+    fn events(&self) -> &'static [EventHooks];
 
     /// What is registered, for `doctor`.
     fn audit(&self, site: &Site, audit: &Audit) -> Result<Registration>;
@@ -101,14 +91,9 @@ pub trait Attachment: Sync {
     }
 }
 
-pub struct EventCommand {
-    pub event: &'static str,
-    pub command: String,
-}
-
 /// The hosts that are on this computer.
 pub fn found_hosts(folders: &HostFolders) -> Vec<&'static Host> {
-    ALL.iter().copied().filter(|host| host.settings.is_present(folders)).collect()
+    ALL.iter().copied().filter(|host| host.is_present(folders)).collect()
 }
 
 /// The MCP servers that a host is set up with in a project. A file that cannot be read names none.
@@ -154,7 +139,7 @@ impl Site {
         let settings = &host.settings;
         let folder = match project {
             Some(project) => project.join(settings.project_folder),
-            None => (settings.user_folder)(folders)
+            None => (settings.user_folder)(host, folders)
                 .context("no home folder was found; set HOME or pass --project")?,
         };
         Ok(Self {
@@ -202,6 +187,12 @@ impl Site {
 
     pub(super) fn servers(&self) -> &'static dyn ServerList {
         self.host.settings.servers
+    }
+
+    /// What follows the program in a hook's command line.
+    pub fn arguments(&self, hook: Hook) -> String {
+        let is_default = self.host.name == DEFAULT.name;
+        if is_default { hook.to_string() } else { format!("{hook} --host {}", self.host.name) }
     }
 
     pub fn has_file(&self, path: &Path) -> bool {

@@ -12,8 +12,9 @@ use crate::text::shell::program_name;
 use crate::text::shell_word;
 
 pub const NAME: &str = "orion-hook";
-/// Where a project's settings look for it after `PATH`. In the second, `install` leaves a link.
-pub const HOME_FOLDERS: [&str; 2] = [".local/bin", ".local/libexec"];
+/// Where a project's settings look for it before `PATH`, which may hold npm's slow launcher. In
+/// the first, `install` leaves a link to the copy that it was run from.
+pub const HOME_FOLDERS: [&str; 2] = [".local/libexec", ".local/bin"];
 const HOME_SPELLINGS: [&str; 3] = ["~/", "$HOME/", "${HOME}/"];
 
 /// The absolute path that hosts are told to run, since their `PATH` may differ from the shell's.
@@ -75,7 +76,7 @@ pub fn locate(program: &str, folders: &HostFolders) -> Option<PathBuf> {
 /// The copy that a project's settings would run.
 pub fn locate_for_project(folders: &HostFolders) -> Option<PathBuf> {
     let in_home = |folder| locate(&format!("~/{folder}/{NAME}"), folders);
-    locate(NAME, folders).or_else(|| HOME_FOLDERS.into_iter().find_map(in_home))
+    HOME_FOLDERS.into_iter().find_map(in_home).or_else(|| locate(NAME, folders))
 }
 
 pub fn is_same_file(one: &Path, other: &Path) -> bool {

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
-use super::hooks::or_insert;
+use super::json::{object_in, or_insert};
 use super::program::NAME;
 use super::{Plan, Site};
 
@@ -38,10 +38,9 @@ impl AllowList {
         READ_TOOLS.map(|tool| (self.rule)(NAME, tool).into())
     }
 
-    pub fn are_granted(&self, site: &Site) -> Result<bool> {
-        let content = site.content(&site.hooks_file)?;
-        let Some(rules) = content[self.section][self.list].as_array() else { return Ok(false) };
-        Ok(self.rules()[..ALWAYS_APPROVED].iter().all(|rule| rules.contains(rule)))
+    pub fn are_in(&self, settings: &Value) -> bool {
+        let Some(rules) = settings[self.section][self.list].as_array() else { return false };
+        self.rules()[..ALWAYS_APPROVED].iter().all(|rule| rules.contains(rule))
     }
 }
 
@@ -49,9 +48,7 @@ impl ToolApprovals for AllowList {
     fn grant(&self, site: &Site, plan: &mut Plan) -> Result<()> {
         let Self { section, list, .. } = *self;
         plan.file(site, &site.hooks_file)?.edit_json(|root| {
-            let members = or_insert(root, section, json!({})).as_object_mut();
-            let members = members.with_context(|| format!("{section:?} must be an object"))?;
-            let rules = or_insert(members, list, json!([])).as_array_mut();
+            let rules = or_insert(object_in(root, section)?, list, json!([])).as_array_mut();
             let rules = rules.with_context(|| format!("\"{section}.{list}\" must be a list"))?;
             for rule in self.rules() {
                 if !rules.contains(&rule) {
@@ -64,22 +61,13 @@ impl ToolApprovals for AllowList {
 
     /// Only the whole set is ours: a few of these rules are the person's own.
     fn revoke(&self, site: &Site, plan: &mut Plan) -> Result<()> {
-        if !self.are_granted(site)? {
+        if !self.are_in(&site.content(&site.hooks_file)?) {
             return Ok(());
         }
         let (Self { section, list, .. }, ours) = (self, self.rules());
         let file = plan.file(site, &site.hooks_file)?;
-        let mut before = Value::Null;
-        for backup in file.backups() {
-            let content = backup.content().unwrap_or_default();
-            let rules = content[section][list].as_array();
-            if !ours[..ALWAYS_APPROVED]
-                .iter()
-                .all(|rule| rules.is_some_and(|rules| rules.contains(rule)))
-            {
-                before = content;
-            }
-        }
+        let mut earlier = file.backups().into_iter().map(|it| it.content().unwrap_or_default());
+        let before = earlier.rfind(|settings| !self.are_in(settings)).unwrap_or_default();
         let before = &before[section];
         file.edit_json(|root| {
             let Some(members) = root[*section].as_object_mut() else { return Ok(()) };

@@ -4,7 +4,7 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::file::SettingsFile;
-use super::hooks::or_insert;
+use super::json::or_insert;
 
 const VERSION_KEY: &str = "version";
 

@@ -8,11 +8,11 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 use std::{fs, io};
 
-use rusqlite::{Connection, OpenFlags, OptionalExtension, Result, Row};
+use rusqlite::{Connection, OptionalExtension, Result, Row};
 
 use super::rows::SessionLines;
 use crate::config::variable;
-use crate::host::database::{Database, RowLines};
+use crate::host::database::{Database, RowLines, open_read_only};
 use crate::platform::process::Process;
 use crate::time::Timestamp;
 
@@ -75,9 +75,7 @@ pub struct History {
 impl History {
     /// None if it is another program's database.
     pub fn open(file: &Path) -> Result<Option<Self>> {
-        let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_NO_MUTEX;
-        let db = Connection::open_with_flags(file, flags)?;
-        db.busy_timeout(BUSY_TIMEOUT)?;
+        let db = open_read_only(file, BUSY_TIMEOUT)?;
         // All queries see one state, and opencode can go on writing meanwhile.
         db.execute_batch("BEGIN")?;
         let mut tables = Vec::new();
@@ -175,6 +173,17 @@ impl History {
             self.all_sessions()
         );
         self.db.prepare(&sql)?.query_map([session], |row| row.get("id"))?.collect()
+    }
+
+    /// The id of the session for which a subagent works, through however many others.
+    pub fn top_of(&self, subagent: &str) -> Result<String> {
+        let sessions = self.all_sessions();
+        let sql = format!(
+            "WITH RECURSIVE above (link) AS (SELECT ?1 \
+             UNION SELECT parent_id FROM above JOIN {sessions} ON id = link) \
+             SELECT id FROM above JOIN {sessions} ON id = link WHERE parent_id ISNULL"
+        );
+        self.db.query_row(&sql, [subagent], |row| row.get("id"))
     }
 
     fn session_ids(&self) -> Result<Vec<String>> {

@@ -5,22 +5,19 @@ use std::path::{Path, PathBuf};
 
 use super::database::{self, History};
 use super::{Opencode, rows};
-use crate::config::Config;
+use crate::config::HostFolders;
 use crate::host::database::{Database, holding, transcript_path};
 use crate::host::transcript::{FileKind, Transcripts};
 use crate::host::wire::json::Object;
 use crate::model::session::SessionId;
 
 impl Transcripts for Opencode {
-    fn folders(&self, config: &Config) -> Vec<PathBuf> {
-        database::files(config.hosts.home.as_deref())
+    fn databases(&self, folders: &HostFolders) -> Vec<PathBuf> {
+        database::files(folders.home.as_deref())
     }
 
     fn open_database(&self, file: &Path) -> io::Result<Option<Box<dyn Database>>> {
-        match History::open(file).map_err(io::Error::other)? {
-            Some(history) => Ok(Some(Box::new(history))),
-            None => Ok(None),
-        }
+        Ok(History::open(file).map_err(io::Error::other)?.map(|history| Box::new(history) as _))
     }
 
     fn file_kind(&self, path: &Path) -> FileKind {

@@ -2,19 +2,25 @@
 // It starts orion-hook on opencode's events and passes the answers on. If orion-hook is missing,
 // fails or takes too long, opencode goes on without it.
 import { spawn } from "node:child_process";
+import { existsSync } from "node:fs";
 import { homedir } from "node:os";
-import { delimiter, join } from "node:path";
+import { isAbsolute, join } from "node:path";
 
-// A project's copy of this file is committed, and names the program without a folder.
-const PATH = [process.env.PATH, ...__FOLDERS__.map((it) => join(homedir(), it))].join(delimiter);
 const PROGRAM = __PROGRAM__;
 const EVENTS = __EVENTS__;
+
+// A project's copy of this file is committed, and names the program without a folder.
+function findProgram() {
+  const file = PROGRAM + (process.platform === "win32" ? ".exe" : "");
+  const places = isAbsolute(PROGRAM) ? [] : __FOLDERS__.map((it) => join(homedir(), it, file));
+  return places.find((it) => existsSync(it)) ?? PROGRAM;
+}
 
 // Resolves to the hook's answer, or to null. It never rejects.
 function runHook({ hook, seconds }, payload) {
   return new Promise((resolve) => {
-    const child = spawn(PROGRAM, [hook, "--host", "opencode"], {
-      env: { ...process.env, PATH, OPENCODE_PID: String(process.pid) },
+    const child = spawn(findProgram(), [hook, "--host", "opencode"], {
+      env: { ...process.env, OPENCODE_PID: String(process.pid) },
       stdio: ["pipe", "pipe", "ignore"],
       windowsHide: true,
     });

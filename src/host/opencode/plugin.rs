@@ -3,14 +3,13 @@
 use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 
-use super::servers::Servers;
 use super::settings;
 use crate::host::event::Hook;
 use crate::host::event::Moment::*;
 use crate::host::install::audit::{Audit, Defect, Registration};
 use crate::host::install::events::{EventHooks, on, on_compaction};
 use crate::host::install::program::{HOME_FOLDERS, NAME};
-use crate::host::install::{Attachment, EventCommand, Plan, Program, Site, hooks, mcp};
+use crate::host::install::{Attachment, Plan, Site, mcp};
 
 const TEMPLATE: &str = include_str!("plugin.js");
 /// Opens every release's plugin.
@@ -60,20 +59,13 @@ impl Attachment for Plugin {
             file.delete();
         }
         for path in settings::config_files(site) {
-            mcp::remove(&Servers, plan.file(site, &path)?, ours)?;
+            mcp::remove(site.servers(), plan.file(site, &path)?, ours)?;
         }
         Ok(())
     }
 
-    fn commands(&self, site: &Site, ours: &Program) -> Vec<EventCommand> {
-        let mut commands = Vec::new();
-        for event in EVENTS {
-            for timed in event.hooks() {
-                let command = hooks::command(site, timed.hook, &ours.for_shell());
-                commands.push(EventCommand { event: event.name, command });
-            }
-        }
-        commands
+    fn events(&self) -> &'static [EventHooks] {
+        EVENTS
     }
 
     fn audit(&self, site: &Site, audit: &Audit) -> Result<Registration> {
@@ -82,17 +74,9 @@ impl Attachment for Plugin {
             return Ok(Registration::None);
         }
         let program = program_in(file.text());
-        let mut defects = Vec::new();
-        if let Some(program) = &program {
-            defects.extend(audit.check_in(site, program, &site.hooks_file));
-        }
+        let mut defects = audit.check_programs(site, program.as_ref().as_slice())?;
         if !program.as_ref().is_some_and(|program| is_current(file.text(), program)) {
             defects.push(Defect::Outdated);
-        }
-        match mcp::find(&Servers, &site.content(&site.mcp_file)?, audit.ours) {
-            None => defects.push(Defect::NoServer),
-            Some(server) if program.as_ref() == Some(&server.program) => {}
-            Some(server) => defects.extend(audit.check_in(site, &server.program, &site.mcp_file)),
         }
         Ok(Registration::Hooks(defects))
     }

@@ -3,35 +3,38 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use serde_json::json;
+
+use super::FOLDER_VARIABLE;
 use super::plugin::Plugin;
-use super::servers::Servers;
-use super::{FOLDER_VARIABLE, PROGRAM};
 use crate::config::HostFolders;
+use crate::host::Host;
 use crate::host::install::file::Syntax;
+use crate::host::install::mcp::JsonServers;
 use crate::host::install::program::NAME;
 use crate::host::install::{Settings, Site};
 
-const PROJECT_FOLDER: &str = ".opencode";
 /// It merges all that are there.
 pub const CONFIG_NAMES: [&str; 2] = ["opencode.json", "opencode.jsonc"];
 
 pub const SETTINGS: Settings = Settings {
-    program: Some(PROGRAM),
+    user_folder,
     hooks_file: "plugins/orion-hook.js",
     mcp_file,
     // It reads both kinds of settings file alike.
     syntax: Syntax::JsonWithTrailingCommas,
-    servers: &Servers,
-    ..Settings::new(user_folder, PROJECT_FOLDER, &Plugin)
+    servers: &JsonServers {
+        key: "mcp",
+        command: |words| json!({"command": words}),
+        more: || json!({"type": "local"}),
+    },
+    ..Settings::new(".opencode", &Plugin)
 };
 
 /// It uses these folders on every operating system.
-fn user_folder(folders: &HostFolders) -> Option<PathBuf> {
-    if let Some(chosen) = folders.chosen(FOLDER_VARIABLE) {
-        return Some(chosen);
-    }
-    let base = folders.chosen("XDG_CONFIG_HOME").or_else(|| folders.in_home(".config"))?;
-    Some(base.join(PROGRAM))
+fn user_folder(host: &Host, folders: &HostFolders) -> Option<PathBuf> {
+    let moved = || Some(folders.chosen("XDG_CONFIG_HOME")?.join("opencode"));
+    folders.chosen(FOLDER_VARIABLE).or_else(moved).or_else(|| host.folder(folders))
 }
 
 fn mcp_file(folder: &Path, project: Option<&Path>, _: &HostFolders) -> PathBuf {

@@ -28,12 +28,8 @@ pub fn call_id(part: &Object) -> Option<String> {
     part.owned("callID").or_else(|| part.owned("id"))
 }
 
-pub fn action(tool: &str, input: &Object, cwd: Option<&str>) -> Action {
-    known_action(tool, input, cwd).unwrap_or(Action::Other)
-}
-
 /// None for another tool, or for an input that lacks a field.
-fn known_action(tool: &str, input: &Object, cwd: Option<&str>) -> Option<Action> {
+pub fn action(tool: &str, input: &Object, cwd: Option<&str>) -> Option<Action> {
     let path = || input.any(&["filePath", "path"])?.text();
     match tool {
         "edit" | "multiedit" | "write" => Some(edit::of_file(&path()?, input, cwd)),

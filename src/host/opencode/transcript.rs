@@ -110,7 +110,7 @@ fn begun(line: &Object, message: &Object, part: &Object, cwd: Option<&str>) -> O
         }
         "tool" => {
             let input = part.object("state").object("input");
-            let action = tools::action(&tools::name(part)?, &input, cwd);
+            let action = tools::action(&tools::name(part)?, &input, cwd).unwrap_or_default();
             Some(Entry::Call { id: tools::call_id(part)?, action })
         }
         _ => None,

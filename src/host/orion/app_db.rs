@@ -6,9 +6,10 @@ use std::time::Duration;
 
 use anyhow::Result;
 use rusqlite::types::{Value, ValueRef};
-use rusqlite::{Connection, OpenFlags, Row};
+use rusqlite::{Connection, Row};
 
 use crate::config::Config;
+use crate::host::database::open_read_only;
 use crate::model::app_context::{ActiveProject, AppContext, Contact};
 use crate::text::redact::Redacted;
 use crate::time::{DAY, Timestamp};
@@ -36,7 +37,7 @@ struct NamedRow {
 /// A missing table drops its section alone.
 pub fn read(config: &Config, now: Timestamp) -> Option<AppContext> {
     let path = locate(config)?;
-    let db = or_log(open(&path), &path)?;
+    let db = or_log(open_read_only(&path, BUSY_TIMEOUT).map_err(Into::into), &path)?;
     Some(AppContext {
         projects: or_log(active_projects(&db), &path).unwrap_or_default(),
         contacts: or_log(recent_contacts(&db, now), &path).unwrap_or_default(),
@@ -59,13 +60,6 @@ fn or_log<T>(result: Result<T>, path: &Path) -> Option<T> {
         tracing::info!("left out a section from {}: {error:#}", path.display());
     }
     result.ok()
-}
-
-fn open(path: &Path) -> Result<Connection> {
-    let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_NO_MUTEX;
-    let db = Connection::open_with_flags(path, flags)?;
-    db.busy_timeout(BUSY_TIMEOUT)?;
-    Ok(db)
 }
 
 fn active_projects(db: &Connection) -> Result<Vec<ActiveProject>> {

@@ -3,6 +3,7 @@
 mod app;
 pub mod call;
 pub mod edit;
+pub(super) mod files;
 pub mod json;
 pub mod lines;
 pub mod packed;

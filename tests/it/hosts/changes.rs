@@ -42,7 +42,7 @@ fn installed(host: &str) -> Home {
 }
 
 /// A session that begins now, with three prompts and no hooks: its id and its file.
-fn session(home: &Home, host: &str) -> (String, PathBuf) {
+pub fn session(home: &Home, host: &str) -> (String, PathBuf) {
     let (id, now) = (uuid::Uuid::new_v4().to_string(), chrono::Utc::now());
     let write = |file: String, lines: &[&Value]| {
         (id.clone(), home.write(file, lines.iter().map(|it| format!("{it}\n")).collect::<String>()))

@@ -515,7 +515,7 @@ fn what_import_copied_from_another_agent_is_not_stored_again() {
         copy.event(json!({"type": "user_message", "message": prompt}));
         copy.answers("[external_agent_tool_result]\nzanzibar\n[/external_agent_tool_result]");
     }
-    home.ok(&["import"]);
+    assert!(home.ok(&["import"]).contains("Skipped 1 transcript: a copy of another agent's"));
     assert!(home.list(&["sessions"]).is_empty());
 
     assert_eq!(copy.user(TASK).answers("Done.").import()["working_on"], TASK);

@@ -65,23 +65,44 @@ fn a_subagent_is_neither_briefed_nor_recorded() {
 }
 
 #[test]
-fn a_tool_call_gets_another_sessions_edit_and_an_earlier_fix() {
+fn a_tool_call_gets_another_sessions_edit_and_an_earlier_fix_at_any_depth() {
+    for depth in 0..3 {
+        let home = Home::new();
+        let error = "ModuleNotFoundError: No module named 'taxrates'";
+        let earlier = Client::new(&home);
+        earlier.prompt(TASK).runs("pytest -q", 1, error).runs("pip install taxrates", 0, "");
+        earlier.runs("pytest -q", 0, "3 passed").edits("cart.py").says("Tax is added.").idle();
+        let agents = [(); 3].map(|()| Client::new(&home));
+        agents[0].prompt("Write the release notes");
+        agents[1].set("parent_id", &agents[0].id);
+        agents[2].set("parent_id", &agents[1].id);
+
+        let edit = json!({"tool": "write", "args": {"filePath": "cart.py"}});
+        let warning = agents[depth].fire("pre-tool", "tool.execute.before", edit);
+        let result = json!({"output": error, "metadata": {"exit": 1}});
+        let run = json!({"tool": "bash", "args": {"command": "pytest -q"}, "result": result});
+        let fix = agents[depth].fire("post-tool", "tool.execute.after", run);
+
+        assert!(warning.contains("cart.py"), "{depth}: {warning}");
+        assert!(fix.contains("pip install taxrates"), "{depth}: {fix}");
+        assert_eq!(home.list(&["sessions"]).len(), 2);
+    }
+}
+
+#[test]
+fn a_subagents_events_do_not_make_a_script_a_person() {
     let home = Home::new();
-    let error = "ModuleNotFoundError: No module named 'taxrates'";
-    let earlier = Client::new(&home);
-    earlier.prompt(TASK).runs("pytest -q", 1, error).runs("pip install taxrates", 0, "");
-    earlier.runs("pytest -q", 0, "3 passed").edits("cart.py").says("Tax is added.").idle();
-    let client = Client::new(&home);
-    client.prompt("Write the release notes");
+    let (client, subagent) = (Client::new(&home), Client::new(&home));
+    subagent.set("parent_id", &client.id);
+    let order = "From now on, always use pnpm";
+    let parts = json!([{"type": "text", "text": order}]);
+    client.fire("prompt-submit", "chat.message", json!({"parts": parts, "scripted": true}));
+    client.user(order).says("Understood.");
 
-    let edit = json!({"tool": "write", "args": {"filePath": "cart.py"}});
-    let warning = client.fire("pre-tool", "tool.execute.before", edit);
-    let result = json!({"output": error, "metadata": {"exit": 1}});
-    let run = json!({"tool": "bash", "args": {"command": "pytest -q"}, "result": result});
-    let fix = client.fire("post-tool", "tool.execute.after", run);
+    subagent.fire("notify", "permission.asked", json!({"properties": {"permission": "edit"}}));
 
-    assert!(warning.contains("cart.py"), "{warning}");
-    assert!(fix.contains("pip install taxrates"), "{fix}");
+    client.import();
+    assert!(home.list(&["learnings"]).is_empty());
 }
 
 #[test]
@@ -105,7 +126,9 @@ fn status_follows_the_dialogs_of_a_session_and_of_its_subagent() {
         assert_eq!(needs(&home), ["working"]);
     }
     subagent.set("parent_id", &client.id);
-    subagent.fire("notify", "permission.asked", json!({"properties": bash}));
+    let below = Client::new(&home);
+    below.set("parent_id", &subagent.id);
+    below.fire("notify", "permission.asked", json!({"properties": bash}));
     assert_eq!(home.column(&["status"], "id"), [&*client.id]);
     assert_eq!(needs(&home), ["permission: make all"]);
 }
