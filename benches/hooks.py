@@ -243,7 +243,12 @@ def after_pulls(home: Home, repository: Repository, threads: dict[str, str]) -> 
         merged += any(thread[:8] in offer for offer in offers)
         silent += not offers
     print(f"The first start after each of {len(times)} pulls")
-    row("the slowest, in seconds", max(times), MAX_SECONDS_AFTER_PULL, f"median {statistics.median(times):.2f}")
+    row(
+        "the slowest, in seconds",
+        max(times),
+        MAX_SECONDS_AFTER_PULL,
+        f"median {statistics.median(times):.2f}",
+    )
     row("merged threads offered", merged, 0, f"{silent} starts offered nothing")
 
 

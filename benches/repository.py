@@ -45,7 +45,9 @@ class Repository:
 
     def pull(self, branch: str) -> None:
         """Brings in a colleague's squash of a branch, whose message does not name it."""
-        tip = subprocess.check_output(["git", "ls-tree", branch, "topic/"], cwd=self.folder, env=self.env, text=True)
+        tip = subprocess.check_output(
+            ["git", "ls-tree", branch, "topic/"], cwd=self.folder, env=self.env, text=True
+        )
         mode, _, blob, path = tip.split()
         ref = "refs/remotes/origin/main"
         stream = commit(ref, time.time(), "colleague@example.com", f"{ref}^0", f"news/{branch}")
