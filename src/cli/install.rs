@@ -249,7 +249,7 @@ impl Args {
 
 fn model_review_hint() -> String {
     format!(
-        "No tokens are spent. A model can also review each turn for lessons and open work:\n  \
+        "No model is called. One can also review each turn for lessons and open work:\n  \
          orion-hook install --extractor {}\n  \
          That costs one call a turn on your account, of about 2,000 tokens, at most {} a day.",
         ExtractorKind::Host,

@@ -73,6 +73,12 @@ impl Block {
     }
 }
 
+/// A finished block without the frame, which speaks to a model.
+pub fn contents(block: &str) -> &str {
+    let inside = block.split_once(PREAMBLE).and_then(|(_, rest)| rest.rsplit_once('\n'));
+    inside.map_or(block, |(contents, _)| contents.trim_start())
+}
+
 /// One line with no heading, no closing tag, and no tag of ours or the host's.
 pub fn inert(text: &str) -> String {
     // Most text is one plain line already, and bytes are much faster to check than characters.

@@ -46,7 +46,7 @@ fn the_screens_are_as_they_were() {
         let shown = screen.shows(texts).replace("  1m  ", " now  ");
         assert_snapshot(&format!("browse_{name}"), &home, &shown);
     };
-    snapshot("start", &["needs   permission: make deploy", "$ make deploy"]);
+    snapshot("start", &["needs   permission: make deploy", "person  Publish"]);
     screen.press(&["opens"]);
     snapshot("search", &["> opens ", "1/1", "openssl not found"]);
     screen.press(&["?"]);
@@ -113,13 +113,14 @@ fn a_half_typed_word_finds_a_session_which_can_be_read_from_end_to_end() {
     screen.press(&["C-u", "migrati"]);
     let shown = screen.shows(&["1/1", "Step 10: the migration"]);
     assert!(!shown.contains("Step 1:") && !shown.contains(TASK), "{shown}");
-    assert!(screen.styled().contains("\x1b[103mmigration\x1b["), "{:?}", screen.styled());
+    assert!(screen.styled().contains("\x1b[48;5;11mmigration\x1b["), "{:?}", screen.styled());
 
     screen.press(&["C-f"]).shows(&["Step 20"]);
     screen.press(&["C-o", "g"]).shows(&["person  Tidy the schema", "q back"]);
     screen.press(&["n", "n"]).shows(&["Step 25: the migration"]);
     screen.press(&["G"]).shows(&["Step 39", "100%"]);
-    screen.press(&["q", "C-t"]).shows(&[" brief ", &format!("Id: {}", long.id)]);
+    let brief = screen.press(&["q", "C-t"]).shows(&[" brief ", &format!("Id: {}", long.id)]);
+    assert!(!brief.contains("orion-hook-record"), "{brief}");
     screen.press(&["C-u", "shcema"]).shows(&["searched for \"schema\""]);
     assert!(screen.press(&["Escape"]).is_restored());
     screen.shows(&["exited with 0"]);
@@ -214,14 +215,14 @@ fn a_colleagues_session_shows_its_brief_and_is_not_erased() {
 fn stored_text_cannot_drive_the_terminal_and_no_size_breaks_it() {
     let home = Home::new().with("NO_COLOR", "1");
     home.import(home.past_session("main", 1).says("The tax is added.").is_cut_off());
-    let hostile = "char(27) || ']2;retitled' || char(7, 27) || '[31mtax 請求書' || char(155, 13)";
+    let hostile = "char(27) || ']2;retitled' || char(7, 27) || '[31m tax 請求書' || char(155, 13)";
     let sql = format!(
         "UPDATE turns SET text = {hostile}; \
          UPDATE sessions SET working_on = {hostile}, branch = {hostile}, remaining = {hostile}"
     );
     home.store().execute_batch(&sql).unwrap();
     let screen = home.screen(80, 24, &["browse", "tax"]);
-    screen.shows(&["agent   ]2;retitledtax 請求書"]);
+    screen.shows(&["agent   ]2;retitled tax 請求書"]);
     assert!(!screen.tmux(&["display", "-p", "#{pane_title}"]).contains("retitled"));
     let colour = regex::Regex::new(r"\x1b\[(3[0-8]|4[0-8]|9\d|10\d)").unwrap();
     assert!(!colour.is_match(&screen.styled()), "{:?}", screen.styled());

@@ -82,7 +82,8 @@ fn the_transcripts_of_restored_sessions_double_nothing() {
         old.import(old.transcript().user("No, use pnpm, not npm").says("Understood."));
     }
     import(&new, &export(&old)).ok();
-    new.ok(&["import", old.root.join(".claude").to_str().unwrap()]);
+    let new = new.with("CLAUDE_CONFIG_DIR", old.root.join(".claude"));
+    new.ok(&["import"]);
     assert_eq!(contents(&new), contents(&old));
     assert_eq!(new.column(&["learnings", "--all"], "times_seen"), [3]);
 }

@@ -142,5 +142,5 @@ fn install_says_how_to_turn_the_model_on_and_what_it_costs() {
     let home = Home::new();
     let output = home.ok(&["install"]);
     assert!(output.contains("install --extractor claude") && output.contains("tokens"), "{output}");
-    assert!(!home.ok(&["install", "--extractor", "claude"]).contains("No tokens are spent"));
+    assert!(!home.ok(&["install", "--extractor", "claude"]).contains("No model is called"));
 }

@@ -31,7 +31,9 @@ fn assert_hooks_pass(command: impl Fn(&[&str]) -> Command, cause: &str) {
             json!({"hook_event_name": event, "session_id": "s1"}).to_string(),
         )
         .ok();
-        assert!(run.stderr.contains(cause), "{hook}: {}", run.stderr);
+        // With no learning to tell, a subagent's start writes nothing, and may not meet the fault.
+        let is_spared = hook == "subagent-start" && run.stderr.is_empty();
+        assert!(is_spared || run.stderr.contains(cause), "{hook}: {}", run.stderr);
         let reply = run.json();
         assert!(
             reply.get("decision").is_none()

@@ -10,7 +10,7 @@ use crate::history::read::{self, Position, Size};
 use crate::history::search::Marks;
 use crate::model::session::Session;
 use crate::store::{Item, Store};
-use crate::text;
+use crate::text::{self, block};
 
 /// How much text after a match is looked at for the query's other words.
 const NEAR_CHARS: usize = 200;
@@ -99,7 +99,8 @@ impl Document {
             return Ok(());
         }
         // Of another computer's session, only this is here.
-        for line in brief::render(session, &brief::gather(store, config, session)?).lines() {
+        let brief = brief::render(session, &brief::gather(store, config, session)?);
+        for line in block::contents(&brief).lines() {
             match line.strip_prefix("## ") {
                 Some(heading) => self.add("", heading, Tone::Person, None),
                 None => self.add("", &format!("{line}\n"), Tone::Plain, None),

@@ -12,13 +12,14 @@ use crate::text;
 use crate::text::wrap::{self, LongWords};
 
 const MAX_HEADING_CHARS: usize = 400;
-const NOTE_LABEL_COLUMNS: usize = 8;
+const MIN_LABEL_COLUMNS: usize = 8;
 
 /// Without `has_room`, the title is left to the list and the note gets one row.
 pub fn draw(buffer: &mut Buffer, area: Rect, app: &mut App, has_room: bool) {
     let Some(row) = app.list.selected() else { return };
     let (rule, below) = split(area, 1);
-    let (_, body) = split(below, heading(buffer, below, row, &app.list.marks, has_room));
+    let gutter = app.pager.gutter.max(MIN_LABEL_COLUMNS);
+    let (_, body) = split(below, heading(buffer, below, row, gutter, &app.list.marks, has_room));
     app.pager.resize(body.width.into(), body.height.into());
 
     let mut pen = Pen::new(buffer, rule, 0);
@@ -45,14 +46,21 @@ pub fn draw(buffer: &mut Buffer, area: Rect, app: &mut App, has_room: bool) {
 }
 
 /// Returns how many rows it took.
-fn heading(buffer: &mut Buffer, area: Rect, row: &Row, marks: &Marks, has_room: bool) -> u16 {
+fn heading(
+    buffer: &mut Buffer,
+    area: Rect,
+    row: &Row,
+    gutter: usize,
+    marks: &Marks,
+    has_room: bool,
+) -> u16 {
     let mut parts = Vec::new();
     if has_room && matches!(row, Row::Session(_)) {
         parts.push(("task", row.title().to_owned(), BOLD));
     }
     let tone = Some(row.status().1).filter(|tone| *tone != Tone::Quiet).unwrap_or(Tone::Plain);
     parts.extend(row.note().map(|(label, note)| (label, note, style::of(tone))));
-    let (width, mut used) = (usize::from(area.width).saturating_sub(NOTE_LABEL_COLUMNS), 0);
+    let (width, mut used) = (usize::from(area.width).saturating_sub(gutter), 0);
     for (label, text, style) in parts {
         let text = text::line(&text, MAX_HEADING_CHARS);
         let mut rows = wrap::rows(&text, width, LongWords::Split);
@@ -61,9 +69,11 @@ fn heading(buffer: &mut Buffer, area: Rect, row: &Row, marks: &Marks, has_room: 
         rows.iter_mut().rev().take(1).for_each(|last| last.end = text.len());
         for (at, range) in rows.into_iter().enumerate() {
             let label = if at == 0 { label } else { "" };
-            Pen::new(buffer, area, used)
-                .cell(label, NOTE_LABEL_COLUMNS, style, &Marks::default())
-                .put_marked(&text[range], style, marks);
+            Pen::new(buffer, area, used).cell(label, gutter, style, &Marks::default()).put_marked(
+                &text[range],
+                style,
+                marks,
+            );
             used += 1;
         }
     }
