@@ -52,7 +52,7 @@ fn the_screens_are_as_they_were() {
     screen.press(&["?"]);
     snapshot("keys", &["While reading"]);
     screen.press(&["Space", "C-u", "Tab"]);
-    snapshot("learnings", &["lesson      Prices are in cents"]);
+    snapshot("learnings", &["lesson  Prices are in cents"]);
     screen.press(&["Tab", "C-s", "total"]).tmux(&["resize-window", "-x", "200", "-y", "16"]);
     snapshot("wide", &["> total ", "1/3", "│ task", "│ person", "Esc quit"]);
 }

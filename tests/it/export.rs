@@ -82,9 +82,10 @@ fn the_transcripts_of_restored_sessions_double_nothing() {
         old.import(old.transcript().user("No, use pnpm, not npm").says("Understood."));
     }
     import(&new, &export(&old)).ok();
-    let new = new.with("CLAUDE_CONFIG_DIR", old.root.join(".claude"));
+    let before = contents(&old);
+    std::fs::rename(old.root.join(".claude"), new.root.join(".claude")).unwrap();
     new.ok(&["import"]);
-    assert_eq!(contents(&new), contents(&old));
+    assert_eq!(contents(&new), before);
     assert_eq!(new.column(&["learnings", "--all"], "times_seen"), [3]);
 }
 
