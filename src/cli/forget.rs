@@ -112,7 +112,7 @@ impl Args {
     }
 
     fn plan<'a>(&self, store: &Store, config: &'a Config) -> Result<Erasure<'a>> {
-        if let Err(error) = folder::glance(config, store, FOLDER_TIME) {
+        if let Err(error) = folder::catch_up(config, store, FOLDER_TIME) {
             tracing::info!("forgetting without the sync folder's news: {error:#}");
         }
         let (items, reach) = (Erasure::find(store, &self.ids)?, Reach::with(self.others));
@@ -176,7 +176,7 @@ impl Args {
 }
 
 /// Takes the text out of this computer's files, and says where it still is.
-fn erase_in_folder(store: &Store, config: &Config) -> Result<Vec<String>> {
+pub fn erase_in_folder(store: &Store, config: &Config) -> Result<Vec<String>> {
     if config.sync_folder.is_none() {
         return Ok(Vec::new());
     }

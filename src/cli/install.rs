@@ -45,6 +45,12 @@ pub struct Args {
     allow_read_tools: bool,
 }
 
+struct SyncFolder {
+    path: String,
+    /// The names of those that use it already.
+    computers: Vec<String>,
+}
+
 impl Args {
     pub fn run(self, config: &Config) -> Result<()> {
         let ours = Program::current(&config.hosts)?;
@@ -97,32 +103,54 @@ impl Args {
     }
 
     /// One that is not there yet is made later, but not a path that leads to it: that may be a slip.
-    fn usable_folder(&self, config: &Config) -> Result<Option<String>> {
+    fn usable_folder(&self, config: &Config) -> Result<Option<SyncFolder>> {
         let Some(given) = &self.sync_folder else { return Ok(None) };
-        let path = std::path::absolute(given)?;
+        // A shell leaves the `~` in `--sync-folder=~/x` and in quotes.
+        let given = config::expand_home(given, config.user_home.as_deref());
+        let mut path: PathBuf = std::path::absolute(given)?.components().collect();
         ensure!(
             path.parent().is_none_or(Path::is_dir),
             "the folder that is to hold {} does not exist; check --sync-folder",
             path.display()
         );
-        folder::check(config, &path)?;
-        let text = path.to_str().context("--sync-folder is not UTF-8; choose another folder")?;
-        Ok(Some(text.to_owned()))
+        // The setting must outlast the folder in which this was typed.
+        if let Some(up) = path.ancestors().find(|part| part.ends_with("..")) {
+            path = dunce::canonicalize(up)?.join(path.strip_prefix(up)?).components().collect();
+        }
+        folder::check_store_is_outside(config, &path)?;
+        let mut computers = Vec::new();
+        if path.exists() {
+            ensure!(path.is_dir(), "{} is not a folder; check --sync-folder", path.display());
+            let store = config.store_file().exists().then(|| Store::open(config)).transpose()?;
+            let found = folder::survey(config, store.as_ref(), &path)?.computers;
+            computers.extend(found.into_iter().map(|computer| computer.name));
+        }
+        let path = path.to_str().context("--sync-folder is not UTF-8; choose another folder")?;
+        Ok(Some(SyncFolder { path: path.to_owned(), computers }))
     }
 
-    fn set_up_folder(&self, config: &Config, folder: String) -> Result<Vec<String>> {
+    fn set_up_folder(&self, config: &Config, folder: SyncFolder) -> Result<Vec<String>> {
+        let SyncFolder { path, computers } = folder;
         if !self.target.dry_run {
-            files::create_private_dir(folder.as_ref())
-                .with_context(|| format!("cannot make {folder}"))?;
-            config::store_settings(&config.file, &[("sync_folder", folder.clone())])?;
+            files::create_private_dir(path.as_ref())
+                .with_context(|| format!("cannot make {path}"))?;
+            config::store_settings(&config.file, &[("sync_folder", path.clone())])?;
             queue::wake(config)?;
         }
         let verb = if self.target.dry_run { "Would set" } else { "Set" };
-        Ok(vec![
-            format!("{verb} sync_folder = {folder:?} in {}", config.file.display()),
+        let mut lines = vec![
+            format!("{verb} sync_folder = {path:?} in {}", config.file.display()),
             "  The conversations of all projects that are not excluded will lie there, unencrypted.".into(),
-            format!("  Do the same on your other computers, where `person` must be {} too.", config.person),
-        ])
+            if computers.is_empty() {
+                format!("  Do the same on your other computers, where `person` must be {} too.", config.person)
+            } else {
+                format!("  It has the work of {} already.", computers.join(", "))
+            },
+        ];
+        if let Some(old) = config.sync_folder.as_ref().filter(|old| **old != *Path::new(&path)) {
+            lines.push(format!("  `forget` no longer reaches the files in {}.", old.display()));
+        }
+        Ok(lines)
     }
 
     /// Comes first, so that a database that cannot be used leaves everything as it was.

@@ -131,6 +131,28 @@ enum Command {
 }
 
 impl Command {
+    fn shows_other_computers_work(&self) -> bool {
+        matches!(
+            self,
+            Self::Browse(_)
+                | Self::Sessions(_)
+                | Self::Threads(_)
+                | Self::Show(_)
+                | Self::Brief(_)
+                | Self::Resume(_)
+                | Self::Search(_)
+                | Self::Read(_)
+                | Self::Blame(_)
+                | Self::Recap(_)
+                | Self::Commands(_)
+                | Self::Learnings(_)
+                | Self::Projects(_)
+                | Self::Export(_)
+                | Self::Stats(_)
+                | Self::Report(_)
+        )
+    }
+
     fn may_change_what_is_shared(&self) -> bool {
         matches!(
             self,
@@ -209,6 +231,9 @@ pub fn run(args: &[OsString]) -> ExitCode {
         (Ok(config), command) => {
             log::init(&config.log_file(), config.log.clone());
             config.problems.iter().for_each(output::complain);
+            if command.as_ref().is_none_or(Command::shows_other_computers_work) {
+                sync::read_folder(&config);
+            }
             let Some(command) = command else { return finish(status::overview(&config)) };
             let shares = command.may_change_what_is_shared();
             command.run(&config).map(|()| {

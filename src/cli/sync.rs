@@ -1,13 +1,19 @@
-//! `sync`.
+//! `sync`, and the part of it that other commands do first.
+
+use std::time::Duration;
 
 use anyhow::{Result, ensure};
 
 use super::{listing, output};
 use crate::config::{Config, Database};
+use crate::ingest::queue;
 use crate::store::Store;
 use crate::sync::{self, SyncCounts};
 use crate::text::{self, count};
 use crate::{folder, log};
+
+/// How long a command reads the sync folder before it answers with what it has.
+const FOLDER_TIME: Duration = Duration::from_secs(2);
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -37,6 +43,7 @@ impl Args {
             if !self.json {
                 output::say(format_args!("Synced with {top}: {written} written, {read} read."))?;
             }
+            done.online_only.iter().try_for_each(|line| self.mention(&format!("{line}.")))?;
             yet_to_erase(&store)?.iter().try_for_each(|line| self.mention(line))?;
         }
         if let (Err(error), Some(Err(_))) = (&of_folder, &of_database) {
@@ -83,6 +90,22 @@ impl Args {
         eprintln!("{line}");
         Ok(())
     }
+}
+
+/// Reads what is new in the sync folder. Whatever goes wrong, the command goes on.
+pub fn read_folder(config: &Config) {
+    // If the store does not open, the command says why.
+    let Some(Ok(store)) = config.sync_folder.as_ref().map(|_| Store::open(config)) else { return };
+    let notice = match store.briefly(|store| folder::catch_up(config, store, FOLDER_TIME)) {
+        Ok(Ok(glance)) => {
+            if glance.needs_drainer {
+                queue::wake(config).unwrap_or_else(log::warn);
+            }
+            glance.notice
+        }
+        Ok(Err(error)) | Err(error) => Some(format!("{error:#}")),
+    };
+    notice.iter().for_each(|notice| output::complain(&text::without_controls(notice)));
 }
 
 fn check_refusals(store: &Store, database: &Database) -> Result<()> {

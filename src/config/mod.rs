@@ -33,7 +33,7 @@ pub use person::global_git_files;
 pub use shared_projects::SharedProject;
 use source::Source;
 pub use source::{
-    is_disabled_by_variable, setting_variables, store_secret, store_settings, variable,
+    expand_home, is_disabled_by_variable, setting_variables, store_secret, store_settings, variable,
 };
 use workers::{RelaySettings, WorkerSettings};
 pub use workers::{WORKER_VARIABLE, inherited_environment};

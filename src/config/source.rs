@@ -227,14 +227,13 @@ impl Source {
     }
 
     fn expand(&self, text: &str) -> PathBuf {
-        let Some(home) = &self.user_home else { return text.into() };
-        for spelling in ["~", "$HOME", "${HOME}"] {
-            if let Ok(rest) = Path::new(text).strip_prefix(spelling) {
-                return home.join(rest);
-            }
-        }
-        text.into()
+        expand_home(text.as_ref(), self.user_home.as_deref())
     }
+}
+
+pub fn expand_home(path: &Path, home: Option<&Path>) -> PathBuf {
+    let rest = ["~", "$HOME", "${HOME}"].iter().find_map(|name| path.strip_prefix(name).ok());
+    home.zip(rest).map_or_else(|| path.to_owned(), |(home, rest)| home.join(rest))
 }
 
 /// Sets keys in the file, keeping its comments and other keys.

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::files;
+use super::files::{self, Listing};
 use super::format::{Header, VERSION};
 use super::patience::Patience;
 use super::state::State;
@@ -17,7 +17,7 @@ use crate::time::Timestamp;
 
 const MAX_NAME_CHARS: usize = 100;
 /// How long a command that only looks waits for the folder.
-const CHECK_TIMEOUT: Duration = Duration::from_secs(10);
+const SURVEY_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// Another of the person's computers.
 pub struct Computer {
@@ -29,61 +29,81 @@ pub struct Computer {
     pub yet_to_erase: usize,
 }
 
-/// Looks at the folder as it is now, and changes nothing. Fails if it cannot be used, once it is made.
-pub fn check(config: &Config, top: &Path) -> Result<()> {
-    if !top.exists() {
-        return check_store_is_outside(config, top);
-    }
-    let state = if config.store_file().exists() {
-        State::load(&Store::open(config)?)?
-    } else {
-        State::default()
-    };
-    newest_headers(config, top, &state).map(drop)
+/// The folder as it is now.
+pub struct Survey {
+    /// Each other store that has not gone on under another id.
+    pub computers: Vec<Computer>,
+    /// Says that some files have yet to be downloaded.
+    pub online_only: Option<String>,
 }
 
-/// Looks at the folder as it is now. Fails if it cannot be used.
-pub fn computers(config: &Config, store: &Store, top: &Path) -> Result<Vec<Computer>> {
-    let state = State::load(store)?;
-    let computer = |header: &Header| Computer {
-        name: plain(&header.computer),
-        folder: files::folder_of(top, &header.writer),
-        heard_at: header.at.0,
-        yet_to_erase: state
-            .awaited
-            .values()
-            .filter(|places| places.contains(&header.place))
-            .count(),
-    };
-    Ok(newest_headers(config, top, &state)?.iter().map(computer).collect())
-}
-
-/// Of each other store that has not gone on under another id.
-fn newest_headers(config: &Config, top: &Path, state: &State) -> Result<Vec<Header>> {
-    let (settings, folder, own) = (config.clone(), top.to_owned(), state.writer.clone());
-    let look = move || -> Result<Vec<Header>> {
-        check_store_is_outside(&settings, &folder)?;
-        let mut headers = Vec::new();
-        for shelf in files::list(&folder, Some(&own))?.values() {
-            let mut read =
-                shelf.batches.iter().rev().map(|(name, copies)| files::read(name, copies));
-            headers.extend(read.find_map(Result::transpose).transpose()?.map(|batch| batch.header));
-        }
-        Ok(headers)
-    };
-    let patience = Patience::Bounded { each: CHECK_TIMEOUT, until: Instant::now() + CHECK_TIMEOUT };
-    let headers = patience.wait_for(look).with_context(|| {
+/// It changes nothing, and fails if the folder cannot be used. `store` is None before there is one.
+pub fn survey(config: &Config, store: Option<&Store>, top: &Path) -> Result<Survey> {
+    let state = store.map(State::load).transpose()?.unwrap_or_default();
+    let (settings, folder) = (config.clone(), top.to_owned());
+    let look = move || look(&settings, &state, &folder);
+    Patience::within(SURVEY_TIMEOUT, SURVEY_TIMEOUT).wait_for(look).with_context(|| {
         format!("the sync folder {} does not answer; check its drive", top.display())
-    })??;
-    let present = headers.iter().filter(|header| !state.is_succeeded(header, headers.iter()));
-    let headers: Vec<Header> = present.cloned().collect();
-    match headers.iter().find_map(|header| refusal(config, top, header)) {
-        Some(refusal) => bail!(refusal),
-        None => Ok(headers),
-    }
+    })?
 }
 
-pub(super) fn check_store_is_outside(config: &Config, top: &Path) -> Result<()> {
+fn look(config: &Config, state: &State, top: &Path) -> Result<Survey> {
+    check_store_is_outside(config, top)?;
+    let mut listing = files::list(top, None)?;
+    check_mounted(top, state.mount_point.as_deref(), &listing)?;
+    listing.remove(&state.writer);
+    let mut headers = Vec::new();
+    for shelf in listing.values() {
+        let mut read = shelf.batches.iter().rev().map(|(name, copies)| files::read(name, copies));
+        headers.extend(read.find_map(Result::transpose).transpose()?.map(|batch| batch.header));
+    }
+    let mut computers = Vec::new();
+    for header in headers.iter().filter(|header| !state.is_succeeded(header, headers.iter())) {
+        if let Some(refusal) = refusal(config, top, header) {
+            bail!(refusal);
+        }
+        let awaited = state.awaited.values().filter(|places| places.contains(&header.place));
+        computers.push(Computer {
+            name: plain(&header.computer),
+            folder: files::folder_of(top, &header.writer),
+            heard_at: header.at.0,
+            yet_to_erase: awaited.count(),
+        });
+    }
+    Ok(Survey { computers, online_only: online_only(state, &listing) })
+}
+
+/// A drive that is not mounted leaves an empty folder, which must not be filled. Returns the folder
+/// if it is a mount point. `known` is the one that was.
+pub(super) fn check_mounted(
+    top: &Path,
+    known: Option<&Path>,
+    listing: &Listing,
+) -> Result<Option<PathBuf>> {
+    let is_mounted = files::is_mount_point(top);
+    ensure!(
+        is_mounted || known != Some(top) || !listing.is_empty(),
+        "nothing is mounted at the sync folder {}; connect its drive, or correct sync_folder",
+        top.display()
+    );
+    Ok(is_mounted.then(|| top.to_owned()))
+}
+
+/// Unlike a file that is half copied, a placeholder may stay until a person does something.
+pub(super) fn online_only(state: &State, listing: &Listing) -> Option<String> {
+    let mut unread = 0;
+    for (id, shelf) in listing.iter().filter(|(id, _)| **id != state.writer) {
+        for (name, copies) in &shelf.batches {
+            let is_read = state.peers.get(id).is_some_and(|peer| peer.read.contains(name));
+            unread += usize::from(!is_read && copies.iter().all(|it| files::is_placeholder(it)));
+        }
+    }
+    let files = text::count(unread, "file");
+    (unread > 0)
+        .then(|| format!("iCloud has not downloaded {files} that your other computers wrote"))
+}
+
+pub fn check_store_is_outside(config: &Config, top: &Path) -> Result<()> {
     ensure!(
         !resolved(&config.home).starts_with(resolved(top)),
         "the store in {} lies inside the sync folder {}, where copying would damage it; \

@@ -1,14 +1,14 @@
 //! All that touches the folder. Each store has a folder of its own in it, named by its id.
 
 use std::collections::BTreeMap;
-use std::fs;
+use std::fs::{self, FileType};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
 
 use super::format::{Batch, BatchName};
-use crate::platform::files;
+use crate::platform::{files, metadata};
 
 const PREFIX: &str = "orion-hook-";
 const ID_CHARS: usize = 32;
@@ -17,7 +17,7 @@ const ID_CHARS: usize = 32;
 #[derive(Default)]
 pub struct Shelf {
     pub batches: BTreeMap<BatchName, Vec<PathBuf>>,
-    /// What a write that was cut off has left.
+    /// What a write or a copy that was cut off has left.
     pub drafts: Vec<PathBuf>,
 }
 
@@ -34,45 +34,67 @@ pub fn folder_of(top: &Path, writer: &str) -> PathBuf {
 
 /// It reads names only. The files of the store `except` are left out.
 pub fn list(top: &Path, except: Option<&str>) -> Result<Listing> {
-    let list = || -> io::Result<Listing> {
-        let mut listing = Listing::new();
-        for entry in fs::read_dir(top)? {
-            let entry = entry?;
-            let name = entry.file_name();
-            let writer = name.to_str().and_then(|name| name.strip_prefix(PREFIX)?.get(..ID_CHARS));
-            if let Some(writer) = writer.filter(|writer| Some(*writer) != except)
-                && entry.file_type()?.is_dir()
-            {
-                listing.entry(writer.to_owned()).or_default().add_files_in(&entry.path())?;
-            }
-        }
-        Ok(listing)
-    };
-    list().map_err(|error| {
+    let folders = entries_in(top, FileType::is_dir).map_err(|error| {
         anyhow!(
             "cannot read the sync folder {} ({error}); connect its drive, or correct sync_folder",
             top.display()
         )
-    })
+    })?;
+    let mut listing = Listing::new();
+    for (name, folder) in folders {
+        let Some(writer) = id_within(&name).filter(|writer| Some(*writer) != except) else {
+            continue;
+        };
+        // Reading anything else, such as a pipe, might never end.
+        let files = entries_in(&folder, FileType::is_file).map_err(|error| {
+            anyhow!(
+                "cannot read {} ({error}); check its permissions, or if it has the files of \
+                 another `person`, choose a folder of your own",
+                folder.display()
+            )
+        })?;
+        let shelf = listing.entry(writer.to_owned()).or_default();
+        files.into_iter().for_each(|(name, path)| shelf.add(&name, path));
+    }
+    Ok(listing)
+}
+
+fn entries_in(
+    folder: &Path,
+    is_wanted: fn(&FileType) -> bool,
+) -> io::Result<Vec<(String, PathBuf)>> {
+    let mut entries = Vec::new();
+    for entry in fs::read_dir(folder)? {
+        let entry = entry?;
+        if entry.file_type().is_ok_and(|kind| is_wanted(&kind)) {
+            entries.push((entry.file_name().to_string_lossy().into_owned(), entry.path()));
+        }
+    }
+    Ok(entries)
+}
+
+/// Whatever a sync program has put before or after it.
+fn id_within(folder_name: &str) -> Option<&str> {
+    let id = folder_name.split_once(PREFIX)?.1.get(..ID_CHARS)?;
+    id.bytes().all(|byte| byte.is_ascii_hexdigit()).then_some(id)
 }
 
 impl Shelf {
-    fn add_files_in(&mut self, folder: &Path) -> io::Result<()> {
-        for entry in fs::read_dir(folder)? {
-            let entry = entry?;
-            let name = entry.file_name();
-            let name = name.to_string_lossy();
-            if name.starts_with(".tmp") {
-                self.drafts.push(entry.path());
-            } else if let Some(batch) = BatchName::within(&name)
-                // Sync programs hide the files that they are still writing.
-                && (!name.starts_with('.') || is_placeholder(&entry.path()))
-            {
-                self.batches.entry(batch).or_default().push(entry.path());
-            }
+    fn add(&mut self, name: &str, path: PathBuf) {
+        // Sync programs hide the files that they are still writing.
+        let is_hidden = name.starts_with('.') && !is_placeholder(&path);
+        match BatchName::within(name) {
+            Some(batch) if !is_hidden => self.batches.entry(batch).or_default().push(path),
+            None if !name.starts_with(".tmp") => {}
+            _ => self.drafts.push(path),
         }
-        Ok(())
     }
+}
+
+/// Whether the folder is on another drive than the one that holds it.
+pub fn is_mount_point(top: &Path) -> bool {
+    let device = |path: &Path| fs::metadata(path).ok().and_then(|file| metadata::device(&file));
+    top.parent().is_some_and(|parent| device(parent) != device(top))
 }
 
 /// iCloud leaves this for a file that it keeps only on its servers.

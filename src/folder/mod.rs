@@ -16,13 +16,12 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
-use serde::Serialize;
 
 use crate::config::Config;
 use crate::memory::forget;
 use crate::platform::files::Lock;
 use crate::store::{OwedItem, Store};
-pub use computers::{await_erasure, check, computers, yet_to_erase};
+pub use computers::{await_erasure, check_store_is_outside, survey, yet_to_erase};
 use files::Listing;
 use patience::Patience;
 use state::State;
@@ -36,41 +35,75 @@ const QUICK: Duration = Duration::from_millis(80);
 const WAIT_SHARE: u32 = 5;
 
 /// Numbers of sessions, learnings and erasures.
-#[derive(Clone, Copy, Default, Serialize)]
+#[derive(Default)]
 pub struct Exchanged {
     pub written: usize,
     pub read: usize,
+    /// Says that some files have yet to be downloaded.
+    pub online_only: Option<String>,
 }
 
 /// What came of a look that may not take long.
 #[derive(Default)]
 pub struct Glance {
     pub needs_drainer: bool,
-    /// Why some files are refused.
+    /// What the person must know of the folder.
     pub notice: Option<String>,
 }
 
-/// Reads what is new, for no longer than `time`, and writes nothing to the folder.
+/// For a hook. Reads what is new, for no longer than `time`, and writes nothing to the folder.
 pub fn glance(config: &Config, store: &Store, time: Duration) -> Result<Glance> {
-    let Some(top) = config.sync_folder.clone() else { return Ok(Glance::default()) };
+    let Some(top) = &config.sync_folder else { return Ok(Glance::default()) };
     let state = State::current(store, config)?;
     let left_to_drainer = Glance { needs_drainer: true, notice: None };
     if state.is_slow {
         return Ok(left_to_drainer);
     }
-    let each = MAX_WAIT.min(time / WAIT_SHARE);
-    let patience = Patience::Bounded { each, until: Instant::now() + time };
-    let own = state.writer.clone();
-    let Some(listing) = patience.wait_for(move || files::list(&top, Some(&own))) else {
+    let patience = Patience::within(time, MAX_WAIT.min(time / WAIT_SHARE));
+    let Some(listing) = list_others(top, &state, patience) else {
         set_slow(store, true)?;
         return Ok(left_to_drainer);
     };
     let news = read::news(store, config, &state, &listing?, patience)?;
     let state = if news.is_any { State::load(store)? } else { state };
     Ok(Glance {
-        needs_drainer: news.is_any || state.files.is_empty(),
+        needs_drainer: news.is_any || news.is_unfinished || state.files.is_empty(),
         notice: computers::refusal_in(&state, config),
     })
+}
+
+/// As [`glance`], for a command. It waits for a slow folder too, and tells all that kept it from
+/// being up to date.
+pub fn catch_up(config: &Config, store: &Store, time: Duration) -> Result<Glance> {
+    let Some(top) = &config.sync_folder else { return Ok(Glance::default()) };
+    let (state, patience) = (State::current(store, config)?, Patience::within(time, time));
+    let unfinished = Glance {
+        needs_drainer: true,
+        notice: Some(
+            "the sync folder is still being read, so work from other computers may be missing; \
+             `orion-hook sync` waits for it"
+                .into(),
+        ),
+    };
+    let Some(listing) = list_others(top, &state, patience).transpose()? else {
+        return Ok(unfinished);
+    };
+    let news = read::news(store, config, &state, &listing, patience)?;
+    if news.is_unfinished {
+        return Ok(unfinished);
+    }
+    let state = State::load(store)?;
+    Ok(Glance {
+        needs_drainer: news.is_any && has_work(store)?,
+        notice: computers::refusal_in(&state, config)
+            .or(news.unreadable.map(|error| format!("{error:#}")))
+            .or_else(|| computers::online_only(&state, &listing)),
+    })
+}
+
+fn list_others(top: &Path, state: &State, patience: Patience) -> Option<Result<Listing>> {
+    let (top, own) = (top.to_owned(), state.writer.clone());
+    patience.wait_for(move || files::list(&top, Some(&own)))
 }
 
 /// Reads and writes everything, after any other process that is doing so.
@@ -80,9 +113,13 @@ pub fn now(config: &Config, store: &Store) -> Result<Exchanged> {
     // A drainer that found the lock taken has left its changes to us.
     loop {
         let lock = Lock::wait(&lock_file(config))?;
-        let Exchanged { written, read } = exchange(config, store, top)?;
+        let last = exchange(config, store, top)?;
         drop(lock);
-        total = Exchanged { written: total.written + written, read: total.read + read };
+        total = Exchanged {
+            written: total.written + last.written,
+            read: total.read + last.read,
+            ..last
+        };
         if !has_work(store)? {
             return Ok(total);
         }
@@ -129,10 +166,14 @@ fn exchange(config: &Config, store: &Store, top: &Path) -> Result<Exchanged> {
     if state.is_slow && started.elapsed() < QUICK {
         set_slow(store, false)?;
     }
+    let mount_point = computers::check_mounted(top, state.mount_point.as_deref(), &listing)?;
     let own = listing.entry(state.writer).or_default();
     let mut writer = Writer::open(store, config, top, own)?;
-    let read = read::news(store, config, &State::load(store)?, &listing, Patience::Endless)?.items;
-    State::change(store, |state| state.drop_what_is_gone(store, &listing))?;
+    let news = read::news(store, config, &State::load(store)?, &listing, Patience::Endless)?;
+    State::change(store, |state| {
+        state.mount_point = mount_point;
+        state.drop_what_is_gone(store, &listing)
+    })?;
 
     let state = State::load(store)?;
     let has_stranger = state.present_peers().any(|peer| peer.is_stranger(config));
@@ -153,10 +194,11 @@ fn exchange(config: &Config, store: &Store, top: &Path) -> Result<Exchanged> {
         writer.show_presence()?;
         writer.compact()?;
     }
-    match computers::refusal_in(&state, config) {
-        Some(refusal) => bail!(refusal),
-        None => Ok(Exchanged { written, read }),
+    if let Some(refusal) = computers::refusal_in(&state, config) {
+        bail!(refusal);
     }
+    let online_only = computers::online_only(&state, &listing);
+    news.unreadable.map_or(Ok(Exchanged { written, read: news.items, online_only }), Err)
 }
 
 /// The items that are stored, and those that are forgotten.

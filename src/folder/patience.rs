@@ -22,6 +22,10 @@ pub enum Patience {
 }
 
 impl Patience {
+    pub fn within(time: Duration, each: Duration) -> Self {
+        Self::Bounded { each, until: Instant::now() + time }
+    }
+
     fn has_run_out(self) -> bool {
         matches!(self, Self::Bounded { until, .. } if Instant::now() >= until)
     }
@@ -35,10 +39,12 @@ impl Patience {
         match self {
             Self::Endless => Some(work()),
             Self::Bounded { .. } if self.has_run_out() => None,
-            Self::Bounded { each, .. } => {
+            Self::Bounded { each, until } => {
                 let (sender, receiver) = mpsc::channel();
                 thread::Builder::new().spawn(move || sender.send(work()).is_ok()).ok()?;
-                receiver.recv_timeout(each).ok()
+                receiver
+                    .recv_timeout(each.min(until.saturating_duration_since(Instant::now())))
+                    .ok()
             }
         }
     }

@@ -20,8 +20,12 @@ use crate::store::{self, Item, Store};
 pub struct News {
     /// How many items they changed.
     pub items: usize,
-    /// Some batch was read, or is left for a process with more time.
+    /// Some batch was read.
     pub is_any: bool,
+    /// Some batch is left for a process with more time.
+    pub is_unfinished: bool,
+    /// Why a file was passed over. One such must not hold up all the others.
+    pub unreadable: Option<anyhow::Error>,
 }
 
 /// Reads the newest batches first, since time may run out.
@@ -41,9 +45,10 @@ pub fn news(
             }
             let file = (name.clone(), copies.clone());
             let Some(read) = patience.wait_for(move || files::read(&file.0, &file.1)) else {
-                return Ok(News { is_any: true, ..news });
+                return Ok(News { is_unfinished: true, ..news });
             };
-            let Some(batch) = read?.filter(|batch| batch.header.writer == *writer) else {
+            let read = read.map_err(|error| news.unreadable = Some(error)).ok().flatten();
+            let Some(batch) = read.filter(|batch| batch.header.writer == *writer) else {
                 continue;
             };
             news.is_any = true;
@@ -51,8 +56,8 @@ pub fn news(
             if !known.is_refused(config) {
                 let is_from_here = state.is_former_self(&known.header);
                 let mut reader = Reader { store, config, is_from_here, found: Found::default() };
-                if !reader.batch(&batch, patience)? {
-                    return Ok(news);
+                if !reader.batch(&batch, &known.header.place, patience)? {
+                    return Ok(News { is_unfinished: true, ..news });
                 }
                 news.items += reader.found.changed;
                 known = note(store, name, &batch.header, |peer| {
@@ -75,6 +80,12 @@ fn note(
         let new = Peer { header: header.clone(), newest: 0, read: Default::default() };
         let peer = state.peers.entry(header.writer.clone()).or_insert(new);
         if name.number >= peer.newest {
+            // A computer that was renamed still owes what it did.
+            for places in state.awaited.values_mut() {
+                if peer.header.place != header.place && places.remove(&peer.header.place) {
+                    places.insert(header.place.clone());
+                }
+            }
             (peer.header, peer.newest) = (header.clone(), name.number);
         }
         change(peer);
@@ -100,8 +111,8 @@ struct Found {
 }
 
 impl Reader<'_> {
-    /// False if time ran out.
-    fn batch(&mut self, batch: &Batch, patience: Patience) -> Result<bool> {
+    /// False if time ran out. `place` is where its writer is now.
+    fn batch(&mut self, batch: &Batch, place: &str, patience: Patience) -> Result<bool> {
         let (store, config) = (self.store, self.config);
         // One that a store wrote under another name, it writes again under its present one.
         if !config.names.has(&batch.header.person) {
@@ -123,7 +134,7 @@ impl Reader<'_> {
         State::change(store, |state| {
             for id in forgotten {
                 if let Some(places) = state.awaited.get_mut(id) {
-                    places.remove(&batch.header.place);
+                    places.remove(place);
                 }
             }
             state.awaited.retain(|_, places| !places.is_empty());

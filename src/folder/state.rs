@@ -1,7 +1,9 @@
 //! What a store knows of the folder. It is kept in the store, so a backup takes both back together.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
 use std::path::PathBuf;
+use std::time::UNIX_EPOCH;
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
@@ -9,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::files::{self, Listing, Shelf};
 use super::format::{BatchName, Header, VERSION};
 use crate::config::Config;
+use crate::platform::metadata;
 use crate::store::Store;
 use crate::text;
 use crate::time::{Rfc3339, Timestamp};
@@ -19,6 +22,10 @@ pub struct State {
     /// The id under which this store writes.
     pub writer: String,
     place: String,
+    /// Tells the store's file from a copy of it.
+    file: String,
+    /// The folder, if a drive of its own was mounted there.
+    pub mount_point: Option<PathBuf>,
     person: String,
     since: Timestamp,
     /// Ours, which should be in the folder.
@@ -75,8 +82,8 @@ impl State {
 
     /// Loads it, and brings it in line with where the store now is and with the settings.
     pub fn current(store: &Store, config: &Config) -> Result<Self> {
-        let (state, place) = (Self::load(store)?, place(config));
-        if state.place == place && state.has_settings_of(config) {
+        let (state, place, file) = (Self::load(store)?, place(config), file(config)?);
+        if state.place == place && state.file == file && state.has_settings_of(config) {
             return Ok(state);
         }
         Self::change(store, |state| {
@@ -85,9 +92,13 @@ impl State {
                 store.delete_cuts()?;
             }
             if state.place != place {
-                state.take_new_id(store)?;
-                state.place = place;
+                // A store that was only moved, or whose computer was renamed, keeps its files.
+                if state.file != file {
+                    state.take_new_id(store)?;
+                }
+                (state.place, state.written_at) = (place, Timestamp::default());
             }
+            state.file = file;
             if !state.has_settings_of(config) {
                 state.peers.values_mut().for_each(|peer| peer.read.clear());
                 (state.person, state.excluded) = (config.person.clone(), BTreeSet::new());
@@ -172,4 +183,10 @@ pub fn write_all_again(store: &Store) -> Result<()> {
 
 fn place(config: &Config) -> String {
     text::fingerprint(format!("{}\n{}", config.computer, config.home.display()))
+}
+
+fn file(config: &Config) -> Result<String> {
+    let file = fs::metadata(config.store_file())?;
+    let born = file.created().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
+    Ok(format!("{} {}", metadata::file_id(&file), born.unwrap_or_default().as_nanos()))
 }

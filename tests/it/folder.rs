@@ -74,6 +74,42 @@ fn work_left_on_one_computer_is_offered_found_read_and_resumed_on_the_other() {
 }
 
 #[test]
+fn each_command_reads_what_is_new_before_any_session_has_started() {
+    let (folder, laptop, _) = two_computers();
+    laptop.abandon("s-1", "Add refunds");
+    laptop.add_learning("All refunds need a receipt", &[]);
+    sync_all(&[&laptop]);
+    let commands: [&[&str]; 7] = [
+        &[],
+        &["search", "refunds"],
+        &["resume", "--print"],
+        &["brief", "s-1"],
+        &["sessions"],
+        &["learnings"],
+        &["export"],
+    ];
+    for command in commands {
+        let desktop = Home::syncing("desktop", &folder);
+        assert!(desktop.ok(command).contains("refunds"), "{command:?}");
+        desktop.rest();
+    }
+}
+
+#[test]
+fn a_renamed_computer_keeps_its_files_and_erases_in_them() {
+    let (folder, laptop, desktop) = two_computers();
+    let id = finish(&laptop, "Plan the takeover of zanzibar");
+    sync_all(&[&laptop, &desktop]);
+    desktop.ok(&["forget", &id]);
+    let laptop = laptop.with("ORION_COMPUTER", "travel");
+    sync_all(&[&laptop, &desktop]);
+    assert_nowhere("zanzibar", &folder, &[&laptop, &desktop]);
+    let findings = desktop.run(&["doctor"]).stdout;
+    assert!(findings.contains("travel was last heard from just now\n"), "{findings}");
+    assert_eq!(findings.matches("last heard from").count(), 1);
+}
+
+#[test]
 fn a_computer_whose_clock_is_behind_undoes_what_it_has_seen() {
     let (_folder, laptop, desktop) = two_computers();
     let desktop = desktop.with_clock("-3h");
@@ -291,4 +327,17 @@ fn install_refuses_a_folder_that_holds_the_store_or_whose_path_is_mistyped() {
     assert!(refusal("../Dorpbox/orion").contains("does not exist"));
     home.ok(&["install", "--sync-folder", "../shared", "--dry-run"]);
     assert!(!home.root.join("shared").exists() && !home.orion.join("config.toml").exists());
+}
+
+#[test]
+fn install_saves_a_path_that_holds_from_anywhere_and_names_who_is_there() {
+    let (folder, laptop, _) = two_computers();
+    sync_all(&[&laptop]);
+    let home = Home::sharing("desktop", "");
+    let said = |folder: &str| home.ok(&["install", "--dry-run", "--sync-folder", folder]);
+    for typed in ["~/my sync", "../my sync/", "./../my sync"] {
+        let said = said(typed);
+        assert!(said.contains(&format!("{:?}", home.root.join("my sync"))), "{said}");
+    }
+    assert!(said(folder.path().to_str().unwrap()).contains("has the work of laptop"));
 }

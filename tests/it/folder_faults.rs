@@ -1,6 +1,7 @@
 //! What goes wrong with a sync folder, and with the stores that use it.
 
 use std::fs;
+use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -35,6 +36,8 @@ fn a_missing_folder_fails_no_hook_is_not_made_up_and_gets_the_changes_later() {
     let id = play_session(&laptop);
     assert!(laptop.run(&["sync"]).failed().contains("connect its drive"));
     assert!(laptop.run(&["doctor"]).stdout.contains("FAIL  folder"));
+    let listed = laptop.run(&["sessions"]).ok();
+    assert!(listed.stdout.contains("refunds") && listed.stderr.contains("connect its drive"));
     let forgotten = laptop.ok(&["forget", &laptop.add_learning("Use pnpm here", &[])]);
     assert!(forgotten.contains("may hold the text"), "{forgotten}");
     laptop.rest();
@@ -43,6 +46,67 @@ fn a_missing_folder_fails_no_hook_is_not_made_up_and_gets_the_changes_later() {
     fs::rename(&away, &folder).unwrap();
     sync_all(&[&laptop, &desktop]);
     assert!(desktop.ok(&["read", &id]).contains("Add refunds"));
+}
+
+#[test]
+fn the_empty_folder_that_a_drive_leaves_behind_is_not_filled() {
+    let (drive, laptop) = (tempfile::tempdir_in("/dev/shm").unwrap(), Home::new());
+    let top = laptop.root.join("drive");
+    let laptop = laptop.with("ORION_SYNC_FOLDER", &top);
+    symlink(&drive, &top).unwrap();
+    sync_all(&[&laptop]);
+    fs::remove_file(&top).unwrap();
+    fs::create_dir(&top).unwrap();
+    finish(&laptop, "Mend the login");
+    assert!(laptop.run(&["sync"]).failed().contains("nothing is mounted"));
+    assert!(laptop.run(&["doctor"]).stdout.contains("nothing is mounted"));
+    laptop.rest();
+
+    fs::remove_dir(&top).unwrap();
+    symlink(&drive, &top).unwrap();
+    sync_all(&[&laptop]);
+    assert!(!files_with(drive.path(), "Mend the login").is_empty());
+}
+
+#[test]
+fn forget_reaches_every_kind_of_copy_and_pipes_hold_nothing_up() {
+    let (folder, laptop, desktop) = two_computers();
+    let id = finish(&laptop, "Plan the takeover of zanzibar");
+    sync_all(&[&laptop, &desktop]);
+    for file in files_with(folder.path(), "zanzibar") {
+        let (shelf, name) = (file.parent().unwrap(), file.file_name().unwrap().display());
+        fs::copy(&file, shelf.join(format!(".syncthing.{name}.tmp"))).unwrap();
+        let copy = format!("Copy of {}", shelf.file_name().unwrap().display());
+        copy_folder(shelf, &folder.path().join(copy));
+    }
+    let shelf = files_with(folder.path(), "zanzibar")[0].parent().unwrap().to_owned();
+    let pipes = [".tmp1", "batch-000099-0-0123456789abcdef.jsonl"].map(|name| shelf.join(name));
+    Run::of(Command::new("mkfifo").args(&pipes), "").ok();
+    desktop.ok(&["forget", &id]);
+    sync_all(&[&laptop, &desktop]);
+    pipes.iter().for_each(|pipe| fs::remove_file(pipe).unwrap());
+    assert!(files_with(folder.path(), "zanzibar").is_empty());
+}
+
+#[test]
+fn a_file_that_is_only_in_icloud_is_named_until_it_comes() {
+    let (folder, laptop, desktop) = two_computers();
+    finish(&laptop, "Mend the login");
+    sync_all(&[&laptop]);
+    let file = files_with(folder.path(), "Mend the login").remove(0);
+    let placeholder =
+        file.with_file_name(format!(".{}.icloud", file.file_name().unwrap().display()));
+    let away = laptop.root.join("away");
+    fs::rename(&file, &away).unwrap();
+    fs::write(placeholder, "bplist00").unwrap();
+    for command in ["sync", "doctor", "sessions"] {
+        let Run { stdout, stderr, .. } = desktop.run(&[command]);
+        assert!((stdout + &stderr).contains("has not downloaded 1 file"), "{command}");
+    }
+    fs::rename(&away, &file).unwrap();
+    let listed = desktop.run(&["sessions"]).ok();
+    assert!(listed.stdout.contains("Mend the login") && listed.stderr.is_empty());
+    desktop.rest();
 }
 
 /// Has every listing of the sync folder hang for as long as the file `HANG_WHILE` exists.
@@ -70,7 +134,7 @@ fn a_folder_that_hangs_holds_up_no_hook_and_no_other_background_work() {
 
     let ids = [play_session(&laptop), play_session(&laptop)];
     assert_eq!(laptop.turns().len(), 4);
-    laptop.run(&["show", &theirs]).failed();
+    assert!(laptop.run(&["show", &theirs]).failed().contains("still being read"));
 
     fs::remove_file(hang).unwrap();
     laptop.rest();

@@ -1,9 +1,12 @@
 //! Secrets that a session repeats, and `doctor --redact`.
 
 use std::fs;
+use std::path::PathBuf;
 
 use serde_json::json;
 
+use crate::folder::two_computers;
+use crate::support::folder::{files_with, sync_all};
 use crate::support::postgres::Database;
 use crate::support::{Home, Run, eventually, files_below};
 
@@ -71,6 +74,19 @@ fn stored_secrets_are_listed_unprinted_and_masked_only_with_yes() {
         ["Staging takes password=[REDACTED] for now"]
     );
     assert!(home.list(&["doctor", "--redact"]).is_empty());
+}
+
+#[test]
+fn masked_text_leaves_the_sync_folder_at_once_and_the_other_computer_at_its_next_sync() {
+    let (folder, laptop, desktop) = two_computers();
+    store_secret(&laptop);
+    sync_all(&[&laptop, &desktop]);
+    assert!(!files_with(folder.path(), SECRET).is_empty() && is_on_disk(&desktop));
+    make_recognisable(&laptop);
+    assert!(laptop.ok(&["doctor", "--redact", "--yes"]).contains("your other computers"));
+    assert_eq!(files_with(folder.path(), SECRET), [] as [PathBuf; 0]);
+    sync_all(&[&desktop]);
+    assert!(!is_on_disk(&desktop));
 }
 
 #[test]

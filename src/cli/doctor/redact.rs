@@ -17,6 +17,7 @@ pub fn run(config: &Config, mode: RedactMode, json: bool) -> Result<()> {
     // Even if nothing was found: an earlier run may have been stopped before this step.
     if mode == RedactMode::Mask {
         forget::scrub(&store)?;
+        crate::cli::forget::erase_in_folder(&store, config)?.iter().for_each(output::complain);
     }
     if json {
         return output::json(&found);
@@ -27,13 +28,16 @@ pub fn run(config: &Config, mode: RedactMode, json: bool) -> Result<()> {
         return Ok(());
     }
     let texts = count(found.len(), "text");
+    // A computer takes nobody's word on the sessions whose transcripts it has.
+    let others =
+        config.sync_folder.as_ref().map_or("", |_| "Run this on your other computers too. ");
     match mode {
         RedactMode::Show => output::say(format_args!(
             "Found secrets in {texts}. `orion-hook doctor --redact --yes` masks them for good."
         )),
         RedactMode::Mask => output::say(format_args!(
             "Masked the secrets in {texts}. Shared rows follow at the next sync. \
-             The hosts' own transcripts still hold them, so change any that is in use."
+             {others}The hosts' own transcripts still hold them, so change any that is in use."
         )),
     }
 }

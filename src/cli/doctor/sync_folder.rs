@@ -11,7 +11,7 @@ use crate::text::count;
 pub fn check(Subject { config, store, now, .. }: &Subject) -> Result<Vec<Finding>> {
     // If the store cannot be read, its own check says why.
     let (Some(top), Ok(store)) = (&config.sync_folder, store) else { return Ok(Vec::new()) };
-    let computers = folder::computers(config, store, top)?;
+    let survey = folder::survey(config, Some(store), top)?;
     let state = match store.folder_outbox()?.len() {
         0 => format!("syncing through {}", top.display()),
         waiting => {
@@ -23,10 +23,13 @@ pub fn check(Subject { config, store, now, .. }: &Subject) -> Result<Vec<Finding
     } else {
         Finding::fail(format!("{} cannot be written to", top.display()), "check its permissions")
     }];
-    if computers.is_empty() {
+    if let Some(problem) = survey.online_only {
+        findings.push(Finding::warn(problem, "choose Keep Downloaded for the folder in Finder"));
+    }
+    if survey.computers.is_empty() {
         findings.push(Finding::ok("no other computer has been heard from"));
     }
-    for computer in computers {
+    for computer in survey.computers {
         let heard =
             format!("{} was last heard from {}", computer.name, computer.heard_at.age(*now));
         findings.push(match computer.yet_to_erase {

@@ -23,3 +23,8 @@ pub fn changed_at(file: &Metadata) -> i64 {
 pub fn version(file: &Metadata) -> impl Hash {
     (file.len(), file.ino(), file.mtime(), file.mtime_nsec(), file.ctime(), file.ctime_nsec())
 }
+
+/// The id of the drive that holds the file.
+pub fn device(file: &Metadata) -> Option<u64> {
+    Some(file.dev())
+}

@@ -27,3 +27,8 @@ pub fn version(file: &Metadata) -> impl Hash {
 pub fn owner(_: &Metadata) -> Option<u32> {
     None
 }
+
+/// Not needed, since a drive that is gone leaves no empty folder behind.
+pub fn device(_: &Metadata) -> Option<u64> {
+    None
+}
