@@ -10,7 +10,7 @@ use crate::ingest::queue;
 use crate::store::Store;
 use crate::sync::{self, SyncCounts};
 use crate::text::{self, count};
-use crate::{folder, log};
+use crate::{dispatch, folder, log};
 
 /// How long a command reads the sync folder before it answers with what it has.
 const FOLDER_TIME: Duration = Duration::from_secs(2);
@@ -31,7 +31,7 @@ impl Args {
         );
         let store = listing::settled_store(config)?;
         // One that fails does not keep the other from its turn.
-        let mut of_folder = folder::now(config, &store);
+        let mut of_folder = dispatch::sync_folder_now(&store, config);
         let database = config.database.as_ref();
         let of_database = database.map(|database| self.with_database(config, &store, database));
         if let (Ok(done), Some(Ok(_))) = (&mut of_folder, &of_database) {

@@ -9,7 +9,7 @@ use anyhow::Result;
 use super::{replay_spool, settle_running};
 use crate::config::Config;
 use crate::continuity::review;
-use crate::folder;
+use crate::folder::{self, Exchanged};
 use crate::host;
 use crate::ingest::catch_up;
 use crate::ingest::queue::{MAX_ATTEMPTS, lock_file};
@@ -30,13 +30,7 @@ const LATE_LINES: Duration = Duration::from_millis(1500);
 /// Drains the queue, unless another process is doing so.
 pub fn drain_in_background(store: &Store, config: &Config) -> Result<()> {
     let mut drainer = Drainer { store, config, failed: Vec::new(), max_attempts: MAX_ATTEMPTS };
-    while let Some(lock) = Lock::try_take(&lock_file(config))? {
-        drainer.drain()?;
-        drop(lock);
-        if drainer.due()?.is_empty() {
-            break;
-        }
-    }
+    drainer.drain_unless_busy()?;
     forget::ordered(store)?;
     review::finish(store, config).unwrap_or_else(log::warn);
     pending::run_due(config, store)?;
@@ -45,36 +39,31 @@ pub fn drain_in_background(store: &Store, config: &Config) -> Result<()> {
     }
     store.update_index()?;
     forget::finish(store, false).unwrap_or_else(log::warn);
-    sync_folder(store, config)?;
+    drainer.sync_folder()?;
     store.shorten_wal();
     // A model call can take a minute, so it comes after the sync, and what it finds needs another.
     if extract::extract(store, config, false)? {
         pending::run_due(config, store)?;
-        sync_folder(store, config)?;
+        drainer.sync_folder()?;
     }
     Ok(())
 }
 
-/// The settings may have changed while the drainer was at work.
-fn sync_folder(store: &Store, config: &Config) -> Result<()> {
-    if config.sync_folder.is_none() {
-        return Ok(());
+/// The folder may show a restored store that its transcripts have more than it has read. So this
+/// also reads those, and writes what they bring.
+pub fn sync_folder_now(store: &Store, config: &Config) -> Result<Exchanged> {
+    let done = folder::now(config, store)?;
+    let mut drainer = Drainer { store, config, failed: Vec::new(), max_attempts: MAX_ATTEMPTS };
+    if config.sync_folder.is_none() || drainer.due()?.is_empty() {
+        return Ok(done);
     }
-    folder::in_background(&Config::load()?, store);
-    store.update_index()
+    drainer.drain_all()?;
+    Ok(done.and(folder::now(config, store)?))
 }
 
 /// Waits for any other drainer, then does everything. A job that fails is logged and stays queued.
 pub fn drain_now(store: &Store, config: &Config) -> Result<()> {
-    let mut drainer = Drainer { store, config, failed: Vec::new(), max_attempts: u32::MAX };
-    loop {
-        let lock = Lock::wait(&lock_file(config))?;
-        drainer.drain()?;
-        drop(lock);
-        if drainer.due()?.is_empty() {
-            break;
-        }
-    }
+    Drainer { store, config, failed: Vec::new(), max_attempts: u32::MAX }.drain_all()?;
     // Lines can trail in after the last hook, or a turn can be interrupted with no hook at all.
     for session in store.all_running_sessions()? {
         read_session(store, config, &session).unwrap_or_else(log::warn);
@@ -86,7 +75,7 @@ pub fn drain_now(store: &Store, config: &Config) -> Result<()> {
     store.update_index()?;
     extract::extract(store, config, true)?;
     pending::run_all(config, store)?;
-    folder::now(config, store).map(drop).unwrap_or_else(log::warn);
+    sync_folder_now(store, config).map(drop).unwrap_or_else(log::warn);
     store.update_index()
 }
 
@@ -113,6 +102,43 @@ impl Drainer<'_> {
         let mut jobs = self.store.jobs()?;
         jobs.retain(|job| job.attempts < self.max_attempts && !self.failed.contains(&job.ticket));
         Ok(jobs)
+    }
+
+    fn drain_unless_busy(&mut self) -> Result<()> {
+        while let Some(lock) = Lock::try_take(&lock_file(self.config))? {
+            self.drain()?;
+            drop(lock);
+            if self.due()?.is_empty() {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    fn drain_all(&mut self) -> Result<()> {
+        loop {
+            let lock = Lock::wait(&lock_file(self.config))?;
+            self.drain()?;
+            drop(lock);
+            if self.due()?.is_empty() {
+                return Ok(());
+            }
+        }
+    }
+
+    /// As [`sync_folder_now`], but it waits for no other process.
+    fn sync_folder(&mut self) -> Result<()> {
+        if self.config.sync_folder.is_none() {
+            return Ok(());
+        }
+        // The settings may have changed while the drainer was at work.
+        let config = Config::load()?;
+        folder::in_background(&config, self.store);
+        if !self.due()?.is_empty() {
+            self.drain_unless_busy()?;
+            folder::in_background(&config, self.store);
+        }
+        self.store.update_index()
     }
 
     fn drain(&mut self) -> Result<()> {

@@ -12,7 +12,7 @@ use crate::model::session::Session;
 use crate::model::session::update::SessionUpdate;
 use crate::store::Store;
 use crate::{host, log, worker};
-pub use drain::{drain_in_background, drain_now};
+pub use drain::{drain_in_background, drain_now, sync_folder_now};
 
 /// The one way in which a hook's update takes effect. Returns the session as it now is; none if
 /// it was forgotten or its project is excluded.

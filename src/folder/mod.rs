@@ -43,6 +43,12 @@ pub struct Exchanged {
     pub online_only: Option<String>,
 }
 
+impl Exchanged {
+    pub fn and(self, later: Self) -> Self {
+        Self { written: self.written + later.written, read: self.read + later.read, ..later }
+    }
+}
+
 /// What came of a look that may not take long.
 #[derive(Default)]
 pub struct Glance {
@@ -113,13 +119,8 @@ pub fn now(config: &Config, store: &Store) -> Result<Exchanged> {
     // A drainer that found the lock taken has left its changes to us.
     loop {
         let lock = Lock::wait(&lock_file(config))?;
-        let last = exchange(config, store, top)?;
+        total = total.and(exchange(config, store, top)?);
         drop(lock);
-        total = Exchanged {
-            written: total.written + last.written,
-            read: total.read + last.read,
-            ..last
-        };
         if !has_work(store)? {
             return Ok(total);
         }

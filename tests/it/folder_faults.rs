@@ -245,6 +245,20 @@ fn a_restored_store_gets_back_what_it_lost_and_still_erases_in_its_old_files() {
 }
 
 #[test]
+fn one_sync_gives_a_restored_store_the_later_turns_of_its_own_sessions() {
+    let (_folder, laptop, _) = two_computers();
+    let (transcript, backup) = (laptop.transcript(), laptop.root.join("backup"));
+    laptop.import(transcript.user("Add refunds").says("Added."));
+    sync_all(&[&laptop]);
+    laptop.back_up(&backup);
+    laptop.import(transcript.user("Now test them").says("Tested."));
+    sync_all(&[&laptop]);
+    laptop.restore(&backup);
+    laptop.ok(&["sync"]);
+    assert_eq!(laptop.turns().len(), 4);
+}
+
+#[test]
 fn a_newer_format_is_refused_with_the_fix() {
     let (folder, laptop, desktop) = two_computers();
     finish(&laptop, "Mend the login");
