@@ -4,10 +4,10 @@ use anyhow::Result;
 
 use super::review;
 use crate::config::Config;
-use crate::model::session::Session;
 use crate::model::session::brief::{Brief, FailedCheck, Since};
 use crate::model::session::entry::{BRIEF_MARK, Speaker};
 use crate::model::session::transcript_state::{Phase, TranscriptState};
+use crate::model::session::{Outcome, Session};
 use crate::store::{Scope, Store};
 use crate::text::block::Block;
 use crate::text::redact::Redacted;
@@ -167,6 +167,7 @@ fn add_facts(block: &mut Block, session: &Session) {
 fn status(session: &Session) -> String {
     let word = match session.outcome() {
         Some(outcome) => outcome.to_string(),
+        None if session.is_stopped_by_error() => Outcome::Error.to_string(),
         None => session.state.to_string(),
     };
     match session.reason() {

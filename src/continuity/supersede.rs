@@ -10,7 +10,6 @@ use anyhow::Result;
 use super::threads::is_at_work;
 use crate::config::Config;
 use crate::git::{self, feature::is_feature_branch, refs};
-use crate::log;
 use crate::memory::{self, Admitted, sessions};
 use crate::model::project::Project;
 use crate::model::session::same_task::{self, Effort, Relation, Task};
@@ -20,6 +19,7 @@ use crate::model::session::{Closure, Session, SessionId, State, summary, title};
 use crate::store::Store;
 use crate::text::redact::Redacted;
 use crate::time::{DAY, Timestamp};
+use crate::{host, log};
 
 const MAX_THREADS: usize = 30;
 const MAX_AGE_DAYS: u32 = 60;
@@ -166,11 +166,15 @@ impl LaterSession<'_> {
         if !thread.is_own(self.config) || !self.session.is_own(self.config) {
             return Ok(None);
         }
+        let evidence = self.same_work(thread)?;
+        if evidence.is_none() || !(is_at_work || may_work_unseen(thread)) {
+            return Ok(evidence);
+        }
         // While its window stands open, only a finished task counts. Its next prompt undoes that.
-        Ok(self.same_work(thread)?.filter(|evidence| {
-            let is_completed = matches!(evidence, Evidence::Task(Relation::Completed));
-            !is_at_work || (is_completed && thread.state == State::Idle)
-        }))
+        let written = self.state_of(thread)?;
+        let is_idle = thread.state == State::Idle
+            && !thread.local.pending.overlay(&written, None).turn.awaits_agent;
+        Ok(evidence.filter(|it| is_idle && matches!(it, Evidence::Task(Relation::Completed))))
     }
 
     fn state_of(&self, thread: &Session) -> Result<TranscriptState> {
@@ -285,6 +289,14 @@ impl LaterSession<'_> {
         }
         files_in(&git::project_of(self.config, thread), state)
     }
+}
+
+/// Whether it is in a turn where its process cannot be seen: in a container, or on another computer.
+fn may_work_unseen(thread: &Session) -> bool {
+    (thread.remote || thread.process.is_some())
+        && thread.state != State::Idle
+        && !thread.is_stopped_by_error()
+        && host::may_be_running(thread, Timestamp::now())
 }
 
 /// A thread that went on or was reopened after it was linked to has work that the later session

@@ -9,7 +9,7 @@ use std::sync::mpsc;
 use std::thread;
 use std::time::Instant;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 
 use crate::platform::programs::ProcessGroup;
 
@@ -60,6 +60,12 @@ impl Git {
     /// Its output. None if git failed, as it does for a commit that is gone, or printed too much.
     pub fn output(&self, args: &[&str]) -> Result<Option<String>> {
         output_by(&self.group, self.command().args(args), self.deadline)
+    }
+
+    /// For long work between two commands.
+    pub fn check_time(&self) -> Result<()> {
+        ensure!(Instant::now() < self.deadline, OutOfTime);
+        Ok(())
     }
 
     /// In git's order, in which the last of a key counts.

@@ -79,10 +79,11 @@ impl Commits {
         Ok(None)
     }
 
-    /// The stashes, and the commits of local branches that `tips` lack, since a time.
+    /// The stashes, and the commits of local branches and `heads` that `tips` lack, since a time.
     pub fn set_aside(
         git: &Git,
         stashes: &[&str],
+        heads: &[&str],
         tips: &[String],
         since: Timestamp,
     ) -> Result<Self> {
@@ -91,9 +92,17 @@ impl Commits {
         let untracked: Vec<String> = stashes.iter().map(|stash| format!("{stash}^3")).collect();
         let mut args =
             vec![&*since, "-m", "--first-parent", "--root", "--ignore-missing", "--branches"];
-        args.extend(stashes);
+        args.extend(stashes.iter().chain(heads));
         args.extend(untracked.iter().map(String::as_str));
         args.push("--not");
+        args.extend(tips.iter().map(String::as_str));
+        Ok(Self::read(git, &args)?.unwrap_or_default())
+    }
+
+    /// The commits of the remotes' branches that `tips` lack, since a time.
+    pub fn pushed_aside(git: &Git, tips: &[String], since: Timestamp) -> Result<Self> {
+        let since = max_age(since);
+        let mut args = vec![&*since, "--no-merges", "--remotes", "--not"];
         args.extend(tips.iter().map(String::as_str));
         Ok(Self::read(git, &args)?.unwrap_or_default())
     }
@@ -152,6 +161,7 @@ impl History {
         let time = |position: usize| commits.list[position].committed_at;
         let mut seen = HashSet::new();
         for copy in trunks.copies.iter().filter(|copy| seen.insert(&copy.tip)) {
+            git.check_time()?;
             for (hash, carrier) in carriers(&commits, &copy.tip) {
                 if arrivals.get(hash).is_none_or(|known| time(carrier) < time(known.carrier)) {
                     arrivals.insert(hash.clone(), Arrival { carrier, trunk: copy.branch.clone() });
@@ -159,28 +169,31 @@ impl History {
             }
         }
         let mut history = Self { commits, arrivals, undone: HashSet::new() };
-        history.undone = history.find_undone();
+        history.undone = history.find_undone(git)?;
         Ok(history)
     }
 
     /// From the newest commit, so that a revert which was itself reverted takes nothing back.
-    fn find_undone(&self) -> HashSet<String> {
+    fn find_undone(&self, git: &Git) -> Result<HashSet<String>> {
         let mut undone = HashSet::new();
         for (position, revert) in self.commits.iter().enumerate() {
+            git.check_time()?;
             if undone.contains(&revert.hash) {
                 continue;
             }
             for target in message::reverted_by(revert, &self.commits.list[position + 1..]) {
                 let is_part =
                     |hash: &str| self.carrier(hash).is_some_and(|it| it.hash == target.hash);
-                undone.extend(self.arrivals.keys().filter(|hash| is_part(hash)).cloned());
+                if target.is_merge() {
+                    undone.extend(self.arrivals.keys().filter(|hash| is_part(hash)).cloned());
+                }
                 undone.insert(target.hash.clone());
                 if !target.subject().starts_with("Revert ") {
                     undone.insert(revert.hash.clone());
                 }
             }
         }
-        undone
+        Ok(undone)
     }
 
     /// The merge that brought a commit in, or the commit itself if no merge did.
@@ -227,12 +240,24 @@ fn carriers<'a>(commits: &'a Commits, tip: &str) -> HashMap<&'a String, usize> {
     carriers
 }
 
-/// Whether a commit that `tips` gained since a time may be a revert.
-pub fn has_reverts(git: &Git, tips: &[String], since: Timestamp) -> Result<bool> {
-    let since = max_age(since);
-    let mut args = vec![&*since, "--grep=[Rr]evert", "-1"];
+/// Whether a commit that `tips` gained since a time, and that `seen` lack, may be a revert.
+pub fn has_reverts(git: &Git, tips: &[String], seen: &[String], since: Timestamp) -> Result<bool> {
+    let (since, words) = (max_age(since), format!("--grep={}", message::UNDOING));
+    let mut args = vec![&*since, &*words, "--extended-regexp", "--regexp-ignore-case", "-1"];
+    args.push("--ignore-missing");
     args.extend(tips.iter().map(String::as_str));
+    args.push("--not");
+    args.extend(seen.iter().map(String::as_str));
     Ok(log(git, &args)?.is_some_and(|found| !found.is_empty()))
+}
+
+/// Whether a commit of `then` is no longer in `now`, as after a reset or a forced push.
+pub fn has_lost(git: &Git, then: &[String], now: &[String]) -> Result<bool> {
+    let mut args = vec!["rev-list", "-1", "--ignore-missing"];
+    args.extend(then.iter().map(String::as_str));
+    args.push("--not");
+    args.extend(now.iter().map(String::as_str));
+    Ok(git.output(&args)?.is_some_and(|lost| !lost.is_empty()))
 }
 
 /// A tip and its first parents, as far as `others` lack them. Newest first, and without paths.

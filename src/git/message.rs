@@ -3,10 +3,27 @@
 use std::fmt;
 
 use super::history::Commit;
+use super::refs::has_trunk_name;
+use crate::text::phrases::Words;
 
-/// What opens the subject of a pull request's merge on GitHub, Bitbucket and Azure.
-const BEFORE_NUMBER: [&str; 4] =
-    ["merge pull request #", "pull request #", "merged pr ", "merge pr #"];
+/// What opens the subject of a pull request's merge on GitHub, Bitbucket and Azure, or by bors.
+const BEFORE_NUMBER: [&str; 7] = [
+    "merge pull request #",
+    "pull request #",
+    "merged pr ",
+    "merge pr #",
+    "merge #",
+    "auto merge of #",
+    "rollup merge of #",
+];
+/// What they write after the number or the branch. Other words make the subject a mere mention.
+const AFTER_NAME: [&str; 7] = [":", " from ", " in ", " into ", " of ", " - ", " ("];
+/// The trailers in which Gitea and landing scripts give a request's address.
+const BEFORE_ADDRESS: [&str; 5] =
+    ["Reviewed-on: ", "PR-URL: ", "Pull Request resolved: ", "Pull-Request: ", GITLAB_TRAILER];
+/// A message that takes work back has one of these.
+pub(super) const UNDOING: &str =
+    "revert|reverts|reverted|undo|back out|backout|backed out|roll back|rollback|rolled back";
 const GITLAB_TRAILER: &str = "See merge request ";
 
 pub struct PullRequest<'a> {
@@ -47,15 +64,21 @@ impl<'a> PullRequest<'a> {
 
     /// Whether the commit is its merge or its squash. A mention is neither.
     pub fn is_landed_by(&self, commit: &Commit) -> bool {
-        if commit.subject().starts_with("Revert ") {
+        if Words::new(commit.subject()).opens_with("revert") {
             return false;
         }
-        let in_trailer = |line: &str| {
-            let named = line.strip_prefix(GITLAB_TRAILER).and_then(|rest| rest.split_once('!'));
-            named.is_some_and(|(path, number)| number == self.number && self.url.contains(path))
-        };
-        commit.message.lines().any(in_trailer)
-            || landed_number(commit.subject(), self.sign()) == Some(self.number)
+        let mut trailers = commit.message.lines().filter_map(|line| {
+            BEFORE_ADDRESS.iter().find_map(|lead| line.trim_end().strip_prefix(lead))
+        });
+        trailers.any(|name| name == self.url || self.is_called(name))
+            || landed_request(commit).is_some_and(|name| self.is_called(&name))
+    }
+
+    /// Whether `#7` or `team/shop#7` means this one.
+    fn is_called(&self, name: &str) -> bool {
+        name.split_once(self.sign()).is_some_and(|(path, number)| {
+            number == self.number && (path.is_empty() || self.url.contains(&format!("/{path}/")))
+        })
     }
 
     fn sign(&self) -> char {
@@ -69,36 +92,63 @@ impl fmt::Display for PullRequest<'_> {
     }
 }
 
-/// The number of the pull request whose merge or squash has this subject.
-fn landed_number(subject: &str, sign: char) -> Option<&str> {
+/// The pull request whose merge or squash a subject says it is, as `#7`, `!7` or `team/shop#7`.
+fn landed_request(commit: &Commit) -> Option<String> {
+    let subject = commit.subject();
     let opens_with =
         |lead: &str| subject.get(..lead.len()).is_some_and(|it| it.eq_ignore_ascii_case(lead));
-    let number = match BEFORE_NUMBER.iter().find(|lead| sign == '#' && opens_with(lead)) {
-        Some(lead) => subject[lead.len()..].split([' ', ':']).next()?,
-        None => {
-            // Gitea names the branches after it.
-            let is_giteas = subject.starts_with("Merge pull request '");
-            let title = subject.rsplit_once(" from ").filter(|_| is_giteas);
-            let title = title.map_or(subject, |(title, _)| title).trim_end();
-            let (_, note) = title.strip_suffix(')')?.rsplit_once('(')?;
-            note.trim_start_matches("pull request ").strip_prefix(sign)?
+    if let Some(lead) = BEFORE_NUMBER.iter().find(|lead| opens_with(lead)) {
+        let rest = &subject[lead.len()..];
+        let (number, rest) = rest.split_at(rest.bytes().take_while(u8::is_ascii_digit).count());
+        if !number.is_empty() && is_no_mention(commit, rest) {
+            return Some(format!("#{number}"));
         }
-    };
-    number.parse::<u32>().is_ok().then_some(number)
+    }
+    // Gitea names the branches after it, and people add marks such as `[skip ci]`.
+    let after = if subject.starts_with("Merge pull request '") { " from " } else { ") [" };
+    let end = subject.rfind(after).map_or(subject.len(), |at| at + 1);
+    let (_, note) = subject[..end].trim_end().strip_suffix(')')?.rsplit_once('(')?;
+    let name = note.trim_start_matches("pull request ");
+    let (path, number) = name.split_once(['#', '!'])?;
+    (!path.contains(' ') && number.parse::<u32>().is_ok()).then(|| name.into())
+}
+
+/// `rest` is what follows the name of a request or a branch in the commit's subject.
+fn is_no_mention(commit: &Commit, rest: &str) -> bool {
+    commit.is_merge() || rest.trim().is_empty() || AFTER_NAME.iter().any(|it| rest.starts_with(it))
 }
 
 pub fn lands_a_pull_request(commit: &Commit) -> bool {
-    landed_number(commit.subject(), '#').is_some() || commit.message.contains(GITLAB_TRAILER)
+    landed_request(commit).is_some() || commit.message.contains(GITLAB_TRAILER)
 }
 
-/// Those of the earlier commits that a commit takes back. A code host's revert gives only a title.
+/// Whether its subject says that it takes something back, in whatever words.
+pub fn speaks_of_undoing(commit: &Commit) -> bool {
+    Words::new(commit.subject()).has(UNDOING)
+}
+
+/// Whether it reverts a revert.
+pub fn reapplies(commit: &Commit) -> bool {
+    Words::new(commit.subject()).opens_with("reapply|reland|revert revert")
+}
+
+/// Those of the earlier commits that a commit takes back. A code host's revert gives only a number
+/// or a title.
 pub fn reverted_by<'a>(commit: &Commit, earlier: &'a [Commit]) -> Vec<&'a Commit> {
     let mut targets = Vec::new();
     for rest in commit.message.split("This reverts commit ").skip(1) {
         let hash = rest.split(|c: char| !c.is_ascii_hexdigit()).next().unwrap_or_default();
         targets.extend(earlier.iter().find(|it| hash.len() >= 7 && it.hash.starts_with(hash)));
     }
-    if !commit.message.contains("This reverts commit ")
+    if commit.message.contains("This reverts commit ") {
+        return targets;
+    }
+    let request = commit.message.lines().find_map(|line| line.strip_prefix("Reverts "));
+    if let Some((_, number)) = request.and_then(|name| name.trim_end().split_once('#')) {
+        let name = Some(format!("#{number}"));
+        targets.extend(earlier.iter().find(|it| landed_request(it) == name));
+    }
+    if targets.is_empty()
         && let Some(quoted) = commit.subject().strip_prefix("Revert \"")
         && let Some((title, _)) = quoted.rsplit_once('"')
     {
@@ -119,13 +169,15 @@ pub fn merges_a_fork(subject: &str, remote: &str) -> bool {
     owner.is_some_and(|(owner, _)| !remote.contains(&format!("/{}/", owner.to_lowercase())))
 }
 
-/// The branch that a subject says was merged.
-pub fn merged_branch(subject: &str) -> Option<&str> {
+/// The branch that a commit says it merged.
+pub fn merged_branch(commit: &Commit) -> Option<&str> {
+    let subject = commit.subject();
     let leads = ["Merge", "Merged", "Squash", "Squashed", "Squash merge", "Squash-merge"];
     if let Some(rest) =
         leads.iter().find_map(|lead| subject.strip_prefix(lead)?.strip_prefix(" branch '"))
     {
-        return rest.split('\'').next();
+        let (branch, rest) = rest.split_once('\'')?;
+        return is_no_mention(commit, rest).then_some(branch);
     }
     if let Some(rest) = subject.strip_prefix("Merge remote-tracking branch '") {
         let (_remote, branch) = rest.split('\'').next()?.split_once('/')?;
@@ -133,6 +185,9 @@ pub fn merged_branch(subject: &str) -> Option<&str> {
     }
     if let Some(rest) = subject.strip_prefix("Merged in ") {
         return rest.split(' ').next();
+    }
+    if let ["Merge", branch, "into", target] = Vec::from_iter(subject.split(' '))[..] {
+        return has_trunk_name(target).then_some(branch);
     }
     let (_, source) = subject.strip_prefix("Merge pull request ")?.rsplit_once(" from ")?;
     match source.split_once(" into ") {
@@ -173,6 +228,18 @@ mod tests {
             (GITHUB, "Merged PR 7: Add tax", true),
             (GITLAB, "Add tax\n\nSee merge request team/shop!7", true),
             (GITLAB, "Add tax (!7)", true),
+            (GITHUB, "Pull request #7: Add tax", true),
+            (GITHUB, "Auto merge of #7 - team:tax, r=ann", true),
+            (GITHUB, "Add tax (#7) [skip ci]", true),
+            (GITHUB, "Add tax (team/shop#7)", true),
+            (GITHUB, "Add tax\n\nReviewed-on: https://example.com/team/shop/pull/7", true),
+            (GITHUB, "Add tax\n\nPR-URL: https://example.com/team/shop/pull/70", false),
+            (GITHUB, "Add maps (team/maps#7)", false),
+            (GITHUB, "Prepare the docs (see #7)", false),
+            (GITHUB, "Pull request #7 needs this helper", false),
+            (GITHUB, "Merge PR #7 feedback into the notes", false),
+            (GITHUB, "revert: add tax (#7)", false),
+            (GITLAB, "Add maps\n\nSee merge request team/sh!7", false),
             (GITHUB, "Add tax (#70)", false),
             (GITHUB, "Prepare for PR #7", false),
             (GITHUB, "Rename a helper for pull request #7", false),
@@ -186,6 +253,19 @@ mod tests {
             let commit = Commit { message: message.into(), ..Commit::default() };
             let request = PullRequest::parse(url).unwrap();
             assert_eq!(request.is_landed_by(&commit), expected, "{message}");
+        }
+    }
+
+    #[test]
+    fn a_merge_names_a_branch_and_a_mention_does_not() {
+        for (message, expected) in [
+            ("Merge branch 'tax' into 'main'", Some("tax")),
+            ("Merge tax into main", Some("tax")),
+            ("Merge tax into totals", None),
+            ("Merge branch 'tax' once the tests pass", None),
+        ] {
+            let commit = Commit { message: message.into(), ..Commit::default() };
+            assert_eq!(merged_branch(&commit), expected, "{message}");
         }
     }
 }

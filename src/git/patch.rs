@@ -68,6 +68,19 @@ impl Patch {
         if self.0.keys().all(is_changed) { related } else { Vec::new() }
     }
 
+    /// What takes it back. A file without lines has no such lines either.
+    pub fn reversed(mut self) -> Self {
+        let reverse = |line: &String| match line.split_at_checked(1)? {
+            ("+", text) => Some(format!("-{text}")),
+            ("-", text) => Some(format!("+{text}")),
+            _ => None,
+        };
+        for lines in self.0.values_mut() {
+            *lines = lines.iter().filter_map(reverse).collect();
+        }
+        self
+    }
+
     /// False for an empty one, which may be one that git could not make.
     pub fn is_part_of(&self, other: &Self) -> bool {
         !self.0.is_empty()

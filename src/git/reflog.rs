@@ -111,6 +111,12 @@ impl Reflogs {
         self.0.get(name).map_or(&[], Vec::as_slice)
     }
 
+    /// The commit that each work tree is on, with or without a branch.
+    pub fn heads(&self) -> Vec<&str> {
+        let logs = self.0.iter().filter(|(name, _)| name.ends_with("/HEAD"));
+        logs.filter_map(|(_, log)| Some(log.last()?.hash.as_str())).collect()
+    }
+
     /// The branch that had this name at some time in `span`.
     pub fn branch(&self, name: &str, span: RangeInclusive<Timestamp>) -> BranchLog<'_> {
         let names = self.names(name, *span.start());

@@ -24,14 +24,21 @@ pub fn run(context: &HookContext) -> Result<Reply> {
     let recorded = context.warn_on_error(register_and_catch_up(context)).is_some();
     let of_folder = if recorded { context.read_folder() } else { None };
     let sync = if recorded { context.read_through(context.session()) } else { None };
+    let mut git_until = None;
     if recorded {
-        context.warn_on_error(compare_with_git(context));
+        git_until = context.warn_on_error(compare_with_git(context)).flatten();
         context.warn_on_error(read_other_hosts_memory(context));
     }
     let (mut briefing, mut threads) = (Message::default(), Vec::new());
     let listener = context.warn_on_error(context.listener());
     if let Some(listener) = &listener {
-        context.warn_on_error(add_briefing(context, listener, &mut briefing, &mut threads));
+        context.warn_on_error(add_briefing(
+            context,
+            listener,
+            git_until,
+            &mut briefing,
+            &mut threads,
+        ));
     }
     tell::app::add(&mut briefing, context.config, context.now);
     let no_room = tell::learnings::notice(&briefing);
@@ -79,7 +86,7 @@ pub fn add_deferred(
     if store.has_note(id, Note::Unbriefed)? {
         store.remove_note(id, Note::Unbriefed)?;
         store.clear_context(id)?;
-        add_briefing(context, listener, message, &mut Vec::new())?;
+        add_briefing(context, listener, None, message, &mut Vec::new())?;
         tell::app::add(message, context.config, context.now);
     }
     Ok(())
@@ -88,6 +95,7 @@ pub fn add_deferred(
 fn add_briefing(
     context: &HookContext,
     listener: &Listener,
+    git_until: Option<Instant>,
     message: &mut Message,
     offered: &mut Vec<Session>,
 ) -> Result<()> {
@@ -99,7 +107,7 @@ fn add_briefing(
         _ => tell::briefing::add(
             message,
             listener,
-            context.deadline - context.time_left() / 2,
+            git_until.unwrap_or(context.deadline - context.time_left() / 2),
             offered,
         ),
     }
@@ -124,13 +132,16 @@ fn register_and_catch_up(context: &HookContext) -> Result<()> {
     if queue::has_work(store, context.config)? { context.wake_drainer() } else { Ok(()) }
 }
 
-fn compare_with_git(context: &HookContext) -> Result<()> {
+/// If git had to run, returns its deadline, which then holds for the whole start.
+fn compare_with_git(context: &HookContext) -> Result<Option<Instant>> {
     // A person is waiting. What git cannot tell in this time is left to the drainer.
-    let until = Instant::now() + context.time_left() / 7;
+    let until = Instant::now() + context.time_left() / 8;
     match review::at_start(context.store()?, context.config, &context.project, until)? {
-        Status::Done => Ok(()),
-        Status::LeftToDrainer => context.wake_drainer(),
+        Status::Unchanged => return Ok(None),
+        Status::Done => {}
+        Status::LeftToDrainer => context.wake_drainer()?,
     }
+    Ok(Some(until))
 }
 
 fn read_other_hosts_memory(context: &HookContext) -> Result<()> {

@@ -82,6 +82,79 @@ fn a_forks_branch_of_the_same_name_is_other_work() {
 }
 
 #[test]
+fn a_strangers_fork_is_other_work_even_in_its_files_or_if_it_edited_none() {
+    for (edits, is_stranger) in [(true, true), (false, true), (true, false), (false, false)] {
+        let home = Home::with_repository();
+        home.me(400).git("remote add origin https://example.com/team/shop.git");
+        let session = home.past_session("tax", 10);
+        if edits {
+            session.edits("cart.py");
+        }
+        home.import(session.is_cut_off());
+        let author = if is_stranger { home.colleague(6) } else { home.me(6) };
+        author.git("checkout -b fork");
+        author.commit("cart.py", "other\n", "Work");
+        home.colleague(5).git("checkout main");
+        home.colleague(5).git("merge --no-ff -m 'Merge pull request #9 from somebody/tax' fork");
+        assert_eq!(home.show(&session.id)["closed_at"].is_null(), is_stranger, "{edits}");
+    }
+}
+
+#[test]
+fn a_trunk_that_is_merged_into_a_feature_has_not_landed() {
+    let home = Home::with_repository();
+    home.me(11).git("checkout -b develop");
+    home.me(11).commit("notes.txt", "a\n", "Notes");
+    let session = home.past_session("develop", 10);
+    home.import(session.is_cut_off());
+    home.colleague(6).git("checkout -b maps main");
+    home.colleague(6).git("merge --no-ff --no-edit develop");
+    home.colleague(5).git("checkout main");
+    home.colleague(5).git("merge --no-ff --no-edit maps");
+    assert_offered(&home, &session);
+}
+
+#[test]
+fn a_squash_of_its_request_leaves_what_it_committed_afterwards_open() {
+    for (branch, file) in [("logo", "logo.svg"), ("tax", "cart.py")] {
+        let home = Home::with_repository();
+        let session = work_on_a_branch(&home);
+        session.line(json!({"type": "pr-link", "prUrl": "https://example.com/team/shop/pull/7"}));
+        home.me(10).git("tag pushed tax");
+        home.me(10).git(if branch == "tax" { "checkout tax" } else { "checkout -b logo" });
+        let message = json!({"role": "user", "content": "go on"});
+        session.line(json!({"type": "user", "gitBranch": branch, "message": message}));
+        session.edits(file).commits("More", &home.me(10).commit(file, "more\n", "More"));
+        home.import(session.is_cut_off());
+        home.me(5).git("checkout main");
+        home.me(5).git("merge --squash pushed");
+        home.me(5).git("commit -m 'Taxes (#7)'");
+        assert_offered(&home, &session);
+    }
+}
+
+#[test]
+fn edits_on_a_detached_head_or_on_a_branch_that_only_the_remote_has_keep_it_open() {
+    for is_pushed in [false, true] {
+        let home = Home::with_repository();
+        home.me(11).git("checkout -b tax");
+        home.me(11).commit("rates.py", "rate\n", "Rates");
+        let session = home.past_session("tax", 10);
+        home.import(session.edits("cart.py").is_cut_off());
+        home.me(9).git("worktree add --detach ../side");
+        home.write("side/cart.py", "half done\n");
+        home.me(9).git("-C ../side commit -am Unfinished");
+        if is_pushed {
+            home.me(9).git("-C ../side update-ref refs/remotes/origin/later HEAD");
+            home.me(9).git("worktree remove ../side");
+        }
+        home.me(5).git("checkout main");
+        home.me(5).git("merge --no-ff --no-edit tax");
+        assert_offered(&home, &session);
+    }
+}
+
+#[test]
 fn a_stash_that_was_applied_or_that_holds_the_next_task_keeps_nothing_open() {
     let home = Home::with_repository();
     let session = uncommitted_work(&home, "cart.py");
@@ -133,6 +206,9 @@ fn a_reverted_merge_leaves_it_open_or_opens_it_again() {
         (&["merge --ff-only tax"], &["revert --no-edit HEAD HEAD~1"]),
         (&squash, &["revert --no-edit HEAD"]),
         (&squash, &by_title),
+        (&squash, &["revert -n HEAD", "commit -m 'Broken (#8)' -m 'Reverts team/shop#7'"]),
+        (&squash, &["revert -n HEAD", "commit -m 'Back out the taxes'"]),
+        (&["merge --no-ff --no-edit tax"], &["revert -n -m 1 HEAD", "commit -m 'revert: taxes'"]),
     ] {
         for is_seen_between in [false, true] {
             let home = Home::with_repository();
@@ -159,6 +235,34 @@ fn a_revert_of_other_work_or_of_the_revert_leaves_it_closed() {
     assert_closed(&home, &session, "merged its branch tax");
     home.me(3).commit("cart.py", "other\n", "Other");
     home.me(2).git("revert --no-edit HEAD");
+    assert_closed(&home, &session, "merged its branch tax");
+}
+
+#[test]
+fn it_opens_with_a_reset_or_a_revert_and_closes_when_its_work_is_back() {
+    let merge = "merge --no-ff --no-edit tax";
+    for (undo, redo, evidence) in [
+        ("reset --hard HEAD~1", merge, "merged its branch tax"),
+        ("revert --no-edit -m 1 HEAD", "revert --no-edit HEAD", "brought its reverted work back"),
+    ] {
+        let home = Home::with_repository();
+        let session = imported_work(&home);
+        home.me(6).git(merge);
+        assert_closed(&home, &session, "merged its branch tax");
+        home.me(5).git(undo);
+        assert_offered(&home, &session);
+        // Only what is newer than the reopening counts.
+        home.me(-1).git(redo);
+        assert_closed(&home, &session, evidence);
+    }
+}
+
+#[test]
+fn undoing_other_lines_of_its_file_leaves_it_closed() {
+    let home = Home::with_repository();
+    let session = imported_work(&home);
+    home.me(6).git("merge --no-ff --no-edit tax");
+    home.me(5).commit("cart.py", "one\ntwo\ntax\n", "Roll back the coupons");
     assert_closed(&home, &session, "merged its branch tax");
 }
 

@@ -304,6 +304,30 @@ fn its_task_is_completed_while_its_window_stands_open() {
 }
 
 #[test]
+fn a_session_at_work_is_closed_by_no_other() {
+    for is_in_the_background in [false, true] {
+        let home = Home::with_repository();
+        let (working, later) = (home.agent(), home.agent());
+        working.start();
+        working.prompt(TASK);
+        working.edits("cart.py");
+        if is_in_the_background {
+            let answer = "An agent is at the rates. Next I'll add the total.";
+            let tasks = json!([{"type": "subagent", "status": "running"}]);
+            working.says(answer);
+            let fields = json!({"last_assistant_message": answer, "background_tasks": tasks});
+            working.fire("stop-turn", "Stop", fields);
+        }
+        later.start();
+        later.prompt(TASK);
+        later.edits("cart.py");
+        later.answer("Done.");
+        later.end("other");
+        assert_eq!(home.show(&working.id)["closed_at"], Value::Null, "{is_in_the_background}");
+    }
+}
+
+#[test]
 fn its_question_is_asked_again_and_answered() {
     let home = Home::with_repository();
     let (thread, later) = (aged(&home, 2), home.transcript());

@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::branch::OwnBranch;
 use super::repository::Repository;
 use super::work::Work;
-use crate::git::history::Commit;
+use crate::git::history::{Commit, Commits};
 use crate::git::patch::Patch;
 use crate::time::Timestamp;
 
@@ -30,13 +30,18 @@ pub fn holds_a_part(
     // Once its edits are committed, changes to the same files are other work.
     let committed_at = last.map(|last| last.committed_at).filter(|at| *at >= work.edited_at);
     let arrived = Vec::from_iter(arrivals(repository, work));
+    let has_arrived = |path: &String| arrived.iter().any(|commit| commit.paths.contains(path));
     let has_its_edit = |commit: &Commit| {
-        commit.paths.iter().filter(|path| work.edited(path)).any(|path| {
-            commit.committed_at <= committed_at.unwrap_or(merged_at)
-                || !arrived.iter().any(|commit| commit.paths.contains(path))
-        })
+        let is_early = commit.committed_at <= committed_at.unwrap_or(merged_at);
+        commit.paths.iter().any(|path| work.edited(path) && (is_early || !has_arrived(path)))
     };
-    for commit in aside.iter().filter(|commit| !own.contains(&commit.hash)) {
+    // Edits that never arrived may have been pushed on a branch that is gone here.
+    let pushed = if !work.files.iter().all(|it| has_arrived(&it.path)) {
+        Commits::pushed_aside(git, &repository.trunks.tips(), work.edited_at)?
+    } else {
+        Commits::default()
+    };
+    for commit in aside.iter().chain(pushed.iter()).filter(|it| !own.contains(&it.hash)) {
         // A stash keeps untracked files in a commit without parents.
         let is_stash = commit.parents.is_empty()
             || reflogs.of("refs/stash").iter().any(|stash| stash.hash == commit.hash);

@@ -8,9 +8,10 @@ use super::aside;
 use super::branch::OwnBranch;
 use super::repository::{Progress, Repository};
 use super::work::Work;
-use crate::git::history::{Commit, KnownCommit};
+use crate::git::history::{self, Commit, KnownCommit};
 use crate::git::message::{self, PullRequest};
 use crate::git::patch::Patch;
+use crate::model::session::commit::is_hash;
 use crate::text::redact::Redacted;
 use crate::time::Timestamp;
 
@@ -28,7 +29,7 @@ pub struct Merged {
 /// Where a thread's work is now.
 pub enum Whereabouts {
     Merged(Merged),
-    /// Some of it is in a stash or on a local branch, and not on a trunk.
+    /// Some of it is in a stash or on another branch, or was taken back, and is not on a trunk.
     Waiting,
     Unknown,
 }
@@ -38,7 +39,9 @@ pub fn find(repository: &Repository, work: &Work, progress: &Progress) -> Result
     let branch = branch.as_ref();
     let last = branch.and_then(|branch| branch.last_commit.as_ref());
     let waits = last.map(|last| repository.keeps_waiting(&last.hash)).transpose()? == Some(true);
-    Ok(match (Search { repository, work, progress, branch, last, waits }).by_any_evidence()? {
+    let search = Search { repository, work, progress, branch, last, waits };
+    Ok(match search.by_any_evidence()? {
+        Some(_) if search.was_backed_out()? => Whereabouts::Waiting,
         Some(merged) if aside::holds_a_part(repository, work, branch, merged.at)? => {
             Whereabouts::Waiting
         }
@@ -50,7 +53,8 @@ pub fn find(repository: &Repository, work: &Work, progress: &Progress) -> Result
 
 /// For a thread that is not merged now: whether it would be, but for a revert.
 pub fn was_reverted(repository: &Repository, work: &Work) -> Result<bool> {
-    if repository.history.undone.is_empty() {
+    let history = &repository.history;
+    if history.undone.is_empty() && !history.commits.iter().any(message::speaks_of_undoing) {
         return Ok(false);
     }
     let progress = repository.progress_before_reverts(work);
@@ -73,7 +77,7 @@ impl Search<'_> {
             return Ok(None);
         }
         for commit in self.new_commits() {
-            if let Some(deed) = self.names_it(commit)
+            if let Some(deed) = self.names_it(commit)?
                 && !self.leaves_work_out(commit)?
             {
                 return Ok(Some(self.shown_by(commit, &deed)));
@@ -88,6 +92,27 @@ impl Search<'_> {
         Ok(self.by_tip(branch)?.or_else(|| self.by_subject(&branch.name)))
     }
 
+    /// Whether a commit that names no other took the lines of its last commit back, for good.
+    fn was_backed_out(&self) -> Result<bool> {
+        let Repository { git, history, .. } = self.repository;
+        let (Some(last), Some(_)) = (self.last, self.progress.undone) else { return Ok(false) };
+        let changes = history.commits.iter().filter(|commit| {
+            commit.committed_at >= last.committed_at
+                && commit.paths.iter().any(|path| self.work.edited(path))
+                && !self.progress.is_undone(&commit.hash)
+        });
+        let changes = Vec::from_iter(changes);
+        let is_candidate = |it: &&Commit| message::speaks_of_undoing(it) && it.hash != last.hash;
+        let Some(position) = changes.iter().position(is_candidate) else { return Ok(false) };
+        let ours = self.patch_of(last)?;
+        Ok(!ours.is_part_of(&Patch::of_commits(git, &ours.related(&changes[..position]))?)
+            && ours.reversed().is_part_of(&Patch::of_commits(git, &[changes[position]])?))
+    }
+
+    fn patch_of(&self, commit: &KnownCommit) -> Result<Patch> {
+        Patch::between(&self.repository.git, &format!("{}^", commit.hash), &commit.hash)
+    }
+
     /// The commits that were written after the thread stopped, oldest first.
     fn new_commits(&self) -> impl Iterator<Item = &Commit> {
         let later = self.progress.later.iter().rev().copied();
@@ -95,26 +120,43 @@ impl Search<'_> {
     }
 
     /// How a commit says that it lands the thread's pull request or branch.
-    fn names_it(&self, commit: &Commit) -> Option<String> {
+    fn names_it(&self, commit: &Commit) -> Result<Option<String>> {
         let remote = &self.repository.project.key.0;
         if let Some(request) = self.work.pull_request.as_deref().and_then(PullRequest::parse)
             && request.is_landed_by(commit)
             && !request.is_foreign_to(remote)
         {
-            return Some(format!("names its pull request {request}"));
+            return Ok(Some(format!("names its pull request {request}")));
         }
-        let OwnBranch { name, reused_at, .. } = self.branch?;
-        if message::merged_branch(commit.subject()) != Some(name)
+        let Some(OwnBranch { name, reused_at, .. }) = self.branch else { return Ok(None) };
+        let Repository { history, trunks, .. } = self.repository;
+        if message::merged_branch(commit) != Some(name)
             || self.repository.trunk_of(&commit.hash) == name
             || reused_at.is_some_and(|at| commit.committed_at >= at)
         {
-            return None;
+            return Ok(None);
         }
+        // A trunk is also merged into other branches, to bring them up to date.
+        let is_update = trunks.has(name)
+            && history.carrier(&commit.hash).is_some_and(|carrier| carrier.hash != commit.hash);
         // Anybody's fork may have a branch of this name.
-        let is_other_work = message::merges_a_fork(commit.subject(), remote)
-            && !self.work.files.is_empty()
-            && !self.progress.all().any(|commit| self.may_change_its_files(commit));
-        (!is_other_work).then(|| format!("merged its branch {name}"))
+        let is_other_work =
+            message::merges_a_fork(commit.subject(), remote) && !self.may_bring_its_work(commit)?;
+        Ok((!is_update && !is_other_work).then(|| format!("merged its branch {name}")))
+    }
+
+    /// Whether a merge brought in a commit of the thread's person, in one of its files if it has any.
+    fn may_bring_its_work(&self, merge: &Commit) -> Result<bool> {
+        let Repository { git, history, author, .. } = self.repository;
+        // Its branch's commits may be older than the history that was read.
+        let tip = history::describe(git, &[merge.parents.get(1).unwrap_or(&merge.hash)])?;
+        let is_brought =
+            |it: &&Commit| history.carrier(&it.hash).is_some_and(|by| by.hash == merge.hash);
+        let brought = self.progress.all().filter(is_brought).chain(&tip);
+        Ok(brought.filter(|commit| !commit.is_merge()).any(|commit| {
+            (author.wrote(commit) || !self.work.knows_files)
+                && (self.work.files.is_empty() || self.may_change_its_files(commit))
+        }))
     }
 
     fn may_change_its_files(&self, commit: &Commit) -> bool {
@@ -134,7 +176,28 @@ impl Search<'_> {
         let copies = self.repository.refs.copies(&branch.name).into_iter();
         let pushed = copies.filter(|copy| copy.name.starts_with("refs/remotes/"));
         let pushed: Vec<String> = pushed.map(|copy| copy.tip).collect();
-        Ok(!pushed.is_empty() && !self.repository.git.is_in(&last.hash, &pushed)?)
+        Ok((!pushed.is_empty() && !self.repository.git.is_in(&last.hash, &pushed)?)
+            || self.stops_short(landing, last)?)
+    }
+
+    /// Whether a squash holds the thread's earlier commits and not its last, which it made on
+    /// another branch or did not push.
+    fn stops_short(&self, squash: &Commit, last: &KnownCommit) -> Result<bool> {
+        let Repository { git, aside, .. } = self.repository;
+        let hashes = self.work.commits.iter().map(|own| own.hash.as_str());
+        let hashes = Vec::from_iter(hashes.filter(|it| is_hash(it) && !last.hash.starts_with(it)));
+        let Some(last) = aside.get(&last.hash).filter(|_| !hashes.is_empty()) else {
+            return Ok(false);
+        };
+        let earlier = history::describe(git, &hashes)?;
+        let is_touched = |own: &Commit| own.paths.iter().any(|path| squash.paths.contains(path));
+        if !earlier.iter().any(is_touched) || last.paths.is_empty() {
+            return Ok(false);
+        }
+        let landed = Patch::of_commits(git, &[squash])?;
+        Ok(!is_touched(last)
+            || (landed.is_part_of(&Patch::of_commits(git, &Vec::from_iter(&earlier))?)
+                && !Patch::of_commits(git, &[last])?.is_part_of(&landed)))
     }
 
     fn by_own_commit(&self, last: &KnownCommit, branch: &str) -> Result<Option<Merged>> {
@@ -151,11 +214,22 @@ impl Search<'_> {
             }
         };
         if !came_later || repository.git.is_in(&last.hash, &progress.old_tips)? {
-            return Ok(None);
+            return self.by_reapplying(last);
         }
         let (hash, trunk) = (short(&last.hash), repository.trunk_of(&last.hash));
         let sentence = format!("Commit {hash} of its branch {branch} has reached {trunk}.");
         Ok(Some(self.evidence(&sentence, last.committed_at)))
+    }
+
+    /// For a commit that had arrived, and whose revert opened the thread again.
+    fn by_reapplying(&self, last: &KnownCommit) -> Result<Option<Merged>> {
+        let git = &self.repository.git;
+        for commit in self.new_commits().filter(|commit| message::reapplies(commit)) {
+            if self.patch_of(last)?.is_part_of(&Patch::of_commits(git, &[commit])?) {
+                return Ok(Some(self.shown_by(commit, "brought its reverted work back")));
+            }
+        }
+        Ok(None)
     }
 
     /// The branch may have been amended or added to before it was merged.

@@ -14,7 +14,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 
 use super::threads::THREAD_DAYS;
 use crate::config::Config;
@@ -44,8 +44,9 @@ const COMMAND_TIMEOUT: Duration = Duration::from_secs(20);
 /// A file's time comes from a coarser clock than ours.
 const CLOCK_SLACK: Duration = Duration::from_secs(1);
 
-#[derive(PartialEq)]
 pub enum Status {
+    /// Git was not run.
+    Unchanged,
     Done,
     LeftToDrainer,
 }
@@ -58,16 +59,18 @@ pub fn at_start(
     project: &Project,
     deadline: Instant,
 ) -> Result<Status> {
-    let Some(reviewer) = Reviewer::new(store, config, project) else { return Ok(Status::Done) };
+    let Some(reviewer) = Reviewer::new(store, config, project) else {
+        return Ok(Status::Unchanged);
+    };
     if let Some(last) = store.review(&repository_name(project))?
         && last.tips == reviewer.trunks.tips()
         && last.unfinished_in.is_none()
     {
         match watch::change(&last.watched) {
-            Change::None => return Ok(Status::Done),
+            Change::None => return Ok(Status::Unchanged),
             Change::Edited(files) => {
                 reviewer.offer_again(last, &files)?;
-                return Ok(Status::Done);
+                return Ok(Status::Unchanged);
             }
             Change::Unknown => {}
         }
@@ -217,8 +220,8 @@ impl<'a> Reviewer<'a> {
         threads.into_iter().map(|thread| reader.read(thread)).collect()
     }
 
-    /// The threads that git has lately closed, if anything was reverted since.
-    fn merged_works(&self, deadline: Instant) -> Result<Vec<Work>> {
+    /// The threads that git has lately closed, if anything was reverted or reset since.
+    fn merged_works(&self, reach: Reach, deadline: Instant) -> Result<Vec<Work>> {
         let scope = memory::scope(self.store, self.project)?;
         let since = Timestamp::now() - DAY * REVERT_DAYS;
         let threads = self.store.merged_sessions(&scope, since, MAX_THREADS_AT_START)?;
@@ -226,7 +229,15 @@ impl<'a> Reviewer<'a> {
             return Ok(Vec::new());
         };
         let git = Git::new(&self.project.root, deadline)?;
-        if !history::has_reverts(&git, &self.trunks.tips(), since)? {
+        let tips = self.trunks.tips();
+        let then = BTreeSet::from_iter(threads.iter().flat_map(tips_when_closed).cloned());
+        // A start has no time to judge them all again at each pull, for one old revert.
+        let last = self.store.review(&repository_name(self.project))?;
+        let last = last.filter(|it| matches!(reach, Reach::Offered) && it.unfinished_in.is_none());
+        let seen = last.map(|last| last.tips).unwrap_or_default();
+        if !history::has_reverts(&git, &tips, &seen, since)?
+            && !history::has_lost(&git, &Vec::from_iter(then), &tips)?
+        {
             return Ok(Vec::new());
         }
         let mut reader = self.reader();
@@ -239,7 +250,7 @@ impl<'a> Reviewer<'a> {
         let mut works = self.works(reach)?;
         let moved_at = self.moved_at();
         works.retain(|work| work.stopped_at < moved_at);
-        works.extend(self.merged_works(deadline)?);
+        works.extend(self.merged_works(reach, deadline)?);
         let findings = self.findings(&works, deadline)?;
         let affected: Vec<&Work> = findings.iter().map(|(work, _)| *work).collect();
         // A merged thread's files come last: most such threads close now, and need no watching.
@@ -270,7 +281,7 @@ impl<'a> Reviewer<'a> {
         };
         let repository = self.repository(since, deadline)?;
         for work in works {
-            ensure!(Instant::now() < deadline, OutOfTime);
+            repository.git.check_time()?;
             findings.extend(judge(&repository, work)?.map(|finding| (work, finding)));
         }
         Ok(findings)
@@ -349,6 +360,9 @@ fn judge(repository: &Repository, work: &Work) -> Result<Option<Finding>> {
     let is_closed = work.thread.closure.is_some();
     Ok(match merged::find(repository, work, &progress)? {
         Whereabouts::Merged(merged) => (!is_closed).then_some(Finding::Merged(merged)),
+        Whereabouts::Waiting if is_closed && was_reset(repository, work)? => {
+            Some(Finding::Reverted)
+        }
         _ if is_closed => merged::was_reverted(repository, work)?.then_some(Finding::Reverted),
         Whereabouts::Waiting => work.thread.local.stale.is_some().then_some(Finding::Waiting),
         // Another clone, which has fetched more, may have found a sign.
@@ -356,6 +370,15 @@ fn judge(repository: &Repository, work: &Work) -> Result<Option<Finding>> {
             .or_else(|| work.thread.local.stale.clone())
             .map(Finding::Stale),
     })
+}
+
+fn was_reset(repository: &Repository, work: &Work) -> Result<bool> {
+    history::has_lost(&repository.git, tips_when_closed(&work.thread), &repository.trunks.tips())
+}
+
+/// Empty if it was closed on another computer.
+fn tips_when_closed(thread: &Session) -> &[String] {
+    if thread.local.merged_at.is_some() { &thread.local.default_tips } else { &[] }
 }
 
 fn offered_since() -> Timestamp {

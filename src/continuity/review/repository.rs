@@ -23,7 +23,7 @@ pub struct Repository<'a> {
     pub author: Author,
     pub reflogs: Reflogs,
     pub history: History,
-    /// The stashes, and the commits of local branches, that no trunk has.
+    /// The stashes, and the commits of local branches and work trees, that no trunk has.
     pub aside: Commits,
 }
 
@@ -53,7 +53,8 @@ impl<'a> Repository<'a> {
         let history = History::read(&git, trunks, since)?;
         let reflogs = Reflogs::read(&git, refs.git_dir, trunks)?;
         let stashes = reflogs.of("refs/stash").iter().map(|stash| stash.hash.as_str());
-        let aside = Commits::set_aside(&git, &Vec::from_iter(stashes), &trunks.tips(), since)?;
+        let stashes = Vec::from_iter(stashes);
+        let aside = Commits::set_aside(&git, &stashes, &reflogs.heads(), &trunks.tips(), since)?;
         Ok(Self { project, refs, trunks, git, author, reflogs, history, aside })
     }
 

@@ -56,7 +56,7 @@ fn whereabouts(repository: &Repository, work: &Work, uncommitted: usize) -> Resu
             (Some(false), "Its work was merged, and then reverted.".into())
         }
         (Whereabouts::Waiting, _) => {
-            let place = "it waits on a local branch or in a stash";
+            let place = "it waits on a branch or in a stash";
             (Some(false), format!("Its work has not reached {default}: {place}."))
         }
         (_, Some(last)) if progress.is_undone(&last.hash) => {

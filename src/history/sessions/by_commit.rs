@@ -94,7 +94,7 @@ fn tie_by_message(commit: &Commit, session: &Session, state: &TranscriptState) -
     {
         return Some(format!("worked on pull request {}", request.number));
     }
-    let branch = merged_branch(commit.subject())?;
+    let branch = merged_branch(commit)?;
     // Merging the default branch into another says nothing of who worked on the default one.
     let is_landing = !commit.subject().contains("' into ") && !commit.subject().contains("' of ");
     let has_work = !state.files.is_empty() || !state.commits.is_empty();

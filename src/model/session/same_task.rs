@@ -3,13 +3,34 @@
 
 use std::collections::BTreeSet;
 
-use crate::text::phrases::Words;
+use crate::text::phrases::{Words, is_among};
 use crate::text::redact::Redacted;
 use crate::text::terms::{Terms, is_commonplace, is_version_control};
 
 const ASKING: &str = "what|why|how|where|when|which|who|is|are|does|did|explain|describe|tell me";
 /// These ask for work, though they end in a question mark.
 const ORDERING: &str = "can you|could you|would you|will you|can we|could we";
+/// What a request opens with before it says anything.
+const POLITE: &str = "please|just|now|also|ok|so|then|and|but|lets|can you|could you|can we";
+/// Work that is done around a thing, and does not make it. Each kind has its synonyms.
+const CHORES: [&str; 8] = [
+    "rename",
+    "document|docs|documentation|readme|comment",
+    "log|logging",
+    "format|reformat|lint|style",
+    "translate",
+    "review|benchmark|profile",
+    "remove|delete|drop|revert",
+    "add tests|write tests|add a test",
+];
+/// These say that work goes on, and nothing of its subject.
+const GOING_ON: &str = "complete|resume|pick up|carry on|wrap up|finalize|remaining|unfinished|\
+                        rest of|left off|from yesterday";
+/// A clause that opens so names what is not to be worked on. So does what follows [`EXCEPT`].
+const NOT: &str = "dont|do not|never|leave|ignore|skip|forget|like|as in|same as";
+const EXCEPT: &str = "without|except|unlike|similar to|just like|the same way as";
+/// What comes before these says what is to be done, and what follows says where.
+const PLACING: &str = "to|in|into|on|for|from|of|at|by|about|when|while|before|after|during";
 
 /// What a session was asked for, and what it did.
 #[derive(Default)]
@@ -29,16 +50,54 @@ pub struct Effort {
 pub struct Task {
     text: String,
     words: Vec<String>,
+    /// Those that say what is to be done: "tax" in "Add tax to the cart total".
+    heads: Vec<String>,
+    /// Those that it has only for what is to be left alone.
+    left_alone: Vec<String>,
 }
 
 impl Task {
     pub fn new(text: &str) -> Self {
-        Self { text: text.to_lowercase(), words: distinctive_words(text) }
+        let (mut heads, mut asked_for) = (Vec::new(), Vec::new());
+        for clause in clauses(text) {
+            let words = Words::new(clause).skipping(POLITE);
+            if words.opens_with(NOT) {
+                continue;
+            }
+            let head = clause.split(' ').take_while(|it| !is_among(&it.to_lowercase(), PLACING));
+            heads.extend(distinctive_words(&Vec::from_iter(head).join(" ")));
+            let excepted =
+                words.following(EXCEPT).map(|rest| Vec::from_iter(rest.iter()).join(" "));
+            let excepted = distinctive_words(&excepted.unwrap_or_default());
+            asked_for
+                .extend(distinctive_words(clause).into_iter().filter(|it| !excepted.contains(it)));
+        }
+        let words = distinctive_words(text);
+        let left_alone = words.iter().filter(|word| !asked_for.contains(word)).cloned().collect();
+        Self { text: text.to_lowercase(), words, heads, left_alone }
     }
 
     /// Without this, no relation is worth looking for.
     pub fn has_a_word_of(&self, other: &Self) -> bool {
         self.text == other.text || self.words.iter().any(|word| other.words.contains(word))
+    }
+
+    /// "Fix the failing tests" does not, nor does a bare command such as `/next-story`.
+    fn names_a_subject(&self) -> bool {
+        let is_command = self.text.strip_prefix('/').is_some_and(|it| !it.contains([' ', '/']));
+        !is_command && !self.words.is_empty()
+    }
+
+    /// Whether it has the other's words only to say where its own work lies, as "Add metrics to the
+    /// CSV export" and "Document the CSV export" have those of "Add a CSV export".
+    fn is_work_beside(&self, other: &Self) -> bool {
+        let (ours, theirs) = (Words::new(&self.text).skipping(POLITE), Words::new(&other.text));
+        let is_chore = CHORES.iter().any(|chore| ours.opens_with(chore) && !theirs.has(chore))
+            || (ours.has("typo|typos") && !theirs.has("typo|typos"));
+        let has_own_head = self.heads.iter().any(|word| !other.words.contains(word))
+            && !other.heads.is_empty()
+            && !self.heads.iter().any(|word| other.heads.contains(word));
+        is_chore || has_own_head
     }
 }
 
@@ -66,9 +125,13 @@ enum Likeness {
 
 pub fn relation(later: &Effort, thread: &Effort) -> Option<Relation> {
     let pairs = later.tasks.iter().flat_map(|ours| thread.tasks.iter().map(move |it| (ours, it)));
-    let (likeness, is_question) = pairs
+    let (likeness, names_a_subject, is_question) = pairs
         .map(|(ours, theirs)| {
-            (likeness(ours, theirs), is_question(&theirs.text) && is_question(&ours.text))
+            let (we_ask, they_ask) = (is_question(&ours.text), is_question(&theirs.text));
+            // Asking about a task is not being given it.
+            let most =
+                if we_ask && !they_ask { Likeness::SameSubject } else { Likeness::Identical };
+            (likeness(ours, theirs).min(most), theirs.names_a_subject(), we_ask && they_ask)
         })
         .max()?;
     // "Address the review comments" is other work on another branch.
@@ -82,6 +145,12 @@ pub fn relation(later: &Effort, thread: &Effort) -> Option<Relation> {
         }
         _ => false,
     };
+    let in_most_files = shared_files * 2 > thread.files.len();
+    // Where the request names no subject, the files have to.
+    let both_edited = !later.files.is_empty() && !thread.files.is_empty();
+    if !names_a_subject && both_edited && !in_most_files && !mended_its_check {
+        return None;
+    }
     let is_completed = match likeness {
         Likeness::Identical if same_branch => true,
         _ if is_question && thread.files.is_empty() => likeness >= Likeness::Reworded,
@@ -92,12 +161,13 @@ pub fn relation(later: &Effort, thread: &Effort) -> Option<Relation> {
     if is_completed && later.is_finished {
         return Some(Relation::Completed);
     }
-    if likeness >= Likeness::Repeated && edited_for_it {
+    // A finished session is no thread, so it could not hand a failing check on.
+    let drops_a_failure = later.is_finished && later.failed_check.is_some();
+    if likeness >= Likeness::Repeated && edited_for_it && !drops_a_failure {
         return Some(Relation::CarriedOn);
     }
     let is_related =
         likeness >= Likeness::SameSubject || (likeness == Likeness::SomeWords && mended_its_check);
-    let in_most_files = shared_files * 2 > thread.files.len();
     (later.is_finished && same_branch && is_related && in_most_files).then_some(Relation::Overtook)
 }
 
@@ -105,18 +175,22 @@ fn likeness(later: &Task, earlier: &Task) -> Likeness {
     if later.text == earlier.text {
         return Likeness::Identical;
     }
-    let (ours, theirs) = (&later.words, &earlier.words);
+    let (mut ours, theirs) = (later.words.clone(), &earlier.words);
+    ours.retain(|word| !later.left_alone.contains(word) || earlier.left_alone.contains(word));
     let (shared, missing): (Vec<_>, Vec<_>) = theirs.iter().partition(|word| ours.contains(word));
     let has_new_words = ours.len() > shared.len();
     // A request names its subject early: "Add tax to the cart total" is not about the cart total.
-    let names_its_subject = theirs[..theirs.len() / 2].iter().any(|word| ours.contains(word));
-    if missing.is_empty() && shared.len() >= 2 {
-        Likeness::Repeated
-    } else if shared.is_empty()
-        || missing.iter().any(|word| word.parse::<u32>().is_ok())
-        || swaps_a_word(&later.text, &earlier.text)
+    let names_its_subject = theirs[..theirs.len() / 2].iter().any(|word| ours.contains(word))
+        || (!has_new_words && Words::new(&later.text).has("finish|continue|complete|resume"));
+    if shared.is_empty()
+        || missing.iter().any(|word| word.split('.').all(|part| part.parse::<u32>().is_ok()))
+        || (!missing.is_empty() && swaps_a_word(&later.text, &earlier.text, &ours))
     {
         Likeness::None
+    } else if later.is_work_beside(earlier) {
+        Likeness::SomeWords
+    } else if missing.is_empty() && shared.len() >= 2 {
+        Likeness::Repeated
     } else if !names_its_subject {
         Likeness::SomeWords
     } else if shared.len() >= missing.len() && shared.len() >= if has_new_words { 3 } else { 2 } {
@@ -127,33 +201,42 @@ fn likeness(later: &Task, earlier: &Task) -> Likeness {
 }
 
 /// Whether one is the other with another thing in one place, as "Limit the login rate" and "Limit
-/// the search rate" are.
-fn swaps_a_word(one: &str, other: &str) -> bool {
+/// the search rate" are. Of the first, only the words that it `asks_for` count.
+fn swaps_a_word(one: &str, other: &str, asks_for: &[String]) -> bool {
     let (one, other) = (Words::new(one), Words::new(other));
     let (one, other): (Vec<&str>, Vec<&str>) = (one.iter().collect(), other.iter().collect());
     let start = one.iter().zip(&other).take_while(|(a, b)| a == b).count();
-    let (one, other) = (&one[start..], &other[start..]);
-    let end = one.iter().rev().zip(other.iter().rev()).take_while(|(a, b)| a == b).count();
-    if start == 0 {
-        return false;
-    }
-    let differing = |words: &[&str]| distinctive_words(&words[..words.len() - end].join(" "));
-    let (one, other) = (differing(one), differing(other));
-    !one.is_empty() && !other.is_empty() && !one.iter().any(|it| other.contains(it))
+    let rest = |words: &[&str]| distinctive_words(&words[start..].join(" "));
+    let (mut one, other) = (rest(&one), rest(&other));
+    one.retain(|word| asks_for.contains(word));
+    let is_own =
+        |ours: &[String], theirs: &[String]| ours.first().is_some_and(|it| !theirs.contains(it));
+    start > 0 && is_own(&one, &other) && is_own(&other, &one)
 }
 
-/// In their order. Lone digits count too, since they may be all that tells "step 1" from "step 2".
+fn clauses(text: &str) -> impl Iterator<Item = &str> {
+    let parts = text.split([',', ';', ':', '→']).flat_map(|part| part.split(". "));
+    parts.flat_map(|part| part.split(" but "))
+}
+
+/// In their order. Lone digits count too, since they may be all that tells "step 1" from "step 2",
+/// and "3-4" counts as a whole.
 fn distinctive_words(text: &str) -> Vec<String> {
     let (terms, words) = (Terms::without_stop_words(text), Words::new(text));
     let mut found = terms.distinct();
     found.retain(|term| !is_commonplace(term) && !is_version_control(term));
+    let going_on = GOING_ON.split('|').filter(|phrase| words.has(phrase));
+    let going_on = Terms::without_stop_words(&Vec::from_iter(going_on).join(" "));
+    found.retain(|term| going_on.iter().all(|it| it != *term));
     found.extend(words.iter().filter(|word| word.len() == 1 && word.parse::<u8>().is_ok()));
-    found.into_iter().map(String::from).collect()
+    let numbers = text.split(|c: char| !c.is_ascii_digit() && !matches!(c, '.' | '-'));
+    let numbers = numbers.map(|number| number.trim_matches(['.', '-']).replace('-', "."));
+    found.into_iter().map(String::from).chain(numbers.filter(|it| it.contains('.'))).collect()
 }
 
 fn is_question(task: &str) -> bool {
     let words = Words::new(task);
-    words.opens_with(ASKING) || (task.ends_with(['?', '？']) && !words.opens_with(ORDERING))
+    words.opens_with(ASKING) || (task.ends_with(['?', '？']) && !words.has(ORDERING))
 }
 
 #[cfg(test)]
@@ -162,6 +245,8 @@ mod tests {
 
     const TAX: &str = "Add sales tax to the cart total";
     const LIMIT: &str = "Add rate limiting to the login endpoint";
+
+    const CRASH: &str = "Fix the crash when uploading large images";
 
     fn effort(task: &str, files: &[&str]) -> Effort {
         let files = files.iter().map(ToString::to_string).collect();
@@ -180,6 +265,30 @@ mod tests {
             (TAX, "The cart should charge sales tax", true),
             (LIMIT, "Finish the login rate limiter", true),
             (LIMIT, "Implement a rate limiter for the login route", true),
+            ("Remove the legacy billing module", "Delete the legacy billing module", true),
+            (TAX, "We still need sales tax in the cart total, can you do that?", true),
+            (TAX, "Pick up the sales tax work", true),
+            (TAX, "Update the cart total to include sales tax", true),
+            (TAX, "Finish the sales tax on the cart total, but don't change the API", true),
+            (LIMIT, "Protect the login endpoint with rate limiting", true),
+            (CRASH, "Large image uploads crash the app", true),
+            ("Allow checkout without login", "Finish checkout without login", true),
+            ("Rename the cart module", "Rename the cart module everywhere", true),
+            (TAX, "Fix a typo in the sales tax of the cart total", false),
+            (TAX, "Please document the sales tax on the cart total", false),
+            (TAX, "Log the cart total before sales tax", false),
+            (TAX, "Show the cart total without sales tax", false),
+            (TAX, "Leave the sales tax on the cart total for later, just add a coupon", false),
+            (TAX, "What is left of the sales tax on the cart total?", false),
+            (LIMIT, "Add metrics for the rate limiting of the login endpoint", false),
+            (LIMIT, "Add rate limiting to the signup endpoint, like the login one", false),
+            (CRASH, "Compress large images before uploading", false),
+            (CRASH, "Show a progress bar when uploading large images", false),
+            ("Add CSV export", "Fix the date format in the CSV export", false),
+            (LIMIT, "Add rate limiting to the signup endpoint and tell me how", false),
+            ("/build-story 3-4", "/build-story 3.4, please", true),
+            ("/build-story 3-3", "/build-story 3-4", false),
+            ("/build-story 3-5", "/check-story 5-3", false),
             (TAX, "Add a discount to the cart total", false),
             (TAX, "Fix the cart total", false),
             (TAX, "Add sales tax to the invoice total", false),
@@ -194,6 +303,23 @@ mod tests {
             assert_eq!(found, expected, "{later}");
             assert!(!closes(&effort(later, &["b.py"]), &effort(thread, &["a.py"])), "{later}");
         }
+    }
+
+    #[test]
+    fn a_request_that_names_no_subject_is_the_same_only_in_the_same_files() {
+        for task in ["Fix the failing tests", "/next-story"] {
+            let thread = effort(task, &["a.py", "todo.md"]);
+            assert!(closes(&effort(task, &["a.py", "todo.md"]), &thread));
+            assert!(!closes(&effort(task, &["b.py", "todo.md"]), &thread));
+        }
+    }
+
+    #[test]
+    fn a_session_that_leaves_a_check_failing_takes_it_up_only_as_a_thread() {
+        let later = effort("Finish the sales tax on the cart total", &["a"]);
+        let later = Effort { failed_check: Redacted::non_empty("pytest"), ..later };
+        assert!(!closes(&later, &effort(TAX, &["a"])));
+        assert!(closes(&Effort { is_finished: false, ..later }, &effort(TAX, &["a"])));
     }
 
     #[test]
