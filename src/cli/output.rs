@@ -51,17 +51,12 @@ pub fn labelled(label: &str, text: &str) -> Result<()> {
 /// As [`labelled`]. `style` is given each row, and may add escape sequences.
 pub fn styled(label: &str, text: &str, style: impl Fn(&str) -> String) -> Result<()> {
     let indent = console::measure_text_width(label);
-    let mut rows = Vec::new();
-    for line in text.split('\n') {
-        match columns() {
-            Some(columns) => {
-                let line = line.replace('\t', "    ");
-                rows.extend(wrapping::prose(&line, indent, columns).into_iter().map(&style));
-            }
-            None => rows.push(line.to_owned()),
-        }
-    }
-    verbatim(format_args!("{label}{}", rows.join(&format!("\n{:indent$}", ""))))
+    let Some(columns) = columns() else {
+        return verbatim(label.to_owned() + &text.replace('\n', &format!("\n{:indent$}", "")));
+    };
+    let text = text.replace('\t', "    ");
+    let rows = text.split('\n').flat_map(|line| wrapping::prose(line, indent, columns));
+    verbatim(wrapping::hang(label, &rows.collect::<Vec<_>>(), columns, style))
 }
 
 /// Tells of a problem on stderr.

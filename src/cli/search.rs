@@ -64,9 +64,11 @@ impl Args {
             return output::say(self.coverage.nothing("matches", &next));
         }
         let now = Timestamp::now();
+        // A terminal has no room for the title beside the facts.
+        let gap = if output::columns().is_some() { "\n" } else { "  " };
         for hit in &hits {
             let title = match &hit.title {
-                Some(title) => format!("  {}", title.line(80)),
+                Some(title) => format!("{gap}{}", title.line(80)),
                 None => String::new(),
             };
             let line = match hit.line {

@@ -2,12 +2,12 @@
 
 use anyhow::Result;
 use console::{Alignment, measure_text_width, pad_str};
+use unicode_segmentation::UnicodeSegmentation;
 
 use super::output::{columns, say, verbatim};
-use crate::text;
+use crate::text::{self, wrap};
 
 const GAP: &str = "  ";
-const ELLIPSIS: char = '…';
 
 /// Prints `when_empty` in place of a table with no rows.
 pub fn print(header: &[&str], rows: Vec<Vec<String>>, when_empty: &str) -> Result<()> {
@@ -75,25 +75,9 @@ fn narrow(widths: &mut [usize], available: usize) {
 
 /// A path keeps its end, and any other text its start.
 fn fitted(cell: &str, width: usize) -> String {
-    if measure_text_width(cell) <= width {
-        return cell.to_owned();
-    }
+    let reversed = |text: &str| text.graphemes(true).rev().collect::<String>();
     if cell.contains(['/', '\\']) && !cell.contains(' ') {
-        let kept: String = as_many_as_fit(cell.chars().rev(), width).into_iter().rev().collect();
-        return format!("{ELLIPSIS}{kept}");
+        return reversed(&wrap::fit(&reversed(cell), width));
     }
-    format!("{}{ELLIPSIS}", String::from_iter(as_many_as_fit(cell.chars(), width)))
-}
-
-/// Leaves room for the ellipsis.
-fn as_many_as_fit(characters: impl Iterator<Item = char>, width: usize) -> Vec<char> {
-    let (mut kept, mut used) = (Vec::new(), 1);
-    for character in characters {
-        used += measure_text_width(character.encode_utf8(&mut [0; 4]));
-        if used > width {
-            break;
-        }
-        kept.push(character);
-    }
-    kept
+    wrap::fit(cell, width)
 }

@@ -15,7 +15,7 @@ mod unix;
 #[cfg(windows)]
 mod windows;
 
-pub use os::{metadata, system};
+pub use os::{metadata, signals, system};
 #[cfg(unix)]
 use unix as os;
 #[cfg(windows)]

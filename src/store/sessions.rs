@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::ops::RangeInclusive;
 
 use anyhow::Result;
-use rusqlite::{Params, named_params};
+use rusqlite::{Params, ToSql, named_params, params_from_iter};
 
 use super::columns::Json;
 use super::named_row::{NamedRow, by_name};
@@ -209,12 +209,12 @@ impl Store {
 
     /// As [`Self::recent_sessions`], for a scope that may be every project.
     pub fn latest_titled(&self, scope: &Scope, limit: usize) -> Result<Vec<Session>> {
-        self.latest(scope, "working_on NOTNULL", limit)
+        self.latest(scope, "working_on NOTNULL", None, limit)
     }
 
     /// The latest with open work that is not stale, live ones included.
     pub fn latest_not_stale(&self, scope: &Scope, limit: usize) -> Result<Vec<Session>> {
-        self.latest(scope, "open AND local->>'stale' ISNULL", limit)
+        self.latest(scope, "open AND local->>'stale' ISNULL", None, limit)
     }
 
     /// The latest with a title that ended on the branch.
@@ -230,10 +230,29 @@ impl Store {
         Ok(newest(limit, sessions))
     }
 
-    fn latest(&self, scope: &Scope, condition: &str, limit: usize) -> Result<Vec<Session>> {
+    /// The latest whose id starts with the name, or whose branch contains it.
+    pub fn latest_named(&self, scope: &Scope, name: &str, limit: usize) -> Result<Vec<Session>> {
+        // Each half reads only an index.
+        let condition = "number IN (\
+             SELECT number FROM sessions WHERE id >= ?1 AND id < ?1 || char(1114111) UNION ALL \
+             SELECT number FROM sessions WHERE instr(lower(branch), lower(?1)))";
+        self.latest(scope, condition, Some(name), limit)
+    }
+
+    /// `value` is the condition's parameter, if it has one.
+    fn latest(
+        &self,
+        scope: &Scope,
+        condition: &str,
+        value: Option<&str>,
+        limit: usize,
+    ) -> Result<Vec<Session>> {
         if scope.parameter().is_some() {
-            let condition = format!("project_key = ? AND {condition}");
-            let rows = scope.gather(|key| self.select_sessions(&condition, limit as i64, [key]))?;
+            let condition = format!("{condition} AND project_key = ?");
+            let rows = scope.gather(|key| {
+                let values = value.iter().map(|value| value as &dyn ToSql).chain([key as _]);
+                self.select_sessions(&condition, limit as i64, params_from_iter(values))
+            })?;
             return Ok(newest(limit, rows));
         }
         // No index has this order, so only numbers are sorted, and not whole rows.
@@ -241,7 +260,7 @@ impl Store {
             "number IN (SELECT number FROM sessions WHERE {condition} \
              ORDER BY last_heartbeat DESC, number DESC LIMIT {limit})"
         );
-        self.select_sessions(&chosen, -1, [])
+        self.select_sessions(&chosen, -1, params_from_iter(value))
     }
 
     /// The threads that a session took up.

@@ -5,7 +5,7 @@ use serde_json::json;
 use crate::snapshots::{agent, assert_snapshot, home_with_history};
 use crate::support::repository::TASK;
 use crate::support::screen::Screen;
-use crate::support::{Home, eventually};
+use crate::support::{BINARY, Home, Run, eventually};
 
 /// With scripts in the agents' place that print how they were started.
 fn with_agents(home: Home) -> Home {
@@ -166,10 +166,10 @@ fn keys_close_reopen_copy_and_forget() {
     screen.press(&["C-y"]).shows(&[&format!("Copied {}", work.id)]);
     assert_eq!(screen.tmux(&["show-buffer"]), work.id);
 
-    screen.press(&["C-d"]).shows(&["Would forget the session", "[y/N]"]);
+    screen.press(&["Delete"]).shows(&["Would forget the session", "[y/N]"]);
     screen.press(&["Enter"]).shows(&["Nothing was erased."]);
     assert_eq!(home.list(&["sessions"]).len(), 2);
-    let shown = screen.press(&["C-d", "y"]).shows(&["Forgot the session", "1/1", "two fields"]);
+    let shown = screen.press(&["Delete", "y"]).shows(&["Forgot the session", "1/1", "two fields"]);
     assert!(!shown.contains(TASK), "{shown}");
     assert!(!home.turns().concat().contains(TASK));
 }
@@ -206,7 +206,7 @@ fn a_colleagues_session_shows_its_brief_and_is_not_erased() {
     home.ok(&["import", home.write("theirs.jsonl", format!("{theirs}\n")).to_str().unwrap()]);
     let screen = browse(&home);
     screen.shows(&["Task: Fix the feed"]);
-    screen.press(&["C-d"]).shows(&["belongs to colleague@example.com"]);
+    screen.press(&["Delete"]).shows(&["belongs to colleague@example.com"]);
     screen.press(&["y"]).shows(&["> y"]);
     assert_eq!(home.list(&["sessions"]).len(), 1);
 }
@@ -228,7 +228,7 @@ fn stored_text_cannot_drive_the_terminal_and_no_size_breaks_it() {
     assert!(!colour.is_match(&screen.styled()), "{:?}", screen.styled());
 
     for (columns, rows, key) in
-        [("1", "1", "C-d"), ("9", "3", "n"), ("131", "2", "?"), ("30", "5", "q")]
+        [("1", "1", "Delete"), ("9", "3", "n"), ("131", "2", "?"), ("30", "5", "q")]
     {
         screen.tmux(&["resize-window", "-x", columns, "-y", rows]);
         screen.press(&[key]).when("a steady screen", |_| true);
@@ -252,4 +252,56 @@ fn the_terminal_is_restored_after_an_error() {
     home.store().execute_batch("PRAGMA user_version = 9999").unwrap();
     screen.press(&["C-x"]).shows(&["orion-hook: ", "exited with 1"]);
     assert!(screen.is_restored());
+}
+
+#[test]
+fn an_id_or_a_branch_finds_its_session_and_a_question_keeps_its_mark() {
+    let home = Home::new();
+    let work = home.past_session("team/Lisbon-rates", 3);
+    home.import(work.says("It is added."));
+    home.import(home.transcript().user("Describe the login page").says("It has two fields."));
+    let screen = browse(&home);
+    for name in [&work.id[..8], "lisbon", "team/lis"] {
+        screen.press(&["C-u", name]).shows(&[&format!("> {name} "), " 1/1", TASK]);
+        screen.press(&["C-s"]).shows(&[" 1/1", TASK]);
+    }
+    screen.press(&["C-u", "which page?"]).shows(&["> which page? ", "F1 keys"]);
+    screen.press(&["Home", "C-d", "Delete"]).shows(&["> ich page? "]);
+    screen.press(&["End", "C-u", "End"]).shows(&["2/2"]);
+    assert!(screen.press(&["C-d"]).is_restored());
+}
+
+/// The process of the browser, which is the one child of the pane's shell.
+fn process_of(home: &Home, screen: &Screen) -> String {
+    let shell = screen.tmux(&["display", "-p", "#{pane_pid}"]);
+    Run::of(home.program("pgrep").args(["-P", shell.trim()]), "").ok().stdout.trim().to_owned()
+}
+
+#[test]
+fn the_terminal_is_restored_after_a_signal() {
+    let home = Home::new();
+    for (signal, code) in [("-TERM", 143), ("-HUP", 129), ("-INT", 130)] {
+        let screen = browse(&home);
+        Run::of(home.program("kill").args([signal, &process_of(&home, &screen)]), "").ok();
+        screen.shows(&[&format!("exited with {code}")]);
+        assert!(screen.is_restored());
+    }
+}
+
+#[test]
+fn it_can_be_suspended_and_ends_with_its_terminal_even_without_a_signal() {
+    let home = Home::new();
+    let screen = browse(&home);
+    let shell = |script: &str| screen.tmux(&["respawn-pane", "-k", "sh", "-c", script, BINARY]);
+    shell(r#"set -m; "$0" browse first; echo stopped; read line; fg; echo done; cat"#);
+    screen.shows(&["> first"]);
+    screen.press(&["C-z"]).shows(&["stopped"]);
+    screen.press(&["Enter"]).shows(&["> first"]);
+    screen.press(&["ly"]).shows(&["> firstly"]);
+
+    shell(r#"trap '' HUP; "$0" browse second; echo $? >~/code"#);
+    screen.shows(&["> second"]);
+    drop(screen);
+    let code = || std::fs::read_to_string(home.root.join("code")).ok();
+    eventually("its end", || code().filter(|code| !code.is_empty()));
 }

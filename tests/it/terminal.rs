@@ -22,7 +22,7 @@ fn a_row_is_one_line_at_80_columns_and_whole_in_a_pipe() {
 #[test]
 fn no_word_is_broken_at_the_edge() {
     let home = Home::new();
-    let (work, text) = (home.transcript(), LONG.replace("請求書", "invoices"));
+    let (work, text) = (home.transcript(), LONG.replace("請求書", &"invoices/".repeat(6)));
     home.import(work.user(&text).says(&text).user(&text).is_cut_off());
     let words = |text: &str| text.split_whitespace().map(str::to_owned).collect::<BTreeSet<_>>();
     let id = work.id.as_str();

@@ -1,6 +1,6 @@
 //! The browser's state: what it asks the background for, and what it makes of the replies.
 
-use std::collections::VecDeque;
+use std::collections::{HashSet, VecDeque};
 use std::sync::mpsc::Receiver;
 use std::time::{Duration, Instant};
 
@@ -23,6 +23,15 @@ use crate::text::redact::Redacted;
 const WATCH_EVERY: Duration = Duration::from_secs(1);
 /// A session that has no process we can see stops being live by silence, which writes nothing.
 const RELIST_EVERY: Duration = Duration::from_secs(30);
+/// After this long, the person is told why no key answers.
+const SLOW_ACTION: Duration = Duration::from_millis(700);
+
+/// What a key asks of the terminal itself.
+pub enum Chore {
+    Copy(String),
+    Repaint,
+    Suspend,
+}
 
 pub enum Exit {
     Quit,
@@ -64,11 +73,10 @@ pub struct App {
     pub message: Option<Message>,
     /// Keys that must wait for the rows which they are meant for.
     pub typed_ahead: VecDeque<Event>,
-    pub to_copy: Option<String>,
-    pub wants_repaint: bool,
+    pub chore: Option<Chore>,
     pub exit: Option<Exit>,
     requests: Requests,
-    pub is_acting: bool,
+    pub acting_since: Option<Instant>,
     /// What the preview was last asked for, and what it holds.
     asked: Option<Source>,
     shown: Option<Source>,
@@ -79,6 +87,8 @@ pub struct App {
     watched_at: Option<Instant>,
     listed_at: Instant,
     warnings: Receiver<Redacted>,
+    /// Each is shown once, or a store that is read-only would say so at every key.
+    warned: HashSet<String>,
 }
 
 impl App {
@@ -96,11 +106,10 @@ impl App {
             dialog: None,
             message: None,
             typed_ahead: VecDeque::new(),
-            to_copy: None,
-            wants_repaint: false,
+            chore: None,
             exit: None,
             requests: Requests::default(),
-            is_acting: false,
+            acting_since: None,
             asked: None,
             shown: None,
             reviewed: [false; 2],
@@ -108,6 +117,7 @@ impl App {
             watched_at: Some(Instant::now()),
             listed_at: Instant::now(),
             warnings: log::divert_warnings(),
+            warned: HashSet::new(),
         };
         app.await_rows();
         app
@@ -119,11 +129,11 @@ impl App {
 
     /// Whether the rows on show may not be those that the last keys lead to.
     pub fn is_behind(&self) -> bool {
-        self.is_acting || self.requests.answered < self.requests.awaited
+        self.acting_since.is_some() || self.requests.answered < self.requests.awaited
     }
 
     pub fn is_busy(&self) -> bool {
-        self.is_acting || self.requests.answered < self.requests.sent || self.asked != self.shown
+        self.is_behind() || self.requests.answered < self.requests.sent || self.asked != self.shown
     }
 
     pub fn look_at(&mut self, view: View) {
@@ -134,7 +144,7 @@ impl App {
     }
 
     pub fn act(&mut self, id: String, deed: Deed) {
-        self.is_acting = true;
+        self.acting_since = Some(Instant::now());
         self.background.actions.ask(Action { id, deed });
     }
 
@@ -153,8 +163,15 @@ impl App {
             self.take(reply).unwrap_or_else(|error| self.warn(&format!("{error:#}")));
         }
         while let Ok(warning) = self.warnings.try_recv() {
+            if self.warned.insert(warning.to_string()) {
+                has_news = true;
+                self.warn(&warning);
+            }
+        }
+        if self.message.is_none() && self.acting_since.is_some_and(|at| at.elapsed() > SLOW_ACTION)
+        {
             has_news = true;
-            self.warn(&warning);
+            self.say("Still at it. Another program may be writing to the store.");
         }
         has_news |= self.replay_typed_ahead();
         if self.list.needs_more() && self.list.listing.view == self.view {
@@ -190,7 +207,7 @@ impl App {
                 }
             }
             Reply::Acted(done) => {
-                (self.is_acting, self.message) = (false, None);
+                (self.acting_since, self.message) = (None, None);
                 self.finish(done?);
             }
             Reply::Watched(revision) => {
@@ -202,7 +219,7 @@ impl App {
                     self.ask_for_rows();
                 }
             }
-            Reply::Reviewed(result) => result?,
+            Reply::Reviewed(result) => result.unwrap_or_else(log::warn),
             Reply::Listed(..) | Reply::Read(..) | Reply::NoStore(_) => {}
         }
         Ok(())

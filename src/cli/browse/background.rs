@@ -2,7 +2,7 @@
 //! transaction between two requests.
 
 use std::sync::mpsc::{self, Receiver, Sender};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, RwLock};
 use std::thread::{self, JoinHandle};
 
 use anyhow::Result;
@@ -55,13 +55,14 @@ pub struct Background {
     /// Takes whether to cover all projects.
     pub reviews: Desk<bool>,
     pub actions: Desk<Action>,
+    at_work: Arc<RwLock<()>>,
 }
 
 impl Background {
     pub fn start(config: &Config, project: Project) -> Result<Self> {
         let place = Arc::new(Place { config: config.clone(), project });
         let (sender, replies) = mpsc::channel();
-        let office = Office { place: place.clone(), replies: sender };
+        let office = Office { place: place.clone(), replies: sender, at_work: Arc::default() };
         Ok(Self {
             lists: office.desk(SEARCHERS, Duty::Newest, |store, place, (number, view)| {
                 Reply::Listed(number, view::list(store, place, view))
@@ -80,7 +81,14 @@ impl Background {
             })?,
             place,
             replies,
+            at_work: office.at_work,
         })
+    }
+
+    /// Does this between requests. A process that is stopped within one would keep hooks waiting.
+    pub fn while_idle<T>(&self, step: impl FnOnce() -> T) -> T {
+        let _nobody_works = self.at_work.write();
+        step()
     }
 }
 
@@ -139,6 +147,8 @@ impl<R> Drop for Desk<R> {
 struct Office {
     place: Arc<Place>,
     replies: Sender<Reply>,
+    /// Each thread reads it while it answers a request.
+    at_work: Arc<RwLock<()>>,
 }
 
 type Work<R> = fn(&Store, &Place, R) -> Reply;
@@ -179,6 +189,7 @@ impl Office {
         let Some(first) = next() else { return Ok(()) };
         let store = Store::open(&self.place.config)?;
         for request in std::iter::once(first).chain(std::iter::from_fn(next)) {
+            let _at_work = self.at_work.read();
             let _ = self.replies.send(work(&store, &self.place, request));
         }
         Ok(())

@@ -23,6 +23,12 @@ impl Input {
         self.insert(&text::without_controls(pasted).replace(['\n', '\t'], " "));
     }
 
+    /// Whether the cursor is at the end of a word that is not the first.
+    pub fn may_end_a_question(&self) -> bool {
+        let before = self.text[..self.cursor].trim_start();
+        before.contains(' ') && !before.ends_with(' ')
+    }
+
     pub fn press(&mut self, key: KeyEvent) {
         let (before, after) = self.text.split_at(self.cursor);
         let previous = self.cursor - before.graphemes(true).next_back().map_or(0, str::len);
@@ -33,7 +39,7 @@ impl Input {
         match chord(key) {
             Chord::Plain(KeyCode::Char(c)) => self.paste(c.encode_utf8(&mut [0; 4])),
             Chord::Plain(KeyCode::Backspace) | Chord::Ctrl('h') => self.delete(previous),
-            Chord::Plain(KeyCode::Delete) => self.delete(next),
+            Chord::Plain(KeyCode::Delete) | Chord::Ctrl('d') => self.delete(next),
             Chord::Ctrl('w') | Chord::Alt(KeyCode::Backspace) => self.delete(word_start),
             Chord::Ctrl('u') => self.delete(0),
             Chord::Plain(KeyCode::Left) => self.cursor = previous,

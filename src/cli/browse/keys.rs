@@ -2,6 +2,7 @@
 
 use ratatui::crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
+use super::input::Input;
 use super::view;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -31,6 +32,7 @@ pub enum Command {
     Quit,
     Help,
     Repaint,
+    Suspend,
     OtherTab,
     OtherScope,
     /// Between the list, and the preview on the whole screen.
@@ -69,8 +71,21 @@ impl Command {
     }
 }
 
-/// None for a key that edits the query.
-pub fn in_list(chord: Chord, tab: view::Tab) -> Option<Command> {
+/// None for a key that edits the query. Some do that only where there is something to edit.
+pub fn in_list(chord: Chord, tab: view::Tab, query: &Input) -> Option<Command> {
+    use {Chord::*, KeyCode::*};
+    let is_empty = query.text.is_empty();
+    match chord {
+        Plain(Char('?')) if query.may_end_a_question() => None,
+        Plain(Delete) if query.cursor < query.text.len() => None,
+        Ctrl('d') if is_empty => Some(Command::Quit),
+        Plain(Home) if is_empty => Some(Command::Move(isize::MIN)),
+        Plain(End) if is_empty => Some(Command::Move(isize::MAX)),
+        _ => anywhere(chord, tab),
+    }
+}
+
+fn anywhere(chord: Chord, tab: view::Tab) -> Option<Command> {
     use {Chord::*, KeyCode::*};
     let by_tab = |session, learning| if tab == view::Tab::Sessions { session } else { learning };
     let row = Command::Row;
@@ -78,6 +93,7 @@ pub fn in_list(chord: Chord, tab: view::Tab) -> Option<Command> {
         Plain(Esc) | Ctrl('c' | 'g' | 'q') => Command::Quit,
         Plain(Char('?') | F(1)) => Command::Help,
         Ctrl('l') => Command::Repaint,
+        Ctrl('z') => Command::Suspend,
         Plain(Tab | BackTab) => Command::OtherTab,
         Ctrl('s') => Command::OtherScope,
         Ctrl('o') => Command::ToggleReading,
@@ -94,7 +110,7 @@ pub fn in_list(chord: Chord, tab: view::Tab) -> Option<Command> {
         Ctrl('t') => by_tab(Command::ToggleBrief, row(Verb::TogglePin)),
         Ctrl('x') => by_tab(row(Verb::CloseOrReopen), row(Verb::Retire)),
         Ctrl('y') => row(Verb::Copy),
-        Ctrl('d') => row(Verb::Forget),
+        Plain(Delete) => row(Verb::Forget),
         _ => return None,
     })
 }
@@ -115,7 +131,7 @@ pub fn in_reader(chord: Chord, tab: view::Tab) -> Option<Command> {
         Plain(Char('n')) => Command::Find { forward: true },
         Plain(Char('N')) => Command::Find { forward: false },
         Plain(Tab | BackTab) | Ctrl('s') => return None,
-        _ => return in_list(chord, tab),
+        _ => return anywhere(chord, tab),
     })
 }
 
@@ -137,7 +153,7 @@ pub const HELP: [[Section; 2]; 2] = [
                 ("Tab", "sessions or learnings"),
                 ("^S", "this project or all"),
                 ("^Y", "copy the id"),
-                ("^D", "forget, after asking"),
+                ("Del", "forget, after asking"),
                 ("Esc ^C", "quit"),
             ],
         ),

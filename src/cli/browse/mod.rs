@@ -24,7 +24,7 @@ use super::listing::Coverage;
 use super::resume;
 use crate::config::Config;
 use crate::store::Store;
-use app::{App, Exit};
+use app::{App, Chore, Exit};
 use background::Background;
 use terminal::Terminal;
 
@@ -67,11 +67,11 @@ fn show(mut app: App) -> Result<Exit> {
         if let Some(exit) = app.exit.take() {
             return Ok(exit);
         }
-        if let Some(text) = app.to_copy.take() {
-            terminal.copy(&text)?;
-        }
-        if std::mem::take(&mut app.wants_repaint) {
-            terminal.wipe()?;
+        match app.chore.take() {
+            Some(Chore::Copy(text)) => terminal.copy(&text)?,
+            Some(Chore::Repaint) => terminal.wipe()?,
+            Some(Chore::Suspend) => app.background.while_idle(|| terminal.suspend())?,
+            None => {}
         }
         if std::mem::take(&mut is_outdated) {
             terminal.draw(|frame| draw::screen(frame, &mut app))?;

@@ -3,7 +3,7 @@
 use ratatui::crossterm::event::{Event, KeyCode, KeyEventKind};
 
 use super::actions::{Change, Deed};
-use super::app::{App, Dialog, Exit};
+use super::app::{App, Chore, Dialog, Exit};
 use super::input::Input;
 use super::keys::{self, Chord, Command, Verb, chord};
 use super::row::{Row, State};
@@ -31,7 +31,8 @@ impl App {
             && let Some(event) = self.typed_ahead.pop_front()
         {
             let command = self.command_for(&event);
-            if self.is_acting || (self.is_behind() && command.is_some_and(Command::needs_rows)) {
+            let lacks_rows = self.is_behind() && command.is_some_and(Command::needs_rows);
+            if self.acting_since.is_some() || lacks_rows {
                 self.typed_ahead.push_front(event);
                 break;
             }
@@ -52,8 +53,12 @@ impl App {
 
     fn command_for(&self, event: &Event) -> Option<Command> {
         let (Event::Key(key), None) = (event, &self.dialog) else { return None };
-        let lookup = if self.is_reading { keys::in_reader } else { keys::in_list };
-        lookup(chord(*key), self.view.tab)
+        let (chord, tab) = (chord(*key), self.view.tab);
+        if self.is_reading {
+            keys::in_reader(chord, tab)
+        } else {
+            keys::in_list(chord, tab, &self.input)
+        }
     }
 
     fn obey(&mut self, command: Command) {
@@ -61,7 +66,8 @@ impl App {
         match command {
             Command::Quit => self.exit = Some(Exit::Quit),
             Command::Help => self.dialog = Some(Dialog::Help { top: 0 }),
-            Command::Repaint => self.wants_repaint = true,
+            Command::Repaint => self.chore = Some(Chore::Repaint),
+            Command::Suspend => self.chore = Some(Chore::Suspend),
             Command::OtherTab => {
                 let tab = if view.tab == Tab::Sessions { Tab::Learnings } else { Tab::Sessions };
                 self.look_at(View { tab, ..view });
@@ -97,7 +103,7 @@ impl App {
             (Verb::ResumeElsewhere, _) => return self.offer_agents(id),
             (Verb::Forget, _) => return self.act(id, Deed::PlanForgetting),
             (Verb::Copy, _) => {
-                self.to_copy = Some(id.clone());
+                self.chore = Some(Chore::Copy(id.clone()));
                 return self.act(id, Deed::Copy);
             }
             (Verb::Edit, _) => {

@@ -1,8 +1,9 @@
 //! Takes the terminal over, and gives it back however the browser ends.
 
-use std::io::{self, BufWriter, Stdout, Write};
+use std::io::{self, BufWriter, IsTerminal, Stdout, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
+use std::{process, thread};
 
 use anyhow::{Context, Result, ensure};
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -11,6 +12,10 @@ use ratatui::backend::CrosstermBackend;
 use ratatui::crossterm::event::{self, DisableBracketedPaste, EnableBracketedPaste, Event};
 use ratatui::crossterm::terminal::{self, EnterAlternateScreen, LeaveAlternateScreen};
 use ratatui::crossterm::{cursor, execute};
+
+use crate::platform::signals;
+
+const WATCH_EVERY: Duration = Duration::from_millis(100);
 
 static IS_TAKEN: AtomicBool = AtomicBool::new(false);
 
@@ -25,12 +30,17 @@ impl Terminal {
         }));
         let out = BufWriter::with_capacity(64 << 10, io::stdout());
         let taken = Self(ratatui::Terminal::new(CrosstermBackend::new(out))?);
-        IS_TAKEN.store(true, Ordering::SeqCst);
-        terminal::enable_raw_mode().context("cannot read single keys from this terminal")?;
-        execute!(io::stdout(), EnterAlternateScreen)?;
-        // Else a pasted line break would resume a session. Old Windows consoles cannot do it.
-        let _ = execute!(io::stdout(), EnableBracketedPaste);
+        watch_for_the_end()?;
+        enter()?;
         Ok(taken)
+    }
+
+    /// Leaves the terminal to the shell, until the person comes back.
+    pub fn suspend(&mut self) -> Result<()> {
+        give_back();
+        signals::suspend()?;
+        enter()?;
+        self.wipe()
     }
 
     pub fn draw(&mut self, draw: impl FnOnce(&mut Frame)) -> Result<()> {
@@ -66,6 +76,31 @@ impl Drop for Terminal {
     fn drop(&mut self) {
         give_back();
     }
+}
+
+fn enter() -> Result<()> {
+    IS_TAKEN.store(true, Ordering::SeqCst);
+    terminal::enable_raw_mode().context("cannot read single keys from this terminal")?;
+    execute!(io::stdout(), EnterAlternateScreen)?;
+    // Else a pasted line break would resume a session. Old Windows consoles cannot do it.
+    let _ = execute!(io::stdout(), EnableBracketedPaste);
+    Ok(())
+}
+
+/// Ends the process at a signal, or when the terminal is gone. It needs a thread of its own, because
+/// crossterm reads a closed terminal for ever.
+fn watch_for_the_end() -> Result<()> {
+    let caught = signals::catch_endings()?;
+    thread::Builder::new().spawn(move || {
+        while caught.load(Ordering::SeqCst) == 0 && io::stdin().is_terminal() {
+            thread::sleep(WATCH_EVERY);
+        }
+        let _no_more_drawing = io::stdout().lock();
+        give_back();
+        // As a shell reports a signal. A closed terminal counts as the first, SIGHUP.
+        process::exit(128 + caught.load(Ordering::SeqCst).max(1) as i32);
+    })?;
+    Ok(())
 }
 
 /// A panic on another thread gives the terminal back under the one that draws.

@@ -18,6 +18,8 @@ use crate::time::Timestamp;
 /// How many sessions are fetched at first. More follow when the cursor nears the end.
 const FIRST_SESSIONS: usize = 200;
 const FIRST_MATCHES: usize = 40;
+/// A shorter word is the start of too many ids, and a part of too many branch names.
+const MIN_NAME_CHARS: usize = 4;
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum Tab {
@@ -79,7 +81,7 @@ pub fn list(store: &Store, place: &Place, view: View) -> Result<Listing> {
     };
     let (View { tab, query, doublings, .. }, marks) = (listing.view.clone(), listing.marks());
     if tab == Tab::Learnings {
-        listing.rows = learnings(store, &with_global, &marks)?;
+        listing.rows = learnings(store, &with_global, &marks, name_in(&query))?;
         return Ok(listing);
     }
     // The index cannot look up the start of a word from a letter or two, but titles can be read.
@@ -96,19 +98,38 @@ pub fn list(store: &Store, place: &Place, view: View) -> Result<Listing> {
         let limit = FIRST_MATCHES << doublings;
         let found = search(&lookup, &filters, None, &query, limit)?;
         (listing.has_more, listing.searched_for) = (found.hits.len() == limit, found.searched_for);
-        let listed: HashSet<String> = listing.rows.iter().map(|row| row.id().into()).collect();
-        for hit in found.hits.into_iter().filter(|hit| !listed.contains(&hit.id)) {
+        for hit in found.hits {
             let session = store.session(&hit.id.parse()?)?;
             listing.rows.extend(session.map(|it| Row::of_session(it, &live, Some(hit))));
         }
     }
+    if let Some(name) = name_in(&query) {
+        let limit = FIRST_MATCHES << doublings;
+        let named = store.latest_named(&scope, name, limit)?;
+        listing.has_more |= named.len() == limit;
+        // A plain word such as "main" is more likely meant as a word than as a branch.
+        let is_word = listing.searched_for.is_none() && name.chars().all(char::is_alphabetic);
+        let at = if is_word { listing.rows.len() } else { 0 };
+        listing.rows.splice(at..at, named.into_iter().map(|it| Row::of_session(it, &live, None)));
+    }
+    let mut listed = HashSet::new();
+    listing.rows.retain(|row| listed.insert(row.id().to_owned()));
     Ok(listing)
 }
 
+/// The query, if it could be the start of an id or a part of a branch's name.
+fn name_in(query: &str) -> Option<&str> {
+    Some(query.trim_end())
+        .filter(|word| word.chars().count() >= MIN_NAME_CHARS && !word.contains(' '))
+}
+
 /// The index has only those in use, so the query is matched against each.
-fn learnings(store: &Store, scope: &Scope, marks: &Marks) -> Result<Vec<Row>> {
+fn learnings(store: &Store, scope: &Scope, marks: &Marks, id: Option<&str>) -> Result<Vec<Row>> {
     let mut learnings = store.learnings(scope)?;
-    learnings.retain(|learning| marks.are_all_in(&learning.full_text()));
+    learnings.retain(|learning| {
+        id.is_some_and(|start| learning.id.as_str().starts_with(start))
+            || marks.are_all_in(&learning.full_text())
+    });
     learnings.sort_by_key(|learning| match learning.status() {
         Status::Suggested => (0, -i64::from(learning.times_seen)),
         Status::Active => (1, -i64::from(learning.pinned)),

@@ -11,6 +11,7 @@ use super::style::{self, BOLD, DIM, PLAIN, Pen, SELECTED};
 use crate::cli::browse::app::{App, Dialog};
 use crate::cli::browse::input::Input;
 use crate::cli::browse::row::{Row, State, Tone};
+use crate::model::learning::Status;
 use crate::text::wrap::{self, LongWords};
 
 type Hint = (&'static str, &'static str);
@@ -113,7 +114,8 @@ fn hints(app: &App) -> Vec<Hint> {
         Some(Row::Learning(learning)) => {
             let pin = if learning.pinned && learning.is_active() { "unpin" } else { "pin" };
             hints.extend((!learning.is_active()).then_some(("Enter", "accept")));
-            hints.extend([("^R", "edit"), ("^T", pin), ("^X", "retire")]);
+            hints.extend([("^R", "edit"), ("^T", pin)]);
+            hints.extend((learning.status() != Status::Retired).then_some(("^X", "retire")));
         }
         None => {}
     }
@@ -126,10 +128,11 @@ fn hints(app: &App) -> Vec<Hint> {
     }
     hints.extend(row.map(|_| ("^Y", "copy id")));
     if !app.is_reading {
-        hints.extend(row.iter().flat_map(|_| [("^F ^B", "scroll"), ("^D", "forget")]));
+        hints.extend(row.iter().flat_map(|_| [("^F ^B", "scroll"), ("Del", "forget")]));
         hints.push(("Esc", "quit"));
     }
-    hints.push(("?", "keys"));
+    hints
+        .push((if app.input.may_end_a_question() && !app.is_reading { "F1" } else { "?" }, "keys"));
     hints
 }
 

@@ -16,7 +16,7 @@ const STATUS_COLUMNS: usize = 10;
 const AGE_COLUMNS: usize = 5;
 const MAX_TITLE: usize = 200;
 
-/// With `has_room`, a match gets a second row for its snippet.
+/// With `has_room`, a match gets a second row.
 pub fn draw(buffer: &mut Buffer, area: Rect, app: &mut App, has_room: bool) {
     if app.list.listing.rows.is_empty() && app.has_listed() {
         for (row, line) in nothing(&app.list.listing.view).iter().enumerate() {
@@ -49,12 +49,26 @@ pub fn draw(buffer: &mut Buffer, area: Rect, app: &mut App, has_room: bool) {
         pen.cell(&text::line(row.title(), MAX_TITLE), width, title, &list.marks);
         pen.put(" ", styled(PLAIN)).cell(row.project(), project, styled(PLAIN), &unmarked);
         pen.cell(row.group(), group, styled(DIM), &unmarked);
-        if let Some(hit) = row.hit().filter(|_| has_snippets) {
+        if has_snippets && let Some(detail) = detail(row, &list.marks) {
             let mut pen = Pen::new(buffer, area, at * step + 1);
             pen.put(&" ".repeat(2 + STATUS_COLUMNS + AGE_COLUMNS), PLAIN);
             let width = pen.room();
-            pen.cell(&from_first_match(&hit.text, &list.marks), width, DIM, &list.marks);
+            pen.cell(&detail, width, DIM, &list.marks);
         }
+    }
+}
+
+/// What matched, or the summary if the title shows as much.
+fn detail(row: &Row, marks: &Marks) -> Option<String> {
+    let Row::Session(it) = row else { return None };
+    let snippet = row.hit().map(|hit| hit.text.as_str());
+    let tells_more = |snippet: &&str| marks.count_in(snippet) > marks.count_in(row.title());
+    let summary =
+        it.session.summary.text.as_deref().filter(|_| !snippet.as_ref().is_some_and(tells_more));
+    let is_new = |snippet: &&str| !row.title().contains(snippet.trim_matches('…'));
+    match summary {
+        Some(summary) => Some(text::line(summary, MAX_TITLE)),
+        None => snippet.filter(is_new).map(|snippet| from_first_match(snippet, marks)),
     }
 }
 

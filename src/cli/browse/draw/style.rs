@@ -4,6 +4,7 @@
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::style::{Color, Modifier, Style};
+use unicode_segmentation::UnicodeSegmentation;
 use unicode_width::UnicodeWidthStr;
 
 use crate::cli::browse::row::Tone;
@@ -101,5 +102,26 @@ impl<'a> Pen<'a> {
 }
 
 fn inert(text: &str) -> String {
-    text::without_controls(text).replace(['\n', '\t'], " ")
+    text::without_controls(text).replace(['\n', '\t'], " ").graphemes(true).map(simple).collect()
+}
+
+/// Terminals disagree on the width of an emoji of several characters. The rest of the row would
+/// shift, and leave scraps on later screens. So only its first character is drawn.
+fn simple(grapheme: &str) -> &str {
+    let is_emoji_part = |c| matches!(c, '\u{fe0f}' | '\u{1f300}'..='\u{1faff}');
+    if grapheme.contains(is_emoji_part) {
+        &grapheme[..grapheme.ceil_char_boundary(1)]
+    } else {
+        grapheme
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn only_emoji_lose_their_later_characters() {
+        assert_eq!(super::inert("⚠\u{fe0f} 👍🏽 👩\u{200d}👧 1\u{fe0f}\u{20e3}"), "⚠ 👍 👩 1");
+        let kept = "cafe\u{301} 🇩🇪 नमस्ते 請求書 🙂";
+        assert_eq!(super::inert(kept), kept);
+    }
 }
