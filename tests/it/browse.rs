@@ -305,3 +305,14 @@ fn it_can_be_suspended_and_ends_with_its_terminal_even_without_a_signal() {
     let code = || std::fs::read_to_string(home.root.join("code")).ok();
     eventually("its end", || code().filter(|code| !code.is_empty()));
 }
+
+#[test]
+fn characters_of_several_parts_leave_no_scraps() {
+    let home = Home::new();
+    let odd = "Greet 🇩🇪 नमस्ते ⚠\u{fe0f} 👩\u{200d}👧 👍🏽 cafe\u{301} 請求書 alike";
+    home.import(home.transcript().user(odd).says(odd));
+    let screen = browse(&home);
+    screen.shows(&["agent   Greet", "alike"]);
+    let shown = screen.press(&["Tab"]).shows(&["No learnings"]);
+    assert!(shown.is_ascii(), "{shown}");
+}

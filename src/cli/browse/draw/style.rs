@@ -5,7 +5,7 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::style::{Color, Modifier, Style};
 use unicode_segmentation::UnicodeSegmentation;
-use unicode_width::UnicodeWidthStr;
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use crate::cli::browse::row::Tone;
 use crate::history::search::Marks;
@@ -66,9 +66,14 @@ impl<'a> Pen<'a> {
 
     pub fn put(&mut self, text: &str, style: Style) -> &mut Self {
         let text = wrap::fit(&inert(text), self.room());
-        if !text.is_empty() {
+        let mut rest = text.as_str();
+        // A flag is one grapheme but two cells in most terminals, and each must be erased by itself.
+        while !rest.is_empty() && self.room() > 0 {
+            let next = rest.char_indices().skip(1).find(|(_, c)| c.width() != Some(0));
+            let character;
+            (character, rest) = rest.split_at(next.map_or(rest.len(), |(at, _)| at));
             let Rect { x, y, .. } = self.rest;
-            let (end, _) = self.buffer.set_stringn(x, y, text, self.room(), style);
+            let (end, _) = self.buffer.set_stringn(x, y, character, self.room(), style);
             (self.rest.x, self.rest.width) = (end, self.rest.width - (end - x));
         }
         self
