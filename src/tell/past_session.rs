@@ -9,6 +9,7 @@ use super::closing::closing_words;
 use super::mention::title;
 use super::ranking::{Match, Ranking};
 use crate::model::session::Session;
+use crate::model::session::asked::Asked;
 use crate::model::session::brief::Brief;
 use crate::model::session::entry::Speaker;
 use crate::model::session::stretch::{self, Exchange, LastWord, Subject};
@@ -16,6 +17,7 @@ use crate::model::session::summary::what_was_done;
 use crate::store::{MAX_RECALLED_MESSAGES, SessionNumber, Store};
 use crate::text;
 use crate::text::ending::flowed;
+use crate::text::redact::Redacted;
 
 const MAX_EXCHANGES: usize = 30;
 const MAX_ACTIONS: usize = 400;
@@ -38,10 +40,10 @@ const QUOTED_OF_PROMPT: usize = 300;
 const QUOTED_OF_ANSWER: usize = 750;
 /// The rest of a report on work is in the code.
 const QUOTED_OF_REPORT: usize = 450;
+const MAX_NOD_BYTES: usize = 8;
 const MAX_SUMMARY: usize = 260;
 const MAX_ITEM: usize = 90;
 const FILES_NAMED: usize = 3;
-const COMMITS_NAMED: usize = 1;
 
 pub struct PastSession {
     pub number: SessionNumber,
@@ -49,6 +51,8 @@ pub struct PastSession {
     /// None if its turns are not on this computer.
     last_word: Option<LastWord>,
     has_one_exchange: bool,
+    /// The subject of the commit that the prompt names.
+    asked_commit: Option<Redacted>,
 }
 
 impl PastSession {
@@ -60,7 +64,29 @@ impl PastSession {
     ) -> Result<Self> {
         let exchanges = exchanges(listener.store, number, &session)?;
         let last_word = stretch::last_word(&exchanges, subject);
-        Ok(Self { number, session, last_word, has_one_exchange: exchanges.len() == 1 })
+        Ok(Self {
+            number,
+            session,
+            last_word,
+            has_one_exchange: exchanges.len() == 1,
+            asked_commit: None,
+        })
+    }
+
+    /// A hash says nothing of its work, so the commit's subject leads to the right stretch.
+    pub fn read_at_commit(
+        listener: &Listener,
+        number: SessionNumber,
+        session: Session,
+        subject: &Subject,
+        hash: &str,
+    ) -> Result<Self> {
+        let state = listener.store.transcript_state(&session.id)?.unwrap_or_default();
+        let asked_commit = state.subject_of(hash).cloned();
+        let mut subject = subject.to_vec();
+        let terms = Asked::terms_of_message(asked_commit.as_deref().unwrap_or_default());
+        subject.extend(terms.into_iter().map(|term| (term, 1.0)));
+        Ok(Self { asked_commit, ..Self::read(listener, number, session, &subject)? })
     }
 
     /// A topic may gather the prompt's terms from all over a session, or from the person's habits of
@@ -115,7 +141,7 @@ impl PastSession {
         let (age, id) = (session.last_heartbeat.age(listener.now), session.id.short());
         let unfinished = if session.has_open_work() { ", unfinished" } else { "" };
         let mut parts = vec![format!("{} ({age}{unfinished}, id: {id})", title(session))];
-        parts.extend(what_it_did(listener.store, session)?);
+        parts.extend(what_it_did(listener.store, session, self.asked_commit.as_ref())?);
         Ok(text::join_sentences(&parts))
     }
 
@@ -135,7 +161,11 @@ impl PastSession {
         let is_report = !self.is_a_decision() && exchange.answer.is_some();
         // The start of a long task says no more than the title and the report do.
         let is_long_task = is_report && exchange.prompt.len() > 2 * QUOTED_OF_PROMPT;
-        if !is_long_task && !title(session).contains(flowed(&exchange.prompt).trim_end_matches('.'))
+        // "Yes" or "go" makes sense only after the question, which is not quoted.
+        let is_a_nod = is_report && exchange.prompt.trim().len() <= MAX_NOD_BYTES;
+        if !is_long_task
+            && !is_a_nod
+            && !title(session).contains(flowed(&exchange.prompt).trim_end_matches('.'))
         {
             let lead = if session.is_scripted() {
                 "Its last prompt on this"
@@ -203,20 +233,20 @@ fn exchanges(store: &Store, number: SessionNumber, session: &Session) -> Result<
     Ok(exchanges)
 }
 
-fn what_it_did(store: &Store, session: &Session) -> Result<Vec<String>> {
+fn what_it_did(store: &Store, session: &Session, commit: Option<&Redacted>) -> Result<Vec<String>> {
     let summary = session.summary.text.as_deref().unwrap_or_default();
     if session.summary.stated {
         return Ok(vec![text::line(summary, MAX_SUMMARY)]);
     }
     Ok(match (store.brief(&session.id)?, what_was_done(summary)) {
-        (Some(brief), _) => changes(&brief),
+        (Some(brief), _) => changes(&brief, commit, &title(session)),
         (None, "") => Vec::new(),
         (None, done) => vec![text::line(done, MAX_SUMMARY)],
     })
 }
 
 /// Files outside the project are mostly the agent's own notes.
-fn changes(brief: &Brief) -> Vec<String> {
+fn changes(brief: &Brief, commit: Option<&Redacted>, title: &str) -> Vec<String> {
     let mut parts = Vec::new();
     let files: Vec<_> = brief.files.iter().filter(|file| !Path::new(&***file).has_root()).collect();
     if !files.is_empty() {
@@ -227,8 +257,11 @@ fn changes(brief: &Brief) -> Vec<String> {
             _ => format!("Changed {} and more", named.join(", ")),
         });
     }
-    for subject in brief.commits.iter().filter(|subject| !subject.is_empty()).take(COMMITS_NAMED) {
-        parts.push(format!("Committed \"{}\"", text::line(subject, MAX_ITEM)));
+    let subject = commit.or_else(|| brief.commits.iter().find(|subject| !subject.is_empty()));
+    if let Some(subject) = subject.map(|subject| text::line(subject, MAX_ITEM))
+        && !title.contains(subject.trim_end_matches('…'))
+    {
+        parts.push(format!("Committed \"{subject}\""));
     }
     parts
 }

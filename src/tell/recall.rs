@@ -11,7 +11,7 @@ use super::ranking::{Match, Ranking};
 use super::story::has_left_something;
 use super::{Fact, Listener, Message};
 use crate::model::session::asked::{Asked, Reference, TEMPLATE_SESSIONS};
-use crate::model::session::stretch::Subject;
+
 use crate::model::session::{Session, title};
 use crate::store::SessionNumber;
 use crate::text::redact::Redacted;
@@ -116,10 +116,17 @@ fn for_prompt(listener: &Listener, own: &Session, text: &Redacted) -> Result<Vec
     let prompt = &Prompt { text, own, sets_the_task: OnceCell::new() };
     let ranking = rank(listener, prompt)?;
     let mut found = Vec::new();
-    for number in named_in(listener, prompt)? {
-        if found.is_empty() {
-            let past = read(listener, own, number, &ranking.subject)?;
-            found.extend(past.filter(|past| past.has_an_answer() || past.is_a_decision()));
+    for (number, commit) in named_in(listener, prompt)? {
+        if found.is_empty()
+            && let Some(session) = recallable(listener, own, number)?
+        {
+            let past = match commit {
+                Some(hash) => {
+                    PastSession::read_at_commit(listener, number, session, &ranking.subject, hash)?
+                }
+                None => PastSession::read(listener, number, session, &ranking.subject)?,
+            };
+            found.extend((past.has_an_answer() || past.is_a_decision()).then_some(past));
         }
     }
     let mut least_score = MIN_SCORE;
@@ -131,9 +138,8 @@ fn for_prompt(listener: &Listener, own: &Session, text: &Redacted) -> Result<Vec
             {
                 break;
             }
-            let Some(past) = read(listener, own, candidate.session, &ranking.subject)? else {
-                continue;
-            };
+            let Some(session) = recallable(listener, own, candidate.session)? else { continue };
+            let past = PastSession::read(listener, candidate.session, session, &ranking.subject)?;
             least_score = least_score.max(NEAR_BEST * candidate.score);
             if past.bears_on(&ranking, candidate) {
                 found.push(past);
@@ -166,7 +172,11 @@ fn rank(listener: &Listener, prompt: &Prompt) -> Result<Ranking> {
 }
 
 /// The newest sessions that worked on a commit, a pull request, a branch or a plan that the prompt names.
-fn named_in(listener: &Listener, prompt: &Prompt) -> Result<Vec<SessionNumber>> {
+/// Each comes with the commit's hash, if it was found by that.
+fn named_in<'a>(
+    listener: &Listener,
+    prompt: &Prompt<'a>,
+) -> Result<Vec<(SessionNumber, Option<&'a str>)>> {
     let mut references = Reference::all_in(prompt.text);
     // The briefing has told of the branch that is checked out.
     let checked_out = listener.project.branch.as_deref();
@@ -180,7 +190,8 @@ fn named_in(listener: &Listener, prompt: &Prompt) -> Result<Vec<SessionNumber>> 
     for reference in references {
         if let Reference::Commit(hash) = reference {
             let (store, scope) = (listener.store, &listener.scope);
-            named.extend(store.makers_of(scope, hash, MAX_SEARCHED)?);
+            let makers = store.makers_of(scope, hash, MAX_SEARCHED)?;
+            named.extend(makers.into_iter().map(|number| (number, Some(hash))));
             continue;
         }
         let of_it: Vec<_> = sessions
@@ -188,7 +199,7 @@ fn named_in(listener: &Listener, prompt: &Prompt) -> Result<Vec<SessionNumber>> 
             .filter(|session| reference.is_of(session.branch.as_deref(), &session.summary))
             .collect();
         if of_it.len() <= MAX_WRITERS || !matches!(reference, Reference::Document(_)) {
-            named.extend(of_it.iter().map(|session| session.number));
+            named.extend(of_it.iter().map(|session| (session.number, None)));
         }
     }
     named.truncate(MAX_CANDIDATES);
@@ -229,16 +240,6 @@ fn sequel(
         }
     }
     Ok(None)
-}
-
-fn read(
-    listener: &Listener,
-    own: &Session,
-    number: SessionNumber,
-    subject: &Subject,
-) -> Result<Option<PastSession>> {
-    let session = recallable(listener, own, number)?;
-    session.map(|session| PastSession::read(listener, number, session, subject)).transpose()
 }
 
 fn recallable(

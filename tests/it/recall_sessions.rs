@@ -230,6 +230,29 @@ fn a_commits_hash_brings_up_the_session_that_made_it() {
 }
 
 #[test]
+fn of_several_commits_the_named_one_is_told_and_a_bare_yes_is_not_quoted() {
+    let home = Home::new();
+    let maker = Transcript { age: TimeDelta::days(3), ..home.transcript() };
+    let commit = |hash: &str, subject: &str| {
+        maker.calls("Bash", json!({"command": format!("git commit -am '{subject}'")}));
+        maker.result(&format!("[main {hash}] {subject}"), false)
+    };
+    maker.user("Redraw the logo in green").edits("logo.svg").edits("icon.svg");
+    commit("9b8c7d1", "Redraw the logo").says("The logo is green. Shall I go on with the list?");
+    maker.user("yes").edits("src/rates.ts");
+    commit("4f2a9c1", "Cache exchange rates").says("Exchange rates are cached for an hour.");
+    maker.user("Translate the footer into German").edits("footer.html").edits("de.po");
+    home.import(commit("77aa0b3", "Translate the footer").says("The footer is translated."));
+    other_work(&home);
+
+    let agent = home.agent();
+    agent.start();
+    let told = agent.prompt("Why 4f2a9c1?");
+    assert!(told.contains("cached for an hour") && !told.contains("\"yes\""), "{told}");
+    assert!(!told.contains("Committed \"Translate"), "{told}");
+}
+
+#[test]
 fn the_request_after_a_bare_command_is_taken_for_the_task() {
     let home = Home::new();
     let id = finished(&home, 3, "Plan the sales tax", "docs/tax-plan.md", "It has three steps.");

@@ -75,6 +75,15 @@ impl From<PendingCall> for (String, Action) {
 }
 
 impl TranscriptState {
+    /// Subjects and hashes can be paired only if every commit printed one.
+    pub fn subject_of(&self, hash: &str) -> Option<&Redacted> {
+        let hash = hash.to_lowercase();
+        let is_it =
+            |made: &SessionCommit| made.hash.starts_with(&hash) || hash.starts_with(&made.hash);
+        let index = self.commit_hashes.iter().position(is_it)?;
+        self.commits.get(index).filter(|_| self.commits.len() == self.commit_hashes.len())
+    }
+
     /// Takes in what a record says beside its entries.
     pub fn observe(&mut self, record: &Record) {
         if !record.is_conversation() {
