@@ -4,11 +4,7 @@
 #![cfg_attr(windows, allow(dead_code, reason = "some helpers serve only the tests for Unix"))]
 
 mod agents_file;
-#[cfg(unix)]
-mod blame;
 mod brief;
-#[cfg(unix)]
-mod browse;
 mod commands;
 mod compactions;
 mod confinement;
@@ -49,9 +45,13 @@ mod verdicts;
 
 // These need a shell, git, tmux, signals or a server of their own.
 #[cfg(unix)]
+mod blame;
+#[cfg(unix)]
 mod branches;
 #[cfg(unix)]
 mod briefing;
+#[cfg(unix)]
+mod browse;
 #[cfg(unix)]
 mod continuity;
 #[cfg(unix)]
@@ -68,16 +68,8 @@ mod exclusion;
 mod extractor;
 #[cfg(unix)]
 mod faults;
-#[cfg(target_os = "linux")]
-#[cfg(unix)]
 #[cfg(unix)]
 mod first_run;
-#[cfg(target_os = "linux")]
-mod folder;
-#[cfg(target_os = "linux")]
-mod folder_faults;
-#[cfg(target_os = "linux")]
-mod folder_simulation;
 #[cfg(unix)]
 mod guards;
 #[cfg(unix)]
@@ -106,6 +98,7 @@ mod placing;
 mod privacy_settings;
 #[cfg(unix)]
 mod project_settings;
+#[cfg(unix)]
 mod projects;
 #[cfg(unix)]
 mod properties;
@@ -121,12 +114,11 @@ mod reports;
 mod resume;
 #[cfg(unix)]
 mod round_trips;
-#[cfg(target_os = "linux")]
-mod simulation;
 #[cfg(unix)]
 mod snapshots;
 #[cfg(unix)]
 mod stale;
+#[cfg(unix)]
 mod status;
 #[cfg(unix)]
 mod store_faults;
@@ -146,6 +138,17 @@ mod sync_restores;
 mod terminal;
 #[cfg(unix)]
 mod worded_rules;
+#[cfg(unix)]
 mod workers;
 #[cfg(unix)]
 mod workers_lifecycle;
+
+// These set the clock with faketime.
+#[cfg(target_os = "linux")]
+mod folder;
+#[cfg(target_os = "linux")]
+mod folder_faults;
+#[cfg(target_os = "linux")]
+mod folder_simulation;
+#[cfg(target_os = "linux")]
+mod simulation;

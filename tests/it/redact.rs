@@ -5,8 +5,6 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
-use crate::folder::two_computers;
-use crate::support::folder::{files_with, sync_all};
 use crate::support::postgres::Database;
 use crate::support::{Home, Run, eventually, files_below};
 
@@ -77,7 +75,11 @@ fn stored_secrets_are_listed_unprinted_and_masked_only_with_yes() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn masked_text_leaves_the_sync_folder_at_once_and_the_other_computer_at_its_next_sync() {
+    use crate::folder::two_computers;
+    use crate::support::folder::{files_with, sync_all};
+
     let (folder, laptop, desktop) = two_computers();
     store_secret(&laptop);
     sync_all(&[&laptop, &desktop]);

@@ -174,6 +174,7 @@ fn no_row_of_ours_asks_continuous_claude_for_a_paid_extraction() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn what_a_slow_clock_forgot_does_not_come_back_with_a_restore() {
     let database = Database::new();
     let (laptop, slow) = two_computers(&database);
