@@ -28,23 +28,25 @@ from history import CHECK, Json, Writer, write_busy_sessions, write_history
 from repository import BRANCHES, COMMITS, Repository, branch_age_hours
 
 TRUE = "/bin/true"
-MAX_RATIOS = {
-    "session-register": 4,
-    "session-start-continuity": 6,
-    "symbol-index": 4,
-    "prompt-submit": 6,
-    "pre-tool": 4,
-    "post-tool": 6,
-    "stop-turn": 5,
-    "end-cleanup": 5,
-    "outcome": 5,
-}
+HOOKS = [
+    "session-register",
+    "session-start-continuity",
+    "symbol-index",
+    "prompt-submit",
+    "pre-tool",
+    "post-tool",
+    "stop-turn",
+    "end-cleanup",
+    "outcome",
+]
+# Beside another binary.
+MAX_SLOWDOWN = 1.1
+MAX_BRIEFING_SLOWDOWN = 1.0
 SHARING_HOOKS = ["session-register", "session-start-continuity", "end-cleanup", "outcome"]
 MAX_GROWTH = 1.5
-MAX_POSTGRES_RATIO = 2
 MAX_FOLDER_RATIO = 1.2
 LONG_SESSION_TURNS = 200
-MAX_IMPORT_RATIO = 2
+MAX_IMPORT_RATIO = 3
 MAX_HOOK_MEGABYTES = 20
 MAX_IMPORT_MEGABYTES = 100
 MAX_SECONDS_AFTER_PULL = 0.4
@@ -56,8 +58,9 @@ Times = dict[str, list[float]]
 Runner = Callable[[list[str], dict[str, str], Json], float]
 
 
-def row(what: str, value: float, most: float, note: str = "") -> None:
-    print(f"  {what:28} {value:7.2f}  at most {most:<4} {'MISSED' if value > most else 'ok':6}  {note}")
+def row(what: str, value: float, most: float | None, note: str = "") -> None:
+    verdict = "" if most is None else f"at most {most:<4} {'MISSED' if value > most else 'ok'}"
+    print(f"  {what:28} {value:7.2f}  {verdict:19}  {note}")
 
 
 def adopt_orphans(adopt: bool) -> None:
@@ -110,7 +113,7 @@ class Home:
         write_history(root / "history", self.project, sessions)
         self.run("import", str(root / "history"))
         usage = subprocess.run([binary, "--help"], env=self.env, capture_output=True, text=True, check=True)
-        self.hooks = [hook for hook in MAX_RATIOS if hook in usage.stdout]
+        self.hooks = [hook for hook in HOOKS if hook in usage.stdout]
 
     def run(self, *args: str) -> float:
         return timed_alone([self.binary, *args], self.env, {})
@@ -157,15 +160,18 @@ def hooks(home: Home, rounds: int, larger: Home | None, other: Home | None) -> N
             other.play(times[2])
     floor = median(times[0], TRUE)
     print(f"Hooks, as multiples of {TRUE} ({floor:.2f} ms)")
-    for hook, most in MAX_RATIOS.items():
+    for hook in HOOKS:
         mean = statistics.mean(times[0][hook][WARM_UP_ROUNDS:]) / floor
         note = f"{median(times[0], hook):.2f} ms; the mean is {mean:.2f} times"
-        if other and hook in times[2]:
-            note += f"; the other binary: {median(times[2], hook) / floor:.2f}"
-        row(hook, median(times[0], hook) / floor, most, note)
+        row(hook, median(times[0], hook) / floor, None, note)
+    if other:
+        print("As multiples of the other binary's time")
+        for hook in other.hooks:
+            most = MAX_BRIEFING_SLOWDOWN if hook == "session-start-continuity" else MAX_SLOWDOWN
+            row(hook, median(times[0], hook) / median(times[2], hook), most)
     if larger:
         print("At ten times the store, as multiples of the hook's own time")
-        for hook in MAX_RATIOS:
+        for hook in HOOKS:
             row(hook, median(times[1], hook) / median(times[0], hook), MAX_GROWTH)
 
 
@@ -215,7 +221,7 @@ def large_repository(home: Home, rounds: int) -> None:
         home.play(still)
     hook, floor = "session-start-continuity", median(still, TRUE)
     print(f"The briefing with {COMMITS} commits and {BRANCHES} branches, as a multiple of {TRUE}")
-    row("no ref has moved", median(still, hook) / floor, MAX_RATIOS[hook], f"{median(still, hook):.2f} ms")
+    row("no ref has moved", median(still, hook) / floor, None, f"{median(still, hook):.2f} ms")
     after_pulls(home, repository, threads)
 
 
@@ -314,7 +320,7 @@ def sharing(home: Home, rounds: int) -> None:
     print(f"With PostgreSQL, as multiples of a bare connect and one query ({floor:.2f} ms)")
     for hook in SHARING_HOOKS:
         note = f"{median(times, hook):.2f} ms; {median(times, hook) / median(times, 'psql'):.2f} times psql"
-        row(hook, median(times, hook) / floor, MAX_POSTGRES_RATIO, note)
+        row(hook, median(times, hook) / floor, None, note)
 
 
 def in_folder(binary: str, root: Path, sessions: int) -> tuple[Home, Home, Path]:

@@ -67,8 +67,10 @@ fn everything_in_an_old_export_is_imported() {
     for (name, computer) in [
         ("store-5", "laptop"),
         ("store-17", "laptop"),
+        ("store-27", "laptop"),
         ("database-1", "new"),
         ("database-3", "new"),
+        ("database-4", "new"),
     ] {
         let home =
             Home::new().with("ORION_PERSON", "dev@example.com").with("ORION_COMPUTER", computer);
@@ -94,6 +96,15 @@ fn everything_in_an_old_database_is_pulled_and_the_upgrade_names_who_must_follow
         let findings = home.sync_findings();
         assert!(!findings.contains("laptop") && findings.contains("desktop"), "{findings}");
     }
+}
+
+#[test]
+fn everything_in_a_database_of_the_present_version_is_pulled() {
+    let dump = fixtures().join("database-4.sql");
+    let database = Database::with(&fs::read_to_string(&dump).unwrap());
+    let home = Home::sharing("new", &database.url()).with("ORION_SHARE_PERSONAL", "1");
+    home.ok(&["sync"]);
+    assert_whole(&home, &dump);
 }
 
 #[test]
