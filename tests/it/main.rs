@@ -25,10 +25,8 @@ mod personal_learnings;
 mod pins;
 mod pre_tool;
 mod prompts;
-mod proof;
 mod recall;
 mod recall_sessions;
-mod reopen;
 mod requirement;
 mod search;
 mod subagent_start;
@@ -101,11 +99,15 @@ mod project_settings;
 #[cfg(unix)]
 mod projects;
 #[cfg(unix)]
+mod proof;
+#[cfg(unix)]
 mod properties;
 #[cfg(unix)]
 mod redact;
 #[cfg(unix)]
 mod relay;
+#[cfg(unix)]
+mod reopen;
 #[cfg(unix)]
 mod repair;
 #[cfg(unix)]

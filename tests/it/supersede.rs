@@ -79,6 +79,7 @@ fn a_week_old_thread_outlives_other_work_in_a_busy_file() {
 }
 
 #[test]
+#[cfg(unix)]
 fn an_edit_on_its_feature_branch_takes_up_only_ones_own_thread() {
     let home = Home::with_repository();
     let (own, anns) = (aged(&home, 3), aged(&home, 2));
@@ -273,6 +274,7 @@ fn forgetting_a_thread_takes_its_title_from_the_session_that_went_on() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_session_that_ran_beside_it_takes_it_up_by_finishing_its_task() {
     for (prompt, closes) in [("Finish the sales tax", true), ("Rename the logger", false)] {
         let home = Home::with_repository();
@@ -288,6 +290,7 @@ fn a_session_that_ran_beside_it_takes_it_up_by_finishing_its_task() {
 }
 
 #[test]
+#[cfg(unix)]
 fn its_task_is_completed_while_its_window_stands_open() {
     let home = Home::with_repository();
     let (thread, later) = (home.agent(), home.agent());
@@ -304,6 +307,7 @@ fn its_task_is_completed_while_its_window_stands_open() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_session_at_work_is_closed_by_no_other() {
     for is_in_the_background in [false, true] {
         let home = Home::with_repository();
@@ -328,6 +332,7 @@ fn a_session_at_work_is_closed_by_no_other() {
 }
 
 #[test]
+#[cfg(unix)]
 fn its_question_is_asked_again_and_answered() {
     let home = Home::with_repository();
     let (thread, later) = (aged(&home, 2), home.transcript());
@@ -338,6 +343,7 @@ fn its_question_is_asked_again_and_answered() {
 }
 
 #[test]
+#[cfg(unix)]
 fn related_work_in_its_files_only_makes_it_stale() {
     let home = Home::with_repository();
     let (thread, later) = (thread(&home), aged(&home, 1));
@@ -351,6 +357,7 @@ fn related_work_in_its_files_only_makes_it_stale() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_plan_passes_on_however_the_new_session_begins() {
     let plan = "# Rates by country\n\nAdd a table.";
     let handed = format!("Implement the following plan:\n\n{plan}");

@@ -91,6 +91,7 @@ fn the_guides_steps_send_nothing_of_a_diary() {
 }
 
 #[test]
+#[cfg(unix)]
 fn install_adds_to_what_already_goes() {
     let (database, mut home) = (Database::new(), ann());
     let shop = std::mem::replace(&mut home.project, home.root.clone());
