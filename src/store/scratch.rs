@@ -17,6 +17,8 @@ pub enum Note<'a> {
     Warned(&'a str),
     /// It was told this learning before a tool call.
     Told(&'a LearningId),
+    /// It was told this learning in these words, of which only a hash is kept.
+    ToldWords(&'a LearningId, &'a str),
     /// It was told how the error with this fingerprint was overcome.
     ToldFix(&'a str),
     /// Its briefing quoted this session's closing words.
@@ -37,11 +39,16 @@ pub enum Note<'a> {
     AwaitsHook(&'a str),
 }
 
+fn words_prefix(id: &LearningId) -> String {
+    format!("told:words:{id}:")
+}
+
 impl Note<'_> {
     fn key(self) -> String {
         match self {
             Self::Edited(path) => format!("edited:{}", text::fingerprint(path)),
             Self::Told(id) => format!("told:{id}"),
+            Self::ToldWords(id, words) => words_prefix(id) + &text::fingerprint(words),
             Self::ToldFix(error) => format!("fix:{error}"),
             Self::ToldClosing(id) => format!("told:closing:{id}"),
             Self::Recalled(id) => format!("recalled:{id}"),
@@ -85,30 +92,15 @@ impl Store {
         Ok(())
     }
 
-    /// Keeps a hash of the words in which the session was told the learning.
-    pub fn note_told_words(
-        &self,
-        id: &SessionId,
-        learning: &Learning,
-        at: Timestamp,
-    ) -> Result<()> {
-        let (prefix, hash) = told_words(learning);
-        self.execute(
-            "DELETE FROM scratch WHERE session_id = ?1 AND note > ?2 AND note < ?2 || '~'",
-            (id, &prefix),
-        )?;
-        self.execute("INSERT INTO scratch VALUES (?, ?, ?)", (id, prefix + &hash, at))?;
-        Ok(())
-    }
-
-    /// Whether the session was told the learning in other words. Once the note is pruned, any change counts.
+    /// Whether the session was last told the learning in other words. Once the note is pruned, any
+    /// change counts.
     pub fn was_told_other_words(&self, id: &SessionId, learning: &Learning) -> Result<bool> {
-        let (prefix, hash) = told_words(learning);
-        let sql =
-            "SELECT note FROM scratch WHERE session_id = ?1 AND note > ?2 AND note < ?2 || '~'";
-        let note: Option<String> = self.row(sql, (id, prefix), |row| row.get("note"))?;
+        let sql = "SELECT note FROM scratch WHERE session_id = ?1 AND note > ?2 \
+                   AND note < ?2 || '~' ORDER BY at DESC LIMIT 1";
+        let note: Option<String> =
+            self.row(sql, (id, words_prefix(&learning.id)), |row| row.get("note"))?;
         match note {
-            Some(note) => Ok(!note.ends_with(&hash)),
+            Some(note) => Ok(note != Note::ToldWords(&learning.id, &learning.content).key()),
             None => self.exists(
                 "SELECT 1 FROM shown WHERE session_id = ? AND id = ? AND at < ?",
                 (id, &learning.id, learning.updated_at),
@@ -156,8 +148,4 @@ impl Store {
         self.execute("DELETE FROM scratch WHERE at < ?", [now - DAY])?;
         Ok(())
     }
-}
-
-fn told_words(learning: &Learning) -> (String, String) {
-    (format!("told:words:{}:", learning.id), text::fingerprint(&*learning.content))
 }

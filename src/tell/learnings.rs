@@ -52,7 +52,11 @@ fn add_in_use(
         message.section(heading);
         for learning in fitting.iter().filter(|learning| learning.pinned == pinned) {
             if !has_heard(&learning.id)?
-                && !message.tell(Fact::Learning(learning.id.clone()), &line(listener, learning))
+                && !message.tell_learning(
+                    Fact::Learning(learning.id.clone()),
+                    learning,
+                    &line(listener, learning),
+                )
             {
                 left_out += 1;
             }
@@ -72,7 +76,8 @@ pub fn notice(message: &Message) -> Option<String> {
     })
 }
 
-/// What has become of those that it was told, those that have come into use since the session began, and those that had no room then and match.
+/// What has become of those that it was told, those that have come into use since the session
+/// began, and those that had no room then and match.
 pub fn add_for_prompt(
     message: &mut Message,
     listener: &Listener,
@@ -100,7 +105,7 @@ pub fn add_for_prompt(
                             line += &format!(" It replaces: {}", old.content);
                         }
                     }
-                    message.tell(Fact::Learning(learning.id.clone()), &line);
+                    message.tell_learning(Fact::Learning(learning.id.clone()), &learning, &line);
                 }
                 heard.push(id);
             }
@@ -108,7 +113,11 @@ pub fn add_for_prompt(
     }
     message.section("Relevant Learnings");
     for learning in recall.for_prompt(prompt, &heard)? {
-        message.tell(Fact::Learning(learning.id.clone()), &line(listener, &learning));
+        message.tell_learning(
+            Fact::Learning(learning.id.clone()),
+            &learning,
+            &line(listener, &learning),
+        );
     }
     Ok(())
 }
@@ -140,7 +149,11 @@ fn add_changed(message: &mut Message, listener: &Listener, own: &Session) -> Res
         } else if !message.facts().contains(&told)
             && store.was_told_other_words(&own.id, &learning)?
         {
-            message.tell(told, &format!("Now reads: {}", line(listener, &learning)));
+            message.tell_learning(
+                told,
+                &learning,
+                &format!("Now reads: {}", line(listener, &learning)),
+            );
         }
     }
     Ok(())
@@ -151,7 +164,7 @@ pub fn add_for_edit(message: &mut Message, listener: &Listener, paths: &[String]
     for learning in Recall::new(listener).for_edit(paths)? {
         let fact = Fact::LearningAtCall(learning.id.clone());
         if !listener.has_heard(&fact)? {
-            message.tell(fact, &line(listener, &learning));
+            message.tell_learning(fact, &learning, &line(listener, &learning));
         }
     }
     Ok(())

@@ -86,13 +86,11 @@ pub fn enter(listener: &Listener, hook: Hook, told: &Told) -> Result<()> {
             match fact {
                 Fact::Thread(thread) => store.mark_offered(&name, thread)?,
                 Fact::Withdrawn(id) => store.take_from_context(&name, id.as_str())?,
-                Fact::Learning(id) | Fact::LearningAtCall(id) if listener.agent.is_none() => {
-                    if let Some(learning) = store.learning(id)? {
-                        store.note_told_words(&name, &learning, now)?;
-                    }
-                }
                 _ => {}
             }
+        }
+        for (id, words) in told.wordings.iter().filter(|_| listener.agent.is_none()) {
+            store.add_note(&name, Note::ToldWords(id, words), now)?;
         }
     }
     store.count(

@@ -1,8 +1,8 @@
 //! One reply to a model, within one budget.
 
-use crate::model::learning::LearningId;
+use crate::model::learning::{Learning, LearningId};
 use crate::model::session::SessionId;
-use crate::text::{self, block::Block};
+use crate::text::{self, block::Block, redact::Redacted};
 
 /// Hosts cut a hook's context at 10,000 characters.
 const MAX_TOKENS: usize = 2400;
@@ -38,6 +38,7 @@ pub struct Message {
     /// It follows the block, since it is no record of the past.
     outside: Vec<String>,
     facts: Vec<Fact>,
+    wordings: Vec<(LearningId, Redacted)>,
     pub(super) learnings_left_out: usize,
 }
 
@@ -45,6 +46,8 @@ pub struct Message {
 pub struct Told {
     pub text: String,
     pub facts: Vec<Fact>,
+    /// The words of each learning in it.
+    pub(super) wordings: Vec<(LearningId, Redacted)>,
 }
 
 impl Default for Message {
@@ -53,6 +56,7 @@ impl Default for Message {
             block: Block::new(MAX_TOKENS),
             outside: Vec::new(),
             facts: Vec::new(),
+            wordings: Vec::new(),
             learnings_left_out: 0,
         }
     }
@@ -83,6 +87,15 @@ impl Message {
         fits
     }
 
+    /// As [`Self::tell`]. The ledger also keeps the learning's words, to notice an edit.
+    pub(super) fn tell_learning(&mut self, fact: Fact, learning: &Learning, item: &str) -> bool {
+        let fits = self.tell(fact, item);
+        if fits {
+            self.wordings.push((learning.id.clone(), learning.content.clone()));
+        }
+        fits
+    }
+
     /// For a fact that is part of an item.
     pub(super) fn note(&mut self, fact: Fact) {
         self.facts.push(fact);
@@ -101,6 +114,10 @@ impl Message {
     /// None if there is nothing to say.
     pub fn finish(self) -> Option<Told> {
         let parts: Vec<String> = self.block.finish().into_iter().chain(self.outside).collect();
-        (!parts.is_empty()).then(|| Told { text: parts.join("\n"), facts: self.facts })
+        (!parts.is_empty()).then(|| Told {
+            text: parts.join("\n"),
+            facts: self.facts,
+            wordings: self.wordings,
+        })
     }
 }

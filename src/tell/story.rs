@@ -59,13 +59,20 @@ pub fn add(
     branch: Branch,
     at_work: &[Session],
 ) -> Result<()> {
-    let mut sessions = sessions_on(listener, branch, true, at_work.len() + MAX_SEARCHED)?;
-    let pull_request = sessions.iter().find_map(|session| {
-        summary::pull_request(session.summary.text.as_ref()?).map(str::to_owned)
-    });
     let is_past = |session: &Session| {
         !listener.is(session) && at_work.iter().all(|running| running.id != session.id)
     };
+    // Off a feature branch only one is told, and mostly that is the newest.
+    let mut sessions = Vec::new();
+    if !matches!(branch, Branch::Feature(_)) {
+        sessions = sessions_on(listener, branch, true, at_work.len() + 1)?;
+    }
+    if !sessions.iter().find(|it| is_past(it)).is_some_and(|it| it.is_own(listener.config)) {
+        sessions = sessions_on(listener, branch, true, at_work.len() + MAX_SEARCHED)?;
+    }
+    let pull_request = sessions.iter().find_map(|session| {
+        summary::pull_request(session.summary.text.as_ref()?).map(str::to_owned)
+    });
     sessions.retain(is_past);
     if sessions.is_empty() {
         sessions = sessions_on(listener, branch, false, MAX_SEARCHED)?;
