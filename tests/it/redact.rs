@@ -1,7 +1,6 @@
 //! Secrets that a session repeats, and `doctor --redact`.
 
 use std::fs;
-use std::path::PathBuf;
 
 use serde_json::json;
 
@@ -86,7 +85,7 @@ fn masked_text_leaves_the_sync_folder_at_once_and_the_other_computer_at_its_next
     assert!(!files_with(folder.path(), SECRET).is_empty() && is_on_disk(&desktop));
     make_recognisable(&laptop);
     assert!(laptop.ok(&["doctor", "--redact", "--yes"]).contains("your other computers"));
-    assert_eq!(files_with(folder.path(), SECRET), [] as [PathBuf; 0]);
+    assert_eq!(files_with(folder.path(), SECRET), [] as [std::path::PathBuf; 0]);
     sync_all(&[&desktop]);
     assert!(!is_on_disk(&desktop));
 }
