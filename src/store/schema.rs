@@ -37,6 +37,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../../migrations/sqlite/0025_learnings_in_order.sql"),
     include_str!("../../migrations/sqlite/0026_plain_rules.sql"),
     include_str!("../../migrations/sqlite/0027_folder.sql"),
+    include_str!("../../migrations/sqlite/0028_told_words.sql"),
 ];
 
 #[derive(Debug)]

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::Store;
-use crate::model::learning::{Learning, LearningId};
+use crate::model::learning::LearningId;
 use crate::model::project::ProjectKey;
 use crate::model::session::{HostName, SessionId};
 use crate::text;
@@ -17,8 +17,7 @@ pub enum Note<'a> {
     Warned(&'a str),
     /// It was told this learning before a tool call.
     Told(&'a LearningId),
-    /// It was told this learning in these words, of which only a hash is kept.
-    ToldWords(&'a LearningId, &'a str),
+
     /// It was told how the error with this fingerprint was overcome.
     ToldFix(&'a str),
     /// Its briefing quoted this session's closing words.
@@ -39,16 +38,12 @@ pub enum Note<'a> {
     AwaitsHook(&'a str),
 }
 
-fn words_prefix(id: &LearningId) -> String {
-    format!("told:words:{id}:")
-}
-
 impl Note<'_> {
     fn key(self) -> String {
         match self {
             Self::Edited(path) => format!("edited:{}", text::fingerprint(path)),
             Self::Told(id) => format!("told:{id}"),
-            Self::ToldWords(id, words) => words_prefix(id) + &text::fingerprint(words),
+
             Self::ToldFix(error) => format!("fix:{error}"),
             Self::ToldClosing(id) => format!("told:closing:{id}"),
             Self::Recalled(id) => format!("recalled:{id}"),
@@ -90,22 +85,6 @@ impl Store {
     pub fn remove_note(&self, id: &SessionId, note: Note) -> Result<()> {
         self.execute("DELETE FROM scratch WHERE session_id = ? AND note = ?", (id, note.key()))?;
         Ok(())
-    }
-
-    /// Whether the session was last told the learning in other words. Once the note is pruned, any
-    /// change counts.
-    pub fn was_told_other_words(&self, id: &SessionId, learning: &Learning) -> Result<bool> {
-        let sql = "SELECT note FROM scratch WHERE session_id = ?1 AND note > ?2 \
-                   AND note < ?2 || '~' ORDER BY at DESC LIMIT 1";
-        let note: Option<String> =
-            self.row(sql, (id, words_prefix(&learning.id)), |row| row.get("note"))?;
-        match note {
-            Some(note) => Ok(note != Note::ToldWords(&learning.id, &learning.content).key()),
-            None => self.exists(
-                "SELECT 1 FROM shown WHERE session_id = ? AND id = ? AND at < ?",
-                (id, &learning.id, learning.updated_at),
-            ),
-        }
     }
 
     /// How much of its transcript was searched for a compaction.

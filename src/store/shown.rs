@@ -5,7 +5,9 @@ use rusqlite::named_params;
 use serde::Serialize;
 
 use super::{Item, Store};
+use crate::model::learning::{Learning, LearningId};
 use crate::model::session::SessionId;
+use crate::text;
 use crate::time::Timestamp;
 
 #[derive(Debug, Serialize)]
@@ -27,7 +29,7 @@ impl Store {
         hook: &str,
         at: Timestamp,
     ) -> Result<()> {
-        let sql = "INSERT INTO shown VALUES (:session_id, :id, :kind, :hook, :at, 1, NULL, 0) \
+        let sql = "INSERT INTO shown VALUES (:session_id, :id, :kind, :hook, :at, 1, NULL, 0, NULL) \
                    ON CONFLICT DO UPDATE SET in_context = 1";
         let values = named_params! {
             ":session_id": to,
@@ -38,6 +40,21 @@ impl Store {
         };
         self.execute(sql, values)?;
         Ok(())
+    }
+
+    /// Keeps a hash of the words in which a learning was shown.
+    pub fn mark_words(&self, to: &SessionId, id: &LearningId, words: &str) -> Result<()> {
+        let sql = "UPDATE shown SET words = ? WHERE session_id = ? AND id = ?";
+        self.execute(sql, (text::fingerprint(words), to, id))?;
+        Ok(())
+    }
+
+    /// Where the words were not kept, any change counts.
+    pub fn was_told_other_words(&self, to: &SessionId, learning: &Learning) -> Result<bool> {
+        self.exists(
+            "SELECT 1 FROM shown WHERE session_id = ? AND id = ? AND coalesce(words != ?, at < ?)",
+            (to, &learning.id, text::fingerprint(&*learning.content), learning.updated_at),
+        )
     }
 
     /// Notes that a thread which was shown was offered as work to take up.

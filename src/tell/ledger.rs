@@ -90,7 +90,7 @@ pub fn enter(listener: &Listener, hook: Hook, told: &Told) -> Result<()> {
             }
         }
         for (id, words) in told.wordings.iter().filter(|_| listener.agent.is_none()) {
-            store.add_note(&name, Note::ToldWords(id, words), now)?;
+            store.mark_words(&name, id, words)?;
         }
     }
     store.count(

@@ -67,7 +67,7 @@ fn everything_in_an_old_export_is_imported() {
     for (name, computer) in [
         ("store-5", "laptop"),
         ("store-17", "laptop"),
-        ("store-27", "laptop"),
+        ("store-28", "laptop"),
         ("database-1", "new"),
         ("database-3", "new"),
         ("database-4", "new"),
