@@ -12,6 +12,7 @@ use crate::text::redact::Redacted;
 
 /// Of a long transcript, only so much of its end is looked at.
 const SAMPLE_BYTES: u64 = 4 << 20;
+const GLANCE_BYTES: u64 = 32 << 10;
 
 #[derive(Default)]
 pub struct Census {
@@ -22,8 +23,17 @@ pub struct Census {
 
 impl Census {
     pub fn of(host: &Host, path: &Path) -> io::Result<Self> {
+        Self::of_end(host, path, SAMPLE_BYTES)
+    }
+
+    /// Whether its very last lines are all known, which is much quicker to tell.
+    pub fn ends_as_known(host: &Host, path: &Path) -> bool {
+        Self::of_end(host, path, GLANCE_BYTES).is_ok_and(|end| end.lines > 0 && end.unknown == 0)
+    }
+
+    fn of_end(host: &Host, path: &Path, bytes: u64) -> io::Result<Self> {
         let (mut census, mut lines) = (Self::default(), Lines::open(path)?);
-        let start = transcript::size(path).unwrap_or(0).saturating_sub(SAMPLE_BYTES);
+        let start = transcript::size(path).unwrap_or(0).saturating_sub(bytes);
         if start > 0 {
             lines.seek(start, 0)?;
             lines.next()?;

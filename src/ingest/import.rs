@@ -176,7 +176,11 @@ pub fn import_all(
 
 /// None while we know the kinds of a transcript's lines.
 fn new_format(path: &Path, has_conversation: bool) -> Option<Census> {
-    let census = Census::of(transcript::writer_of(path).unwrap_or(host::DEFAULT), path).ok()?;
+    let host = transcript::writer_of(path).unwrap_or(host::DEFAULT);
+    if has_conversation && Census::ends_as_known(host, path) {
+        return None;
+    }
+    let census = Census::of(host, path).ok()?;
     census.shows_new_format(has_conversation).then_some(census)
 }
 
