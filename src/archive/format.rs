@@ -19,9 +19,10 @@ pub enum ExportLine {
     Session(Box<SessionRecord>),
     Turn(TurnLine),
     Evidence(EvidenceLine),
-    /// Earlier exports give suggestions and personal learnings a type of their own.
-    #[serde(alias = "private_learning")]
     Learning(Box<LearningRecord>),
+    /// A suggestion or a personal learning, so that who passes on the type `learning` gives none away.
+    #[serde(rename = "private_learning")]
+    PrivateLearning(Box<LearningRecord>),
     /// Added by a later release.
     #[serde(other)]
     Unknown,

@@ -44,7 +44,10 @@ pub fn write(
         }
     }
     for learning in snapshot.learnings.iter().rev() {
-        write_line(out, ExportLine::Learning(Box::new(LearningRecord::of(store, learning)?)))?;
+        let record = Box::new(LearningRecord::of(store, learning)?);
+        let is_private = learning.suggested || learning.is_personal();
+        let line = if is_private { ExportLine::PrivateLearning } else { ExportLine::Learning };
+        write_line(out, line(record))?;
     }
     Ok(())
 }

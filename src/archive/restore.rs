@@ -158,7 +158,9 @@ impl Restorer<'_> {
             }
             ExportLine::Turn(line) => self.turn(line),
             ExportLine::Evidence(line) => self.evidence(line),
-            ExportLine::Learning(record) => self.learning(*record),
+            ExportLine::Learning(record) | ExportLine::PrivateLearning(record) => {
+                self.learning(*record)
+            }
         }
     }
 

@@ -76,6 +76,17 @@ fn a_round_trip_keeps_everything_and_a_second_import_changes_nothing() {
 }
 
 #[test]
+fn the_type_learning_has_no_suggestion_and_nothing_personal() {
+    let home = Home::new();
+    home.add_learning("Prices are in cents", &[]);
+    home.add_learning("Answer in British English", &["--global"]);
+    home.say("Use blue instead of green for the save button.");
+    let lines = lines(&export(&home));
+    let count = |name: &str| lines.iter().filter(|line| line["type"] == name).count();
+    assert_eq!((count("learning"), count("private_learning")), (1, 2));
+}
+
+#[test]
 fn the_transcripts_of_restored_sessions_double_nothing() {
     let (old, new) = (Home::new(), Home::new());
     for _ in 0..3 {

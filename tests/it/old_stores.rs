@@ -46,7 +46,7 @@ fn assert_whole(home: &Home, fixture: &Path) {
         |text: String| text.lines().map(|line| line.parse().unwrap()).collect::<Vec<Value>>();
     let now = lines(home.ok(&["export", "--all"]));
     let old = fs::read_to_string(fixture.with_extension("jsonl")).unwrap();
-    for old in &lines(old.replace("private_learning", "learning"))[1..] {
+    for old in &lines(old)[1..] {
         assert!(
             now.iter().any(|new| holds(new, old)),
             "{} has lost {old}\n{now:#?}",
