@@ -45,8 +45,8 @@ pub fn write(
     }
     for learning in snapshot.learnings.iter().rev() {
         let record = Box::new(LearningRecord::of(store, learning)?);
-        let is_private = learning.suggested || learning.is_personal();
-        let line = if is_private { ExportLine::PrivateLearning } else { ExportLine::Learning };
+        let line =
+            if learning.is_for_team() { ExportLine::Learning } else { ExportLine::PrivateLearning };
         write_line(out, line(record))?;
     }
     Ok(())
