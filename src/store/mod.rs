@@ -103,7 +103,8 @@ pub use workers::Worker;
 /// How long a command waits for another process's write. Hooks wait for less.
 const LOCK_TIMEOUT: Duration = Duration::from_secs(30);
 /// Each process that opens the store alone reads the whole write-ahead log, so it is kept short.
-const MAX_WAL_BYTES: u64 = 256 << 10;
+/// It has room for a start and a first prompt, which no drainer follows.
+const MAX_WAL_BYTES: u64 = 384 << 10;
 
 pub struct Store {
     conn: Connection,
