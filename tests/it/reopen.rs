@@ -105,6 +105,10 @@ fn the_later_request_wins(setting: Option<(&str, &str)>) {
         // Neither knows of the other.
         opener.ok(&["threads", "close", &session.id]);
         opener.ok(&["threads", "reopen", &session.id]);
+        // But a command reads a folder first, and might find the close there without the reopen.
+        if setting.is_some_and(|(name, _)| name == "ORION_SYNC_FOLDER") {
+            assert_eq!(exchange(), open);
+        }
         closer.ok(&["threads", "close", &session.id]);
         assert_eq!(exchange(), closed);
         closer.ok(&["threads", "reopen", &session.id]);
