@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use std::time::SystemTime;
 
 use crate::config::Config;
+use crate::ingest::import::modified_at;
 use crate::model::session::HostName;
 use crate::platform::files;
 use crate::time::Timestamp;
@@ -26,7 +27,7 @@ impl Stamp {
     }
 
     pub fn time(self, config: &Config, host: HostName) -> Option<Timestamp> {
-        Some(self.file(config, host).metadata().ok()?.modified().ok()?.into())
+        modified_at(&self.file(config, host))
     }
 
     fn file(self, config: &Config, host: HostName) -> PathBuf {

@@ -224,10 +224,7 @@ impl Store {
         branch: &str,
         limit: usize,
     ) -> Result<Vec<Session>> {
-        let condition = "project_key = ? AND branch = ? AND working_on NOTNULL";
-        let sessions =
-            scope.gather(|key| self.select_sessions(condition, limit as i64, (key, branch)))?;
-        Ok(newest(limit, sessions))
+        self.latest(scope, "branch = ? AND working_on NOTNULL", Some(branch), limit)
     }
 
     /// The latest whose id starts with the name, or whose branch contains it.
